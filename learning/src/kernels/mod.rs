@@ -12,6 +12,7 @@
 mod elementwise;
 mod instructions;
 mod nonzeros;
+mod packing;
 mod panel;
 mod patches;
 mod pooling;
