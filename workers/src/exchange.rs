@@ -19,6 +19,8 @@ pub(crate) enum Command {
     Put(ValueId, Value),
     /// Now, or once a queued job has made it. A value that has been evicted is on its way anyhow.
     Send(ValueId),
+    /// The last queued job that needs it may overwrite it, unless a later command asks for it.
+    Cede(ValueId),
     Drop(ValueId),
     Cancel(Attempt),
     Ping(u64),
@@ -38,6 +40,8 @@ pub(crate) enum Event {
         value: Value,
         evicted: bool,
     },
+    /// A ceded value is gone. Follows the answer for the job that took it.
+    Spent(ValueId),
     NonFinite(JobId),
     /// The bytes of values that the run may keep there.
     Heartbeat(u64),

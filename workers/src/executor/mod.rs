@@ -17,7 +17,7 @@ use crate::exchange::{Attempt, Command, Event, FIRST_OBSERVER};
 use crate::threads::turn_limits;
 
 /// Results are gathered for this long while there is other work, since each message wakes two threads.
-const GATHERING_TIME: Duration = Duration::from_millis(4);
+const GATHERING_TIME: Duration = Duration::from_millis(8);
 /// Far more than a scheduler queues.
 const QUEUED_JOBS_MAX: usize = 1 << 16;
 

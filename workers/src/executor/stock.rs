@@ -37,6 +37,7 @@ struct Slot {
     makers: u32,
     waiters: SmallVec<[Attempt; 2]>,
     is_wanted: bool,
+    is_ceded: bool,
 }
 
 struct Queued {
@@ -44,6 +45,15 @@ struct Queued {
     missing: usize,
     is_running: bool,
     is_cancelled: bool,
+    /// The ceded inputs that it took with it.
+    spent: SmallVec<[ValueId; 2]>,
+}
+
+impl Slot {
+    /// Returns the value, and the bytes that holding it cost.
+    fn empty(&mut self) -> Option<(Value, u64)> {
+        self.value.take().map(|value| (value, std::mem::take(&mut self.bytes) + SLOT_BYTES))
+    }
 }
 
 impl Stock {
@@ -64,12 +74,14 @@ impl Stock {
             }
             Command::Run(attempt, job) => self.queue(attempt, job),
             Command::Put(id, value) => self.store(id, value),
+            Command::Cede(id) => self.change(id, |slot| slot.is_ceded = true),
             Command::Send(id) => match self.slots.get_mut(&id) {
-                Some(Slot { value: Some(value), .. }) => {
+                Some(Slot { value: Some(value), is_ceded, .. }) => {
+                    *is_ceded = false;
                     let value = value.clone();
                     self.tell(Event::Value { id, value, evicted: false });
                 }
-                Some(slot) => slot.is_wanted = slot.makers > 0,
+                Some(slot) => (slot.is_wanted, slot.is_ceded) = (slot.makers > 0, false),
                 None => {}
             },
             Command::Drop(id) if self.slots.get(&id).is_some_and(|slot| slot.users > 0) => {
@@ -94,7 +106,8 @@ impl Stock {
         Ok(())
     }
 
-    /// Hands out the most urgent ready job. Its inputs stay, so that it can be run elsewhere too.
+    /// Hands out the most urgent ready job. Its inputs stay, so that it can be run elsewhere too,
+    /// but for those that were ceded.
     pub fn claim(&mut self) -> Option<(Attempt, Arc<Job>, Values)> {
         let attempt = self.ready.pop_first()?;
         let queued = self.queued.get_mut(&attempt).expect("a ready job is queued");
@@ -105,6 +118,11 @@ impl Stock {
             let slot = self.slots.get_mut(id).expect("an input has a slot");
             slot.last_used = self.clock;
             inputs.push(slot.value.clone().expect("a ready job's inputs are there"));
+            if slot.is_ceded && slot.users == 1 {
+                slot.is_ceded = false;
+                self.bytes -= slot.empty().map_or(0, |(_, bytes)| bytes);
+                queued.spent.push(*id);
+            }
         }
         Some((attempt, Arc::clone(&queued.job), inputs))
     }
@@ -162,6 +180,7 @@ impl Stock {
         for &id in &job.inputs {
             let slot = self.slots.entry(id).or_default();
             slot.users += 1;
+            slot.is_ceded = false;
             if slot.value.is_none() {
                 slot.waiters.push(attempt);
                 missing += 1;
@@ -169,8 +188,8 @@ impl Stock {
         }
         outputs(&job).for_each(|id| self.slots.entry(id).or_default().makers += 1);
         self.ready.extend((missing == 0).then_some(attempt));
-        self.queued
-            .insert(attempt, Queued { job, missing, is_running: false, is_cancelled: false });
+        let (is_running, is_cancelled, spent) = Default::default();
+        self.queued.insert(attempt, Queued { job, missing, is_running, is_cancelled, spent });
     }
 
     fn store(&mut self, id: ValueId, value: Value) {
@@ -189,16 +208,18 @@ impl Stock {
 
     fn take(&mut self, id: ValueId) -> Option<Value> {
         let mut value = None;
-        self.change(id, |slot| {
-            value = slot.value.take().map(|value| (value, std::mem::take(&mut slot.bytes)))
-        });
+        self.change(id, |slot| value = slot.empty());
         let (value, bytes) = value?;
-        self.bytes -= bytes + SLOT_BYTES;
+        self.bytes -= bytes;
         Some(value)
     }
 
     fn retire(&mut self, attempt: Attempt) {
-        let Queued { job, is_cancelled, .. } = self.queued.remove(&attempt).expect("it is queued");
+        let Queued { job, is_cancelled, spent, .. } =
+            self.queued.remove(&attempt).expect("it is queued");
+        // One that has been put or made again since is not gone.
+        let is_gone = |id: &ValueId| self.slots.get(id).is_none_or(|slot| slot.value.is_none());
+        self.events.extend(spent.into_iter().filter(is_gone).map(Event::Spent));
         if !is_cancelled {
             self.ready.remove(&attempt);
             self.let_go(attempt, &job);

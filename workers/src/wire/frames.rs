@@ -32,6 +32,7 @@ pub(crate) fn instructions(commands: Vec<Command>) -> Vec<Instructions> {
             }
             Command::Put(id, value) => kinds.extend(chunks(id, value, false).map(Kind::Put)),
             Command::Send(id) => kinds.push(Kind::Send(id.0)),
+            Command::Cede(id) => kinds.push(Kind::Cede(id.0)),
             Command::Drop(id) => kinds.push(Kind::Drop(id.0)),
             Command::Cancel(attempt) => kinds.push(Kind::Cancel(attempt.0)),
             Command::Ping(number) => kinds.push(Kind::Ping(number)),
@@ -62,6 +63,7 @@ pub(crate) fn notices(events: Vec<Event>) -> Vec<Notices> {
                 cause: cause.chars().take(CAUSE_CHARS_MAX).collect(),
             }),
             Event::Cancelled(attempt) => Kind::Cancelled(attempt.0),
+            Event::Spent(id) => Kind::Spent(id.0),
             Event::NonFinite(job) => Kind::NonFinite(job.0),
             Event::Heartbeat(cache_bytes) => Kind::Heartbeat(cache_bytes),
             Event::Pong(number) => Kind::Pong(number),
@@ -123,6 +125,7 @@ impl CommandReader {
                     .map(|value| Command::Put(ValueId(chunk.value), value)));
             }
             Some(Kind::Send(id)) => Command::Send(ValueId(id)),
+            Some(Kind::Cede(id)) => Command::Cede(ValueId(id)),
             Some(Kind::Drop(id)) => Command::Drop(ValueId(id)),
             Some(Kind::Cancel(attempt)) => Command::Cancel(Attempt(attempt)),
             Some(Kind::Ping(number)) => Command::Ping(number),
@@ -167,6 +170,7 @@ impl EventReader {
             }
             Some(Kind::Failed(failed)) => Event::Failed(Attempt(failed.attempt), failed.cause),
             Some(Kind::Cancelled(attempt)) => Event::Cancelled(Attempt(attempt)),
+            Some(Kind::Spent(id)) => Event::Spent(ValueId(id)),
             Some(Kind::NonFinite(job)) => Event::NonFinite(JobId(job)),
             Some(Kind::Heartbeat(cache_bytes)) => Event::Heartbeat(cache_bytes),
             Some(Kind::Pong(number)) => Event::Pong(number),

@@ -35,6 +35,7 @@ impl Scheduler {
             }
             Event::Cancelled(attempt) => _ = self.land(seat, attempt),
             Event::Value { id, value, evicted } => self.receive(seat, id, value, evicted),
+            Event::Spent(id) => self.hear_spent(seat, id),
             Event::NonFinite(job) => {
                 self.non_finite = Some(self.non_finite.map_or(job, |known| known.min(job)))
             }

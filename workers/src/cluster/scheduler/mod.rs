@@ -3,6 +3,8 @@
 //! This is bookkeeping alone: orders and events go in, commands and deliveries come out. Values
 //! travel between workers by way of the run's own process, so workers need not reach each other.
 
+mod affinity;
+mod ceding;
 mod events;
 mod placement;
 mod recovery;
@@ -27,6 +29,9 @@ use crate::exchange::{Attempt, Command, FIRST_OBSERVER, outputs, weigh};
 
 /// Copies of what workers hold are kept up to this size, since they save fetching and recomputing.
 const COPIES_BYTES_MAX: u64 = if cfg!(test) { 20_000 } else { 256 << 20 };
+
+/// Copying or moving less than this costs less than the bookkeeping that would avoid it.
+const LARGE_BYTES_MIN: u64 = if cfg!(test) { 2_000 } else { 64 << 10 };
 
 /// Its order is the same in every process, so that a seed repeats a simulated failure.
 type HashMap<K, V> = std::collections::HashMap<K, V, foldhash::fast::FixedState>;

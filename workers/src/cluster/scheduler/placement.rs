@@ -15,7 +15,7 @@ use super::{Queue, Rank, Scheduler, SeatId};
 use crate::exchange::{Attempt, outputs};
 
 /// A job with more inputs waits until all exist, since looking through them each time would be slow.
-const CHAINED_INPUTS_MAX: usize = 8;
+pub(super) const CHAINED_INPUTS_MAX: usize = 8;
 /// How many of a queue's oldest tasks a thief compares.
 const STEAL_CHOICES: usize = 8;
 /// A job is run again elsewhere once it has taken this long, and this many times what it would there.
@@ -123,8 +123,8 @@ impl Scheduler {
         (0..self.seats.len()).filter(|&seat| self.seats[seat].takes_work())
     }
 
-    /// Ties go by what is in flight, which is the same for two jobs that become ready together. So
-    /// both sides of an encounter go to one worker, and only one model moves.
+    /// Ties go by affinity, and then by what is in flight, which is the same for two jobs that become
+    /// ready together.
     fn home(&self, job: &Job) -> Option<SeatId> {
         let mut held: smallvec::SmallVec<[(SeatId, u64); 4]> = smallvec::SmallVec::new();
         for slot in job.inputs.iter().map(|id| &self.values[id]) {
@@ -137,9 +137,10 @@ impl Scheduler {
         }
         held.retain(|(seat, _)| self.seats[*seat].takes_work());
         let merit = |&(seat, bytes): &(SeatId, u64)| {
-            (bytes, Reverse(self.seats[seat].queued_seconds().to_bits()), seat)
+            let affinity = if held.len() > 1 { self.affinity(job, seat) } else { 0 };
+            (bytes, affinity, Reverse(self.seats[seat].queued_seconds().to_bits()), seat)
         };
-        held.iter().map(merit).max().map(|(_, _, seat)| seat)
+        held.iter().map(merit).max().map(|(.., seat)| seat)
     }
 
     /// The one worker at which all the job's missing inputs are under way.
@@ -168,7 +169,8 @@ impl Scheduler {
         let victim = self.seats.iter().max_by_key(|seat| seat.loose.len())?;
         let choices =
             victim.loose.iter().take(STEAL_CHOICES).filter(|(_, id)| self.suits(*id, thief));
-        choices.min_by_key(|(_, id)| self.bytes_to_move(&self.tasks[id].job, thief)).copied()
+        let cost = |job: &Job| self.bytes_to_move(job, thief) as i64 - self.affinity(job, thief);
+        choices.min_by_key(|(_, id)| cost(&self.tasks[id].job)).copied()
     }
 
     fn bytes_to_move(&self, job: &Job, seat: SeatId) -> u64 {
@@ -209,6 +211,7 @@ impl Scheduler {
         let flight = Flight { job: Arc::clone(&job), sent: now, bytes, is_cancelled: false };
         self.seats[seat].take_off(attempt, flight);
         job.inputs.iter().for_each(|&input| self.supply(input, seat));
+        self.cede_inputs(&job, seat);
         for output in outputs(&job) {
             self.satisfy(output);
             for waiter in

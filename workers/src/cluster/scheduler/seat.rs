@@ -11,7 +11,7 @@ use super::Rank;
 use crate::exchange::{Attempt, Command};
 
 /// Each thread has this much work queued, and more over a slow network.
-const DEPTH_SECONDS: f64 = 0.012;
+const DEPTH_SECONDS: f64 = 0.024;
 /// A job may wait one round trip for its input to be fetched, and one for its result to be answered.
 const DEPTH_ROUND_TRIPS: f64 = 3.0;
 const FLIGHTS_MAX: usize = 8192;

@@ -37,6 +37,8 @@ pub struct Machine {
     pub fails: bool,
     pub computed: Vec<JobId>,
     pub values_received: usize,
+    /// The inputs that a backend could have overwritten.
+    pub inputs_owned: usize,
     pub stock: Stock,
     pub inbox: VecDeque<Command>,
     running: Option<(Attempt, Arc<Job>, Values)>,
@@ -101,6 +103,11 @@ impl Bench {
         let seat = Some(self.scheduler.join(&format!("w{machine}"), capacity, self.now));
         self.machines[machine] = Machine { seat, budget_bytes, ..Machine::default() };
         self.dispatch();
+    }
+
+    pub fn start_another(&mut self) {
+        self.machines.push(Machine::default());
+        self.start(self.machines.len() - 1, u64::MAX);
     }
 
     pub fn kill(&mut self, machine: usize) {
@@ -181,7 +188,8 @@ impl Bench {
             own.running = own.stock.claim();
             return;
         };
-        let inputs: Vec<_> = inputs.iter().map(|input| input.to_host().unwrap()).collect();
+        let inputs: Vec<_> = inputs.into_iter().map(|input| input.to_host().unwrap()).collect();
+        own.inputs_owned += inputs.iter().filter(|input| Arc::strong_count(input) == 1).count();
         let values =
             compute(&job.op, inputs.iter().map(|input| &**input)).into_iter().map(Value::from);
         let result = if own.fails { Err("it is broken".to_owned()) } else { Ok(values.collect()) };

@@ -6,6 +6,7 @@ use device_api::job::{JobId, ValueId};
 use keyed_random::Random;
 
 use self::bench::{Bench, op};
+use crate::exchange::Command;
 
 /// A millisecond, at the speed of the bench's machines.
 const FLOPS: u64 = 5_000_000;
@@ -30,7 +31,9 @@ fn a_chain_is_queued_where_its_input_is_made_and_no_value_moves() {
     chain(&mut bench, 2.0, 8);
     bench.poll().unwrap();
     // Before any answer has come.
-    assert_eq!([bench.machines[0].inbox.len(), bench.machines[1].inbox.len()], [8, 8]);
+    for machine in &bench.machines {
+        assert_eq!(machine.inbox.iter().filter(|it| matches!(it, Command::Run(..))).count(), 8);
+    }
     bench.settle(&[0, 1]).unwrap();
     assert_eq!(computed(&bench), [8, 8]);
     assert!(bench.machines.iter().all(|machine| machine.values_received == 0));
@@ -45,6 +48,50 @@ fn an_idle_worker_takes_from_a_long_queue_and_gets_the_input_once() {
     bench.settle(&[0, 1]).unwrap();
     assert!(computed(&bench).iter().all(|&jobs| jobs >= 40), "{:?}", computed(&bench));
     assert_eq!(bench.machines[1].values_received, 1);
+}
+
+#[test]
+fn a_job_is_drawn_to_the_worker_that_holds_what_its_result_will_meet() {
+    for partner in 0..2 {
+        let mut bench = Bench::new(2);
+        let models = [chain(&mut bench, 1.0, 1), chain(&mut bench, 2.0, 1)];
+        bench.settle(&[0, 1]).unwrap();
+        let merged = bench.compute(op(0, 3.0), &models, FLOPS);
+        bench.compute(op(0, 4.0), &[merged, models[partner]], FLOPS);
+        assert!(bench.scheduler.affinity(&bench.scheduler.tasks[&JobId(2)].job, partner) > 0);
+        assert!(bench.scheduler.affinity(&bench.scheduler.tasks[&JobId(2)].job, 1 - partner) < 0);
+    }
+}
+
+#[test]
+fn a_short_job_gets_the_only_handle_of_an_input_that_nothing_else_needs() {
+    // Only the first of these is both short, and the last to need its input.
+    for (flops, is_released, owned) in
+        [(FLOPS, true, 1), (FLOPS, false, 0), (1000 * FLOPS, true, 0)]
+    {
+        let mut bench = Bench::new(1);
+        let model = chain(&mut bench, 1.0, 1);
+        let next = bench.compute(op(0, 2.0), &[model], flops);
+        is_released.then(|| bench.release(model));
+        bench.fetch(next);
+        bench.settle(&[0]).unwrap();
+        assert_eq!(bench.machines[0].inputs_owned, owned);
+    }
+}
+
+#[test]
+fn an_input_that_a_failed_job_has_spent_is_computed_again() {
+    let mut bench = Bench::new(1);
+    let last = chain(&mut bench, 1.0, 2);
+    bench.fetch(last);
+    bench.poll().unwrap();
+    (0..10).for_each(|_| bench.read(0));
+    (0..2).for_each(|_| bench.work(0));
+    bench.machines[0].fails = true;
+    bench.start_another();
+    bench.settle(&[0, 1]).unwrap();
+    assert_eq!(bench.machines[0].inputs_owned, 1);
+    assert_eq!(bench.machines[1].computed, [JobId(0), JobId(1)]);
 }
 
 #[test]
@@ -131,6 +178,12 @@ fn order_something(bench: &mut Bench, random: &mut Random) {
         _ => {
             let op = op([0, 0, 0, 1, 2][random.below(5)], random.below(1000) as f32);
             bench.compute(op, &picked, [1000, FLOPS, 20 * FLOPS][random.below(3)]);
+            // As a device replaces its model.
+            picked
+                .first()
+                .filter(|_| random.below(3) == 0)
+                .into_iter()
+                .for_each(|&id| bench.release(id));
         }
     }
 }
