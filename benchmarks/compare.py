@@ -25,7 +25,7 @@ KERNELS = "kernels"
 def commands(options: argparse.Namespace, workload: str, peer: str) -> list[list[str]]:
     """The ways to run a peer, of which the fastest counts."""
     if peer == "PyTorch":
-        ways = [["2", "cuda"]] if options.gpu else [["1"], ["2"]]
+        ways = [["2", options.gpu]] if options.gpu else [["1"], ["2"]]
         return [[sys.executable, f"{HERE}/torch_loop.py", workload, *way] for way in ways]
     script = {"Flower": "flower_fedavg.py", "gossipy": "gossipy_spambase.py"}[peer]
     return [[*shlex.split(options.wrapper), sys.executable, f"{HERE}/{script}"]]
@@ -71,7 +71,8 @@ def main() -> None:
     arguments.add_argument("workloads", nargs="*", default=[*PEERS, KERNELS], help=about)
     arguments.add_argument("--repeats", type=int, default=5)
     arguments.add_argument("--peer-repeats", type=int, default=1)
-    arguments.add_argument("--gpu", action="store_true", help="wgpu beside PyTorch on CUDA")
+    about = "time wgpu, beside PyTorch on this device of its own, such as cuda"
+    arguments.add_argument("--gpu", metavar="DEVICE", help=about)
     arguments.add_argument("--wrapper", default="", help="a command to run Flower and gossipy in")
     options = arguments.parse_args()
     print_row("scenario", "peer", "seconds", "ratio", "2 threads over 1", "peak MB", "accuracy")

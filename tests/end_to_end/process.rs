@@ -96,6 +96,7 @@ impl Lab {
         let lab = Self::new(&[])
             .with("trace", json!({ "generate": "random", "devices": 12, "encounters": 600 }))
             .with("data", json!({ "dataset": "digits" }))
+            // 39 kB, which is large enough for workers to overwrite in place.
             .with("model", json!({ "kind": "mlp", "hidden": [96, 32], "dropout": 0.1 }))
             .with("training", json!({ "batch_size": 10, "epochs": 2, "learning_rate": 0.05 }))
             .with("hardware", json!({ "seconds_per_step": 0.05 }))

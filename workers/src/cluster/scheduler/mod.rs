@@ -31,7 +31,7 @@ use crate::exchange::{Attempt, Command, FIRST_OBSERVER, outputs, weigh};
 const COPIES_BYTES_MAX: u64 = if cfg!(test) { 20_000 } else { 256 << 20 };
 
 /// Copying or moving less than this costs less than the bookkeeping that would avoid it.
-const LARGE_BYTES_MIN: u64 = if cfg!(test) { 2_000 } else { 64 << 10 };
+const LARGE_BYTES_MIN: u64 = if cfg!(test) { 2_000 } else { 32 << 10 };
 
 /// Its order is the same in every process, so that a seed repeats a simulated failure.
 type HashMap<K, V> = std::collections::HashMap<K, V, foldhash::fast::FixedState>;
