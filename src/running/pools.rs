@@ -4,7 +4,6 @@ use std::num::NonZeroUsize;
 use std::path::Path;
 use std::sync::Arc;
 
-use clap::ValueEnum;
 use device_api::job::Backend;
 use run_store::Run;
 use sim_core::{LatestSaved, Load, Pool};
@@ -23,10 +22,11 @@ pub(super) const NO_BACKEND: &str = "none";
 pub(super) struct Pools {
     options: ComputeOptions,
     place: Place,
+    memory: MemoryBudget,
 }
 
 enum Place {
-    Threads(Cores, MemoryBudget),
+    Threads(Cores),
     /// With or without threads on this machine.
     Workers(ClusterOptions, Option<Cores>),
 }
@@ -58,23 +58,17 @@ impl Pools {
                     "with --threads 0 this machine computes nothing; give --adapter and --gpu-memory to the workers",
                 );
             }
-            (Some(_), _) if options.memory_bytes.is_some() => {
-                return refuse(
-                    "--memory does not reach workers; remove it, and give each of them a --cache",
-                );
-            }
-            (None, Some(threads)) => {
-                let memory = options.memory_bytes.map(MemoryBudget::new);
-                Place::Threads(threads.into(), memory.unwrap_or_else(MemoryBudget::of_this_machine))
-            }
+            (None, Some(threads)) => Place::Threads(threads.into()),
             (Some(cluster), threads) => Place::Workers(cluster, threads.map(Cores::from)),
         };
-        Ok(Self { options: options.clone(), place })
+        let memory =
+            options.memory_bytes.map_or_else(MemoryBudget::of_this_machine, MemoryBudget::new);
+        Ok(Self { options: options.clone(), place, memory })
     }
 
     pub fn threads(&self) -> usize {
         match &self.place {
-            Place::Threads(cores, _) | Place::Workers(_, Some(cores)) => cores.count(),
+            Place::Threads(cores) | Place::Workers(_, Some(cores)) => cores.count(),
             Place::Workers(_, None) => 0,
         }
     }
@@ -109,12 +103,11 @@ impl Pools {
         if let Some(run) = resumed {
             options.backend = backend_of(run, options.backend)?;
         }
+        let spill = spill_beside(store, &self.memory);
         let crew = match &self.place {
-            Place::Threads(cores, memory) => {
-                self.on_threads(experiment, &options, cores, spill_beside(store, memory))?
-            }
+            Place::Threads(cores) => self.on_threads(experiment, &options, cores, spill)?,
             Place::Workers(cluster, cores) => {
-                on_workers(experiment, &options, cluster, cores.clone(), latest)?
+                on_workers(experiment, &options, cluster, cores.clone(), latest, spill)?
             }
         };
         match resumed {
@@ -170,6 +163,7 @@ fn on_workers(
     cluster: &ClusterOptions,
     cores: Option<Cores>,
     latest: LatestSaved,
+    spill: Spill,
 ) -> Result<Crew, Error> {
     if options.no_batching && !matches!(options.backend, BackendName::Auto | BackendName::Wgpu) {
         return Err(Error::BadInput(
@@ -189,6 +183,7 @@ fn on_workers(
         settings: Assignment::text(experiment, &name, options.no_batching),
         local: local.clone(),
         latest,
+        spill,
     };
     catch_interrupts();
     let pool =
@@ -212,7 +207,7 @@ fn on_workers(
 }
 
 fn backend_of(run: &Run, asked: BackendName) -> Result<BackendName, Error> {
-    let own = BackendName::from_str(&run.backend, false).ok();
+    let own = BackendName::named(&run.backend);
     own.filter(|&own| asked == own || asked == BackendName::Auto).ok_or_else(|| {
         Error::BadInput(format!(
             "run {} began on {}, and --backend {asked} would round differently; leave that flag out",

@@ -59,12 +59,8 @@ fn a_run_is_resumed_within_a_budget() {
 }
 
 #[test]
-fn a_budget_that_could_not_be_kept_is_refused() {
+fn a_budget_that_is_no_size_is_refused() {
     let lab = Lab::of_four();
     lab.save();
-    lab.assert_refused(
-        "run scenario.json --memory 1GiB --workers 127.0.0.1:1",
-        &["--memory", "--cache"],
-    );
     lab.assert_refused("run scenario.json --memory lots", &["--memory", "2GiB"]);
 }

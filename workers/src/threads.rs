@@ -11,7 +11,7 @@ use sim_core::{
 };
 
 use crate::Cores;
-use crate::spill::{Spill, reload};
+use crate::spill::{Spill, disk_failure, reload};
 
 /// A thread takes small jobs together until they add up to this, to spend less time on the lock.
 const TURN_FLOPS: u64 = 1_000_000;
@@ -264,9 +264,4 @@ impl Shared {
             turn.tasks.push(task);
         }
     }
-}
-
-/// As with a store that is full, the run can be resumed.
-fn disk_failure(error: JobError) -> RunError {
-    RunError::Store(error.0)
 }

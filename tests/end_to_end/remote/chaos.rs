@@ -17,6 +17,7 @@ fn survive(seed: u64) -> Vec<&'static str> {
     let cache = ["", "--cache 700kB"][random.below(2)];
     let mut workers = [(); 3].map(|()| Worker::start(&lab, cache));
     let flags = format!("--threads {} --worker-timeout 1 {}", random.below(3) / 2, flag(&workers));
+    let flags = format!("{flags} {}", ["", "--memory 200kB"][seed as usize % 2]);
     let drive = || -> Process {
         let command = if lab.latest().is_null() { "run scenario.json" } else { "resume 1" };
         lab.start(&format!("{command} {flags}"))

@@ -23,6 +23,18 @@ fn one_worker_three_workers_and_a_mix_give_the_digest_and_rows_of_one_thread() {
 }
 
 #[test]
+fn what_fits_neither_a_cache_nor_the_runs_memory_waits_on_disk() {
+    let host = Lab::new(&[]);
+    let worker = [Worker::start(&host, "--cache 700kB")];
+    for threads in [0, 1] {
+        let lab = Lab::lengthy();
+        let run = lab.run(&format!("--memory 100kB --threads {threads} {}", flag(&worker)));
+        assert!(run["counters"]["bytes_spilled"].as_u64() > Some(0), "{run}");
+        Unbroken::lengthy().assert_same(&lab);
+    }
+}
+
+#[test]
 fn workers_without_any_file_serve_every_bundled_scenario_at_once() {
     let (host, lab) = (Lab::new(&[]), Lab::new(&[]));
     let workers = [(); 2].map(|()| Worker::start(&host, ""));

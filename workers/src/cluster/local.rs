@@ -8,9 +8,9 @@ use tokio::sync::mpsc::unbounded_channel;
 
 use super::hub::Hub;
 use super::scheduler::Capacity;
-use crate::Cores;
 use crate::exchange::read_back;
 use crate::executor::{Executor, Setup};
+use crate::{Cores, Spill};
 
 /// Joins them, and returns the future that carries their commands and events.
 pub(super) fn join(
@@ -18,14 +18,17 @@ pub(super) fn join(
     backend: Arc<dyn Backend>,
     cores: Cores,
     workload: Arc<Workload>,
+    spill: Arc<Spill>,
 ) -> Result<impl Future<Output = ()>, String> {
     let (outlet, mut events) = unbounded_channel();
+    // A GPU has a budget of its own.
+    let is_gpu = backend.batching().is_some();
     let executor = Executor::start(Setup {
         backend,
         cores,
         workload,
         limit_bytes: u64::MAX,
-        budget_bytes: Box::new(|| u64::MAX),
+        budget_bytes: Box::new(move || if is_gpu { u64::MAX } else { spill.budget_bytes() / 2 }),
         // Once the pool is gone, nobody wants them.
         outlet: Box::new(move |batch| _ = outlet.send(batch)),
     })?;

@@ -21,7 +21,7 @@ use self::hub::{Hub, Standing, State};
 use self::parts::Packed;
 use self::scheduler::Scheduler;
 use crate::identity::Identity;
-use crate::{Cores, Token};
+use crate::{Cores, Spill, Token};
 
 const POLL_TIME_MAX: Duration = Duration::from_millis(100);
 const STRAGGLER_INTERVAL: Duration = Duration::from_millis(50);
@@ -64,6 +64,8 @@ pub struct Work<'a> {
     pub local: Option<(Arc<dyn Backend>, Cores)>,
     /// The run's checkpoints, from which lost values are recomputed.
     pub latest: LatestSaved,
+    /// Bounds the values on this machine.
+    pub spill: Spill,
 }
 
 /// Why a run cannot begin on its workers.
@@ -102,16 +104,18 @@ impl ClusterPool {
         options: ClusterOptions,
         is_interrupted: impl Fn() -> bool,
     ) -> Result<Self, ClusterError> {
-        let Work { workload, settings, local, latest } = work;
+        let Work { workload, settings, local, latest, spill } = work;
+        let spill = Arc::new(spill);
         let model_len = workload.network().len();
         let identity = local.as_ref().map(|(backend, _)| Identity::of(&**backend)).transpose();
         let identity = identity.map_err(|error| ClusterError::Failed(error.0))?;
-        let hub = Arc::new(Hub::new(Scheduler::new(4 * model_len as u64, latest), identity));
+        let scheduler = Scheduler::new(4 * model_len as u64, latest, Arc::clone(&spill));
+        let hub = Arc::new(Hub::new(scheduler, identity));
         let untried =
             options.names.iter().map(|name| (discovery::key_of_lookup(name), Standing::Untried));
         hub.lock().standings.extend(untried);
         let local = local.map(|(backend, cores)| {
-            local::join(Arc::clone(&hub), backend, cores, Arc::clone(workload))
+            local::join(Arc::clone(&hub), backend, cores, Arc::clone(workload), spill)
         });
         let local = local.transpose().map_err(ClusterError::Failed)?;
         let parts = [Packed::of(&**workload.dataset()), Packed::of(&**workload.partition())];

@@ -10,7 +10,7 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use device_api::job::{Floats, JobError, Resident, Task, Value, ValueId};
-use sim_core::Graph;
+use sim_core::{Graph, RunError};
 
 use self::budget::Share;
 use self::file::{Extent, SpillFile};
@@ -39,6 +39,11 @@ impl Spill {
         Self { share: budget.share(), file: Arc::new(SpillFile::new(folder)) }
     }
 
+    /// The pool's share of the budget, which changes as other pools open and close.
+    pub(crate) fn budget_bytes(&self) -> u64 {
+        self.share.bytes()
+    }
+
     /// The next value to [`Spill::write`], if the graph holds too much. `chosen` lasts between calls.
     pub(crate) fn excess(
         &self,
@@ -46,7 +51,7 @@ impl Spill {
         chosen: &mut std::vec::IntoIter<ValueId>,
     ) -> Option<(ValueId, Arc<Floats>)> {
         // The rest is for the allocator, which rounds sizes up, and for values on their way to a file.
-        let budget = self.share.bytes() / 4 * 3;
+        let budget = self.budget_bytes() / 4 * 3;
         let excess = graph.held_bytes().checked_sub(budget + 1)? + 1;
         loop {
             if let Some(found) = chosen.find_map(|id| Some((id, graph.give_up(id)?))) {
@@ -79,6 +84,11 @@ pub(crate) fn reload(tasks: &mut [Task]) -> Result<Vec<(ValueId, Value)>, JobErr
         }
     }
     Ok(reloaded)
+}
+
+/// As with a store that is full, the run can be resumed.
+pub(crate) fn disk_failure(error: JobError) -> RunError {
+    RunError::Store(error.0)
 }
 
 impl Spilled {

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use device_api::job::{Job, JobId, Op};
 use sim_core::{Order, Pool, RunError, Ticket, Wait};
-use workers::{ClusterError, ClusterOptions, ClusterPool, Work};
+use workers::{ClusterError, ClusterOptions, ClusterPool, MemoryBudget, Spill, Work};
 
 use crate::rig::{FATAL, Rigged, SLOW, dataset, workload};
 
@@ -24,7 +24,9 @@ fn options(addresses: &[SocketAddr]) -> ClusterOptions {
 
 fn connect(options: ClusterOptions) -> Result<ClusterPool, ClusterError> {
     let workload = &workload(Arc::new(dataset()), Arc::default(), 0);
-    let work = Work { workload, settings: String::new(), local: None, latest: Default::default() };
+    let spill = Spill::new(&MemoryBudget::new(u64::MAX), &std::env::temp_dir());
+    let work =
+        Work { workload, settings: String::new(), local: None, latest: Default::default(), spill };
     ClusterPool::connect(work, options, || false)
 }
 

@@ -4,10 +4,10 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use device_api::DeviceId;
-use device_api::job::{Job, JobError, JobId, Op, Value, ValueId};
+use device_api::job::{Job, JobError, JobId, Op, ValueId};
 use sim_core::Activity;
 
-use super::{COPIES_BYTES_MAX, Scheduler, SeatId};
+use super::{Scheduler, SeatId};
 use crate::exchange::{Attempt, Command, Event, FIRST_OBSERVER, outputs};
 
 /// A job is given up once it has failed on this many workers, or on all that there are.
@@ -52,8 +52,11 @@ impl Scheduler {
                 *known = Some(known.map_or(measured, |known| known.min(measured)));
             }
             Event::Draining => {
-                self.seats[seat].is_draining = true;
-                self.needs_recovery = true;
+                // What it has begun it finishes, so only its queues need new homes.
+                let own = &mut self.seats[seat];
+                own.is_draining = true;
+                let queued: Vec<_> = own.bound.iter().chain(&own.loose).copied().collect();
+                queued.into_iter().for_each(|(_, id)| self.enqueue(id));
             }
         }
     }
@@ -145,35 +148,6 @@ impl Scheduler {
                 self.supply(id, seat);
             }
             self.enqueue(waiter);
-        }
-    }
-
-    fn receive(&mut self, seat: SeatId, id: ValueId, value: Value, evicted: bool) {
-        if !self.values.contains_key(&id) {
-            return;
-        }
-        self.keep_copy(id, value);
-        let slot = self.slot(id);
-        slot.asked = None;
-        if evicted {
-            slot.holders.retain(|holder| *holder != seat);
-            // A job that needs it there may have crossed the eviction.
-            let mut flights = self.seats[seat].flights.values();
-            if flights.any(|flight| !flight.is_cancelled && flight.job.inputs.contains(&id)) {
-                self.supply(id, seat);
-            }
-        }
-        // A value that comes ahead of its job's `Done` is not yet known to be at its maker.
-        if !self.tasks.contains_key(&id.job()) {
-            self.wake_waiters(id);
-        }
-        self.satisfy(id);
-        if self.copies_bytes > COPIES_BYTES_MAX
-            && let Some(slot) = self.values.get_mut(&id)
-            && slot.holders.iter().any(|&holder| self.seats[holder].takes_work())
-        {
-            slot.copy = None;
-            self.copies_bytes -= slot.bytes;
         }
     }
 

@@ -11,6 +11,7 @@ mod recovery;
 mod seat;
 #[cfg(test)]
 mod tests;
+mod values;
 
 pub(crate) use seat::Capacity;
 
@@ -19,16 +20,15 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use device_api::DeviceId;
-use device_api::job::{Job, JobId, Value, ValueId};
-use sim_core::{Delivery, Effort, LatestSaved, Load, Order, Report, RunError, Ticket, Wait};
+use device_api::job::{Job, JobId, ValueId};
+use sim_core::{Delivery, Effort, LatestSaved, Load, Order, Report, RunError, Wait};
 use smallvec::{SmallVec, smallvec};
 
 use self::recovery::Lineage;
 use self::seat::Seat;
-use crate::exchange::{Attempt, Command, FIRST_OBSERVER, outputs, weigh};
-
-/// Copies of what workers hold are kept up to this size, since they save fetching and recomputing.
-const COPIES_BYTES_MAX: u64 = if cfg!(test) { 20_000 } else { 256 << 20 };
+use self::values::Slot;
+use crate::Spill;
+use crate::exchange::{Attempt, Command, FIRST_OBSERVER, outputs};
 
 /// Copying or moving less than this costs less than the bookkeeping that would avoid it.
 const LARGE_BYTES_MIN: u64 = if cfg!(test) { 2_000 } else { 32 << 10 };
@@ -54,7 +54,9 @@ pub(crate) struct Scheduler {
     finished: u64,
     deliveries: Vec<Delivery>,
     attempts: u64,
+    /// Of the copies that are in memory.
     copies_bytes: u64,
+    spill: Arc<Spill>,
     lineage: Lineage,
     /// A worker is gone, and nothing is placed until `recover` has run.
     needs_recovery: bool,
@@ -89,42 +91,14 @@ enum Queue {
     Bound(SeatId),
 }
 
-/// A value that is unreleased, or that a task or a ticket still needs.
-#[derive(Default)]
-struct Slot {
-    /// Zero until it is computed.
-    bytes: u64,
-    copy: Option<Value>,
-    /// The workers that have it, or will before they see any later command.
-    holders: SmallVec<[SeatId; 2]>,
-    /// The workers that may have it from an attempt that was called off.
-    strays: Vec<SeatId>,
-    /// The worker that was asked to send it.
-    asked: Option<SeatId>,
-    /// The workers to pass it on to.
-    awaited_at: SmallVec<[SeatId; 1]>,
-    /// With the number of each one's order.
-    tickets: Vec<(Ticket, u64)>,
-    /// The tasks that have it as an input, and those of them that count it as missing.
-    users: u32,
-    waiters: SmallVec<[JobId; 2]>,
-    is_released: bool,
-}
-
 impl Task {
     fn rank(&self) -> Rank {
         (self.order.unwrap_or(0), self.job.id)
     }
 }
 
-impl Slot {
-    fn exists(&self) -> bool {
-        self.copy.is_some() || !self.holders.is_empty()
-    }
-}
-
 impl Scheduler {
-    pub fn new(model_bytes: u64, latest: LatestSaved) -> Self {
+    pub fn new(model_bytes: u64, latest: LatestSaved, spill: Arc<Spill>) -> Self {
         Self {
             model_bytes,
             seats: Vec::new(),
@@ -136,6 +110,7 @@ impl Scheduler {
             deliveries: Vec::new(),
             attempts: 0,
             copies_bytes: 0,
+            spill,
             lineage: Lineage::new(latest),
             needs_recovery: false,
             served: HashMap::default(),
@@ -180,6 +155,7 @@ impl Scheduler {
             Order::Provide(id, value) => {
                 self.values.insert(id, Slot::default());
                 self.keep_copy(id, value);
+                self.shed_copy(id);
                 self.finish_order(number);
             }
             Order::Release(id) => {
@@ -241,10 +217,6 @@ impl Scheduler {
         self.seats[seat].load.bytes_out += bytes_out as u64;
     }
 
-    fn slot(&mut self, id: ValueId) -> &mut Slot {
-        self.values.get_mut(&id).expect("an order names a value that is unknown or released")
-    }
-
     fn add_task(&mut self, job: Arc<Job>, order: Option<u64>) {
         let (id, mut missing) = (job.id, 0);
         for &input in &job.inputs {
@@ -267,77 +239,6 @@ impl Scheduler {
         self.orders[(number - self.finished) as usize] = true;
         while self.orders.pop_front_if(|is_done| *is_done).is_some() {
             self.finished += 1;
-        }
-    }
-
-    fn keep_copy(&mut self, id: ValueId, value: Value) {
-        let (bytes, slot) = (weigh(&value), self.slot(id));
-        slot.bytes = bytes;
-        if slot.copy.replace(value).is_none() {
-            self.copies_bytes += bytes;
-        }
-    }
-
-    /// Gets a value to a worker, unless it is there or will be made there.
-    fn supply(&mut self, id: ValueId, seat: SeatId) {
-        let slot = self.slot(id);
-        if slot.exists() && !slot.holders.contains(&seat) && !slot.awaited_at.contains(&seat) {
-            slot.awaited_at.push(seat);
-            self.satisfy(id);
-        }
-    }
-
-    /// Serves whoever waits for a value from the copy, or else asks a worker for one.
-    fn satisfy(&mut self, id: ValueId) {
-        let Some(slot) = self.values.get_mut(&id) else { return };
-        if slot.tickets.is_empty() && slot.awaited_at.is_empty() {
-            return;
-        }
-        let Some(value) = slot.copy.clone() else { return self.ask_for(id) };
-        for seat in std::mem::take(&mut slot.awaited_at) {
-            if !slot.holders.contains(&seat) {
-                slot.holders.push(seat);
-                self.seats[seat].commands.push(Command::Put(id, value.clone()));
-            }
-        }
-        for (ticket, number) in std::mem::take(&mut slot.tickets) {
-            self.deliveries.push(Delivery { ticket, value: value.clone() });
-            self.finish_order(number);
-        }
-        self.collect(id);
-    }
-
-    fn ask_for(&mut self, id: ValueId) {
-        let Some(slot) = self.values.get_mut(&id).filter(|slot| slot.asked.is_none()) else {
-            return;
-        };
-        // The holder that was heard from last is the least likely to be frozen.
-        let holder = slot.holders.iter().copied().max_by_key(|&seat| self.seats[seat].last_heard);
-        let maker = || Some(self.tasks.get(&id.job())?.attempts.first()?.0);
-        slot.asked = holder.or_else(maker);
-        if let Some(seat) = slot.asked.filter(|_| id.job() < FIRST_OBSERVER) {
-            self.seats[seat].commands.push(Command::Send(id));
-        }
-    }
-
-    /// Forgets a value if nothing needs it any more.
-    fn collect(&mut self, id: ValueId) {
-        let is_garbage =
-            |slot: &Slot| slot.is_released && slot.users == 0 && slot.tickets.is_empty();
-        if self.values.get(&id).is_some_and(is_garbage)
-            && let Some(slot) = self.values.remove(&id)
-        {
-            self.copies_bytes -= slot.copy.map_or(0, |_| slot.bytes);
-            slot.holders.into_iter().chain(slot.strays).for_each(|seat| self.discard(id, seat));
-        }
-    }
-
-    /// A worker that is making the value again keeps it until that attempt has landed. Otherwise
-    /// the command could cross the answer, and take away what the answer says is there.
-    fn discard(&mut self, id: ValueId, seat: SeatId) {
-        let attempts = self.tasks.get(&id.job()).map_or(&[][..], |task| &task.attempts);
-        if attempts.iter().all(|&(maker, _)| maker != seat) {
-            self.seats[seat].commands.push(Command::Drop(id));
         }
     }
 }

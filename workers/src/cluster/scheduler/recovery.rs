@@ -147,6 +147,7 @@ impl Scheduler {
                     self.lineage.saved.as_mut().expect("an older job has a checkpoint after it");
                 let value = saved.load(id)?.into();
                 self.keep_copy(id, value);
+                self.shed_copy(id);
             }
         }
         self.lineage.recomputing += again.len();

@@ -10,6 +10,7 @@ use sim_core::{LatestSaved, Order, RunError, Saved, Ticket};
 use super::super::{Capacity, Scheduler, SeatId};
 use crate::exchange::{Attempt, Command, Event, outputs};
 use crate::executor::Stock;
+use crate::{MemoryBudget, Spill};
 
 pub const MODEL_ELEMENTS: u32 = 600;
 const MODEL_BYTES: u64 = 4 * MODEL_ELEMENTS as u64;
@@ -81,8 +82,10 @@ impl Bench {
     pub fn new(machines: usize) -> Self {
         let (latest, now) = (LatestSaved::default(), Instant::now());
         let (live, expected, checkpoints) = Default::default();
+        // Its quarter has room for four copies of a model.
+        let spill = Spill::new(&MemoryBudget::new(18 * MODEL_BYTES), &std::env::temp_dir());
         let mut bench = Self {
-            scheduler: Scheduler::new(MODEL_BYTES, latest.clone()),
+            scheduler: Scheduler::new(MODEL_BYTES, latest.clone(), Arc::new(spill)),
             machines: (0..machines).map(|_| Machine::default()).collect(),
             live,
             orders: 0,
@@ -199,13 +202,19 @@ impl Bench {
     }
 
     /// The scheduler hears one event.
-    pub fn tell(&mut self, machine: usize) {
+    pub fn hear(&mut self, machine: usize) {
         let own = &mut self.machines[machine];
         own.outbox.extend(own.stock.events.drain(..));
         let Some(seat) = own.seat else { return };
         if let Some(event) = own.outbox.pop_front() {
             self.scheduler.hear(seat, event, self.started, self.now);
         }
+    }
+
+    /// It also lets the machine go if that has drained, and sends commands.
+    pub fn tell(&mut self, machine: usize) {
+        self.hear(machine);
+        let Some(seat) = self.machines[machine].seat else { return };
         if self.scheduler.has_drained(seat) {
             self.kill(machine);
         }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use device_api::job::{JobId, ValueId};
 use keyed_random::Random;
 
-use self::bench::{Bench, op};
+use self::bench::{Bench, MODEL_ELEMENTS, op};
 use crate::exchange::Command;
 
 /// A millisecond, at the speed of the bench's machines.
@@ -129,6 +129,32 @@ fn a_worker_that_drains_leaves_nothing_to_recompute() {
     assert_eq!(bench.machines[0].seat, None);
     bench.fetch(last);
     bench.settle(&[]).unwrap();
+}
+
+#[test]
+fn a_drain_calls_back_nothing_that_another_worker_has_done() {
+    let mut bench = Bench::new(2);
+    chain(&mut bench, 1.0, 3);
+    bench.poll().unwrap();
+    (0..10).for_each(|_| bench.read(0));
+    (0..6).for_each(|_| bench.work(0));
+    bench.drain(1);
+    bench.hear(1);
+    bench.settle(&[0]).unwrap();
+    assert_eq!(bench.machines[0].computed, [JobId(0), JobId(1), JobId(2)]);
+}
+
+#[test]
+fn what_a_worker_has_no_room_for_goes_to_the_disk_beyond_the_budget() {
+    let mut bench = Bench::new(1);
+    bench.machines[0].budget_bytes = 0;
+    let models: Vec<_> = (0..10).map(|salt| chain(&mut bench, salt as f32, 1)).collect();
+    (0..100).for_each(|_| bench.turn(&[0]));
+    // Four of the ten stay in memory.
+    assert_eq!(bench.scheduler.effort.bytes_spilled, 6 * 4 * u64::from(MODEL_ELEMENTS));
+    let merged = bench.compute(op(0, 1.0), &models, FLOPS);
+    bench.fetch(merged);
+    bench.settle(&[0]).unwrap();
 }
 
 #[test]
