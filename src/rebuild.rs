@@ -3,7 +3,6 @@
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
-use clap::ValueEnum;
 use device_api::job::{Backend, Floats, ValueId};
 use learning::Layout;
 use run_store::{Provenance, Run, Store};
@@ -133,7 +132,7 @@ impl Rebuilder<'_> {
                 run.id
             )));
         }
-        let name = BackendName::from_str(&run.backend, false).map_err(|_| {
+        let name = BackendName::named(&run.backend).ok_or_else(|| {
             Error::Failed(format!(
                 "run {} used the backend {:?}; upgrade swarm-sim",
                 run.id, run.backend

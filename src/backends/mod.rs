@@ -4,9 +4,11 @@
 mod burn;
 #[cfg_attr(not(feature = "wgpu"), path = "gpu_absent.rs")]
 mod gpu;
+mod name;
 
 pub(crate) use self::burn::{FittedModule, Modules};
 pub(crate) use self::gpu::{adapters, check_adapters};
+pub use self::name::BackendName;
 
 use std::fmt;
 use std::sync::Arc;
@@ -22,37 +24,12 @@ use crate::Error;
 /// `docs/performance.md` has the measurements on either side.
 const GPU_STEP_FLOPS_MIN: u64 = 50_000_000;
 
-/// What `--backend` takes.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
-#[non_exhaustive]
-pub enum BackendName {
-    /// A real GPU for a large model, else native if it can run the model, else flex
-    #[default]
-    Auto,
-    /// Our own CPU kernels: the fastest, with the same bits on every processor
-    Native,
-    /// burn on the CPU: every layer, and your own modules
-    Flex,
-    /// burn's older CPU backend
-    Ndarray,
-    /// A GPU, through Vulkan, Metal or DirectX 12
-    Wgpu,
-}
-
-impl fmt::Display for BackendName {
-    /// As `--backend` takes it.
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let value = clap::ValueEnum::to_possible_value(self);
-        value.iter().try_for_each(|value| f.write_str(value.get_name()))
-    }
-}
-
 /// Which backend to use, and how.
 #[derive(Clone, Debug, Default, PartialEq, Eq, clap::Args)]
 #[non_exhaustive]
 pub struct BackendOptions {
     /// What does the arithmetic
-    #[arg(long, value_enum, default_value_t)]
+    #[arg(long, value_parser = BackendName::parser(), default_value_t)]
     pub backend: BackendName,
     /// The GPUs to use, by their numbers in the `adapters` command; several must be of one kind
     #[arg(long = "adapter", value_name = "N,…", value_delimiter = ',')]
@@ -100,19 +77,33 @@ impl<'a> Basis<'a> {
     }
 }
 
+impl BackendOptions {
+    /// The first flag that is set of those that only a GPU can obey.
+    fn gpu_flag(&self) -> Option<&'static str> {
+        let flags = [
+            ("--adapter", !self.adapters.is_empty()),
+            ("--gpu-memory", self.gpu_memory_bytes.is_some()),
+            ("--no-batching", self.no_batching),
+        ];
+        flags.into_iter().find_map(|(flag, is_set)| is_set.then_some(flag))
+    }
+
+    /// `Auto` only if the flags leave the choice open.
+    pub(crate) fn asked_for(&self) -> BackendName {
+        match (self.backend, self.gpu_flag()) {
+            (BackendName::Auto, Some(_)) => BackendName::Wgpu,
+            (named, _) => named,
+        }
+    }
+}
+
 /// The batch size matters only to `auto`.
 pub(crate) fn choose(
     basis: &Basis,
     batch_size: BatchSize,
     options: &BackendOptions,
 ) -> Result<ChosenBackend, Error> {
-    let gpu_flags = [
-        ("--adapter", !options.adapters.is_empty()),
-        ("--gpu-memory", options.gpu_memory_bytes.is_some()),
-        ("--no-batching", options.no_batching),
-    ];
-    let gpu_flag = gpu_flags.into_iter().find_map(|(flag, is_set)| is_set.then_some(flag));
-    let (backend, reason) = match (options.backend, gpu_flag) {
+    let (backend, reason) = match (options.backend, options.gpu_flag()) {
         (BackendName::Wgpu, _) => (gpu::open(basis, options)?, None),
         (BackendName::Auto, Some(flag)) => {
             (gpu::open(basis, options)?, Some(format!("{flag} asks for a GPU")))
@@ -184,8 +175,9 @@ pub(crate) fn network(
 #[cfg(not(all(feature = "ndarray", feature = "wgpu")))]
 fn not_built_in(feature: &str) -> String {
     format!(
-        "this program was built without the {feature} backend; build it with `cargo build --release \
-         --features {feature}` in swarm-sim's folder, or in your own crate with `cargo build --release \
+        "this program was built without the {feature} backend; in swarm-sim's folder, use `cargo install \
+         --locked --path . --features {feature}` or `cargo build --release --features {feature}`, and in your \
+         own crate `cargo build --release \
          --features swarm-sim/{feature}`"
     )
 }

@@ -59,7 +59,7 @@ pub(super) fn sweep(app: &App, arguments: &Arguments, output: Output) -> Result<
             source: &source,
             points: &points,
             runner: &runner,
-            backend: arguments.compute.backend.backend,
+            backend: arguments.compute.backend.asked_for(),
             store: &database.db,
             checkpoints: &arguments.checkpoints,
             is_afresh: arguments.afresh,
@@ -78,7 +78,7 @@ impl Arguments {
         let backend = &self.compute.backend;
         match (self.parallel, runner.threads()) {
             (Some(lanes), _) => lanes as usize,
-            _ if backend.backend == BackendName::Wgpu || !backend.adapters.is_empty() => 1,
+            _ if backend.asked_for() == BackendName::Wgpu => 1,
             (None, 0) => USUAL_LANES_MAX,
             (None, threads) => threads.min(USUAL_LANES_MAX),
         }

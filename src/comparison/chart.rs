@@ -6,7 +6,7 @@ use run_store::sweeps::Reading;
 
 use super::units::Unit;
 use super::{Comparison, Line, Member, curve, is_share};
-use crate::Error;
+use crate::{Error, Experiment};
 
 #[derive(clap::Args, Default, PartialEq)]
 pub(crate) struct FigureOptions {
@@ -41,6 +41,21 @@ enum Against {
     Steps,
     /// Real time
     Wall,
+}
+
+impl FigureOptions {
+    /// Refuses a figure that this experiment's run could not be drawn in.
+    pub fn check_against(&self, experiment: &Experiment) -> Result<(), Error> {
+        let problem = if experiment.is_dry {
+            "--dry-run scores nothing, so there is no figure; ask for .csv or .md".to_owned()
+        } else if self.against == Some(Against::Rounds) && experiment.plan.rounds.is_none() {
+            let name = experiment.name();
+            format!("--against rounds: {name} counts none; choose time, encounters, bytes or steps")
+        } else {
+            return Ok(());
+        };
+        Err(Error::BadInput(problem))
+    }
 }
 
 impl Against {

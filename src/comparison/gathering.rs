@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use run_store::{Run, Status, Store};
+use run_store::{Input, Provenance, Run, Status, Store};
 use serde_json::Value;
 
 use super::Group;
@@ -14,6 +14,7 @@ type Settings = BTreeMap<String, String>;
 struct Kin {
     name: String,
     settings: Settings,
+    sources: Vec<String>,
     seeds: Vec<Value>,
     runs: Vec<Run>,
 }
@@ -30,7 +31,8 @@ pub(crate) fn gather(
         if run.status != Status::Finished {
             name = format!("{name} ({})", run.status.name());
         }
-        let scenario = store.provenance(&run)?.scenario;
+        let Provenance { scenario, inputs, .. } = store.provenance(&run)?;
+        let sources = sources(&run, inputs);
         let mut settings = Settings::from([("backend".to_owned(), run.backend.clone())]);
         for (key, section) in scenario.as_object().into_iter().flatten() {
             if !["name", "seed", "recording"].contains(&key.as_str()) {
@@ -38,7 +40,8 @@ pub(crate) fn gather(
             }
         }
         let seed = &scenario["seed"];
-        let is_alike = |kin: &Kin| kin.name == name && kin.settings == settings;
+        let is_alike =
+            |kin: &Kin| kin.name == name && kin.settings == settings && kin.sources == sources;
         let alike = all.iter().filter(|kin| is_alike(kin));
         let twin =
             alike.flat_map(|kin| kin.seeds.iter().zip(&kin.runs)).find(|(its_seed, other)| {
@@ -47,17 +50,26 @@ pub(crate) fn gather(
         if let Some((_, twin)) = twin {
             notes.push(format!("run {} repeats run {}, and is left out", run.id, twin.id));
         } else if let Some(kin) =
-            all.iter_mut().find(|kin| is_alike(kin) && !kin.seeds.contains(seed))
+            // The latest, since a seed that came twice marks a change of the code.
+            all.iter_mut().rfind(|kin| is_alike(kin) && !kin.seeds.contains(seed))
         {
             kin.seeds.push(seed.clone());
             kin.runs.push(run);
         } else {
-            all.push(Kin { name, settings, seeds: vec![seed.clone()], runs: vec![run] });
+            all.push(Kin { name, settings, sources, seeds: vec![seed.clone()], runs: vec![run] });
         }
     }
     let labels: Vec<_> = all.iter().map(|kin| label(kin, &all)).collect();
     let groups = all.into_iter().zip(labels).map(|(kin, label)| Group { label, runs: kin.runs });
     Ok((groups.collect(), notes))
+}
+
+/// The version, and the hashes of the files that were read. Those in JSON are passed over, since a
+/// scenario's own file may change without changing these runs.
+fn sources(run: &Run, inputs: Vec<Input>) -> Vec<String> {
+    let is_json = |input: &Input| [".json", ".jsonc"].iter().any(|end| input.path.ends_with(end));
+    let hashes = inputs.into_iter().filter(|input| !is_json(input)).map(|input| input.sha256);
+    hashes.chain([run.version.clone()]).collect()
 }
 
 fn flatten(key: &str, value: &Value, settings: &mut Settings) {

@@ -77,6 +77,8 @@ impl Comparison {
 
     /// Whether `score` is at least as good as `other`. NaN never is.
     fn matches(&self, score: f64, other: f64) -> bool {
+        // Scores are 32-bit, and an accuracy of 9 in 10 must reach 0.9, as it does for `stop.score`.
+        let (score, other) = (score as f32, other as f32);
         if is_share(&self.metric) { score >= other } else { score <= other }
     }
 }
@@ -108,4 +110,17 @@ fn headline(available: &[&str]) -> &'static str {
 /// These run from 0 to 1, and higher is better. Every other metric is an error or a cost.
 fn is_share(metric: &str) -> bool {
     ["accuracy", "macro_f1"].contains(&metric)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn nine_in_ten_reach_a_target_of_ninety_percent() {
+        let comparison =
+            Comparison { metric: "accuracy".to_owned(), target: None, lines: Vec::new() };
+        assert!(comparison.matches(f64::from(9.0_f32 / 10.0), 0.9));
+        assert!(!comparison.matches(0.899_999, 0.9));
+    }
 }

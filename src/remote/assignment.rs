@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use clap::ValueEnum;
 use device_api::{BatchSize, Loss};
 use learning::data::{Dataset, Partition};
 use learning::{Functions, Layout, ModelSpec, Workload};
@@ -73,16 +72,16 @@ impl Bench {
     }
 
     fn options(&self, assignment: &Assignment) -> Result<BackendOptions, String> {
-        match BackendName::from_str(&assignment.backend, false) {
-            Ok(backend @ BackendName::Wgpu) => Ok(BackendOptions {
+        match BackendName::named(&assignment.backend) {
+            Some(backend @ BackendName::Wgpu) => Ok(BackendOptions {
                 backend,
                 no_batching: assignment.no_batching,
                 ..self.gpu.clone()
             }),
-            Ok(BackendName::Auto) | Err(_) => {
+            Some(BackendName::Auto) | None => {
                 Err(format!("it knows no backend `{}`", assignment.backend))
             }
-            Ok(backend) => Ok(BackendOptions { backend, ..BackendOptions::default() }),
+            Some(backend) => Ok(BackendOptions { backend, ..BackendOptions::default() }),
         }
     }
 }
@@ -138,5 +137,35 @@ impl Workshop for Bench {
         let chosen = backends::choose(&basis, BatchSize::default(), &self.options(&assignment)?);
         let backend = chosen.map_err(|error| error.to_string())?.backend;
         Ok(Prepared { backend, workload: Arc::new(workload) })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn check(app: &App, version: &str) -> Result<(), String> {
+        let assignment = Assignment {
+            version: version.to_owned(),
+            backend: "native".to_owned(),
+            no_batching: false,
+            model: serde_json::from_value(json!({ "kind": "linear" })).unwrap(),
+            layout: Layout::default(),
+            loss: Loss::CrossEntropy,
+            frozen_layers: Vec::new(),
+            seed: 0,
+            functions: vec!["median".to_owned()],
+        };
+        Bench::new(app, BackendOptions::default()).check(&json!(assignment).to_string())
+    }
+
+    #[test]
+    fn a_missing_function_and_another_version_are_refused_by_name() {
+        let own = App::new().function("median", |_, _| ());
+        assert_eq!(check(&own, VERSION), Ok(()));
+        assert!(check(&App::new(), VERSION).unwrap_err().contains("no function `median`"));
+        assert!(check(&own, "0.0.9").unwrap_err().contains("and the run 0.0.9"));
     }
 }

@@ -1,6 +1,6 @@
 //! The points of a sweep: variants × settings × seeds.
 
-use crate::loading::{Choice, Source};
+use crate::loading::{Choice, Source, section_of};
 use crate::{App, Error};
 
 const POINTS_MAX: usize = 100_000;
@@ -104,6 +104,9 @@ impl GridOptions {
                 return refuse("the values are missing; write KEY.PATH=A,B");
             };
             let (key, values) = (key.trim(), settings_file::split_values(list));
+            if section_of(key) == "variants" {
+                return refuse("vary the key itself, and choose the variant with --variant");
+            }
             if values.contains(&"") {
                 return refuse("a value is empty; write KEY.PATH=A,B with no space after a comma");
             }

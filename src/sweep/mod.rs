@@ -10,7 +10,6 @@ use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
-use clap::ValueEnum;
 use run_store::{Run, RunId, Status, Store};
 use serde::Serialize;
 use sim_core::{Record, Stop};
@@ -160,7 +159,11 @@ impl Sweep<'_> {
             Some((_, run)) if run.status == Status::Finished => {
                 (Action::Skipped, Ended::untouched(run, Ok(())))
             }
-            Some((store, run)) => {
+            Some((mut store, run)) => {
+                // A replay must meet the checkpoints where the run made them.
+                let recording = &store.provenance(&run)?.scenario["recording"];
+                experiment.scenario.recording.checkpoint_every_steps =
+                    recording["checkpoint_every_steps"].as_u64();
                 let resumed = runner.resume(&experiment, store, &run, started, &mut watcher);
                 (Action::Resumed, resumed.unwrap_or_else(|error| Ended::untouched(run, Err(error))))
             }
@@ -182,10 +185,9 @@ impl Sweep<'_> {
             return Ok(None);
         }
         let is_named = self.backend != BackendName::Auto && !self.is_dry;
-        let named = self.backend.to_possible_value().filter(|_| is_named);
+        let named = is_named.then(|| self.backend.to_string());
         let mut store = Store::create(self.store)?;
-        let Some(run) = store.run_of_point(identity, named.as_ref().map(|name| name.get_name()))?
-        else {
+        let Some(run) = store.run_of_point(identity, named.as_deref())? else {
             return Ok(None);
         };
         store.set_point(run.id, identity, label)?;

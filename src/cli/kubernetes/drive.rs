@@ -2,7 +2,6 @@
 
 use std::time::Instant;
 
-use clap::ValueEnum;
 use run_store::{Run, Status, Store};
 
 use crate::cli::arguments::{Database, ScenarioFile};
@@ -66,7 +65,7 @@ fn earlier_run(
         let has_backend = match backend {
             // The pod has no GPU for `auto` to find.
             BackendName::Auto => ["native", "flex"].contains(&&*run.backend),
-            named => BackendName::from_str(&run.backend, false) == Ok(named),
+            named => BackendName::named(&run.backend) == Some(named),
         };
         let provenance = store.provenance(&run)?;
         if has_backend

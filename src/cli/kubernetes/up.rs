@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use clap::{ValueEnum, value_parser};
+use clap::value_parser;
 use clusters::kubernetes::{Bundle, Launch, Run, Size, Started, Volume, Workers};
 use serde_json::json;
 
@@ -62,7 +62,7 @@ struct WorkerFlags {
 #[command(next_help_heading = "The run")]
 struct RunFlags {
     /// What does the arithmetic; with --gpus it is wgpu
-    #[arg(long, value_enum, default_value_t)]
+    #[arg(long, value_parser = BackendName::parser(), default_value_t)]
     backend: BackendName,
     /// The cores for the event loop, the store and the network
     #[arg(long, value_name = "N", default_value_t = 2, value_parser = value_parser!(u32).range(1..=4096))]
@@ -133,9 +133,8 @@ fn launch(app: &App, arguments: &Arguments) -> Result<Launch, Error> {
         }
         (backend, None) => backend,
     };
-    let backend = backend.to_possible_value().expect("every backend has a name");
     let mut flags = vec![
-        format!("--backend={}", backend.get_name()),
+        format!("--backend={backend}"),
         format!("--checkpoint-budget={}", run.checkpoints.budget_bytes),
     ];
     flags.extend(run.checkpoints.url.iter().map(|url| format!("--checkpoints={url}")));

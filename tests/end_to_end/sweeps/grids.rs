@@ -104,7 +104,7 @@ fn equal_points_share_a_run() {
 #[test]
 fn mistakes_are_refused_before_anything_is_written() {
     let lab = two_variants();
-    let cases: [(&str, &[&str]); 15] = [
+    let cases: [(&str, &[&str]); 18] = [
         ("--vary training.learning_rat=1,2", &["--vary training.learning_rat", "learning_rate"]),
         ("--vary training.learning_rate=0.1,fast", &["learning_rate=fast"]),
         ("--vary algorithm.merge=mean,age", &["algorithm.merge", "alone"]),
@@ -113,6 +113,9 @@ fn mistakes_are_refused_before_anything_is_written() {
         ("--vary seed=1,1", &["twice"]),
         ("--vary seed=1,2 --seeds 2", &["--seeds"]),
         ("--vary model.hidden=[1] --vary model=null", &["undo"]),
+        ("--vary variants.alone.seed=1,2", &["--variant"]),
+        ("--dry-run --output figure.svg", &["no figure"]),
+        ("--against rounds --output figure.svg", &["counts none"]),
         ("--seeds 60000", &["limit"]),
         ("--variant togehter", &["did you mean \"together\""]),
         ("--target 97", &["0.97"]),

@@ -32,6 +32,16 @@ fn runs_that_differ_only_by_seed_are_one_row_named_for_what_sets_it_apart() {
 }
 
 #[test]
+fn runs_on_an_edited_input_file_are_not_averaged_with_older_ones() {
+    let lab = Lab::of_four();
+    lab.run("");
+    lab.write("trace.csv", "device_a,device_b,start,duration\na,b,0,5\n");
+    lab.run("--set seed=2");
+    lab.run("--set seed=3");
+    assert_eq!(each(&lab.json("report 1-3")["rows"], "/runs"), json!([["1"], ["2", "3"]]));
+}
+
+#[test]
 fn a_report_of_a_sweep_is_the_sweeps_own_in_every_format() {
     let lab = two_variants();
     let swept = lab.json("sweep scenario.json --seeds 2 --target 0.5 --output own.svg");

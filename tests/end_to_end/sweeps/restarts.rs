@@ -55,10 +55,11 @@ fn a_broken_point_is_resumed_to_the_same_digest_even_if_the_file_was_edited() {
         interrupted(lab, &format!("1,{rounds}")).1["points"][1]["run"]["status"] == "interrupted"
     });
     let (lab, rounds) = broken.unwrap();
+    let lab = lab.with("recording", json!({ "checkpoint_every_steps": 1 }));
     lab.write("scenario.json", format!("// A new comment.\n{}", lab.scenario));
     let resumed = lab.json(&format!("sweep scenario.json --vary algorithm.rounds=1,{rounds}"));
     assert_eq!(each(&resumed["points"], "/action"), json!(["skipped", "resumed"]));
-    let whole = lab.run(&format!("--set algorithm.rounds={rounds}"));
+    let whole = ring().run(&format!("--set algorithm.rounds={rounds}"));
     assert_eq!(resumed["points"][1]["run"]["digest"], whole["digest"]);
 }
 
