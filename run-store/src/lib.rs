@@ -17,6 +17,8 @@ mod checkpoints;
 mod delete;
 mod error;
 mod folders;
+#[cfg(test)]
+mod job_bytes;
 mod packed_jobs;
 mod read;
 mod store;
