@@ -5,6 +5,7 @@ use serde::Serialize;
 use crate::{Context, Device, DeviceId, Scalar, Time};
 
 /// Whether a device takes part just now. Without churn and batteries, all are always on.
+/// There will be no fourth case, so a `match` may name all three.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Presence {

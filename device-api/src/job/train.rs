@@ -96,7 +96,8 @@ pub struct Phase {
     pub learning_rate: f32,
 }
 
-/// An update rule, each as `torch.optim` defines it.
+/// An update rule, each as `torch.optim` defines it. A variant keeps its fields, so that it can be
+/// written out; a rule with more options will be a new variant.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 #[serde(rename_all = "snake_case")]

@@ -224,6 +224,7 @@ impl Training {
 
     /// The first key that is set although it matters only to [`Context::train`](crate::Context::train)
     /// and not to a bare gradient. An algorithm that never trains refuses such a key in its plan.
+    #[doc(hidden)]
     pub fn key_that_needs_training(&self) -> Option<&'static str> {
         let keys = [
             ("optimizer", self.update_rule() != Optimizer::Sgd),

@@ -46,6 +46,7 @@ impl<'a> Panel<'a> {
     /// All columns of a product with so many rows and so deep, both at least one.
     pub fn checked(rows: usize, depth: usize, right: Rows<'a>, out: Output<'a>) -> Self {
         let Output { values, stride, columns, write } = out;
+        assert!(columns > 0);
         assert!((depth - 1) * right.stride + columns <= right.values.len());
         assert!((rows - 1) * stride + columns <= values.len());
         assert!(!matches!(write, Write::Replace(Some(bias)) if bias.len() < columns));

@@ -29,7 +29,13 @@ pub(super) fn create(Arguments { folder }: &Arguments, output: Output) -> Result
     let name = crate_name(folder).ok_or_else(|| {
         refuse("cannot be a crate's name; use one of your own that starts with a letter, such as my-gossip")
     })?;
-    let source = Source::of_this_program();
+    let source = Source::of_this_program().ok_or_else(|| {
+        Error::Failed(format!(
+            "a new crate needs swarm-sim's source, and {}, where this program was built, is gone; get the \
+             source again, and run `cargo install --locked --path .` in it",
+            env!("CARGO_MANIFEST_DIR")
+        ))
+    })?;
     let manifest = include_str!("template/Cargo.toml.in")
         .replace("NAME", &name)
         .replace("SOURCE", &source.dependency())

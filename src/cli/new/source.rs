@@ -19,13 +19,11 @@ pub(super) enum Source {
 }
 
 impl Source {
-    pub fn of_this_program() -> Self {
+    /// `None` if it was built in a folder that is gone.
+    pub fn of_this_program() -> Option<Self> {
         let built_in = Path::new(env!("CARGO_MANIFEST_DIR"));
         let folder = || built_in.join("Cargo.toml").exists().then(|| Self::Folder(built_in.into()));
-        installed_from()
-            .and_then(|id| Self::parse(&id))
-            .or_else(folder)
-            .unwrap_or(Self::Registry(None))
+        installed_from().and_then(|id| Self::parse(&id)).or_else(folder)
     }
 
     /// Reads one of cargo's source ids; `None` for a folder.
