@@ -1,5 +1,6 @@
 // What every kernel starts with. Its constants, and the struct `Arguments`, are generated above this.
 // A kernel defines `run(group)`, which each workgroup of each job enters with THREADS threads.
+// A large grid is rounded up to whole rows and nothing checks bounds, so `run` must check `group`.
 
 // One job's part in a dispatch. `Record` in record.rs has the same fields and explains them.
 struct Job {

@@ -1,6 +1,9 @@
 // Sums the squares of each SPAN of a vector. Squares of large and small numbers are out of an f32's
 // range, so those are scaled and summed apart; root.wgsl joins the three sums.
 fn run(group: u32) {
+    if group >= div_ceil(args.len, SPAN) {
+        return;
+    }
     let end = min((group + 1u) * SPAN, args.len);
     var sums = vec4f();
     for (var at = group * SPAN + thread; at < end; at += THREADS) {
