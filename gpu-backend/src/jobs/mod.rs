@@ -4,9 +4,14 @@
 //! of the workspace, each kernel then runs once for all of them, and one dispatch copies the outputs
 //! back.
 
+mod cuts;
+mod functions;
 mod marks;
 mod model_jobs;
 mod passes;
+mod slots;
+mod steps;
+mod sums;
 mod transfer;
 mod vector_jobs;
 
@@ -20,7 +25,7 @@ use smallvec::smallvec;
 
 use crate::GpuError;
 use crate::device::{Gpu, GpuValue, Heap, Recorder, Shards, WORD_BYTES};
-use crate::kernels::{Pipelines, Step, vector};
+use crate::kernels::{Pipelines, Step, optimizer, vector};
 use crate::program::{Mode, Program};
 use marks::Marks;
 
@@ -32,7 +37,16 @@ const GROUP_JOBS_MAX: usize = 4096;
 enum Shape {
     /// Combinations, products and choices of vectors of this length.
     ElementWise(usize),
+    /// Functions of each element or pair.
+    Function(usize),
     Norm(usize),
+    /// Sums and dot products.
+    Sum(usize),
+    Step(usize),
+    /// Picks, puts and joins of any length. Scalars are apart so that they can be read together.
+    Cut {
+        is_scalar: bool,
+    },
     Model(Mode),
 }
 
@@ -58,7 +72,10 @@ pub(crate) struct Lane {
     programs: BTreeMap<Mode, Arc<Program>>,
     copy: Vec<Step>,
     element_wise: Vec<Step>,
+    functions: Vec<Step>,
     norm: Vec<Step>,
+    sum: Vec<Step>,
+    step: Vec<Step>,
     marks: Marks,
     non_finite_on_host: NonFinite,
 }
@@ -69,10 +86,13 @@ impl Lane {
         let words = usize::try_from(memory_bytes / WORD_BYTES).unwrap_or(usize::MAX);
         let workspace_words = (words / 4).min(gpu.words_max);
         let mut pipelines = Pipelines::new(Arc::clone(&gpu));
-        let [copy, element_wise, norm] = pipelines.compile([
+        let [copy, element_wise, functions, norm, sum, step] = pipelines.compile([
             vec![vector::copy()],
             vec![vector::element_wise()],
+            vec![vector::functions()],
             vector::norm(),
+            vector::sum(),
+            vec![optimizer::given_gradient(&workload)],
         ])?;
         Ok(Self {
             host: NativeBackend::new(Arc::clone(&workload)).map(|native| Arc::new(native) as _),
@@ -86,7 +106,10 @@ impl Lane {
             programs: BTreeMap::new(),
             copy,
             element_wise,
+            functions,
             norm,
+            sum,
+            step,
             marks: Marks::default(),
             non_finite_on_host: NonFinite::default(),
         })
@@ -111,6 +134,18 @@ impl Lane {
             let results = match shape {
                 Shape::ElementWise(len) => self.run_element_wise(len, tasks)?,
                 Shape::Norm(len) => self.run_norms(len, tasks)?,
+                Shape::Function(len) => {
+                    self.run_in_slots(tasks, slots::inputs_len, |lane, it| {
+                        lane.run_functions(len, it)
+                    })?
+                }
+                Shape::Sum(len) => {
+                    self.run_in_slots(tasks, sums::slot_len, |lane, it| lane.run_sums(len, it))?
+                }
+                Shape::Step(len) => {
+                    self.run_in_slots(tasks, steps::slot_len, |lane, it| lane.run_steps(len, it))?
+                }
+                Shape::Cut { .. } => self.run_in_slots(tasks, cuts::slot_len, Self::run_cuts)?,
                 Shape::Model(mode) => self.run_model_jobs(mode, tasks)?,
             };
             for (position, values) in positions.into_iter().zip(results) {
@@ -127,8 +162,11 @@ impl Lane {
                 *input = Value::Host(input.to_host()?);
             }
         }
-        let lengths: Vec<usize> = task.inputs.iter().map(|input| self.len_of(input)).collect();
-        self.workload.check_inputs(&task.op, &lengths)?;
+        let lengths: Vec<usize> = task.inputs.iter().map(Value::elements).collect();
+        let elements = self.workload.output_elements(&task.op, &lengths)?;
+        let is_on_host = |input: &Value| matches!(input, Value::Host(_));
+        // The adapter's limit and never the budget, since the host rounds differently.
+        let fits = |slot_len: usize| slot_len <= self.gpu.words_max;
         let host = |len, value| Route::Done(smallvec![Floats::filled(len, value).into()]);
         Ok(match &task.op {
             Op::Train(train) if train.terms.soft_targets.is_some() => self.run_on_host(task)?,
@@ -145,13 +183,24 @@ impl Lane {
             Op::Combine(_) | Op::Multiply => Route::Group(Shape::ElementWise(lengths[0])),
             Op::Norm => Route::Group(Shape::Norm(lengths[0])),
             Op::ChooseIfLess => {
-                let is_known = task.inputs[..2].iter().all(|it| matches!(it, Value::Host(_)));
+                let is_known = task.inputs[..2].iter().all(is_on_host);
                 // The host must know the length of every value.
                 if is_known || lengths[2] != lengths[3] {
                     Route::Done(smallvec![vector_jobs::choose_on_host(&task.inputs)?])
                 } else {
                     Route::Group(Shape::ElementWise(lengths[2]))
                 }
+            }
+            Op::Map(_) | Op::Zip(_) if fits(slots::inputs_len(task)) => {
+                Route::Group(Shape::Function(lengths[0]))
+            }
+            Op::Sum | Op::Dot if fits(sums::slot_len(task)) => Route::Group(Shape::Sum(lengths[0])),
+            Op::Step(_) if fits(steps::slot_len(task)) => Route::Group(Shape::Step(lengths[0])),
+            // A copy has the same bits anywhere, so what is all on the host stays there.
+            Op::Pick(_) | Op::Put(_) | Op::Join
+                if !task.inputs.iter().all(is_on_host) && fits(cuts::slot_len(task)) =>
+            {
+                Route::Group(Shape::Cut { is_scalar: elements == 1 })
             }
             _ => self.run_on_host(task)?,
         })
@@ -172,14 +221,6 @@ impl Lane {
             self.non_finite_on_host.inspect(task.job, &task.op, &output.to_host()?);
         }
         Ok(Route::Done(outputs))
-    }
-
-    /// The length of an input that has been through [`Lane::route`].
-    fn len_of(&self, value: &Value) -> usize {
-        match value {
-            Value::Host(floats) => floats.len(),
-            Value::Resident(_) => GpuValue::on(&self.gpu, value).map_or(0, |held| held.range.len()),
-        }
     }
 
     /// Waits for all work, and returns the earliest job that made a NaN or an infinity.

@@ -14,11 +14,16 @@ use crate::device::{Block, GpuValue, Page};
 use crate::kernels::Launch;
 use crate::kernels::record::{Record, Rule};
 
+/// The most copies in one dispatch.
+pub(super) const COPIES_MAX: usize = 8 * GROUP_JOBS_MAX;
+
 /// What the workspace must hold before a group runs.
 #[derive(Default)]
 pub(super) struct Inputs {
     /// Each value, and the word that it goes to.
     pub values: Vec<(Value, usize)>,
+    /// Likewise for a stretch of a value.
+    pub pieces: Vec<(Value, Range<usize>, usize)>,
     pub zeros: Vec<Range<usize>>,
 }
 
@@ -36,7 +41,7 @@ impl Output {
         Self { parts: smallvec![start..start + len], blame }
     }
 
-    fn len(&self) -> usize {
+    pub fn len(&self) -> usize {
         self.parts.iter().map(Range::len).sum()
     }
 }
@@ -59,16 +64,20 @@ impl Lane {
         let mut copies = Copies::new();
         let mut uploads: HashMap<*const Floats, (usize, &Floats)> = HashMap::default();
         let (mut from_host, mut upload_words) = (Vec::new(), 0);
-        for (value, start) in &inputs.values {
-            let place = *start..start + self.len_of(value);
+        let wholes =
+            inputs.values.iter().map(|(value, start)| (value, 0..value.elements(), *start));
+        let pieces =
+            inputs.pieces.iter().map(|(value, piece, start)| (value, piece.clone(), *start));
+        for (value, piece, start) in wholes.chain(pieces) {
+            let place = start..start + piece.len();
             if let Value::Host(floats) = value {
                 let (in_page, _) = *uploads.entry(Arc::as_ptr(floats)).or_insert_with(|| {
                     upload_words += floats.len();
                     (upload_words - floats.len(), floats)
                 });
-                from_host.push(copy(Rule::Gather, place, in_page));
+                from_host.push(copy(Rule::Gather, place, in_page + piece.start));
             } else if let Some(GpuValue { block, range, .. }) = GpuValue::on(&self.gpu, value) {
-                let record = copy(Rule::Gather, place, block.start + range.start);
+                let record = copy(Rule::Gather, place, block.start + range.start + piece.start);
                 copies_of(&mut copies, block).push(record);
             }
         }
@@ -136,7 +145,7 @@ impl Lane {
     }
 
     fn run_copies(&mut self, page: &Page, records: &[Record]) {
-        for records in records.chunks(8 * GROUP_JOBS_MAX) {
+        for records in records.chunks(COPIES_MAX) {
             let launch = self.launch(records, 0);
             self.copy[0].run_with(&mut self.recorder, launch, Some(page), &[]);
         }

@@ -1,10 +1,9 @@
 //! Combinations, products, choices and norms.
 
-use std::mem::take;
-
 use device_api::job::{JobError, Op, Task, Value, Values};
 use smallvec::smallvec;
 
+use super::slots::{Group, inputs_len};
 use super::transfer::{Inputs, Output};
 use super::{GROUP_JOBS_MAX, Lane};
 use crate::kernels::record::{Record, Rule};
@@ -20,13 +19,6 @@ pub(super) fn choose_on_host(inputs: &[Value]) -> Result<Value, JobError> {
     Ok(inputs[if is_less { 2 } else { 3 }].clone())
 }
 
-fn element_wise_words(task: &Task, len: usize) -> usize {
-    match task.op {
-        Op::ChooseIfLess => 2 * len + 2,
-        _ => task.inputs.len() * len,
-    }
-}
-
 impl Lane {
     pub(super) fn run_element_wise(
         &mut self,
@@ -37,18 +29,7 @@ impl Lane {
         for task in &mut tasks {
             self.shorten_combination(len, task)?;
         }
-        let mut values = Vec::new();
-        while values.len() < tasks.len() {
-            let rest = &mut tasks[values.len()..];
-            let mut words = 0;
-            let fitting = rest.iter().take(GROUP_JOBS_MAX).take_while(|task| {
-                words += element_wise_words(task, len);
-                words <= self.workspace_words
-            });
-            let count = fitting.count().max(1);
-            values.extend(self.run_element_wise_group(len, &mut rest[..count])?);
-        }
-        Ok(values.into_iter().map(|value| smallvec![value]).collect())
+        self.run_in_slots(tasks, inputs_len, |lane, group| lane.run_element_wise_group(len, group))
     }
 
     /// Replaces the first inputs of a combination by their sum until the rest fit in the workspace.
@@ -59,22 +40,15 @@ impl Lane {
         while weights.len() > terms_max {
             let op = Op::Combine(weights.drain(..terms_max).collect());
             let first = Task { job: None, op, inputs: task.inputs.drain(..terms_max).collect() };
-            task.inputs.insert_many(0, self.run_element_wise_group(len, &mut [first])?);
+            task.inputs.insert_many(0, self.run_element_wise(len, vec![first])?.remove(0));
             weights.insert(0, 1.0);
         }
         Ok(())
     }
 
-    fn run_element_wise_group(
-        &mut self,
-        len: usize,
-        tasks: &mut [Task],
-    ) -> Result<Vec<Value>, JobError> {
-        let words = tasks.iter().map(|task| element_wise_words(task, len)).sum();
-        self.recorder.reserve(words, self.workspace_words)?;
+    fn run_element_wise_group(&mut self, len: usize, group: Group) -> Result<Vec<Value>, JobError> {
         let (mut inputs, mut records, mut outputs) = (Inputs::default(), Vec::new(), Vec::new());
-        let mut end = 0;
-        for task in tasks {
+        for (mut task, mut end) in group {
             let (rule, list) = match &task.op {
                 Op::Combine(weights) => (Rule::Combine, self.recorder.tabulate(weights)),
                 Op::Multiply => (Rule::Multiply, 0),
@@ -86,10 +60,10 @@ impl Lane {
             };
             let [slot, rows, list] = [end, task.inputs.len(), list].map(|it| it as u32);
             records.push(Record { slot, rows, list, rule: rule as u32, ..Record::default() });
-            outputs.push(Output::new(task, end, len));
-            for input in take(&mut task.inputs) {
+            outputs.push(Output::new(&task, end, len));
+            for input in task.inputs {
                 let start = end;
-                end += self.len_of(&input);
+                end += input.elements();
                 inputs.values.push((input, start));
             }
         }

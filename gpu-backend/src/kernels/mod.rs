@@ -3,6 +3,7 @@
 //! A kernel's source fixes its shapes and the order of its sums. Its arguments say only where things
 //! are, and the grid only how many jobs there are, so no grouping of jobs can change a bit.
 
+pub(crate) mod optimizer;
 mod pipelines;
 mod product;
 pub(crate) mod record;

@@ -3,7 +3,7 @@
 use std::mem::offset_of;
 
 use bytemuck::{Pod, Zeroable};
-use device_api::job::{Optimizer, Train};
+use device_api::job::{Optimizer, OptimizerState, Step, Train};
 
 /// The pass is not the first of its batch, so it adds to the gradient.
 pub(crate) const CONTINUES: u32 = 1;
@@ -34,6 +34,18 @@ pub(crate) enum Rule {
     Clear,
     Gather,
     Scatter,
+    Abs,
+    Sign,
+    Sqrt,
+    Exp,
+    Ln,
+    Power,
+    Clamp,
+    Divide,
+    Min,
+    Max,
+    Greater,
+    Add,
 }
 
 /// One job's part in a dispatch. `Job` in `prelude.wgsl` has the fields up to `clip_norm`.
@@ -45,7 +57,7 @@ pub(crate) struct Record {
     /// How many samples, inputs or words it works on.
     pub rows: u32,
     /// Where the numbers of those samples or the weights of those inputs are in the table, or where
-    /// those words are in the page.
+    /// those words are in the page or the model.
     pub list: u32,
     pub split: u32,
     /// The samples in the whole batch, which may take several passes.
@@ -59,7 +71,7 @@ pub(crate) struct Record {
     pub rate: f32,
     pub decay: f32,
     pub clip_norm: f32,
-    /// Those of the optimizer: see [`Record::set_optimizer`].
+    /// Those of a function of elements, or of the optimizer: see [`Record::set_step`].
     pub settings: [f32; 5],
     /// The factor of the proximal term.
     pub proximal: f32,
@@ -72,11 +84,20 @@ pub(crate) struct Record {
 impl Record {
     /// Fills in what the optimizer needs for the step that has `step` steps of `train` before it.
     pub fn set_optimizer(&mut self, train: &Train, step: u64, rate: f32) {
-        (self.rate, self.decay) = (rate, train.weight_decay);
-        self.clip_norm = train.clip_norm.unwrap_or_default();
+        let Train { optimizer, weight_decay, clip_norm, .. } = *train;
+        let steps_before = train.state.steps_before().saturating_add(step);
+        let (learning_rate, state) = (rate, OptimizerState::Continue { steps_before });
+        self.set_step(&Step { start: 0, optimizer, learning_rate, weight_decay, clip_norm, state });
         self.proximal = train.terms.proximal.unwrap_or_default();
+    }
+
+    /// Fills in what the optimizer needs for `step`.
+    pub fn set_step(&mut self, step: &Step) {
+        let rate = step.learning_rate;
+        (self.rate, self.decay) = (rate, step.weight_decay);
+        self.clip_norm = step.clip_norm.unwrap_or_default();
         let rule;
-        (rule, self.settings) = match train.optimizer {
+        (rule, self.settings) = match step.optimizer {
             Optimizer::Sgd => (Rule::Sgd, [0.0; 5]),
             Optimizer::Momentum { momentum, nesterov } => {
                 let rule = if nesterov { Rule::Nesterov } else { Rule::Momentum };
@@ -84,7 +105,7 @@ impl Record {
             }
             Optimizer::Adadelta { rho, epsilon } => (Rule::Adadelta, [rho, epsilon, 0.0, 0.0, 0.0]),
             Optimizer::Adam { beta1, beta2, epsilon, decoupled } => {
-                let number = train.state.steps_before() as f64 + step as f64 + 1.0;
+                let number = step.state.steps_before() as f64 + 1.0;
                 let correction = |beta: f32| 1.0 - libm::pow(f64::from(beta), number);
                 self.rate = (f64::from(rate) / correction(beta1)) as f32;
                 let root_correction = (1.0 / correction(beta2).sqrt()) as f32;
@@ -99,7 +120,7 @@ impl Record {
 }
 
 /// The names under which kernels know the numbers of this file.
-pub(super) const CONSTANTS: [(&str, u32); 20] = [
+pub(super) const CONSTANTS: [(&str, u32); 30] = [
     ("RECORD_WORDS", size_of::<Record>() as u32 / 4),
     ("SETTINGS_WORD", offset_of!(Record, settings) as u32 / 4),
     ("PROXIMAL_WORD", offset_of!(Record, proximal) as u32 / 4),
@@ -120,4 +141,14 @@ pub(super) const CONSTANTS: [(&str, u32); 20] = [
     ("CHOOSE", Rule::Choose as u32),
     ("CLEAR", Rule::Clear as u32),
     ("GATHER", Rule::Gather as u32),
+    ("ABS", Rule::Abs as u32),
+    ("SIGN", Rule::Sign as u32),
+    ("SQRT", Rule::Sqrt as u32),
+    ("EXP", Rule::Exp as u32),
+    ("LN", Rule::Ln as u32),
+    ("POWER", Rule::Power as u32),
+    ("CLAMP", Rule::Clamp as u32),
+    ("DIVIDE", Rule::Divide as u32),
+    ("MIN", Rule::Min as u32),
+    ("MAX", Rule::Max as u32),
 ];

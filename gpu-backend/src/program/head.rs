@@ -4,6 +4,7 @@ use learning::data::Goal;
 use learning::{Loss, Workload};
 
 use super::builder::{Builder, Tensor};
+use crate::kernels::optimizer::trainable_test;
 use crate::kernels::{Kernel, Place, THREADS, wgsl};
 
 /// How many metrics `metrics.wgsl` writes.
@@ -57,18 +58,14 @@ impl Builder<'_> {
     /// that. They must be the last to be built, since the state is at the end.
     pub(super) fn optimizer(&self, norm: Place) -> Vec<Kernel> {
         let weights = self.workload.network().len();
-        let tests: String = (self.workload.trainable().iter())
-            .map(|range| format!("found |= at - {}u < {}u;\n", range.start, range.len()))
-            .collect();
-        let is_trainable = format!(
-            "fn is_trainable(at: u32) -> bool {{ var found = false; {tests} return found; }}"
-        );
+        let is_trainable = trainable_test("is_trainable", self.workload);
         let kernel = |name, code| {
             let kernel =
                 Kernel::new(name, code).code(&is_trainable).argument("gradient", self.sums);
             kernel.groups(move |_| weights.div_ceil(THREADS))
         };
-        let step = kernel("optimize", wgsl!("optimize")).count("WEIGHTS", weights);
+        let step =
+            kernel("optimize", wgsl!("optimize")).argument("second_state", self.end + weights);
         let terms = kernel("terms", wgsl!("terms")).late_arguments(&["anchor", "correction"]);
         vec![step.argument("norm", norm).argument("state", self.end), terms]
     }

@@ -3,7 +3,10 @@
 use device_api::job::{Backend, Op, SampleSet, Value};
 use gpu_backend::{GpuBackend, GpuOptions};
 
-use crate::scene::{TRAIN_ROWS, counter, mlp, model, numbers, open, score, sgd, task};
+use crate::scene::{
+    TRAIN_ROWS, counter, mlp, model, noise, numbers, open, resident, score, sgd, task,
+    vector_rounds,
+};
 
 /// Each device trains `model` for one to three steps, and the results are averaged.
 fn round(backend: &GpuBackend, devices: u32, model: Value) -> Value {
@@ -63,4 +66,28 @@ fn the_room_of_dropped_values_is_used_again() {
     let backend = open(&workload, GpuOptions { memory_bytes, ..GpuOptions::default() });
     (0..10).fold(model(&workload), |model, _| round(&backend, 10, model));
     assert_eq!(counter(&backend, "gpu_spills"), 0);
+}
+
+#[test]
+fn a_chain_of_vector_jobs_reads_nothing_back_and_shares_its_dispatches() {
+    let workload = mlp();
+    for devices in [3, 12] {
+        let backend = open(&workload, GpuOptions::default());
+        let run = |tasks| backend.run_batch(0, tasks).unwrap();
+        let made = vector_rounds(workload.network().len(), devices, run);
+        assert!(made.iter().flatten().all(|value| matches!(value, Value::Resident(_))));
+        assert_eq!(counter(&backend, "read_backs"), 0);
+        // Each of a round's eight batches copies in and out. Its kernels are three functions, two
+        // halves each of a sum and a norm, and a step. Five batches copy from both host and heap.
+        assert_eq!(counter(&backend, "dispatches"), 2 * (8 * 2 + 8) + 5);
+    }
+}
+
+#[test]
+fn the_sums_of_one_batch_share_a_read_back_and_so_do_its_single_elements() {
+    let backend = open(&mlp(), GpuOptions::default());
+    let tensor = resident(&backend, &noise(1, 50));
+    let ops = (0..20).flat_map(|at| [Op::Sum, Op::Pick(std::iter::once(at..at + 1).collect())]);
+    numbers(&backend.run_batch(0, ops.map(|op| task(op, [tensor.clone()])).collect()).unwrap());
+    assert_eq!(counter(&backend, "read_backs"), 2);
 }

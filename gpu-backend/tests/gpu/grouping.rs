@@ -10,7 +10,9 @@ use keyed_random::Random;
 use learning::Workload;
 use serde_json::json;
 
-use crate::scene::{cnn, counter, model, numbers, open, score, sgd, task};
+use crate::scene::{
+    cnn, counter, host, mlp, model, numbers, open, score, sgd, task, vector_rounds,
+};
 
 const DEVICES: usize = 12;
 
@@ -75,7 +77,11 @@ fn two_rounds(mut run: impl FnMut(Vec<Task>) -> Vec<Values>) -> Vec<Vec<u32>> {
         models = second.iter().map(|values| values[0].clone()).collect();
         made.extend(first.into_iter().chain(second));
     }
-    let numbers = numbers(&made);
+    bits(&made)
+}
+
+fn bits(made: &[Values]) -> Vec<Vec<u32>> {
+    let numbers = numbers(made);
     assert!(numbers.iter().flatten().all(|it| it.is_finite()));
     numbers.iter().map(|value| value.iter().map(|it| it.to_bits()).collect()).collect()
 }
@@ -133,4 +139,31 @@ fn values_cross_between_lanes_with_the_same_bits() {
     assert_eq!(backend.batching().unwrap().lanes, 2);
     let mut random = Random::shared(1, "lanes");
     assert!(two_rounds(|tasks| scrambled(&backend, &mut random, tasks)) == *ALONE);
+}
+
+#[test]
+fn vector_jobs_keep_their_bits_in_any_group_under_any_budget_with_inputs_anywhere() {
+    let workload = mlp();
+    let rounds = |run: &mut dyn FnMut(Vec<Task>) -> Vec<Values>| {
+        bits(&vector_rounds(workload.network().len(), DEVICES, run))
+    };
+    let unbatched = open(&workload, GpuOptions { batched: false, ..GpuOptions::default() });
+    let alone = rounds(&mut |tasks| unbatched.run_batch(0, tasks).unwrap());
+    let adapters = vec![unbatched.adapters()[0].index; 2];
+    for memory_bytes in [None, Some(100_000), Some(0)] {
+        let options = GpuOptions { adapters: adapters.clone(), memory_bytes, batched: true };
+        let backend = open(&workload, options);
+        assert!(rounds(&mut |tasks| backend.run_batch(0, tasks).unwrap()) == alone);
+        assert_eq!(counter(&backend, "gpu_spills") > 0, memory_bytes.is_some());
+        let mut random = Random::shared(1, "vectors");
+        let found = rounds(&mut |mut tasks| {
+            for input in tasks.iter_mut().flat_map(|task| &mut task.inputs) {
+                if random.below(2) == 0 {
+                    *input = host(&input.to_host().unwrap());
+                }
+            }
+            scrambled(&backend, &mut random, tasks)
+        });
+        assert!(found == alone, "{memory_bytes:?}");
+    }
 }

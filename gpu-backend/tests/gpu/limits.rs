@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use device_api::job::{Backend, Floats, Op, SampleSet, Split, Task, Train};
+use device_api::job::{Backend, Floats, Op, SampleSet, Split, Task, Train, Unary};
 use gpu_backend::{GpuBackend, GpuOptions};
 use learning::{NativeBackend, Workload};
 use serde_json::json;
@@ -67,8 +67,9 @@ fn a_tensor_longer_than_one_row_of_the_grid_is_computed_whole() {
     const LEN: usize = 256 * 32_768 + 300;
     let backend = open(&mlp(), GpuOptions::default());
     let tripled = task(Op::Combine([3.0].into_iter().collect()), [Floats::filled(LEN, 2.0).into()]);
-    let found = backend.run(tripled).unwrap()[0].to_host().unwrap();
-    assert!(found[..] == vec![6.0; LEN]);
+    let raised = task(Op::Map(Unary::Plus(1.0)), backend.run(tripled).unwrap());
+    let found = backend.run(raised).unwrap()[0].to_host().unwrap();
+    assert!(found[..] == vec![7.0; LEN]);
 }
 
 #[test]

@@ -6,3 +6,4 @@ mod grouping;
 mod limits;
 mod native;
 mod scene;
+mod vectors;

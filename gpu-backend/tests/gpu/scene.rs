@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use device_api::job::{
-    Backend, Draw, Metric, Op, Optimizer, OptimizerState, Phase, SampleSet, Task, Train, Value,
-    Values,
+    Backend, Binary, Draw, Floats, Metric, Op, Optimizer, OptimizerState, Phase, SampleSet, Step,
+    Task, Train, Unary, Value, Values,
 };
 use gpu_backend::{GpuBackend, GpuOptions};
 use keyed_random::Random;
@@ -17,6 +17,14 @@ pub const SHAPE: [usize; 3] = [1, 9, 9];
 pub const TRAIN_ROWS: usize = 2500;
 pub const METRICS: [Metric; 5] =
     [Metric::Loss, Metric::Accuracy, Metric::MacroF1, Metric::Mse, Metric::Mae];
+pub const OPTIMIZERS: [Optimizer; 6] = [
+    Optimizer::Sgd,
+    Optimizer::Momentum { momentum: 0.9, nesterov: false },
+    Optimizer::Momentum { momentum: 0.9, nesterov: true },
+    Optimizer::Adam { beta1: 0.9, beta2: 0.99, epsilon: 1e-8, decoupled: false },
+    Optimizer::Adam { beta1: 0.9, beta2: 0.99, epsilon: 1e-8, decoupled: true },
+    Optimizer::Adadelta { rho: 0.9, epsilon: 1e-6 },
+];
 
 /// Device d of 100 holds 3 + d % 20 samples.
 pub fn workload(layers: serde_json::Value) -> Arc<Workload> {
@@ -61,6 +69,23 @@ pub fn model(workload: &Workload) -> Value {
     workload.initial_weights(Draw::default()).into()
 }
 
+pub fn host(values: &[f32]) -> Value {
+    Floats::from(values).into()
+}
+
+pub fn noise(seed: u64, len: usize) -> Value {
+    let mut random = Random::shared(seed, "noise");
+    host(&(0..len).map(|_| random.normal() as f32).collect::<Vec<_>>())
+}
+
+/// An exact copy of `value` on the GPU.
+pub fn resident(backend: &GpuBackend, value: &Value) -> Value {
+    let unbounded = Op::Map(Unary::Clamp { low: f32::NEG_INFINITY, high: f32::INFINITY });
+    let copy = backend.run(task(unbounded, [value.clone()])).unwrap().remove(0);
+    assert!(matches!(copy, Value::Resident(_)));
+    copy
+}
+
 pub fn task(op: Op, inputs: impl IntoIterator<Item = Value>) -> Task {
     Task { job: None, op, inputs: inputs.into_iter().collect() }
 }
@@ -76,6 +101,10 @@ pub fn sgd(device: u32, steps: u32, batch_size: u32) -> Train {
         state: OptimizerState::Discard,
         draw: Draw { device, counter: 0 },
     }
+}
+
+pub fn step(optimizer: Optimizer, state: OptimizerState) -> Step {
+    Step { start: 0, optimizer, learning_rate: 0.1, weight_decay: 0.01, clip_norm: None, state }
 }
 
 pub fn score(samples: SampleSet) -> Op {
@@ -100,4 +129,50 @@ pub fn assert_close(found: &[Vec<f32>], expected: &[Vec<f32>]) {
             assert!((found - expected).abs() <= tolerance, "{value}[{at}]: {found} ≠ {expected}");
         }
     }
+}
+
+/// Two rounds in which each device puts a vector through every job that needs no samples. Each
+/// batch goes to `run`, and all results are returned. The inputs come from the host at first.
+pub fn vector_rounds(
+    weights: usize,
+    devices: usize,
+    mut run: impl FnMut(Vec<Task>) -> Vec<Values>,
+) -> Vec<Values> {
+    let mut made = Vec::new();
+    let mut each = |job: &dyn Fn(usize) -> Task| {
+        let outputs = run((0..devices).map(job).collect());
+        made.extend(outputs.clone());
+        outputs
+    };
+    let mut models: Vec<Values> =
+        (0..devices).map(|it| smallvec![noise(it as u64, weights)]).collect();
+    let of = |values: &[Values], device: usize| values[device % devices][0].clone();
+    for round in 0..2 {
+        let sizes = each(&|it| task(Op::Map(Unary::Abs), [of(&models, it)]));
+        let rules = [Unary::Sqrt, Unary::Ln, Unary::Exp, Unary::Power(0.7), Unary::Plus(0.1)];
+        let mapped = each(&|it| task(Op::Map(rules[it % 5]), [of(&sizes, it)]));
+        let totals = each(&|it| match it % 2 {
+            0 => task(Op::Sum, [of(&sizes, it)]),
+            _ => task(Op::Dot, [of(&mapped, it), of(&models, it + 1)]),
+        });
+        let gradients = each(&|it| match it % 3 {
+            0 => task(Op::Zip(Binary::Over), [of(&mapped, it), of(&totals, it)]),
+            1 => task(Op::Zip(Binary::Times), [of(&mapped, it), of(&models, it)]),
+            _ => task(Op::Zip(Binary::Max), [of(&mapped, it), of(&models, it + 1)]),
+        });
+        let stepped = each(&|it| {
+            let continued = OptimizerState::Continue { steps_before: 1 };
+            let state = if round == 0 { OptimizerState::Start } else { continued };
+            let clip_norm = it.is_multiple_of(4).then_some(0.5);
+            let op = Op::Step(Step { clip_norm, ..step(OPTIMIZERS[it % 6], state) });
+            let state = models[it].get(1).cloned();
+            task(op, [of(&models, it), of(&gradients, it)].into_iter().chain(state))
+        });
+        let places = |it: usize| -> Arc<[_]> { [0..2 + it as u32, 100..weights as u32].into() };
+        let picked = each(&|it| task(Op::Pick(places(it)), [of(&stepped, it + 1)]));
+        let joined = each(&|it| task(Op::Join, [noise(0, 98 - it), of(&picked, it)]));
+        let put = each(&|it| task(Op::Put(places(it)), [of(&joined, it), of(&picked, it)]));
+        models = (0..devices).map(|it| smallvec![of(&put, it), stepped[it][1].clone()]).collect();
+    }
+    made
 }

@@ -25,7 +25,7 @@ fn run(group: u32) {
     change = fma(job.decay, weight, change);
 
     let first = args.state + at;
-    let second = first + WEIGHTS;
+    let second = args.second_state + at;
     if job.rule == MOMENTUM || job.rule == NESTEROV {
         let velocity = fma(setting(0u), load(first), change);
         save(first, velocity);
