@@ -77,7 +77,7 @@ fn assert_agree(tasks: &[Task], tolerance: f32) {
 /// Each rule on the edge cases, on numbers of every size, on those near 1, and on one or none.
 fn maps(rules: impl IntoIterator<Item = Unary>) -> Vec<Task> {
     let mut random = Random::shared(1, "any bits");
-    let any: Vec<f32> = (0..700).map(|_| f32::from_bits(random.bits() as u32)).collect();
+    let any: Vec<f32> = (0..700).map(|_| f32::from_bits(random.bits())).collect();
     let inputs = [host(&edges()), host(&any), noise(1, 300), host(&[-2.5]), host(&[])];
     rules.into_iter().flat_map(|rule| inputs.clone().map(|it| task(Op::Map(rule), [it]))).collect()
 }
