@@ -69,17 +69,27 @@ fn when_devices_branch_on_computed_values() {
 
 #[test]
 fn after_writes_have_failed_as_on_a_full_disk() {
-    // In blocks of 512 bytes: too little for one checkpoint, and then for the database.
-    for blocks in [800, 2400] {
-        let lab = Lab::lengthy();
+    let talkative = || {
+        let lab = Lab::lengthy().with("model.hidden", json!([4])).with("trace.encounters", json!(5000));
+        let lab = lab.with("training.epochs", json!(1)).with("evaluation.every_encounters", json!(500));
+        let lab = lab.with("recording.checkpoint_every_steps", json!(10_000));
+        lab.save();
+        lab
+    };
+    // In blocks of 512 bytes: too little for one checkpoint, and then for half of the database.
+    for (blocks, lab, unbroken, cause) in [
+        (800, Lab::lengthy(), Unbroken::lengthy(), ".values"),
+        (1200, talkative(), &Unbroken::of(talkative()), "run store"),
+    ] {
         let mut command = Command::new("sh");
         let script = format!("trap '' XFSZ; ulimit -f {blocks}; exec \"$0\" run scenario.json");
         command.args(["-c", &script, env!("CARGO_BIN_EXE_swarm-sim")]).current_dir(lab.path(""));
         let printed = Printed::from(command.output().unwrap());
         assert!(printed.status == 1 && printed.stderr.contains("resume 1"), "{}", printed.stderr);
+        assert!(printed.stderr.contains(cause), "{}", printed.stderr);
         assert_eq!(lab.latest()["status"], "interrupted");
         lab.json("resume 1");
-        Unbroken::lengthy().assert_same(&lab);
+        unbroken.assert_same(&lab);
     }
 }
 
