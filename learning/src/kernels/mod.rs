@@ -12,7 +12,6 @@
 mod elementwise;
 mod instructions;
 mod nonzeros;
-mod packing;
 mod panel;
 mod patches;
 mod pooling;

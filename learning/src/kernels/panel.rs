@@ -3,7 +3,7 @@
 use super::pieces;
 use super::simd::Simd;
 
-pub(super) const LINE_ELEMENTS: usize = 16;
+const LINE_ELEMENTS: usize = 16;
 
 /// A right factor, whose rows start `stride` apart.
 #[derive(Clone, Copy)]
@@ -109,13 +109,13 @@ impl<S: Simd, const V: usize, const RAGGED: bool> Strip<S, V, RAGGED> {
         vectors
     }
 
-    /// Fetches a row of the panel that lies so many to the right of this one. A panel's rows lie too
-    /// far apart for the processor to do so itself.
+    /// Fetches the columns after the strip's, for the next panel. A panel's rows lie too far apart
+    /// for the processor to do so itself.
     #[inline(always)]
-    pub fn prefetch(self, row: *const f32, panels_ahead: usize) {
-        let last = (panels_ahead + 1) * V * S::LANES - 1;
+    pub fn prefetch_next(self, row: *const f32) {
         for line in 0..(V * S::LANES).div_ceil(LINE_ELEMENTS) {
-            self.simd.prefetch(row.wrapping_add(last - line * LINE_ELEMENTS).cast());
+            self.simd
+                .prefetch(row.wrapping_add(2 * V * S::LANES - 1 - line * LINE_ELEMENTS).cast());
         }
     }
 

@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use super::instructions::with_simd;
-use super::packing;
 use super::panel::{Output, Panel, Rows, Strip, Write};
 use super::simd::Simd;
 use super::{Instructions, even_pieces};
@@ -66,9 +65,10 @@ fn in_blocks<S: Simd>(simd: S, left: Gathered, whole: Panel) {
     let depth_max = match whole.write {
         // A sum that is scaled at the end cannot rest in the output between blocks.
         Write::AddScaled(_) => usize::MAX,
-        // A panel this deep stays in the first-level cache.
+        // A panel this deep, and the next as it is fetched, stay in the first-level cache.
         _ if vectors <= 2 => 256,
-        _ => packing::DEPTH_MAX,
+        _ if S::LANES == 16 => 64,
+        _ => 128,
     };
     let rows_max = if panels == 1 { left.rows.len() } else { BLOCK_ROWS };
     for rows in even_pieces(left.rows.len(), rows_max) {
@@ -85,16 +85,8 @@ fn in_blocks<S: Simd>(simd: S, left: Gathered, whole: Panel) {
                 } else {
                     tiling::<S, true>(panel.columns.div_ceil(S::LANES))
                 };
-                let depth = left.depth.len();
                 // SAFETY: the panel is part of the checked product, and as wide as the tiles.
-                unsafe {
-                    let compute = |panel: &Panel| tiles(simd, &left, rows.clone(), panel);
-                    if packing::pays::<S>(&panel, rows.len(), depth) {
-                        packing::with_packed(simd, &panel, depth, compute);
-                    } else {
-                        compute(&panel);
-                    }
-                }
+                unsafe { tiles(simd, &left, rows.clone(), &panel) };
             }
         }
     }
@@ -189,14 +181,13 @@ unsafe fn tile<S: Simd, const R: usize, const V: usize, const RAGGED: bool>(
         let mut right = panel.right;
         if let Write::AddScaled(_) = panel.write {
             for r in 0..R {
-                let out = panel.out.wrapping_add((first + r) * panel.out_stride);
-                strip.prefetch(out, if packing::applies::<S>() { 0 } else { 1 });
+                strip.prefetch_next(panel.out.wrapping_add((first + r) * panel.out_stride));
             }
         }
         for &offset in left.depth {
             let factors = strip.load(right);
-            if V > 1 && !packing::applies::<S>() {
-                strip.prefetch(right, 1);
+            if V > 1 {
+                strip.prefetch_next(right);
             }
             right = right.wrapping_add(panel.right_stride);
             for r in 0..R {
