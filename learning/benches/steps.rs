@@ -35,15 +35,19 @@ enum Work {
     Mean,
 }
 
+#[derive(Clone, Copy)]
+struct Timing {
+    seconds: f64,
+    /// The core's floating-point operations a second, meanwhile.
+    peak: f64,
+}
+
 fn main() {
     let word =
         std::env::args().skip(1).find(|argument| !argument.starts_with('-')).unwrap_or_default();
     let instructions = Instructions::from_environment().expect("a known instruction set");
-    let mut operations = 0;
-    let seconds = fastest(100, || operations = instructions.saturate(100_000));
-    let peak = operations as f64 / seconds;
-    println!("{}: peak {:.1} GFLOP/s", instructions.name(), peak / 1e9);
-    println!("A share of the peak counts skipped zeros as done, so it can pass 100%.\n");
+    let name = instructions.name();
+    println!("{name}. A share of the peak counts skipped zeros as done, so it can pass 100%.\n");
 
     let (images, noise, table) = (images(), noise(SIDE * SIDE, 10), noise(57, 2));
     let with =
@@ -70,14 +74,20 @@ fn main() {
         ("tiny, mean of two", r#"{"kind": "linear"}"#, &table, Work::Mean),
     ];
     for (name, model, dataset, work) in cases.into_iter().filter(|case| case.0.contains(&word)) {
-        let (seconds, operations, unit) = measure(model, dataset, work);
-        let share = 100.0 * operations / seconds / peak;
-        println!("{name:32} {:10.2} µs a {unit:6} {share:4.0}% of peak", seconds * 1e6);
+        let (Timing { seconds, peak }, operations, unit) =
+            measure(instructions, model, dataset, work);
+        let (micros, share) = (seconds * 1e6, 100.0 * operations / seconds / peak);
+        println!("{name:32} {micros:10.2} µs a {unit:6} {share:4.0}% of {:.0} GFLOP/s", peak / 1e9);
     }
 }
 
-/// The seconds and floating-point operations for one unit of `work`, and what that unit is.
-fn measure(model: &str, dataset: &Arc<Dataset>, work: Work) -> (f64, f64, &'static str) {
+/// The timing and the floating-point operations for one unit of `work`, and what that unit is.
+fn measure(
+    instructions: Instructions,
+    model: &str,
+    dataset: &Arc<Dataset>,
+    work: Work,
+) -> (Timing, f64, &'static str) {
     let spec = serde_json::from_str(model).expect("a valid model");
     let network = Network::new(&spec, &dataset.shape, dataset.goal.outputs()).expect("it fits");
     let (forward, step, len) =
@@ -129,7 +139,7 @@ fn measure(model: &str, dataset: &Arc<Dataset>, work: Work) -> (f64, f64, &'stat
     let repeats = if len < 1000 { 1000 } else { 1 };
     let mut model = Some(model);
     let other = run(Op::Initialize(Draw::default()), smallvec![]);
-    let seconds = fastest(600, || {
+    let timing = fastest(instructions, || {
         for _ in 0..repeats {
             model = model.take().map(|model| match work {
                 Work::Train { batch_size, steps, optimizer, rate } => {
@@ -146,13 +156,15 @@ fn measure(model: &str, dataset: &Arc<Dataset>, work: Work) -> (f64, f64, &'stat
                 }
             });
         }
-    }) / f64::from(repeats);
+    });
+    let of_one =
+        |units: u32| Timing { seconds: timing.seconds / f64::from(repeats * units), ..timing };
     match work {
         Work::Train { batch_size, steps, .. } => {
-            (seconds / f64::from(steps), step * f64::from(batch_size), "step")
+            (of_one(steps), step * f64::from(batch_size), "step")
         }
-        Work::Score => (seconds / f64::from(share), forward, "sample"),
-        Work::Mean => (seconds, 3.0 * len as f64, "job"),
+        Work::Score => (of_one(share), forward, "sample"),
+        Work::Mean => (of_one(1), 3.0 * len as f64, "job"),
     }
 }
 
@@ -168,16 +180,24 @@ fn step_flops(network: &Network) -> f64 {
     3.0 * network.forward_flops() as f64 - 2.0 * first.unwrap_or(0) as f64
 }
 
-/// The seconds that `work` takes when little else disturbs it: the first decile of many tries.
-fn fastest(milliseconds: u64, mut work: impl FnMut()) -> f64 {
-    let (begun, mut times) = (Instant::now(), Vec::new());
-    while begun.elapsed() < Duration::from_millis(milliseconds) {
+/// Takes the first decile of many tries, when little else disturbed them. `work` and a loop of bare
+/// multiply-adds take turns, since a core's clock changes from one moment to the next.
+fn fastest(instructions: Instructions, mut work: impl FnMut()) -> Timing {
+    let (begun, mut operations) = (Instant::now(), 0);
+    let (mut working, mut saturating) = (Vec::new(), Vec::new());
+    while begun.elapsed() < Duration::from_secs(2) {
         let start = Instant::now();
         work();
-        times.push(start.elapsed());
+        let middle = Instant::now();
+        operations = instructions.saturate(500_000);
+        saturating.push(middle.elapsed());
+        working.push(middle - start);
     }
-    times.sort_unstable();
-    times[times.len() / 10].as_secs_f64()
+    let [seconds, saturated] = [working, saturating].map(|mut times| {
+        times.sort_unstable();
+        times[times.len() / 10].as_secs_f64()
+    });
+    Timing { seconds, peak: operations as f64 / saturated }
 }
 
 fn dataset(shape: Vec<usize>, classes: u32, features: Features, labels: Vec<u32>) -> Arc<Dataset> {

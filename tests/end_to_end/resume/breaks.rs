@@ -70,8 +70,10 @@ fn when_devices_branch_on_computed_values() {
 #[test]
 fn after_writes_have_failed_as_on_a_full_disk() {
     let talkative = || {
-        let lab = Lab::lengthy().with("model.hidden", json!([4])).with("trace.encounters", json!(5000));
-        let lab = lab.with("training.epochs", json!(1)).with("evaluation.every_encounters", json!(500));
+        let lab =
+            Lab::lengthy().with("model.hidden", json!([4])).with("trace.encounters", json!(5000));
+        let lab =
+            lab.with("training.epochs", json!(1)).with("evaluation.every_encounters", json!(500));
         let lab = lab.with("recording.checkpoint_every_steps", json!(10_000));
         lab.save();
         lab
