@@ -7,6 +7,10 @@ use crate::kernels::{Gathered, Offsets, Output, Rows, Write};
 
 /// With fewer columns than this, skipping a zero saves less than finding it costs.
 const SPARSE_COLUMNS_MIN: usize = 48;
+/// Transposing an element takes about as long as so many multiply-adds in a product.
+const TRANSPOSING_COST: usize = 12;
+/// A copy of more weights would leave the second-level cache.
+const TRANSPOSED_WEIGHTS_MAX: usize = 1 << 16;
 
 #[derive(Debug)]
 pub struct Dense {
@@ -15,6 +19,7 @@ pub struct Dense {
     outputs: usize,
     counting: Offsets,
     input_rows: Offsets,
+    output_rows: Offsets,
     weight_rows: Offsets,
 }
 
@@ -26,6 +31,7 @@ impl Dense {
             outputs,
             counting: Offsets::strided(inputs.max(outputs), 1),
             input_rows: Offsets::strided(samples_max, inputs),
+            output_rows: Offsets::strided(samples_max, outputs),
             weight_rows: Offsets::strided(inputs, outputs),
         }
     }
@@ -40,7 +46,8 @@ impl Dense {
             Rows { values: &weights[self.parameters.weight.place.clone()], stride: outputs };
         let write = Write::Replace(self.parameters.bias(weights));
         let out = Output { values: output, stride: outputs, columns: outputs, write };
-        let sparse = (outputs >= SPARSE_COLUMNS_MIN)
+        // If the first sample has no zero, the others are not worth searching.
+        let sparse = (outputs >= SPARSE_COLUMNS_MIN && input[..inputs].contains(&0.0))
             .then(|| shared.nonzeros.of_rows(on, input, inputs))
             .filter(|sparse| sparse.is_worth_skipping());
         notes.sparse = sparse.is_some();
@@ -82,9 +89,43 @@ impl Dense {
         }
     }
 
-    /// Computes the input's gradient, if it is wanted. Samples fill the lanes, so that the small
-    /// gradients are transposed rather than the weights.
+    /// Computes the input's gradient, if it is wanted, in the cheaper of two ways that give the same bits.
     fn pass_back(&self, weights: &[f32], io: &mut Backward) {
+        let (samples, &Self { inputs, outputs, .. }) = (io.samples, self);
+        let padded = |len: usize| len.next_multiple_of(io.on.lanes());
+        let of_weights = TRANSPOSING_COST * inputs * outputs + samples * outputs * padded(inputs);
+        let of_gradients =
+            TRANSPOSING_COST * samples * (inputs + outputs) + padded(samples) * outputs * inputs;
+        let weight = &weights[self.parameters.weight.place.clone()];
+        if of_weights < of_gradients && weight.len() <= TRANSPOSED_WEIGHTS_MAX {
+            self.pass_back_transposing_weights(weight, io);
+        } else {
+            self.pass_back_transposing_gradients(weight, io);
+        }
+    }
+
+    fn pass_back_transposing_weights(&self, weight: &[f32], io: &mut Backward) {
+        let Some(values) = &mut io.input_gradient else { return };
+        let (on, &Self { inputs, outputs, .. }) = (io.on, self);
+        let stride = inputs.next_multiple_of(on.lanes());
+        let transposed = io.shared.packed.sized(outputs * stride);
+        on.transpose(
+            Rows { values: weight, stride: outputs },
+            [inputs, outputs],
+            transposed,
+            stride,
+        );
+        let left = Gathered::new(
+            io.output_gradient,
+            (&self.output_rows, io.samples),
+            (&self.counting, outputs),
+        );
+        let out = Output { values, stride: inputs, columns: inputs, write: Write::Replace(None) };
+        on.product(left, Rows { values: transposed, stride }, out);
+    }
+
+    /// Samples fill the lanes.
+    fn pass_back_transposing_gradients(&self, weight: &[f32], io: &mut Backward) {
         let Some(input_gradient) = &mut io.input_gradient else { return };
         let (on, samples, Self { inputs, outputs, .. }) = (io.on, io.samples, self);
         let (Shared { packed, sums, .. }, stride) =
@@ -97,7 +138,6 @@ impl Dense {
             stride,
         );
 
-        let weight = &weights[self.parameters.weight.place.clone()];
         let left = Gathered::new(weight, (&self.weight_rows, *inputs), (&self.counting, *outputs));
         let out = Output { values: earlier, stride, columns: stride, write: Write::Replace(None) };
         on.product(left, Rows { values: later, stride }, out);
