@@ -1,7 +1,7 @@
 """The plain PyTorch loop that a researcher writes without a simulator.
 
 Each workload does the steps of the scenario of that name.
-Usage: torch_loop.py WORKLOAD THREADS [cpu|cuda]
+Usage: torch_loop.py WORKLOAD THREADS [DEVICE]
 """
 
 import random
