@@ -13,7 +13,7 @@ use super::sweep_progress::SweepProgress;
 use crate::comparison::{Group, split_by_inputs};
 use crate::loading::Source;
 use crate::running::{CheckpointOptions, ComputeOptions, Runner, is_interrupted};
-use crate::sweep::{Action, Fate, GridOptions, Point, Sweep};
+use crate::sweep::{Action, Fate, GridOptions, Point, Shard, Sweep, deal};
 use crate::{App, BackendName, Error};
 
 /// Each run holds its devices' models, and a few runs fill any pool.
@@ -31,6 +31,12 @@ pub(super) struct Arguments {
     /// Run every point anew, even one that an earlier sweep began or finished
     #[arg(long)]
     afresh: bool,
+    /// Run only the K-th of N shares of the points, with K from 0; `merge` joins their stores
+    #[arg(long, value_name = "K/N", conflicts_with = "files")]
+    shard: Option<Shard>,
+    /// Compute nothing: compare the points that have finished, and name the others
+    #[arg(long, conflicts_with_all = ["afresh", "parallel", "shard"])]
+    compare_only: bool,
     /// How many points share the pool at a time; by default up to 4, and 1 on a GPU. No result depends on it
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=256))]
     parallel: Option<u32>,
@@ -50,15 +56,21 @@ pub(super) fn sweep(app: &App, arguments: &Arguments, output: Output) -> Result<
     let Arguments { file, database, comparison, .. } = arguments;
     comparison.check(&[&file.scenario, &database.db])?;
     let source = Source::read(&file.scenario, &file.replacements)?;
-    let points = arguments.grid.points(app, &source)?;
+    let points = arguments.own_points(app, &source)?;
     let runner = Runner::new(&arguments.compute)?;
+    if arguments.compare_only {
+        Store::open(&database.db)?;
+    } else if points.is_empty() {
+        // Whoever merges the shards' stores expects this one too.
+        Store::create(&database.db)?;
+    }
     arguments.dashboard.during(app, &database.db, || {
         let progress = SweepProgress::new(&points);
         let sweep = Sweep {
             app,
             source: &source,
             points: &points,
-            runner: &runner,
+            runner: (!arguments.compare_only).then_some(&runner),
             backend: arguments.compute.backend.asked_for(),
             store: &database.db,
             checkpoints: &arguments.checkpoints,
@@ -74,6 +86,13 @@ pub(super) fn sweep(app: &App, arguments: &Arguments, output: Output) -> Result<
 }
 
 impl Arguments {
+    fn own_points(&self, app: &App, source: &Source) -> Result<Vec<Point>, Error> {
+        let points = self.grid.points(app, source)?;
+        let Some(Shard { index, count }) = self.shard else { return Ok(points) };
+        let dealt = deal(&points, count).into_iter().zip(points);
+        Ok(dealt.filter_map(|(shard, point)| (shard == index).then_some(point)).collect())
+    }
+
     fn lanes(&self, runner: &Runner) -> usize {
         let backend = &self.compute.backend;
         match (self.parallel, runner.threads()) {
@@ -93,7 +112,7 @@ fn conclude(
 ) -> Result<(), Error> {
     let errors = fates.iter().filter_map(|fate| fate.result.as_ref().err());
     let failures: Vec<_> = errors.filter(|error| **error != Error::Interrupted).collect();
-    if fates.iter().all(|fate| fate.run.is_none()) {
+    if !fates.is_empty() && !arguments.compare_only && fates.iter().all(|fate| fate.run.is_none()) {
         return Err(failures.first().map_or(Error::Interrupted, |&error| error.clone()));
     }
     let groups = groups(points, fates);
@@ -116,9 +135,14 @@ fn conclude(
         output::tell(&format!("{command} goes on from here."));
         return Err(Error::Interrupted);
     }
+    let (verb, remedy) = if arguments.compare_only {
+        ("have not finished", "starting the sweep again computes only those")
+    } else {
+        ("failed", "the same command tries them again")
+    };
     failures.first().map_or(Ok(()), |first| {
         Err(Error::Failed(format!(
-            "{} of {} points failed, and are not in the table; the same command tries them again. The first: {first}",
+            "{} of {} points {verb}, and are not in the table; {remedy}. The first: {first}",
             failures.len(),
             points.len()
         )))

@@ -92,6 +92,9 @@ impl Audience for SweepProgress<'_> {
         let mut parts: Vec<_> = fate.run.iter().map(|run| format!("run {}", run.id)).collect();
         match (&fate.result, &fate.run) {
             (Err(Error::Interrupted), _) => parts.push("interrupted".to_owned()),
+            (Err(error), Some(_)) if fate.action == Action::NotStarted => {
+                parts.push(format!("not finished: {error}"));
+            }
             (Err(error), _) => parts.push(format!("failed: {error}")),
             (Ok(()), Some(run)) => {
                 parts.extend(units::scores(&run.metrics).into_iter().next());

@@ -2,8 +2,10 @@
 
 mod grid;
 mod identity;
+mod shard;
 
 pub(crate) use grid::{GridOptions, Point};
+pub(crate) use shard::{Shard, deal};
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -27,7 +29,7 @@ pub(crate) enum Action {
     Resumed,
     /// It had a run already: from an earlier sweep, or as an equal point of this one.
     Skipped,
-    /// Its inputs could not be read, or the sweep was interrupted before it.
+    /// Its inputs could not be read, or the sweep was interrupted before it or only compares.
     NotStarted,
 }
 
@@ -50,7 +52,8 @@ pub(crate) struct Sweep<'a> {
     pub app: &'a App,
     pub source: &'a Source<'a>,
     pub points: &'a [Point],
-    pub runner: &'a Runner,
+    /// Without one, nothing is computed, and a point fails unless it has a finished run.
+    pub runner: Option<&'a Runner>,
     pub backend: BackendName,
     pub store: &'a Path,
     pub checkpoints: &'a CheckpointOptions,
@@ -144,6 +147,9 @@ impl Sweep<'_> {
         }
 
         let earlier = self.earlier_run(&experiment, &identity, &label)?;
+        let Some(runner) = self.runner else {
+            return Ok(Handled::Itself(Box::new(Fate::found(earlier.map(|(_, run)| run)))));
+        };
         let mut watcher = PointWatcher {
             sweep: self,
             turn: Some(turn),
@@ -154,7 +160,6 @@ impl Sweep<'_> {
             rounds: experiment.plan.rounds,
             stop: experiment.scenario.stop.unwrap_or_default(),
         };
-        let runner = self.runner;
         let (action, Ended { run, result, .. }) = match earlier {
             Some((_, run)) if run.status == Status::Finished => {
                 (Action::Skipped, Ended::untouched(run, Ok(())))
@@ -192,7 +197,11 @@ impl Sweep<'_> {
         let is_named = self.backend != BackendName::Auto && !self.is_dry;
         let named = is_named.then(|| self.backend.to_string());
         let mut store = Store::create(self.store)?;
-        for run in store.runs_of_point(identity, named.as_deref())? {
+        let mut runs = store.runs_of_point(identity, named.as_deref())?;
+        if self.runner.is_none() {
+            runs.sort_by_key(|run| run.status != Status::Finished);
+        }
+        for run in runs {
             if run.fingerprint == experiment.code.fingerprint(&run.backend)? {
                 store.set_point(run.id, identity, label)?;
                 return Ok(Some((store, run)));
@@ -205,6 +214,22 @@ impl Sweep<'_> {
 impl Fate {
     fn not_started(cause: Error) -> Self {
         Self { action: Action::NotStarted, run: None, result: Err(cause) }
+    }
+
+    fn found(run: Option<Run>) -> Self {
+        let problem = match &run {
+            Some(run) if run.status == Status::Finished => None,
+            Some(run) => Some(
+                run.error
+                    .clone()
+                    .unwrap_or_else(|| format!("it broke off at {:.0}%", run.progress * 100.0)),
+            ),
+            None => Some("it has no run".to_owned()),
+        };
+        match problem {
+            None => Self { action: Action::Skipped, run, result: Ok(()) },
+            Some(problem) => Self { run, ..Self::not_started(Error::Failed(problem)) },
+        }
     }
 
     pub fn finished_run(&self) -> Option<&Run> {

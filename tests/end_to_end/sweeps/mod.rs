@@ -4,6 +4,7 @@ mod grids;
 mod real_data;
 mod reports;
 mod restarts;
+mod shards;
 mod unlike;
 
 use serde_json::{Value, json};
