@@ -68,7 +68,7 @@ impl Runner {
         started: Instant,
         watcher: &mut dyn Watcher,
     ) -> Result<Ended, Error> {
-        checkpoints.url.iter().try_for_each(|url| url.check())?;
+        checkpoints.check()?;
         let (latest, materials) = (LatestSaved::default(), &experiment.materials);
         let crew = self.0.open(experiment, None, latest.clone(), store)?;
         let run = NewRun {

@@ -1,10 +1,13 @@
 //! The flags that say where a run is computed and kept. No result depends on them, the backend aside.
 
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
+
 use run_store::CheckpointsUrl;
 
 use super::worker_flags::WorkerFlags;
-use crate::BackendOptions;
 use crate::cli::parse_bytes;
+use crate::{BackendOptions, Error};
 
 pub(crate) const THREADS_MAX: i64 = 4096;
 
@@ -31,4 +34,22 @@ pub(crate) struct CheckpointOptions {
     /// Thin out a run's older checkpoints beyond this size; the newest always stays
     #[arg(long = "checkpoint-budget", value_name = "SIZE", default_value = "10GiB", value_parser = parse_bytes)]
     pub budget_bytes: u64,
+}
+
+impl CheckpointOptions {
+    /// Tries the bucket, if there is one, and says so if that takes a while.
+    pub fn check(&self) -> Result<(), Error> {
+        let Some(url) = &self.url else { return Ok(()) };
+        std::thread::scope(|scope| {
+            let (_trying, ended) = mpsc::channel::<()>();
+            scope.spawn(move || {
+                if ended.recv_timeout(Duration::from_secs(3)) == Err(RecvTimeoutError::Timeout) {
+                    crate::cli::tell(&format!(
+                        "note: {url} does not answer yet; trying for a minute. It needs AWS_ACCESS_KEY_ID or a role"
+                    ));
+                }
+            });
+            Ok(url.check()?)
+        })
+    }
 }

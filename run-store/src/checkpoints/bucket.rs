@@ -1,6 +1,8 @@
 //! The way to an S3 bucket: its URL, the `AWS_…` variables, and its errors in a person's words.
 
+use std::error::Error;
 use std::fmt::{self, Display};
+use std::hash::{BuildHasher, RandomState};
 use std::io;
 use std::path::Path;
 use std::str::FromStr;
@@ -11,10 +13,11 @@ use object_store::path::Path as Key;
 use object_store::{ClientConfigKey, RetryConfig};
 
 use super::Shelf;
+use super::retry::{Outage, RetryingConnector};
 use crate::StoreError;
 
-const RETRIES: usize = 6;
 const PATIENCE: Duration = Duration::from_secs(60);
+const OUTAGE: io::ErrorKind = io::ErrorKind::TimedOut;
 /// For one request, which may carry a whole part over a slow line.
 const REQUEST_TIMEOUT: &str = "5m";
 const REMEDY: &str = "Check that the bucket exists, and AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY, \
@@ -51,26 +54,37 @@ impl Display for CheckpointsUrl {
 }
 
 impl CheckpointsUrl {
-    /// Writes and removes a small object, so that a wrong bucket or key shows before any work.
+    /// Tries all that a run does in the bucket, so that a wrong name, key or policy shows before any work.
     pub fn check(&self) -> Result<(), StoreError> {
-        let shelf = Shelf::new(Path::new(&format!("probe-{}", std::process::id())), Some(self));
-        let probed =
-            shelf.and_then(|shelf| shelf.put(0, Vec::new()).and_then(|()| shelf.remove(0)));
-        probed
-            .map_err(|error| StoreError::BadRequest(format!("{self}: cannot be written: {error}")))
+        // Pods and nodes that start together may have the same process id.
+        let name = format!("probe-{:016x}", RandomState::new().hash_one(std::process::id()));
+        let probed = Shelf::new(Path::new(&name), Some(self)).and_then(|shelf| shelf.probe());
+        probed.map_err(|error| self.failure(&error))
+    }
+
+    fn failure(&self, error: &io::Error) -> StoreError {
+        let text = format!("{self}: {error}");
+        if error.kind() == OUTAGE { StoreError::Failed(text) } else { StoreError::BadRequest(text) }
     }
 
     pub(super) fn client(&self) -> io::Result<AmazonS3> {
-        let retry =
-            RetryConfig { max_retries: RETRIES, retry_timeout: PATIENCE, ..RetryConfig::default() };
-        let mut builder = AmazonS3Builder::from_env();
+        self.client_from(AmazonS3Builder::from_env(), PATIENCE)
+    }
+
+    fn client_from(
+        &self,
+        mut builder: AmazonS3Builder,
+        patience: Duration,
+    ) -> io::Result<AmazonS3> {
         check_settings(&builder).map_err(io::Error::other)?;
         if std::env::var_os("AWS_TIMEOUT").is_none() {
             builder =
                 builder.with_config(Setting::Client(ClientConfigKey::Timeout), REQUEST_TIMEOUT);
         }
-        let client = builder.with_bucket_name(&self.bucket).with_retry(retry).build();
-        client.map_err(|error| io::Error::other(explain(&error)))
+        let builder = builder
+            .with_http_connector(RetryingConnector { patience })
+            .with_retry(RetryConfig { max_retries: 0, ..RetryConfig::default() });
+        builder.with_bucket_name(&self.bucket).build().map_err(|error| explain(&error))
     }
 }
 
@@ -100,18 +114,30 @@ fn is_made_of(text: &str, punctuation: &str) -> bool {
 }
 
 /// What went wrong, and what to check.
-pub(super) fn explain(error: &object_store::Error) -> String {
-    let mut text = error.to_string();
-    let causes = std::iter::successors(Some(error as &dyn std::error::Error), |each| each.source());
-    if let Some(root) = causes.last().map(ToString::to_string).filter(|root| !text.contains(root)) {
-        text = format!("{text}: {root}");
+pub(super) fn explain(error: &object_store::Error) -> io::Error {
+    if let Some(outage) = causes(error).find_map(|cause| cause.downcast_ref::<Outage>()) {
+        let remedy = "Try again later, or check AWS_ENDPOINT, and that AWS_ACCESS_KEY_ID is set";
+        return io::Error::new(OUTAGE, format!("{outage}. {remedy}"));
     }
+    let text = with_root_cause(error);
     let text = refusal_in(&text).unwrap_or(text);
-    format!("{}. {REMEDY}", text.trim_end_matches(['.', ':', ' ']))
+    io::Error::other(format!("{}. {REMEDY}", text.trim_end_matches(['.', ':', ' '])))
+}
+
+fn causes<'a>(error: &'a (dyn Error + 'static)) -> impl Iterator<Item = &'a (dyn Error + 'static)> {
+    std::iter::successors(Some(error), |&each| each.source())
+}
+
+pub(super) fn with_root_cause(error: &(dyn Error + 'static)) -> String {
+    let text = error.to_string();
+    match causes(error).last().map(ToString::to_string) {
+        Some(root) if !text.contains(&root) => format!("{text}: {root}"),
+        _ => text,
+    }
 }
 
 /// The code and the message of a server's answer. The rest of it may echo a session token.
-fn refusal_in(answer: &str) -> Option<String> {
+pub(super) fn refusal_in(answer: &str) -> Option<String> {
     let field = |name| answer.split_once(&format!("<{name}>"))?.1.split('<').next();
     let message = field("Message").map(|message| format!(": {message}")).unwrap_or_default();
     Some(format!("the server answers {}{message}", field("Code")?))
@@ -119,7 +145,47 @@ fn refusal_in(answer: &str) -> Option<String> {
 
 #[cfg(test)]
 mod tests {
+    use std::io::{Read, Write};
+    use std::net::TcpListener;
+
+    use object_store::ObjectStoreExt;
+
     use super::*;
+
+    /// The failure of a read from a server that always sends `answer`, and then hangs up.
+    fn failure_with(answer: &'static str) -> StoreError {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let builder = AmazonS3Builder::new()
+            .with_endpoint(format!("http://{}", listener.local_addr().unwrap()))
+            .with_allow_http(true)
+            .with_access_key_id("made-up")
+            .with_secret_access_key("made-up");
+        std::thread::spawn(move || {
+            for mut stream in listener.incoming().flatten() {
+                let _ = stream.read(&mut [0; 8192]).and_then(|_| stream.write(answer.as_bytes()));
+            }
+        });
+        let url: CheckpointsUrl = "s3://lab".parse().unwrap();
+        let client = url.client_from(builder, Duration::from_millis(150)).unwrap();
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+        let error = runtime.block_on(client.get(&Key::from("key"))).unwrap_err();
+        url.failure(&explain(&error))
+    }
+
+    #[test]
+    fn an_outage_is_a_failure_and_only_a_refusal_is_the_users_fault() {
+        for answer in [
+            "",
+            "HTTP/1.0 503 Busy\r\n\r\n",
+            "HTTP/1.0 429 Slow\r\n\r\n",
+            "HTTP/1.0 400 Bad\r\n\r\n<Error><Code>RequestTimeout</Code></Error>",
+            "HTTP/1.0 200 OK\r\nContent-Length: 9\r\n\r\ncut",
+        ] {
+            let failure = failure_with(answer);
+            assert!(matches!(failure, StoreError::Failed(_)), "{answer}: {failure}");
+        }
+        assert!(matches!(failure_with("HTTP/1.0 403 No\r\n\r\n"), StoreError::BadRequest(_)));
+    }
 
     #[test]
     fn of_a_refusal_only_the_code_and_the_message_are_shown() {

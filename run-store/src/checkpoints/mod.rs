@@ -2,6 +2,7 @@
 
 mod bucket;
 mod file;
+mod retry;
 mod shelf;
 mod thinning;
 

@@ -98,6 +98,28 @@ impl Shelf {
         })
     }
 
+    /// Tries every permission that a run needs, on a small object, and names the one that is missing.
+    pub fn probe(&self) -> io::Result<()> {
+        const UNUSED: u32 = u32::MAX;
+        let cannot = |what: &'static str| {
+            move |error: io::Error| io::Error::new(error.kind(), format!("cannot {what}: {error}"))
+        };
+        self.list().map_err(cannot("list"))?;
+        if self.network.is_none() {
+            return Ok(());
+        }
+        self.put(UNUSED, vec![0]).map_err(cannot("write"))?;
+        let in_parts = || {
+            let mut upload = self.upload(UNUSED)?;
+            let sent = self.call(|| upload.put_part(vec![0].into()));
+            let completed = sent.and_then(|()| self.call(|| upload.complete()));
+            completed.inspect_err(|_| _ = self.call(|| upload.abort())).map(drop)
+        };
+        let read = self.read(UNUSED, 0..1).and_then(|_| self.size(UNUSED)).map_err(cannot("read"));
+        let tried = read.and_then(|_| in_parts().map_err(cannot("upload in parts")));
+        tried.and(self.remove(UNUSED).map_err(cannot("delete")))
+    }
+
     /// Removes every checkpoint but these, such as one whose row a killed run never wrote.
     pub fn keep_only(&self, checkpoints: &[u32]) -> io::Result<()> {
         let keys: Vec<_> = checkpoints.iter().map(|&number| self.key(number)).collect();
@@ -129,7 +151,7 @@ impl Shelf {
             object_store::Error::NotFound { .. } if !error.to_string().contains("NoSuchBucket") => {
                 io::Error::new(io::ErrorKind::NotFound, "it does not exist")
             }
-            _ if self.network.is_some() => io::Error::other(bucket::explain(&error)),
+            _ if self.network.is_some() => bucket::explain(&error),
             _ => io::Error::other(error),
         })
     }

@@ -60,7 +60,7 @@ impl Store {
             ))
         };
         let shelf = self.shelf(&run)?.map_err(out_of_reach)?;
-        shelf.list().map_err(out_of_reach)?;
+        shelf.probe().map_err(out_of_reach)?;
         let mut kept = self.kept(run.id)?;
         let set_aside = set_damaged_aside(&shelf, &mut kept)?;
         let (attempt, budget_bytes) =
