@@ -16,6 +16,7 @@
 //! # Ok::<(), clusters::ClusterError>(())
 //! ```
 
+pub mod gpus;
 pub mod kubernetes;
 pub mod slurm;
 mod tool;

@@ -61,6 +61,10 @@ pub struct AdapterInfo {
     pub driver: String,
     /// Whether it is a real GPU.
     pub is_hardware: bool,
+    /// The PCI id of its maker.
+    pub vendor: u32,
+    /// As in `0000:3b:00.0`; empty if the driver does not say.
+    pub pci_address: String,
 }
 
 impl AdapterInfo {
@@ -79,6 +83,8 @@ impl AdapterInfo {
             api: info.backend.to_str(),
             driver: format!("{} {}", info.driver, info.driver_info).trim().to_owned(),
             is_hardware: kind < AdapterKind::Other,
+            vendor: info.vendor,
+            pci_address: info.device_pci_bus_id,
         }
     }
 
@@ -154,6 +160,8 @@ mod tests {
             api: "vulkan",
             driver: "Mesa".to_owned(),
             is_hardware: index > 0,
+            vendor: 0,
+            pci_address: String::new(),
         };
         kinds.into_iter().enumerate().map(describe).collect()
     }
