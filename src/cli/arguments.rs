@@ -3,7 +3,9 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
+use clap::ArgMatches;
 use clap::builder::{PathBufValueParser, TypedValueParser};
+use clap::parser::ValueSource;
 use device_api::Time;
 use run_store::{Moment, Run, Store};
 
@@ -12,7 +14,7 @@ use crate::loading::{Choice, Source};
 use crate::running::THREADS_MAX;
 use crate::{App, Error, Experiment};
 
-const DEFAULT_STORE: &str = "swarm-sim.db";
+pub(super) const DEFAULT_STORE: &str = "swarm-sim.db";
 
 #[derive(clap::Args)]
 pub(super) struct ScenarioFile {
@@ -48,9 +50,19 @@ impl ScenarioFile {
 
 #[derive(clap::Args)]
 pub(super) struct Database {
-    /// The run store
+    /// The run store. A job of Slurm has one of its own, swarm-sim-JOB.db
     #[arg(long, value_name = "FILE", default_value = DEFAULT_STORE)]
     pub db: PathBuf,
+}
+
+/// The runs that a command names, if it takes a store and none is named.
+pub(super) fn runs_without_store(given: &ArgMatches) -> Option<Vec<String>> {
+    let has = |id: &str| given.ids().any(|other| other == id);
+    (has("db") && given.value_source("db") == Some(ValueSource::DefaultValue)).then(|| {
+        let names = ["run", "runs"].into_iter().filter(|id| has(id));
+        let names = names.flat_map(|id| given.get_raw(id).unwrap_or_default());
+        names.map(|name| name.to_string_lossy().into_owned()).collect()
+    })
 }
 
 impl Database {

@@ -10,6 +10,7 @@ mod delete;
 mod destination;
 mod events;
 mod export;
+mod job_stores;
 mod kubernetes;
 mod new;
 mod output;
@@ -24,6 +25,7 @@ mod state;
 mod summary;
 mod sweep;
 mod sweep_progress;
+mod sweep_shares;
 mod units;
 mod verify;
 mod wall_time;
@@ -32,6 +34,7 @@ mod worker;
 pub(crate) use output::{tell, warn};
 pub(crate) use units::parse_bytes;
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
@@ -108,8 +111,7 @@ enum Command {
 }
 
 pub(crate) fn main(app: &App) -> ExitCode {
-    let cli = Cli::parse();
-    match carry_out(app, cli.command, Output { json: cli.json }) {
+    match parse().and_then(|cli| carry_out(app, cli.command, Output { json: cli.json })) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             if error != Error::Interrupted {
@@ -118,6 +120,33 @@ pub(crate) fn main(app: &App) -> ExitCode {
             ExitCode::from(error.exit_status())
         }
     }
+}
+
+/// Reads the command line as if it named the store that it means.
+fn parse() -> Result<Cli, Error> {
+    let mut words: Vec<_> = std::env::args_os().collect();
+    let matches = Cli::command().get_matches_from(&words);
+    let (command, given) = matches.subcommand().expect("a command is required");
+    let store = match (arguments::runs_without_store(given), command) {
+        (Some(_), "sweep") => job_stores::choose_for_sweep(
+            &sweep_shares::SharedSweep::arguments(given).identity(),
+            !given.get_flag("compare_only"),
+        )?,
+        (Some(runs), _) => job_stores::choose(command, &runs)?,
+        (None, "runs" | "dashboard") => {
+            // These do without the usual store, but a name that is not there is a slip.
+            let named: &PathBuf = given.get_one("db").expect("a store is named");
+            if !named.exists() {
+                run_store::Store::open(named)?;
+            }
+            None
+        }
+        (None, _) => None,
+    };
+    if let Some((store, place)) = store.zip(words.iter().skip(1).position(|word| word == command)) {
+        words.insert(place + 2, format!("--db={}", store.display()).into());
+    }
+    Ok(Cli::parse_from(words))
 }
 
 fn carry_out(app: &App, command: Command, output: Output) -> Result<(), Error> {
@@ -142,8 +171,7 @@ fn carry_out(app: &App, command: Command, output: Output) -> Result<(), Error> {
         Command::Export(arguments) => export::export(app, &arguments, output),
         Command::Trace(command) => Ok(command.run(output.json)?),
         Command::Completions { shell } => {
-            let program =
-                std::env::args_os().next().map(std::path::PathBuf::from).unwrap_or_default();
+            let program = std::env::args_os().next().map(PathBuf::from).unwrap_or_default();
             let name = program.file_stem().and_then(|name| name.to_str()).unwrap_or("swarm-sim");
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), name, &mut script);

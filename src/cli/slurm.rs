@@ -1,16 +1,21 @@
 //! `swarm-sim slurm`.
 
+mod array;
+
 use std::path::PathBuf;
 
 use clap::error::ErrorKind;
 use clap::parser::ValueSource;
-use clap::{ArgMatches, CommandFactory, value_parser};
+use clap::{ArgMatches, CommandFactory, FromArgMatches, value_parser};
 use clusters::slurm::{Allocation, Launch};
 use run_store::Store;
 use serde_json::json;
 
+use super::arguments::runs_without_store;
 use super::output::{self, Output};
-use super::{Cli, parse_bytes};
+use super::sweep_shares::SharedSweep;
+use super::{Cli, job_stores, parse_bytes};
+use crate::running::CheckpointOptions;
 use crate::{App, BackendName, Error};
 
 const COMMANDS: [&str; 3] = ["run", "resume", "sweep"];
@@ -20,6 +25,9 @@ pub(super) struct Arguments {
     /// How many nodes to ask for; by default one
     #[arg(long, short = 'N', value_name = "N", value_parser = value_parser!(u32).range(1..))]
     nodes: Option<u32>,
+    /// Spread a sweep over a job array of N tasks, each on one node; N%M runs M at a time
+    #[arg(long, value_name = "N", conflicts_with_all = ["nodes", "port", "cache"])]
+    array: Option<array::Size>,
     /// The processors, and so the worker's threads, on each node; by default the whole node
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
     cpus: Option<u32>,
@@ -41,7 +49,7 @@ pub(super) struct Arguments {
     /// What each worker may keep of data and models; by default 2GiB
     #[arg(long, value_name = "SIZE", value_parser = parse_bytes)]
     cache: Option<u64>,
-    /// Only print the script for sbatch
+    /// Only print the script: for sbatch, or with --array for bash
     #[arg(long)]
     print: bool,
     /// `run SCENARIO`, `resume RUN` or `sweep SCENARIO`, with any of that command's flags
@@ -56,7 +64,11 @@ pub(super) fn slurm(app: &App, arguments: &Arguments, output: Output) -> Result<
     };
     let given = parse(command, words)?;
     let output = Output { json: output.json || given.get_flag("json") };
-    let launch = launch(arguments, command, words, &given, output)?;
+    check_flags(arguments, command, &given)?;
+    if let Some(size) = arguments.array {
+        return array::submit(app, arguments, size, (words, &given), output);
+    }
+    let mut launch = launch(arguments, command, words, &given, output)?;
     let allocation = allocation(arguments);
     if !arguments.print
         && let Some(job) = std::env::var_os("SLURM_JOB_ID")
@@ -70,14 +82,18 @@ pub(super) fn slurm(app: &App, arguments: &Arguments, output: Output) -> Result<
         }
         return Err(launch.take_over().into());
     }
-    check_before_queueing(app, command, &given)?;
+    let runs = runs_without_store(&given);
+    let found = runs.as_deref().filter(|_| command == "resume").map(job_stores::find);
+    let found = found.transpose()?.flatten();
+    check_before_queueing(app, command, &given, found.as_ref())?;
     if arguments.print {
-        let script = launch.batch_script(&allocation)?;
-        return if output.json {
-            output.result(&json!({ "script": script }), String::new)
-        } else {
-            print_as_it_is(&script)
-        };
+        return print_script(&launch.batch_script(&allocation)?, output);
+    }
+    // Others may write while this job waits. One that waits for another means that one's run.
+    let is_chained = |option: &String| option.starts_with("--dep") || option.starts_with("-d");
+    if command == "resume" && runs.is_some() && !allocation.options.iter().any(is_chained) {
+        let store = found.as_ref().unwrap_or_else(|| path(&given, "db"));
+        launch.arguments.insert(0, format!("--db={}", store.display()));
     }
     let submitted = launch.submit(&allocation)?;
     submitted.warnings.lines().for_each(output::warn);
@@ -86,8 +102,10 @@ pub(super) fn slurm(app: &App, arguments: &Arguments, output: Output) -> Result<
         return Err(Error::Failed(format!("job {job} failed; its log says why")));
     }
     output.result(&json!({ "job": job }), || {
+        let own = runs.filter(|_| command != "resume").map(|_| job_stores::of_job(job));
+        let store = own.map(|it| format!(", with the store {}", it.display())).unwrap_or_default();
         format!(
-            "Submitted job {job}\nTo see it, to follow it, and to stop it:\n  squeue --job {job}\n  \
+            "Submitted job {job}{store}\nTo see it, to follow it, and to stop it:\n  squeue --job {job}\n  \
              tail -F swarm-sim-{job}.log\n  scancel {job}"
         )
     })
@@ -122,14 +140,12 @@ fn has_flag(command: &str, given: &ArgMatches, flag: &str) -> bool {
     })
 }
 
-fn launch(
-    arguments: &Arguments,
-    command: &str,
-    words: &[String],
-    given: &ArgMatches,
-    output: Output,
-) -> Result<Launch, Error> {
+fn check_flags(arguments: &Arguments, command: &str, given: &ArgMatches) -> Result<(), Error> {
     let has = |flag| has_flag(command, given, flag);
+    let has_workers = arguments.array.is_none();
+    if !has_workers && command != "sweep" {
+        return Err(Error::BadInput("--array spreads a sweep; put `sweep` after the flags".into()));
+    }
     if let Some(flag) =
         ["workers", "token-file", "tls-ca", "tls-name"].into_iter().find(|flag| has(flag))
     {
@@ -137,12 +153,13 @@ fn launch(
             "--{flag}: on Slurm the workers and their token are set up for you; remove it"
         )));
     }
-    if has("memory") {
+    if has_workers && has("memory") {
         return Err(Error::BadInput(
             "--memory does not reach workers; remove it, and put --cache before the command".into(),
         ));
     }
     if let Some(flag) = ["adapter", "gpu-memory"].into_iter().find(|flag| has(flag))
+        && has_workers
         && !has("threads")
     {
         return Err(Error::BadInput(format!(
@@ -157,6 +174,17 @@ fn launch(
             "--gpus would stand idle with --backend {backend}; remove one of the two"
         )));
     }
+    Ok(())
+}
+
+fn launch(
+    arguments: &Arguments,
+    command: &str,
+    words: &[String],
+    given: &ArgMatches,
+    output: Output,
+) -> Result<Launch, Error> {
+    let has = |flag| has_flag(command, given, flag);
     let added = [
         ("--threads=0", !has("threads")),
         ("--backend=wgpu", arguments.gpus.is_some() && command != "resume" && !has("backend")),
@@ -166,10 +194,7 @@ fn launch(
         added.into_iter().filter(|&(_, is_added)| is_added).map(|(flag, _)| flag.to_owned());
     let mut worker_flags = vec![format!("--listen=0.0.0.0:{}", arguments.port.unwrap_or(0))];
     worker_flags.extend(arguments.cache.map(|bytes| format!("--cache={bytes}")));
-    worker_flags.extend(arguments.gpus.map(|gpus| {
-        let adapters: Vec<_> = (0..gpus).map(|adapter| adapter.to_string()).collect();
-        format!("--adapter={}", adapters.join(","))
-    }));
+    worker_flags.extend(arguments.gpus.map(gpu_flag));
     Ok(Launch {
         program: as_text("this program's path", std::env::current_exe())?,
         folder: as_text("the working folder", std::env::current_dir())?,
@@ -177,6 +202,12 @@ fn launch(
         arguments: added.chain(words.iter().cloned()).collect(),
         worker_flags,
     })
+}
+
+/// In a job, adapters' numbers count only the GPUs that it was given.
+fn gpu_flag(gpus: u32) -> String {
+    let adapters: Vec<_> = (0..gpus).map(|adapter| adapter.to_string()).collect();
+    format!("--adapter={}", adapters.join(","))
 }
 
 fn allocation(arguments: &Arguments) -> Allocation {
@@ -188,19 +219,35 @@ fn allocation(arguments: &Arguments) -> Allocation {
 }
 
 /// Reading a scenario also downloads what it names, which a node may not be able to.
-fn check_before_queueing(app: &App, command: &str, given: &ArgMatches) -> Result<(), Error> {
-    let path = |id| given.get_one::<PathBuf>(id).expect("the command requires it");
+fn check_before_queueing(
+    app: &App,
+    command: &str,
+    given: &ArgMatches,
+    jobs_store: Option<&PathBuf>,
+) -> Result<(), Error> {
+    let store = jobs_store.unwrap_or_else(|| path(given, "db"));
     let texts = |id| given.get_many::<String>(id).unwrap_or_default().cloned().collect::<Vec<_>>();
     match command {
-        "run" => app.load(path("scenario"), &texts("replacements")).map(drop),
+        "run" => {
+            app.load(path(given, "scenario"), &texts("replacements"))?;
+            CheckpointOptions::from_arg_matches(given).expect("a run has these").check()
+        }
+        "sweep" => SharedSweep::arguments(given).survey(app, false).map(drop),
         // Another job may be writing the store, which must not be opened from two machines.
-        "resume" if !path("db").exists() => Ok(Store::open(path("db")).map(drop)?),
+        "resume" if !store.exists() => Ok(Store::open(store).map(drop)?),
         _ => Ok(()),
     }
 }
 
-/// Spelling out a control character, as for a terminal, would change what the script does.
-fn print_as_it_is(script: &str) -> Result<(), Error> {
+fn path<'a>(given: &'a ArgMatches, id: &str) -> &'a PathBuf {
+    given.get_one(id).expect("the command requires it")
+}
+
+fn print_script(script: &str, output: Output) -> Result<(), Error> {
+    if output.json {
+        return output.result(&json!({ "script": script }), String::new);
+    }
+    // Spelling out a control character, as for a terminal, would change what the script does.
     std::io::Write::write_all(&mut std::io::stdout(), script.as_bytes())
         .map_err(|error| Error::Failed(format!("cannot write to standard output: {error}")))
 }

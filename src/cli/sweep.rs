@@ -1,6 +1,7 @@
 //! `swarm-sim sweep`.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use run_store::Store;
 use serde_json::{Value, json};
@@ -8,12 +9,13 @@ use serde_json::{Value, json};
 use super::arguments::{Database, ScenarioFile};
 use super::comparing::{Compared, ComparisonOptions};
 use super::dashboard::Alongside;
+use super::job_stores;
 use super::output::{self, Output};
-use super::sweep_progress::SweepProgress;
+use super::sweep_progress::{OnlyNotes, SweepProgress};
 use crate::comparison::{Group, split_by_inputs};
 use crate::loading::Source;
 use crate::running::{CheckpointOptions, ComputeOptions, Runner, is_interrupted};
-use crate::sweep::{Action, Fate, GridOptions, Point, Shard, Sweep, deal};
+use crate::sweep::{Action, Audience, Fate, GridOptions, Point, Shard, Sweep, deal};
 use crate::{App, BackendName, Error};
 
 /// Each run holds its devices' models, and a few runs fill any pool.
@@ -34,6 +36,9 @@ pub(super) struct Arguments {
     /// Run only the K-th of N shares of the points, with K from 0; `merge` joins their stores
     #[arg(long, value_name = "K/N", conflicts_with = "files")]
     shard: Option<Shard>,
+    /// Leave out the points at these places in the whole sweep, which another store has finished
+    #[arg(long, value_name = "FIRST-LAST", requires = "shard", hide = true, value_parser = parse_range)]
+    skip: Vec<(usize, usize)>,
     /// Compute nothing: compare the points that have finished, and name the others
     #[arg(long, conflicts_with_all = ["afresh", "parallel", "shard"])]
     compare_only: bool,
@@ -53,11 +58,9 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn sweep(app: &App, arguments: &Arguments, output: Output) -> Result<(), Error> {
-    let Arguments { file, database, comparison, .. } = arguments;
-    comparison.check(&[&file.scenario, &database.db])?;
-    let source = Source::read(&file.scenario, &file.replacements)?;
-    let points = arguments.own_points(app, &source)?;
+    let (database, (source, points)) = (&arguments.database, arguments.plan(app)?);
     let runner = Runner::new(&arguments.compute)?;
+    let _claim = job_stores::share_with_later_jobs(&database.db, &arguments.identity());
     if arguments.compare_only {
         Store::open(&database.db)?;
     } else if points.is_empty() {
@@ -66,31 +69,81 @@ pub(super) fn sweep(app: &App, arguments: &Arguments, output: Output) -> Result<
     }
     arguments.dashboard.during(app, &database.db, || {
         let progress = SweepProgress::new(&points);
-        let sweep = Sweep {
-            app,
-            source: &source,
-            points: &points,
-            runner: (!arguments.compare_only).then_some(&runner),
-            backend: arguments.compute.backend.asked_for(),
-            store: &database.db,
-            checkpoints: &arguments.checkpoints,
-            is_afresh: arguments.afresh,
-            is_dry: arguments.dry_run,
-            precondition: &|experiment| comparison.check_against(experiment),
-            audience: &progress,
-        };
-        let fates = sweep.run(arguments.lanes(&runner));
+        let runner = (!arguments.compare_only).then_some(&runner);
+        let fates = arguments.run(app, &source, &points, runner, arguments.afresh, &progress);
         drop(progress);
         conclude(arguments, &points, &fates, output)
     })
 }
 
 impl Arguments {
-    fn own_points(&self, app: &App, source: &Source) -> Result<Vec<Point>, Error> {
-        let points = self.grid.points(app, source)?;
-        let Some(Shard { index, count }) = self.shard else { return Ok(points) };
-        let dealt = deal(&points, count).into_iter().zip(points);
-        Ok(dealt.filter_map(|(shard, point)| (shard == index).then_some(point)).collect())
+    /// Checks every point and reads its inputs, which also downloads them. Gives the points, and
+    /// whether each has finished, which without `reads_store` none has.
+    pub fn survey(&self, app: &App, reads_store: bool) -> Result<(Vec<Point>, Vec<bool>), Error> {
+        let (source, points) = self.plan(app)?;
+        self.checkpoints.check()?;
+        let notes = OnlyNotes(SweepProgress::new(&points));
+        let fates = self.run(app, &source, &points, None, !reads_store, &notes);
+        drop(notes);
+        let has_finished = |fate: Fate| match fate.action {
+            Action::NotStarted => fate.result.map(|()| false),
+            _ => Ok(fate.finished_run().is_some()),
+        };
+        let finished = fates.into_iter().map(has_finished).collect::<Result<_, _>>()?;
+        Ok((points, finished))
+    }
+
+    /// What stays the same when the sweep is started again, with more seeds, values or variants.
+    pub fn identity(&self) -> String {
+        let shard = self.shard.map(|shard| [shard.index, shard.count]);
+        json!([self.file.scenario.to_string_lossy(), self.file.replacements, shard]).to_string()
+    }
+
+    pub fn store(&self) -> &Path {
+        &self.database.db
+    }
+
+    pub fn backend(&self) -> BackendName {
+        self.compute.backend.asked_for()
+    }
+
+    /// The points that are this process's to run.
+    fn plan(&self, app: &App) -> Result<(Source<'_>, Vec<Point>), Error> {
+        self.comparison.check(&[&self.file.scenario, &self.database.db])?;
+        let source = Source::read(&self.file.scenario, &self.file.replacements)?;
+        let points = self.grid.points(app, &source)?;
+        let Some(Shard { index, count }) = self.shard else { return Ok((source, points)) };
+        let mut is_own: Vec<_> = deal(&points, count).iter().map(|&shard| shard == index).collect();
+        for &(first, last) in &self.skip {
+            is_own.iter_mut().take(last.saturating_add(1)).skip(first).for_each(|it| *it = false);
+        }
+        let own = points.into_iter().zip(is_own).filter(|pair| pair.1).map(|pair| pair.0);
+        Ok((source, own.collect()))
+    }
+
+    fn run(
+        &self,
+        app: &App,
+        source: &Source,
+        points: &[Point],
+        runner: Option<&Runner>,
+        is_afresh: bool,
+        audience: &dyn Audience,
+    ) -> Vec<Fate> {
+        let sweep = Sweep {
+            app,
+            source,
+            points,
+            runner,
+            backend: self.backend(),
+            store: self.store(),
+            checkpoints: &self.checkpoints,
+            is_afresh,
+            is_dry: self.dry_run,
+            precondition: &|experiment| self.comparison.check_against(experiment),
+            audience,
+        };
+        sweep.run(runner.map_or(1, |runner| self.lanes(runner)))
     }
 
     fn lanes(&self, runner: &Runner) -> usize {
@@ -102,6 +155,11 @@ impl Arguments {
             (None, threads) => threads.min(USUAL_LANES_MAX),
         }
     }
+}
+
+fn parse_range(text: &str) -> Result<(usize, usize), std::num::ParseIntError> {
+    let (first, last) = text.split_once('-').unwrap_or((text, text));
+    Ok((first.parse()?, last.parse()?))
 }
 
 fn conclude(

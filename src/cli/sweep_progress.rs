@@ -92,7 +92,7 @@ impl Audience for SweepProgress<'_> {
         let mut parts: Vec<_> = fate.run.iter().map(|run| format!("run {}", run.id)).collect();
         match (&fate.result, &fate.run) {
             (Err(Error::Interrupted), _) => parts.push("interrupted".to_owned()),
-            (Err(error), Some(_)) if fate.action == Action::NotStarted => {
+            (Err(error), _) if fate.action == Action::Missing => {
                 parts.push(format!("not finished: {error}"));
             }
             (Err(error), _) => parts.push(format!("failed: {error}")),
@@ -111,6 +111,19 @@ impl Audience for SweepProgress<'_> {
         let (settled, all, seed) = (state.settled, self.points.len(), point.seed);
         self.tell(&format!("[{settled}/{all}] {label}seed {seed}: {}", parts.join(", ")));
     }
+}
+
+/// Passes on the notes and warnings of a sweep that is only being checked.
+pub(super) struct OnlyNotes<'a>(pub SweepProgress<'a>);
+
+impl Audience for OnlyNotes<'_> {
+    fn prepared(&self, experiment: &Experiment) {
+        self.0.prepared(experiment);
+    }
+
+    fn advanced(&self, _: usize, _: f64) {}
+
+    fn settled(&self, _: usize, _: &Fate) {}
 }
 
 impl Drop for SweepProgress<'_> {

@@ -29,8 +29,10 @@ pub(crate) enum Action {
     Resumed,
     /// It had a run already: from an earlier sweep, or as an equal point of this one.
     Skipped,
-    /// Its inputs could not be read, or the sweep was interrupted before it or only compares.
+    /// Its inputs could not be read, or the sweep was interrupted before it.
     NotStarted,
+    /// It has no finished run, and the sweep only compares.
+    Missing,
 }
 
 #[derive(Clone)]
@@ -228,7 +230,9 @@ impl Fate {
         };
         match problem {
             None => Self { action: Action::Skipped, run, result: Ok(()) },
-            Some(problem) => Self { run, ..Self::not_started(Error::Failed(problem)) },
+            Some(problem) => {
+                Self { action: Action::Missing, run, result: Err(Error::Failed(problem)) }
+            }
         }
     }
 

@@ -147,6 +147,9 @@ impl Lab {
         let mut command = Command::new(env!("CARGO_BIN_EXE_swarm-sim"));
         command.current_dir(self.folder.path()).args(words.split_whitespace());
         command.env("SWARM_SIM_OFFLINE", "1").env("SWARM_SIM_CACHE", self.path("cache"));
+        // The tests may themselves run in a job or a pod.
+        command.env_remove("SLURM_JOB_ID").env_remove("SLURM_ARRAY_TASK_ID");
+        command.env("SWARM_SIM_ADAPTERS", "all");
         command
     }
 

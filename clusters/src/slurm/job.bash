@@ -18,9 +18,14 @@ export SWARM_SIM_TOKEN
 # The step outlives the loss of a node. In a session of its own, it does not get the terminal's Ctrl-C.
 nodes=${SLURM_JOB_NUM_NODES:?run this with sbatch, or within salloc}
 coproc step {
+    # srun reads these as options. They describe the job's own tasks, or the step that this is in, and
+    # would undo --whole, bind a worker to one task's processors or GPU, or garble what it prints.
+    unset SLURM_CPUS_PER_TASK SRUN_CPUS_PER_TASK SLURM_TRES_PER_TASK SLURM_CPUS_PER_GPU SLURM_EXACT \
+        SLURM_EXCLUSIVE SLURM_GPUS_PER_TASK SLURM_GPU_BIND SLURM_TRES_BIND SLURM_DISTRIBUTION \
+        SLURM_LABELIO SLURM_STDOUTMODE "${!SLURM_CPU_BIND@}" "${!SLURM_MEM_BIND@}" "${!SLURM_NTASKS_PER_@}"
     exec setsid srun --job-name=swarm-sim-workers --nodes="$nodes" --ntasks="$nodes" \
-        --ntasks-per-node=1 --whole --overlap --no-kill --kill-on-bad-exit=0 --wait=0 --mpi=none \
-        --export=ALL --input=all --quiet bash -c "$(declare -f serve); serve \"\$@\"" serve "${worker[@]}"
+        --ntasks-per-node=1 --whole --cpu-bind=none --overlap --no-kill --kill-on-bad-exit=0 --wait=0 \
+        --mpi=none --export=ALL --input=all --quiet bash -c "$(declare -f serve); serve \"\$@\"" serve "${worker[@]}"
 }
 # The run inherits the step's standard input, so the workers stop however the run ends.
 # The pipes are opened anew, since bash would close copies of them on `exec`.

@@ -1,5 +1,9 @@
 //! A script that starts a worker on each node of an allocation, and then the run.
 
+mod array;
+
+pub use array::{Array, ranges};
+
 use std::process::Command;
 
 use crate::{ClusterError, tool};
@@ -50,44 +54,26 @@ pub struct Submitted {
 impl Launch {
     /// The script for `sbatch`. It holds no token, but draws one each time that it runs.
     pub fn batch_script(&self, allocation: &Allocation) -> Result<String, ClusterError> {
-        let mut options = vec![
-            "--job-name=swarm-sim".to_owned(),
-            "--output=swarm-sim-%j.log".to_owned(),
-            format!("--nodes={}", allocation.nodes.unwrap_or(1)),
-            "--ntasks-per-node=1".to_owned(),
-            allocation
-                .cpus
-                .map_or("--exclusive".to_owned(), |cpus| format!("--cpus-per-task={cpus}")),
-            "--no-kill".to_owned(),
+        let own = [
+            "--job-name=swarm-sim",
+            "--output=swarm-sim-%j.log",
+            "--open-mode=append",
+            "--no-kill",
         ];
-        options.extend(allocation.gpus.map(|gpus| format!("--gres=gpu:{gpus}")));
+        let mut options = own.map(str::to_owned).to_vec();
+        options.extend(allocation.resources());
         if self.command == "run" {
             // A second start would be a second run; the other commands go on where they were.
             options.push("--no-requeue".to_owned());
         }
-        for option in &allocation.options {
-            options.push(directive(option)?);
-        }
-        let header: String = options.iter().map(|option| format!("#SBATCH {option}\n")).collect();
+        let header = header(options, &allocation.options)?;
         // The trap keeps the shell there while a cancelled run saves its place.
-        Ok(format!("#!/bin/bash\n{header}\n{}{ENDING_JOB}", self.script("trap : TERM\n")?))
+        Ok(format!("{header}{}{ENDING_JOB}", self.script("trap : TERM\n")?))
     }
 
     /// Hands the script to `sbatch`.
     pub fn submit(&self, allocation: &Allocation) -> Result<Submitted, ClusterError> {
-        let script = self.batch_script(allocation)?;
-        let answer = tool::call(Command::new("sbatch").arg("--parsable"), &script)?;
-        // A cluster's name may follow, and a site's own words may come before.
-        let last_line = answer.stdout.lines().next_back().unwrap_or_default();
-        let job = last_line.split(';').next().filter(|id| id.parse::<u64>().is_ok());
-        let job = job.ok_or_else(|| {
-            ClusterError::Failed(format!("Slurm did not take the job:\n{}", answer.stderr))
-        })?;
-        Ok(Submitted {
-            job: job.to_owned(),
-            warnings: answer.stderr,
-            has_failed: !answer.has_succeeded,
-        })
+        sbatch(&[], &self.batch_script(allocation)?)
     }
 
     /// Runs in the allocation that this process is in. The run takes the place of this process,
@@ -115,6 +101,45 @@ impl Launch {
             quoted(self.arguments.iter().map(String::as_str))?,
         ))
     }
+}
+
+impl Allocation {
+    fn resources(&self) -> Vec<String> {
+        let mut options = vec![
+            format!("--nodes={}", self.nodes.unwrap_or(1)),
+            "--ntasks-per-node=1".to_owned(),
+            self.cpus.map_or("--exclusive".to_owned(), |cpus| format!("--cpus-per-task={cpus}")),
+        ];
+        options.extend(self.gpus.map(|gpus| format!("--gres=gpu:{gpus}")));
+        options
+    }
+}
+
+/// A batch script's first lines. The user's options come last, and so override ours.
+fn header<'a>(
+    mut options: Vec<String>,
+    users: impl IntoIterator<Item = &'a String>,
+) -> Result<String, ClusterError> {
+    for option in users {
+        options.push(directive(option)?);
+    }
+    let lines: String = options.iter().map(|option| format!("#SBATCH {option}\n")).collect();
+    Ok(format!("#!/bin/bash\n{lines}\n"))
+}
+
+fn sbatch(arguments: &[&str], script: &str) -> Result<Submitted, ClusterError> {
+    let answer = tool::call(Command::new("sbatch").arg("--parsable").args(arguments), script)?;
+    // A cluster's name may follow, and a site's own words may come before.
+    let last_line = answer.stdout.lines().next_back().unwrap_or_default();
+    let job = last_line.split(';').next().filter(|id| id.parse::<u64>().is_ok());
+    let job = job.ok_or_else(|| {
+        ClusterError::Failed(format!("Slurm did not take the job:\n{}", answer.stderr))
+    })?;
+    Ok(Submitted {
+        job: job.to_owned(),
+        warnings: answer.stderr,
+        has_failed: !answer.has_succeeded,
+    })
 }
 
 fn quoted<'a>(words: impl IntoIterator<Item = &'a str>) -> Result<String, ClusterError> {

@@ -3,11 +3,14 @@
 
 mod api_server;
 mod bucket;
+mod bucket_faults;
+mod job_stores;
 mod kubernetes;
 mod manifests;
 mod pods;
 mod servers;
 mod slurm;
+mod slurm_array;
 
 use serde_json::json;
 
@@ -31,4 +34,12 @@ fn await_checkpoint(path: &std::path::Path) {
         let mut sqlite3 = std::process::Command::new("sqlite3");
         sqlite3.arg("-readonly").arg(path).arg(query).output().unwrap().stdout == b"1\n"
     });
+}
+
+impl Lab {
+    /// As [`Lab::query`], in another store than the usual one.
+    fn query_in(&self, store: &str, query: &str) -> String {
+        let mut sqlite3 = std::process::Command::new("sqlite3");
+        servers::output_of(sqlite3.arg(self.path(store)).arg(query)).trim_end().to_owned()
+    }
 }

@@ -9,17 +9,17 @@ use super::servers::{Background, child_of, isolate, output_of, signal, wait_unti
 use super::{await_checkpoint, long_lab};
 use crate::lab::{Lab, REPOSITORY};
 
-const PROGRAM: &str = env!("CARGO_BIN_EXE_swarm-sim");
+pub const PROGRAM: &str = env!("CARGO_BIN_EXE_swarm-sim");
 /// Text that a shell, or `sbatch`, would make something of.
-const AWKWARD: &str = r#"it's "$(touch broken)" `touch broken` \ #1; é"#;
+pub const AWKWARD: &str = r#"it's "$(touch broken)" `touch broken` \ #1; é"#;
 
-struct Slurm {
+pub struct Slurm {
     daemons: Background,
     folder: tempfile::TempDir,
 }
 
 impl Slurm {
-    fn start() -> Self {
+    pub fn start() -> Self {
         crate::prerequisites::slurm();
         let (folder, mut unshare) = (tempfile::tempdir().unwrap(), Command::new("unshare"));
         isolate(&mut unshare, folder.path())
@@ -35,7 +35,7 @@ impl Slurm {
     }
 
     /// A command on the cluster's login node. The word `swarm-sim` stands for the program.
-    fn command(&self, lab: &Lab, words: &str) -> Command {
+    pub fn command(&self, lab: &Lab, words: &str) -> Command {
         let mut command = Command::new("nsenter");
         isolate(&mut command, &lab.path(""))
             .args(["--net", "--target", &self.daemons.child.id().to_string()])
@@ -55,7 +55,7 @@ impl Slurm {
         String::from_utf8(self.command(lab, &words).output().unwrap().stdout).unwrap()
     }
 
-    fn await_quiet(&self, lab: &Lab) {
+    pub fn await_quiet(&self, lab: &Lab) {
         wait_until("an empty queue", || {
             output_of(&mut self.command(lab, "squeue --noheader")).is_empty()
         });
@@ -72,6 +72,9 @@ fn on_a_real_slurm() {
     a_cancelled_job_is_resumed_by_the_next(&slurm, &digest);
     an_allocation_is_used_and_left_without_workers_however_the_run_ends(&slurm, &digest);
     a_printed_script_keeps_users_text_as_it_is(&slurm);
+    jobs_at_the_same_time_have_a_store_each(&slurm, &digest);
+    super::slurm_array::a_failed_task_is_named_and_only_its_points_run_again(&slurm);
+    super::slurm_array::a_printed_array_survives_a_requeue(&slurm);
 }
 
 fn a_cancelled_job_is_resumed_by_the_next(slurm: &Slurm, digest: &Value) {
@@ -83,18 +86,18 @@ fn a_cancelled_job_is_resumed_by_the_next(slurm: &Slurm, digest: &Value) {
         serde_json::from_str::<Value>(&output_of(&mut submit)).unwrap(),
         json!({ "job": "1" })
     );
-    await_checkpoint(&lab.path("swarm-sim.db"));
+    await_checkpoint(&lab.path("swarm-sim-1.db"));
     output_of(&mut slurm.command(&lab, "scancel 1"));
     slurm.await_quiet(&lab);
     assert_eq!(lab.json("runs")[0]["status"], "interrupted");
-    assert_eq!(lab.query("SELECT threads FROM workers WHERE jobs > 0"), "1");
+    assert_eq!(lab.query_in("swarm-sim-1.db", "SELECT threads FROM workers WHERE jobs > 0"), "1");
 
-    output_of(&mut slurm.command(&lab, "swarm-sim slurm --nodes 2 --sbatch=--wait resume 1"));
+    output_of(&mut slurm.command(&lab, "swarm-sim slurm --nodes 2 --sbatch=--wait resume latest"));
     let log = fs::read_to_string(lab.path("swarm-sim-2.log")).unwrap();
     assert!(log.contains(digest.as_str().unwrap()) && !log.contains("error"), "{log}");
     let whole_nodes =
         "SELECT substr(name, 1, 9), threads FROM workers WHERE threads > 1 AND jobs > 0 ORDER BY 1";
-    assert_eq!(lab.query(whole_nodes), "127.0.0.2|2\n127.0.0.3|3");
+    assert_eq!(lab.query_in("swarm-sim-1.db", whole_nodes), "127.0.0.2|2\n127.0.0.3|3");
     slurm.await_quiet(&lab);
 }
 
@@ -104,15 +107,18 @@ fn an_allocation_is_used_and_left_without_workers_however_the_run_ends(
 ) {
     let lab = long_lab();
     lab.save();
-    output_of(&mut slurm.command(&lab, "salloc --no-shell --nodes=2 --ntasks=4"));
+    output_of(&mut slurm.command(&lab, "salloc --no-shell --nodes=2 --ntasks=4 --exclusive"));
     let inside = |words: &str| {
         let mut command = slurm.command(&lab, words);
         command.envs([("SLURM_JOB_ID", "3"), ("SLURM_JOB_NUM_NODES", "2"), ("SLURM_NTASKS", "4")]);
         command.env("SLURM_JOB_NODELIST", "one,two");
+        // What `--cpus-per-task`, in any version, and an enclosing step leave behind.
+        command.envs([("SLURM_CPUS_PER_TASK", "1"), ("SRUN_CPUS_PER_TASK", "1")]);
+        command.envs([("SLURM_CPU_BIND", "quiet,mask_cpu:0x8000"), ("SLURM_LABELIO", "1")]);
         command
     };
     let mut run = Background::start(&mut inside("swarm-sim slurm scenario.json"), lab.path("log"));
-    await_checkpoint(&lab.path("swarm-sim.db"));
+    await_checkpoint(&lab.path("swarm-sim-3.db"));
     signal("STOP", run.child.id());
     let environment = fs::read_to_string(format!("/proc/{}/environ", run.child.id())).unwrap();
     let token =
@@ -126,6 +132,8 @@ fn an_allocation_is_used_and_left_without_workers_however_the_run_ends(
 
     let result = output_of(&mut inside("swarm-sim --json slurm resume 1"));
     assert_eq!(&serde_json::from_str::<Value>(&result).unwrap()["digest"], digest);
+    let threads = "SELECT DISTINCT threads FROM workers ORDER BY 1";
+    assert_eq!(lab.query_in("swarm-sim-3.db", threads), "2\n3");
     wait_until("the workers to end", || slurm.workers(&lab).is_empty());
     // Port 6817 is the controller's.
     let failed = inside("swarm-sim slurm --port 6817 scenario.json").output().unwrap();
@@ -158,6 +166,27 @@ fn a_printed_script_keeps_users_text_as_it_is(slurm: &Slurm) {
     assert!(String::from_utf8_lossy(&refused.stderr).contains("invalid partition"));
 }
 
+fn jobs_at_the_same_time_have_a_store_each(slurm: &Slurm, digest: &Value) {
+    let lab = long_lab();
+    lab.save();
+    let script = format!(
+        "#!/bin/sh\n{PROGRAM} run scenario.json --threads 1 --set name=task-$SLURM_ARRAY_TASK_ID\n\
+         {PROGRAM} export latest --scenario $SLURM_ARRAY_TASK_ID.json\n"
+    );
+    lab.write("own.sh", script);
+    let submit = "sbatch --parsable --wait --exclusive --array=0-1 own.sh";
+    let job = output_of(&mut slurm.command(&lab, submit));
+    let stores = [0, 1].map(|task| format!("swarm-sim-{}_{task}.db", job.trim()));
+    for (task, store) in stores.iter().enumerate() {
+        let runs = lab.query_in(store, "SELECT name, digest FROM runs");
+        assert_eq!(runs, format!("task-{task}|{}", digest.as_str().unwrap()));
+        let exported = fs::read_to_string(lab.path(&format!("{task}.json"))).unwrap();
+        assert!(exported.contains(&format!("task-{task}")));
+    }
+    lab.json(&format!("merge {}", stores.join(" ")));
+    assert_eq!(lab.query("SELECT name FROM runs ORDER BY id"), "task-0\ntask-1");
+}
+
 #[test]
 fn a_slip_is_refused_before_it_could_wait_in_the_queue() {
     let lab = Lab::of_four();
@@ -168,6 +197,11 @@ fn a_slip_is_refused_before_it_could_wait_in_the_queue() {
         ("run scenario.json --workers a:1", "set up for you"),
         ("--sbatch account=lab scenario.json", "one option of sbatch"),
         ("resume 1", "no run store"),
+        ("sweep scenario.json --vary trace.path=trace.csv,absent.csv", "absent.csv"),
+        ("--array 2 sweep scenario.json --vary trace.path=trace.csv,absent.csv", "absent.csv"),
+        ("--array 2 sweep scenario.json --output absent/table.csv", "absent/table.csv"),
+        ("--array 2 sweep scenario.json --afresh", "new store"),
+        ("--array 2 run scenario.json", "spreads a sweep"),
     ] {
         lab.assert_refused(&format!("slurm --print {words}"), &[expected]);
     }

@@ -37,7 +37,7 @@ fn comparing_names_the_missing_points_and_computes_none() {
     let lab = two_variants();
     lab.json("sweep scenario.json --variant alone");
     let (status, swept) = attempt(&lab, "sweep scenario.json --compare-only");
-    assert_eq!(status, 1);
+    assert_eq!((status, each(&swept["points"], "/action")), (1, json!(["skipped", "missing"])));
     assert_eq!(each(&swept["points"], "/error"), json!([null, "it has no run"]));
     assert_eq!(each(&swept["rows"], "/label"), json!(["alone"]));
     assert_eq!(lab.query("SELECT count(*) FROM runs"), "1");
