@@ -73,6 +73,11 @@ impl<D: Device> Context<'_, D> {
         self.host.presence(device)
     }
 
+    /// Whether any device has churn or a battery. If not, there is nobody to watch.
+    pub fn devices_can_leave(&self) -> bool {
+        self.host.devices_can_leave()
+    }
+
     /// Has [`Device::on_presence`] called whenever `device`, which may be this one, leaves or
     /// returns from now on. If it is gone already, that is called at once.
     ///

@@ -16,6 +16,11 @@ impl<D: Device> Context<'_, D> {
         self.host.neighbours()
     }
 
+    /// How many neighbours there are, at less cost than listing them.
+    pub fn neighbour_count(&self) -> usize {
+        self.host.neighbour_count()
+    }
+
     /// One of the neighbours, drawn uniformly; `None` if there is none.
     pub fn random_neighbour(&mut self) -> Option<DeviceId> {
         let degree = self.host.degree();

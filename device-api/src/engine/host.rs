@@ -60,6 +60,8 @@ pub trait Host {
     fn neighbour(&self, position: usize) -> DeviceId;
     /// The neighbours that are on, in ascending order.
     fn neighbours(&self) -> Vec<DeviceId>;
+    /// How many those are.
+    fn neighbour_count(&self) -> usize;
     /// When the link to `peer` closes as far as its open encounters say, if there is a link.
     fn link_end(&self, peer: DeviceId) -> Option<Time>;
     /// The devices that lasting links lead to, this one included, in ascending order.
@@ -94,6 +96,8 @@ pub trait Host {
     fn host_of(&self, device: DeviceId) -> u32;
     /// Whether a device is on.
     fn presence(&self, device: DeviceId) -> Presence;
+    /// Whether any device has churn or a battery.
+    fn devices_can_leave(&self) -> bool;
     /// Tells this device whenever that one leaves or returns.
     fn watch(&mut self, device: DeviceId);
     /// Records a number.

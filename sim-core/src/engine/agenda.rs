@@ -158,7 +158,7 @@ impl Agenda {
 }
 
 /// SplitMix64's mixer. A stream of ChaCha for each message would cost more than the message.
-fn mix(state: u64, word: u64) -> u64 {
+pub(super) fn mix(state: u64, word: u64) -> u64 {
     let mut bits = (state ^ word).wrapping_add(0x9e37_79b9_7f4a_7c15);
     bits = (bits ^ bits >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
     bits = (bits ^ bits >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);

@@ -52,7 +52,12 @@ impl Engine<'_> {
         let record = PresenceRecord { change, device, time: world.position.time, presence };
         world.feed.record(Record::Presence(record))?;
         world.unpark(device);
+        if presence != Presence::On {
+            world.streams.note_leaving(device);
+        }
         let waiting = &mut world.statuses[device.index()].waiting;
+        let prolongs =
+            |it: &Waiting| it.prolongs_the_run() && !world.queued_timers.is_void(device, &it.event);
         match presence {
             Presence::On => {
                 self.catch_up(device)?;
@@ -60,7 +65,7 @@ impl Engine<'_> {
                     self.introduce(index)?;
                 }
             }
-            Presence::Off { .. } if waiting.iter().any(Waiting::prolongs_the_run) => {
+            Presence::Off { .. } if waiting.iter().any(prolongs) => {
                 world.presences.await_return(device);
             }
             Presence::Off { .. } => {}

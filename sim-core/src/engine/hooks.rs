@@ -46,6 +46,7 @@ impl Engine<'_> {
             }
             Presence::On | Presence::Off { .. } => {}
         }
+        self.world.queued_timers.enter(device, &waiting.event);
         status.waiting.push_back(waiting);
         Ok(())
     }
@@ -64,7 +65,8 @@ impl Engine<'_> {
             let is_ready = !status.busy && self.world.presences.is_on(device);
             let Some(waiting) = status.waiting.pop_front_if(|_| is_ready) else { return Ok(()) };
             let now = self.world.position.time;
-            if !matches!(waiting.event, Event::Encounter(missed) if missed.end <= now) {
+            let is_missed = matches!(waiting.event, Event::Encounter(it) if it.end <= now);
+            if self.world.queued_timers.leave(device, &waiting.event) && !is_missed {
                 self.run_hook(device, waiting)?;
             }
         }
@@ -74,7 +76,7 @@ impl Engine<'_> {
         let hook = self.hook_for(&waiting.event);
         let (world, Waiting { event, cause, updates_then }) = (&mut self.world, waiting);
         if let Event::Encounter(encounter) = &event {
-            world.links.greet(device, encounter);
+            world.links.encounters_of(device).greet(encounter);
         }
         if let Some(then) = updates_then {
             let updates = world.statuses[device.index()].updates.wrapping_sub(then);

@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::rc::Rc;
 
-use device_api::engine::{Beacon, Event, Host, Learner, Parcel, Payload, Work};
+use device_api::engine::{Beacon, Host, Learner, Parcel, Payload, Work};
 use device_api::job::{Draw, ValueId};
 use device_api::{DeviceId, Model, Plan, Presence, Resources, Tensor, Time, WarningKind};
 
@@ -94,8 +94,7 @@ impl Host for World<'_> {
 
     fn cancel_timers(&mut self, tag: u64) {
         self.agenda.cancel_timers(self.hook.device, tag);
-        let waiting = &mut self.status().waiting;
-        waiting.retain(|waiting| !matches!(waiting.event, Event::Timer(due) if due == tag));
+        self.queued_timers.cancel(self.hook.device, tag);
     }
 
     fn end_round(&mut self) {
@@ -114,6 +113,14 @@ impl Host for World<'_> {
         let mut neighbours = self.links.neighbours(self.hook.device);
         neighbours.retain(|&peer| self.presences.is_on(peer));
         neighbours
+    }
+
+    fn neighbour_count(&self) -> usize {
+        let (degree, is_off) = (self.degree(), !self.presences.is_on(self.hook.device));
+        match self.presences.absent() - usize::from(is_off) {
+            absent if absent == 0 || degree + 1 == self.statuses.len() => degree - absent,
+            _ => self.neighbours().len(),
+        }
     }
 
     fn link_end(&self, peer: DeviceId) -> Option<Time> {
@@ -202,6 +209,10 @@ impl Host for World<'_> {
 
     fn presence(&self, device: DeviceId) -> Presence {
         self.presences.of(device)
+    }
+
+    fn devices_can_leave(&self) -> bool {
+        self.presences.can_change()
     }
 
     fn watch(&mut self, device: DeviceId) {

@@ -11,12 +11,15 @@ mod hooks;
 mod host;
 mod links;
 mod meters;
+mod open_encounters;
 mod post;
 mod presences;
 mod processors;
+mod queued_timers;
 mod reliable;
 mod rounds;
 mod routes;
+mod shortest_path;
 mod stepwise;
 mod transcriber;
 mod wires;
@@ -120,7 +123,7 @@ impl Engine<'_> {
         self.world.agenda.allow_more_at_once();
         self.world.agenda.add(sides[0].1.end, Happening::Closes(index));
         for (device, encounter) in &sides {
-            self.world.links.open(*device, encounter);
+            self.world.links.encounters_of(*device).open(encounter);
         }
         self.world.unpark_for(sides.map(|(device, _)| device));
         self.introduce(index)
@@ -133,7 +136,7 @@ impl Engine<'_> {
             return Ok(());
         }
         for (device, encounter) in sides {
-            self.world.links.note_offered(device, &encounter);
+            self.world.links.encounters_of(device).note_offered(&encounter);
             self.offer(device, Event::Encounter(encounter), Some(index))?;
         }
         Ok(())
@@ -141,7 +144,8 @@ impl Engine<'_> {
 
     fn close(&mut self, index: u32) -> Result<(), Halt> {
         let sides = self.sides(index);
-        let missed = sides.map(|(device, encounter)| !self.world.links.close(device, &encounter));
+        let missed = sides
+            .map(|(device, encounter)| !self.world.links.encounters_of(device).close(&encounter));
         let position = &mut self.world.position;
         position.totals.encounters_missed += u64::from(missed[0]) + u64::from(missed[1]);
         let record = EncounterRecord {

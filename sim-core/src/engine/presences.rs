@@ -18,6 +18,7 @@ pub(super) struct Presences<'a> {
     changes: BinaryHeap<Reverse<(Time, DeviceId)>>,
     watchers: HashMap<DeviceId, BTreeSet<DeviceId>>,
     awaited: usize,
+    absent: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -38,7 +39,7 @@ impl<'a> Presences<'a> {
         let life = Life { is_on: true, is_awaited: false, changes: 0, until: Time::NEVER };
         let (lives, changes, watchers) =
             (vec![life; devices], BinaryHeap::new(), HashMap::default());
-        let mut presences = Self { fleet, lives, changes, watchers, awaited: 0 };
+        let mut presences = Self { fleet, lives, changes, watchers, awaited: 0, absent: 0 };
         (0..devices as u32).for_each(|device| presences.change(DeviceId(device), Time::ZERO));
         presences
     }
@@ -49,6 +50,11 @@ impl<'a> Presences<'a> {
 
     pub fn is_on(&self, device: DeviceId) -> bool {
         self.lives.get(device.index()).is_none_or(|life| life.is_on)
+    }
+
+    /// How many are off or gone.
+    pub fn absent(&self) -> usize {
+        self.absent
     }
 
     pub fn of(&self, device: DeviceId) -> Presence {
@@ -119,6 +125,7 @@ impl<'a> Presences<'a> {
     fn set(&mut self, device: DeviceId, is_on: bool, until: Time) {
         let life = &mut self.lives[device.index()];
         self.awaited -= usize::from(life.is_awaited);
+        self.absent = self.absent + usize::from(life.is_on) - usize::from(is_on);
         *life = Life { is_on, is_awaited: false, changes: life.changes.wrapping_add(1), until };
         if until < Time::NEVER {
             self.changes.push(Reverse((until, device)));

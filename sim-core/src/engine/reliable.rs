@@ -1,6 +1,7 @@
 //! Messages that are sent until they arrive, and are handed over in the order of sending.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::RangeInclusive;
 
 use device_api::{DeviceId, Presence};
 use foldhash::HashMap;
@@ -23,10 +24,16 @@ pub(super) struct Attempt {
 pub(super) struct Streams {
     /// Kept only while a message of the pair is not handed over.
     streams: HashMap<(DeviceId, DeviceId), Stream>,
-    /// Messages without a link, by the device whose return or next encounter may bring one.
-    #[expect(clippy::vec_box, reason = "a message stays in one box all its life")]
-    parked: BTreeMap<DeviceId, Vec<Box<Message>>>,
+    /// Messages without a link, by the device whose return or next encounter may bring one, and
+    /// then by their other end. Where that has left since, the first device stands for it.
+    parked: BTreeMap<(DeviceId, DeviceId), Vec<Parked>>,
+    /// The same keys, the other way round.
+    parked_by_other_end: BTreeSet<(DeviceId, DeviceId)>,
+    parkings: u64,
 }
+
+/// A message, after its place among all that were parked.
+type Parked = (u64, Box<Message>);
 
 #[derive(Default)]
 struct Stream {
@@ -44,7 +51,44 @@ impl Streams {
     }
 
     pub fn park(&mut self, awaited: DeviceId, message: Box<Message>) {
-        self.parked.entry(awaited).or_default().push(message);
+        self.parkings += 1;
+        self.park_at(awaited, (self.parkings, message));
+    }
+
+    fn park_at(&mut self, awaited: DeviceId, (place, message): Parked) {
+        let other = if awaited == message.to { message.from } else { message.to };
+        self.keep(awaited, other, [(place, message)]);
+    }
+
+    /// This device's messages are looked at again at any encounter of the one that they wait for.
+    pub fn note_leaving(&mut self, device: DeviceId) {
+        let keys = self.parked_by_other_end.range(with(device));
+        for awaited in Vec::from_iter(keys.map(|&(_, awaited)| awaited)) {
+            let messages = self.take(awaited, [device]);
+            self.keep(awaited, awaited, messages);
+        }
+    }
+
+    fn keep(&mut self, awaited: DeviceId, other: DeviceId, all: impl IntoIterator<Item = Parked>) {
+        self.parked.entry((awaited, other)).or_default().extend(all);
+        self.parked_by_other_end.insert((other, awaited));
+    }
+
+    /// The messages that wait for one device and have these other ends, in the order of parking.
+    fn take(
+        &mut self,
+        awaited: DeviceId,
+        others: impl IntoIterator<Item = DeviceId>,
+    ) -> Vec<Parked> {
+        let mut taken = Vec::new();
+        for other in others {
+            if let Some(messages) = self.parked.remove(&(awaited, other)) {
+                self.parked_by_other_end.remove(&(other, awaited));
+                taken.extend(messages);
+            }
+        }
+        taken.sort_unstable_by_key(|&(place, _)| place);
+        taken
     }
 
     /// Takes a message that has arrived or is given up, and gives all whose turn has come.
@@ -66,6 +110,11 @@ impl Streams {
         }
         in_turn
     }
+}
+
+/// The pairs that begin with this device.
+fn with(first: DeviceId) -> RangeInclusive<(DeviceId, DeviceId)> {
+    (first, DeviceId(0))..=(first, DeviceId(u32::MAX))
 }
 
 impl World<'_> {
@@ -92,18 +141,35 @@ impl World<'_> {
 
     /// Sends the messages that wait for this device, or has them wait on.
     pub(super) fn unpark(&mut self, device: DeviceId) {
-        for message in self.streams.parked.remove(&device).into_iter().flatten() {
+        let others = self.streams.parked.range(with(device)).map(|(&(_, other), _)| other);
+        let others: Vec<_> = others.collect();
+        for (_, message) in self.streams.take(device, others) {
             self.depart(message);
         }
     }
 
     /// For an encounter that has opened. After the last, no message waits for another.
     pub(super) fn unpark_for(&mut self, pair: [DeviceId; 2]) {
-        pair.into_iter().for_each(|device| self.unpark(device));
-        if !self.has_openings_left() {
-            let parked = std::mem::take(&mut self.streams.parked);
-            parked.into_values().flatten().for_each(|message| self.depart(message));
+        if self.streams.parked.is_empty() {
+            return;
         }
+        if self.has_openings_left() {
+            // Not all that wait for a server, or each of its encounters would go through them.
+            for awaited in pair {
+                for (place, message) in self.streams.take(awaited, pair) {
+                    let has_link = self.link_between(message.from, message.to).is_some();
+                    if !has_link && self.worth_waiting_for(&message) == Some(awaited) {
+                        self.streams.park_at(awaited, (place, message));
+                    } else {
+                        self.depart(message);
+                    }
+                }
+            }
+            return;
+        }
+        pair.into_iter().for_each(|device| self.unpark(device));
+        let awaited = BTreeSet::from_iter(self.streams.parked.keys().map(|&(awaited, _)| awaited));
+        awaited.into_iter().for_each(|device| self.unpark(device));
     }
 
     fn has_openings_left(&self) -> bool {

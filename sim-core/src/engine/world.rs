@@ -18,6 +18,7 @@ use super::links::Links;
 use super::meters::{Meter, StalenessCount};
 use super::presences::Presences;
 use super::processors::Processors;
+use super::queued_timers::QueuedTimers;
 use super::reliable::Streams;
 use super::routes::Routes;
 use super::wires::Wires;
@@ -37,6 +38,7 @@ pub(super) struct World<'a> {
     pub horizon: Time,
     pub position: Position,
     pub agenda: Agenda,
+    pub queued_timers: QueuedTimers,
     /// The encounters of each pair that have not closed; empty without compression.
     meetings_left: HashMap<[u32; 2], u32>,
     pub links: Links<'a>,
@@ -155,6 +157,7 @@ impl<'a> World<'a> {
             horizon: contacts.trace_end().filter(|_| plan.rounds.is_none()).unwrap_or(Time::NEVER),
             position: Position { round: plan.rounds.map(|_| 0), ..Position::default() },
             agenda: Agenda::new(devices, fleet.seed),
+            queued_timers: QueuedTimers::default(),
             meetings_left: meetings(contacts, any_compresses),
             may_lose: network.loss_probability.is_some()
                 || links.can_close()
