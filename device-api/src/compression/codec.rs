@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use super::code::Code;
 use super::memory::{Memory, Pair};
+use super::trail::Trail;
 use super::updates::Channel;
 use crate::engine::Host;
 use crate::job::Draw;
@@ -72,7 +73,16 @@ impl Codec {
         let (own, settings) = (host.device(), host.learner().compression);
         let code = code_for(settings, tensor).filter(|_| !tensor.role().may_hold_weights());
         let hop = Hop { from: own, to: own, kind: None };
-        self.encode_update(host, Channel::new(hop, tensor, 0), code, tensor).decoded
+        let coded = self.encode_update(host, Channel::new(hop, tensor, 0), code, tensor);
+        if coded.bits.is_some() || tensor.role().may_hold_weights() {
+            return coded.decoded;
+        }
+        // What no code makes smaller is final too, also as a part of something longer.
+        let whole = Some(32 * tensor.trained_len() as u64);
+        let own = coded.decoded.trail().unwrap_or_default();
+        coded
+            .decoded
+            .with_trail(Trail { coded_bits: own.coded_bits.or(whole), ..Trail::clone(&own) })
     }
 
     pub(super) fn next_draw(&self, host: &dyn Host) -> Draw {

@@ -73,6 +73,14 @@ impl Tensor {
         self.with_trail(Trail { line: Some(line), request, ..Trail::default() })
     }
 
+    /// Notes that this new tensor is `parts` end to end. It can be passed on in their codes.
+    pub(crate) fn joined_from(self, parts: &[&Self]) -> Self {
+        match parts.iter().map(|part| part.trail()?.coded_bits).sum() {
+            coded_bits @ Some(_) => self.with_trail(Trail { coded_bits, ..Trail::default() }),
+            None => self.descended_from(parts),
+        }
+    }
+
     /// Notes that this new tensor is a multiple of `whole`, or its elements at `keys`.
     pub(crate) fn part_of(self, whole: &Self, keys: Option<&Keys>) -> Self {
         let whole = whole.trail().filter(|it| it.origin.is_some() || it.sent.is_some());

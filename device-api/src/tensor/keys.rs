@@ -171,7 +171,7 @@ impl Tensor {
         }
         let kinds = Kinds::joined(&tensors);
         let facts = Facts { age, role, start, kinds, ..Facts::plain(len as usize) };
-        first.ledger().make(Op::Join, &tensors, 0, facts).descended_from(&tensors)
+        first.ledger().make(Op::Join, &tensors, 0, facts).joined_from(&tensors)
     }
 
     #[track_caller]

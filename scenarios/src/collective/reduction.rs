@@ -93,10 +93,10 @@ pub(super) struct Tally {
     pub has_more: bool,
 }
 
-/// Some chunks of a sum. All else is framing, and costs no bits.
+/// A run of chunks of a sum. All else is framing, and costs no bits.
 #[derive(Serialize)]
 pub struct Chunks {
-    sums: Vec<Tensor>,
+    sum: Tensor,
     #[serde(skip)]
     tally: Tally,
     #[serde(skip)]
@@ -121,27 +121,32 @@ pub(super) struct Reduction {
     finished: u64,
     phase: usize,
     has_sent: bool,
-    /// Empty between two reductions.
-    chunks: Vec<(Tensor, Tally)>,
+    /// The length of the sum.
+    elements: usize,
+    /// Runs of chunks, by their first. A run is one tensor, so that a phase takes a few jobs however
+    /// many chunks it moves. Empty between two reductions.
+    runs: BTreeMap<usize, (Tensor, Tally)>,
     /// Other members can be ahead.
     early: BTreeMap<(u64, usize), Chunks>,
 }
 
 impl Reduction {
     pub fn new(pattern: Pattern, members: usize, rank: usize) -> Self {
-        let (chunks, early) = Default::default();
-        Self { pattern, members, rank, finished: 0, phase: 0, has_sent: false, chunks, early }
+        let (finished, phase, has_sent, elements, runs, early) = Default::default();
+        Self { pattern, members, rank, finished, phase, has_sent, elements, runs, early }
     }
 
     pub fn is_under_way(&self) -> bool {
-        !self.chunks.is_empty()
+        !self.runs.is_empty()
     }
 
     /// `sum` is the sum, not the mean, of the samples' gradients.
     pub fn begin(&mut self, sum: &Tensor, tally: Tally) {
-        let (len, count) = (sum.elements(), self.pattern.chunks(self.members));
-        let chunk = |at: usize| (sum.slice(len * at / count..len * (at + 1) / count), tally);
-        self.chunks = (0..count).map(chunk).collect();
+        self.elements = sum.elements();
+        // A ring moves single chunks, and cutting them off one by one would copy the rest each time.
+        let each = if self.pattern == Pattern::Ring { 1 } else { self.chunks() };
+        let run = |at| (at, (sum.slice(self.start_of(at)..self.start_of(at + each)), tally));
+        self.runs = (0..self.chunks()).step_by(each).map(run).collect();
     }
 
     pub fn take(&mut self, transfer: Transfer) {
@@ -166,18 +171,17 @@ impl Reduction {
                 send(cx, rank, transfer);
             }
             if let Some(places) = phase.receive {
-                let Chunks { sums, tally, .. } = self.early.remove(&(self.finished, self.phase))?;
-                for (own, theirs) in self.chunks[places].iter_mut().zip(sums) {
-                    let samples = own.1.samples + tally.samples;
-                    let both = Tally { samples, has_more: own.1.has_more || tally.has_more };
-                    *own = if phase.adds { (&own.0 + &theirs, both) } else { (theirs, tally) };
-                }
+                let Chunks { sum, tally, .. } = self.early.remove(&(self.finished, self.phase))?;
+                let own = self.run(places);
+                let samples = own.1.samples + tally.samples;
+                let both = Tally { samples, has_more: own.1.has_more || tally.has_more };
+                *own = if phase.adds { (&own.0 + &sum, both) } else { (sum, tally) };
             }
             (self.phase, self.has_sent) = (self.phase + 1, false);
         }
         (self.finished, self.phase) = (self.finished + 1, 0);
-        let chunks = std::mem::take(&mut self.chunks);
-        let (sum, tally) = (Tensor::join(chunks.iter().map(|(sum, _)| sum)), chunks[0].1);
+        let (sum, tally) = self.run(0..self.chunks()).clone();
+        self.runs.clear();
         Some((&sum * (1.0 / tally.samples.max(1) as f32), tally))
     }
 
@@ -187,17 +191,42 @@ impl Reduction {
         places: Range<usize>,
         adds: bool,
     ) -> Transfer {
-        let chunks = &mut self.chunks[places];
+        let reduction_and_phase = (self.finished, self.phase);
+        let (sum, tally) = self.run(places);
         if !adds {
             // The owner must step with what the others will decode, or the models would part.
-            chunks.iter_mut().for_each(|(sum, _)| *sum = cx.compress(sum));
+            *sum = cx.compress(sum);
         }
-        let chunks = Chunks {
-            sums: chunks.iter().map(|(sum, _)| sum.clone()).collect(),
-            tally: chunks[0].1,
-            reduction_and_phase: (self.finished, self.phase),
-        };
+        let chunks = Chunks { sum: sum.clone(), tally: *tally, reduction_and_phase };
         if adds { Transfer::Reduce(chunks) } else { Transfer::Gather(chunks) }
+    }
+
+    fn chunks(&self) -> usize {
+        self.pattern.chunks(self.members)
+    }
+
+    fn start_of(&self, chunk: usize) -> usize {
+        self.elements * chunk / self.chunks()
+    }
+
+    /// Makes these chunks one run.
+    fn run(&mut self, places: Range<usize>) -> &mut (Tensor, Tally) {
+        self.cut_before(places.start);
+        self.cut_before(places.end);
+        let parts: Vec<_> = self.runs.extract_if(places.clone(), |_, _| true).collect();
+        let (sum, (_, (_, tally))) = (Tensor::join(parts.iter().map(|(_, run)| &run.0)), &parts[0]);
+        self.runs.entry(places.start).or_insert((sum, *tally))
+    }
+
+    fn cut_before(&mut self, chunk: usize) {
+        let last = self.runs.range(..=chunk).next_back().expect("a run starts with chunk 0");
+        let (&first, (sum, tally)) = last;
+        if first < chunk && chunk < self.chunks() {
+            let middle = self.start_of(chunk) - self.start_of(first);
+            let halves = [(first, 0..middle), (chunk, middle..sum.elements())];
+            let halves = halves.map(|(at, elements)| (at, (sum.slice(elements), *tally)));
+            self.runs.extend(halves);
+        }
     }
 }
 
