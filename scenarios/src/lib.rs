@@ -8,9 +8,11 @@
 //! let algorithm = device_api::engine::algorithm::<Gossip>(Settings::default());
 //! ```
 
+mod abridged;
 pub mod collective;
 mod pace;
 pub mod peers;
+mod pooling;
 mod reach;
 pub mod servers;
 mod waiting;

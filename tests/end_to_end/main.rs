@@ -16,6 +16,7 @@ mod documentation;
 mod export;
 mod faults;
 mod fingerprints;
+mod growth;
 mod guesses;
 mod hardships;
 mod lab;

@@ -2,6 +2,7 @@
 
 pub mod all_reduce;
 pub mod pipeline;
+mod prediction_tables;
 mod progress;
 mod reduction;
 pub mod relay;

@@ -11,7 +11,7 @@
 //! here only the server has them. To be scored, it is shown the sub-models after each round, at no
 //! cost in bits. A device that is gone is left out of the sums and of the model.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use device_api::{Context, Device, DeviceId, ForwardPass, KeptState, Keys, Model, Outline, Part};
@@ -19,6 +19,7 @@ use device_api::{Plan, Presence, Samples, Server, Stepper, Tensor};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::prediction_tables::PredictionTables;
 use super::progress::Progress;
 
 /// Devices hold different columns of the same rows, and a server sums their predictions.
@@ -76,9 +77,8 @@ pub struct Vertical {
     /// `None` on the server.
     #[serde(skip)]
     party: Option<Party>,
-    /// What the server knows of each device that is not gone.
     #[serde(skip)]
-    accounts: BTreeMap<DeviceId, Account>,
+    books: Books,
 }
 
 struct Party {
@@ -89,15 +89,46 @@ struct Party {
     pending: Option<(ForwardPass, bool)>,
 }
 
+/// What the server knows of the devices that are not gone.
+#[derive(Default)]
+struct Books {
+    accounts: BTreeMap<DeviceId, Account>,
+    /// Their steps, slowest first.
+    clocks: BTreeSet<(u64, DeviceId)>,
+    /// The same, of those that wait for a gradient.
+    waiting: BTreeSet<(u64, DeviceId)>,
+    /// Without staleness they are not needed.
+    tables: Option<PredictionTables>,
+    /// The sub-models, by round.
+    reports: BTreeMap<u64, BTreeMap<DeviceId, Model>>,
+}
+
+impl Books {
+    fn new(cx: &Context<Vertical>, rows: usize) -> Self {
+        let devices = || (0..cx.devices() as u32).map(DeviceId);
+        let tables = || PredictionTables::new(cx.devices(), rows * cx.model_outline().outputs());
+        Self {
+            accounts: devices().map(|device| (device, Account::default())).collect(),
+            clocks: devices().map(|device| (0, device)).collect(),
+            tables: (cx.settings().staleness > 0).then(tables),
+            ..Self::default()
+        }
+    }
+
+    fn remove(&mut self, device: DeviceId) {
+        let Some(Account { steps, .. }) = self.accounts.remove(&device) else { return };
+        self.clocks.remove(&(steps, device));
+        self.waiting.remove(&(steps, device));
+        self.tables.iter_mut().for_each(|tables| tables.remove(device));
+        self.reports.values_mut().for_each(|reports| drop(reports.remove(&device)));
+    }
+}
+
 #[derive(Default)]
 struct Account {
     steps: u64,
     /// The latest batch and its predictions.
     latest: Option<(Rc<[usize]>, Tensor)>,
-    /// The latest predictions for every row. Without staleness they are not needed.
-    table: Option<Tensor>,
-    is_waiting: bool,
-    reports: BTreeMap<u64, Model>,
 }
 
 impl Vertical {
@@ -134,56 +165,48 @@ impl Vertical {
     }
 
     fn note(&mut self, cx: &mut Context<Self>, from: DeviceId, rows: Rc<[usize]>, outputs: Tensor) {
-        let Some(account) = self.accounts.get_mut(&from) else { return };
-        if cx.settings().staleness > 0 {
-            let len = self.rows.len() * cx.model_outline().outputs();
-            let table = account.table.take().unwrap_or_else(|| cx.zeros(len));
-            account.table = Some(table.put(&keys(cx, &rows), &outputs));
+        let Books { accounts, clocks, waiting, tables, .. } = &mut self.books;
+        let Some(account) = accounts.get_mut(&from) else { return };
+        if let Some(tables) = tables {
+            tables.put(cx, from, &keys(cx, &rows), &outputs);
         }
-        (account.steps, account.is_waiting) = (account.steps + 1, true);
-        account.latest = Some((rows, outputs));
+        clocks.remove(&(account.steps, from));
+        *account = Account { steps: account.steps + 1, latest: Some((rows, outputs)) };
+        clocks.insert((account.steps, from));
+        waiting.insert((account.steps, from));
     }
 
     /// Answers the devices that are within the bound, and ends the rounds that all have reported.
     fn serve(&mut self, cx: &mut Context<Self>) {
-        let Some(slowest) = self.accounts.values().map(|account| account.steps).min() else {
-            return;
-        };
-        let bound = slowest + u64::from(cx.settings().staleness);
-        let mut due = Vec::new();
-        for (&device, account) in &mut self.accounts {
-            if account.steps <= bound && std::mem::take(&mut account.is_waiting) {
-                due.push((device, account.steps));
-            }
-        }
+        let Some(&(slowest, _)) = self.books.clocks.first() else { return };
+        let beyond = (slowest + u64::from(cx.settings().staleness) + 1, DeviceId(0));
+        let mut due: Vec<_> = self.books.waiting.extract_if(..beyond, |_| true).collect();
+        due.sort_unstable_by_key(|&(_, device)| device);
         let mut gradients = BTreeMap::new();
-        for (device, step) in due {
+        for (step, device) in due {
             let gradient = gradients.entry(step).or_insert_with(|| self.gradient_for(cx, device));
             cx.note_staleness(step - slowest);
             cx.send_reliably(device, Message::Gradient(gradient.clone()));
         }
-        loop {
-            let round = self.progress.rounds + 1;
-            if !self.accounts.values().all(|account| account.reports.contains_key(&round)) {
-                return;
-            }
-            let accounts = self.accounts.values_mut();
-            let parts: Vec<_> = accounts.filter_map(|it| it.reports.remove(&round)).collect();
-            self.model = Tensor::combine(parts.iter().map(|part| (1.0, part)));
-            self.progress.rounds = round;
+        while let Some(round) = self.books.reports.first_entry()
+            && round.get().len() == self.books.accounts.len()
+        {
+            self.model = Tensor::combine(round.remove().values().map(|part| (1.0, part)));
+            self.progress.rounds += 1;
             cx.end_round();
         }
     }
 
     fn gradient_for(&self, cx: &mut Context<Self>, device: DeviceId) -> Tensor {
-        let asking = &self.accounts[&device];
-        let (rows, _) = asking.latest.as_ref().expect("a device that waits has predicted");
-        let predictions = self.accounts.values().filter_map(|account| match &account.latest {
-            Some((_, outputs)) if account.steps == asking.steps => Some(outputs.clone()),
-            _ => account.table.as_ref().map(|table| table.pick(&keys(cx, rows))),
+        let Books { accounts, tables, .. } = &self.books;
+        let (rows, _) =
+            accounts[&device].latest.as_ref().expect("a device that waits has predicted");
+        let sum = tables.as_ref().and_then(|tables| tables.sum(&keys(cx, rows)));
+        // Without staleness, all have reached this batch and none has gone beyond it.
+        let sum = sum.unwrap_or_else(|| {
+            let latest = accounts.values().filter_map(|account| account.latest.as_ref());
+            Tensor::combine(latest.map(|(_, outputs)| (1.0, outputs)))
         });
-        let predictions: Vec<_> = predictions.collect();
-        let sum = Tensor::combine(predictions.iter().map(|outputs| (1.0, outputs)));
         cx.loss_gradient(&sum, &self.rows.select(rows.iter().copied()))
     }
 }
@@ -223,14 +246,13 @@ impl Device for Vertical {
             model = part.weights_of(&model);
             Party { part, order: (0..rows.len()).collect(), pending: None }
         });
-        let devices = 0..if cx.is_server() { cx.devices() as u32 } else { 0 };
-        let accounts = devices.map(|device| (DeviceId(device), Account::default())).collect();
+        let books = if cx.is_server() { Books::new(cx, rows.len()) } else { Books::default() };
         let (progress, optimizer) = Default::default();
-        Self { model, progress, optimizer, rows, party, accounts }
+        Self { model, progress, optimizer, rows, party, books }
     }
 
     fn on_start(&mut self, cx: &mut Context<Self>) {
-        self.accounts.keys().for_each(|&device| cx.watch(device));
+        self.books.accounts.keys().for_each(|&device| cx.watch(device));
         self.predict(cx);
     }
 
@@ -239,8 +261,8 @@ impl Device for Vertical {
             Message::Gradient(gradient) => return self.learn(cx, from, &gradient),
             Message::Predictions { outputs, rows } => self.note(cx, from, rows, outputs),
             Message::Report { round, weights } => {
-                if let Some(account) = self.accounts.get_mut(&from) {
-                    account.reports.insert(round, weights);
+                if self.books.accounts.contains_key(&from) {
+                    self.books.reports.entry(round).or_default().insert(from, weights);
                 }
             }
         }
@@ -249,7 +271,7 @@ impl Device for Vertical {
 
     fn on_presence(&mut self, cx: &mut Context<Self>, device: DeviceId, presence: Presence) {
         if presence == Presence::Gone {
-            self.accounts.remove(&device);
+            self.books.remove(device);
             self.serve(cx);
         }
     }

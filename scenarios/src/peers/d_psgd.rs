@@ -17,6 +17,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Rounds;
+use crate::abridged::abridged;
 use crate::pace::await_next_round;
 use crate::waiting::Waiting;
 
@@ -46,6 +47,7 @@ pub struct DPsgd {
     /// The latest round that it has begun.
     round: u64,
     /// Its neighbours when that round began.
+    #[serde(serialize_with = "abridged")]
     partners: Vec<DeviceId>,
     awaited: Waiting,
     /// By sender and round, since a neighbour can be ahead. The messages are recorded anyway.
@@ -144,7 +146,7 @@ impl Device for DPsgd {
         let round = share.round;
         // The two were not linked when this device began that round, and the sender is waiting.
         if round <= self.round && self.sent.get(&from).is_none_or(|&sent| sent < round) {
-            self.send_share(cx, from, cx.neighbours().len());
+            self.send_share(cx, from, cx.neighbour_count());
         }
         if round >= self.round {
             self.received.insert((from, round), share);

@@ -11,11 +11,14 @@
 //! for the mean when the other arrives. So a lost message leaves it with its own, and exchanges
 //! may overlap. A change that arrives after its encounter has ended is dropped.
 
+use std::collections::BTreeMap;
+
 use device_api::{Context, Device, DeviceId, Encounter, KeptState, Model, Outline, Plan, Tensor};
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 
 use crate::Pace;
+use crate::abridged::abridged;
 
 /// Two devices train, exchange their changes, and both apply the mean, weighted by sample count.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -58,7 +61,13 @@ struct Unmatched {
 #[derive(Serialize)]
 pub struct DecentralizedFedAvg {
     model: Model,
-    unmatched: Vec<Unmatched>,
+    /// By exchange.
+    #[serde(serialize_with = "oldest")]
+    unmatched: BTreeMap<u64, Unmatched>,
+}
+
+fn oldest<S: Serializer>(all: &BTreeMap<u64, Unmatched>, serializer: S) -> Result<S::Ok, S::Error> {
+    abridged(all.values(), serializer)
 }
 
 impl DecentralizedFedAvg {
@@ -71,13 +80,19 @@ impl DecentralizedFedAvg {
 
     fn open(&mut self, cx: &mut Context<Self>, peer: DeviceId, exchange: u64) -> Update {
         let update = self.train(cx, exchange);
-        self.unmatched.push(Unmatched { peer, exchange, change: update.change.clone() });
+        self.unmatched
+            .insert(exchange, Unmatched { peer, exchange, change: update.change.clone() });
         update
     }
 
     fn take_unmatched(&mut self, peer: DeviceId, exchange: u64) -> Option<Tensor> {
-        let is_it = |own: &Unmatched| (own.peer, own.exchange) == (peer, exchange);
-        Some(self.unmatched.remove(self.unmatched.iter().position(is_it)?).change)
+        self.unmatched.get(&exchange).filter(|own| own.peer == peer)?;
+        let own = self.unmatched.remove(&exchange)?;
+        if self.unmatched.is_empty() {
+            // An emptied map keeps its last node, which is larger than the rest of the device.
+            self.unmatched = BTreeMap::new();
+        }
+        Some(own.change)
     }
 
     fn trade_for_mean(&mut self, cx: &Context<Self>, own: &Tensor, theirs: &Update) {
@@ -102,7 +117,7 @@ impl Device for DecentralizedFedAvg {
     }
 
     fn new(cx: &mut Context<Self>) -> Self {
-        Self { model: cx.initial_model(), unmatched: Vec::new() }
+        Self { model: cx.initial_model(), unmatched: BTreeMap::new() }
     }
 
     fn on_start(&mut self, cx: &mut Context<Self>) {
@@ -127,7 +142,7 @@ impl Device for DecentralizedFedAvg {
             && let Some(peer) = cx.random_neighbour()
         {
             if self.unmatched.len() == UNMATCHED_MAX {
-                self.unmatched.remove(0);
+                self.unmatched.pop_first();
             }
             let update = self.open(cx, peer, tag);
             cx.send(peer, Message::Invitation(update));

@@ -58,6 +58,14 @@ pub struct Token {
 pub struct Handover {
     token: Token,
     turns: u64,
+    lap: Option<Box<Lap>>,
+}
+
+/// In a complete graph that nobody leaves there is one token, and it lists who has had the fewest
+/// turns. That spares each turn a look at every beacon.
+struct Lap {
+    turns: u64,
+    rested: indexset::BTreeSet<DeviceId>,
 }
 
 #[derive(Serialize)]
@@ -107,26 +115,43 @@ impl GossipRing {
         neighbours.into_iter().map(with_turns).collect()
     }
 
-    fn take_turn(&mut self, cx: &mut Context<Self>) {
+    fn take_turn(&mut self, cx: &mut Context<Self>, lap: Option<Box<Lap>>) {
         self.model = cx.train(&self.model);
         self.turns += 1;
         self.advertise(cx);
         cx.end_round();
 
-        let neighbours = self.look_around(cx);
-        let Some(next) = most_rested(cx, &neighbours) else {
-            return cx.set_timer(Time::ZERO, 0);
+        let (mut lap, mut neighbours) = (lap.filter(|lap| !lap.rested.is_empty()), Vec::new());
+        if lap.is_none() {
+            neighbours = self.look_around(cx);
+            lap = self.new_lap(cx, &neighbours);
+        }
+        let next = match &mut lap {
+            Some(lap) => Some(lap.pass(cx, self.turns)),
+            None => most_rested(cx, &neighbours),
         };
-        let handover = Handover { token: self.token, turns: self.turns };
+        let Some(next) = next else { return cx.set_timer(Time::ZERO, 0) };
+        let handover = Handover { token: self.token, turns: self.turns, lap };
         cx.send_reliably(next, Message::Offer(self.model.clone(), handover));
         if !self.has_turns_left(cx) {
             self.wake_the_rest(cx, &neighbours, next);
         }
     }
 
+    fn new_lap(&self, cx: &Context<Self>, neighbours: &[(DeviceId, u64)]) -> Option<Box<Lap>> {
+        let is_complete =
+            self.is_linked_to_all && neighbours.iter().all(|&(peer, _)| is_linked_to_all(cx, peer));
+        if !is_complete || cx.devices_can_leave() {
+            return None;
+        }
+        let turns = neighbours.iter().map(|&(_, turns)| turns).min()?;
+        let rested = neighbours.iter().filter(|it| it.1 == turns).map(|it| it.0).collect();
+        Some(Box::new(Lap { turns, rested }))
+    }
+
     /// Wakes the neighbours that have turns left, unless `next` can reach them all without it.
     fn wake_the_rest(&mut self, cx: &mut Context<Self>, all: &[(DeviceId, u64)], next: DeviceId) {
-        if cx.beacon::<Beacon>(next).is_some_and(|beacon| beacon.is_linked_to_all) {
+        if is_linked_to_all(cx, next) {
             return;
         }
         self.has_woken_all = true;
@@ -139,7 +164,7 @@ impl GossipRing {
     fn renew_token(&mut self, cx: &mut Context<Self>) {
         if self.has_turns_left(cx) {
             self.token = Token { generation: self.token.generation + 1, lot: cx.random().bits() };
-            self.take_turn(cx);
+            self.take_turn(cx, None);
         } else if !self.has_woken_all {
             let mut neighbours = self.look_around(cx);
             neighbours.retain(|&(_, turns)| turns < self.turns);
@@ -150,12 +175,12 @@ impl GossipRing {
         }
     }
 
-    fn take_handover(&mut self, cx: &mut Context<Self>, from: DeviceId, handover: &Handover) {
+    fn take_handover(&mut self, cx: &mut Context<Self>, from: DeviceId, handover: Handover) {
         self.last_known.insert(from, handover.turns);
         self.token = self.token.max(handover.token);
         if self.has_turns_left(cx) {
             if handover.token == self.token {
-                self.take_turn(cx);
+                self.take_turn(cx, handover.lap);
             }
         } else if handover.turns < self.turns {
             cx.send_reliably(from, Message::Wake(self.token));
@@ -163,6 +188,21 @@ impl GossipRing {
             self.renew_token(cx);
         }
     }
+}
+
+impl Lap {
+    /// Draws the next device, for one that has had so many turns.
+    fn pass(&mut self, cx: &mut Context<GossipRing>, turns: u64) -> DeviceId {
+        let next = self.rested.pop_index(cx.random().below(self.rested.len()));
+        if turns == self.turns {
+            self.rested.insert(cx.id());
+        }
+        next
+    }
+}
+
+fn is_linked_to_all(cx: &Context<GossipRing>, peer: DeviceId) -> bool {
+    cx.beacon::<Beacon>(peer).is_some_and(|beacon| beacon.is_linked_to_all)
 }
 
 /// One of the neighbours with the fewest turns, drawn at random.
@@ -187,7 +227,12 @@ impl Device for GossipRing {
     }
 
     fn new(cx: &mut Context<Self>) -> Self {
-        let is_linked_to_all = cx.neighbours_on_map().len() + 1 == cx.component().len();
+        let degree = if cx.devices_can_leave() {
+            cx.neighbours_on_map().len()
+        } else {
+            cx.neighbour_count()
+        };
+        let is_linked_to_all = degree + 1 == cx.component().len();
         let (turns, token, last_known, has_woken_all) = Default::default();
         let model = cx.initial_model();
         let device = Self { model, turns, token, last_known, is_linked_to_all, has_woken_all };
@@ -196,8 +241,9 @@ impl Device for GossipRing {
     }
 
     fn on_start(&mut self, cx: &mut Context<Self>) {
-        let (neighbours, component) = (cx.neighbours_on_map(), cx.component());
+        let neighbours = if cx.devices_can_leave() { cx.neighbours_on_map() } else { Vec::new() };
         neighbours.iter().for_each(|&peer| cx.watch(peer));
+        let component = cx.component();
         let starter = component[cx.shared_random(component[0].0.into()).below(component.len())];
         // A device that was off at first has not heard of those that have gone meanwhile.
         if neighbours.iter().any(|&peer| cx.presence(peer) == Presence::Gone) {
@@ -209,7 +255,7 @@ impl Device for GossipRing {
 
     fn on_timer(&mut self, cx: &mut Context<Self>, _: u64) {
         if self.has_turns_left(cx) {
-            self.take_turn(cx);
+            self.take_turn(cx, None);
         }
     }
 
@@ -218,7 +264,7 @@ impl Device for GossipRing {
             Message::Offer(theirs, handover) => {
                 cx.send_reliably(from, Message::Model(self.model.clone()));
                 self.model = Model::mean([&self.model, &theirs]);
-                self.take_handover(cx, from, &handover);
+                self.take_handover(cx, from, handover);
             }
             Message::Model(theirs) => self.model = Model::mean([&self.model, &theirs]),
             Message::Wake(token) => {

@@ -59,3 +59,40 @@ fn a_device_that_is_ahead_learns_from_the_others_earlier_predictions() {
     let expected = [0.392, 0.2576, 0.392];
     assert!(found.iter().zip(expected).all(|(a, b)| (a - b).abs() < 1e-5), "{found:?}");
 }
+
+#[test]
+fn many_devices_with_staleness_learn_from_all_earlier_predictions_in_a_few_jobs_each() {
+    // Rows of 300 ones, with y = 1, and a start from zero. The first step makes each weight and
+    // the bias 0.002. In the second, a device sees the predictions that came before its own.
+    let lab = Lab::by_hand(&[])
+        .on_topology(json!({ "kind": "star", "devices": 300 }))
+        .with("partition", json!(null))
+        .with("data.features", json!(Vec::from_iter((0..300).map(|at| format!("x{at}")))))
+        .with("training", json!({ "batch_size": "full", "learning_rate": 0.001, "epochs": 2 }))
+        .with("network.latency_seconds", json!(1))
+        .with("algorithm", json!({ "kind": "vertical", "rounds": 1, "staleness": 1 }));
+    let header: String = (0..300).map(|at| format!("x{at},")).collect();
+    let row = format!("{}1\n", "1,".repeat(300));
+    lab.write("train.csv", format!("{header}y\n{}", row.repeat(300)));
+    lab.write("test.csv", format!("{header}y\n{row}"));
+    let zeros = [0; 1200];
+    let view = |shape, bytes| {
+        safetensors::tensor::TensorView::new(safetensors::Dtype::F32, shape, bytes).unwrap()
+    };
+    let tensors =
+        [("0.weight", view(vec![1, 300], &zeros[..])), ("0.bias", view(vec![1], &zeros[..4]))];
+    lab.write("zero.safetensors", safetensors::serialize(tensors, None).unwrap());
+    lab.run("");
+    let weights = &lab.model("latest --device server")["0.weight"];
+    let sent = messages(&lab, &App::new());
+    let mut sum = 0.0;
+    for message in sent.iter().filter(|it| it.kind == Some("predictions")).skip(300) {
+        sum += if message.from.0 == 0 { 0.004 } else { 0.002 };
+        let (found, expected) = (weights[message.from.index()], 0.002 + 0.002 * (1.0 - sum));
+        assert!((found - expected).abs() < 1e-7, "{found} is not {expected}");
+    }
+    assert!((sum - 0.602_f32).abs() < 1e-4);
+    // A prediction is summed with at most 16, 16 and 2 tables, and not with 300.
+    let records = lab.simulate(&App::new()).unwrap().1;
+    assert!(records.iter().filter(|it| matches!(it, sim_core::Record::Job(..))).count() < 600 * 60);
+}

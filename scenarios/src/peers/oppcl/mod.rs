@@ -34,6 +34,7 @@ use serde::Serialize;
 
 use self::memory::{Labels, Memory, Round, labels_in};
 use self::stepping::Stepping;
+use crate::abridged::abridged;
 
 /// What learners and their neighbours send.
 #[derive(Serialize)]
@@ -60,6 +61,9 @@ pub struct Ticket {
 }
 
 const RESENDS_MAX: u32 = 1000;
+
+/// The most lessons that move up to make room for another.
+const MOVED_MAX: usize = 256;
 
 /// With a request's number, the tag of the timer at which its reply can no longer come.
 const GIVE_UP: u64 = 1 << 63;
@@ -108,7 +112,11 @@ pub struct OppCl {
     model: Model,
     requests: u64,
     awaited: Option<Awaited>,
+    #[serde(serialize_with = "abridged")]
     lessons: VecDeque<Lesson>,
+    /// How many lessons the latest tied with, itself included.
+    #[serde(skip)]
+    tied: usize,
     #[serde(flatten)]
     memory: Option<Memory>,
     #[serde(flatten)]
@@ -123,11 +131,26 @@ impl OppCl {
             || gate.unwrap_or_default().admits(threshold, &cx.goal_labels(), &beacon.label_counts)
         {
             let labels = labels_in(&beacon.label_counts);
-            let is_tied = |it: &&Lesson| it.since == since && it.rounds_left == max_rounds;
-            let tied = self.lessons.iter().rev().take_while(is_tied).count();
-            let passed = if tied > 0 { cx.random().below(tied + 1) } else { 0 };
-            let lesson = Lesson { teacher, labels, since, until, rounds_left: max_rounds };
-            self.lessons.insert(self.lessons.len() - passed, lesson);
+            self.enqueue(cx, Lesson { teacher, labels, since, until, rounds_left: max_rounds });
+        }
+    }
+
+    /// Its place among the lessons of the same instant that have not begun is drawn by lot.
+    fn enqueue(&mut self, cx: &mut Context<Self>, lesson: Lesson) {
+        let has_begun = self.lessons.front().is_some_and(|it| it.rounds_left < lesson.rounds_left);
+        let last = self.lessons.len();
+        let tied = match self.lessons.back() {
+            Some(it) if it.since == lesson.since => self.tied.min(last - usize::from(has_begun)),
+            _ => 0,
+        };
+        let passed = if tied > 0 { cx.random().below(tied + 1) } else { 0 };
+        self.tied = tied + 1;
+        if passed <= MOVED_MAX {
+            self.lessons.insert(last - passed, lesson);
+        } else {
+            // This makes every order as likely, too.
+            self.lessons.push_back(lesson);
+            self.lessons.swap(last - passed, last);
         }
     }
 
@@ -227,7 +250,8 @@ impl Device for OppCl {
         });
         let memory = Memory::of(cx.settings().strategy, &model);
         let stepping = (cx.settings().reply == Reply::Gradient).then(Stepping::default);
-        Self { model, requests: 0, awaited: None, lessons: VecDeque::new(), memory, stepping }
+        let (requests, awaited, lessons, tied) = Default::default();
+        Self { model, requests, awaited, lessons, tied, memory, stepping }
     }
 
     fn on_start(&mut self, cx: &mut Context<Self>) {

@@ -17,6 +17,7 @@ use serde::Serialize;
 use super::swarm::Best;
 use super::{Message, Pso};
 use crate::pace::await_next_round;
+use crate::pooling::pooled;
 use crate::reach::await_a_return;
 use crate::waiting::Waiting;
 
@@ -27,6 +28,9 @@ pub(super) struct Master {
     /// Whether a round is due, and nobody is in reach.
     is_alone: bool,
     samples: Samples,
+    /// Those that have come since the last round ended.
+    #[serde(skip)]
+    new_samples: Vec<Samples>,
     awaited: Waiting,
     /// By sender, since a late one may be followed by another. The messages are recorded anyway.
     #[serde(skip)]
@@ -46,8 +50,9 @@ pub(super) fn divide_samples(cx: &mut Context<Pso>) -> (Samples, Samples) {
 impl Master {
     pub fn new(cx: &mut Context<Pso>) -> Self {
         let (gbest, samples) = (cx.initial_model(), cx.samples());
-        let (awaited, pbests, has_refined) = Default::default();
-        Self { gbest, rounds_ended: 0, is_alone: false, samples, awaited, pbests, has_refined }
+        let (rounds_ended, is_alone, new_samples, awaited, pbests, has_refined) =
+            Default::default();
+        Self { gbest, rounds_ended, is_alone, samples, new_samples, awaited, pbests, has_refined }
     }
 
     pub fn on_encounter(&mut self, cx: &mut Context<Pso>) {
@@ -67,7 +72,7 @@ impl Master {
 
     pub fn on_message(&mut self, cx: &mut Context<Pso>, from: DeviceId, message: Message) {
         match message {
-            Message::Samples(theirs) => self.samples = self.samples.join(&theirs),
+            Message::Samples(theirs) => self.new_samples.push(theirs),
             Message::Best(pbest) => {
                 self.pbests.insert(from, pbest);
                 self.stop_waiting_for(cx, from);
@@ -101,6 +106,10 @@ impl Master {
     }
 
     fn end_round(&mut self, cx: &mut Context<Pso>) {
+        if !self.new_samples.is_empty() {
+            let new = pooled(&std::mem::take(&mut self.new_samples), |share| share);
+            self.samples = self.samples.join(&new);
+        }
         let mut candidates: Vec<_> = std::mem::take(&mut self.pbests).into_values().collect();
         // The first of equals wins: the refined best, and among devices one by lot.
         cx.random().shuffle(&mut candidates);

@@ -10,14 +10,14 @@
 //! staleness is a round of FedAvg. A device whose link closes makes room for another, and its
 //! update counts when it comes.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use device_api::{Context, DeviceId, Model, Tensor};
 use serde::Serialize;
 
 use super::optimizer::Moments;
 use super::{FedAvg, Message, Reply, Request, ServerOptimizer};
-use crate::reach::{all_devices, await_a_return, reachable_devices};
+use crate::reach::{all_devices, await_a_return};
 use crate::waiting::Waiting;
 
 /// Requests or waits for each place without any reply, after which the server stops, so that the run ends.
@@ -32,10 +32,14 @@ pub(super) struct Buffered {
     moments: Moments,
     /// All that owe an update, within reach or not.
     #[serde(skip)]
-    pub engaged: BTreeSet<DeviceId>,
+    engaged: BTreeSet<DeviceId>,
     /// With `once_per_encounter`, those that were asked since their last encounter opened.
     #[serde(skip)]
-    pub asked: BTreeSet<DeviceId>,
+    asked: BTreeSet<DeviceId>,
+    /// Those that can be asked, as far as the server has heard. A place falls vacant at each reply,
+    /// and listing all devices for it would cost too much.
+    #[serde(skip)]
+    free: indexset::BTreeSet<DeviceId>,
     #[serde(skip)]
     buffer: Vec<Reply>,
     #[serde(skip)]
@@ -48,7 +52,10 @@ impl Buffered {
     /// Fills the vacant places.
     pub fn invite(&mut self, cx: &mut Context<FedAvg>, model: &Model) {
         if !std::mem::replace(&mut self.is_watching, true) {
-            all_devices(cx).for_each(|device| cx.watch(device));
+            for device in all_devices(cx) {
+                cx.watch(device);
+                self.review(cx, device);
+            }
         }
         let places = cx.settings().wanted_of(cx.devices());
         if self.rounds_ended == cx.settings().rounds || self.unanswered > UNANSWERED_MAX * places {
@@ -60,6 +67,7 @@ impl Buffered {
             request.ticket.resends_left = 0;
             cx.send(device, Message::Request(request));
             self.engaged.insert(device);
+            self.free.remove(&device);
             self.asked.extend(cx.settings().once_per_encounter.then_some(device));
             self.awaited.begin(cx, &[device]);
             self.unanswered += 1;
@@ -69,25 +77,66 @@ impl Buffered {
         }
     }
 
-    /// Up to `count` free devices that have samples.
-    fn draw(&self, cx: &mut Context<FedAvg>, count: usize) -> Vec<DeviceId> {
-        let is_free = |cx: &Context<FedAvg>, device: DeviceId| {
-            !self.engaged.contains(&device)
-                && !self.asked.contains(&device)
-                && cx.beacon::<usize>(device).is_some_and(|n| *n > 0)
-        };
+    fn is_free(&self, cx: &Context<FedAvg>, device: DeviceId) -> bool {
+        !self.engaged.contains(&device)
+            && !self.asked.contains(&device)
+            && cx.beacon::<usize>(device).is_some_and(|samples| *samples > 0)
+    }
+
+    /// For a device that may have become free, or ceased to be.
+    pub fn review(&mut self, cx: &Context<FedAvg>, device: DeviceId) {
+        if self.is_free(cx, device) {
+            self.free.insert(device);
+        } else {
+            self.free.remove(&device);
+        }
+    }
+
+    pub fn meet(&mut self, cx: &Context<FedAvg>, device: DeviceId) {
+        self.asked.remove(&device);
+        self.review(cx, device);
+    }
+
+    /// For a request that will never arrive. Says whether an update was still owed.
+    pub fn withdraw(&mut self, cx: &Context<FedAvg>, device: DeviceId) -> bool {
+        let was_engaged = self.engaged.remove(&device);
+        self.meet(cx, device);
+        was_engaged
+    }
+
+    /// Up to `count` free devices.
+    fn draw(&mut self, cx: &mut Context<FedAvg>, count: usize) -> Vec<DeviceId> {
         if count == 0 {
             return Vec::new();
         }
-        // One place falls vacant at each reply, and listing all devices for it would cost too much.
+        // These can also find a device that a busy server has yet to hear of.
         for _ in 0..if count == 1 { 8 } else { 0 } {
-            if let Some(device) = cx.random_neighbour().filter(|&device| is_free(cx, device)) {
+            if let Some(device) = cx.random_neighbour().filter(|&it| self.is_free(cx, it)) {
                 return vec![device];
             }
         }
-        let mut free = reachable_devices(cx);
-        free.retain(|&device| is_free(cx, device));
-        cx.random().choose(&mut free, count).to_vec()
+        // The start of a Fisher-Yates shuffle, which notes only the places that it has changed.
+        let (mut random, mut moved) = (cx.random(), BTreeMap::new());
+        let (mut drawn, mut stale) = (Vec::new(), Vec::new());
+        for place in 0..self.free.len() {
+            let other = place + random.below(self.free.len() - place);
+            let displaced = moved.remove(&place).unwrap_or(place);
+            let chosen = if other == place {
+                displaced
+            } else {
+                moved.insert(other, displaced).unwrap_or(other)
+            };
+            // Nor need it have heard that one has left.
+            let device = self.free[chosen];
+            if self.is_free(cx, device) { &mut drawn } else { &mut stale }.push(device);
+            if drawn.len() == count {
+                break;
+            }
+        }
+        for device in stale {
+            self.free.remove(&device);
+        }
+        drawn
     }
 
     pub fn settle(
@@ -103,6 +152,7 @@ impl Buffered {
             self.unanswered = 0;
             self.buffer.push(reply);
         }
+        self.review(cx, from);
         if Some(self.buffer.len() as u32) == cx.settings().buffer_updates {
             self.end_round(cx, model);
         }

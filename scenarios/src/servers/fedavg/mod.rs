@@ -157,10 +157,7 @@ impl FedAvg {
         let is_awaited = match &mut self.role {
             Role::LockStep(server) => server.gathering.round == round,
             Role::Edge(edge) => edge.gathering.round == round,
-            Role::Buffered(server) => {
-                server.asked.remove(&device);
-                server.engaged.remove(&device)
-            }
+            Role::Buffered(server) => server.withdraw(cx, device),
             Role::Device { .. } => false,
         };
         if is_awaited {
@@ -204,11 +201,17 @@ impl Device for FedAvg {
 
     fn on_encounter(&mut self, cx: &mut Context<Self>, encounter: &Encounter) {
         if let Role::Buffered(server) = &mut self.role {
-            server.asked.remove(&encounter.peer);
+            server.meet(cx, encounter.peer);
         }
         if cx.is_server() {
             // A timer comes after all the encounters that open at this instant.
             cx.set_timer(Time::ZERO, 0);
+        }
+    }
+
+    fn on_encounter_end(&mut self, cx: &mut Context<Self>, encounter: &Encounter) {
+        if let Role::Buffered(server) = &mut self.role {
+            server.review(cx, encounter.peer);
         }
     }
 
@@ -246,6 +249,9 @@ impl Device for FedAvg {
     }
 
     fn on_presence(&mut self, cx: &mut Context<Self>, device: DeviceId, presence: Presence) {
+        if let Role::Buffered(server) = &mut self.role {
+            server.review(cx, device);
+        }
         match presence {
             Presence::Gone => self.settle(cx, device, None),
             Presence::On => self.carry_on(cx),

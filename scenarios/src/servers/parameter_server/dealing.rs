@@ -16,6 +16,7 @@ use device_api::{Context, Random, Samples, Time};
 use super::ParameterServer;
 use super::messages::Upload;
 use super::shard::ranges;
+use crate::pooling::pooled;
 
 /// Gives each worker its share, and its batches in a step. Those left with none are left out.
 pub(super) fn deal(
@@ -29,7 +30,7 @@ pub(super) fn deal(
         let idle: Vec<_> = hands.iter().map(|hand| (hand.batch_time, 0)).collect();
         let round = hands.len() as u64 * u64::from(settings.batches_per_step);
         loads = loads_by_speed(&idle, round, &mut cx.random());
-        let pool = pooled(&hands);
+        let pool = pooled(&hands, |hand| &hand.samples);
         for (hand, positions) in hands.iter_mut().zip(cut(pool.len(), &loads)) {
             hand.samples = pool.range(positions);
         }
@@ -38,14 +39,6 @@ pub(super) fn deal(
         place_by_keys(cx, &mut hands);
     }
     hands.into_iter().zip(loads).filter(|(hand, _)| !hand.samples.is_empty()).collect()
-}
-
-/// By halves, since each join copies both sides.
-fn pooled(hands: &[Upload]) -> Samples {
-    match hands.split_at(hands.len() / 2) {
-        ([], only) => only[0].samples.clone(),
-        (first, second) => pooled(first).join(&pooled(second)),
-    }
 }
 
 /// Cuts `0..count` in these proportions.
@@ -82,7 +75,7 @@ pub(super) fn loads_by_speed(
 /// Gives each sample to a worker of the shard whose weights it touches most, while those have
 /// room. A worker belongs to the shard on its host or, without one, to each shard in turn.
 fn place_by_keys(cx: &Context<ParameterServer>, hands: &mut [Upload]) {
-    let (pool, shards) = (pooled(hands), cx.servers().len());
+    let (pool, shards) = (pooled(hands, |hand| &hand.samples), cx.servers().len());
     let shard_of = |(turn, hand): (usize, &Upload)| {
         let is_local = |server| cx.host_of(server) == cx.host_of(hand.owner);
         cx.servers().position(is_local).unwrap_or(turn % shards)
