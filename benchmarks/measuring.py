@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 HERE = Path(__file__).resolve().parent
+PROGRAM = f"{HERE.parent}/target/release/swarm-sim"
 
 
 @dataclass
@@ -19,13 +20,14 @@ class Measured:
     seconds: float
     peak_megabytes: float
     printed: dict[str, Any]
+    cpu_seconds: float = 0
     store_bytes: int = 0
 
 
 def parser(description: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("data", type=Path, help="the folder with mnist/, traces/ and tables/")
-    parser.add_argument("--program", default=f"{HERE.parent}/target/release/swarm-sim")
+    parser.add_argument("--program", default=PROGRAM)
     return parser
 
 
@@ -43,7 +45,8 @@ def measure(command: list[str], data: Path) -> Measured:
             sys.exit(f"{' '.join(command)} failed:\n{errors.read()[-2000:]}")
         printed = output.read()
     peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
-    return Measured(seconds, peak, json.loads(printed[printed.rfind("\n{") + 1 :]))
+    result = json.loads(printed[printed.rfind("\n{") + 1 :])
+    return Measured(seconds, peak, result, usage.ru_utime + usage.ru_stime)
 
 
 def ours(options: argparse.Namespace, scenario: str, *flags: str) -> Measured:
