@@ -53,7 +53,7 @@ impl From<TraceError> for Error {
 #[doc(hidden)]
 impl From<StoreError> for Error {
     fn from(error: StoreError) -> Self {
-        Self::new(!matches!(error, StoreError::Failed(_)), error)
+        Self::new(!matches!(error, StoreError::Failed(_) | StoreError::OtherHost(_)), error)
     }
 }
 

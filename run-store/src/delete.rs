@@ -1,10 +1,10 @@
 //! Removes a run.
 
 use pollster::block_on;
-use sqlx::{AssertSqlSafe, Connection};
+use sqlx::{AssertSqlSafe, Connection, SqliteConnection};
 
-use crate::store::MIGRATIONS;
-use crate::{Run, Store, StoreError};
+use crate::schema::TABLES_OF_RUNS;
+use crate::{Run, RunId, Store, StoreError};
 
 impl Store {
     /// Removes a run's rows and checkpoints. Its id is never used again.
@@ -18,23 +18,17 @@ impl Store {
             ))
         })?;
         let mut sql = block_on(self.sql().begin_with("BEGIN IMMEDIATE"))?;
-        for table in tables_of_runs() {
-            let statement = AssertSqlSafe(format!("DELETE FROM {table} WHERE run = ?"));
-            block_on(sqlx::query(statement).bind(run.id.0).execute(&mut *sql))?;
-        }
-        block_on(sqlx::query("DELETE FROM runs WHERE id = ?").bind(run.id.0).execute(&mut *sql))?;
+        delete_rows(&mut sql, run.id)?;
         block_on(sql.commit())?;
         drop(lock);
         std::fs::remove_dir_all(&run.folder).map_err(|error| StoreError::file(&run.folder, error))
     }
 }
 
-/// Only our own tables, since a user may keep notes on runs in the same file.
-fn tables_of_runs() -> impl Iterator<Item = &'static str> {
-    let definitions = MIGRATIONS.iter().flat_map(|(_, sql)| sql.split("CREATE TABLE ").skip(1));
-    definitions.filter_map(|definition| {
-        let (table, columns) = definition.split_once(" (")?;
-        let mut lines = columns.split(';').next()?.lines();
-        lines.any(|line| line.split_whitespace().next() == Some("run")).then_some(table)
-    })
+pub(crate) fn delete_rows(sql: &mut SqliteConnection, run: RunId) -> Result<(), StoreError> {
+    for (table, key) in TABLES_OF_RUNS.map(|it| (it, "run")).into_iter().chain([("runs", "id")]) {
+        let statement = AssertSqlSafe(format!("DELETE FROM main.{table} WHERE {key} = ?"));
+        block_on(sqlx::query(statement).bind(run.0).execute(&mut *sql))?;
+    }
+    Ok(())
 }

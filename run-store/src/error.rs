@@ -14,6 +14,9 @@ pub enum StoreError {
     /// Reading or writing failed.
     #[error("{0}")]
     Failed(String),
+    /// Another host is writing the store.
+    #[error("{0}")]
+    OtherHost(String),
     /// A resumed run did not do again what it had done.
     #[error("{0}")]
     Diverged(String),

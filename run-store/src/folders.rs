@@ -21,6 +21,15 @@ impl Folders {
         self.0.join(format!("{run}-{random_part}"))
     }
 
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    /// The folder of the writers' leases.
+    pub fn writers(&self) -> PathBuf {
+        self.0.join("writers")
+    }
+
     pub fn lock_all(&self) -> Result<File, StoreError> {
         lock(&self.0)
     }
@@ -51,5 +60,10 @@ pub(crate) fn try_lock(folder: &Path) -> Result<Option<File>, StoreError> {
 
 /// Whether a living process holds [`lock`] on `folder`.
 pub(crate) fn is_locked(folder: &Path) -> bool {
-    File::open(folder.join("lock")).is_ok_and(|file| file.try_lock_shared().is_err())
+    is_held(&folder.join("lock"))
+}
+
+/// Whether a living process has locked this file.
+pub(crate) fn is_held(path: &Path) -> bool {
+    File::open(path).is_ok_and(|it| matches!(it.try_lock_shared(), Err(TryLockError::WouldBlock)))
 }

@@ -19,16 +19,21 @@ mod error;
 mod folders;
 #[cfg(test)]
 mod job_bytes;
+mod merge;
 mod packed_jobs;
 mod read;
+mod schema;
 mod scored_on;
+mod sharing;
 mod store;
 pub mod sweeps;
 mod write;
 
 pub use checkpoints::CheckpointsUrl;
 pub use error::StoreError;
+pub use merge::{MergeAction, Merged};
 pub use read::*;
 pub use scored_on::ScoredOn;
+pub use sharing::is_store;
 pub use store::{RunId, Store};
 pub use write::{DeviceRow, Ending, Input, NewRun, Reopened, RunWriter, WritingTimes};

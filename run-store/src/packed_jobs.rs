@@ -11,8 +11,11 @@ use flate2::write::ZlibEncoder;
 use serde::{Deserialize, Serialize};
 use sim_core::Origin;
 
-use crate::StoreError;
+use crate::{Run, StoreError};
 
+/// What `runs.lineage_format` says of the runs that this code writes. Raise it with any change to
+/// `Columns` or `Op`, and go on reading the earlier ones. 2 differs from 1 only by further operations.
+pub(crate) const FORMAT: u32 = 2;
 /// The most jobs in one row, which is how many a look-up must unpack.
 pub(crate) const JOBS_MAX: usize = 4096;
 /// The fastest level that fits its code to the data.
@@ -46,6 +49,16 @@ pub(crate) fn pack(jobs: &[(&Job, &Origin)]) -> Result<Vec<u8>, StoreError> {
         Ok(stream.finish()?)
     };
     packed().map_err(|error| StoreError::Failed(format!("the lineage cannot be packed: {error}")))
+}
+
+pub(crate) fn check_format(run: &Run) -> Result<(), StoreError> {
+    if (1..=FORMAT).contains(&run.lineage_format) {
+        return Ok(());
+    }
+    Err(StoreError::BadRequest(format!(
+        "the lineage of run {} has format {}, and this swarm-sim reads up to {FORMAT}; upgrade it",
+        run.id, run.lineage_format
+    )))
 }
 
 /// `None` if the bytes are damaged.

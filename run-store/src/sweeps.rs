@@ -27,6 +27,7 @@ pub struct Reading {
 impl Store {
     /// Notes that `run` is a point of a sweep. `identity` is a hash of its settings and inputs.
     pub fn set_point(&mut self, run: RunId, identity: &str, label: &str) -> Result<(), StoreError> {
+        self.make_writable()?;
         let query = sqlx::query("REPLACE INTO points (run, identity, label) VALUES (?, ?, ?)");
         block_on(query.bind(run.0).bind(identity).bind(label).execute(self.sql()))?;
         Ok(())

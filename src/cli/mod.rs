@@ -12,6 +12,7 @@ mod events;
 mod export;
 mod job_stores;
 mod kubernetes;
+mod merge;
 mod new;
 mod output;
 mod progress;
@@ -84,6 +85,8 @@ enum Command {
     Export(export::Arguments),
     /// Remove runs and their checkpoints
     Delete(delete::Arguments),
+    /// Copy the runs of other stores into this one, with their checkpoints
+    Merge(merge::Arguments),
     /// Compute jobs for runs on other machines
     Worker(worker::Arguments),
     /// Start or remove a run and its workers on Kubernetes
@@ -166,6 +169,7 @@ fn carry_out(app: &App, command: Command, output: Output) -> Result<(), Error> {
         Command::Slurm(arguments) => slurm::slurm(app, &arguments, output),
         Command::Convert(arguments) => convert::convert(app, &arguments, output),
         Command::Delete(arguments) => delete::delete(&arguments, output),
+        Command::Merge(arguments) => merge::merge(&arguments, output),
         Command::Runs(database) => runs::list(&database, output),
         Command::State(arguments) => state::show(&arguments, output),
         Command::Export(arguments) => export::export(app, &arguments, output),

@@ -105,7 +105,7 @@ impl Runner {
         started: Instant,
         watcher: &mut dyn Watcher,
     ) -> Result<Ended, Error> {
-        recorded::check_resumable(run, &store.provenance(run)?, experiment)?;
+        recorded::check_resumable(run, &mut store, experiment)?;
         let latest = LatestSaved::default();
         let crew = self.0.open(experiment, Some(run), latest.clone(), store.path())?;
         let reopened = store.reopen(run, experiment.plan.rounds, started, latest)?;

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use run_store::{Input, Provenance, Run, Status};
+use run_store::{Input, Provenance, Run, Status, Store};
 use serde_json::{Value, json};
 use settings_file::Document;
 
@@ -73,7 +73,7 @@ pub(crate) fn check_inputs(now: &[Input], then: &[Input]) -> Result<(), String> 
 
 pub(super) fn check_resumable(
     run: &Run,
-    provenance: &Provenance,
+    store: &mut Store,
     experiment: &Experiment,
 ) -> Result<(), Error> {
     let refuse =
@@ -85,12 +85,17 @@ pub(super) fn check_resumable(
     if run.fingerprint != fingerprint {
         let parts = code_fingerprint::changed(&run.fingerprint, &fingerprint);
         let parts = parts.map(|parts| format!(" for {parts}")).unwrap_or_default();
+        let remedy = if run.fingerprint.is_empty() && !store.is_of_earlier_release() {
+            "that program cannot open this store any more, so run its scenario anew"
+        } else {
+            "resume it with the program that began it, or run its scenario anew"
+        };
         return refuse(format!(
-            "swarm-sim {} began it with other code{parts}; resume it with the program that began it, \
-             or run its scenario anew",
+            "swarm-sim {} began it with other code{parts}; {remedy}",
             run.version
         ));
     }
+    let provenance = store.provenance(run)?;
     if let Err(problem) = check_inputs(&experiment.materials.inputs, &provenance.inputs) {
         return refuse(format!("{problem} Put the file back as it was, or run the scenario anew."));
     }

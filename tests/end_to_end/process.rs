@@ -144,7 +144,7 @@ impl Lab {
     pub fn rows(&self) -> Vec<String> {
         let tables = "SELECT t.name, group_concat(c.name) FROM sqlite_schema AS t, pragma_table_info(t.name) AS c \
             WHERE t.type = 'table' AND t.name NOT LIKE '%sql%' AND t.name NOT IN ('inputs', 'keeping', 'workers', \
-            'served', 'lineage') AND c.name NOT IN ('wall_seconds', 'started_at', 'folder', 'counters') GROUP BY 1";
+            'served', 'lineage', 'home') AND c.name NOT IN ('wall_seconds', 'started_at', 'folder', 'counters') GROUP BY 1";
         let tables = self.query(tables);
         let query = |table: &str| {
             let (name, columns) = table.split_once('|').unwrap();

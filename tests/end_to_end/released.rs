@@ -9,22 +9,13 @@ use std::path::Path;
 use serde_json::json;
 
 use crate::lab::{Lab, REPOSITORY, number};
+use crate::store::{contents, copy};
 
 /// The store names its inputs where they were when it was written.
 const MOVED: &str = "--set data.path=train.csv --set data.test_path=test.csv \
     --set initial_weights.path=zero.safetensors";
 
-fn copy(from: &Path, to: &Path) {
-    fs::create_dir_all(to).unwrap();
-    for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
-        match entry.path().is_dir() {
-            true => copy(&entry.path(), &to.join(entry.file_name())),
-            false => _ = fs::copy(entry.path(), to.join(entry.file_name())).unwrap(),
-        }
-    }
-}
-
-fn first_release() -> Lab {
+pub fn first_release() -> Lab {
     let lab = Lab::new(&[]);
     copy(&Path::new(REPOSITORY).join("tests/released/0.1.0"), &lab.path(""));
     lab
@@ -44,9 +35,52 @@ fn errors(lab: &Lab, run: u32) -> Vec<f64> {
     rows.filter(|row| row[2] == "mse").map(|row| row[3].parse().unwrap()).collect()
 }
 
+/// The store as it was released, once a run has migrated it, and merged into a new one.
+fn in_every_form() -> [Lab; 3] {
+    let [migrated, merged] = [(); 2].map(|()| first_release());
+    migrated.run("--set trace={\"generate\":\"random\",\"devices\":3,\"encounters\":3}");
+    for ending in ["", ".checkpoints"] {
+        let [from, to] =
+            ["swarm-sim", "old"].map(|name| merged.path(&format!("{name}.db{ending}")));
+        fs::rename(from, to).unwrap();
+    }
+    merged.json("merge old.db");
+    [first_release(), migrated, merged]
+}
+
+#[test]
+fn migrating_and_merging_keep_every_row_and_every_bit() {
+    let [released, others @ ..] = in_every_form();
+    let tables = "SELECT t.name, group_concat('quote(\"' || c.name || '\")') \
+        FROM sqlite_schema AS t, pragma_table_xinfo(t.name) AS c \
+        WHERE t.type IN ('table', 'view') AND t.name NOT LIKE '%sql%' AND c.name NOT IN ('folder', 'status') \
+        GROUP BY 1";
+    for (table, columns) in released.query(tables).lines().filter_map(|it| it.split_once('|')) {
+        let run = if table == "runs" { "id" } else { "run" };
+        let query = format!("SELECT {columns} FROM {table} WHERE {run} <= 2 ORDER BY {columns}");
+        for other in &others {
+            assert!(other.query(&query) == released.query(&query), "{table}");
+        }
+    }
+    // The last models come from the checkpoints that the release wrote, and then from its lineage.
+    let models = |lab: &Lab| {
+        ["1 --device ann --set trace.path=trace.csv", "2 --device server --round 2"]
+            .map(|which| lab.model(&format!("{which} {MOVED}")))
+    };
+    let saved = models(&released);
+    for lab in others.iter().chain([&released]) {
+        assert_eq!(models(lab), saved);
+        lab.checkpoints().iter().for_each(|file| fs::remove_file(file).unwrap());
+        assert_eq!(models(lab), saved);
+    }
+}
+
 #[test]
 fn the_finished_gossip_run_has_its_states_metrics_and_models() {
-    let lab = first_release();
+    in_every_form().into_iter().for_each(assert_gossip_run);
+}
+
+fn assert_gossip_run(lab: Lab) {
     let run = &lab.json("runs")[0];
     assert_eq!((&run["status"], &run["version"]), (&json!("finished"), &json!("0.1.0")));
     assert_eq!(run["messages"], json!({ "sent": 4, "delivered": 4, "lost": 0 }));
@@ -73,7 +107,15 @@ fn the_interrupted_fedavg_run_can_be_read_and_says_why_it_is_not_resumed() {
     assert_eq!(errors(&lab, 2)[0], 1.0);
 
     let cause = "cannot be resumed: swarm-sim 0.1.0 began it with other code;";
-    lab.assert_refused(&format!("resume 2 {MOVED}"), &[cause]);
+    lab.assert_refused(&format!("resume 2 {MOVED}"), &[cause, "the program that began it"]);
+    // So that program can still open it.
+    let released = contents(&Path::new(REPOSITORY).join("tests/released/0.1.0"));
+    let mut found = contents(&lab.path(""));
+    found.retain(|name, _| name.starts_with("swarm-sim.db") || released.contains_key(name));
+    assert!(found == released, "{:?}", found.keys());
+
+    lab.json("delete 1");
+    lab.assert_refused(&format!("resume 2 {MOVED}"), &[cause, "cannot open this store any more"]);
 }
 
 #[test]
@@ -95,6 +137,9 @@ fn earlier_runs_get_the_warnings_that_their_rows_bear_out() {
         warning("no_learning", "no scored model ever changed"),
     ];
     assert_eq!((&runs[0]["warnings"], &runs[1]["warnings"]), (&json!(gossip), &json!(fedavg)));
+    // A write stores what a reader only works out.
+    lab.json("merge swarm-sim.db");
+    assert_eq!(lab.json("runs"), runs);
     let own_files = lab.query("SELECT path FROM inputs WHERE is_scenario");
     assert_eq!(own_files, "/tmp/example/a.json\n/tmp/example/b.json");
 }

@@ -53,6 +53,7 @@ impl JobIndex {
         job: JobId,
         deadline: Instant,
     ) -> Result<bool, StoreError> {
+        packed_jobs::check_format(&view.run)?;
         if !self.is_of(view) {
             *self = Self { folder: view.run.folder.clone(), ..Self::default() };
         }

@@ -58,6 +58,10 @@ impl Writer {
         let footer: Footer = [index.len() as u64, checksum(cast_slice(&index)), MARK];
         self.write(cast_slice(&index))?;
         self.write(cast_slice(&footer))?;
+        self.close()
+    }
+
+    fn close(mut self) -> io::Result<u64> {
         if self.upload.is_none() {
             self.shelf.put(self.checkpoint, std::mem::take(&mut self.part))?;
             return Ok(self.bytes);
@@ -101,6 +105,19 @@ impl Drop for Writer {
             let _ = self.shelf.call(|| upload.abort());
         }
     }
+}
+
+/// Copies a checkpoint as it is. None is ever rewritten, so on one disk the two share their bytes.
+pub(crate) fn copy(from: &Shelf, to: &Shelf, checkpoint: u32) -> io::Result<()> {
+    if std::fs::hard_link(from.place(checkpoint), to.place(checkpoint)).is_ok() {
+        return Ok(());
+    }
+    let (size, step) = (from.size(checkpoint)?, to.part_bytes());
+    let mut writer = Writer::new(to, checkpoint);
+    for start in (0..size).step_by(step) {
+        writer.write(&from.read(checkpoint, start..size.min(start + step as u64))?)?;
+    }
+    writer.close().map(drop)
 }
 
 pub(crate) struct Reader {

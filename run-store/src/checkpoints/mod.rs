@@ -7,7 +7,7 @@ mod shelf;
 mod thinning;
 
 pub use bucket::CheckpointsUrl;
-pub(crate) use file::{Reader, Writer};
+pub(crate) use file::{Reader, Writer, copy};
 pub(crate) use shelf::Shelf;
 pub(crate) use thinning::{Kept, Thinning};
 

@@ -59,7 +59,12 @@ impl Shelf {
 
     /// `problem`, with the checkpoint's path or URL before it.
     pub fn blame(&self, checkpoint: u32, problem: impl Display) -> String {
-        format!("{}: {problem}", self.name.join(file_name(checkpoint)).display())
+        format!("{}: {problem}", self.place(checkpoint).display())
+    }
+
+    /// A checkpoint's path or URL.
+    pub fn place(&self, checkpoint: u32) -> PathBuf {
+        self.name.join(file_name(checkpoint))
     }
 
     pub fn part_bytes(&self) -> usize {

@@ -31,6 +31,7 @@ pub struct StoredLineage<'a> {
 impl Store {
     /// What is needed to rebuild `value`.
     pub fn lineage(&mut self, run: &Run, value: ValueId) -> Result<StoredLineage<'_>, StoreError> {
+        packed_jobs::check_format(run)?;
         let query = sqlx::query_as(
             "SELECT checkpoint, jobs FROM checkpoints WHERE run = ? ORDER BY checkpoint",
         );

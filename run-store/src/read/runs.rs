@@ -12,7 +12,8 @@ use sqlx::Row;
 use sqlx::sqlite::SqliteRow;
 
 use super::{json, seconds};
-use crate::folders::is_locked;
+use crate::folders::{Folders, is_locked};
+use crate::sharing::is_written_elsewhere;
 use crate::{Input, Logged, RunId, ScoredOn, Store, StoreError};
 
 /// A hash for each part of the code that decides a run's results, by the part's name.
@@ -91,6 +92,8 @@ pub struct Run {
     pub(crate) folder: PathBuf,
     #[serde(skip)]
     pub(crate) has_history: bool,
+    #[serde(skip)]
+    pub(crate) lineage_format: u32,
 }
 
 impl Run {
@@ -180,7 +183,7 @@ impl Store {
         let query = "SELECT max(id) FROM runs WHERE ?1 = 'latest' OR CAST(id AS TEXT) = ?1";
         let id: Option<i64> = block_on(sqlx::query_scalar(query).bind(name).fetch_one(self.sql()))?;
         let id = id.ok_or_else(|| {
-            let path = self.path.display();
+            let path = self.path().display();
             StoreError::BadRequest(format!(
                 "{path} has no run {name:?}; `swarm-sim runs` lists the ids"
             ))
@@ -191,8 +194,9 @@ impl Store {
     /// The run with this id.
     pub fn run_by_id(&mut self, id: RunId) -> Result<Run, StoreError> {
         let mut row = self.run_row(id)?;
-        let folder = self.folders.of_run(id, row.try_get("folder")?);
-        let is_alive = row.try_get::<&str, _>("status")? == "running" && is_locked(&folder);
+        let folder = self.folder(id, row.try_get("folder")?);
+        let is_alive = row.try_get::<&str, _>("status")? == "running"
+            && (is_locked(&folder) || self.lease.is_none() && is_written_elsewhere(&self.file));
         if !is_alive {
             // It may have ended between the two looks.
             row = self.run_row(id)?;
@@ -242,6 +246,7 @@ impl Store {
             encounter_index: row.try_get("encounter_index")?,
             folder,
             has_history: row.try_get("has_history")?,
+            lineage_format: row.try_get("lineage_format")?,
         })
     }
 
@@ -266,6 +271,13 @@ impl Store {
                 .collect(),
             labels: block_on(query.bind(run.id.0).fetch_all(self.sql()))?,
         })
+    }
+
+    /// 0.1.0 put it beside the name that it was given, which may have been a link.
+    fn folder(&self, run: RunId, tag: &str) -> PathBuf {
+        let [own, linked] =
+            [&self.folders, &Folders::beside(self.path())].map(|it| it.of_run(run, tag));
+        if !own.exists() && linked.exists() { linked } else { own }
     }
 
     fn run_row(&mut self, id: RunId) -> Result<SqliteRow, StoreError> {

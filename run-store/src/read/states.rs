@@ -83,9 +83,12 @@ impl Store {
         moment: Moment,
     ) -> Result<StateAt, StoreError> {
         let limits = self.limits(run, moment)?;
-        let query = "WITH own AS NOT MATERIALIZED (SELECT * FROM states \
+        let query = "WITH own AS NOT MATERIALIZED (SELECT run, block, device, change, encounter_index, \
+                time_ns, cause, model, train_steps, beacon FROM states \
                 WHERE run = ?1 AND block IN (SELECT block FROM blocks WHERE run = ?1) AND device = ?2) \
             SELECT *, json_array_length(samples) AS sample_count, \
+                (SELECT state FROM states WHERE (run, block, device, change) \
+                    = (?1, found.block, ?2, found.change)) AS state, \
                 (SELECT beacon FROM own WHERE change <= found.change AND beacon NOTNULL \
                     ORDER BY block DESC, change DESC) AS last_beacon, \
                 (SELECT change FROM own WHERE change > found.change ORDER BY block, change) AS next_change \

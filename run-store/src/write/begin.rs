@@ -11,9 +11,10 @@ use super::insert::{insert, json_list};
 use super::replay::Replay;
 use super::scribe::Scribe;
 use super::stacks::Stacks;
+use super::state_parts::StateParts;
 use super::states::LastStates;
 use crate::checkpoints::{Shelf, Thinning};
-use crate::{CheckpointsUrl, Fingerprint, RunId, ScoredOn, Store, StoreError};
+use crate::{CheckpointsUrl, Fingerprint, RunId, ScoredOn, Store, StoreError, packed_jobs};
 
 /// Devices whose rows are in memory at once.
 const DEVICES_AT_ONCE: usize = 4096;
@@ -89,11 +90,12 @@ pub struct DeviceRow<'a> {
 }
 
 pub(super) fn begin(mut store: Store, run: NewRun) -> Result<Scribe, StoreError> {
+    store.make_writable()?;
     let folders = store.folders.clone();
     let mut transaction = block_on(store.sql().begin_with("BEGIN IMMEDIATE"))?;
     let statement = "INSERT INTO runs (name, status, version, scenario, layout, backend, hardware, \
-        devices, encounters, has_history, rounds, scored_on, fingerprint) \
-        VALUES (?, 'running', ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id, folder";
+        devices, encounters, has_history, rounds, scored_on, fingerprint, lineage_format) \
+        VALUES (?, 'running', ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id, folder";
     let query = sqlx::query_as(statement)
         .bind(run.name)
         .bind(run.version)
@@ -106,7 +108,8 @@ pub(super) fn begin(mut store: Store, run: NewRun) -> Result<Scribe, StoreError>
         .bind(run.has_history)
         .bind(run.planned_rounds.map(|_| 0))
         .bind(serde_json::json!(run.scored_on).to_string())
-        .bind(serde_json::json!(run.fingerprint).to_string());
+        .bind(serde_json::json!(run.fingerprint).to_string())
+        .bind(packed_jobs::FORMAT);
     let (id, random_part): (i64, String) = block_on(query.fetch_one(&mut *transaction))?;
     let id = RunId(id);
     // Before the commit, so that nobody sees a running run without a living process.
@@ -158,6 +161,8 @@ pub(super) fn begin(mut store: Store, run: NewRun) -> Result<Scribe, StoreError>
         stacks: Stacks::new(shelf, Thinning { budget_bytes, kept: Vec::new() }, run.latest),
         earlier_workers: Vec::new(),
         last_states: (!run.has_history).then(LastStates::default),
+        state_parts: StateParts::default(),
+        is_log_ahead: true,
         writing: Duration::ZERO,
     })
 }

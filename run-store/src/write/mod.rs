@@ -9,6 +9,7 @@ mod report;
 mod rows;
 mod scribe;
 mod stacks;
+mod state_parts;
 mod states;
 
 pub use begin::{DeviceRow, Input, NewRun};

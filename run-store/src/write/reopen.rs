@@ -14,10 +14,11 @@ use super::RunWriter;
 use super::replay::{self, Replay};
 use super::scribe::Scribe;
 use super::stacks::Stacks;
+use super::state_parts::StateParts;
 use super::states::LastStates;
 use crate::checkpoints::{Kept, Pinned, Reader, Shelf, Thinning};
 use crate::folders::try_lock;
-use crate::{Run, RunId, Status, Store, StoreError};
+use crate::{Run, RunId, Status, Store, StoreError, packed_jobs};
 
 /// A run that this process now drives.
 pub struct Reopened {
@@ -31,7 +32,8 @@ pub struct Reopened {
 
 impl Store {
     /// Keeps every other process from the run until the file is dropped.
-    pub(crate) fn claim(&self, run: &Run, verb: &str) -> Result<File, StoreError> {
+    pub(crate) fn claim(&mut self, run: &Run, verb: &str) -> Result<File, StoreError> {
+        self.make_writable()?;
         try_lock(&run.folder)?.ok_or_else(|| {
             StoreError::BadRequest(format!(
                 "run {} is still running in another process; stop that before you {verb} it",
@@ -52,6 +54,12 @@ impl Store {
         let run = self.run_by_id(run.id)?;
         if run.status == Status::Finished {
             return Err(StoreError::BadRequest(format!("run {} has just finished", run.id)));
+        }
+        if run.lineage_format != packed_jobs::FORMAT {
+            return Err(StoreError::BadRequest(format!(
+                "run {} cannot be resumed: another release packed its lineage; run its scenario anew",
+                run.id
+            )));
         }
         let out_of_reach = |error| {
             StoreError::Failed(format!(
@@ -98,6 +106,8 @@ impl Store {
             earlier_seconds: run.wall_seconds,
             stacks: Stacks::new(shelf, Thinning { budget_bytes, kept }, latest),
             last_states: (!run.has_history).then(LastStates::default),
+            state_parts: StateParts::default(),
+            is_log_ahead: false,
             writing: Duration::ZERO,
         };
         Ok(Reopened { writer: RunWriter::start(scribe)?, resumption, set_aside })

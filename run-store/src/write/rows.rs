@@ -5,6 +5,7 @@ use sim_core::{Evaluation, Position, Record};
 use sqlx::SqliteConnection;
 
 use super::insert::{all, insert, json_list};
+use super::state_parts::CutStates;
 use super::states::write_states;
 use crate::{RunId, StoreError};
 
@@ -12,6 +13,7 @@ pub(super) fn write_events(
     sql: &mut SqliteConnection,
     run: RunId,
     batch: &[Record],
+    cuts: &CutStates,
 ) -> Result<(), StoreError> {
     // They come in order of closing. In key order, neighbouring rows share a page.
     let mut encounters = all!(batch, Record::Encounter(row) => row);
@@ -26,7 +28,7 @@ pub(super) fn write_events(
         cells.add(row.kind).count(row.bits).add(json_list(&row.values));
         cells.count(row.sent.nanos()).count((row.ended - row.sent).nanos()).add(row.delivered);
     })?;
-    write_states(sql, run, all!(batch, Record::State(row) => row))?;
+    write_states(sql, run, all!(batch, Record::State(row) => row), cuts)?;
     insert(sql, "other_work", run, &all!(batch, Record::Work(row) => row), |cells, row| {
         cells.add(row.device.0).count(row.start.nanos()).count(row.end.nanos());
     })?;

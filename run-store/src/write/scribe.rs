@@ -16,7 +16,9 @@ use super::replay::Replay;
 use super::report::write_report;
 use super::rows::{write_evaluations, write_events, write_progress};
 use super::stacks::Stacks;
+use super::state_parts::{CutStates, StateParts};
 use super::states::LastStates;
+use crate::sharing::fold_log;
 use crate::{RunId, Store, StoreError, packed_jobs};
 
 pub(super) struct Scribe {
@@ -36,13 +38,22 @@ pub(super) struct Scribe {
     pub stacks: Stacks,
     /// `Some` if the run keeps no history.
     pub last_states: Option<LastStates>,
+    pub state_parts: StateParts,
+    /// Whether the file alone lacks the run's start or its last checkpoint, which are in the log.
+    pub is_log_ahead: bool,
     pub writing: Duration,
 }
 
 impl Scribe {
     pub fn write(&mut self, mut batch: Vec<Record>) -> Result<(), StoreError> {
         let began = Instant::now();
-        self.last_states.iter_mut().for_each(|last| last.follow(&batch));
+        let cuts = match &mut self.last_states {
+            Some(last) => {
+                last.follow(&batch);
+                CutStates::default()
+            }
+            None => self.state_parts.cut(&batch),
+        };
         let progress = self.replay.sift(&mut batch)?;
         self.last_states.iter_mut().for_each(|last| last.abridge(&mut batch));
         // Files and packing come first, so that other processes wait only for the rows.
@@ -60,7 +71,7 @@ impl Scribe {
         })?;
         progress.write(&mut sql, run)?;
         changes.write(&mut sql, run)?;
-        write_events(&mut sql, run, &batch)?;
+        write_events(&mut sql, run, &batch, &cuts)?;
         write_report(&mut sql, run, &batch)?;
         let evaluations = all!(batch, Record::Evaluation(each) => &**each);
         write_evaluations(&mut sql, run, &evaluations, wall_seconds)?;
@@ -74,6 +85,11 @@ impl Scribe {
             write_progress(&mut sql, run, recorded, progress, wall_seconds)?;
         }
         block_on(sql.commit())?;
+        let has_checkpoint = batch.iter().any(|it| matches!(it, Record::CheckpointEnd { .. }));
+        if has_checkpoint || self.is_log_ahead {
+            // While a long query holds it up, each batch tries once more.
+            self.is_log_ahead = !fold_log(self.store.sql(), !self.is_log_ahead)?;
+        }
         self.writing += began.elapsed();
         self.stacks.settle(&changes)
     }
@@ -122,12 +138,12 @@ impl Scribe {
         changes.write(&mut sql, run)?;
         if ending.result.is_ok() {
             // Only a resume needs these.
-            for statement in ["DELETE FROM marks WHERE run = ?", "DELETE FROM reads WHERE run = ?"]
-            {
-                block_on(sqlx::query(statement).bind(run.0).execute(&mut *sql))?;
-            }
+            block_on(
+                sqlx::query("DELETE FROM marks WHERE run = ?").bind(run.0).execute(&mut *sql),
+            )?;
         }
         block_on(sql.commit())?;
+        fold_log(self.store.sql(), true)?;
         self.stacks.settle(&changes)?;
         drop(self.stacks);
         drop(self.lock);
@@ -145,6 +161,7 @@ fn transaction(
     run: RunId,
     attempt: u32,
 ) -> Result<Transaction<'_, Sqlite>, StoreError> {
+    store.make_writable()?;
     let mut sql = block_on(store.sql().begin_with("BEGIN IMMEDIATE"))?;
     let query = sqlx::query_scalar("SELECT attempt FROM keeping WHERE run = ?").bind(run.0);
     if block_on(query.fetch_optional(&mut *sql))? != Some(attempt) {

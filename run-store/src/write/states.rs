@@ -5,6 +5,7 @@ use sim_core::{DeviceState, Record};
 use sqlx::SqliteConnection;
 
 use super::insert::insert_or;
+use super::state_parts::CutStates;
 use crate::{RunId, StoreError};
 
 const BLOCK_BITS: u32 = 15;
@@ -13,16 +14,19 @@ pub(super) fn write_states(
     sql: &mut SqliteConnection,
     run: RunId,
     mut states: Vec<&DeviceState>,
+    cuts: &CutStates,
 ) -> Result<(), StoreError> {
     let block_of = |row: &DeviceState| row.change >> BLOCK_BITS;
     // In key order, neighbouring rows share a page.
     states.sort_unstable_by_key(|row| (block_of(row), row.device, row.change));
     // A run without history writes its last states again if it is resumed just after them.
-    insert_or("IGNORE", sql, "states", run, &states, |cells, row| {
+    insert_or("IGNORE", sql, "state_rows", run, &states, |cells, row| {
         cells.count(block_of(row)).add(row.device.0).count(row.change).add(row.encounter_index);
         cells.count(row.time.nanos()).count(row.busy.nanos()).add(row.cause).count(row.model.0);
-        cells.count(row.train_steps).add(stored_state(row)).add(&row.beacon);
+        cells.count(row.train_steps).add(cuts.stored(row.change).or_else(|| stored_state(row)));
+        cells.add(&row.beacon);
     })?;
+    cuts.write_parts(sql, run, states.iter().map(|row| row.change))?;
     for rows in states.chunk_by(|one, next| block_of(one) == block_of(next)) {
         let statement = "INSERT INTO blocks VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET \
             last_change = max(last_change, excluded.last_change), \
@@ -41,7 +45,7 @@ pub(super) fn write_states(
     Ok(())
 }
 
-/// Nothing if the state only names the row's model, from which the table makes it again.
+/// Nothing if the state only names the row's model, from which the view makes it again.
 fn stored_state(row: &DeviceState) -> Option<&str> {
     let id = row.state.strip_prefix(r##"{"model":"#"##).and_then(|rest| rest.strip_suffix("\"}"));
     id.is_none_or(|id| id != row.model.0.to_string()).then_some(&row.state)

@@ -1,6 +1,14 @@
 //! The store as other programs and other processes see it.
 
+mod copies;
+mod hosts;
+mod merging;
+mod readers;
+mod state_parts;
+
+use std::collections::BTreeMap;
 use std::fs;
+use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
@@ -10,6 +18,34 @@ use sqlx::sqlite::{SqliteConnectOptions, SqliteRow};
 use sqlx::{AssertSqlSafe, ConnectOptions, Connection, Row};
 
 use crate::lab::{Lab, Printed};
+
+/// Copies a file, or a folder with all that is in it.
+pub fn copy(from: &Path, to: &Path) {
+    if from.is_file() {
+        fs::copy(from, to).unwrap();
+        return;
+    }
+    fs::create_dir_all(to).unwrap();
+    for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
+        copy(&entry.path(), &to.join(entry.file_name()));
+    }
+}
+
+/// The bytes of every file within a folder, by its path from there.
+pub fn contents(folder: &Path) -> BTreeMap<String, Vec<u8>> {
+    let mut all = BTreeMap::new();
+    for entry in fs::read_dir(folder).unwrap().map(Result::unwrap) {
+        let (path, name) = (entry.path(), entry.file_name().into_string().unwrap());
+        if path.is_dir() {
+            all.extend(
+                contents(&path).into_iter().map(|(it, bytes)| (format!("{name}/{it}"), bytes)),
+            );
+        } else {
+            all.insert(name, fs::read(path).unwrap());
+        }
+    }
+    all
+}
 
 impl Lab {
     /// Runs statements on the lab's store. Each row is a line, with `|` between its cells.
@@ -30,17 +66,18 @@ impl Lab {
 }
 
 #[test]
-#[ignore = "needs the sqlite3 program"]
-fn the_sqlite3_program_reads_every_table_and_view() {
-    let lab = Lab::of_four();
-    lab.run("");
+#[cfg(target_os = "linux")]
+#[ignore = "needs the sqlite3 program, in version 3.34"]
+fn the_sqlite3_of_rocky_linux_9_reads_every_table_and_view() {
+    let lab = state_parts::diarists(40);
     let names = lab.query("SELECT name FROM sqlite_schema WHERE type IN ('table', 'view')");
-    for name in names.lines() {
-        let (count, mut sqlite3) =
-            (format!("SELECT count(*) FROM {name}"), Command::new("sqlite3"));
-        let output = sqlite3.arg(lab.path("swarm-sim.db")).arg(&count).output();
-        let printed = Printed::from(output.expect("install sqlite3"));
-        assert_eq!(printed.stdout.trim_end(), lab.query(&count), "{name}: {}", printed.stderr);
+    let counts = names.lines().map(|name| format!("SELECT count(*) FROM {name}"));
+    for query in counts.chain(["SELECT state FROM states ORDER BY change".to_owned()]) {
+        let mut sqlite3 =
+            Command::new(crate::prerequisites::servers().join("../sqlite/bin/sqlite3"));
+        let printed =
+            Printed::from(sqlite3.arg(lab.path("swarm-sim.db")).arg(&query).output().unwrap());
+        assert_eq!(printed.stdout.trim_end(), lab.query(&query), "{query}: {}", printed.stderr);
     }
 }
 
@@ -133,6 +170,25 @@ fn a_file_that_is_no_store_is_left_alone() {
     lab.query("CREATE TABLE theirs (x)");
     lab.assert_refused("run scenario.json", &["not a swarm-sim store"]);
     assert_eq!(lab.query("SELECT name FROM sqlite_schema"), "theirs");
+}
+
+#[test]
+fn a_lineage_in_a_later_format_is_refused() {
+    let lab = Lab::of_four();
+    lab.run("");
+    lab.query("UPDATE runs SET lineage_format = 999");
+    lab.assert_refused(
+        "export 1 --device ann --at 2 --model a.safetensors",
+        &["format 999", "upgrade"],
+    );
+}
+
+#[test]
+fn a_finished_run_keeps_what_its_devices_read() {
+    // Each of the two devices reads one number.
+    let lab = state_parts::diarists(1);
+    let numbers = lab.query("SELECT sum(length(numbers)) / 4 FROM reads");
+    assert_eq!((&*lab.query("SELECT status FROM runs"), &*numbers), ("finished", "2"));
 }
 
 #[test]

@@ -1,0 +1,99 @@
+//! How processes, users and hosts share a store.
+//!
+//! At rest it is one file with SQLite's rollback journal, which anyone can read without writing.
+//! While it is written on a local disk it has a write-ahead log, so that readers never hold up a run.
+//! That log needs memory that all share, so a network file system keeps the journal. Locks cannot be
+//! trusted between hosts, so only one host writes at a time.
+
+mod file;
+mod lease;
+mod reading;
+mod writing;
+
+pub(crate) use file::StoreFile;
+pub use file::is_store;
+pub(crate) use lease::{Lease, is_written_elsewhere};
+pub(crate) use reading::{Reading, read};
+pub(crate) use writing::{fold_log, release, write};
+
+use std::fmt::Display;
+use std::path::Path;
+use std::time::Duration;
+
+use pollster::block_on;
+use sqlx::sqlite::{SqliteConnectOptions, SqliteSynchronous};
+use sqlx::{ConnectOptions, Connection, SqliteConnection};
+
+use crate::StoreError;
+
+/// How long to wait for another process's transaction.
+const BUSY_TIMEOUT: Duration = Duration::from_secs(120);
+const SQLITE_BUSY: &str = "5";
+const SQLITE_CORRUPT: &str = "11";
+/// A connection that may not write has found half a transaction.
+const SQLITE_READONLY_ROLLBACK: &str = "776";
+
+/// The path is absolute, which keeps SQLite from reading `:memory:` or `file:…` as anything but a name.
+fn options(path: &Path) -> SqliteConnectOptions {
+    SqliteConnectOptions::new()
+        .filename(path)
+        .busy_timeout(BUSY_TIMEOUT)
+        .synchronous(SqliteSynchronous::Normal)
+        .pragma("cache_size", "-32768")
+        // The default of 4 MB would copy the log and wait for the disk after every large batch.
+        .pragma("wal_autocheckpoint", "16384")
+        .disable_statement_logging()
+}
+
+/// A connection whose drop waits until the file is closed.
+pub(crate) struct Sql(Option<SqliteConnection>);
+
+impl Sql {
+    fn connect(options: &SqliteConnectOptions) -> Result<Self, sqlx::Error> {
+        let mut sql = Self(Some(block_on(options.connect())?));
+        block_on(sqlx::raw_sql("SELECT count(*) FROM sqlite_schema").execute(sql.get()))?;
+        Ok(sql)
+    }
+
+    pub fn get(&mut self) -> &mut SqliteConnection {
+        self.0.as_mut().expect("the connection is open")
+    }
+
+    pub fn close(&mut self) {
+        if let Some(connection) = self.0.take() {
+            // All is committed; a log that stays behind is read by the next connection.
+            let _ = block_on(connection.close());
+        }
+    }
+}
+
+impl Drop for Sql {
+    fn drop(&mut self) {
+        self.close();
+    }
+}
+
+pub(crate) fn unusable(path: &Path, problem: impl Display) -> StoreError {
+    StoreError::BadRequest(format!("{}: {problem}; name another file with --db", path.display()))
+}
+
+fn refusal(path: &Path, error: &sqlx::Error) -> StoreError {
+    let Some(cause) = error.as_database_error() else { return unusable(path, error) };
+    match cause.code().as_deref() {
+        Some(SQLITE_BUSY) => StoreError::file(
+            path,
+            "another program has kept it locked for two minutes; end that program's query",
+        ),
+        Some(SQLITE_CORRUPT) => StoreError::file(
+            path,
+            "the store is damaged. If it is a copy, copy it again with every file whose name begins \
+             as its own does",
+        ),
+        Some(SQLITE_READONLY_ROLLBACK) => StoreError::file(
+            path,
+            "another host is writing it, and this file system shares no locks between hosts; \
+             try again, or read it there",
+        ),
+        _ => unusable(path, cause.message()),
+    }
+}

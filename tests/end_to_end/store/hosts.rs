@@ -1,0 +1,114 @@
+//! A store on a file system that several hosts share.
+#![cfg(target_os = "linux")]
+
+use std::fs;
+use std::os::unix::fs::MetadataExt;
+use std::process::Command;
+use std::time::{Duration, SystemTime};
+
+use serde_json::json;
+
+use crate::lab::Lab;
+use crate::process::{Process, wait_until};
+
+#[test]
+fn a_second_host_is_refused_until_the_first_has_fallen_silent() {
+    let lab = Lab::of_four();
+    lab.run("");
+    let inode = fs::metadata(lab.path("swarm-sim.db")).unwrap().ino();
+    let lease =
+        json!({ "host": "node7", "kernel": "another", "store": { "device": 1, "inode": inode } });
+    let name = "swarm-sim.db.checkpoints/writers/theirs";
+    lab.write(name, lease.to_string());
+    let file = fs::File::options().write(true).open(lab.path(name)).unwrap();
+    for words in ["run scenario.json", "delete 1"] {
+        let mut process = lab.start(words);
+        wait_until("it has seen a sign of life", || {
+            file.set_modified(SystemTime::now()).unwrap();
+            process.has_ended()
+        });
+        let printed = process.wait();
+        assert!(printed.status == 1 && printed.stderr.contains("host node7 is writing"));
+    }
+    // That host's locks cannot be seen from here.
+    lab.query("UPDATE runs SET status = 'running'");
+    file.set_modified(SystemTime::now() + Duration::from_secs(600)).unwrap();
+    assert_eq!(lab.latest()["status"], "running");
+
+    file.set_modified(SystemTime::now() - Duration::from_secs(600)).unwrap();
+    assert_eq!(lab.run("")["run"], "2");
+    assert_eq!(lab.query("SELECT status FROM runs"), "interrupted\nfinished");
+}
+
+mod as_root {
+    use super::*;
+    use crate::store::endless;
+
+    /// The program after `setup`, which has mounts and processes of its own.
+    fn on_a_node(lab: &Lab, setup: &str, words: &str) -> Process {
+        let mut command = Command::new("unshare");
+        command.args(["--mount", "--pid", "--fork", "--kill-child", "sh", "-ec"]);
+        command.arg(format!("{setup}; \"$0\" {words} --json")).arg(env!("CARGO_BIN_EXE_swarm-sim"));
+        Process::start(lab, command.current_dir(lab.path("")))
+    }
+
+    const BRIEF: &str = "run scenario.json --set algorithm.rounds=3";
+
+    #[track_caller]
+    fn assert_other_host(mut process: Process) {
+        let printed = process.wait();
+        assert!(
+            printed.status == 1 && printed.stderr.contains("is writing it"),
+            "{}",
+            printed.stderr
+        );
+    }
+
+    #[track_caller]
+    fn assert_nothing_lost(lab: &Lab) {
+        assert_eq!(lab.query("SELECT status FROM runs"), "finished\ninterrupted\nfinished");
+        assert_eq!(lab.query("PRAGMA integrity_check"), "ok");
+    }
+
+    #[test]
+    #[ignore = "needs root"]
+    fn a_process_with_a_log_index_of_its_own_neither_writes_nor_reads() {
+        let lab = endless();
+        lab.save();
+        lab.json(BRIEF);
+        let mut first = lab.start("run scenario.json --threads 1");
+        wait_until("it runs", || lab.latest()["rounds"].as_u64() > Some(3));
+        let setup = "touch private; mount --bind private swarm-sim.db-shm";
+        assert_other_host(on_a_node(&lab, setup, BRIEF));
+        assert_other_host(on_a_node(&lab, setup, "runs"));
+        first.signal("KILL");
+        first.wait();
+        on_a_node(&lab, setup, BRIEF).result();
+        assert_nothing_lost(&lab);
+    }
+
+    /// Each mount through FUSE has its own cache and its own locks, as NFS has with `nolock`.
+    #[test]
+    #[ignore = "needs root and bindfs"]
+    fn two_mounts_that_share_no_locks_take_turns() {
+        let lab = endless();
+        lab.save();
+        fs::create_dir(lab.path("mount")).unwrap();
+        let setup = "bindfs --no-allow-other -o attr_timeout=0,entry_timeout=0 . mount";
+        let node =
+            |words: &str| on_a_node(&lab, setup, &format!("{words} --db mount/swarm-sim.db"));
+        node(BRIEF).result();
+        let mut first = node("run scenario.json --threads 1");
+        wait_until("it runs", || {
+            let runs = serde_json::from_str(&node("runs").wait().stdout).unwrap_or(json!([]));
+            runs[1]["status"] == "running" && runs[1]["rounds"].as_u64() > Some(3)
+        });
+        assert!(!lab.path("swarm-sim.db-wal").exists());
+        assert_other_host(node(BRIEF));
+        assert_other_host(node("delete 2"));
+        first.signal("KILL");
+        first.wait();
+        node(BRIEF).result();
+        assert_nothing_lost(&lab);
+    }
+}

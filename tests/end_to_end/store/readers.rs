@@ -1,0 +1,90 @@
+//! Those who only read.
+#![cfg(unix)]
+
+use std::fs;
+use std::os::unix::fs::MetadataExt;
+use std::os::unix::process::CommandExt;
+use std::process::Command;
+
+use super::{contents, endless, start_endless_run};
+use crate::lab::{Lab, Printed};
+use crate::released::first_release;
+
+const NOBODY: u32 = 65534;
+
+fn chmod(lab: &Lab, words: &str) {
+    let script = format!("chmod {words}");
+    assert!(
+        Command::new("sh")
+            .args(["-c", &script])
+            .current_dir(lab.path(""))
+            .status()
+            .unwrap()
+            .success()
+    );
+}
+
+/// Reads run 1 as one who may not write the store, first in a folder that all may write.
+#[track_caller]
+fn assert_read_without_a_trace(lab: &Lab, device: &str, status: &str) {
+    let outputs = Lab::new(&[]);
+    fs::copy(env!("CARGO_BIN_EXE_swarm-sim"), outputs.path("swarm-sim")).unwrap();
+    chmod(&outputs, "a+rwx .");
+    chmod(lab, "-R a+rX .");
+    chmod(lab, "a-w swarm-sim.db*");
+    let at_rest = || (status != "running").then(|| contents(&lab.path("")));
+    let (names, bytes) = (lab.files(), at_rest());
+    let (store, state) = (lab.path("swarm-sim.db"), format!("state 1 --device {device} --db"));
+    let commands = ["runs --db", &state, "export 1 --metrics m.csv --db", "merge"];
+    for folder_mode in ["a+w .", "a-w ."] {
+        chmod(lab, folder_mode);
+        for words in &commands {
+            let mut command = Command::new("sh");
+            command.args(["-c", &format!("./swarm-sim {words} \"$0\"")]).arg(&store);
+            command.current_dir(outputs.path(""));
+            // Permissions do not bind root.
+            if fs::metadata(&store).unwrap().uid() == 0 {
+                command.uid(NOBODY).gid(NOBODY);
+            }
+            let printed = Printed::from(command.output().unwrap());
+            assert_eq!(printed.status, 0, "{words}: {}", printed.stderr);
+            assert!(
+                !words.starts_with("runs") || printed.stdout.contains(status),
+                "{}",
+                printed.stdout
+            );
+        }
+    }
+    assert_eq!(lab.files(), names);
+    assert!(at_rest() == bytes);
+    chmod(lab, "-R u+w .");
+}
+
+#[test]
+fn a_store_at_rest_is_one_file_that_anyone_can_read() {
+    let lab = Lab::of_four();
+    lab.run("");
+    assert_eq!(
+        lab.files(),
+        ["scenario.json", "swarm-sim.db", "swarm-sim.db.checkpoints", "trace.csv"]
+    );
+    assert_eq!(lab.query("PRAGMA journal_mode"), "delete");
+    assert_read_without_a_trace(&lab, "ann", "finished");
+}
+
+#[test]
+fn so_is_a_store_of_the_first_release() {
+    assert_read_without_a_trace(&first_release(), "ann", "finished");
+}
+
+#[test]
+fn a_living_run_can_be_read_and_so_can_a_killed_one_with_or_without_its_index() {
+    let lab = endless();
+    let mut child = start_endless_run(&lab);
+    assert_read_without_a_trace(&lab, "1", "running");
+    child.kill().unwrap();
+    child.wait().unwrap();
+    assert_read_without_a_trace(&lab, "1", "interrupted");
+    fs::remove_file(lab.path("swarm-sim.db-shm")).unwrap();
+    assert_read_without_a_trace(&lab, "1", "interrupted");
+}
