@@ -12,7 +12,7 @@ use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
-use run_store::{Run, RunId, Status, Store};
+use run_store::{Run, RunId, Status, Store, StoreError};
 use serde::Serialize;
 use sim_core::{Record, Stop};
 
@@ -75,6 +75,18 @@ struct Queue {
     cache: InputCache,
     /// The first point with each identity.
     firsts: BTreeMap<String, usize>,
+    /// Kept open, so that no other host takes the store between two points.
+    store: Option<Store>,
+}
+
+impl Queue {
+    fn store(
+        &mut self,
+        open: impl FnOnce() -> Result<Store, StoreError>,
+    ) -> Result<&mut Store, Error> {
+        let store = self.store.take().map_or_else(open, Ok)?;
+        Ok(self.store.insert(store))
+    }
 }
 
 enum Handled {
@@ -148,9 +160,9 @@ impl Sweep<'_> {
             return Ok(Handled::SameAs(first));
         }
 
-        let earlier = self.earlier_run(&experiment, &identity, &label)?;
+        let earlier = self.earlier_run(&mut turn, &experiment, &identity, &label)?;
         let Some(runner) = self.runner else {
-            return Ok(Handled::Itself(Box::new(Fate::found(earlier.map(|(_, run)| run)))));
+            return Ok(Handled::Itself(Box::new(Fate::found(earlier))));
         };
         let mut watcher = PointWatcher {
             sweep: self,
@@ -163,10 +175,11 @@ impl Sweep<'_> {
             stop: experiment.scenario.stop.unwrap_or_default(),
         };
         let (action, Ended { run, result, .. }) = match earlier {
-            Some((_, run)) if run.status == Status::Finished => {
+            Some(run) if run.status == Status::Finished => {
                 (Action::Skipped, Ended::untouched(run, Ok(())))
             }
-            Some((mut store, run)) => {
+            Some(run) => {
+                let mut store = Store::open(self.store)?;
                 // A replay must meet the checkpoints where the run made them.
                 let recording = &store.provenance(&run)?.scenario["recording"];
                 experiment.scenario.recording.checkpoint_every_steps =
@@ -186,27 +199,31 @@ impl Sweep<'_> {
         Ok(Handled::Itself(Box::new(Fate { action, run: Some(run), result })))
     }
 
-    /// Also relabels it, since another grid calls the same point by another name.
+    /// A sweep that computes also relabels it, since another grid calls the same point by another name.
     fn earlier_run(
         &self,
+        turn: &mut Queue,
         experiment: &Experiment,
         identity: &str,
         label: &str,
-    ) -> Result<Option<(Store, Run)>, Error> {
+    ) -> Result<Option<Run>, Error> {
         if self.is_afresh || !self.store.exists() {
             return Ok(None);
         }
         let is_named = self.backend != BackendName::Auto && !self.is_dry;
         let named = is_named.then(|| self.backend.to_string());
-        let mut store = Store::create(self.store)?;
+        let open = if self.runner.is_some() { Store::create } else { Store::open };
+        let store = turn.store(|| open(self.store))?;
         let mut runs = store.runs_of_point(identity, named.as_deref())?;
         if self.runner.is_none() {
             runs.sort_by_key(|run| run.status != Status::Finished);
         }
         for run in runs {
             if run.fingerprint == experiment.code.fingerprint(&run.backend)? {
-                store.set_point(run.id, identity, label)?;
-                return Ok(Some((store, run)));
+                if self.runner.is_some() {
+                    store.set_point(run.id, identity, label)?;
+                }
+                return Ok(Some(run));
             }
         }
         Ok(None)
@@ -254,8 +271,9 @@ struct PointWatcher<'a> {
 
 impl Watcher for PointWatcher<'_> {
     fn begun(&mut self, run: RunId, _: &str, _: Option<u32>) -> Result<(), Error> {
-        drop(self.turn.take());
-        Ok(Store::open(self.sweep.store)?.set_point(run, &self.identity, &self.label)?)
+        let mut turn = self.turn.take().expect("a run begins once");
+        let store = turn.store(|| Store::create(self.sweep.store))?;
+        Ok(store.set_point(run, &self.identity, &self.label)?)
     }
 
     fn see(&mut self, record: &Record) {

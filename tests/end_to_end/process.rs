@@ -144,15 +144,17 @@ impl Lab {
     pub fn rows(&self) -> Vec<String> {
         let tables = "SELECT t.name, group_concat(c.name) FROM sqlite_schema AS t, pragma_table_info(t.name) AS c \
             WHERE t.type = 'table' AND t.name NOT LIKE '%sql%' AND t.name NOT IN ('inputs', 'keeping', 'workers', \
-            'served', 'lineage', 'home') AND c.name NOT IN ('wall_seconds', 'started_at', 'folder', 'counters') GROUP BY 1";
+            'served', 'lineage', 'reads', 'home') AND c.name NOT IN ('wall_seconds', 'started_at', 'folder', 'counters') GROUP BY 1";
         let tables = self.query(tables);
         let query = |table: &str| {
             let (name, columns) = table.split_once('|').unwrap();
             let columns = columns.replace(',', "\",\"");
             format!("SELECT '{name}', \"{columns}\" FROM {name} ORDER BY \"{columns}\";")
         };
-        let queries =
-            tables.lines().map(query).collect::<String>() + "SELECT sum(jobs) FROM lineage";
+        // How these two are cut into rows depends on the clock.
+        let cut = "SELECT sum(jobs) FROM lineage; \
+            SELECT group_concat(hex(numbers), '' ORDER BY first_event) FROM reads";
+        let queries = tables.lines().map(query).collect::<String>() + cut;
         self.query(&queries).lines().map(str::to_owned).collect()
     }
 }
