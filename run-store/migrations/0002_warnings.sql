@@ -22,10 +22,16 @@ UPDATE runs SET warnings = (
         -- The server is numbered after the devices. Without history, only last states are kept.
         SELECT 'no_learning', 'no scored model ever changed'
         WHERE runs.status = 'finished' AND runs.has_history AND NOT EXISTS (
-            SELECT 1 FROM states
-            WHERE run = runs.id AND (device = runs.devices OR NOT EXISTS (
-                SELECT 1 FROM devices WHERE run = runs.id AND device = runs.devices))
-            GROUP BY device HAVING min(model) < max(model) OR max(train_steps) > 0)
+            -- It stops at the first change, since a reader of an earlier store asks this each time.
+            SELECT 1 FROM states AS state
+            WHERE run = runs.id AND block IN (SELECT block FROM blocks WHERE run = runs.id)
+                AND device >= ifnull(
+                    (SELECT device FROM devices WHERE run = runs.id AND device = runs.devices), 0)
+                AND (train_steps > 0 OR model <> (
+                    SELECT model FROM states
+                    WHERE run = runs.id AND block IN (SELECT block FROM blocks WHERE run = runs.id)
+                        AND device = state.device
+                    ORDER BY block, change LIMIT 1)))
         UNION ALL
         SELECT 'messages_lost', runs.messages_lost || ' of '
             || (runs.messages_lost + runs.messages_delivered) || ' messages were lost'
