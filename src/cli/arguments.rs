@@ -1,7 +1,7 @@
 //! Arguments that several commands take.
 
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::ArgMatches;
 use clap::builder::{PathBufValueParser, TypedValueParser};
@@ -68,11 +68,16 @@ pub(super) fn runs_without_store(given: &ArgMatches) -> Option<Vec<String>> {
 impl Database {
     /// What a later command needs in order to find this store.
     pub fn flag(&self) -> String {
-        if self.db.as_os_str() == DEFAULT_STORE {
-            return String::new();
-        }
-        format!(" --db={}", shell_word(&self.db.to_string_lossy()))
+        store_flag(&self.db)
     }
+}
+
+/// As [`Database::flag`].
+pub(crate) fn store_flag(store: &Path) -> String {
+    if store.as_os_str() == DEFAULT_STORE {
+        return String::new();
+    }
+    format!(" --db={}", shell_word(&store.to_string_lossy()))
 }
 
 #[derive(clap::Args)]

@@ -32,6 +32,7 @@ mod verify;
 mod wall_time;
 mod worker;
 
+pub(crate) use arguments::store_flag;
 pub(crate) use output::{tell, warn};
 pub(crate) use units::parse_bytes;
 
@@ -72,7 +73,7 @@ enum Command {
     /// Finish a run that was interrupted
     Resume(resume::Arguments),
     /// Run a scenario's variants over a grid of settings and seeds, and compare them
-    Sweep(sweep::Arguments),
+    Sweep(Box<sweep::Arguments>),
     /// Show runs in a browser, live
     Dashboard(dashboard::Arguments),
     /// Compare runs in a figure or a table

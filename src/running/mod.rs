@@ -93,7 +93,7 @@ impl Runner {
             latest,
         };
         let writer = Store::create(store)?.begin(run)?;
-        drive(experiment, crew, writer, None, started, watcher)
+        drive(experiment, crew, writer, None, store, started, watcher)
     }
 
     /// Finishes `run`, whose scenario `experiment` must be.
@@ -108,11 +108,12 @@ impl Runner {
         recorded::check_resumable(run, &mut store, experiment)?;
         let latest = LatestSaved::default();
         let crew = self.0.open(experiment, Some(run), latest.clone(), store.path())?;
+        let path = store.path().to_owned();
         let reopened = store.reopen(run, experiment.plan.rounds, started, latest)?;
         for problem in &reopened.set_aside {
             crate::cli::warn(&format!("{problem}; going on from before it"));
         }
-        drive(experiment, crew, reopened.writer, reopened.resumption, started, watcher)
+        drive(experiment, crew, reopened.writer, reopened.resumption, &path, started, watcher)
     }
 }
 
@@ -121,10 +122,11 @@ fn drive(
     mut crew: Crew,
     mut writer: RunWriter,
     resumption: Option<Resumption>,
+    store: &Path,
     started: Instant,
     watcher: &mut dyn Watcher,
 ) -> Result<Ended, Error> {
-    let id = writer.id();
+    let (id, flag) = (writer.id(), crate::cli::store_flag(store));
     catch_interrupts();
     watcher.begun(id, &crew.description, resumption.as_ref().map(|each| each.checkpoint))?;
     let mut watched = Watched { writer: &mut writer, watcher };
@@ -147,7 +149,7 @@ fn drive(
              scenario anew. A device must not depend on the clock, a hash map's order or its own random numbers"
         )),
         RunError::Store(cause) | RunError::NoWorkers(cause) => Error::Failed(format!(
-            "{cause}\nOnce that is mended, `swarm-sim resume {id}` goes on from the last checkpoint."
+            "{cause}\nOnce that is mended, `swarm-sim resume {id}{flag}` goes on from the last checkpoint."
         )),
         other => other.into(),
     };

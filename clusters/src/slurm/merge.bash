@@ -8,18 +8,30 @@ done
 
 shopt -s nullglob
 sources=("$stores"/*.db)
+pauses=(5 10 20 40 80 160)
 status=0
-if ((${#sources[@]} > 0)); then
-    # Another sweep's merge may be writing the store from another node.
-    for pause in 0 5 10 20 40 80 160; do
-        sleep "$pause"
-        "$program" merge --db="$store" -- "${sources[@]}" >&2
-        status=$?
-        ((status == 1)) || break
+# One by one, so that a store which cannot be read keeps no other out.
+for source in "${sources[@]}"; do
+    until "$program" merge --db="$store" -- "$source" >&2; do
+        # Status 1 may pass: another sweep's merge may be writing the store from another node.
+        if (($? != 1 || ${#pauses[@]} == 0)); then
+            status=1
+            break
+        fi
+        sleep "${pauses[0]}"
+        pauses=("${pauses[@]:1}")
     done
-fi
+done
 
 "$program" sweep --compare-only --db="$store" "${arguments[@]}" || exit
 ((status == 0)) || exit "$status"
-# Every point has finished, and the store has all that these hold.
+
+# Every point has finished, and the store has its own copy of all that the tasks made.
+if [[ " ${arguments[*]}" == *" --checkpoints="* ]]; then
+    for source in "${sources[@]}"; do
+        until [ "$("$program" runs --json --db="$source")" = '[]' ]; do
+            "$program" delete --db="$source" latest >/dev/null || exit
+        done
+    done
+fi
 rm -rf -- "$stores"

@@ -120,6 +120,7 @@ fn checkpoints_in_a_bucket() {
     a_wrong_key_or_bucket_is_refused_before_anything_is_written(&bucket);
     a_killed_run_resumes_and_is_thinned_rebuilt_and_deleted(&bucket);
     a_large_checkpoint_goes_in_parts(&bucket);
+    an_array_leaves_only_the_merged_runs_checkpoints(&bucket);
 }
 
 fn a_wrong_key_or_bucket_is_refused_before_anything_is_written(bucket: &Bucket) {
@@ -205,5 +206,24 @@ fn a_large_checkpoint_goes_in_parts(bucket: &Bucket) {
     let saved = |lab: &Lab| fs::read(lab.path("bob.safetensors")).unwrap();
     assert!(saved(&lab) == saved(&on_disk));
     bucket.json(&lab, "delete 1");
+    assert_eq!(bucket.checkpoints_of(&lab), 0);
+}
+
+/// The bucket is outside the test cluster's network, so a function stands in for `sbatch`.
+fn an_array_leaves_only_the_merged_runs_checkpoints(bucket: &Bucket) {
+    let lab = Lab::of_four();
+    let sweep = "sweep scenario.json --seeds 2 --checkpoints s3://lab/deep/prefix";
+    let mut print = bucket.command(&lab, &format!("slurm --array 1 --print {sweep}"));
+    let sbatch = "sbatch() { bash -s -- 7 >&2 && echo 7; }";
+    lab.write("submit.sh", format!("{sbatch}\n{}", output_of(&mut print)));
+    let mut bash = Command::new("bash");
+    isolate(&mut bash, &lab.path("")).arg("submit.sh");
+    bash.envs(print.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    output_of(
+        bash.envs([("SLURM_ARRAY_JOB_ID", "7"), ("SLURM_ARRAY_TASK_ID", "0")])
+            .env("SLURM_CPUS_ON_NODE", "1"),
+    );
+    assert!(bucket.checkpoints_of(&lab) >= 2);
+    bucket.json(&lab, "delete 1 2");
     assert_eq!(bucket.checkpoints_of(&lab), 0);
 }
