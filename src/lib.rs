@@ -92,9 +92,3 @@ use internal::{BackendOptions, ChosenBackend, Experiment};
 #[cfg(doctest)]
 #[doc = include_str!("../docs/testing.md")]
 struct TestingPage;
-
-/// Buffers are made on one thread and freed on another all the time, which the system's allocator
-/// does slowly. It is set here so that users' programs are as fast as ours.
-#[cfg(feature = "mimalloc")]
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;

@@ -1,5 +1,9 @@
 //! How much is loaded or dealt before a request is refused. Each limit lies well above real use.
 
+use std::path::Path;
+
+use input_files::{InputError, has_more_rows};
+
 /// The most samples in a data set.
 pub const SAMPLES_MAX: usize = 200_000_000;
 
@@ -18,6 +22,9 @@ pub const DEVICES_MAX: usize = 100_000_000;
 /// The most samples over all devices, counting each time that one is given.
 pub const DEALT_SAMPLES_MAX: usize = 500_000_000;
 
+/// A row's number as it is dealt, and again in the finished partition.
+pub(crate) const DEALT_SAMPLE_BYTES: usize = 8;
+
 /// The number of values in `samples` samples of this shape, or the limit that they break.
 pub(crate) fn count_values(samples: usize, shape: &[usize]) -> Result<usize, String> {
     let features = shape.iter().fold(1, |product: usize, &size| product.saturating_mul(size));
@@ -30,4 +37,26 @@ pub(crate) fn count_values(samples: usize, shape: &[usize]) -> Result<usize, Str
     } else {
         Ok(samples * features)
     }
+}
+
+/// As [`count_values`], for values that are about to be held at `bytes_each`.
+pub(crate) fn fit_values(
+    samples: usize,
+    shape: &[usize],
+    bytes_each: usize,
+) -> Result<usize, String> {
+    let values = count_values(samples, shape)?;
+    memory_limit::check(values, bytes_each).map_err(|shortage| {
+        format!("{samples} samples × {} features need {shortage}", values / samples)
+    })?;
+    Ok(values)
+}
+
+/// Refuses a text file with plainly more than `rows_max` rows before it is parsed.
+pub(crate) fn check_rows(path: &Path, rows_max: usize) -> Result<(), InputError> {
+    if has_more_rows(path, rows_max)? {
+        let problem = format!("the file is over the limit of {rows_max} rows");
+        return Err(InputError::new(path, problem, "use a part of it"));
+    }
+    Ok(())
 }

@@ -69,6 +69,8 @@ pub struct Plan {
     pub further_servers: u32,
     /// The most rounds that the algorithm will end, if it counts rounds.
     pub rounds: Option<u64>,
+    /// The least time from the start of a round to that of the next, if a clock paces them.
+    pub period: Option<Time>,
     /// Whether each device starts from random weights of its own.
     pub independent_starts: bool,
     /// Whether all devices must have the same algorithm, settings and training.
@@ -112,6 +114,11 @@ impl Plan {
     /// Such an algorithm ends by itself, so its timers fire after the trace's end too.
     pub fn with_rounds(self, rounds: u64) -> Self {
         Self { rounds: Some(rounds), ..self }
+    }
+
+    /// Says that at most one round begins in this time, which tells how long the run will be.
+    pub fn with_period(self, period: impl Into<Option<Time>>) -> Self {
+        Self { period: period.into(), ..self }
     }
 
     /// Refuses independent starts, and groups with an algorithm or a training of their own, for

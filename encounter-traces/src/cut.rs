@@ -186,6 +186,7 @@ fn repeat(trace: &mut Trace, times: usize) -> Result<(), TraceError> {
         );
         return Err(TraceError::in_key("repeat", complaint));
     }
+    TraceError::unless_fitting("repeat", count * times, "encounters", size_of::<Encounter>())?;
     trace.encounters.reserve_exact(count * (times - 1));
     for previous in 0..count * (times - 1) {
         let mut again = trace.encounters[previous];

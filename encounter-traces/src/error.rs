@@ -1,7 +1,5 @@
 //! What can go wrong with a trace or a topology.
 
-use std::path::PathBuf;
-
 use input_files::InputError;
 
 /// Why a trace or a topology could not be had.
@@ -24,25 +22,29 @@ pub enum TraceError {
     /// A named trace could not be downloaded.
     #[error("{0}")]
     Fetch(String),
-    /// A result could not be written.
-    #[error("cannot write {}: {cause}. Check the folder and the free space.", path.display())]
-    Output {
-        /// Where it was to go.
-        path: PathBuf,
-        /// What the system said.
-        cause: std::io::Error,
-    },
 }
 
 impl TraceError {
-    /// Whether the user's input is at fault, rather than the network or the disk.
+    /// Whether the user's input is at fault, rather than the network.
     pub fn is_bad_input(&self) -> bool {
-        !matches!(self, Self::Fetch(_) | Self::Output { .. })
+        !matches!(self, Self::Fetch(_))
     }
 
     /// A fault in one key of the `trace` section. `complaint` continues the key's name.
     pub(crate) fn in_key(key: &str, complaint: impl std::fmt::Display) -> Self {
         Self::Setting(format!("{} {complaint}", setting(key)))
+    }
+
+    /// Refuses a key of the `trace` section that makes more `things` than fit in memory.
+    pub(crate) fn unless_fitting(
+        key: &str,
+        count: usize,
+        things: &str,
+        bytes_each: usize,
+    ) -> Result<(), Self> {
+        memory_limit::check(count, bytes_each).map_err(|shortage| {
+            Self::in_key(key, format!("gives {count} {things}, which need {shortage}. Lower it"))
+        })
     }
 }
 

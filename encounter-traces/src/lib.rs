@@ -20,11 +20,11 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-#[cfg(feature = "cli")]
-mod cli;
 mod components;
 mod cut;
 mod error;
+#[cfg(feature = "cli")]
+mod flags;
 mod generate;
 mod labels;
 pub mod limits;
@@ -38,9 +38,9 @@ mod topology;
 mod trace;
 mod write;
 
-#[cfg(feature = "cli")]
-pub use cli::TraceCommand;
 pub use error::TraceError;
+#[cfg(feature = "cli")]
+pub use flags::{FileFlags, GeneratorFlags};
 pub use load::LoadedTrace;
 pub use settings::{
     Column, Columns, DecimalMark, DeviceLabel, Generator, TimeUnit, TraceFormat, TraceName,

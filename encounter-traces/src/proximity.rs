@@ -26,6 +26,9 @@ pub(crate) struct Proximity {
 }
 
 impl Proximity {
+    /// What a device takes here before it has any contact.
+    pub const DEVICE_BYTES: usize = 64;
+
     pub fn new(devices: usize, range_meters: f64) -> Self {
         Self {
             range_meters,
@@ -74,12 +77,17 @@ impl Proximity {
 
     /// Opens and closes the contacts of the devices that moved.
     pub fn settle(&mut self, now_nanos: u64) -> Result<(), TraceError> {
+        self.check_crowds()?;
         let (mut near, mut gone) = (Vec::new(), Vec::new());
         while let Some(device) = self.moved.pop() {
             self.find_near(device, &mut near);
             let peers = self.open[device as usize].iter();
             gone.clear();
             gone.extend(peers.filter(|(peer, _)| near.binary_search(peer).is_err()));
+            memory_limit::reserve(&mut self.closed, gone.len()).map_err(|shortage| {
+                let complaint = format!("gives encounters that need {shortage}. Shorten the range");
+                TraceError::in_key("range_meters", complaint)
+            })?;
             for &(peer, since_nanos) in &gone {
                 self.open[device as usize].retain(|&(other, _)| other != peer);
                 self.open[peer as usize].retain(|&(other, _)| other != device);
@@ -93,14 +101,36 @@ impl Proximity {
                 }
             }
             if self.open_pairs > LINKS_MAX || self.open_pairs + self.closed.len() > ENCOUNTERS_MAX {
-                let complaint = format!(
-                    "gives more than {LINKS_MAX} contacts at once or {ENCOUNTERS_MAX} in all. \
-                     Shorten the range"
-                );
-                return Err(TraceError::in_key("range_meters", complaint));
+                return Err(too_many());
             }
         }
         Ok(())
+    }
+
+    /// How many encounters have ended.
+    pub fn closed(&self) -> usize {
+        self.closed.len()
+    }
+
+    /// Refuses crowds with too many pairs before they are listed one by one.
+    fn check_crowds(&self) -> Result<(), TraceError> {
+        const CROWD: usize = 1000;
+        if self.moved.len() < CROWD.max(self.cells.len() / 4) {
+            return Ok(());
+        }
+        // All devices in a square of two thirds of the range are in contact.
+        let mut squares = HashMap::<Cell, usize>::default();
+        let crowded = self.cells.values().filter(|members| members.len() >= CROWD).flatten();
+        for point in crowded.filter_map(|&device| self.positions[device as usize]) {
+            *squares.entry(self.cell(point.map(|meters| 3.0 * meters))).or_default() += 1;
+        }
+        let pairs: usize = squares.values().map(|count| count * (count - 1) / 2).sum();
+        if pairs > LINKS_MAX {
+            return Err(too_many());
+        }
+        let (new, bytes_each) =
+            (pairs.saturating_sub(self.open_pairs), 2 * size_of::<(u32, u64)>());
+        TraceError::unless_fitting("range_meters", new, "more contacts at once", bytes_each)
     }
 
     /// Closes the contacts that are still open, and gives all of them in time order.
@@ -144,4 +174,11 @@ impl Proximity {
         }
         near.sort_unstable();
     }
+}
+
+fn too_many() -> TraceError {
+    let complaint = format!(
+        "gives more than {LINKS_MAX} contacts at once or {ENCOUNTERS_MAX} in all. Shorten the range"
+    );
+    TraceError::in_key("range_meters", complaint)
 }

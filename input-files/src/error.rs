@@ -72,16 +72,26 @@ impl fmt::Display for InputError {
 /// A user's text as a message shows it: in backticks, shortened, and with control characters escaped.
 pub fn excerpt(text: &str) -> String {
     const CHARACTERS_MAX: usize = 60;
-    let mut shown = String::from("`");
-    for (count, character) in text.chars().enumerate() {
-        if count == CHARACTERS_MAX {
-            shown.push('…');
-            break;
-        } else if character.is_control() {
-            shown.extend(character.escape_default());
+    match text.char_indices().nth(CHARACTERS_MAX) {
+        Some((end, _)) => format!("`{}…`", one_line(&text[..end])),
+        None => format!("`{}`", one_line(text)),
+    }
+}
+
+/// A user's text with each [unprintable](is_unprintable) character spelled out, as in `\n`.
+pub fn one_line(text: &str) -> String {
+    let mut line = String::with_capacity(text.len());
+    for character in text.chars() {
+        if is_unprintable(character) {
+            line.extend(character.escape_default());
         } else {
-            shown.push(character);
+            line.push(character);
         }
     }
-    shown + "`"
+    line
+}
+
+/// Whether a character could command a terminal, break a line, or reverse the text after it.
+pub fn is_unprintable(character: char) -> bool {
+    character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }

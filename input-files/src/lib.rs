@@ -25,6 +25,7 @@ mod date_time;
 mod error;
 pub mod limits;
 mod lines;
+mod lookahead;
 mod number;
 mod spreadsheet;
 mod table;
@@ -32,8 +33,9 @@ mod zip_member;
 
 pub use bytes::{ByteReader, read_bytes};
 pub use date_time::{DateOrder, DateTime, parse_date_time};
-pub use error::{InputError, excerpt};
+pub use error::{InputError, excerpt, is_unprintable, one_line};
 pub use lines::{Lines, read_text};
+pub use lookahead::has_more_rows;
 pub use number::{NumberError, NumberStyle};
 pub use spreadsheet::{from_spreadsheet_cell, spreadsheet_cell};
 pub use table::{Delimiter, Row, Table, TableOptions, name_key};

@@ -3,19 +3,21 @@
 use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
 
 use flate2::CrcReader;
 use flate2::bufread::DeflateDecoder;
 use zip::result::ZipError;
 use zip::{CompressionMethod, ZipArchive};
 
-use crate::bytes::{BUFFER_BYTES, Stream, open_file, too_large};
+use crate::bytes::{BUFFER_BYTES, Metered, Stream, open_file, too_large};
 use crate::limits::FILE_BYTES_MAX;
 use crate::{InputError, excerpt};
 
 /// The names of the files in a zip archive, without folders and the entries that macOS and Windows add.
 pub fn zip_members(path: &Path) -> Result<Vec<String>, InputError> {
-    let (_, members) = list(path, open_file(path)?.0)?;
+    let (_, members) = list(path, open_file(path)?)?;
     Ok(members.into_iter().map(|member| member.name).collect())
 }
 
@@ -70,7 +72,12 @@ fn only_member<'a>(path: &Path, members: &'a [Member]) -> Result<&'a Member, Inp
 }
 
 /// Streams the member called `name`, or else the only one.
-pub(crate) fn open(path: &Path, file: File, name: Option<&str>) -> Result<Stream, InputError> {
+pub(crate) fn open(
+    path: &Path,
+    file: File,
+    name: Option<&str>,
+    bytes_taken: Arc<AtomicU64>,
+) -> Result<Stream, InputError> {
     let (mut archive, members) = list(path, file)?;
     let member = match name {
         None => only_member(path, &members)?,
@@ -94,10 +101,12 @@ pub(crate) fn open(path: &Path, file: File, name: Option<&str>) -> Result<Stream
     // The library's reader borrows its archive, so it could not be returned from here.
     let mut file = archive.into_inner();
     file.seek(SeekFrom::Start(start)).map_err(|error| InputError::from_io(path, error))?;
-    let packed = file.take(packed_bytes);
+    let packed = Metered { source: file.take(packed_bytes), bytes_taken };
     let content: Stream = match method {
         CompressionMethod::Stored => Box::new(packed),
-        CompressionMethod::Deflated => Box::new(DeflateDecoder::new(packed)),
+        CompressionMethod::Deflated => {
+            Box::new(DeflateDecoder::new(BufReader::with_capacity(BUFFER_BYTES, packed)))
+        }
         _ => return Err(unpack_it("the zip archive uses a method other than deflate")),
     };
     Ok(Box::new(Checked { content: CrcReader::new(content), crc }))

@@ -43,7 +43,7 @@ impl Pace {
                 "algorithm.rounds: so many periods last more than 292 years; use fewer".to_owned()
             );
         }
-        Ok(Plan::default().with_rounds(rounds))
+        Ok(Plan::default().with_rounds(rounds).with_period(self.period()))
     }
 
     pub(crate) fn is_periodic(&self) -> bool {
@@ -99,7 +99,9 @@ pub struct Rounds {
 impl Rounds {
     /// On a trace without a period, the plan counts no rounds.
     pub(crate) fn plan(&self, outline: &Outline) -> Result<Plan, String> {
-        Pace { period_seconds: self.period_seconds, rounds: self.rounds }.plan(outline)
+        let plan =
+            Pace { period_seconds: self.period_seconds, rounds: self.rounds }.plan(outline)?;
+        Ok(plan.with_period(self.period_seconds.map(Time::from_seconds)))
     }
 }
 

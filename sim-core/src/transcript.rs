@@ -3,6 +3,7 @@
 use std::fmt;
 
 use device_api::{Presence, Time};
+use input_files::one_line;
 use serde::{Serialize, Serializer};
 use serde_json::Value;
 
@@ -148,11 +149,12 @@ impl fmt::Display for Hook {
 impl fmt::Display for Event {
     /// A line for the hook, and an indented one for each thing that it did.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} s, device {}: {}", self.time.seconds(), self.device, self.hook)?;
+        let (device, hook) = (one_line(&self.device), one_line(&self.hook.to_string()));
+        write!(f, "{} s, device {device}: {hook}", self.time.seconds())?;
         self.jobs.iter().try_for_each(|job| write!(f, "\n    asks for {job}"))?;
         self.reads.iter().try_for_each(|number| write!(f, "\n    reads {number}"))?;
         for Sent { receiver, content, bytes } in &self.sent {
-            write!(f, "\n    sends {content} to {receiver}, {bytes} bytes")?;
+            write!(f, "\n    sends {content} to {}, {bytes} bytes", one_line(receiver))?;
         }
         for Timer { tag, due } in &self.timers {
             write!(f, "\n    sets timer {tag} for {} s", due.seconds())?;

@@ -2,6 +2,7 @@
 
 use datasets::PartitionSummary;
 use device_api::DeviceId;
+use input_files::one_line;
 use serde_json::json;
 use sim_core::Fleet;
 
@@ -87,7 +88,7 @@ pub(super) fn check(app: &App, arguments: &Arguments, output: Output) -> Result<
         ]);
         format!(
             "{} is ready to run\n{facts}\n{}\n\n{partition}",
-            experiment.name(),
+            one_line(experiment.name()),
             network.to_string().trim_end()
         )
     })

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use figures::{Chart, Page, Table};
+use input_files::one_line;
 use run_store::Store;
 use serde::Serialize;
 
@@ -120,7 +121,7 @@ impl ComparisonOptions {
         let mut files = Vec::new();
         for (path, format) in self.files.iter().zip(formats) {
             destination::save(path, &render(format, &comparison, chart.as_ref())?)?;
-            text += &format!("Saved {}\n", path.display());
+            text += &format!("Saved {}\n", one_line(&path.to_string_lossy()));
             files.push(path.to_string_lossy().into_owned());
         }
         let rows = comparison.summaries();

@@ -1,5 +1,6 @@
 //! `swarm-sim delete`.
 
+use input_files::one_line;
 use run_store::{Run, Store};
 
 use super::arguments::Database;
@@ -25,6 +26,8 @@ pub(super) fn delete(arguments: &Arguments, output: Output) -> Result<(), Error>
     runs.iter().try_for_each(|run| store.delete(run))?;
     let ids: Vec<_> = runs.iter().map(|run| run.id).collect();
     output.result(&serde_json::json!({ "deleted": ids }), || {
-        runs.iter().map(|run| format!("Deleted run {} ({})\n", run.id, run.name)).collect()
+        runs.iter()
+            .map(|run| format!("Deleted run {} ({})\n", run.id, one_line(&run.name)))
+            .collect()
     })
 }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use input_files::spreadsheet_cell;
+use input_files::{one_line, spreadsheet_cell};
 use run_store::{Run, Store};
 use serde::Serialize;
 use serde_json::json;
@@ -59,6 +59,7 @@ pub(super) fn export(app: &App, arguments: &Arguments, output: Output) -> Result
     let (mut store, run) = arguments.run.open()?;
     let provenance = store.provenance(&run)?;
     let inputs = provenance.inputs.iter().map(|input| Path::new(&input.path));
+    let moved = arguments.moved.iter().filter_map(|text| Some(Path::new(text.split_once('=')?.1)));
     destination::check(
         [
             &arguments.model,
@@ -69,7 +70,7 @@ pub(super) fn export(app: &App, arguments: &Arguments, output: Output) -> Result
         ]
         .into_iter()
         .flatten(),
-        inputs.chain([&*arguments.run.database.db]),
+        inputs.chain(moved).chain([&*arguments.run.database.db]),
     )?;
     run.warnings.iter().for_each(|warning| output::warn(&format!("run {}: {warning}", run.id)));
     let (mut report, mut lines) = (json!({ "run": run.id }), Vec::new());
@@ -106,7 +107,7 @@ pub(super) fn export(app: &App, arguments: &Arguments, output: Output) -> Result
         report["scenario"] = json!({ "path": path.to_string_lossy() });
         lines.push(format!("Saved the scenario as {}", path.display()));
     }
-    output.result(&report, || lines.join("\n"))
+    output.result(&report, || lines.iter().map(|line| one_line(line) + "\n").collect())
 }
 
 /// Returns the number of rows.

@@ -97,6 +97,7 @@ pub(super) fn kubernetes(app: &App, arguments: &Arguments, output: Output) -> Re
         Command::Drive(arguments) => drive::drive(app, arguments, output),
         Command::Down(place) => down(place, output),
         Command::Fetch { folder, place } => {
+            super::destination::check_folder(folder)?;
             place.kubectl().fetch(&place.name, folder)?;
             let store = folder.join("swarm-sim.db");
             let store = store.to_string_lossy();

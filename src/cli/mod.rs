@@ -1,5 +1,7 @@
 //! The command line.
 
+#[cfg(feature = "mimalloc")]
+mod allocator;
 mod arguments;
 mod bundled;
 mod check;
@@ -27,12 +29,14 @@ mod summary;
 mod sweep;
 mod sweep_progress;
 mod sweep_shares;
+mod trace;
 mod units;
 mod verify;
 mod wall_time;
 mod worker;
 
 pub(crate) use arguments::store_flag;
+pub(crate) use destination::check_store;
 pub(crate) use output::{tell, warn};
 pub(crate) use units::parse_bytes;
 
@@ -40,7 +44,6 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
-use encounter_traces::TraceCommand;
 
 use self::output::Output;
 use crate::{App, Error};
@@ -98,7 +101,7 @@ enum Command {
     Convert(convert::Arguments),
     /// Describe, convert or generate encounter traces
     #[command(subcommand)]
-    Trace(Box<TraceCommand>),
+    Trace(Box<trace::Command>),
     /// List the GPUs that --adapter can name
     Adapters,
     /// Print the JSON Schema of scenarios, for an editor's completion
@@ -115,11 +118,13 @@ enum Command {
 }
 
 pub(crate) fn main(app: &App) -> ExitCode {
+    #[cfg(feature = "mimalloc")]
+    allocator::report_failures();
     match parse().and_then(|cli| carry_out(app, cli.command, Output { json: cli.json })) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             if error != Error::Interrupted {
-                output::tell(&format!("error: {error}"));
+                output::tell_lines(&format!("error: {error}"));
             }
             ExitCode::from(error.exit_status())
         }
@@ -174,7 +179,7 @@ fn carry_out(app: &App, command: Command, output: Output) -> Result<(), Error> {
         Command::Runs(database) => runs::list(&database, output),
         Command::State(arguments) => state::show(&arguments, output),
         Command::Export(arguments) => export::export(app, &arguments, output),
-        Command::Trace(command) => Ok(command.run(output.json)?),
+        Command::Trace(command) => trace::trace(*command, output),
         Command::Completions { shell } => {
             let program = std::env::args_os().next().map(PathBuf::from).unwrap_or_default();
             let name = program.file_stem().and_then(|name| name.to_str()).unwrap_or("swarm-sim");

@@ -2,6 +2,7 @@
 
 use std::io::{self, ErrorKind, Write};
 
+use input_files::{is_unprintable, one_line};
 use serde::Serialize;
 
 use crate::Error;
@@ -19,7 +20,8 @@ impl Output {
         text: impl FnOnce() -> String,
     ) -> Result<(), Error> {
         let text = if self.json {
-            serde_json::to_string_pretty(value).map_err(|error| Error::Failed(error.to_string()))?
+            let json = serde_json::to_string_pretty(value);
+            harmless_json(json.map_err(|error| Error::Failed(error.to_string()))?)
         } else {
             harmless(text().trim_end())
         };
@@ -33,17 +35,46 @@ pub(super) fn print(text: &str) -> Result<bool, Error> {
 }
 
 fn write_line(text: &str) -> Result<bool, Error> {
-    match writeln!(io::stdout().lock(), "{text}") {
+    stream(|output| writeln!(output, "{text}"))
+}
+
+/// Writes to standard output as it is, and says whether anybody still reads it.
+pub(super) fn stream(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<bool, Error> {
+    let mut output = io::stdout().lock();
+    match write(&mut output).and_then(|()| output.flush()) {
         Ok(()) => Ok(true),
         // A reader such as `head` has seen enough.
-        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(false),
+        Err(error) if error.kind() == ErrorKind::BrokenPipe || is_hung_up(&error) => Ok(false),
         Err(error) => Err(Error::Failed(format!("cannot write to standard output: {error}"))),
     }
 }
 
+/// Whether standard output was a terminal that has closed.
+#[cfg(unix)]
+fn is_hung_up(error: &io::Error) -> bool {
+    use std::os::fd::AsFd;
+    use std::os::unix::fs::FileTypeExt;
+
+    let output = io::stdout().as_fd().try_clone_to_owned().map(std::fs::File::from);
+    error.raw_os_error() == Some(libc::EIO)
+        && output.and_then(|it| it.metadata()).is_ok_and(|it| it.file_type().is_char_device())
+}
+
+#[cfg(not(unix))]
+fn is_hung_up(_: &io::Error) -> bool {
+    false
+}
+
+/// Prints one line, whatever the names in it hold.
 pub(crate) fn tell(text: &str) {
+    tell_lines(&one_line(text));
+}
+
+/// Prints a message of several lines. All but the first are indented, so that none can pass for
+/// another message.
+pub(super) fn tell_lines(text: &str) {
     // There is nowhere left to report a failure to.
-    let _ = writeln!(io::stderr().lock(), "{}", harmless(text));
+    let _ = writeln!(io::stderr().lock(), "{}", harmless(text).replace('\n', "\n  "));
 }
 
 pub(crate) fn warn(text: &str) {
@@ -52,14 +83,28 @@ pub(crate) fn warn(text: &str) {
 
 /// Spells out the characters with which a name could command the terminal.
 fn harmless(text: &str) -> String {
-    let spelled = |c: char| {
-        if c.is_control() && c != '\n' { c.escape_default().to_string() } else { c.into() }
-    };
-    text.chars().map(spelled).collect()
+    text.split('\n').map(one_line).collect::<Vec<_>>().join("\n")
+}
+
+/// JSON need escape only the first 32 control characters. The others can stand only in strings.
+fn harmless_json(json: String) -> String {
+    let is_left = |c: char| c > ' ' && is_unprintable(c);
+    if !json.contains(is_left) {
+        return json;
+    }
+    let spelled = |c: char| if is_left(c) { format!("\\u{:04x}", c as u32) } else { c.into() };
+    json.chars().map(spelled).collect()
 }
 
 /// `text` as one word of a POSIX shell.
 pub(super) fn shell_word(text: &str) -> String {
+    if text.contains(is_unprintable) {
+        let spelled = |byte: u8| match byte {
+            b' '..=b'~' if !b"'\\".contains(&byte) => char::from(byte).to_string(),
+            _ => format!("\\{byte:03o}"),
+        };
+        return format!("$'{}'", text.bytes().map(spelled).collect::<String>());
+    }
     let is_plain = !text.is_empty()
         && text.chars().all(|c| c.is_ascii_alphanumeric() || "_-./:@+,".contains(c));
     if is_plain { text.to_owned() } else { format!("'{}'", text.replace('\'', r"'\''")) }
@@ -74,6 +119,7 @@ pub(super) fn program() -> String {
 
 /// Rows of cells in columns, each as wide as its widest cell.
 pub(super) fn table<const COLUMNS: usize>(rows: &[[String; COLUMNS]]) -> String {
+    let rows: Vec<_> = rows.iter().map(|row| row.each_ref().map(|cell| one_line(cell))).collect();
     let width =
         |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
     let widths: [usize; COLUMNS] = std::array::from_fn(width);
@@ -101,10 +147,12 @@ mod tests {
         assert_eq!(shell_word("alice"), "alice");
         assert_eq!(shell_word("$(rm x); it's"), r"'$(rm x); it'\''s'");
         assert_eq!(shell_word(""), "''");
+        assert_eq!(shell_word("a\n'b"), r"$'a\012\047b'");
     }
 
     #[test]
     fn a_name_cannot_command_the_terminal() {
         assert_eq!(harmless("a\u{1b}[2Jb\nc"), "a\\u{1b}[2Jb\nc");
+        assert_eq!(harmless_json("[\n\"\u{9b}\"]".to_owned()), "[\n\"\\u009b\"]");
     }
 }

@@ -33,10 +33,7 @@ pub(super) fn facts(run: &Run) -> Vec<(&'static str, String)> {
     }
     for (name, logged) in run.logged.iter().take(LOGGED_NAMES_MAX) {
         let (mean, last, times) = (score(logged.mean), score(logged.last), count(logged.count));
-        facts.push((
-            "logged",
-            format!("{}: mean {mean}, last {last}, of {times}", name.escape_debug()),
-        ));
+        facts.push(("logged", format!("{name}: mean {mean}, last {last}, of {times}")));
     }
     if let more @ 1.. = run.logged.len().saturating_sub(LOGGED_NAMES_MAX) {
         facts.push(("logged", format!("{more} more names")));

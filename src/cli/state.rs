@@ -1,6 +1,7 @@
 //! `swarm-sim state`.
 
 use device_api::Time;
+use input_files::one_line;
 use run_store::{Moment, RunId, StateAt};
 use serde::Serialize;
 
@@ -35,7 +36,8 @@ pub(super) fn show(arguments: &Arguments, output: Output) -> Result<(), Error> {
     let state = store.state(&run, device, moment)?;
     let labels = store.provenance(&run)?.labels;
     output.result(&Report { run: run.id, state: &state, labels: &labels }, || {
-        let title = format!("Device {} of run {}, {}", state.device, run.id, describe(moment));
+        let title =
+            format!("Device {} of run {}, {}", one_line(&state.device), run.id, describe(moment));
         format!("{title}\n{}", output::facts(facts(&state, &labels)))
     })
 }

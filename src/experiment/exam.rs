@@ -113,33 +113,16 @@ fn goal_labels(materials: &Materials) -> Option<u32> {
 }
 
 fn check_cadence(cadence: Cadence, plan: Plan, contacts: &Contacts) -> Result<(), String> {
-    let (key, evaluations) = match (cadence, plan.rounds, contacts.trace_end()) {
+    let problem = match (cadence, plan.rounds, contacts.trace_end()) {
         (Cadence::Rounds(_), None, _) => {
-            return Err("evaluation.every_rounds: this algorithm counts no rounds here; use every_seconds or \
-                every_encounters"
-                .to_owned());
+            "every_rounds: this algorithm counts no rounds here; use every_seconds or every_encounters"
         }
         (Cadence::Encounters(_), _, None) => {
-            return Err(
-                "evaluation.every_encounters: a topology has no encounters; use every_rounds or \
-                every_seconds"
-                    .to_owned(),
-            );
+            "every_encounters: a topology has no encounters; use every_rounds or every_seconds"
         }
-        (Cadence::Rounds(every), Some(rounds), _) => ("every_rounds", rounds / every),
-        (Cadence::Encounters(every), _, _) => {
-            ("every_encounters", contacts.encounters().len() as u64 / u64::from(every))
-        }
-        (Cadence::Time(every), _, Some(end)) => ("every_seconds", end.nanos() / every.nanos()),
-        (Cadence::Time(_) | Cadence::AtEnd, _, _) => return Ok(()),
+        _ => return Ok(()),
     };
-    let most = u64::from(Exam::EVALUATIONS_MAX) - 2;
-    if evaluations > most {
-        return Err(format!(
-            "evaluation.{key}: makes {evaluations} evaluations, and a run may have {most}; raise it"
-        ));
-    }
-    Ok(())
+    Err(format!("evaluation.{problem}"))
 }
 
 fn check_target(

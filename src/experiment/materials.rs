@@ -22,6 +22,10 @@ use crate::{App, Error};
 
 /// A guess at what a topology takes in memory.
 const LINK_BYTES_PER_DEVICE: usize = 64;
+/// Less than a run takes for each device of the simplest algorithm.
+const DEVICE_BYTES_MIN: usize = 500;
+/// A training holds the weights that it starts from and those that it makes.
+const MODEL_COPIES_MIN: usize = 2;
 
 /// All that does not depend on the algorithm, and so all that rebuilding a model needs.
 pub(crate) struct Materials {
@@ -60,6 +64,7 @@ impl Materials {
         let settings = (&scenario.trace, &scenario.topology, server);
         let load = || load_contacts(document, scenario, cache.own_trace.take());
         let contacts = cache.contacts.get_or_load(&settings, scenario.seed, load)?;
+        check_devices(document, scenario, contacts.value.devices())?;
         let data_seed = scenario.data.seed();
         let load = || load_data(document, &scenario.data, data_seed, cache.own_samples.take());
         let data = cache.data.get_or_load(&scenario.data, data_seed, load)?;
@@ -90,6 +95,14 @@ impl Materials {
         let (network, module) =
             crate::backends::network(&app.modules, &mut scenario.model, &dataset)
                 .map_err(at_key)?;
+        memory_limit::check(network.len(), MODEL_COPIES_MIN * size_of::<f32>()).map_err(
+            |shortage| {
+                let weights = network.len();
+                at_key(format!(
+                    "model: training its {weights} weights needs {shortage}; make it smaller"
+                ))
+            },
+        )?;
         let (loss, partition) = (training.loss.unwrap_or(Loss::Mse), Arc::new(divided.partition));
         if module.as_ref().is_some_and(FittedModule::has_own_loss) {
             if names_a_loss {
@@ -137,6 +150,15 @@ impl Materials {
     pub fn has_labels(&self) -> bool {
         !self.labels().is_empty()
     }
+}
+
+fn check_devices(document: &Document, scenario: &Scenario, devices: usize) -> Result<(), Error> {
+    memory_limit::check(devices, DEVICE_BYTES_MIN).map_err(|shortage| {
+        let key = if scenario.topology.is_some() { "topology" } else { "trace" };
+        document
+            .error(key, format!("its {devices} devices need at least {shortage}; use fewer"))
+            .into()
+    })
 }
 
 fn data_error(document: &Document, error: DataError) -> Error {
@@ -212,6 +234,7 @@ fn load_contacts(
             })
         }
         (None, Some(settings)) => {
+            check_devices(document, scenario, settings.devices().map_err(of_trace)?)?;
             let topology = settings.build(scenario.seed).map_err(of_trace)?;
             Ok(Loaded {
                 inputs: fingerprints(topology.file())?,

@@ -6,6 +6,7 @@ mod exam;
 mod fleet;
 mod input_cache;
 mod keras;
+mod length;
 mod materials;
 
 pub(crate) use input_cache::InputCache;
@@ -26,6 +27,7 @@ use workers::{MemoryBudget, Spill, ThreadPool};
 
 use self::catalog::WorkloadCatalog;
 use self::fleet::Assembly;
+use self::length::Length;
 use crate::code_fingerprint::UsedCode;
 use crate::scenario::{Scenario, Scheme, schema};
 use crate::{App, BackendOptions, ChosenBackend, Error};
@@ -104,6 +106,10 @@ impl Experiment {
         let assembly = Assembly { app, document, materials: &mut materials, outline, plan };
         let fleet = assembly.fleet(&mut scenario, algorithm)?;
         let exam = exam::prepare(&scenario, cadence, plan, &mut materials).map_err(at_key)?;
+        let (stop, contacts) = (scenario.stop.unwrap_or_default(), &*materials.contacts);
+        let forward_flops = materials.workload.network().forward_flops();
+        let length = Length { plan, stop, contacts, fleet: &fleet, exam: &exam, forward_flops };
+        length.check().map_err(at_key)?;
         let start = start(document, &scenario, plan, &mut materials)?;
         // A pipe cannot be read twice.
         if let Some(file) = std::fs::canonicalize(file).ok().filter(|file| file.is_file()) {
@@ -261,6 +267,10 @@ fn start(
             return Err(document.error("initial_weights.scheme", problem).into());
         }
         let at_key = |problem: String| document.error("initial_weights.path", problem);
+        let size = path.metadata().map_or(0, |file| file.len());
+        memory_limit::check(size as usize, 1).map_err(|shortage| {
+            at_key(format!("{} needs {shortage}; name another file", path.display()))
+        })?;
         let bytes = std::fs::read(path)
             .map_err(|error| at_key(format!("cannot read {}: {error}", path.display())))?;
         let network = materials.workload.network();

@@ -28,6 +28,10 @@ impl Process {
         Self { child: command.spawn().unwrap(), stdout, stderr }
     }
 
+    pub fn id(&self) -> u32 {
+        self.child.id()
+    }
+
     /// As in `KILL`.
     pub fn signal(&mut self, name: &str) {
         if !self.has_ended() {

@@ -1,16 +1,18 @@
 //! The cache of downloaded data sets and traces.
 
 pub(crate) mod catalogue;
+mod connection;
 #[cfg(test)]
 mod tests;
 mod transfer;
 
 use std::env;
 use std::fs::{self, File, TryLockError};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use input_files::excerpt;
+use input_files::{excerpt, one_line};
 
 use self::catalogue::{Published, TRACES};
 use self::transfer::Failure;
@@ -28,6 +30,8 @@ pub struct Cache {
     pub offline: bool,
     /// How long a server may stay silent before an attempt is given up.
     pub patience: Duration,
+    /// The pause after a failed attempt. It doubles while the attempts get no further.
+    pub first_pause: Duration,
 }
 
 /// The file of the trace `workplace-2013`, `workplace-2015` or `sfhh`, downloaded if need be.
@@ -49,6 +53,7 @@ impl Cache {
             mirror: text("SWARM_SIM_MIRROR"),
             offline: !text("SWARM_SIM_OFFLINE").is_none_or(is_no),
             patience: Duration::from_secs(20),
+            first_pause: Duration::from_secs(1),
         }
     }
 
@@ -82,17 +87,28 @@ impl Cache {
             return Err(failed("it is not in the cache, and SWARM_SIM_OFFLINE is set".into()));
         }
 
-        let _held_until_return = lock(&folder)?;
+        let lock = lock(&folder)?;
+        let own = if lock.is_some() { String::new() } else { format!("{}.", std::process::id()) };
         for (file, sha256) in missing() {
             let url = match &self.mirror {
                 Some(base) => format!("{}/{}/{file}", base.trim_end_matches('/'), published.name),
                 None => format!("{}/{file}", published.base_url),
             };
             let path = folder.join(file);
-            match transfer::download(&url, sha256, &path, self.patience) {
+            let partial = path.with_added_extension(format!("{own}partial"));
+            let outcome = transfer::download(self, &url, sha256, &partial, &path);
+            if lock.is_none() {
+                // No later process would find it.
+                let _ = fs::remove_file(&partial);
+            }
+            match outcome {
                 Ok(()) => {}
                 Err(Failure::Disk(cause)) => return Err(DataError::Cache { path, cause }),
-                Err(Failure::Passing(reason) | Failure::Lasting(reason)) => {
+                Err(Failure::Passing(reason, _)) if partial.exists() => {
+                    let hope = "the next try goes on from what has arrived";
+                    return Err(failed(format!("{url}: {reason}; {hope}")));
+                }
+                Err(Failure::Passing(reason, _) | Failure::Lasting(reason)) => {
                     return Err(failed(format!("{url}: {reason}")));
                 }
             }
@@ -102,21 +118,26 @@ impl Cache {
 }
 
 /// Waits until no other process downloads into `folder`. The system frees the lock of one that dies.
-fn lock(folder: &Path) -> Result<File, DataError> {
+fn lock(folder: &Path) -> Result<Option<File>, DataError> {
     let locked = || {
         fs::create_dir_all(folder)?;
         let file = File::create(folder.join(".lock"))?;
         match file.try_lock() {
             Ok(()) => {}
             Err(TryLockError::WouldBlock) => {
-                eprintln!("waiting for another download into {}", folder.display());
+                tell(&format!("waiting for another download into {}", folder.display()));
                 file.lock()?;
             }
             // Some network file systems have no locks. Each process writes a partial file of its
             // own, so the worst outcome is a second download.
-            Err(TryLockError::Error(_)) => {}
+            Err(TryLockError::Error(_)) => return Ok(None),
         }
-        Ok(file)
+        Ok(Some(file))
     };
     locked().map_err(|cause| DataError::Cache { path: folder.to_owned(), cause })
+}
+
+fn tell(text: &str) {
+    // A terminal that has closed is no reason to stop.
+    let _ = writeln!(io::stderr(), "{}", one_line(text));
 }

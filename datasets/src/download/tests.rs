@@ -19,6 +19,11 @@ const MOVED: &[u8] =
     b"HTTP/1.1 302 Found\r\nConnection: close\r\nLocation: /moved\r\nContent-Length: 0\r\n\r\n";
 const ABSENT: &[u8] = b"HTTP/1.1 404 Not Found\r\nConnection: close\r\nContent-Length: 0\r\n\r\n";
 const HUGE: &[u8] = b"HTTP/1.1 200 OK\r\nContent-Length: 99999999999\r\n\r\n";
+const REST: &[u8] =
+    b"HTTP/1.1 206 Partial Content\r\nConnection: close\r\nContent-Range: bytes 2-2/3\r\n\r\nc";
+const NO_MORE: &[u8] = b"HTTP/1.1 416 Range Not Satisfiable\r\nConnection: close\r\n\r\n";
+const BUSY: &[u8] =
+    b"HTTP/1.1 429 Too Many Requests\r\nConnection: close\r\nRetry-After: 0\r\n\r\n";
 const SILENCE: &[u8] = b"";
 
 struct Mirror {
@@ -38,6 +43,7 @@ impl Mirror {
             mirror: Some(format!("http://{}/", listener.local_addr().unwrap())),
             offline: false,
             patience: Duration::from_secs(60),
+            first_pause: Duration::ZERO,
         };
         let requested = Arc::new(Mutex::new(Vec::new()));
         let log = Arc::clone(&requested);
@@ -46,7 +52,9 @@ impl Mirror {
             for (turn, mut stream) in listener.incoming().flatten().enumerate() {
                 let lines = BufReader::new(&stream).lines().map_while(Result::ok);
                 let head: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
-                log.lock().unwrap().push(head[0].split(' ').nth(1).unwrap().to_owned());
+                let range = head.iter().find_map(|line| line.strip_prefix("range: bytes"));
+                let path = head[0].split(' ').nth(1).unwrap();
+                log.lock().unwrap().push(path.to_owned() + range.unwrap_or_default());
                 match &replies[turn.min(replies.len() - 1)][..] {
                     SILENCE => kept_open.push(stream),
                     reply => stream.write_all(reply).unwrap(),
@@ -109,20 +117,68 @@ fn endless_redirects_are_given_up() {
 }
 
 #[test]
-fn a_cut_connection_is_tried_again() {
-    let mirror = Mirror::replying(&[CUT, WHOLE]);
-    let folder = mirror.cache.fetch(&SET).unwrap();
-    assert_eq!(fs::read(folder.join("a")).unwrap(), b"abc");
-    assert_eq!(mirror.requested(), ["/set/a", "/set/a", "/set/b"]);
+fn a_broken_transfer_goes_on_from_where_it_stopped() {
+    let unmeasured = b"HTTP/1.1 200 OK\r\nConnection: close\r\n\r\nab";
+    // The last is from a server that ignores the range.
+    for replies in [[CUT, REST, WHOLE], [unmeasured, REST, WHOLE], [CUT, WHOLE, WHOLE]] {
+        let mirror = Mirror::replying(&replies);
+        let folder = mirror.cache.fetch(&SET).unwrap();
+        assert_eq!(fs::read(folder.join("a")).unwrap(), b"abc");
+        assert_eq!(mirror.requested(), ["/set/a", "/set/a=2-", "/set/b"]);
+        assert_eq!(mirror.kept_files(), ["a", "b"]);
+    }
 }
 
 #[test]
-fn a_connection_that_is_always_cut_leaves_only_whole_files() {
-    let mirror = Mirror::replying(&[WHOLE, CUT]);
+fn a_later_fetch_goes_on_from_what_one_that_gave_up_has_left() {
+    let mirror = Mirror::replying(&[&[WHOLE][..], &[CUT; 7], &[REST]].concat());
     let message = mirror.failure();
     assert!(message.contains("the connection broke after 2 bytes"), "{message}");
     assert!(message.contains("publisher/b") && !message.contains("publisher/a"), "{message}");
-    assert_eq!(mirror.kept_files(), ["a"]);
+    assert_eq!(mirror.kept_files(), ["a", "b.partial"]);
+    assert_eq!(fs::read(mirror.cache.fetch(&SET).unwrap().join("b")).unwrap(), b"abc");
+    assert_eq!(mirror.requested()[8..], ["/set/b=2-"]);
+}
+
+#[test]
+fn attempts_that_get_further_are_not_counted() {
+    let first = b"HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Length: 3\r\n\r\na";
+    let second =
+        b"HTTP/1.1 206 Partial Content\r\nConnection: close\r\nContent-Range: bytes 1-1/3\r\n\r\nb";
+    let busy = &[BUSY; 5][..];
+    let mirror =
+        Mirror::replying(&[busy, &[first], busy, &[second], busy, &[REST, WHOLE]].concat());
+    mirror.cache.fetch(&SET).unwrap();
+    assert_eq!(mirror.requested().len(), 19);
+}
+
+#[test]
+fn a_left_over_piece_is_checked_with_the_rest_and_dropped_if_it_is_wrong() {
+    for (piece, reply, requested) in [
+        ("abc", NO_MORE, &["/set/a=3-", "/set/b"][..]),
+        ("xy", REST, &["/set/a=2-", "/set/a", "/set/b"]),
+        ("abcd", NO_MORE, &["/set/a=4-", "/set/a", "/set/b"]),
+    ] {
+        let mirror = Mirror::replying(&[reply, WHOLE]);
+        fs::create_dir(mirror.cache.folder.join("set")).unwrap();
+        fs::write(mirror.cache.folder.join("set/a.partial"), piece).unwrap();
+        assert_eq!(fs::read(mirror.cache.fetch(&SET).unwrap().join("a")).unwrap(), b"abc");
+        assert_eq!(mirror.requested(), requested);
+    }
+}
+
+#[test]
+fn a_server_that_asks_for_a_very_long_pause_is_not_asked_again() {
+    for (after, told) in
+        [("86400", "to wait 86400 s"), ("Fri, 31 Dec 9999 23:59:59 GMT", "to wait")]
+    {
+        let reply = format!(
+            "HTTP/1.1 429 Too Many Requests\r\nRetry-After: {after}\r\nContent-Length: 0\r\n\r\n"
+        );
+        let mirror = Mirror::replying(&[reply.as_bytes()]);
+        assert!(mirror.failure().contains(told));
+        assert_eq!(mirror.requested(), ["/set/a"]);
+    }
 }
 
 #[test]

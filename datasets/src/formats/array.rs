@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use input_files::{ByteReader, InputError, excerpt};
 
-use crate::limits::count_values;
+use crate::limits::fit_values;
 
 /// A header's promise is taken on trust up to this size; a larger buffer grows as the data comes.
 const TRUSTED_BYTES_MAX: usize = 256 << 20;
@@ -60,7 +60,7 @@ impl Array {
     ) -> Result<Self, InputError> {
         let check_file = "check that it is the right file";
         let values = match shape.split_first() {
-            Some((&samples, sample)) => count_values(samples, sample),
+            Some((&samples, sample)) => fit_values(samples, sample, element.bytes),
             None => Ok(0),
         };
         let wanted_bytes = values.map_err(|limit| origin.error(limit, check_file))? * element.bytes;
@@ -75,6 +75,10 @@ impl Array {
         let filled_bytes = fill(&mut reader, &mut data).map_err(failed)?;
         data.truncate(filled_bytes);
         let rest_bytes = (wanted_bytes - filled_bytes) as u64;
+        if filled_bytes == TRUSTED_BYTES_MAX {
+            // Growing by doubling would take up to three times the array's size.
+            data.reserve_exact(rest_bytes as usize);
+        }
         (&mut reader).take(rest_bytes).read_to_end(&mut data).map_err(failed)?;
         if data.len() < wanted_bytes {
             let problem = format!(
@@ -113,7 +117,11 @@ impl Array {
         if self.is_text() {
             return Err(self.origin.error("the values are text", "give numbers"));
         }
-        let mut numbers = Vec::with_capacity(self.data.len() / self.element.bytes);
+        let count = self.data.len() / self.element.bytes;
+        memory_limit::check(count, size_of::<T>()).map_err(|shortage| {
+            self.origin.error(format!("its {count} values need {shortage}"), "use fewer samples")
+        })?;
+        let mut numbers = Vec::with_capacity(count);
         for stored in self.data.chunks(self.element.bytes) {
             let number = self.element.number(stored);
             if !(number as f32).is_finite() {

@@ -5,7 +5,7 @@ use std::path::Path;
 use input_files::{InputError, Lines, NumberError, NumberStyle, excerpt};
 use learning::data::{Features, Samples};
 
-use crate::limits::{FEATURES_MAX, count_values};
+use crate::limits::{FEATURES_MAX, SAMPLES_MAX, check_rows, fit_values};
 use crate::load::Log;
 use crate::split::Unsplit;
 use crate::targets::{RawTargets, take_last};
@@ -47,7 +47,7 @@ pub(crate) fn read(data: &LibsvmData, log: &mut Log) -> Result<Unsplit, DataErro
             .into());
     }
     let values: Vec<f64> = files.iter().flat_map(|file| &file.labels).copied().collect();
-    count_values(values.len(), &[width]).map_err(|limit| {
+    fit_values(values.len(), &[width], size_of::<f32>()).map_err(|limit| {
         InputError::new(path, limit, "keep fewer features: samples are held with their zeros")
             .at_line(line)
     })?;
@@ -74,6 +74,7 @@ pub(crate) fn read(data: &LibsvmData, log: &mut Log) -> Result<Unsplit, DataErro
 }
 
 fn read_file(path: &Path) -> Result<Sparse, InputError> {
+    check_rows(path, SAMPLES_MAX)?;
     let (mut lines, mut sparse) = (Lines::open(path)?, Sparse::default());
     while let Some((line, text)) = lines.next_line()? {
         let content = text.split('#').next().unwrap_or(text);
@@ -103,6 +104,7 @@ impl Sparse {
         if label.contains(',') {
             return Err((format!("{} is several labels or a table's row", excerpt(label)), FORM));
         }
+        memory_limit::reserve(&mut self.labels, 1).map_err(too_large)?;
         self.labels.push(number(label)?);
 
         let start = self.entries.len();
@@ -116,6 +118,7 @@ impl Sparse {
                 let problem = format!("index {index} is over the limit of {FEATURES_MAX} features");
                 return Err((problem, "number the features consecutively"));
             }
+            memory_limit::reserve(&mut self.entries, 1).map_err(too_large)?;
             self.entries.push((index as u32, number(value)? as f32));
         }
         let entries = &mut self.entries[start..];
@@ -127,6 +130,10 @@ impl Sparse {
         self.ends.push(self.entries.len());
         Ok(())
     }
+}
+
+fn too_large(shortage: memory_limit::Shortage) -> Fault {
+    (format!("reading on needs {shortage}"), "use a part of the file")
 }
 
 fn number(word: &str) -> Result<f64, Fault> {

@@ -63,6 +63,13 @@ fn read_header(origin: &Origin, reader: &mut ByteReader) -> Result<NpyHeader, In
         return Err(damaged("is cut short"));
     }
 
+    // Python 2 wrote sizes as `120L`.
+    for at in text_start + 1..header.len() {
+        if header[at] == b'L' && header[at - 1].is_ascii_digit() {
+            header[at] = b' ';
+        }
+    }
+
     // The library's parser takes exponential time on nested brackets, and multiplies the sizes
     // without a check. The header of a plain array has one dictionary and one tuple.
     let text = String::from_utf8_lossy(&header[text_start..]);

@@ -5,7 +5,7 @@ use std::convert::Infallible;
 use keyed_random::Random;
 use learning::data::{Features, Goal, Samples, Targets};
 
-use crate::limits::{LABELS_MAX, count_values};
+use crate::limits::{LABELS_MAX, fit_values};
 use crate::split::Unsplit;
 use crate::{DataError, SyntheticData, Task};
 
@@ -16,7 +16,8 @@ pub(crate) fn draw(data: &SyntheticData, seed: u64) -> Result<Unsplit, DataError
         (features, _) => vec![features.unwrap_or(20)],
     };
     let too_large = |key| move |limit| DataError::setting(key, format!("{limit}; lower it"));
-    if count_values(count, &shape).map_err(too_large("data.samples"))? == 0 {
+    let fit = |samples, shape: &[usize]| fit_values(samples, shape, size_of::<f32>());
+    if fit(count, &shape).map_err(too_large("data.samples"))? == 0 {
         return Err(DataError::setting("data.samples", "samples and features must be at least 1"));
     }
     let width: usize = shape.iter().product();
@@ -35,16 +36,17 @@ pub(crate) fn draw(data: &SyntheticData, seed: u64) -> Result<Unsplit, DataError
     if !(1..=LABELS_MAX).contains(&outputs) {
         return Err(DataError::setting(key, format!("must be from 1 to {LABELS_MAX}")));
     }
+    let target_values =
+        fit(count, &[if is_regression { outputs } else { 1 }]).map_err(too_large(key))?;
     // One vector for each output: a class's centre, or a target's weights.
     let mut random = Random::shared(seed, "synthetic structure");
-    let vectors: Vec<f32> = (0..count_values(outputs, &shape).map_err(too_large(key))?)
+    let vectors: Vec<f32> = (0..fit(outputs, &shape).map_err(too_large(key))?)
         .map(|_| (random.normal() * spread / (width as f64).sqrt()) as f32)
         .collect();
 
     let mut features = standard_normal(count, width, seed);
     let (goal, targets) = if is_regression {
-        let mut values =
-            Vec::with_capacity(count_values(count, &[outputs]).map_err(too_large(key))?);
+        let mut values = Vec::with_capacity(target_values);
         for sample in features.chunks(width) {
             values.extend(vectors.chunks(width).map(|weights| {
                 let terms = weights.iter().zip(sample).map(|(&w, &x)| f64::from(w) * f64::from(x));

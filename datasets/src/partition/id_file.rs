@@ -7,7 +7,7 @@ use input_files::{InputError, Lines, TableOptions, name_key, read_text};
 use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 
 use super::owners::Claims;
-use crate::limits::DEALT_SAMPLES_MAX;
+use crate::limits::{DEALT_SAMPLES_MAX, check_rows};
 use crate::table::Sheet;
 
 const DEVICE_WORDS: &[&str] = &["device", "client", "user", "owner", "node", "partition"];
@@ -50,6 +50,8 @@ impl Collector {
         if self.claims.pairs.len() == DEALT_SAMPLES_MAX {
             return Err(format!("more than {DEALT_SAMPLES_MAX} samples are listed"));
         }
+        memory_limit::reserve(&mut self.claims.pairs, 1)
+            .map_err(|shortage| format!("reading on needs {shortage}: list fewer samples"))?;
         self.claims.pairs.push((owner, id as u32));
         Ok(())
     }
@@ -66,6 +68,7 @@ fn is_json(path: &Path) -> Result<bool, InputError> {
 }
 
 fn read_table(path: &Path, collector: &mut Collector) -> Result<(), InputError> {
+    check_rows(path, DEALT_SAMPLES_MAX)?;
     let mut sheet = Sheet::open(path, TableOptions::default())?;
     let width = sheet.table.width();
     // Earlier words win, so `sample` is preferred to a row number called `index`.

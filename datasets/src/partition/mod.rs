@@ -21,7 +21,7 @@ use self::settings::Sizing;
 pub use self::settings::*;
 pub use self::summary::{DeviceSummary, PartitionSummary};
 use crate::error::check_fraction;
-use crate::limits::{DEALT_SAMPLES_MAX, DEVICES_MAX};
+use crate::limits::{DEALT_SAMPLE_BYTES, DEALT_SAMPLES_MAX, DEVICES_MAX};
 use crate::{DataError, LoadedData};
 
 /// Who holds which samples, and what the user should know about it.
@@ -169,7 +169,14 @@ impl Dealer<'_> {
 
     fn check_dealt(&self, key: &'static str, each: usize) -> Result<(), DataError> {
         if each.saturating_mul(self.devices) <= DEALT_SAMPLES_MAX {
-            return Ok(());
+            return memory_limit::check(each * self.devices, DEALT_SAMPLE_BYTES).map_err(
+                |shortage| {
+                    DataError::setting(
+                        key,
+                        format!("{} devices × {each} need {shortage}; lower it", self.devices),
+                    )
+                },
+            );
         }
         let problem = format!(
             "{} devices × {each} is over the limit of {DEALT_SAMPLES_MAX}; lower it",

@@ -7,7 +7,7 @@ use input_files::{InputError, NumberError, NumberStyle, Row, excerpt};
 use super::roles::{Content, Roles, Slot};
 use super::settings::Missing;
 use super::sheet::{Sheet, is_missing, is_missing_number, number};
-use crate::limits::{LABELS_MAX, count_values};
+use crate::limits::{LABELS_MAX, SAMPLES_MAX, VALUES_MAX, check_rows, count_values};
 use crate::load::Log;
 use crate::names::Names;
 
@@ -85,17 +85,20 @@ impl Cells {
         let described: Vec<_> = columns.iter().map(|&column| sheet.describe(column)).collect();
         let slots: Vec<Slot> = self.roles.slots().copied().collect();
         let target_slots = self.target_slots();
+        check_rows(&path, SAMPLES_MAX.min(VALUES_MAX / slots.len().max(1)))?;
         let (mut total_line, mut totals) = (None, 0);
         let rows = sheet.for_each_row(|row| {
             total_line = is_total(row).then(|| row.line());
             totals += usize::from(total_line.is_some());
             let error = |problem: String, remedy| InputError::new(&path, problem, remedy).at_line(row.line());
             count_values(self.rows() + 1, &[slots.len()]).map_err(|limit| error(limit, "use a part of the table"))?;
+            memory_limit::reserve(&mut self.values, slots.len())
+                .map_err(|shortage| error(format!("reading on needs {shortage}"), "use a part of the table"))?;
             for (place, (slot, &column)) in slots.iter().zip(columns).enumerate() {
                 let cell = row.cell(column);
                 let fault = |(problem, remedy)| error(format!("in column {}, {problem}", described[place]), remedy);
                 let is_unknown = if slot.content == Content::Names { is_missing } else { is_missing_number };
-let value = if !is_unknown(cell) {
+                let value = if !is_unknown(cell) {
                     let names = &mut self.names[place];
                     let value = value_of(cell, slot.content, style, names, target_slots.contains(&place)).map_err(fault)?;
                     if names.count() > LABELS_MAX && place < target_slots.end {

@@ -23,7 +23,7 @@ use self::roles::Content;
 use self::settings::{SplitBy, TableData};
 pub(crate) use self::sheet::{Sheet, column_at, is_missing};
 use self::timeline::Timeline;
-use crate::limits::count_values;
+use crate::limits::fit_values;
 use crate::load::Log;
 use crate::scaling::check_target_scaling;
 use crate::split::{Fractions, mark_at_random, take_marked};
@@ -67,7 +67,7 @@ pub(crate) fn load(data: &TableData, seed: u64) -> Result<LoadedData, DataError>
         let remedy = "leave out columns with many missing cells, or lower data.window_rows and data.horizon_rows";
         return Err(InputError::new(&data.path, problem, remedy).into());
     }
-    count_values(samples.len(), &shape).map_err(|limit| {
+    fit_values(samples.len(), &shape, size_of::<f32>()).map_err(|limit| {
         InputError::new(&data.path, limit, "use fewer rows, categories or steps")
     })?;
 

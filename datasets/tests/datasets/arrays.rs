@@ -157,3 +157,22 @@ proptest! {
         assert_sound(load_file("numpy", file, json!({ "test_fraction": null })));
     }
 }
+
+#[test]
+fn a_shape_that_python_2_wrote_is_read() {
+    let folder = tempfile::tempdir().unwrap();
+    let write = |name: &str, shape: &str, values: &[u8]| {
+        let header = format!("{{'descr': '|i1', 'fortran_order': False, 'shape': {shape}, }}");
+        let file =
+            [b"\x93NUMPY\x01\x00\x46\x00", format!("{header:69}\n").as_bytes(), values].concat();
+        std::fs::write(folder.path().join(name), file).unwrap();
+        folder.path().join(name)
+    };
+    let (x, y) =
+        (write("x.npy", "(2L, 3L)", &[1, 2, 3, 4, 5, 6]), write("y.npy", "(2L,)", &[0, 1]));
+    let loaded = load(
+        json!({ "dataset": "numpy", "path": x, "labels_path": y, "test_fraction": 0, "standardize": false }),
+    );
+    let dataset = loaded.unwrap().dataset;
+    assert_eq!((dataset.train.count, &dataset.shape[..]), (2, &[3][..]));
+}

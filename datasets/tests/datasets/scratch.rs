@@ -2,7 +2,6 @@
 
 use std::io::Write;
 use std::path::PathBuf;
-use std::time::Duration;
 
 use datasets::{Cache, DataError, DataSettings, Divided, LoadedData, PartitionSettings};
 use flate2::{Compression, write::GzEncoder};
@@ -34,7 +33,7 @@ pub type Loaded = Result<LoadedData, DataError>;
 
 /// Loads with a cache that never connects.
 pub fn load_from(folder: PathBuf, settings: Value, seed: u64) -> Loaded {
-    let cache = Cache { folder, mirror: None, offline: true, patience: Duration::ZERO };
+    let cache = Cache { folder, mirror: None, offline: true, ..Cache::from_environment() };
     serde_json::from_value::<DataSettings>(settings).unwrap().load_with(&cache, seed)
 }
 

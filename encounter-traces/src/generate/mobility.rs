@@ -5,7 +5,7 @@ use std::f64::consts::{PI, TAU};
 use keyed_random::{Draw, Random};
 
 use crate::error::setting;
-use crate::limits::{LINKS_MAX, POSITIONS_MAX};
+use crate::limits::{ENCOUNTERS_MAX, LINKS_MAX, POSITIONS_MAX};
 use crate::proximity::{Point, Proximity};
 use crate::trace::{to_nanos, to_seconds};
 use crate::{Encounter, Generator, TraceError, TraceSettings};
@@ -13,6 +13,9 @@ use crate::{Encounter, Generator, TraceError, TraceSettings};
 /// A device starts at a random moment of these legs of its walk. Started on its first, every device
 /// would set off at once, and from places unlike those where the model later puts them.
 const WARM_UP_LEGS: std::ops::Range<u64> = 8..40;
+
+/// So many encounters show at what rate the rest will come.
+const TELLING_ENCOUNTERS: usize = 100_000;
 
 struct Model {
     kind: Generator,
@@ -66,6 +69,14 @@ pub(super) fn generate(
         return Err(TraceError::in_key("range_meters", complaint));
     }
 
+    TraceError::unless_fitting(
+        "devices",
+        devices,
+        "devices",
+        size_of::<Leg>() + Proximity::DEVICE_BYTES,
+    )?;
+
+    let mut is_rate_known = false;
     let mut legs: Vec<Leg> = (0..devices as u32).map(|device| model.first_leg(device)).collect();
     let mut proximity = Proximity::new(devices, range_meters);
     for now_nanos in (0..steps).map(|step| step * step_nanos) {
@@ -77,8 +88,25 @@ pub(super) fn generate(
             proximity.place(device, model.position(leg, now_seconds));
         }
         proximity.settle(now_nanos)?;
+        if !is_rate_known && proximity.closed() >= TELLING_ENCOUNTERS {
+            is_rate_known = true;
+            check_expected(proximity.closed() as f64 * span_nanos as f64 / now_nanos as f64)?;
+        }
     }
     Ok(proximity.finish(span_nanos))
+}
+
+/// Refuses a trace early that would otherwise meet a limit only after minutes.
+fn check_expected(encounters: f64) -> Result<(), TraceError> {
+    // The margin is for the error of the estimate.
+    let least = (0.9 * encounters) as usize;
+    if least > ENCOUNTERS_MAX {
+        let complaint = format!(
+            "gives about {encounters:.1e} encounters, over the limit of {ENCOUNTERS_MAX}. Shorten it"
+        );
+        return Err(TraceError::in_key("span_seconds", complaint));
+    }
+    TraceError::unless_fitting("span_seconds", least, "encounters or more", size_of::<Encounter>())
 }
 
 impl Model {

@@ -33,6 +33,7 @@ pub(super) fn read(
         })?;
         let nanos = reader.time(row)?;
         last_nanos = last_nanos.max(nanos);
+        memory_limit::reserve(&mut events, 1)?;
         // An event has no end, so that field holds its line, to keep the file's order, and its state.
         events.extend(reader.pair(row, nanos, row.line() << 1 | u64::from(is_up))?);
         Ok(())

@@ -18,3 +18,9 @@ impl Fault {
         InputError::new(path, problem, remedy).at_line(row.line())
     }
 }
+
+impl From<memory_limit::Shortage> for Fault {
+    fn from(shortage: memory_limit::Shortage) -> Self {
+        Self::new(format!("reading on needs {shortage}"), "split the file")
+    }
+}

@@ -39,6 +39,7 @@ pub(super) fn read(
         }
         reader.expect_in_order(row, if is_scheduled { start_nanos } else { index.unwrap_or(0) });
         if let Some(encounter) = reader.pair(row, start_nanos, end_nanos)? {
+            memory_limit::reserve(&mut encounters, 1)?;
             encounters.push(encounter);
             indices.extend(index);
         }

@@ -22,6 +22,7 @@ pub(super) fn read_sightings(
     let mut sightings = Vec::new();
     reader.for_each_row(table, report, |reader, row| {
         let nanos = reader.time(row)?;
+        memory_limit::reserve(&mut sightings, 1)?;
         sightings.extend(reader.pair(row, nanos, nanos)?);
         Ok(())
     })?;

@@ -48,6 +48,7 @@ pub(super) fn read(
     reader.for_each_row(table, report, |reader, row| {
         let (nanos, point) =
             (reader.time(row)?, [coordinate(row.cell(x))?, coordinate(row.cell(y))?]);
+        memory_limit::reserve(&mut fixes, 1)?;
         fixes.push(Fix { nanos, point, token: reader.labels.read(row, device_column)? });
         Ok(())
     })?;

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use input_files::{InputError, Row, Table, TableOptions, excerpt};
+use input_files::{InputError, Row, Table, TableOptions, excerpt, has_more_rows};
 
 use super::shapes::Links;
 use crate::TraceError;
@@ -16,6 +16,11 @@ pub(super) fn read(
     devices: Option<usize>,
     report: &mut Report,
 ) -> Result<(Labels, Links), TraceError> {
+    let too_many =
+        || InputError::new(path, format!("the file has more than {LINKS_MAX} links"), "list fewer");
+    if has_more_rows(path, LINKS_MAX)? {
+        return Err(too_many().into());
+    }
     let (mut table, columns, weight) = open(path, report)?;
     let (numbers, mut weightless) = (table.numbers(), Tally::default());
     let (mut labels, mut links, mut loops) = (LabelReader::default(), Vec::new(), Tally::default());
@@ -27,10 +32,12 @@ pub(super) fn read(
         } else if weight.is_some_and(|column| numbers.parse(row.cell(column)) == Ok(0.0)) {
             weightless.add(row.line());
         } else if links.len() < LINKS_MAX {
+            memory_limit::reserve(&mut links, 1).map_err(|shortage| {
+                InputError::new(path, format!("reading on needs {shortage}"), "list fewer links")
+            })?;
             links.push((a.min(b), a.max(b)));
         } else {
-            let problem = format!("the file has more than {LINKS_MAX} links");
-            return Err(InputError::new(path, problem, "list fewer").at_line(row.line()).into());
+            return Err(too_many().at_line(row.line()).into());
         }
     }
     let listed = links.len();

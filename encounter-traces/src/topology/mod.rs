@@ -19,6 +19,9 @@ use crate::limits::{DEVICES_MAX, LINKS_MAX};
 use crate::report::Report;
 use crate::trace::to_nanos;
 
+/// A link in the list that is drawn, and at both its ends in the graph.
+const LINK_BYTES: usize = 16;
+
 /// Devices and the links between them, which may be drawn anew each period.
 #[derive(Clone, Debug)]
 pub struct Topology {
@@ -106,6 +109,11 @@ impl TopologySettings {
         Ok(Topology { settings: self.clone(), seed, labels, first_graph, warning })
     }
 
+    /// How many devices it has, as far as that is known without reading a file.
+    pub fn devices(&self) -> Result<usize, TraceError> {
+        self.check()
+    }
+
     fn file(&self) -> Option<&Path> {
         match self {
             Self::EdgeList { path, .. } => Some(path),
@@ -168,7 +176,15 @@ impl TopologySettings {
         let chance = |key, value: f64| require((0.0..=1.0).contains(&value), key, "must be 0 to 1");
         let bounded = |key, mean_degree: f64| {
             let complaint = format!("gives more than {LINKS_MAX} links. Lower it");
-            require(mean_degree * devices as f64 / 2.0 <= LINKS_MAX as f64, key, &complaint)
+            require(mean_degree * devices as f64 / 2.0 <= LINKS_MAX as f64, key, &complaint)?;
+            let links = (mean_degree * devices as f64 / 2.0) as usize;
+            memory_limit::check(links, LINK_BYTES).or_else(|shortage| {
+                require(
+                    false,
+                    key,
+                    &format!("gives {links} links, which need {shortage}. Lower it"),
+                )
+            })
         };
         if let Self::KRegular { degree, .. } | Self::SmallWorld { degree, .. } = *self {
             let complaint = format!("must be at least 1, and less than the {devices} devices");

@@ -1,8 +1,6 @@
 //! Traces and topologies, from the settings to the result.
 
 mod bad_input;
-#[cfg(feature = "cli")]
-mod commands;
 mod cuts;
 mod generators;
 mod layouts;

@@ -56,10 +56,7 @@ impl<'a> Evaluator<'a> {
             return Ok(requests);
         }
         if self.begun() >= Exam::EVALUATIONS_MAX {
-            let most = Exam::EVALUATIONS_MAX;
-            let problem =
-                format!("evaluation: a run may have {most} evaluations; evaluate less often");
-            return Err(RunError::Limit(problem));
+            return Err(too_many_evaluations());
         }
         let earlier = std::mem::take(&mut self.known);
         let mut all_scores = Vec::with_capacity(self.exam.candidates.len());
@@ -120,4 +117,9 @@ impl<'a> Evaluator<'a> {
         self.finished += 1;
         Some(Evaluation { number: self.finished - 1, position, metrics, devices, scores, spreads })
     }
+}
+
+pub(super) fn too_many_evaluations() -> RunError {
+    let most = Exam::EVALUATIONS_MAX;
+    RunError::Limit(format!("evaluation: a run may have {most} evaluations; evaluate less often"))
 }

@@ -13,6 +13,7 @@ use super::Halt;
 use super::agenda::Agenda;
 use super::diagnosis::Symptoms;
 use super::digest::Digest;
+use super::evaluator::too_many_evaluations;
 use super::feed::{Feed, Spacing};
 use super::links::Links;
 use super::meters::{Meter, StalenessCount};
@@ -23,8 +24,8 @@ use super::reliable::Streams;
 use super::routes::Routes;
 use super::wires::Wires;
 use crate::{
-    Cadence, Contacts, Fleet, Network, Origin, Outcome, Pool, Position, Record, Recorder, RunError,
-    Simulation, Start, Stop, StoppedBy,
+    Cadence, Contacts, Exam, Fleet, Network, Origin, Outcome, Pool, Position, Record, Recorder,
+    RunError, Simulation, Start, Stop, StoppedBy,
 };
 
 pub(super) struct World<'a> {
@@ -297,6 +298,11 @@ impl<'a> World<'a> {
                 self.position.time = self.next_timed_evaluation;
                 self.evaluate()?;
                 self.next_timed_evaluation += every;
+                // The rest on the way would score the same models, so none of them would end the run.
+                let ahead = (time.nanos() - self.position.time.nanos()) / every.nanos();
+                if ahead > Exam::EVALUATIONS_MAX.into() {
+                    return Err(too_many_evaluations().into());
+                }
             }
         }
         self.position.time = time;

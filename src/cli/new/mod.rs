@@ -26,6 +26,7 @@ pub(super) fn create(Arguments { folder }: &Arguments, output: Output) -> Result
     if folder.exists() && !folder.read_dir().is_ok_and(|mut entries| entries.next().is_none()) {
         return Err(refuse("is there already, and is no empty folder; name a new one"));
     }
+    super::destination::check_folder(folder)?;
     let name = crate_name(folder).ok_or_else(|| {
         refuse("cannot be a crate's name; use one of your own that starts with a letter, such as my-gossip")
     })?;

@@ -3,8 +3,6 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
-
 /// So many bytes, in equal shares for the pools that are open. Clones share it.
 #[derive(Clone)]
 pub struct MemoryBudget {
@@ -20,19 +18,9 @@ impl MemoryBudget {
         Self { bytes: bytes.min(u64::MAX / 2), sharers: Arc::default() }
     }
 
-    /// Half of the machine's memory, or of the limit of this process's cgroup if that is less.
+    /// Half of what this process may have.
     pub fn of_this_machine() -> Self {
-        let mut system = System::new();
-        system.refresh_memory();
-        let own = sysinfo::get_current_pid().ok();
-        let only_own = ProcessesToUpdate::Some(own.as_slice());
-        system.refresh_processes_specifics(only_own, false, ProcessRefreshKind::nothing());
-        let cgroups =
-            [own.and_then(|own| system.process(own)?.cgroup_limits()), system.cgroup_limits()];
-        let limits = cgroups.into_iter().flatten().map(|cgroup| cgroup.total_memory);
-        // A system that cannot tell says zero.
-        let least = limits.chain([system.total_memory()]).filter(|&bytes| bytes > 0).min();
-        Self::new(least.unwrap_or(u64::MAX) / 2)
+        Self::new(memory_limit::limit().bytes / 2)
     }
 
     /// Its size.

@@ -140,6 +140,7 @@ impl Settings {
         )?;
         let plan = Plan::default().with_server(Server::WithoutData).with_further_servers(edges);
         let plan = plan.with_rounds(self.rounds).with_group_keys(&["algorithm.mu", "training"]);
+        let plan = plan.with_period(self.period_seconds.map(Time::from_seconds));
         // The paper's devices keep nothing from one round to the next.
         Ok(plan.with_optimizer_state(KeptState::Reset))
     }

@@ -1,0 +1,142 @@
+//! Refuses a scenario that would evaluate or tick without end.
+//!
+//! Each count here is the least that the settings promise, so no run that would keep to the limits
+//! is refused. The engine finds the rest as it goes.
+
+use device_api::{DeviceId, Plan, Time};
+use sim_core::{Availability, Cadence, Contacts, Exam, Fleet, Stop};
+
+/// The most rounds, scores or changes of presence, each over all devices.
+const TICKS_MAX: f64 = 1e9;
+
+pub(super) struct Length<'a> {
+    pub plan: Plan,
+    pub stop: Stop,
+    pub contacts: &'a Contacts,
+    pub fleet: &'a Fleet,
+    pub exam: &'a Exam,
+    /// Of one sample's pass through the model.
+    pub forward_flops: u64,
+}
+
+impl Length<'_> {
+    /// # Errors
+    /// A message that begins with the key at fault.
+    pub fn check(&self) -> Result<(), String> {
+        self.check_rounds()?;
+        self.check_evaluations()?;
+        self.check_churn()
+    }
+
+    fn check_rounds(&self) -> Result<(), String> {
+        // A server counts the rounds for all.
+        let counters = if self.plan.server.is_some() { 1 } else { self.contacts.devices() };
+        let rounds = self.rounds();
+        if rounds as f64 * counters as f64 <= TICKS_MAX {
+            return Ok(());
+        }
+        let (key, remedy) = match (self.plan.period, self.contacts.trace_end()) {
+            (Some(period), Some(end)) if period * (rounds - 1) <= end => {
+                ("period_seconds", "raise it")
+            }
+            _ => ("rounds", "lower it"),
+        };
+        let each =
+            if counters > 1 { format!(" on each of {counters} devices") } else { String::new() };
+        Err(format!(
+            "algorithm.{key}: makes {rounds} rounds{each}, and a run may have {TICKS_MAX} in all; {remedy}"
+        ))
+    }
+
+    fn check_evaluations(&self) -> Result<(), String> {
+        let (key, evaluations) = match self.exam.cadence {
+            Cadence::Rounds(every) => ("every_rounds", self.rounds() / every),
+            Cadence::Encounters(every) => {
+                let end = self.stop_time().nanos();
+                let opened = self.contacts.encounters().partition_point(|it| it.start_nanos <= end);
+                ("every_encounters", opened as u64 / u64::from(every))
+            }
+            Cadence::Time(every) => ("every_seconds", self.duration().nanos() / every.nanos()),
+            Cadence::AtEnd => return Ok(()),
+        };
+        let (most, scored) = (u64::from(Exam::EVALUATIONS_MAX) - 2, self.exam.candidates.len());
+        if evaluations > most {
+            return Err(format!(
+                "evaluation.{key}: makes {evaluations} evaluations or more, and a run may have {most}; raise it"
+            ));
+        }
+        if evaluations as f64 * scored as f64 > TICKS_MAX {
+            return Err(format!(
+                "evaluation.{key}: makes {evaluations} evaluations of {scored} devices, and a run may \
+                 have {TICKS_MAX} scores; raise it, or set evaluation.devices"
+            ));
+        }
+        Ok(())
+    }
+
+    fn check_churn(&self) -> Result<(), String> {
+        let mut sizes = vec![0_u32; self.fleet.groups.len()];
+        self.fleet.group_of.iter().for_each(|&group| sizes[usize::from(group)] += 1);
+        let cycle = |group: &sim_core::Group| match group.availability {
+            Some(Availability::Drawn { on_seconds, off_seconds: Some(off_seconds) }) => {
+                on_seconds + off_seconds
+            }
+            _ => f64::INFINITY,
+        };
+        let seconds = self.duration().seconds();
+        for (group, size) in self.fleet.groups.iter().zip(sizes) {
+            let changes = 2.0 * f64::from(size) * seconds / cycle(group);
+            if changes > TICKS_MAX {
+                let is_own = cycle(group) != cycle(&self.fleet.groups[0]);
+                let name = group.name.as_ref().filter(|_| is_own);
+                let section = name.map(|name| format!("groups.{name}.")).unwrap_or_default();
+                return Err(format!(
+                    "{section}churn: turns devices on and off about {changes:.0} times, and a run may \
+                     have {TICKS_MAX}; raise on_seconds or off_seconds"
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    /// Where `stop` may end the run at any round, `rounds` is only a cap. A trace's length still counts.
+    fn rounds(&self) -> u64 {
+        let Some(rounds) = self.plan.rounds else { return 0 };
+        let is_open = self.stop.score.is_some() || self.stop.bytes.is_some();
+        let end = match is_open {
+            true => self.contacts.trace_end().unwrap_or(Time::ZERO).min(self.stop_time()),
+            false => self.stop_time(),
+        };
+        match self.plan.period {
+            _ if end == Time::NEVER => rounds,
+            Some(period) => rounds.min(end.nanos() / period.nanos().max(1) + 1),
+            None => 1,
+        }
+    }
+
+    fn stop_time(&self) -> Time {
+        self.stop.seconds.map_or(Time::NEVER, Time::from_seconds)
+    }
+
+    fn duration(&self) -> Time {
+        // Where only the clock stops it, every round is due until then.
+        let is_open = self.stop.score.is_some() || self.stop.bytes.is_some();
+        let rounds = if is_open { self.rounds() } else { self.plan.rounds.unwrap_or(0) };
+        let by_period = self.plan.period.unwrap_or(Time::ZERO) * rounds.saturating_sub(1);
+        // A server may end a round with each device's reply.
+        let at_once = if self.plan.server.is_some() { self.contacts.devices() } else { 1 };
+        let by_work = self.quickest_step() * rounds.div_ceil(at_once as u64);
+        let trace = self.contacts.trace_end().unwrap_or(Time::ZERO);
+        trace.max(by_period).max(by_work).min(self.stop_time())
+    }
+
+    fn quickest_step(&self) -> Time {
+        let seconds = (0..self.contacts.devices() as u32).map(DeviceId).map(|device| {
+            let hardware = &self.fleet.group(device).hardware;
+            let arithmetic = hardware.flops_per_second.map(|rate| self.forward_flops as f64 / rate);
+            let step = hardware.seconds_per_step.unwrap_or(0.0) + arithmetic.unwrap_or(0.0);
+            step / self.fleet.speed(device)
+        });
+        Time::from_seconds(seconds.reduce(f64::min).unwrap_or(0.0))
+    }
+}

@@ -1,0 +1,22 @@
+//! What keeps a slip, a huge input or a closed terminal from doing harm.
+#![cfg(target_os = "linux")]
+
+mod downloads;
+mod endless;
+mod hangups;
+mod names;
+mod outputs;
+mod sizes;
+
+use std::process::Command;
+
+use crate::lab::Lab;
+
+/// The lab's command as the last words of a shell's, as in `ulimit -v 1000; exec`.
+fn after(shell: &str, lab: &Lab, words: &str) -> Command {
+    let (inner, mut command) = (lab.command(words), Command::new("sh"));
+    command.args(["-c", &format!("{shell} \"$0\" \"$@\"")]);
+    command.arg(inner.get_program()).args(inner.get_args()).current_dir(lab.path(""));
+    command.envs(inner.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    command
+}
