@@ -216,6 +216,7 @@ fn load_contacts(
     }
     match (&scenario.trace, &scenario.topology) {
         (Some(settings), None) => {
+            check_devices(document, scenario, settings.devices.unwrap_or(0))?;
             let fetch = |name: &str| datasets::fetch_trace(name).map_err(|error| error.to_string());
             let loaded = settings.load(scenario.seed, &fetch).map_err(of_trace)?;
             if loaded.trace.devices() == 0 {

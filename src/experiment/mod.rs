@@ -267,12 +267,16 @@ fn start(
             return Err(document.error("initial_weights.scheme", problem).into());
         }
         let at_key = |problem: String| document.error("initial_weights.path", problem);
-        let size = path.metadata().map_or(0, |file| file.len());
-        memory_limit::check(size as usize, 1).map_err(|shortage| {
+        let unreadable = |error| at_key(format!("cannot read {}: {error}", path.display()));
+        let file = path.metadata().map_err(unreadable)?;
+        // A device may never end, and a pipe could not be read again for its hash.
+        if !file.is_file() {
+            return Err(at_key(format!("{} is no plain file; name one", path.display())).into());
+        }
+        memory_limit::check(file.len() as usize, 1).map_err(|shortage| {
             at_key(format!("{} needs {shortage}; name another file", path.display()))
         })?;
-        let bytes = std::fs::read(path)
-            .map_err(|error| at_key(format!("cannot read {}: {error}", path.display())))?;
+        let bytes = std::fs::read(path).map_err(unreadable)?;
         let network = materials.workload.network();
         let floats = if keras::is_hdf5(&bytes) {
             keras::read(&bytes, network, &materials.workload.dataset().shape)

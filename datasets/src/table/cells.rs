@@ -7,7 +7,7 @@ use input_files::{InputError, NumberError, NumberStyle, Row, excerpt};
 use super::roles::{Content, Roles, Slot};
 use super::settings::Missing;
 use super::sheet::{Sheet, is_missing, is_missing_number, number};
-use crate::limits::{LABELS_MAX, SAMPLES_MAX, VALUES_MAX, check_rows, count_values};
+use crate::limits::{LABELS_MAX, VALUES_MAX, check_rows, count_values};
 use crate::load::Log;
 use crate::names::Names;
 
@@ -85,7 +85,7 @@ impl Cells {
         let described: Vec<_> = columns.iter().map(|&column| sheet.describe(column)).collect();
         let slots: Vec<Slot> = self.roles.slots().copied().collect();
         let target_slots = self.target_slots();
-        check_rows(&path, SAMPLES_MAX.min(VALUES_MAX / slots.len().max(1)))?;
+        check_rows(&path, VALUES_MAX / slots.len().max(1))?;
         let (mut total_line, mut totals) = (None, 0);
         let rows = sheet.for_each_row(|row| {
             total_line = is_total(row).then(|| row.line());

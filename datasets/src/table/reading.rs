@@ -10,6 +10,7 @@ use super::settings::{Column, Missing, TableData};
 use super::sheet::{self, Sheet};
 use crate::DataError;
 use crate::error::abridged;
+use crate::limits::{SAMPLES_MAX, check_rows};
 use crate::load::Log;
 
 /// The cells of the training and the test table, and the number of rows in the first.
@@ -63,6 +64,7 @@ pub(super) fn read(data: &TableData, log: &mut Log) -> Result<(Cells, usize), Da
 /// Opens a table, unless it is in doubt whether its first row is a sample.
 fn open(path: &Path, data: &TableData) -> Result<Sheet, InputError> {
     let sheet = Sheet::open(path, sheet::options(data))?;
+    check_rows(path, SAMPLES_MAX)?;
     if let Some(reason) = data.header.is_none().then(|| sheet.table.first_row_doubt()).flatten() {
         let first = &sheet.table.sample()[0];
         let row = excerpt(&first.to_string());

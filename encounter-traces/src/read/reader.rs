@@ -1,6 +1,6 @@
 //! One pass over a trace's rows, with the checks that every layout shares.
 
-use input_files::{Delimiter, InputError, Row, Table, has_more_rows};
+use input_files::{Delimiter, InputError, Row, Table};
 
 use super::clock::Clock;
 use super::evidence::{is_connection, starts_with_bounds};
@@ -41,17 +41,13 @@ impl<'a> Reader<'a> {
         let width = if has_bounds { 4 } else { table.width() };
         let shape = Shape { width, has_header: header.is_some(), delimiter: table.delimiter() };
         let (mut rows, mut headers, mut other_events) = (0, Tally::default(), Tally::default());
-        let too_many = || format!("the file has over {ENCOUNTERS_MAX} rows");
-        if has_more_rows(&path, ENCOUNTERS_MAX)? {
-            return Err(InputError::new(&path, too_many(), "split it"));
-        }
         if has_bounds {
             table.next_row()?;
         }
         while let Some(row) = table.next_row()? {
             rows += 1;
             let outcome = if rows > ENCOUNTERS_MAX {
-                Err(Fault::new(too_many(), "split it"))
+                Err(Fault::new(format!("the file has over {ENCOUNTERS_MAX} rows"), "split it"))
             } else if is_one && is_other_event(row) {
                 other_events.add(row.line());
                 Ok(())

@@ -90,3 +90,13 @@ fn an_allocation_that_nobody_foresaw_ends_with_its_size() {
     let told = ["error: out of memory: ", "B more do not fit in the 921.60 MB"];
     assert_ends(&lab, 900_000, "run scenario.json --threads 1", 1, &told);
 }
+
+#[test]
+fn too_many_rows_are_found_without_parsing_them() {
+    // Packed loosely enough not to pass for a bomb.
+    let mut member = GzEncoder::new(Vec::new(), Compression::fast());
+    member.write_all("0 1\n".repeat(1_000_000).as_bytes()).unwrap();
+    let (lab, million) = (Lab::new(&[]), member.finish().unwrap());
+    lab.write("rows.gz", million.repeat(201));
+    lab.assert_refused("trace stats rows.gz", &["rows.gz: the file has over 200000000 rows"]);
+}
