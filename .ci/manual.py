@@ -39,7 +39,7 @@ REPLACED = {
     r"\bFOLDER\b": "idea",
     r"\bconfig\.json": "config.json --set data.dataset=digits --set model.hidden=[4]",
     r"^cargo run --release -- ": "swarm-sim ",
-    r"benchmarks/growth\.py": rf"-B {REPOSITORY}/\g<0> --program swarm-sim --devices 20 --only easgd",
+    r"benchmarks/growth.py": rf"{REPOSITORY}/\g<0> --program swarm-sim --devices 20 --only easgd",
     r"^cargo run --release .*--example (\w+) -- ": r"built-examples/\1 ",
     r"^cargo bench -p \S+": f"cd {REPOSITORY} && cargo test --quiet --workspace --all-features",
     r"""lenet"}' 100 12 50 20$""": """linear"}' 2 1 2 1""",

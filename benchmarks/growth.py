@@ -94,7 +94,7 @@ def cases(program: str) -> Iterator[Case]:
             return [schema["const"]]
         if schema.get("type") == "boolean":
             return [not schema.get("default")]
-        parts = schema.get("oneOf", schema.get("anyOf", []))
+        parts = schema.get("oneOf", []) + schema.get("anyOf", [])
         return [*schema.get("enum", []), *(each for part in parts for each in choices(part))]
 
     for algorithm in definitions["AlgorithmSection"]["oneOf"]:
@@ -130,6 +130,12 @@ def scenarios(case: Case, size: int, largest: int) -> list[Json]:
         "network": {"latency_seconds": 0.01},
         "algorithm": algorithm,
     }
+    if "balance" in algorithm or "steal" in algorithm:
+        algorithm["batches_per_step"] = 2
+    if "merge_pushes" in algorithm:
+        scenario["hosts"] = {"devices_per_host": 2}
+    if "once_per_encounter" in algorithm:
+        algorithm["buffer_updates"] = 1
     if "buffer_updates" in algorithm:
         algorithm["rounds"] = size // 5
     if case.kind == "pipeline" and case.links != "pair":
@@ -177,11 +183,13 @@ def costs(program: str, case: Case, size: int, largest: int) -> list[float] | st
     return [run.cpu_seconds, run.peak_megabytes, stored / 1e3, messages, jobs]
 
 
-def cell(small: float, large: float, job: float) -> str:
+def cell(fixed: float, small: float, large: float, job: float) -> str:
+    """What any run costs is taken off. A rest of under a third of that would be mostly noise."""
+    text = f"{large:,.{2 if large % 1 and large < 100 else 0}f}"
     if not small:
-        return f"{large:,.0f}"
-    growth = large / small
-    text = f"{large:,.{2 if large < 10 else 0}f} (×{growth:.1f})"
+        return text
+    growth = max(large - fixed, fixed / 3) / max(small - fixed, fixed / 3)
+    text += f" (×{growth:.1f})"
     return f"**{text}**" if growth > TOLERANCE * job else text
 
 
@@ -193,6 +201,9 @@ def main() -> None:
     options = parser.parse_args()
     print_row("algorithm", "links", "N", "the job", *COSTS)
     print("|---|---|--:|--:|" + "--:|" * len(COSTS))
+    fixed = costs(options.program, Case("centralized", {}, {}, "star"), 4, 4)
+    if isinstance(fixed, str):
+        sys.exit(fixed)
     refused: dict[str, list[str]] = {}
     too_fast = []
     for case in cases(options.program):
@@ -206,7 +217,7 @@ def main() -> None:
             refused.setdefault(small if isinstance(small, str) else str(large), []).append(label)
             continue
         job = order.size(10 * size) / order.size(size)
-        cells = [cell(*pair, job) for pair in zip(small, large, strict=True)]
+        cells = [cell(*each, job) for each in zip(fixed, small, large, strict=True)]
         print_row(
             f"`{case.name}`", case.links, f"{10 * size:,}", f"{order.name} (×{job:.0f})", *cells
         )
