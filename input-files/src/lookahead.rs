@@ -15,10 +15,7 @@ const SPARE_LINES: u64 = 1000;
 /// Unpacks for as long as the archive expands like a bomb, and so meets the limit on that if it is one.
 pub(crate) fn refuse_bomb(mut reader: ByteReader) -> Result<(), InputError> {
     let mut buffer = vec![0; BUFFER_BYTES];
-    // The decoder takes a buffer's worth before it gives anything.
-    let unpacked =
-        |reader: &ByteReader| reader.bytes_taken().saturating_sub(BUFFER_BYTES as u64 + 64);
-    while unpacked(&reader) <= reader.bytes_given() / EXPANSION_MAX {
+    while bytes_unpacked(&reader) <= reader.bytes_given() / EXPANSION_MAX {
         match reader.read(&mut buffer).map_err(io::Error::downcast::<InputError>) {
             Ok(1..) => {}
             Err(Ok(limit)) => return Err(limit),
@@ -27,6 +24,11 @@ pub(crate) fn refuse_bomb(mut reader: ByteReader) -> Result<(), InputError> {
         }
     }
     Ok(())
+}
+
+/// At least this much of the file on disk has come out. A decoder takes a buffer's worth ahead.
+fn bytes_unpacked(reader: &ByteReader) -> u64 {
+    reader.bytes_taken().saturating_sub(BUFFER_BYTES as u64 + 64)
 }
 
 /// Whether a text file has plainly more lines than `rows_max`. They are counted only if the file's
@@ -43,7 +45,7 @@ pub fn has_more_rows(path: &Path, rows_max: usize) -> Result<bool, InputError> {
         if lines > lines_max {
             return Ok(true);
         }
-        let expected = lines as f64 * size as f64 / reader.bytes_taken() as f64;
+        let expected = lines as f64 * size as f64 / bytes_unpacked(&reader) as f64;
         let is_sampled = reader.bytes_taken() > SAMPLE_BYTES;
         if is_sampled && expected < 0.8 * lines_max as f64 {
             break;

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
-use crate::Error;
+use crate::{Error, Experiment};
 
 /// SQLite keeps a part of a store in files with these endings, and deletes them as it sees fit.
 const COMPANION_ENDINGS: [&str; 3] = ["-journal", "-wal", "-shm"];
@@ -44,13 +44,10 @@ pub(super) fn check<'a>(
 }
 
 /// Refuses a store that would take the place of one of its run's inputs, or of a part of another store.
-pub(crate) fn check_store<'a>(
-    store: &Path,
-    inputs: impl IntoIterator<Item = &'a Path>,
-) -> Result<(), Error> {
+pub(crate) fn check_store(store: &Path, experiment: &Experiment) -> Result<(), Error> {
     check_folder(store)?;
     let Ok(place) = place_of(store) else { return Ok(()) };
-    for input in inputs {
+    for input in experiment.materials.inputs.iter().map(|input| Path::new(&input.path)) {
         if is_same(input, &place) || owner_of(input).is_some_and(|owner| owner == place) {
             let problem = format!("a store here would replace {}, an input", input.display());
             return Err(refusal(store, &problem));

@@ -28,6 +28,7 @@ struct Row {
 pub(super) fn merge(arguments: &Arguments, output: Output) -> Result<(), Error> {
     // All are looked at first, so that a slip in one name makes nothing.
     arguments.sources.iter().try_for_each(|source| Store::open(source).map(drop))?;
+    super::destination::check_folder(&arguments.database.db)?;
     let (mut target, mut rows) = (Store::create(&arguments.database.db)?, Vec::new());
     for path in &arguments.sources {
         for merged in target.merge(path)? {

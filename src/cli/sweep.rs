@@ -1,7 +1,7 @@
 //! `swarm-sim sweep`.
 
-use std::collections::BTreeMap;
-use std::path::Path;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
 
 use run_store::Store;
 use serde_json::{Value, json};
@@ -9,9 +9,9 @@ use serde_json::{Value, json};
 use super::arguments::{Database, ScenarioFile};
 use super::comparing::{Compared, ComparisonOptions};
 use super::dashboard::Alongside;
-use super::job_stores;
 use super::output::{self, Output};
 use super::sweep_progress::{OnlyNotes, SweepProgress};
+use super::{destination, job_stores};
 use crate::comparison::{Group, split_by_inputs};
 use crate::loading::Source;
 use crate::running::{CheckpointOptions, ComputeOptions, Runner, is_interrupted};
@@ -65,6 +65,7 @@ pub(super) fn sweep(app: &App, arguments: &Arguments, output: Output) -> Result<
         Store::open(&database.db)?;
     } else if points.is_empty() {
         // Whoever merges the shards' stores expects this one too.
+        destination::check_folder(&database.db)?;
         Store::create(&database.db)?;
     }
     arguments.dashboard.during(app, &database.db, || {
@@ -112,6 +113,10 @@ impl Arguments {
         self.comparison.check(&[&self.file.scenario, &self.database.db])?;
         let source = Source::read(&self.file.scenario, &self.file.replacements)?;
         let points = self.grid.points(app, &source)?;
+        if self.comparison.has_files() {
+            let files = named_files(app, &source, &points)?;
+            self.comparison.check(&Vec::from_iter(files.iter().map(PathBuf::as_path)))?;
+        }
         let Some(Shard { index, count }) = self.shard else { return Ok((source, points)) };
         let mut is_own: Vec<_> = deal(&points, count).iter().map(|&shard| shard == index).collect();
         for &(first, last) in &self.skip {
@@ -140,7 +145,10 @@ impl Arguments {
             checkpoints: &self.checkpoints,
             is_afresh,
             is_dry: self.dry_run,
-            precondition: &|experiment| self.comparison.check_against(experiment),
+            precondition: &|experiment| {
+                destination::check_store(self.store(), experiment)?;
+                self.comparison.check_against(experiment)
+            },
             audience,
         };
         sweep.run(runner.map_or(1, |runner| self.lanes(runner)))
@@ -160,6 +168,25 @@ impl Arguments {
 fn parse_range(text: &str) -> Result<(usize, usize), std::num::ParseIntError> {
     let (first, last) = text.split_once('-').unwrap_or((text, text));
     Ok((first.parse()?, last.parse()?))
+}
+
+/// The files that any point's settings name. A point that fails leaves no run to list its inputs.
+fn named_files(app: &App, source: &Source, points: &[Point]) -> Result<BTreeSet<PathBuf>, Error> {
+    let (mut cells, mut files) = (BTreeSet::new(), BTreeSet::new());
+    for point in points.iter().filter(|point| cells.insert(point.cell)) {
+        let mut values = vec![json!(source.settings(app, &point.choice)?)];
+        while let Some(value) = values.pop() {
+            match value {
+                Value::Object(section) => values.extend(section.into_values()),
+                Value::Array(list) => values.extend(list),
+                Value::String(text) if Path::new(&text).is_absolute() => {
+                    _ = files.insert(text.into())
+                }
+                _ => {}
+            }
+        }
+    }
+    Ok(files)
 }
 
 fn conclude(

@@ -70,7 +70,7 @@ impl Runner {
     ) -> Result<Ended, Error> {
         checkpoints.check()?;
         let (latest, materials) = (LatestSaved::default(), &experiment.materials);
-        crate::cli::check_store(store, materials.inputs.iter().map(|it| Path::new(&it.path)))?;
+        crate::cli::check_store(store, experiment)?;
         let crew = self.0.open(experiment, None, latest.clone(), store)?;
         let run = NewRun {
             name: experiment.name(),

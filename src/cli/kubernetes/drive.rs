@@ -28,6 +28,7 @@ pub(super) fn drive(app: &App, arguments: &Arguments, output: Output) -> Result<
     let (started, database) = (Instant::now(), &arguments.database);
     let runner = Runner::new(&arguments.compute)?;
     let experiment = arguments.file.load(app)?;
+    crate::cli::check_store(&database.db, &experiment)?;
     let mut store = Store::create(&database.db)?;
     let mut progress = Progress::new(&experiment);
     let ended = match earlier_run(&mut store, &experiment, arguments.compute.backend.backend)? {

@@ -43,6 +43,7 @@ fn no_command_writes_onto_a_store_by_any_name() {
     }
     lab.assert_refused("new folder/deep/mine", &["checkpoints"]);
     lab.assert_refused("run scenario.json --db other.db-wal", &["part of the store"]);
+    lab.assert_refused("merge swarm-sim.db --db other.db-wal", &["part of the store"]);
     lab.assert_refused("run scenario.json --db folder/new.db", &["checkpoints"]);
     assert_eq!((contents(), lab.files()), before);
 }
@@ -55,6 +56,7 @@ fn no_output_or_store_replaces_an_input_or_another_output() {
     fs::hard_link(lab.path("trace.csv"), lab.path("hard.csv")).unwrap();
     symlink("new.csv", lab.path("link.csv")).unwrap();
     lab.write("walk-journal", &trace);
+    lab.write("second.csv", &trace);
     for words in [
         "export 1 --metrics hard.csv",
         "export 1 --scenario scenario.json",
@@ -62,6 +64,8 @@ fn no_output_or_store_replaces_an_input_or_another_output() {
         "export 1 --device a --model walk-journal --set trace.path=walk-journal",
         "report 1 -o hard.csv",
         "sweep scenario.json -o hard.csv",
+        "sweep scenario.json --vary trace.path=trace.csv,second.csv -o second.csv",
+        "sweep scenario.json --set trace.path=walk-journal --db walk",
         "trace convert trace.csv -o hard.csv",
         "run scenario.json --db hard.csv",
         "run scenario.json --db scenario.json",
