@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use device_api::Device;
 use device_api::engine::{Algorithm, algorithm};
-use learning::Functions;
+use native::Functions;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde_json::Value;
 use settings_file::{Document, SettingsError};

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::fs::File;
 use std::sync::OnceLock;
 
-use learning::ModelSpec;
+use models::ModelSpec;
 use run_store::Fingerprint;
 use serde_json::{Map, Value};
 
@@ -116,8 +116,10 @@ pub(crate) fn engine() -> String {
         device_api::SOURCE_HASH,
         encounter_traces::SOURCE_HASH,
         input_files::SOURCE_HASH,
+        jobs::SOURCE_HASH,
         keyed_random::SOURCE_HASH,
-        learning::SOURCE_HASH,
+        models::SOURCE_HASH,
+        native::SOURCE_HASH,
         sim_core::SOURCE_HASH,
     ])
 }

@@ -1,7 +1,7 @@
 //! The three ways in which a command ends badly.
 
-use device_api::job::JobError;
 use encounter_traces::TraceError;
+use jobs::JobError;
 use run_store::StoreError;
 use settings_file::SettingsError;
 use sim_core::RunError;

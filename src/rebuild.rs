@@ -3,13 +3,13 @@
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
-use device_api::job::{Backend, Floats, ValueId};
-use learning::Layout;
+use jobs::{Backend, Floats, ValueId};
+use models::Layout;
+use pools::{MemoryBudget, ThreadPool};
 use run_store::{Provenance, Run, Store};
 use serde_json::{Value, json};
 use settings_file::Document;
 use sim_core::{Lineage, Recipe};
-use workers::{MemoryBudget, ThreadPool};
 
 use crate::code_fingerprint::{changed, with_built_in_jobs};
 use crate::experiment::Materials;

@@ -9,7 +9,7 @@ use axum::extract::rejection::{PathRejection, QueryRejection};
 use axum::extract::{Path, Query, State};
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
-use device_api::job::ValueId;
+use jobs::ValueId;
 use run_store::browse::RunView;
 use run_store::{Run, Store};
 use schemars::JsonSchema;

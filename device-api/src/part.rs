@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use crate::job::{Op, Passage};
 use crate::tensor::facts::{Facts, Role};
 use crate::{LayerOutline, Model, Tensor};
+use jobs::{Op, Passage};
 
 /// Consecutive layers, or a sub-model on some of the columns.
 #[derive(Clone, Debug)]

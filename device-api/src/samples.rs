@@ -10,7 +10,7 @@ use serde::{Serialize, Serializer};
 use crate::Keys;
 use crate::engine::Catalog;
 use crate::engine::payload::serialize_handle;
-use crate::job::{SampleSet, Split};
+use jobs::{SampleSet, Split};
 
 /// Samples in some order that a device may train or score on: its own, or ones that were sent to it.
 ///

@@ -1,7 +1,7 @@
 //! Who has computed how much of a run.
 
 use device_api::DeviceId;
-use device_api::job::Op;
+use jobs::Op;
 use serde::Serialize;
 
 /// What a pool's workers have done since it started.

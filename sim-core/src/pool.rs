@@ -1,6 +1,6 @@
 //! The trait behind which jobs are scheduled.
 
-use device_api::job::{Job, JobId, Op, Value, ValueId};
+use jobs::{Job, JobId, Op, Value, ValueId};
 
 use crate::{Load, RunError};
 

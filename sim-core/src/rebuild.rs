@@ -3,8 +3,8 @@
 use std::collections::{BTreeSet, VecDeque};
 use std::sync::Arc;
 
-use device_api::job::{Floats, Job, JobId, ValueId};
 use foldhash::HashSet;
+use jobs::{Floats, Job, JobId, ValueId};
 
 use crate::{Order, Pool, RunError, Ticket, Wait};
 

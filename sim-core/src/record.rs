@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use device_api::job::{Floats, Job, JobId, ValueId};
 use device_api::{DeviceId, Metric, Presence, Time};
+use jobs::{Floats, Job, JobId, ValueId};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use device_api::Time;
-use device_api::job::{Floats, JobId, ValueId};
+use jobs::{Floats, JobId, ValueId};
 
 use crate::RunError;
 

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use device_api::engine::Catalog;
-use device_api::job::{JobError, SampleSet};
 use device_api::{DeviceId, Metric, Plan, Time, TrainOptions, Training, Warning};
+use jobs::{JobError, SampleSet};
 
 use crate::{
     Contacts, Evaluation, Fleet, Network, Pool, Position, Recorder, Resumption, RunReport,

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use burn_backends::{BurnBackend, BurnKind};
 pub(crate) use burn_backends::{FittedModule, Modules};
-use device_api::job::Backend;
-use learning::Network;
-use learning::data::Dataset;
+use jobs::Backend;
+use models::Network;
+use models::data::Dataset;
 use serde_json::Value;
 
 use super::BackendName;

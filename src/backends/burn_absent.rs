@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use device_api::job::Backend;
-use learning::Network;
-use learning::data::Dataset;
+use jobs::Backend;
+use models::Network;
+use models::data::Dataset;
 use serde_json::Value;
 
 use super::Basis;

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use burn_backends::BurnKind;
 use clusters::gpus;
-use device_api::job::Backend;
 use gpu_backend::{AdapterInfo, AdapterKind, GpuBackend, GpuError, GpuOptions};
+use jobs::Backend;
 use serde_json::Value;
 
 use super::BackendOptions;

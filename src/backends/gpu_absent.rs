@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use device_api::job::Backend;
+use jobs::Backend;
 use serde_json::Value;
 
 use super::Basis;

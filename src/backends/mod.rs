@@ -14,9 +14,10 @@ use std::fmt;
 use std::sync::Arc;
 
 use device_api::BatchSize;
-use device_api::job::Backend;
-use learning::data::Dataset;
-use learning::{Functions, ModelSpec, NativeBackend, Network, Workload};
+use jobs::Backend;
+use models::data::Dataset;
+use models::{ModelSpec, Network};
+use native::{Functions, NativeBackend, Workload};
 
 use crate::Error;
 

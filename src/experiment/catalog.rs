@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use device_api::engine::Catalog;
-use device_api::job::{SampleSet, Split};
 use device_api::{DeviceId, Keys, ModelOutline};
-use learning::Workload;
-use learning::data::{Features, Goal};
+use jobs::{SampleSet, Split};
+use models::data::{Features, Goal};
+use native::Workload;
 
 /// A workload, and its mean share.
 pub(super) struct WorkloadCatalog(Arc<Workload>, usize);

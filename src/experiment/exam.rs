@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use datasets::DataSettings;
-use device_api::job::{SampleSet, Split};
 use device_api::{DeviceId, Loss, Metric, Plan};
+use jobs::{SampleSet, Split};
 use keyed_random::Random;
-use learning::Workload;
-use learning::data::Targets;
+use models::data::Targets;
+use native::Workload;
 use run_store::ScoredOn;
 use serde_json::json;
 use sha2::{Digest, Sha256};

@@ -17,7 +17,7 @@ pub(crate) struct InputCache {
     pub(super) data: Kept<datasets::LoadedData>,
     /// What a program has given in place of the scenario's `trace` and `data`.
     pub own_trace: Option<encounter_traces::Trace>,
-    pub own_samples: Option<(Vec<Vec<f32>>, learning::data::Targets)>,
+    pub own_samples: Option<(Vec<Vec<f32>>, models::data::Targets)>,
 }
 
 /// Something that was loaded, and what came with it.

@@ -17,13 +17,13 @@ use std::path::Path;
 use std::sync::Arc;
 
 use device_api::engine::Catalog;
-use device_api::job::{Backend, SampleSet};
 use device_api::{DeviceId, Outline, Plan, Server};
+use jobs::{Backend, SampleSet};
+use pools::{MemoryBudget, Spill, ThreadPool};
 use run_store::{DeviceRow, Input, ScoredOn};
 use serde_json::Value;
 use settings_file::Document;
 use sim_core::{Exam, Fleet, Outcome, Pool, Recorder, RunError, Simulation, Start};
-use workers::{MemoryBudget, Spill, ThreadPool};
 
 use self::catalog::WorkloadCatalog;
 use self::fleet::Assembly;

@@ -11,11 +11,11 @@ use std::path::{Path, PathBuf};
 
 use device_api::Device;
 use encounter_traces::Trace;
-use learning::data::Targets;
+use models::data::Targets;
+use pools::ThreadPool;
 use serde::Serialize;
 use serde_json::json;
 use settings_file::Document;
-use workers::ThreadPool;
 
 use self::results::Collector;
 use crate::backends::BackendOptions;

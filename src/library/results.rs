@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use device_api::job::{Floats, ValueId};
 use device_api::{DeviceId, Metric, Time, Warning, WarningKind};
+use jobs::{Floats, ValueId};
 use serde_json::Value;
 use sim_core::{DeviceState, MessageRecord, Outcome, Record, Recorder, RunError};
 

@@ -5,9 +5,9 @@ use std::rc::Rc;
 
 use device_api::engine::AnyDevice;
 use device_api::{Device, Tensor, Time};
+use pools::ThreadPool;
 use self_cell::{MutBorrow, self_cell};
 use sim_core::{Event, Record, Recorder, RunError, Simulation, Stepwise};
-use workers::ThreadPool;
 
 use super::results::{Collector, Message, Results};
 use crate::Error;

@@ -4,13 +4,11 @@ use std::num::NonZeroUsize;
 use std::path::Path;
 use std::sync::Arc;
 
-use device_api::job::Backend;
+use jobs::Backend;
+use pools::{Cores, IdlePool, MemoryBudget, Spill, ThreadPool};
 use run_store::Run;
 use sim_core::{LatestSaved, Load, Pool};
-use workers::{
-    ClusterError, ClusterOptions, ClusterPool, Cores, IdlePool, MemoryBudget, Spill, ThreadPool,
-    Work,
-};
+use workers::{ClusterError, ClusterOptions, ClusterPool, Work};
 
 use super::{ComputeOptions, catch_interrupts, is_interrupted};
 use crate::remote::Assignment;

@@ -15,7 +15,7 @@ use std::collections::BTreeMap;
 use datasets::{DataSettings, PartitionSettings};
 use device_api::{Compression, Training};
 use encounter_traces::{TopologySettings, TraceSettings};
-use learning::ModelSpec;
+use models::ModelSpec;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};

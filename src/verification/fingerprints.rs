@@ -3,7 +3,7 @@
 use std::hash::{DefaultHasher, Hasher};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use device_api::job::{Backend, Batching, JobError, JobId, Task, Values};
+use jobs::{Backend, Batching, JobError, JobId, Task, Values};
 
 pub(super) struct Fingerprinting {
     backend: Arc<dyn Backend>,

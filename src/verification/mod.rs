@@ -6,10 +6,10 @@ use std::num::NonZeroUsize;
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 
-use device_api::job::{Job, Op};
+use jobs::{Job, Op};
+use pools::ShuffledPool;
 use serde::Serialize;
 use sim_core::{Event, Origin, Pool, Record, Recorder, RunError, Simulation};
-use workers::ShuffledPool;
 
 use self::fingerprints::Fingerprinting;
 use crate::experiment::InputCache;

@@ -1,12 +1,12 @@
 //! Same scenario, same seed, same digest.
 
+use pools::ShuffledPool;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
 use sim_core::Record;
 use swarm_sim::internal::BackendOptions;
 use swarm_sim::{App, Context, Device, DeviceId, Encounter, Model};
-use workers::ShuffledPool;
 
 use crate::lab::{Lab, on_threads};
 
@@ -136,7 +136,7 @@ fn evaluation_and_checkpoints_change_no_result() {
 fn every_instruction_set_gives_one_digest() {
     let lab = Lab::of_four().with("model.hidden", json!([37, 19]));
     let digest = lab.run("")["digest"].take();
-    for instructions in learning::Instructions::available() {
+    for instructions in native::Instructions::available() {
         let mut command = lab.command("run scenario.json --json");
         let output = command.env("SWARM_SIM_INSTRUCTIONS", instructions.name()).output().unwrap();
         assert_eq!(

@@ -1,10 +1,10 @@
 //! Every algorithm ends all its rounds, with one digest on any pool, in worlds where a careless one
 //! would wait for ever.
 
+use pools::ShuffledPool;
 use serde_json::{Value, json};
 use swarm_sim::App;
 use swarm_sim::internal::BackendOptions;
-use workers::ShuffledPool;
 
 use crate::lab::{Lab, on_threads};
 

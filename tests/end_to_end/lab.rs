@@ -6,13 +6,13 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
+use pools::ThreadPool;
 use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
 use serde_json::{Value, json};
 use sim_core::{Outcome, Record, RunError};
 use swarm_sim::App;
 use swarm_sim::internal::{BackendOptions, Experiment};
-use workers::ThreadPool;
 
 pub const REPOSITORY: &str = env!("CARGO_MANIFEST_DIR");
 

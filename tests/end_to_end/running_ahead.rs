@@ -1,6 +1,6 @@
 //! The event loop waits for a slow pool before the jobs that it has ordered could fill the memory.
 
-use device_api::job::{Floats, JobId, Op};
+use jobs::{Floats, JobId, Op};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use sim_core::{Delivery, Order, Pool, Record, Recorder, Report, RunError, Wait};

@@ -3,10 +3,10 @@
 use super::codec::Codec;
 use super::memory::{Pair, Series};
 use super::trail::Trail;
-use crate::job::Op;
 use crate::tensor::facts::Role;
 use crate::tensor::kinds::Terms;
 use crate::{Keys, Tensor};
+use jobs::Op;
 
 /// Which of a received model's weights a sparse code has carried.
 #[derive(Clone)]

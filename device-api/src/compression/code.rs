@@ -1,9 +1,9 @@
 //! One tensor's code: its size, and the jobs that give what is decoded from it.
 
 use crate::engine::{Host, Work};
-use crate::job::{Compressor, Draw, Op};
 use crate::tensor::facts::Facts;
 use crate::{Compression, Scalar, Tensor};
+use jobs::{Compressor, Draw, Op};
 
 /// The size of a number, a scale or a seed.
 pub(super) const WORD: u64 = 32;

@@ -9,10 +9,10 @@ use super::memory::{Memory, Pair};
 use super::trail::Trail;
 use super::updates::Channel;
 use crate::engine::Host;
-use crate::job::Draw;
 use crate::message_path::{Hop, Item, Receipt, Stage};
 use crate::tensor::facts::Role;
 use crate::{Compression, DeviceId, Direction, Tensor};
+use jobs::Draw;
 
 /// What all of a run's devices remember for compression. Clones share it.
 #[derive(Clone, Default)]

@@ -5,9 +5,9 @@ use std::rc::{Rc, Weak};
 
 use super::trail::{Line, Request, Trail};
 use super::updates::{Backlog, Channel};
-use crate::job::{Draw, ValueId};
 use crate::tensor::facts::Role;
 use crate::{DeviceId, Tensor};
+use jobs::{Draw, ValueId};
 
 /// Two devices, in either direction. A device and itself stand for what it keeps alone.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

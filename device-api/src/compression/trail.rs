@@ -5,9 +5,9 @@ use std::rc::Rc;
 
 use super::averaging::Sent;
 use super::memory::Origin;
-use crate::job::{Binary, ValueId};
 use crate::tensor::facts::Role;
 use crate::{DeviceId, Keys, Scalar, Tensor};
+use jobs::{Binary, ValueId};
 
 /// Stands for all that descends from one model that was drawn, or made from the shared start.
 #[derive(Default)]

@@ -7,9 +7,9 @@ use super::codec::{Codec, Coded};
 use super::memory::Pair;
 use super::trail::Trail;
 use crate::engine::Host;
-use crate::job::ValueId;
 use crate::message_path::Hop;
 use crate::{DeviceId, Tensor};
+use jobs::ValueId;
 
 /// A place in the messages from one device to another, whose changes add up.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -12,10 +12,10 @@ use super::memory::{Origin, Pair, Reference, Series};
 use super::trail::{Request, Trail};
 use super::updates::Channel;
 use crate::engine::Host;
-use crate::job::Op;
 use crate::message_path::Hop;
 use crate::tensor::facts::{Facts, Role};
 use crate::{Keys, Scalar, Tensor};
+use jobs::Op;
 
 /// Weights as the receiver decodes them.
 struct Decoded {

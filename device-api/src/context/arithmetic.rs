@@ -1,10 +1,10 @@
 //! The jobs that a device can ask for.
 
-use crate::job::Metric;
 use crate::{
     Context, Device, KeptState, Model, Samples, Scalar, Stepper, Tensor, Time, TrainOptions,
     Training,
 };
+use jobs::Metric;
 
 /// Arithmetic. Each call charges simulated time and returns at once.
 impl<D: Device> Context<'_, D> {

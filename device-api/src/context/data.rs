@@ -2,8 +2,8 @@
 
 use keyed_random::{Draw, Random};
 
-use crate::job::SampleSet;
 use crate::{Context, Device, Samples, Server};
+use jobs::SampleSet;
 
 /// This device's data.
 impl<D: Device> Context<'_, D> {

@@ -3,13 +3,13 @@
 use std::ops::Range;
 
 use crate::engine::Work;
-use crate::job::{Op, Passage, SampleSet};
 use crate::samples::View;
 use crate::tensor::facts::Facts;
 use crate::{
     Context, Device, ForwardPass, Gradients, LayerOutline, Model, ModelOutline, Part, Samples,
     Tensor,
 };
+use jobs::{Op, Passage, SampleSet};
 
 /// The model's outputs, and its parts.
 impl<D: Device> Context<'_, D> {

@@ -1,8 +1,8 @@
 //! Tensors from numbers, from chance, and from users' functions.
 
-use crate::job::Op;
 use crate::tensor::facts::{Facts, Role};
 use crate::{Context, Device, Scalar, Tensor};
+use jobs::Op;
 
 /// New tensors.
 impl<D: Device> Context<'_, D> {

@@ -1,7 +1,7 @@
 //! What the engine asks about the model and the data.
 
-use crate::job::{SampleSet, Split};
 use crate::{DeviceId, Keys, ModelOutline};
+use jobs::{SampleSet, Split};
 
 /// The facts about the model and the data that need no arithmetic.
 pub trait Catalog {

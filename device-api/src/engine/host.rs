@@ -6,8 +6,8 @@ use std::rc::Rc;
 use serde_json::Value;
 
 use super::{Learner, Payload, Work};
-use crate::job::{Draw, ValueId};
 use crate::{DeviceId, Model, Plan, Presence, Resources, Tensor, Time, WarningKind};
+use jobs::{Draw, ValueId};
 
 /// A message and its measurements.
 pub struct Parcel {

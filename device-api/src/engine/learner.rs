@@ -5,13 +5,13 @@ use std::rc::Rc;
 use smallvec::{SmallVec, smallvec};
 
 use super::{Catalog, Codec, Ledger, Work};
-use crate::job::{Draw, Metric, Op, OptimizerState, Phase, SampleSet, Terms, Train};
 use crate::tensor::age::Age;
 use crate::tensor::facts::Facts;
 use crate::tensor::kinds::Frozen;
 use crate::tensor::statistics::Share;
 use crate::training::Course;
 use crate::{Compression, Model, Optimizer, Samples, Scalar, Tensor, TrainOptions, Training};
+use jobs::{Draw, Metric, Op, OptimizerState, Phase, SampleSet, Terms, Train};
 
 /// A backward pass costs about twice a forward pass.
 const PASSES_IN_A_STEP: u64 = 3;

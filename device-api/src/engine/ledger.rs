@@ -8,9 +8,9 @@ use smallvec::SmallVec;
 
 use super::Catalog;
 use crate::Tensor;
-use crate::job::{Job, JobId, Op, ValueId};
 use crate::tensor::facts::{Facts, Role};
 use crate::tensor::kinds::{Frozen, Kinds, Layout};
+use jobs::{Job, JobId, Op, ValueId};
 
 /// Arithmetic that costs simulated time.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

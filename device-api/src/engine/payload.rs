@@ -6,8 +6,8 @@ use serde::ser::{self, Serialize, Serializer};
 use smallvec::SmallVec;
 
 use crate::Tensor;
-use crate::job::ValueId;
 use crate::message_path::walk;
+use jobs::ValueId;
 
 /// What a message carries.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::facts::{Facts, Role};
 use super::{Scalar, Tensor};
-use crate::job::{Binary, Op, Unary};
+use jobs::{Binary, Op, Unary};
 
 impl Tensor {
     /// A tensor of this length with `value` in every element.

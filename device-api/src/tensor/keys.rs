@@ -9,7 +9,7 @@ use super::facts::Facts;
 use super::kinds::Kinds;
 use super::{Scalar, Tensor};
 use crate::engine::payload::serialize_handle;
-use crate::job::Op;
+use jobs::Op;
 
 /// A set of positions in a tensor, collected from ranges in any order.
 ///

@@ -10,7 +10,7 @@ use smallvec::{SmallVec, smallvec};
 use super::facts::{Facts, Role};
 use super::statistics::{self, Share, Term};
 use super::{Keys, Tensor};
-use crate::job::Op;
+use jobs::Op;
 
 /// Which of a tensor's positions are of which kind.
 #[derive(Debug)]

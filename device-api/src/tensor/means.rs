@@ -7,7 +7,7 @@ use super::facts::{Facts, Role};
 use super::kinds::Terms;
 use super::{Scalar, Tensor};
 use crate::compression::filled_for_mean;
-use crate::job::{Binary, Op};
+use jobs::{Binary, Op};
 
 /// A weight in [`Tensor::weighted_mean`]: an `f64`, or a [`Scalar`] that is yet to be computed.
 pub trait Weight: Sized {

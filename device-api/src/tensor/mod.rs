@@ -42,8 +42,8 @@ use crate::compression::Trail;
 use crate::engine::Ledger;
 use crate::engine::ledger::Entry;
 use crate::engine::payload::serialize_handle;
-use crate::job::ValueId;
 use crate::message_path::walk;
+use jobs::ValueId;
 
 /// A vector of numbers: a model, an update, a velocity.
 ///

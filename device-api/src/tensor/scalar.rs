@@ -5,7 +5,7 @@ use std::ops::{Add, Div, Mul, Sub};
 use serde::{Serialize, Serializer};
 
 use super::Tensor;
-use crate::job::Op;
+use jobs::Op;
 
 /// One computed number, such as a loss. Branch on it with [`Context::read`](crate::Context::read),
 /// or without waiting for it with [`Scalar::if_less`].

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::options::Length;
 use super::{BatchSize, Schedule, TrainOptions, Training};
-use crate::job::Phase;
+use jobs::Phase;
 
 /// The steps of one training.
 #[derive(Debug, Default, PartialEq)]

@@ -4,10 +4,10 @@ use serde::Serialize;
 use smallvec::SmallVec;
 
 use crate::engine::{Learner, Work};
-use crate::job::{Op, OptimizerState, Step};
 use crate::tensor::age::Age;
 use crate::tensor::facts::Facts;
 use crate::{Optimizer, Tensor};
+use jobs::{Op, OptimizerState, Step};
 
 /// An optimizer and its state, for [`Context::apply_gradient`](crate::Context::apply_gradient).
 ///

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use device_api::Keys;
-use device_api::job::{Floats, ValueId};
 use foldhash::HashMap;
+use jobs::{Floats, ValueId};
 
 /// The models that stand for all are in memory together.
 const MODELS_MAX: usize = 128;

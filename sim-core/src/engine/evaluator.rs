@@ -6,8 +6,8 @@ use std::rc::Rc;
 
 use device_api::DeviceId;
 use device_api::engine::Catalog;
-use device_api::job::{Op, ValueId};
 use foldhash::HashMap;
+use jobs::{Op, ValueId};
 
 use crate::{Evaluation, Exam, Position, RunError, Spread};
 

@@ -4,8 +4,8 @@ use std::any::Any;
 use std::rc::Rc;
 
 use device_api::engine::{Beacon, Host, Learner, Parcel, Payload, Work};
-use device_api::job::{Draw, ValueId};
 use device_api::{DeviceId, Model, Plan, Presence, Resources, Tensor, Time, WarningKind};
+use jobs::{Draw, ValueId};
 
 use super::agenda::Happening;
 use super::world::{Status, World};

@@ -3,9 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, BinaryHeap};
 
-use device_api::job::Draw;
 use device_api::{DeviceId, Presence, Time};
 use foldhash::HashMap;
+use jobs::Draw;
 use keyed_random::Random;
 
 use crate::{Availability, Fleet};

@@ -1,8 +1,8 @@
 //! When a device's work starts and ends, given its speed, its slowdowns and its host's cores.
 
 use device_api::engine::Work;
-use device_api::job::Draw;
 use device_api::{DeviceId, Time};
+use jobs::Draw;
 use keyed_random::Random;
 
 use crate::{Fleet, Slowdowns};

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use device_api::engine::AnyDevice;
-use device_api::job::Floats;
 use device_api::{DeviceId, Tensor, Time};
+use jobs::Floats;
 
 use super::{Engine, Halt, World};
 use crate::{Origin, Outcome, Pool, Recorder, RunError, Simulation, StoppedBy};

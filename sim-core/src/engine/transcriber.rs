@@ -2,7 +2,7 @@
 
 use device_api::DeviceId;
 use device_api::engine::{self, catch_panic};
-use device_api::job::{Job, Op};
+use jobs::{Job, Op};
 use serde_json::Value;
 
 use super::Engine;

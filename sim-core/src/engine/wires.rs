@@ -2,9 +2,9 @@
 
 use std::collections::hash_map::Entry;
 
-use device_api::job::Draw;
 use device_api::{DeviceId, Time};
 use foldhash::HashMap;
+use jobs::Draw;
 use keyed_random::Random;
 
 use crate::{Fleet, Network};

@@ -5,9 +5,9 @@ use std::collections::VecDeque;
 use std::rc::Rc;
 
 use device_api::engine::{Beacon, Event, Learner, Work};
-use device_api::job::Draw;
 use device_api::{DeviceId, Metric, Model, Plan, Presence, Tensor, Time, WarningKind};
 use foldhash::HashMap;
+use jobs::Draw;
 
 use super::Halt;
 use super::agenda::Agenda;

@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 use std::sync::Arc;
 
-use device_api::job::{Floats, Value, ValueId};
 use foldhash::HashMap;
+use jobs::{Floats, Value, ValueId};
 
 use super::{Graph, Node, Slot};
 

@@ -6,8 +6,8 @@ use std::cmp::Reverse;
 use std::collections::hash_map::Entry;
 use std::collections::{BinaryHeap, VecDeque};
 
-use device_api::job::{JobId, Op, Task, Value, ValueId, Values};
 use foldhash::HashMap;
+use jobs::{JobId, Op, Task, Value, ValueId, Values};
 use smallvec::{SmallVec, smallvec};
 
 use crate::{Delivery, Order, Report, Ticket, Wait};
@@ -239,7 +239,7 @@ impl Graph {
 mod tests {
     use std::sync::Arc;
 
-    use device_api::job::{Floats, Job};
+    use jobs::{Floats, Job};
 
     use super::*;
 

@@ -8,9 +8,9 @@ mod training;
 use std::rc::Rc;
 
 use device_api::engine::Algorithm;
-use device_api::job::Draw;
 use device_api::{DeviceId, Outline, Plan, Server};
 use input_files::InputError;
+use jobs::Draw;
 use keyed_random::Random;
 use serde_json::{Map, Value, json};
 use settings_file::Document;

@@ -1,8 +1,8 @@
 //! Keras's default start: Glorot and Bengio's uniform kernels, and biases of zero.
 
-use device_api::job::Draw;
+use jobs::Draw;
 use keyed_random::Random;
-use learning::Workload;
+use native::Workload;
 
 /// The layers that are neither dense nor convolutions start as they otherwise would.
 pub(in crate::experiment) fn draw(workload: &Workload) -> Vec<f32> {

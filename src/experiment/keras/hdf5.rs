@@ -8,7 +8,7 @@ use std::ops::Range;
 use hdf5_reader::error::Error;
 use hdf5_reader::group::Group;
 use hdf5_reader::{Datatype, Hdf5File};
-use learning::model::{LayerKind, Network};
+use models::{LayerKind, Network};
 
 const REMEDY: &str = "make `model` and the data set match those that the file was trained with";
 

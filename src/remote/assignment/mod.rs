@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use device_api::{BatchSize, Loss};
-use learning::data::{Dataset, Partition};
-use learning::{Functions, Layout, ModelSpec, Workload};
+use models::data::{Dataset, Partition};
+use models::{Layout, ModelSpec};
+use native::{Functions, Workload};
 use run_store::Fingerprint;
 use serde::{Deserialize, Serialize};
 use workers::{Prepared, Workshop};

@@ -1,9 +1,9 @@
 //! Each algorithm ends all its rounds, with one digest on any pool, in awkward worlds.
 
+use pools::ShuffledPool;
 use serde_json::{Value, json};
 use swarm_sim::App;
 use swarm_sim::internal::BackendOptions;
-use workers::ShuffledPool;
 
 use super::{on, trained};
 use crate::lab::{Lab, on_threads};

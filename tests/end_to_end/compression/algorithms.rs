@@ -1,9 +1,9 @@
 //! Compression under the built-in algorithms.
 
+use pools::ShuffledPool;
 use serde_json::{Value, json};
 use swarm_sim::App;
 use swarm_sim::internal::BackendOptions;
-use workers::ShuffledPool;
 
 use crate::lab::{Lab, number, on_threads};
 

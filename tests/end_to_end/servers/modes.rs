@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use device_api::job::Op;
+use jobs::Op;
 use serde_json::{Value, json};
 use sim_core::Record;
 

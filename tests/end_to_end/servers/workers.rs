@@ -1,6 +1,6 @@
 //! Four workers of a parameter server, and what the records say that they did.
 
-use device_api::job::{Op, SampleSet};
+use jobs::{Op, SampleSet};
 use serde_json::{Value, json};
 use sim_core::Record;
 use swarm_sim::App;

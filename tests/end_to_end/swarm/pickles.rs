@@ -44,7 +44,7 @@ fn a_converted_model_predicts_what_it_did_in_keras() {
             String::from_utf8(output.stdout).unwrap()
         };
         let loss = run_script("tests/end_to_end/swarm/keras_reference.py", dataset);
-        run_script("swarm-config/pickle_to_safetensors.py", "start.pickle");
+        run_script("io/swarm-config/pickle_to_safetensors.py", "start.pickle");
         let run = lab.json(
             r#"run swarm.json --set data={"dataset":"numpy","path":"data.npz","test_path":"data.npz"}
             --set partition={"kind":"iid"} --set stop.seconds=0"#,

@@ -26,7 +26,7 @@ fn a_dry_run_is_refused_where_a_device_reads_a_value() {
     let lab = Lab::new(&["0,1,0,5", "0,1,9,5"]).scripted(json!({ "1 parts": ["score"] }));
     let experiment = lab.load(&swarm_sim::App::new().device::<crate::probe::Probe>("probe"));
     let outcome =
-        experiment.dry().unwrap().simulate(&mut workers::IdlePool::default(), &mut Vec::new());
+        experiment.dry().unwrap().simulate(&mut pools::IdlePool::default(), &mut Vec::new());
     let error = swarm_sim::Error::from(outcome.unwrap_err());
     assert_eq!(error.exit_status(), 2);
     assert!(

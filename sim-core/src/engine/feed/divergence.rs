@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use device_api::Time;
-use device_api::job::{Job, JobId};
+use jobs::{Job, JobId};
 
 use crate::{Evaluation, Origin, Resumption};
 
@@ -68,7 +68,7 @@ impl Divergence {
 
 #[cfg(test)]
 mod tests {
-    use device_api::job::Op;
+    use jobs::Op;
 
     use super::*;
 

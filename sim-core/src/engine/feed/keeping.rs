@@ -1,7 +1,7 @@
 //! Takes checkpoints, and goes on from one.
 
 use device_api::engine::{Ledger, Work};
-use device_api::job::ValueId;
+use jobs::ValueId;
 
 use super::{Feed, Purpose};
 use crate::{Checkpoint, Order, Position, Record, Resumption, RunError};

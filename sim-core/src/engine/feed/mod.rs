@@ -10,8 +10,8 @@ use std::time::{Duration, Instant};
 use device_api::DeviceId;
 use device_api::Keys;
 use device_api::engine::{Learner, Ledger};
-use device_api::job::{Floats, Job, ValueId};
 use foldhash::HashMap;
+use jobs::{Floats, Job, ValueId};
 
 use self::divergence::Divergence;
 pub(super) use self::keeping::Spacing;

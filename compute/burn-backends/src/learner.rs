@@ -1,0 +1,182 @@
+//! Gradients and scores of a model, wherever its tensors live.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use burn::tensor::activation::log_softmax;
+use burn::tensor::{Device, Tensor, TensorData};
+use jobs::{Draw, Floats, JobError, Metric, Op, SampleSet, Split};
+use native::workload::Batch;
+use native::{Loss, Workload};
+
+use crate::pass::{Mode, Pass};
+
+/// Fixed, since the size of a batch chooses burn's kernels and so their rounding.
+pub(crate) const SCORE_BATCH_SIZE: usize = 256;
+
+/// A network as a function of its weights: one flat tensor for each entry of its layout.
+pub(crate) trait Model: Send + Sync {
+    /// A training pass replaces the running statistics in `weights`. The module's own loss is
+    /// worked out only if there are `targets`.
+    fn predict(
+        &self,
+        weights: &mut [Tensor<1>],
+        samples: Tensor<2>,
+        targets: Option<Tensor<2>>,
+        pass: &mut Pass,
+    ) -> Prediction;
+
+    /// What leaves some of the layers, given their tensors alone. A module is one layer.
+    fn run_layers(
+        &self,
+        _layers: Range<usize>,
+        weights: &mut [Tensor<1>],
+        input: Tensor<2>,
+        pass: &mut Pass,
+    ) -> Tensor<2> {
+        self.predict(weights, input, None, pass).outputs
+    }
+}
+
+pub(crate) struct Prediction {
+    /// `[batch, outputs]`.
+    pub outputs: Tensor<2>,
+    pub own_loss: Option<Tensor<1>>,
+}
+
+/// Makes batches of the data set.
+pub(crate) trait Feed {
+    /// `[rows, features]`.
+    fn samples(&self, split: Split, rows: &[u32]) -> Tensor<2>;
+
+    /// `[rows, outputs]`, one-hot for labels.
+    fn targets(&self, split: Split, rows: &[u32]) -> Tensor<2>;
+
+    /// Copies a result to host memory.
+    fn read(&self, tensor: Tensor<1>) -> Result<Vec<f32>, JobError> {
+        download(tensor)
+    }
+}
+
+/// What one training pass gives for one tensor of the layout.
+pub(crate) enum Update {
+    Gradient(Tensor<1>),
+    /// The new value of a running statistic.
+    Statistic(Tensor<1>),
+    /// It is frozen, or this pass did not use it.
+    Nothing,
+}
+
+pub(crate) struct Learner {
+    pub workload: Arc<Workload>,
+    pub model: Arc<dyn Model>,
+    pub has_own_loss: bool,
+}
+
+impl Learner {
+    /// The place of each tensor in the flat vector.
+    pub fn places(&self) -> impl Iterator<Item = Range<usize>> {
+        self.workload.network().layout().tensors().map(|(_, place)| place)
+    }
+
+    /// Refuses what a module with a loss of its own cannot do.
+    pub fn check_loss(&self, op: &Op) -> Result<(), JobError> {
+        if self.has_own_loss && matches!(op, Op::LossGradient(_)) {
+            return Err(JobError(
+                "this algorithm takes the loss apart from the model, which a module's own loss does \
+                 not allow; remove the module's loss, and set training.loss"
+                    .into(),
+            ));
+        }
+        Ok(())
+    }
+
+    /// One forward and backward pass.
+    pub fn step(
+        &self,
+        weights: Vec<Tensor<1>>,
+        feed: &dyn Feed,
+        batch: &Batch,
+        draw: Draw,
+        soft_targets: Option<&[f32]>,
+    ) -> Vec<Update> {
+        let workload = &*self.workload;
+        let track = |(tensor, place): (Tensor<1>, _)| {
+            tensor.autodiff().set_require_grad(workload.is_trainable(&place))
+        };
+        let mut weights: Vec<_> = weights.into_iter().zip(self.places()).map(track).collect();
+        let samples = feed.samples(batch.split, batch.rows);
+        let shape = [batch.rows.len(), workload.network().outputs()];
+        let targets = match soft_targets {
+            Some(targets) => upload(targets.to_vec(), shape, &samples.device()),
+            None => feed.targets(batch.split, batch.rows),
+        };
+        let (samples, targets) = (samples.autodiff(), targets.autodiff());
+        let pass = &mut Pass::new(Mode::Training { workload, draw, step: batch.step });
+        let Prediction { outputs, own_loss } =
+            self.model.predict(&mut weights, samples, Some(targets.clone()), pass);
+        let loss = own_loss.unwrap_or_else(|| loss(workload.loss(), outputs, targets));
+
+        let mut gradients = loss.is_tracked().then(|| loss.backward());
+        let tensors = workload.network().layout().tensors();
+        let update = |(weight, statistic): (Tensor<1>, bool)| {
+            if statistic {
+                return Update::Statistic(weight.without_autodiff());
+            }
+            let gradient = gradients.as_mut().and_then(|all| weight.grad_remove(all));
+            gradient.map_or(Update::Nothing, Update::Gradient)
+        };
+        weights.into_iter().zip(tensors.map(|(tensor, _)| tensor.statistic)).map(update).collect()
+    }
+
+    /// The output of an `Op::Score`.
+    pub fn score(
+        &self,
+        mut weights: Vec<Tensor<1>>,
+        feed: &dyn Feed,
+        samples: &SampleSet,
+        metrics: &[Metric],
+    ) -> Result<Floats, JobError> {
+        let (split, rows) = self.workload.rows(samples)?;
+        let rows: Vec<u32> = rows.iter().collect();
+        let wants_own_loss = self.has_own_loss && metrics.contains(&Metric::Loss);
+        let (mut scorer, mut own_loss_sum) = (self.workload.scorer(split, metrics), 0.0);
+        for rows in rows.chunks(SCORE_BATCH_SIZE) {
+            let targets = wants_own_loss.then(|| feed.targets(split, rows));
+            let pass = &mut Pass::new(Mode::Inference);
+            let Prediction { outputs, own_loss } =
+                self.model.predict(&mut weights, feed.samples(split, rows), targets, pass);
+            scorer.add(rows.iter().copied(), &feed.read(outputs.flatten(0, 1))?);
+            if let Some(loss) = own_loss {
+                own_loss_sum += f64::from(feed.read(loss)?[0]) * rows.len() as f64;
+            }
+        }
+        let mut scores = scorer.finish();
+        for (score, metric) in scores.iter_mut().zip(metrics) {
+            if wants_own_loss && *metric == Metric::Loss && !rows.is_empty() {
+                *score = (own_loss_sum / rows.len() as f64) as f32;
+            }
+        }
+        Ok(scores)
+    }
+}
+
+fn loss(loss: Loss, outputs: Tensor<2>, targets: Tensor<2>) -> Tensor<1> {
+    match loss {
+        Loss::CrossEntropy => (log_softmax(outputs, 1) * targets).sum_dim(1).mean().neg(),
+        Loss::Mse => (outputs - targets).square().mean(),
+        other => unreachable!("{other:?} is missing from this backend"),
+    }
+}
+
+pub(crate) fn upload<const D: usize>(
+    values: Vec<f32>,
+    shape: [usize; D],
+    device: &Device,
+) -> Tensor<D> {
+    Tensor::from_data(TensorData::new(values, shape), device)
+}
+
+pub(crate) fn download(tensor: Tensor<1>) -> Result<Vec<f32>, JobError> {
+    tensor.try_into_vec_as().map_err(|error| JobError(format!("burn could not compute: {error}")))
+}

@@ -1,0 +1,36 @@
+//! Max and average pooling.
+
+use models::{Layer, Window};
+
+use super::builder::{Builder, Tensor};
+use super::linear::sliding;
+use crate::kernels::{Kernel, wgsl};
+
+impl<'a> Builder<'a> {
+    pub(super) fn pool(
+        &mut self,
+        layer: &'a Layer,
+        window: Window,
+        takes_max: bool,
+        input: Tensor,
+    ) -> Tensor {
+        let output = self.tensor(layer.output.iter().product(), input.gradient.is_some(), None);
+        let remembers = takes_max && input.gradient.is_some();
+        let chosen = self.per_row(if remembers { output.len } else { 0 });
+        let kernel = move |name, code| {
+            let kernel = sliding(Kernel::new(name, code), &layer.input, &layer.output, window);
+            kernel.flag("TAKES_MAX", takes_max).argument("chosen", chosen)
+        };
+        self.kernels.push(
+            (kernel("pool forward", wgsl!("pool_forward")).each(output.len))
+                .flag("REMEMBERS", remembers)
+                .argument("input", input.values)
+                .argument("output", output.values),
+        );
+        self.on_way_back(output, move |builder, gradient| {
+            let kernel = kernel("pool backward", wgsl!("pool_backward")).each(input.len);
+            builder.write_input_gradient(kernel.argument("output_gradient", gradient), input);
+        });
+        output
+    }
+}

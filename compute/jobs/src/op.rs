@@ -1,0 +1,211 @@
+//! The algebra of jobs.
+//!
+//! The lineage stores these types by variant position, so new variants go last.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use keyed_random::Draw;
+use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
+
+use crate::{Binary, Compressor, OptimizerState, Step, Train, Unary};
+
+/// What a job computes. Each variant states `inputs → outputs`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Op {
+    /// `→ model`: freshly drawn weights.
+    Initialize(Draw),
+    /// `→ tensor`: these very numbers.
+    Literal(Arc<[f32]>),
+    /// `→ tensor`: one number, repeated.
+    Fill {
+        /// The number of elements.
+        len: u32,
+        /// Each element.
+        value: f32,
+    },
+    /// `→ tensor`: elements drawn uniformly from [0, 1).
+    Uniform {
+        /// The number of elements.
+        len: u32,
+        /// The stream to draw from.
+        draw: Draw,
+    },
+    /// `model [, optimizer state] [, terms…] → model [, optimizer state]`, as [`Train::state`] and
+    /// [`Train::terms`] say.
+    Train(Train),
+    /// `model → gradient` of the mean loss over one batch, in training mode and without weight
+    /// decay or clipping. It is zero at frozen weights and running statistics, and for no samples.
+    Gradient {
+        /// What the batch is drawn from.
+        samples: SampleSet,
+        /// The batch is the first that [`Op::Train`] would take with this size and draw.
+        batch_size: u32,
+        /// The stream of the batch order and dropout masks.
+        draw: Draw,
+    },
+    /// `model → one element for each metric`, in inference mode. Each is NaN for no samples.
+    Score {
+        /// What the model is scored on.
+        samples: SampleSet,
+        /// What to report.
+        metrics: SmallVec<[Metric; 8]>,
+    },
+    /// `x₀, x₁, … → Σ wᵢ xᵢ`: w₀x₀, then one fused multiply-add for each further input, in order.
+    Combine(SmallVec<[f32; 4]>),
+    /// `a, b → a ⊙ b`.
+    Multiply,
+    /// `tensor → scalar`: the Euclidean norm.
+    Norm,
+    /// `left, right, a, b → a` if scalar `left` is less than scalar `right`, else `b`. NaN counts as
+    /// greater than every number, so that a diverged candidate never wins and is always replaced.
+    ChooseIfLess,
+    /// `→ tensor`: elements drawn from the standard normal distribution.
+    Normal {
+        /// The number of elements.
+        len: u32,
+        /// The stream to draw from.
+        draw: Draw,
+    },
+    /// `tensor → tensor`, element by element.
+    Map(Unary),
+    /// `a, b → tensor`, element by element. A scalar `b` is paired with every element of `a`.
+    Zip(Binary),
+    /// `tensor → scalar`: the sum of the elements.
+    Sum,
+    /// `a, b → scalar`: Σ aᵢbᵢ.
+    Dot,
+    /// `tensor → tensor`: the elements at these places, which ascend and do not overlap.
+    Pick(Arc<[Range<u32>]>),
+    /// `tensor, values → tensor` with `values` at these places, as [`Op::Pick`] would take them.
+    Put(Arc<[Range<u32>]>),
+    /// `x₀, x₁, … → tensor`: all of them, end to end.
+    Join,
+    /// `weights, gradient [, optimizer state] → weights [, optimizer state]`.
+    Step(Step),
+    /// `weights [, activations] → activations` that leave the last of the layers.
+    Forward(Passage),
+    /// `weights [, activations], gradient of the output → gradient of the weights [, gradient of the
+    /// activations]`. It repeats the forward pass, in training mode. No running statistic moves.
+    Backward(Passage),
+    /// `outputs → gradient` of the mean loss over these samples, for which a model gave `outputs`.
+    LossGradient(SampleSet),
+    /// `outputs → probabilities`: the softmax of each sample's outputs.
+    Softmax,
+    /// `tensor → tensor [, scalar]`: what is left of it after a lossy code.
+    Compress(Compressor, Draw),
+    /// `x₀, x₁, … → tensor`: a user's function.
+    Function {
+        /// The name under which the program registered it.
+        name: Arc<str>,
+        /// The number of elements that it gives.
+        len: u32,
+    },
+    /// `base, values, mask → tensor`: `values` where `mask` is not zero, and `base` elsewhere.
+    Overlay,
+    /// As [`Op::Train`], with no layer frozen.
+    TrainUnfrozen(Train),
+}
+
+impl Op {
+    /// Whether it takes samples or activations through layers.
+    pub fn runs_model(&self) -> bool {
+        matches!(
+            self,
+            Self::Train(_)
+                | Self::TrainUnfrozen(_)
+                | Self::Gradient { .. }
+                | Self::Score { .. }
+                | Self::Forward(_)
+                | Self::Backward(_)
+        )
+    }
+
+    /// How many values the job makes.
+    pub fn outputs(&self) -> usize {
+        match self {
+            Self::Train(train) | Self::TrainUnfrozen(train)
+                if train.state != OptimizerState::Discard =>
+            {
+                2
+            }
+            Self::Step(step) if step.state != OptimizerState::Discard => 2,
+            Self::Backward(Passage { samples: None, .. }) => 2,
+            Self::Compress(Compressor::Threshold(_), _) => 2,
+            _ => 1,
+        }
+    }
+}
+
+/// Consecutive layers, and the samples that go through them.
+///
+/// The job's inputs start with the weights of those layers alone and then, unless the layers start
+/// the model, the activations that enter them: `[samples, …]` in PyTorch's element order.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Passage {
+    /// Positions in the model's list of layers. A user's module counts as one layer.
+    pub layers: Range<u32>,
+    /// What enters the first layer of the model; `None` for layers that come later.
+    pub samples: Option<SampleSet>,
+    /// The stream of the dropout masks in training mode; `None` for inference mode.
+    pub draw: Option<Draw>,
+}
+
+/// Samples that a job reads.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum SampleSet {
+    /// The training samples of the device with this number; none for a server.
+    Share(u32),
+    /// The samples that this device holds out from training; none for a server.
+    HeldOut(u32),
+    /// All devices' training samples, in device order.
+    Pooled,
+    /// The samples set aside for pre-training.
+    Pretrain,
+    /// A whole split of the data set.
+    Whole(Split),
+    /// These rows of a split.
+    Rows(Split, Arc<[u32]>),
+}
+
+/// A part of a data set.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Split {
+    /// What the devices' shares are drawn from.
+    Train,
+    /// What settings are tuned on.
+    Validation,
+    /// What results are reported on.
+    Test,
+}
+
+/// A measure of a model on some samples.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+#[serde(rename_all = "snake_case")]
+pub enum Metric {
+    /// The mean of the training loss.
+    Loss,
+    /// The share of samples whose label has the first highest output. NaN in regression.
+    Accuracy,
+    /// The mean F1 score over the labels that occur or are predicted. NaN in regression.
+    MacroF1,
+    /// The mean squared error over samples and outputs; labels count as one-hot targets.
+    Mse,
+    /// The mean absolute error, likewise.
+    Mae,
+}
+
+impl Metric {
+    /// The metric's name in results and in the store.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Loss => "loss",
+            Self::Accuracy => "accuracy",
+            Self::MacroF1 => "macro_f1",
+            Self::Mse => "mse",
+            Self::Mae => "mae",
+        }
+    }
+}

@@ -1,0 +1,30 @@
+//! From a scenario's `model` section to layers with shapes, and to places in one flat vector.
+
+pub mod data;
+mod layer;
+mod layout;
+mod network;
+mod outline;
+mod presets;
+mod resolve;
+mod spec;
+mod state_dict;
+
+pub use layer::{Dropout, Layer, LayerKind, Lstm, Normalization, Statistics, Window};
+pub use layout::{Initialization, Layout, Tensor};
+pub use network::Network;
+pub use spec::{Activation, LayerSpec, ModelSpec, ResnetNormalization};
+
+/// What is wrong with a model, its training settings or a file of weights, and the remedy.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct ModelError(pub String);
+
+/// The product of a shape, saturating so that absurd shapes are refused rather than wrapped.
+fn elements(shape: &[usize]) -> usize {
+    shape.iter().fold(1, |product, &size| product.saturating_mul(size))
+}
+
+/// This crate's part of a run's fingerprint.
+#[doc(hidden)]
+pub const SOURCE_HASH: &str = env!("SOURCE_HASH");

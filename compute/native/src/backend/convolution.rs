@@ -1,0 +1,189 @@
+//! Convolutions, one image at a time, with channels last and any max pooling that follows.
+
+use super::pass::{Backward, Descent, Forward};
+use super::plan::Parameters;
+use super::pooling::grid;
+use super::scratch::Shared;
+use crate::kernels::{Gathered, Offsets, Output, PatchShape, Rows, Windows, Write};
+use models::{Layer, Window};
+
+#[derive(Debug)]
+pub struct Convolution {
+    pub parameters: Parameters,
+    /// The max pooling that the output goes through before it leaves this stage.
+    pub pool: Option<Windows>,
+    /// The number of output channels.
+    channels: usize,
+    input_channels: usize,
+    patches: PatchShape,
+    /// The elements of a patch, from its corner: by kernel row, then column, then channel.
+    taps: Offsets,
+    /// The elements in a row of the input, and where its first lies in the padded image.
+    input_row: usize,
+    padded_start: usize,
+    padded_len: usize,
+}
+
+impl Convolution {
+    pub fn new(
+        layer: &Layer,
+        Window { size, stride, padding }: Window,
+        parameters: Parameters,
+    ) -> Self {
+        let input_channels = layer.input[0];
+        let image_stride = (layer.input[2] + 2 * padding) * input_channels;
+        let corners = grid(
+            [layer.output[1], layer.output[2]],
+            [image_stride, input_channels].map(|step| step * stride),
+        );
+        let patches =
+            PatchShape { corners, runs: size[0], run: size[1] * input_channels, image_stride };
+        Self {
+            parameters,
+            pool: None,
+            channels: layer.output[0],
+            input_channels,
+            taps: grid([patches.runs, patches.run], [image_stride, 1]),
+            input_row: layer.input[2] * input_channels,
+            padded_start: padding * (image_stride + input_channels),
+            padded_len: patches.reach().max((layer.input[1] + 2 * padding) * image_stride),
+            patches,
+        }
+    }
+
+    /// Whether it can take over this pooling. A reshape in between may have changed the channels.
+    pub fn can_pool(&self, windows: &Windows) -> bool {
+        self.pool.is_none() && windows.channels == self.channels
+    }
+
+    pub fn forward(
+        &self,
+        weights: &[f32],
+        Forward { on, samples, input, output, notes, shared }: Forward,
+    ) {
+        let (pixels, taps) = (self.patches.corners.list().len(), self.taps.list().len());
+        let Shared { packed, bias_sums, images: [padded, unpooled], .. } = shared;
+        // Output channels fill the lanes, so that the weights go in as [taps, channels].
+        let stride = self.channels.next_multiple_of(on.lanes());
+        let (packed, weight) =
+            (packed.zeroed(taps * stride), &weights[self.parameters.weight.place.clone()]);
+        self.for_each_weight(|at, channel, run, within| {
+            packed[(run * self.patches.run + within) * stride + channel] = weight[at];
+        });
+        let bias = bias_sums.zeroed(stride);
+        if let Some(values) = self.parameters.bias(weights) {
+            bias[..self.channels].copy_from_slice(values);
+        }
+        let (right, write) = (Rows { values: packed, stride }, Write::Replace(Some(bias)));
+
+        let (padded, output_len) = (padded.zeroed(self.padded_len), output.len() / samples);
+        let images = input.chunks_exact(input.len() / samples);
+        for (sample, (image, output)) in images.zip(output.chunks_exact_mut(output_len)).enumerate()
+        {
+            self.pad(image, padded);
+            let left = Gathered::new(padded, (&self.patches.corners, pixels), (&self.taps, taps));
+            if let Some(pool) = &self.pool {
+                let unpooled = unpooled.sized(pixels * stride);
+                on.product(
+                    left,
+                    right,
+                    Output { values: unpooled, stride, columns: stride, write },
+                );
+                let winners = &mut notes.values.sized(samples * output_len)[sample * output_len..];
+                on.max_pool(pool, unpooled, stride, output, winners);
+            } else {
+                let columns = self.channels;
+                on.product(left, right, Output { values: output, stride: columns, columns, write });
+            }
+        }
+    }
+
+    pub fn backward(&self, descent: &mut Descent, mut io: Backward) {
+        let Shared {
+            patch_gradients,
+            packed,
+            sums,
+            bias_sums,
+            images: [padded, padded_gradient],
+            ..
+        } = io.shared;
+        let (on, weight) = (io.on, &self.parameters.weight);
+        let (filter_len, filter_stride) = (self.patches.filter_len(), self.patches.filter_stride());
+        let in_filters = |channel, run, within| channel * filter_len + run * filter_stride + within;
+        let filters = packed.zeroed(self.channels * filter_len);
+        if io.input_gradient.is_some() {
+            let weight = &descent.weights()[weight.place.clone()];
+            self.for_each_weight(|at, channel, run, within| {
+                filters[in_filters(channel, run, within)] = weight[at]
+            });
+        }
+
+        let (sums, padded) = (sums.zeroed(filters.len()), padded.zeroed(self.padded_len));
+        let (input_len, output_len) = (io.input.len() / io.samples, io.output.len() / io.samples);
+        for sample in 0..io.samples {
+            let [input, output] =
+                [input_len, output_len].map(|len| sample * len..(sample + 1) * len);
+            let winners =
+                self.pool.is_some().then(|| &io.notes.values.written(output.end)[output.start..]);
+            let gradient = &io.output_gradient[output];
+            let listed = patch_gradients.list(on, &self.patches, gradient, winners, self.channels);
+            if weight.trained {
+                self.pad(&io.input[input.clone()], padded);
+                listed.add_to_filters(padded, sums);
+            }
+            if let Some(input_gradient) = &mut io.input_gradient {
+                let padded_gradient = padded_gradient.zeroed(self.padded_len);
+                listed.add_to_image(filters, padded_gradient);
+                self.unpad(padded_gradient, &mut input_gradient[input]);
+            }
+        }
+
+        if weight.trained {
+            let gradient = &mut filters[..weight.place.len()];
+            self.for_each_weight(|at, channel, run, within| {
+                gradient[at] = sums[in_filters(channel, run, within)]
+            });
+            descent.add(on, weight.place.clone(), gradient);
+        }
+        if let Some(place) = self.parameters.trained_bias() {
+            let sums = bias_sums.zeroed(self.channels);
+            on.add_rows(sums, io.output_gradient);
+            descent.add(on, place, sums);
+        }
+    }
+
+    /// Visits each weight's index in PyTorch's order, its output channel, and its run of a patch
+    /// and place in that run.
+    fn for_each_weight(&self, mut visit: impl FnMut(usize, usize, usize, usize)) {
+        let (kernel_width, mut at) = (self.patches.run / self.input_channels, 0);
+        for channel in 0..self.channels {
+            for input_channel in 0..self.input_channels {
+                for run in 0..self.patches.runs {
+                    for column in 0..kernel_width {
+                        visit(at, channel, run, column * self.input_channels + input_channel);
+                        at += 1;
+                    }
+                }
+            }
+        }
+    }
+
+    /// Copies an image into the middle of `padded`.
+    fn pad(&self, image: &[f32], padded: &mut [f32]) {
+        if self.padded_start == 0 {
+            return padded[..image.len()].copy_from_slice(image);
+        }
+        let rows = padded[self.padded_start..].chunks_mut(self.patches.image_stride);
+        for (from, to) in image.chunks_exact(self.input_row).zip(rows) {
+            to[..from.len()].copy_from_slice(from);
+        }
+    }
+
+    /// Copies an image out of the middle of `padded`.
+    fn unpad(&self, padded: &[f32], image: &mut [f32]) {
+        let rows = padded[self.padded_start..].chunks(self.patches.image_stride);
+        for (to, from) in image.chunks_exact_mut(self.input_row).zip(rows) {
+            to.copy_from_slice(&from[..to.len()]);
+        }
+    }
+}

@@ -1,0 +1,207 @@
+//! The `native` backend: dense layers, convolutions, pooling, dropout and activations on our own
+//! kernels, with the same bits on every processor.
+
+mod activation;
+mod convolution;
+mod dense;
+mod dropout;
+mod pass;
+mod passage;
+mod plan;
+mod pooling;
+mod scratch;
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex};
+
+use jobs::{
+    Backend, Draw, Floats, JobError, JobId, Metric, Op, Optimizer, OptimizerState, SampleSet, Task,
+    Train, Value, Values,
+};
+use smallvec::smallvec;
+
+use crate::Instructions;
+use crate::workload::{Batches, HostValues, NonFinite, Workload};
+use pass::{Descent, Pass};
+use plan::Plan;
+use scratch::Scratch;
+
+/// Why the native backend cannot run a model, and what can.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct Unsupported(pub String);
+
+/// Computes jobs on the calling thread.
+#[derive(Debug)]
+pub struct NativeBackend {
+    workload: Arc<Workload>,
+    plan: Plan,
+    /// By their first layer and the one after their last.
+    part_plans: Mutex<BTreeMap<(usize, usize), Arc<Plan>>>,
+    non_finite: NonFinite,
+}
+
+impl NativeBackend {
+    /// Prepares to run `workload` on its [instruction set](Workload::instructions).
+    pub fn new(workload: Arc<Workload>) -> Result<Self, Unsupported> {
+        let plan = Plan::new(&workload)?;
+        Ok(Self { workload, plan, part_plans: Mutex::default(), non_finite: NonFinite::default() })
+    }
+
+    fn instructions(&self) -> Instructions {
+        self.workload.instructions()
+    }
+
+    fn pass<'a>(&'a self, scratch: &'a mut scratch::Layers) -> Pass<'a> {
+        Pass::new(&self.workload, &self.plan, scratch)
+    }
+
+    fn train(
+        &self,
+        train: &Train,
+        weights: &mut [f32],
+        state: &mut [f32],
+        [anchor, correction, targets]: [Option<&[f32]>; 3],
+        scratch: &mut Scratch,
+    ) -> Result<(), JobError> {
+        let Scratch { layers, order, gradient, .. } = scratch;
+        let plain = train.optimizer == Optimizer::Sgd
+            && train.weight_decay == 0.0
+            && train.clip_norm.is_none()
+            && anchor.or(correction).is_none();
+        let positions = &mut Vec::new();
+        let mut soft_targets = self.workload.soft_targets(train, targets, positions)?;
+        let mut pass = self.pass(layers);
+        let mut batches =
+            self.workload.batches(&train.samples, &train.phases, train.draw, order)?;
+        while let Some(batch) = batches.next_batch() {
+            let targets = soft_targets.as_mut().map(|all| all.next_batch(&batch));
+            if plain && batch.rows.len() <= self.plan.samples_max {
+                pass.learn(
+                    &batch,
+                    train.draw,
+                    targets,
+                    Descent::InPlace { weights, rate: batch.learning_rate },
+                );
+            } else {
+                let gradient = gradient.zeroed(weights.len());
+                pass.learn(&batch, train.draw, targets, Descent::Gradient { weights, gradient });
+                self.workload.add_terms(train, [anchor, correction], weights, gradient);
+                self.workload.optimize(train, &batch, weights, gradient, state);
+            }
+        }
+        Ok(())
+    }
+
+    /// Turns the inputs of a training job into its outputs.
+    fn train_values(&self, train: &Train, values: &mut HostValues) -> Result<(), JobError> {
+        let terms = train.terms.take(|| values.pop());
+        let terms = terms.each_ref().map(|term| term.as_deref().map(|term| &term[..]));
+        let state_len = values[0].len() * train.optimizer.state_vectors();
+        if train.state == OptimizerState::Start {
+            values.push(Arc::new(Floats::filled(state_len, 0.0)));
+        }
+        if self.workload.rows(&train.samples)?.1.count() == 0 || train.steps() == 0 {
+            return Ok(());
+        }
+        let mut values = values.iter_mut().map(Arc::make_mut);
+        let weights = values.next().expect("the inputs were checked");
+        Scratch::with(|scratch| match values.next() {
+            Some(state) => self.train(train, weights, state, terms, scratch),
+            None => {
+                let mut state = std::mem::take(&mut scratch.optimizer_state);
+                let result = self.train(train, weights, state.zeroed(state_len), terms, scratch);
+                scratch.optimizer_state = state;
+                result
+            }
+        })
+    }
+
+    fn gradient(
+        &self,
+        weights: &[f32],
+        samples: &SampleSet,
+        batch_size: u32,
+        draw: Draw,
+    ) -> Result<Floats, JobError> {
+        let (mut gradient, phases) =
+            (Floats::filled(weights.len(), 0.0), Batches::single(batch_size));
+        Scratch::with(|Scratch { layers, order, .. }| {
+            if let Some(batch) = self.workload.batches(samples, &phases, draw, order)?.next_batch()
+            {
+                self.pass(layers).learn(
+                    &batch,
+                    draw,
+                    None,
+                    Descent::Gradient { weights, gradient: &mut gradient },
+                );
+            }
+            Ok(gradient)
+        })
+    }
+
+    fn score(
+        &self,
+        weights: &[f32],
+        samples: &SampleSet,
+        metrics: &[Metric],
+    ) -> Result<Floats, JobError> {
+        let (split, rows) = self.workload.rows(samples)?;
+        let mut scorer = self.workload.scorer(split, metrics);
+        Scratch::with(|Scratch { layers, order, .. }| {
+            order.clear();
+            order.extend(rows.iter());
+            let mut pass = self.pass(layers);
+            for rows in order.chunks(self.plan.scored_together) {
+                scorer.add(rows.iter().copied(), pass.predict(weights, split, rows));
+            }
+        });
+        Ok(scorer.finish())
+    }
+}
+
+impl Backend for NativeBackend {
+    fn name(&self) -> &'static str {
+        "native"
+    }
+
+    fn hardware(&self) -> String {
+        self.instructions().name().to_owned()
+    }
+
+    fn run(&self, Task { job, op, inputs }: Task) -> Result<Values, JobError> {
+        let mut values = self.workload.host_inputs(&op, inputs)?;
+        match &op {
+            Op::Train(train) => self.train_values(train, &mut values)?,
+            Op::TrainUnfrozen(train) => {
+                let unfrozen = Self::new(Arc::new(self.workload.unfrozen()));
+                unfrozen.map_err(|cause| JobError(cause.0))?.train_values(train, &mut values)?;
+            }
+            Op::Gradient { samples, batch_size, draw } => {
+                values[0] = Arc::new(self.gradient(&values[0], samples, *batch_size, *draw)?);
+            }
+            Op::Score { samples, metrics } => {
+                return Ok(smallvec![self.score(&values[0], samples, metrics)?.into()]);
+            }
+            Op::Forward(passage) => values = self.run_passage(passage, &values, None)?,
+            Op::Backward(passage) => {
+                let gradient = values.pop().expect("the inputs were checked");
+                values = self.run_passage(passage, &values, Some(&gradient))?;
+            }
+            _ => values = self.workload.compute_vector_op(&op, values)?,
+        }
+        for output in &mut values {
+            if NonFinite::counts(&op) && !self.instructions().all_finite(output) {
+                job.into_iter().for_each(|job| self.non_finite.record(job));
+                // Processors differ in the sign and payload that they give a NaN.
+                let nans = Arc::make_mut(output).iter_mut().filter(|value| value.is_nan());
+                nans.for_each(|nan| *nan = f32::NAN);
+            }
+        }
+        Ok(values.into_iter().map(Value::Host).collect())
+    }
+
+    fn first_non_finite(&self) -> Result<Option<JobId>, JobError> {
+        Ok(self.non_finite.first())
+    }
+}

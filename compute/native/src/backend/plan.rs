@@ -1,0 +1,220 @@
+//! Turns a network's layers into the stages that the kernels run.
+
+use std::ops::Range;
+
+use super::Unsupported;
+use super::activation::Function;
+use super::convolution::Convolution;
+use super::dense::Dense;
+use super::dropout::Masking;
+use super::pooling::{self, Pooling};
+use crate::Workload;
+use crate::kernels::Windows;
+use models::{Activation, Layer, LayerKind};
+
+/// The most samples in one piece of a batch, and the most activations that they may take in all.
+const PIECE_SAMPLES_MAX: usize = 256;
+const PIECE_ELEMENTS_MAX: usize = 1 << 22;
+/// Scoring keeps nothing for a backward pass, so its pieces only have to stay in cache.
+const SCORED_TOGETHER: usize = 60;
+
+/// The stages of a network. Between stages, images have their channels last.
+#[derive(Debug)]
+pub struct Plan {
+    pub stages: Vec<Stage>,
+    /// The elements of one sample before each stage, then after the last.
+    pub widths: Vec<usize>,
+    /// The first stage with a weight to train, where the backward pass stops.
+    pub first_trained: usize,
+    /// A larger batch is taken in pieces, which bounds a thread's memory.
+    pub samples_max: usize,
+    pub scored_together: usize,
+}
+
+#[derive(Debug)]
+pub enum Stage {
+    Dense(Dense),
+    Convolution(Box<Convolution>),
+    Pooling(Pooling),
+    Activation(Function),
+    Dropout(Masking),
+    /// Transposes each sample from these rows and columns, to move its channels.
+    Transpose([usize; 2]),
+}
+
+/// A tensor's place, and whether it is trained.
+#[derive(Clone, Debug)]
+pub struct Parameter {
+    pub place: Range<usize>,
+    pub trained: bool,
+}
+
+/// A layer's weight and bias.
+#[derive(Clone, Debug)]
+pub struct Parameters {
+    pub weight: Parameter,
+    pub bias: Option<Parameter>,
+}
+
+impl Parameters {
+    /// The bias's place if there is one to train.
+    pub fn trained_bias(&self) -> Option<Range<usize>> {
+        self.bias.as_ref().filter(|bias| bias.trained).map(|bias| bias.place.clone())
+    }
+
+    /// The bias's values, if there is one.
+    pub fn bias<'a>(&self, weights: &'a [f32]) -> Option<&'a [f32]> {
+        self.bias.as_ref().map(|bias| &weights[bias.place.clone()])
+    }
+}
+
+impl Plan {
+    pub fn new(workload: &Workload) -> Result<Self, Unsupported> {
+        let network = workload.network();
+        if let Some(name) = network.module() {
+            return Err(Unsupported(format!(
+                "model (module `{name}`): the native backend cannot run a burn module"
+            )));
+        }
+        Self::of_layers(workload, 0..network.layers().len())
+    }
+
+    /// Some of the layers, with places that count from their first weight. What enters and leaves
+    /// them is in PyTorch's order.
+    pub fn of_layers(workload: &Workload, layers: Range<usize>) -> Result<Self, Unsupported> {
+        let network = workload.network();
+        let layers = &network.layers()[layers];
+        let elements = network.layers().iter().map(|layer| layer.input.iter().product::<usize>());
+        let elements = elements.sum::<usize>() + network.outputs();
+        let samples_max = (PIECE_ELEMENTS_MAX / elements).clamp(1, PIECE_SAMPLES_MAX);
+        let mut builder = Builder {
+            workload,
+            plan: Self {
+                stages: Vec::new(),
+                widths: vec![layers[0].input.iter().product()],
+                first_trained: 0,
+                samples_max,
+                scored_together: samples_max.min(SCORED_TOGETHER),
+            },
+            channels_last: None,
+            first_weight: layers[0].weights.start,
+        };
+        for layer in layers {
+            builder.add(layer)?;
+        }
+        builder.leave_image_layers();
+        let mut plan = builder.plan;
+        let trains = |it: &Parameters| it.weight.trained || it.trained_bias().is_some();
+        let untrained = plan.stages.iter().take_while(|stage| match stage {
+            Stage::Dense(dense) => !trains(&dense.parameters),
+            Stage::Convolution(convolution) => !trains(&convolution.parameters),
+            _ => true,
+        });
+        plan.first_trained = untrained.count();
+        Ok(plan)
+    }
+}
+
+struct Builder<'a> {
+    workload: &'a Workload,
+    plan: Plan,
+    /// The channels and pixels of the activations so far, if they are not in PyTorch's order.
+    channels_last: Option<[usize; 2]>,
+    first_weight: usize,
+}
+
+impl Builder<'_> {
+    fn add(&mut self, layer: &Layer) -> Result<(), Unsupported> {
+        let width = layer.output.iter().product();
+        match &layer.kind {
+            LayerKind::Dense { weight, bias } => {
+                let parameters = self.parameters(weight, bias);
+                let dense = Dense::new(layer.input[0], width, parameters, self.plan.samples_max);
+                self.push(Stage::Dense(dense), width);
+            }
+            LayerKind::Convolution { window, weight, bias } => {
+                self.enter_image_layer(layer);
+                let convolution = Convolution::new(layer, *window, self.parameters(weight, bias));
+                self.push(Stage::Convolution(Box::new(convolution)), width);
+            }
+            LayerKind::MaxPool(window) => {
+                self.enter_image_layer(layer);
+                self.add_max_pool(pooling::windows(layer, *window), width);
+            }
+            LayerKind::AveragePool(window) => {
+                self.enter_image_layer(layer);
+                self.push(
+                    Stage::Pooling(Pooling::Average(pooling::windows(layer, *window))),
+                    width,
+                );
+            }
+            LayerKind::Reshape => self.leave_image_layers(),
+            LayerKind::Dropout(dropout) => {
+                let masking = Masking { dropout: *dropout, channels_last: self.channels_last };
+                self.push(Stage::Dropout(masking), width);
+            }
+            &LayerKind::Activation { function, slope } => {
+                self.push(Stage::Activation(Function { function, slope }), width);
+            }
+            LayerKind::Normalization(_) | LayerKind::Residual { .. } | LayerKind::Lstm(_) => {
+                return Err(Unsupported(format!(
+                    "{}: the native backend does not have this layer",
+                    layer.place
+                )));
+            }
+        }
+        Ok(())
+    }
+
+    fn push(&mut self, stage: Stage, width: usize) {
+        self.plan.stages.push(stage);
+        self.plan.widths.push(width);
+    }
+
+    fn parameters(&self, weight: &Range<usize>, bias: &Option<Range<usize>>) -> Parameters {
+        let parameter = |place: &Range<usize>| Parameter {
+            place: place.start - self.first_weight..place.end - self.first_weight,
+            trained: self.workload.is_trainable(place),
+        };
+        Parameters { weight: parameter(weight), bias: bias.as_ref().map(parameter) }
+    }
+
+    /// Puts the channels of the layer's input last, and notes that those of its output will be.
+    fn enter_image_layer(&mut self, layer: &Layer) {
+        // With one channel or one pixel, the two orders are the same.
+        let distinct = |shape: &[usize]| {
+            Some([shape[0], shape[1] * shape[2]]).filter(|sizes| !sizes.contains(&1))
+        };
+        if let (None, Some([channels, pixels])) = (self.channels_last, distinct(&layer.input)) {
+            self.push(Stage::Transpose([channels, pixels]), channels * pixels);
+        }
+        self.channels_last = distinct(&layer.output);
+    }
+
+    /// Puts the activations back in PyTorch's order.
+    fn leave_image_layers(&mut self) {
+        if let Some([channels, pixels]) = self.channels_last.take() {
+            self.push(Stage::Transpose([pixels, channels]), channels * pixels);
+        }
+    }
+
+    /// Pools before a ReLU rather than after it, which changes no value and no gradient, and as
+    /// part of a convolution, whose whole output then never leaves the cache.
+    fn add_max_pool(&mut self, windows: Windows, width: usize) {
+        let Plan { stages, widths, .. } = &mut self.plan;
+        let relu = stages.pop_if(|stage| {
+            matches!(stage, Stage::Activation(Function { function: Activation::Relu, .. }))
+        });
+        widths.truncate(stages.len() + 1);
+        match stages.last_mut() {
+            Some(Stage::Convolution(convolution)) if convolution.can_pool(&windows) => {
+                convolution.pool = Some(windows);
+                widths[stages.len()] = width;
+            }
+            _ => self.push(Stage::Pooling(Pooling::Max(windows)), width),
+        }
+        if let Some(relu) = relu {
+            self.push(relu, width);
+        }
+    }
+}

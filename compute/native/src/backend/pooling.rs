@@ -1,0 +1,90 @@
+//! Pooling layers that stand alone.
+
+use super::pass::{Backward, Forward};
+use crate::kernels::{Offsets, Windows};
+use models::{Layer, Window};
+
+#[derive(Debug)]
+pub enum Pooling {
+    Max(Windows),
+    Average(Windows),
+}
+
+/// The offsets of a grid of `[down, across]` points, `[row_step, step]` apart.
+pub fn grid([down, across]: [usize; 2], [row_step, step]: [usize; 2]) -> Offsets {
+    Offsets::new((0..down).flat_map(|y| (0..across).map(move |x| y * row_step + x * step)))
+}
+
+pub fn windows(layer: &Layer, Window { size, stride, .. }: Window) -> Windows {
+    let width = layer.input[2];
+    Windows {
+        corners: grid([layer.output[1], layer.output[2]], [stride * width, stride]),
+        pixels: grid(size, [width, 1]),
+        channels: layer.input[0],
+    }
+}
+
+impl Pooling {
+    pub fn forward(&self, Forward { on, samples, input, output, notes, .. }: Forward) {
+        let (pooled_len, winners) = (output.len() / samples, notes.values.sized(output.len()));
+        let images = input.chunks_exact(input.len() / samples);
+        let outputs = output.chunks_exact_mut(pooled_len).zip(winners.chunks_exact_mut(pooled_len));
+        for (image, (pooled, winners)) in images.zip(outputs) {
+            match self {
+                Self::Max(windows) => {
+                    on.max_pool(windows, image, windows.channels, pooled, winners)
+                }
+                Self::Average(windows) => {
+                    pooled.fill(0.0);
+                    for_each_pixel(windows, |window, pixel| {
+                        pooled[window].iter_mut().zip(&image[pixel]).for_each(|(sum, x)| *sum += x);
+                    });
+                    let area = windows.pixels.list().len() as f32;
+                    pooled.iter_mut().for_each(|sum| *sum /= area);
+                }
+            }
+        }
+    }
+
+    pub fn backward(&self, io: Backward) {
+        let Some(gradient) = io.input_gradient else { return };
+        gradient.fill(0.0);
+        let pooled_len = io.output.len() / io.samples;
+        let winners = io.notes.values.written(io.output.len()).chunks_exact(pooled_len);
+        let outputs = io.output_gradient.chunks_exact(pooled_len).zip(winners);
+        for (image, (pooled, winners)) in
+            gradient.chunks_exact_mut(io.input.len() / io.samples).zip(outputs)
+        {
+            match self {
+                Self::Max(Windows { channels, .. }) => {
+                    for ((gradient, &winner), channel) in
+                        pooled.iter().zip(winners).zip((0..*channels).cycle())
+                    {
+                        image[winner.to_bits() as usize * channels + channel] += gradient;
+                    }
+                }
+                Self::Average(windows) => {
+                    let area = windows.pixels.list().len() as f32;
+                    for_each_pixel(windows, |window, pixel| {
+                        image[pixel]
+                            .iter_mut()
+                            .zip(&pooled[window])
+                            .for_each(|(sum, g)| *sum += g / area);
+                    });
+                }
+            }
+        }
+    }
+}
+
+type Channels = std::ops::Range<usize>;
+
+/// Visits the channels of each window in the output, with those of each of its pixels in the input.
+fn for_each_pixel(windows: &Windows, mut visit: impl FnMut(Channels, Channels)) {
+    let channels = |pixel: usize| pixel * windows.channels..(pixel + 1) * windows.channels;
+    for (window, corner) in windows.corners.list().iter().enumerate() {
+        for offset in windows.pixels.list() {
+            visit(channels(window), channels((corner + offset) as usize));
+        }
+    }
+}

@@ -1,0 +1,51 @@
+//! The run's own threads, as one more worker.
+
+use std::sync::Arc;
+
+use jobs::{Backend, JobError};
+use native::Workload;
+use tokio::sync::mpsc::unbounded_channel;
+
+use super::hub::Hub;
+use super::scheduler::Capacity;
+use crate::exchange::read_back;
+use crate::executor::{Executor, Setup};
+use pools::{Cores, Spill};
+
+/// Joins them, and returns the future that carries their commands and events.
+pub(super) fn join(
+    hub: Arc<Hub>,
+    backend: Arc<dyn Backend>,
+    cores: Cores,
+    workload: Arc<Workload>,
+    spill: Arc<Spill>,
+) -> Result<impl Future<Output = ()>, String> {
+    let (outlet, mut events) = unbounded_channel();
+    // A GPU has a budget of its own.
+    let is_gpu = backend.batching().is_some();
+    let executor = Executor::start(Setup {
+        backend,
+        cores,
+        workload,
+        limit_bytes: u64::MAX,
+        budget_bytes: Box::new(move || if is_gpu { u64::MAX } else { spill.budget_bytes() / 2 }),
+        // Once the pool is gone, nobody wants them.
+        outlet: Box::new(move |batch| _ = outlet.send(batch)),
+    })?;
+    let capacity =
+        Capacity { threads: executor.threads(), slots: executor.slots(), cache_bytes: u64::MAX };
+    let (link, mut commands) = unbounded_channel();
+    let seat = hub.join("local", capacity, link);
+    Ok(async move {
+        let cause = loop {
+            let result = tokio::select! {
+                Some(batch) = commands.recv() => executor.obey(batch).map_err(str::to_owned),
+                Some(batch) = events.recv() => read_back(batch).await.map(|batch| hub.hear(seat, batch, 0)),
+            };
+            if let Err(cause) = result {
+                break cause;
+            }
+        };
+        hub.update(|state| _ = state.scheduler.failure.get_or_insert(JobError(cause).into()));
+    })
+}

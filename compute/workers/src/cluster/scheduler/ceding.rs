@@ -1,0 +1,49 @@
+//! Lets a job overwrite an input that nothing else needs, which saves its worker a copy.
+//!
+//! If the value turns out to be needed after all, it counts as lost, and is computed again.
+
+use jobs::{Job, ValueId};
+
+use super::{LARGE_BYTES_MIN, Scheduler, SeatId};
+use crate::exchange::Command;
+
+/// A longer job gains little, and keeps its inputs so that it can be run elsewhere if it straggles.
+const SECONDS_MAX: f64 = 0.025;
+/// How many of a worker's latest jobs are searched for a value's other users.
+const FLIGHTS_SEARCHED: usize = 16;
+
+impl Scheduler {
+    /// Cedes those inputs of a job that was just sent whose users are all at that worker.
+    pub(super) fn cede_inputs(&mut self, job: &Job, seat: SeatId) {
+        // A recomputation may be called off, and would then lose its inputs over and over.
+        if self.model_bytes < LARGE_BYTES_MIN
+            || self.lineage.recomputing > 0
+            || self.seats[seat].seconds_for(job) > SECONDS_MAX
+        {
+            return;
+        }
+        for &id in &job.inputs {
+            let slot = &self.values[&id];
+            let latest = self.seats[seat].flights.values().rev().take(FLIGHTS_SEARCHED);
+            let users_there =
+                latest.filter(|flight| !flight.is_cancelled && flight.job.inputs.contains(&id));
+            if slot.is_released
+                && (slot.bytes >= LARGE_BYTES_MIN || !slot.exists())
+                && slot.tickets.is_empty()
+                && slot.asked != Some(seat)
+                && users_there.count() == slot.users as usize
+            {
+                self.seats[seat].commands.push(Command::Cede(id));
+            }
+        }
+    }
+
+    /// As a rule the job that took the value has just been heard of as done, and the value forgotten.
+    pub(super) fn hear_spent(&mut self, seat: SeatId, id: ValueId) {
+        let Some(slot) = self.values.get_mut(&id) else { return };
+        slot.holders.retain(|holder| *holder != seat);
+        // It may have crossed a command that puts it there again.
+        slot.strays.push(seat);
+        self.needs_recovery = true;
+    }
+}

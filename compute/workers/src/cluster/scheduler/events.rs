@@ -1,0 +1,166 @@
+//! What the scheduler makes of a worker's news.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use device_api::DeviceId;
+use jobs::{Job, JobError, JobId, Op, ValueId};
+use sim_core::Activity;
+
+use super::{Scheduler, SeatId};
+use crate::exchange::{Attempt, Command, Event, FIRST_OBSERVER, outputs};
+
+/// A job is given up once it has failed on this many workers, or on all that there are.
+const TRIES_MAX: usize = 3;
+
+impl Scheduler {
+    /// `pings` is what the numbers in pings count microseconds from.
+    pub fn hear(&mut self, seat: SeatId, event: Event, pings: Instant, now: Instant) {
+        self.seats[seat].last_heard = now;
+        match event {
+            Event::Done { attempt, output_bytes, nanos } => {
+                let Some(job) = self.land(seat, attempt) else { return };
+                let (own, seconds) = (&mut self.seats[seat], nanos as f64 / 1e9);
+                own.measure(job.flops, seconds);
+                own.load.jobs += 1;
+                own.load.busy_seconds += seconds;
+                self.effort.add(Activity::of(&job.op, job.id < FIRST_OBSERVER), seconds);
+                self.complete(seat, &job, &output_bytes, now);
+            }
+            Event::Failed(attempt, cause) => {
+                if let Some(job) = self.land(seat, attempt) {
+                    self.sweep(seat, &job);
+                    self.retry(seat, job.id, &cause);
+                }
+            }
+            Event::Cancelled(attempt) => _ = self.land(seat, attempt),
+            Event::Value { id, value, evicted } => self.receive(seat, id, value, evicted),
+            Event::Spent(id) => self.hear_spent(seat, id),
+            Event::NonFinite(job) => {
+                self.non_finite = Some(self.non_finite.map_or(job, |known| known.min(job)))
+            }
+            Event::Heartbeat(share_bytes) => {
+                self.seats[seat].share_bytes = share_bytes;
+                let micros = now.duration_since(pings).as_micros() as u64;
+                self.seats[seat].commands.push(Command::Ping(micros));
+            }
+            Event::Pong(micros) => {
+                // The least so far, since a ping also waits behind values.
+                let measured =
+                    now.duration_since(pings).saturating_sub(Duration::from_micros(micros));
+                let known = &mut self.seats[seat].round_trip;
+                *known = Some(known.map_or(measured, |known| known.min(measured)));
+            }
+            Event::Draining => {
+                // What it has begun it finishes, so only its queues need new homes.
+                let own = &mut self.seats[seat];
+                own.is_draining = true;
+                let queued: Vec<_> = own.bound.iter().chain(&own.loose).copied().collect();
+                queued.into_iter().for_each(|(_, id)| self.enqueue(id));
+            }
+        }
+    }
+
+    /// Fetches what only a draining worker holds. True once it has nothing left to give.
+    pub fn has_drained(&mut self, seat: SeatId) -> bool {
+        if !self.seats[seat].is_draining || !self.seats[seat].flights.is_empty() {
+            return false;
+        }
+        let at_risk = self.values.iter().filter(|(_, slot)| {
+            let is_safe = slot.copy.is_some()
+                || slot.holders.iter().any(|&other| self.seats[other].takes_work());
+            !is_safe && slot.holders.contains(&seat)
+        });
+        let at_risk: Vec<_> = at_risk.map(|(&id, _)| id).collect();
+        at_risk.iter().for_each(|&id| self.ask_for(id));
+        at_risk.is_empty()
+    }
+
+    /// The job of an attempt that still counts.
+    fn land(&mut self, seat: SeatId, attempt: Attempt) -> Option<Arc<Job>> {
+        let flight = self.seats[seat].land(attempt)?;
+        if flight.is_cancelled {
+            self.sweep(seat, &flight.job);
+            return None;
+        }
+        self.tasks.get_mut(&flight.job.id)?.attempts.retain(|(_, other)| *other != attempt);
+        Some(flight.job)
+    }
+
+    /// An attempt that came to nothing may still have left its outputs there.
+    fn sweep(&mut self, seat: SeatId, job: &Job) {
+        for id in outputs(job) {
+            match self.values.get_mut(&id) {
+                Some(slot) => slot.strays.push(seat),
+                None => self.discard(id, seat),
+            }
+        }
+    }
+
+    fn complete(&mut self, seat: SeatId, job: &Job, output_bytes: &[u64], now: Instant) {
+        self.requeue(job.id, None);
+        let task = self.tasks.remove(&job.id).expect("it has just landed");
+        for (loser, attempt) in task.attempts {
+            let sent = self.seats[loser].flights[&attempt].sent;
+            self.seats[loser].measure(job.flops, now.duration_since(sent).as_secs_f64());
+            self.seats[loser].cancel(attempt);
+        }
+        for (id, &bytes) in outputs(job).zip(output_bytes) {
+            let Some(slot) = self.values.get_mut(&id) else {
+                self.seats[seat].commands.push(Command::Drop(id));
+                continue;
+            };
+            slot.holders.extend((!slot.holders.contains(&seat)).then_some(seat));
+            slot.bytes = if slot.copy.is_some() { slot.bytes } else { bytes };
+            // A loser that was asked for it will never send it.
+            slot.asked = slot.asked.filter(|asked| slot.holders.contains(asked));
+            self.wake_waiters(id);
+            self.satisfy(id);
+        }
+        for &input in &job.inputs {
+            let slot = self.slot(input);
+            slot.users -= 1;
+            slot.waiters.retain(|waiter| *waiter != job.id);
+            self.collect(input);
+        }
+        match task.order {
+            // A scoring's order ends with its delivery.
+            Some(number) if job.id < FIRST_OBSERVER => self.finish_order(number),
+            Some(_) => {}
+            None => self.lineage.recomputing -= 1,
+        }
+        let draw = match &job.op {
+            Op::Train(train) | Op::TrainUnfrozen(train) => Some(train.draw),
+            Op::Gradient { draw, .. } => Some(*draw),
+            _ => None,
+        };
+        // Pre-training draws as no device.
+        self.served.extend(
+            draw.filter(|draw| draw.device < u32::MAX).map(|draw| (DeviceId(draw.device), seat)),
+        );
+    }
+
+    pub(super) fn wake_waiters(&mut self, id: ValueId) {
+        for waiter in std::mem::take(&mut self.slot(id).waiters) {
+            let task = self.tasks.get_mut(&waiter).expect("a waiter is a task");
+            task.missing -= 1;
+            for (seat, _) in task.attempts.clone() {
+                self.supply(id, seat);
+            }
+            self.enqueue(waiter);
+        }
+    }
+
+    fn retry(&mut self, seat: SeatId, id: JobId, cause: &str) {
+        let task = self.tasks.get_mut(&id).expect("it has just landed");
+        task.failed_at.push(seat);
+        let names: Vec<_> =
+            task.failed_at.iter().map(|&seat| &*self.seats[seat].load.name).collect();
+        self.last_cause = format!("{cause} (the job was tried on {})", names.join(", "));
+        if names.len() >= TRIES_MAX {
+            self.failure.get_or_insert(JobError(self.last_cause.clone()).into());
+        }
+        // The jobs that were queued behind it must be called back.
+        self.needs_recovery = true;
+    }
+}

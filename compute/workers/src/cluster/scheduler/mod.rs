@@ -1,0 +1,244 @@
+//! Decides which worker computes which job, and moves the values that it needs there.
+//!
+//! This is bookkeeping alone: orders and events go in, commands and deliveries come out. Values
+//! travel between workers by way of the run's own process, so workers need not reach each other.
+
+mod affinity;
+mod ceding;
+mod events;
+mod placement;
+mod recovery;
+mod seat;
+#[cfg(test)]
+mod tests;
+mod values;
+
+pub(crate) use seat::Capacity;
+
+use std::collections::{BTreeSet, VecDeque};
+use std::sync::Arc;
+use std::time::Instant;
+
+use device_api::DeviceId;
+use jobs::{Job, JobId, ValueId};
+use sim_core::{Delivery, Effort, LatestSaved, Load, Order, Report, RunError, Wait};
+use smallvec::{SmallVec, smallvec};
+
+use self::recovery::Lineage;
+use self::seat::Seat;
+use self::values::Slot;
+use crate::exchange::{Attempt, Command, FIRST_OBSERVER, outputs};
+use pools::Spill;
+
+/// Copying or moving less than this costs less than the bookkeeping that would avoid it.
+const LARGE_BYTES_MIN: u64 = if cfg!(test) { 2_000 } else { 32 << 10 };
+
+/// Its order is the same in every process, so that a seed repeats a simulated failure.
+type HashMap<K, V> = std::collections::HashMap<K, V, foldhash::fast::FixedState>;
+
+/// A worker's position in the order of first joining.
+pub(crate) type SeatId = usize;
+
+/// Older orders first, and what is recomputed before all of them.
+type Rank = (u64, JobId);
+
+pub(crate) struct Scheduler {
+    model_bytes: u64,
+    seats: Vec<Seat>,
+    tasks: HashMap<JobId, Task>,
+    values: HashMap<ValueId, Slot>,
+    /// Tasks that could run, and whose inputs no worker holds.
+    homeless: BTreeSet<Rank>,
+    /// Whether each order from number `finished` on is carried out.
+    orders: VecDeque<bool>,
+    finished: u64,
+    deliveries: Vec<Delivery>,
+    attempts: u64,
+    /// Of the copies that are in memory.
+    copies_bytes: u64,
+    spill: Arc<Spill>,
+    lineage: Lineage,
+    /// A worker is gone, and nothing is placed until `recover` has run.
+    needs_recovery: bool,
+    served: HashMap<DeviceId, SeatId>,
+    effort: Effort,
+    /// Why a job last failed, and where.
+    last_cause: String,
+    pub non_finite: Option<JobId>,
+    pub failure: Option<RunError>,
+}
+
+/// A job that is not done.
+struct Task {
+    job: Arc<Job>,
+    /// `None` if it is being recomputed.
+    order: Option<u64>,
+    /// Its inputs that are not computed, once for each time that it names them.
+    missing: usize,
+    queue: Option<Queue>,
+    /// More than one if a straggler has it too.
+    attempts: SmallVec<[(SeatId, Attempt); 1]>,
+    failed_at: Vec<SeatId>,
+    lost_workers: u32,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Queue {
+    Homeless,
+    /// Any worker may take it from there.
+    Loose(SeatId),
+    /// Only that worker can run it now.
+    Bound(SeatId),
+}
+
+impl Task {
+    fn rank(&self) -> Rank {
+        (self.order.unwrap_or(0), self.job.id)
+    }
+}
+
+impl Scheduler {
+    pub fn new(model_bytes: u64, latest: LatestSaved, spill: Arc<Spill>) -> Self {
+        Self {
+            model_bytes,
+            seats: Vec::new(),
+            tasks: HashMap::default(),
+            values: HashMap::default(),
+            homeless: BTreeSet::new(),
+            orders: VecDeque::new(),
+            finished: 0,
+            deliveries: Vec::new(),
+            attempts: 0,
+            copies_bytes: 0,
+            spill,
+            lineage: Lineage::new(latest),
+            needs_recovery: false,
+            served: HashMap::default(),
+            effort: Effort::default(),
+            last_cause: String::new(),
+            non_finite: None,
+            failure: None,
+        }
+    }
+
+    /// Takes the next order. Like `recover`, it may read a checkpoint.
+    pub fn submit(&mut self, order: Order) -> Result<(), RunError> {
+        self.recover()?;
+        let number = self.finished + self.orders.len() as u64;
+        self.orders.push_back(false);
+        match order {
+            Order::Compute(job) => {
+                let job = Arc::new(job);
+                self.revive(&job.inputs)?;
+                self.values.extend(outputs(&job).map(|id| (id, Slot::default())));
+                self.lineage.add(Arc::clone(&job));
+                self.add_task(job, Some(number));
+            }
+            Order::Observe { ticket, op, input, flops } => {
+                self.revive(&[input])?;
+                let job = Job {
+                    id: JobId(FIRST_OBSERVER.0 + number),
+                    op: *op,
+                    inputs: smallvec![input],
+                    flops,
+                };
+                let slot =
+                    Slot { tickets: vec![(ticket, number)], is_released: true, ..Slot::default() };
+                self.values.insert(job.id.output(0), slot);
+                self.add_task(Arc::new(job), Some(number));
+            }
+            Order::Fetch(ticket, id) => {
+                self.revive(&[id])?;
+                self.slot(id).tickets.push((ticket, number));
+                self.satisfy(id);
+            }
+            Order::Provide(id, value) => {
+                self.values.insert(id, Slot::default());
+                self.keep_copy(id, value);
+                self.shed_copy(id);
+                self.finish_order(number);
+            }
+            Order::Release(id) => {
+                self.slot(id).is_released = true;
+                self.collect(id);
+                self.finish_order(number);
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether a poll with this wish should return.
+    pub fn meets(&self, wait: Wait) -> bool {
+        let is_met = match wait {
+            Wait::No => true,
+            Wait::Delivery => !self.deliveries.is_empty(),
+            Wait::Finished(orders) => self.finished >= orders,
+        };
+        is_met || self.needs_recovery || self.failure.is_some()
+    }
+
+    pub fn report(&mut self) -> Report {
+        Report { finished: self.finished, deliveries: std::mem::take(&mut self.deliveries) }
+    }
+
+    pub fn load(&mut self) -> Load {
+        let workers = self.seats.iter().map(|seat| seat.load.clone()).collect();
+        Load { workers, served: self.served.drain().collect(), effort: self.effort }
+    }
+
+    pub fn has_workers(&self) -> bool {
+        self.seats.iter().any(Seat::takes_work)
+    }
+
+    pub fn has_orders(&self) -> bool {
+        !self.orders.is_empty()
+    }
+
+    /// Moves out the commands for each worker that has any.
+    pub fn commands(&mut self) -> impl Iterator<Item = (SeatId, Vec<Command>)> {
+        let waiting =
+            self.seats.iter_mut().enumerate().filter(|(_, seat)| !seat.commands.is_empty());
+        waiting.map(|(id, seat)| (id, std::mem::take(&mut seat.commands)))
+    }
+
+    /// A worker that comes back gets its old seat, and its totals go on.
+    pub fn join(&mut self, name: &str, capacity: Capacity, now: Instant) -> SeatId {
+        let known = self.seats.iter().position(|seat| seat.load.name == name);
+        let id = known.unwrap_or_else(|| {
+            self.seats.push(Seat::new(name, capacity, now));
+            self.seats.len() - 1
+        });
+        self.seats[id].connect(capacity, now);
+        id
+    }
+
+    pub fn count_traffic(&mut self, seat: SeatId, bytes_in: usize, bytes_out: usize) {
+        self.seats[seat].load.bytes_in += bytes_in as u64;
+        self.seats[seat].load.bytes_out += bytes_out as u64;
+    }
+
+    fn add_task(&mut self, job: Arc<Job>, order: Option<u64>) {
+        let (id, mut missing) = (job.id, 0);
+        for &input in &job.inputs {
+            let slot = self.slot(input);
+            slot.users += 1;
+            if !slot.exists() {
+                slot.waiters.push(id);
+                missing += 1;
+            }
+        }
+        let (attempts, failed_at) = Default::default();
+        self.tasks.insert(
+            id,
+            Task { job, order, missing, queue: None, attempts, failed_at, lost_workers: 0 },
+        );
+        self.enqueue(id);
+    }
+
+    fn finish_order(&mut self, number: u64) {
+        self.orders[(number - self.finished) as usize] = true;
+        while self.orders.pop_front_if(|is_done| *is_done).is_some() {
+            self.finished += 1;
+        }
+    }
+}

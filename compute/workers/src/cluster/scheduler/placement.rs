@@ -1,0 +1,249 @@
+//! Where and when a task is sent.
+//!
+//! A task queues at the worker that holds most of its inputs, even while that worker is still
+//! making them, so a chain of jobs needs no round trip. A worker that runs dry takes from the longest
+//! queue, and one that is idle even then runs again what a straggler is sitting on.
+
+use std::cmp::Reverse;
+use std::sync::Arc;
+use std::time::Instant;
+
+use jobs::{Job, JobError, JobId};
+
+use super::seat::Flight;
+use super::{Queue, Rank, Scheduler, SeatId};
+use crate::exchange::{Attempt, outputs};
+
+/// A job with more inputs waits until all exist, since looking through them each time would be slow.
+pub(super) const CHAINED_INPUTS_MAX: usize = 8;
+/// How many of a queue's oldest tasks a thief compares.
+const STEAL_CHOICES: usize = 8;
+/// A job is run again elsewhere once it has taken this long, and this many times what it would there.
+const STRAGGLING_SECONDS_MIN: f64 = 0.25;
+const STRAGGLING_FACTOR: f64 = 3.0;
+/// A cautious guess, to keep jobs with large inputs from being doubled for nothing.
+const NETWORK_BYTES_A_SECOND: f64 = 100e6;
+
+impl Scheduler {
+    /// Fills the workers' queues. Idle threads come first, so that a few jobs are spread over all.
+    pub fn dispatch(&mut self, now: Instant) {
+        if self.needs_recovery {
+            return;
+        }
+        let slots: usize = self.working().map(|seat| self.seats[seat].capacity.slots).sum();
+        for (is_first_pass, may_steal) in
+            [(true, false), (true, true), (false, false), (false, true)]
+        {
+            for seat in 0..self.seats.len() {
+                while self.seats[seat].takes_work() && self.failure.is_none() {
+                    let own = &self.seats[seat];
+                    // A long job is queued behind another only if no worker could go without.
+                    let is_spare = own.flights.len() < 2 * own.capacity.slots
+                        && own.loose.len() + self.homeless.len() > slots;
+                    let wants = own.has_idle_slot()
+                        || !is_first_pass
+                            && if may_steal {
+                                own.is_below(0.5)
+                            } else {
+                                own.is_below(1.0) || is_spare
+                            };
+                    let next = wants.then(|| {
+                        self.own_next(seat).or_else(|| may_steal.then(|| self.loot(seat))?)
+                    });
+                    if !next.flatten().is_some_and(|(_, id)| self.try_send(id, seat, now)) {
+                        break;
+                    }
+                }
+            }
+        }
+    }
+
+    /// Gives each idle worker the oldest job that is long overdue elsewhere.
+    pub fn double_stragglers(&mut self, now: Instant) {
+        for idle in 0..self.seats.len() {
+            let seat = &self.seats[idle];
+            if self.needs_recovery || !seat.takes_work() || !seat.flights.is_empty() {
+                continue;
+            }
+            let is_overdue = |flight: &&Flight| {
+                let task = self.tasks.get(&flight.job.id).filter(|_| !flight.is_cancelled);
+                task.is_some_and(|task| task.missing == 0 && task.attempts.len() == 1) && {
+                    let moving =
+                        self.bytes_to_move(&flight.job, idle) as f64 / NETWORK_BYTES_A_SECOND;
+                    let there =
+                        seat.seconds_for(&flight.job) + moving + 2.0 * seat.round_trip_seconds();
+                    let seconds = now.duration_since(flight.sent).as_secs_f64();
+                    seconds > STRAGGLING_SECONDS_MIN.max(STRAGGLING_FACTOR * there)
+                        && self.suits(flight.job.id, idle)
+                }
+            };
+            let oldest = |seat: &super::Seat| {
+                seat.flights
+                    .values()
+                    .take(64)
+                    .find(is_overdue)
+                    .map(|flight| (flight.sent, flight.job.id))
+            };
+            if let Some((_, id)) = self.seats.iter().filter_map(oldest).min() {
+                self.try_send(id, idle, now);
+            }
+        }
+    }
+
+    /// Puts a task that is under way nowhere into the queue that it now belongs in, if any.
+    pub(super) fn enqueue(&mut self, id: JobId) {
+        let Some(task) = self.tasks.get(&id).filter(|task| task.attempts.is_empty()) else {
+            return;
+        };
+        let queue = match task.missing {
+            0 => Some(self.home(&task.job).map_or(Queue::Homeless, Queue::Loose)),
+            _ => self
+                .maker_of_missing(&task.job)
+                .filter(|&seat| self.suits(id, seat))
+                .map(Queue::Bound),
+        };
+        self.requeue(id, queue);
+    }
+
+    pub(super) fn requeue(&mut self, id: JobId, queue: Option<Queue>) {
+        let task = self.tasks.get_mut(&id).expect("only tasks queue");
+        let (rank, old) = (task.rank(), std::mem::replace(&mut task.queue, queue));
+        for (queue, joins) in [(old, false), (queue, true)] {
+            let set = match queue {
+                Some(Queue::Homeless) => &mut self.homeless,
+                Some(Queue::Loose(seat)) => &mut self.seats[seat].loose,
+                Some(Queue::Bound(seat)) => &mut self.seats[seat].bound,
+                None => continue,
+            };
+            _ = if joins { set.insert(rank) } else { set.remove(&rank) };
+        }
+    }
+
+    pub(super) fn working(&self) -> impl Iterator<Item = SeatId> {
+        (0..self.seats.len()).filter(|&seat| self.seats[seat].takes_work())
+    }
+
+    /// Ties go by affinity, and then by what is in flight, which is the same for two jobs that become
+    /// ready together.
+    fn home(&self, job: &Job) -> Option<SeatId> {
+        let mut held: smallvec::SmallVec<[(SeatId, u64); 4]> = smallvec::SmallVec::new();
+        for slot in job.inputs.iter().map(|id| &self.values[id]) {
+            for &seat in slot.holders.iter().chain(&slot.awaited_at) {
+                match held.iter_mut().find(|(other, _)| *other == seat) {
+                    Some((_, bytes)) => *bytes += slot.bytes,
+                    None => held.push((seat, slot.bytes)),
+                }
+            }
+        }
+        held.retain(|(seat, _)| self.seats[*seat].takes_work());
+        let merit = |&(seat, bytes): &(SeatId, u64)| {
+            let affinity = if held.len() > 1 { self.affinity(job, seat) } else { 0 };
+            (bytes, affinity, Reverse(self.seats[seat].queued_seconds().to_bits()), seat)
+        };
+        held.iter().map(merit).max().map(|(.., seat)| seat)
+    }
+
+    /// The one worker at which all the job's missing inputs are under way.
+    fn maker_of_missing(&self, job: &Job) -> Option<SeatId> {
+        if job.inputs.len() > CHAINED_INPUTS_MAX {
+            return None;
+        }
+        let missing = job.inputs.iter().filter(|id| !self.values[id].exists());
+        let mut makers = missing.map(|id| match self.tasks.get(&id.job())?.attempts[..] {
+            [(seat, _)] => Some(seat),
+            _ => None,
+        });
+        let seat = makers.next()??;
+        (makers.all(|other| other == Some(seat)) && self.seats[seat].takes_work()).then_some(seat)
+    }
+
+    fn own_next(&self, seat: SeatId) -> Option<Rank> {
+        let own = &self.seats[seat];
+        [&own.bound, &own.loose, &self.homeless]
+            .into_iter()
+            .filter_map(|queue| queue.first().copied())
+            .min()
+    }
+
+    fn loot(&self, thief: SeatId) -> Option<Rank> {
+        let victim = self.seats.iter().max_by_key(|seat| seat.loose.len())?;
+        let choices =
+            victim.loose.iter().take(STEAL_CHOICES).filter(|(_, id)| self.suits(*id, thief));
+        let cost = |job: &Job| self.bytes_to_move(job, thief) as i64 - self.affinity(job, thief);
+        choices.min_by_key(|(_, id)| cost(&self.tasks[id].job)).copied()
+    }
+
+    fn bytes_to_move(&self, job: &Job, seat: SeatId) -> u64 {
+        let slots = job.inputs.iter().map(|id| &self.values[id]);
+        let absent =
+            slots.filter(|slot| !slot.holders.contains(&seat) && !slot.awaited_at.contains(&seat));
+        absent.map(|slot| slot.bytes).sum()
+    }
+
+    /// What is not yet computed is taken to be as large as a model.
+    fn bytes_of(&self, job: &Job) -> u64 {
+        let known = job.inputs.iter().map(|id| Some(&self.values[id]).filter(|slot| slot.exists()));
+        let inputs: u64 = known.map(|slot| slot.map_or(self.model_bytes, |slot| slot.bytes)).sum();
+        inputs + job.op.outputs() as u64 * self.model_bytes
+    }
+
+    fn suits(&self, id: JobId, seat: SeatId) -> bool {
+        let task = &self.tasks[&id];
+        !task.failed_at.contains(&seat)
+            && self.bytes_of(&task.job) <= self.seats[seat].capacity.cache_bytes
+    }
+
+    /// False if the worker must first finish something.
+    fn try_send(&mut self, id: JobId, seat: SeatId, now: Instant) -> bool {
+        if !self.suits(id, seat) {
+            return self.pass_on(id);
+        }
+        let job = Arc::clone(&self.tasks[&id].job);
+        let bytes = self.bytes_of(&job);
+        if !self.seats[seat].has_room_for(bytes) {
+            return false;
+        }
+        self.requeue(id, None);
+        self.attempts += 1;
+        let attempt = Attempt(self.attempts);
+        self.tasks.get_mut(&id).expect("it was queued").attempts.push((seat, attempt));
+        // The job goes first, so that the worker knows not to evict its inputs.
+        let flight = Flight { job: Arc::clone(&job), sent: now, bytes, is_cancelled: false };
+        self.seats[seat].take_off(attempt, flight);
+        job.inputs.iter().for_each(|&input| self.supply(input, seat));
+        self.cede_inputs(&job, seat);
+        for output in outputs(&job) {
+            self.satisfy(output);
+            for waiter in
+                self.values.get(&output).map(|slot| slot.waiters.clone()).unwrap_or_default()
+            {
+                self.enqueue(waiter);
+            }
+        }
+        true
+    }
+
+    /// Binds a task to a worker that can run it, or ends the run.
+    fn pass_on(&mut self, id: JobId) -> bool {
+        let task = &self.tasks[&id];
+        if task.missing > 0 {
+            self.requeue(id, None);
+            return true;
+        }
+        let Some(other) = self.working().find(|&seat| self.suits(id, seat)) else {
+            let bytes = self.bytes_of(&task.job);
+            let cause = match task.failed_at[..] {
+                [] => format!(
+                    "a job's inputs and outputs take {} MB, more than any worker's cache; raise the workers' \
+                     --cache, or give the run threads of its own",
+                    bytes.div_ceil(1_000_000)
+                ),
+                _ => self.last_cause.clone(),
+            };
+            self.failure.get_or_insert(JobError(cause).into());
+            return false;
+        };
+        self.requeue(id, Some(Queue::Bound(other)));
+        true
+    }
+}

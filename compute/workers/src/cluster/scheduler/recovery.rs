@@ -1,0 +1,157 @@
+//! Gets back the values that were lost with a worker, once something needs them.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
+
+use jobs::{Job, JobError, JobId, ValueId};
+use sim_core::{LatestSaved, RunError, Saved};
+
+use super::{Scheduler, SeatId, Slot};
+
+/// A job that was at this many workers when they were lost is taken to be what kills them.
+const LOST_WORKERS_MAX: u32 = 8;
+
+/// A checkpoint and every job since, from which any value that is still needed follows.
+pub(super) struct Lineage {
+    latest: LatestSaved,
+    saved: Option<Box<dyn Saved>>,
+    jobs: VecDeque<Arc<Job>>,
+    /// While any old job is being run again, the checkpoint that it follows from must stay.
+    pub recomputing: usize,
+}
+
+impl Lineage {
+    pub fn new(latest: LatestSaved) -> Self {
+        Self { latest, saved: None, jobs: VecDeque::new(), recomputing: 0 }
+    }
+
+    pub fn add(&mut self, job: Arc<Job>) {
+        self.jobs.push_back(job);
+    }
+
+    pub fn move_on(&mut self) {
+        if self.recomputing == 0
+            && let Some(saved) = self.latest.take()
+        {
+            while self.jobs.pop_front_if(|job| job.id.0 < saved.jobs()).is_some() {}
+            self.saved = Some(saved);
+        }
+    }
+
+    fn job(&self, id: JobId) -> Option<&Arc<Job>> {
+        self.jobs.get(id.0.checked_sub(self.jobs.front()?.id.0)? as usize)
+    }
+}
+
+impl Scheduler {
+    /// Forgets all that a worker held and was doing.
+    pub fn lose(&mut self, seat: SeatId) {
+        let own = &mut self.seats[seat];
+        own.load.is_connected = false;
+        own.commands.clear();
+        for (attempt, flight) in std::mem::take(&mut own.flights) {
+            let Some(task) = self.tasks.get_mut(&flight.job.id).filter(|_| !flight.is_cancelled)
+            else {
+                continue;
+            };
+            task.attempts.retain(|(_, other)| *other != attempt);
+            task.lost_workers += u32::from(task.missing == 0);
+            if task.lost_workers >= LOST_WORKERS_MAX {
+                let cause = format!(
+                    "a worker was lost {LOST_WORKERS_MAX} times while it had one job, last {}; see its log, and \
+                     whether it ran out of memory",
+                    own.load.name
+                );
+                self.failure.get_or_insert(JobError(cause).into());
+            }
+        }
+        for slot in self.values.values_mut() {
+            slot.holders.retain(|holder| *holder != seat);
+            slot.strays.retain(|stray| *stray != seat);
+            slot.awaited_at.retain(|waiting| *waiting != seat);
+            slot.asked = slot.asked.filter(|&asked| asked != seat);
+        }
+        self.needs_recovery = true;
+    }
+
+    /// After a loss or a failure, works out anew what every task waits for and where it belongs.
+    /// This may read a checkpoint, so the network's thread leaves it to the event loop's.
+    pub fn recover(&mut self) -> Result<(), RunError> {
+        if !std::mem::take(&mut self.needs_recovery) {
+            return Ok(());
+        }
+        let needed =
+            self.values.iter().filter(|(_, slot)| slot.users > 0 || !slot.tickets.is_empty());
+        let needed: Vec<_> = needed.map(|(&id, _)| id).collect();
+        self.revive(&needed)?;
+        self.values.values_mut().for_each(|slot| slot.waiters.clear());
+        for task in self.tasks.values_mut() {
+            task.missing = 0;
+            for input in &task.job.inputs {
+                let slot = self.values.get_mut(input).expect("an input has a slot");
+                if !slot.exists() {
+                    slot.waiters.push(task.job.id);
+                    task.missing += 1;
+                }
+            }
+            // Jobs that wait could fill a worker's queue, and keep out the ones that they wait for.
+            if task.missing > 0 || task.order.is_none() {
+                task.attempts
+                    .drain(..)
+                    .for_each(|(seat, attempt)| self.seats[seat].cancel(attempt));
+            }
+        }
+        for slot in self.values.values_mut() {
+            slot.asked = slot.asked.filter(|asked| slot.holders.contains(asked));
+            if !slot.exists() {
+                slot.awaited_at.clear();
+            }
+        }
+        for id in self.tasks.keys().copied().collect::<Vec<_>>() {
+            self.enqueue(id);
+            let task = &self.tasks[&id];
+            let job = Arc::clone(&task.job);
+            for (seat, _) in task.attempts.clone() {
+                job.inputs.iter().for_each(|&input| self.supply(input, seat));
+            }
+        }
+        needed.into_iter().for_each(|id| self.satisfy(id));
+        Ok(())
+    }
+
+    pub fn move_on(&mut self) {
+        self.lineage.move_on();
+    }
+
+    /// Sees to it that each of `wanted` exists or is being made.
+    pub(super) fn revive(&mut self, wanted: &[ValueId]) -> Result<(), RunError> {
+        let is_lost = |this: &Self, id: ValueId| {
+            !this.values.get(&id).is_some_and(Slot::exists) && !this.tasks.contains_key(&id.job())
+        };
+        let mut lost: Vec<_> = wanted.iter().copied().filter(|&id| is_lost(self, id)).collect();
+        if lost.is_empty() {
+            return Ok(());
+        }
+        self.lineage.move_on();
+        let mut again = BTreeMap::new();
+        while let Some(id) = lost.pop() {
+            self.values.entry(id).or_insert_with(|| Slot { is_released: true, ..Slot::default() });
+            if !is_lost(self, id) || again.contains_key(&id.job()) {
+                continue;
+            }
+            if let Some(job) = self.lineage.job(id.job()) {
+                lost.extend(&job.inputs);
+                again.insert(job.id, Arc::clone(job));
+            } else {
+                let saved =
+                    self.lineage.saved.as_mut().expect("an older job has a checkpoint after it");
+                let value = saved.load(id)?.into();
+                self.keep_copy(id, value);
+                self.shed_copy(id);
+            }
+        }
+        self.lineage.recomputing += again.len();
+        again.into_values().for_each(|job| self.add_task(job, None));
+        Ok(())
+    }
+}

@@ -1,0 +1,180 @@
+//! Keeps track of where each value is, takes it where it is needed, and frees it.
+
+use std::time::Instant;
+
+use jobs::{JobError, JobId, Value, ValueId};
+use sim_core::{Delivery, Ticket};
+use smallvec::SmallVec;
+
+use super::{Scheduler, SeatId};
+use crate::exchange::{Command, FIRST_OBSERVER, weigh};
+use pools::disk_failure;
+
+/// Copies get a quarter of the memory budget, and the run's own threads get half.
+const BUDGET_OVER_COPIES: u64 = 4;
+/// Copies of what workers hold are kept up to this size, since they save fetching and recomputing.
+const SPARE_BYTES_MAX: u64 = 256 << 20;
+
+/// A value that is unreleased, or that a task or a ticket still needs.
+#[derive(Default)]
+pub(super) struct Slot {
+    /// Zero until it is computed.
+    pub bytes: u64,
+    /// In this process: in memory, or in the spill file.
+    pub copy: Option<Value>,
+    /// The workers that have it, or will before they see any later command.
+    pub holders: SmallVec<[SeatId; 2]>,
+    /// The workers that may have it from an attempt that was called off.
+    pub strays: Vec<SeatId>,
+    /// The worker that was asked to send it.
+    pub asked: Option<SeatId>,
+    /// The workers to pass it on to.
+    pub awaited_at: SmallVec<[SeatId; 1]>,
+    /// With the number of each one's order.
+    pub tickets: Vec<(Ticket, u64)>,
+    /// The tasks that have it as an input, and those of them that count it as missing.
+    pub users: u32,
+    pub waiters: SmallVec<[JobId; 2]>,
+    pub is_released: bool,
+}
+
+impl Slot {
+    pub fn exists(&self) -> bool {
+        self.copy.is_some() || !self.holders.is_empty()
+    }
+
+    fn bytes_in_memory(&self) -> u64 {
+        if matches!(self.copy, Some(Value::Host(_))) { self.bytes } else { 0 }
+    }
+}
+
+impl Scheduler {
+    pub(super) fn slot(&mut self, id: ValueId) -> &mut Slot {
+        self.values.get_mut(&id).expect("an order names a value that is unknown or released")
+    }
+
+    pub(super) fn receive(&mut self, seat: SeatId, id: ValueId, value: Value, evicted: bool) {
+        if !self.values.contains_key(&id) {
+            return;
+        }
+        self.keep_copy(id, value);
+        let slot = self.slot(id);
+        slot.asked = None;
+        if evicted {
+            slot.holders.retain(|holder| *holder != seat);
+            // A job that needs it there may have crossed the eviction.
+            let mut flights = self.seats[seat].flights.values();
+            if flights.any(|flight| !flight.is_cancelled && flight.job.inputs.contains(&id)) {
+                self.supply(id, seat);
+            }
+        }
+        // A value that comes ahead of its job's `Done` is not yet known to be at its maker.
+        if !self.tasks.contains_key(&id.job()) {
+            self.wake_waiters(id);
+        }
+        self.satisfy(id);
+        self.shed_copy(id);
+    }
+
+    /// Gets a value to a worker, unless it is there or will be made there.
+    pub(super) fn supply(&mut self, id: ValueId, seat: SeatId) {
+        let slot = self.slot(id);
+        if slot.exists() && !slot.holders.contains(&seat) && !slot.awaited_at.contains(&seat) {
+            slot.awaited_at.push(seat);
+            self.satisfy(id);
+        }
+    }
+
+    /// Serves whoever waits for a value from the copy, or else asks a worker for one.
+    pub(super) fn satisfy(&mut self, id: ValueId) {
+        let Some(slot) = self.values.get_mut(&id) else { return };
+        if slot.tickets.is_empty() && slot.awaited_at.is_empty() {
+            return;
+        }
+        let Some(copy) = &slot.copy else { return self.ask_for(id) };
+        let value = match copy.to_host() {
+            Ok(floats) => Value::Host(floats),
+            Err(error) => return self.fail_on_disk(error),
+        };
+        for seat in std::mem::take(&mut slot.awaited_at) {
+            if !slot.holders.contains(&seat) {
+                slot.holders.push(seat);
+                self.seats[seat].commands.push(Command::Put(id, value.clone()));
+            }
+        }
+        for (ticket, number) in std::mem::take(&mut slot.tickets) {
+            self.deliveries.push(Delivery { ticket, value: value.clone() });
+            self.finish_order(number);
+        }
+        self.collect(id);
+    }
+
+    pub(super) fn ask_for(&mut self, id: ValueId) {
+        let Some(slot) = self.values.get_mut(&id).filter(|slot| slot.asked.is_none()) else {
+            return;
+        };
+        // The holder that was heard from last is the least likely to be frozen.
+        let holder = slot.holders.iter().copied().max_by_key(|&seat| self.seats[seat].last_heard);
+        let maker = || Some(self.tasks.get(&id.job())?.attempts.first()?.0);
+        slot.asked = holder.or_else(maker);
+        if let Some(seat) = slot.asked.filter(|_| id.job() < FIRST_OBSERVER) {
+            self.seats[seat].commands.push(Command::Send(id));
+        }
+    }
+
+    /// Forgets a value if nothing needs it any more.
+    pub(super) fn collect(&mut self, id: ValueId) {
+        let is_garbage =
+            |slot: &Slot| slot.is_released && slot.users == 0 && slot.tickets.is_empty();
+        if self.values.get(&id).is_some_and(is_garbage)
+            && let Some(slot) = self.values.remove(&id)
+        {
+            self.copies_bytes -= slot.bytes_in_memory();
+            slot.holders.into_iter().chain(slot.strays).for_each(|seat| self.discard(id, seat));
+        }
+    }
+
+    /// A worker that is making the value again keeps it until that attempt has landed. Otherwise
+    /// the command could cross the answer, and take away what the answer says is there.
+    pub(super) fn discard(&mut self, id: ValueId, seat: SeatId) {
+        let attempts = self.tasks.get(&id.job()).map_or(&[][..], |task| &task.attempts);
+        if attempts.iter().all(|&(maker, _)| maker != seat) {
+            self.seats[seat].commands.push(Command::Drop(id));
+        }
+    }
+
+    /// To be followed by [`Self::shed_copy`], once those who wait for the value have been served.
+    pub(super) fn keep_copy(&mut self, id: ValueId, value: Value) {
+        let slot = self.slot(id);
+        if slot.copy.is_none() {
+            (slot.bytes, slot.copy) = (weigh(&value), Some(value));
+            self.copies_bytes += slot.bytes_in_memory();
+        }
+    }
+
+    /// If the copies take too much memory, drops this one if a worker has it too, or else spills it.
+    pub(super) fn shed_copy(&mut self, id: ValueId) {
+        let Some(slot) = self.values.get_mut(&id) else { return };
+        let Some(Value::Host(floats)) = &slot.copy else { return };
+        let is_spare = slot.holders.iter().any(|&holder| self.seats[holder].takes_work());
+        let budget = self.spill.budget_bytes() / BUDGET_OVER_COPIES;
+        if is_spare && self.copies_bytes > budget.min(SPARE_BYTES_MAX) {
+            slot.copy = None;
+        } else if self.copies_bytes > budget {
+            let (started, bytes) = (Instant::now(), size_of_val(&floats[..]) as u64);
+            match self.spill.write(id, floats) {
+                Ok(spilled) => slot.copy = Some(spilled),
+                Err(error) => return self.fail_on_disk(error),
+            }
+            self.effort.spilling_seconds += started.elapsed().as_secs_f64();
+            self.effort.bytes_spilled += bytes;
+        } else {
+            return;
+        }
+        self.copies_bytes -= slot.bytes;
+    }
+
+    fn fail_on_disk(&mut self, error: JobError) {
+        self.failure.get_or_insert(disk_failure(error));
+    }
+}

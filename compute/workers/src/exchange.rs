@@ -1,0 +1,75 @@
+//! What a scheduler and an executor tell each other, in one process or across the wire.
+
+use std::sync::Arc;
+
+use jobs::{Job, JobId, Value, ValueId};
+use smallvec::SmallVec;
+
+/// Scorings are no part of the lineage, and go by job ids from here on. Their result is always sent.
+pub(crate) const FIRST_OBSERVER: JobId = JobId(1 << 60);
+
+/// One try at one job on one worker. A lower number is more urgent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Attempt(pub u64);
+
+#[derive(Debug)]
+pub(crate) enum Command {
+    /// Is answered by exactly one of `Done`, `Failed` and `Cancelled`.
+    Run(Attempt, Arc<Job>),
+    Put(ValueId, Value),
+    /// Now, or once a queued job has made it. A value that has been evicted is on its way anyhow.
+    Send(ValueId),
+    /// The last queued job that needs it may overwrite it, unless a later command asks for it.
+    Cede(ValueId),
+    Drop(ValueId),
+    Cancel(Attempt),
+    Ping(u64),
+}
+
+#[derive(Debug)]
+pub(crate) enum Event {
+    Done {
+        attempt: Attempt,
+        output_bytes: SmallVec<[u64; 2]>,
+        nanos: u64,
+    },
+    Failed(Attempt, String),
+    Cancelled(Attempt),
+    Value {
+        id: ValueId,
+        value: Value,
+        evicted: bool,
+    },
+    /// A ceded value is gone. Follows the answer for the job that took it.
+    Spent(ValueId),
+    NonFinite(JobId),
+    /// The bytes of values that the run may keep there.
+    Heartbeat(u64),
+    Pong(u64),
+    Draining,
+}
+
+pub(crate) fn outputs(job: &Job) -> impl Iterator<Item = ValueId> + use<> {
+    let id = job.id;
+    (0..job.op.outputs()).map(move |position| id.output(position))
+}
+
+pub(crate) fn weigh(value: &Value) -> u64 {
+    4 * value.elements() as u64
+}
+
+/// Moves the values in `events` off the GPU, on a thread that may wait for it.
+pub(crate) async fn read_back(mut events: Vec<Event>) -> Result<Vec<Event>, String> {
+    if !events.iter().any(|event| matches!(event, Event::Value { value: Value::Resident(_), .. })) {
+        return Ok(events);
+    }
+    let read = tokio::task::spawn_blocking(move || {
+        for event in &mut events {
+            if let Event::Value { value, .. } = event {
+                *value = Value::Host(value.to_host().map_err(|error| error.0)?);
+            }
+        }
+        Ok(events)
+    });
+    read.await.map_err(|error| error.to_string())?
+}

@@ -1,0 +1,248 @@
+//! The values that an executor holds for one run, and the jobs that wait for them.
+
+use std::collections::BTreeSet;
+use std::collections::hash_map::Entry;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use jobs::{Job, Value, ValueId, Values};
+use smallvec::SmallVec;
+
+use crate::exchange::{Attempt, Command, Event, FIRST_OBSERVER, outputs, weigh};
+
+/// A value this small is sent unasked, which saves a round trip whenever it is needed elsewhere.
+const UNASKED_BYTES_MAX: u64 = 1024;
+/// What holding a value costs beside its elements.
+const SLOT_BYTES: u64 = 200;
+
+#[derive(Default)]
+pub(crate) struct Stock {
+    pub bytes: u64,
+    pub events: Vec<Event>,
+    /// Whether someone may be waiting for one of the events.
+    pub is_urgent: bool,
+    slots: HashMap<ValueId, Slot>,
+    queued: HashMap<Attempt, Queued>,
+    ready: BTreeSet<Attempt>,
+    clock: u64,
+}
+
+#[derive(Default)]
+struct Slot {
+    value: Option<Value>,
+    bytes: u64,
+    last_used: u64,
+    /// The queued jobs that have it as an input, and as an output.
+    users: u32,
+    makers: u32,
+    waiters: SmallVec<[Attempt; 2]>,
+    is_wanted: bool,
+    is_ceded: bool,
+}
+
+struct Queued {
+    job: Arc<Job>,
+    missing: usize,
+    is_running: bool,
+    is_cancelled: bool,
+    /// The ceded inputs that it took with it.
+    spent: SmallVec<[ValueId; 2]>,
+}
+
+impl Slot {
+    /// Returns the value, and the bytes that holding it cost.
+    fn empty(&mut self) -> Option<(Value, u64)> {
+        self.value.take().map(|value| (value, std::mem::take(&mut self.bytes) + SLOT_BYTES))
+    }
+}
+
+impl Stock {
+    pub fn queued(&self) -> usize {
+        self.queued.len()
+    }
+
+    pub fn ready(&self) -> usize {
+        self.ready.len()
+    }
+
+    /// # Errors
+    /// The command breaks the protocol.
+    pub fn obey(&mut self, command: Command) -> Result<(), &'static str> {
+        match command {
+            Command::Run(attempt, _) if self.queued.contains_key(&attempt) => {
+                return Err("an attempt was made twice");
+            }
+            Command::Run(attempt, job) => self.queue(attempt, job),
+            Command::Put(id, value) => self.store(id, value),
+            Command::Cede(id) => self.change(id, |slot| slot.is_ceded = true),
+            Command::Send(id) => match self.slots.get_mut(&id) {
+                Some(Slot { value: Some(value), is_ceded, .. }) => {
+                    *is_ceded = false;
+                    let value = value.clone();
+                    self.tell(Event::Value { id, value, evicted: false });
+                }
+                Some(slot) => (slot.is_wanted, slot.is_ceded) = (slot.makers > 0, false),
+                None => {}
+            },
+            Command::Drop(id) if self.slots.get(&id).is_some_and(|slot| slot.users > 0) => {
+                return Err("a value was dropped that a job needs");
+            }
+            Command::Drop(id) => drop(self.take(id)),
+            Command::Cancel(attempt) => match self.queued.get_mut(&attempt) {
+                Some(queued) if queued.is_cancelled => {}
+                Some(queued) if queued.is_running => {
+                    queued.is_cancelled = true;
+                    let job = Arc::clone(&queued.job);
+                    self.let_go(attempt, &job);
+                }
+                Some(_) => {
+                    self.retire(attempt);
+                    self.tell(Event::Cancelled(attempt));
+                }
+                None => {}
+            },
+            Command::Ping(number) => self.tell(Event::Pong(number)),
+        }
+        Ok(())
+    }
+
+    /// Hands out the most urgent ready job. Its inputs stay, so that it can be run elsewhere too,
+    /// but for those that were ceded.
+    pub fn claim(&mut self) -> Option<(Attempt, Arc<Job>, Values)> {
+        let attempt = self.ready.pop_first()?;
+        let queued = self.queued.get_mut(&attempt).expect("a ready job is queued");
+        queued.is_running = true;
+        self.clock += 1;
+        let mut inputs = Values::new();
+        for id in &queued.job.inputs {
+            let slot = self.slots.get_mut(id).expect("an input has a slot");
+            slot.last_used = self.clock;
+            inputs.push(slot.value.clone().expect("a ready job's inputs are there"));
+            if slot.is_ceded && slot.users == 1 {
+                slot.is_ceded = false;
+                self.bytes -= slot.empty().map_or(0, |(_, bytes)| bytes);
+                queued.spent.push(*id);
+            }
+        }
+        Some((attempt, Arc::clone(&queued.job), inputs))
+    }
+
+    pub fn finish(&mut self, attempt: Attempt, result: Result<Values, String>, nanos: u64) {
+        let Queued { job, is_cancelled, .. } = &self.queued[&attempt];
+        let job = Arc::clone(job);
+        match result {
+            _ if *is_cancelled => self.tell(Event::Cancelled(attempt)),
+            Err(cause) => self.tell(Event::Failed(attempt, cause)),
+            Ok(values) => {
+                let output_bytes = values.iter().map(weigh).collect();
+                for (id, value) in outputs(&job).zip(values) {
+                    let slot = self.slots.get_mut(&id).expect("an output has a slot");
+                    let is_wanted = std::mem::take(&mut slot.is_wanted);
+                    let is_small =
+                        matches!(value, Value::Host(_)) && weigh(&value) <= UNASKED_BYTES_MAX;
+                    if is_wanted || is_small || job.id >= FIRST_OBSERVER {
+                        self.events.push(Event::Value { id, value: value.clone(), evicted: false });
+                    }
+                    self.is_urgent |= is_wanted;
+                    self.store(id, value);
+                }
+                self.events.push(Event::Done { attempt, output_bytes, nanos });
+            }
+        }
+        self.retire(attempt);
+    }
+
+    /// Sends the values back that were used longest ago, until the rest fit with some room to spare.
+    pub fn trim(&mut self, budget_bytes: u64) {
+        if self.bytes <= budget_bytes {
+            return;
+        }
+        let unneeded =
+            self.slots.iter().filter(|(_, slot)| slot.users == 0 && slot.value.is_some());
+        let mut unneeded: Vec<_> = unneeded.map(|(&id, slot)| (slot.last_used, id)).collect();
+        unneeded.sort_unstable();
+        for (_, id) in unneeded {
+            if self.bytes <= budget_bytes - budget_bytes / 8 {
+                break;
+            }
+            let value = self.take(id).expect("it holds a value");
+            self.tell(Event::Value { id, value, evicted: true });
+        }
+    }
+
+    fn tell(&mut self, event: Event) {
+        self.events.push(event);
+        self.is_urgent = true;
+    }
+
+    fn queue(&mut self, attempt: Attempt, job: Arc<Job>) {
+        let mut missing = 0;
+        for &id in &job.inputs {
+            let slot = self.slots.entry(id).or_default();
+            slot.users += 1;
+            slot.is_ceded = false;
+            if slot.value.is_none() {
+                slot.waiters.push(attempt);
+                missing += 1;
+            }
+        }
+        outputs(&job).for_each(|id| self.slots.entry(id).or_default().makers += 1);
+        self.ready.extend((missing == 0).then_some(attempt));
+        let (is_running, is_cancelled, spent) = Default::default();
+        self.queued.insert(attempt, Queued { job, missing, is_running, is_cancelled, spent });
+    }
+
+    fn store(&mut self, id: ValueId, value: Value) {
+        let bytes = weigh(&value);
+        let slot = self.slots.entry(id).or_default();
+        self.clock += 1;
+        self.bytes =
+            self.bytes - slot.bytes + bytes + if slot.value.is_none() { SLOT_BYTES } else { 0 };
+        (slot.value, slot.bytes, slot.last_used) = (Some(value), bytes, self.clock);
+        for attempt in std::mem::take(&mut slot.waiters) {
+            let queued = self.queued.get_mut(&attempt).expect("a waiter is queued");
+            queued.missing -= 1;
+            self.ready.extend((queued.missing == 0).then_some(attempt));
+        }
+    }
+
+    fn take(&mut self, id: ValueId) -> Option<Value> {
+        let mut value = None;
+        self.change(id, |slot| value = slot.empty());
+        let (value, bytes) = value?;
+        self.bytes -= bytes;
+        Some(value)
+    }
+
+    fn retire(&mut self, attempt: Attempt) {
+        let Queued { job, is_cancelled, spent, .. } =
+            self.queued.remove(&attempt).expect("it is queued");
+        // One that has been put or made again since is not gone.
+        let is_gone = |id: &ValueId| self.slots.get(id).is_none_or(|slot| slot.value.is_none());
+        self.events.extend(spent.into_iter().filter(is_gone).map(Event::Spent));
+        if !is_cancelled {
+            self.ready.remove(&attempt);
+            self.let_go(attempt, &job);
+        }
+    }
+
+    fn let_go(&mut self, attempt: Attempt, job: &Job) {
+        for &id in &job.inputs {
+            self.change(id, |slot| {
+                slot.users -= 1;
+                slot.waiters.retain(|waiter| *waiter != attempt);
+            });
+        }
+        outputs(job).for_each(|id| self.change(id, |slot| slot.makers -= 1));
+    }
+
+    /// Removes the slot if that leaves it without a purpose.
+    fn change(&mut self, id: ValueId, change: impl FnOnce(&mut Slot)) {
+        if let Entry::Occupied(mut slot) = self.slots.entry(id) {
+            change(slot.get_mut());
+            if matches!(slot.get(), Slot { value: None, users: 0, makers: 0, .. }) {
+                slot.remove();
+            }
+        }
+    }
+}

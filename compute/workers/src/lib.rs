@@ -1,0 +1,12 @@
+//! A [`ClusterPool`], which runs jobs on gRPC [`Worker`]s.
+
+mod cluster;
+mod exchange;
+mod executor;
+mod identity;
+mod server;
+mod wire;
+
+pub use cluster::{ClusterError, ClusterOptions, ClusterPool, Tls, Work};
+pub use server::{DRAIN_TIME_MAX, Prepared, Worker, WorkerOptions, Workshop};
+pub use wire::{PROTOCOL, Token, proto};

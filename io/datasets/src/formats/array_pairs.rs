@@ -1,0 +1,146 @@
+//! Turns arrays of samples and of targets into a data set.
+
+use input_files::InputError;
+use models::data::{Features, Samples};
+
+use super::array::Array;
+use crate::load::Log;
+use crate::names::Names;
+use crate::split::Unsplit;
+use crate::targets::{RawTargets, take_last};
+use crate::{DataError, Task};
+
+/// One split's arrays.
+pub(super) struct Pair {
+    pub features: Array,
+    pub targets: Array,
+}
+
+pub(super) struct Pairs {
+    pub train: Pair,
+    pub validation: Option<Pair>,
+    pub test: Option<Pair>,
+}
+
+/// What the user said about the arrays.
+pub(super) struct Reading {
+    pub task: Option<Task>,
+    pub pixels: Option<bool>,
+    pub channels_last: Option<bool>,
+}
+
+impl Pair {
+    /// Checks that the two arrays belong together, and are laid out like those of `train`.
+    pub fn check_against(&self, train: &Self) -> Result<(), InputError> {
+        let (samples, targets) = (self.features.samples(), self.targets.samples());
+        if samples != targets {
+            let file = self.features.origin.file.display();
+            let problem =
+                format!("there are {targets} targets for the {samples} samples of {file}");
+            return Err(self.targets.origin.error(problem, "check that the two belong together"));
+        }
+        let remedy = "save every split in the same way";
+        let (shape, usual) = (&self.features.shape[1..], &train.features.shape[1..]);
+        if shape != usual {
+            let problem = format!("a sample has shape {shape:?}, and a training sample {usual:?}");
+            return Err(self.features.origin.error(problem, remedy));
+        }
+        let form = |targets: &Array| (targets.width(), targets.is_text());
+        if form(&self.targets) != form(&train.targets) {
+            let problem = "the targets differ in width or type from the training targets";
+            return Err(self.targets.origin.error(problem, remedy));
+        }
+        Ok(())
+    }
+}
+
+impl Pairs {
+    fn all(&self) -> impl Iterator<Item = &Pair> {
+        [Some(&self.train), self.validation.as_ref(), self.test.as_ref()].into_iter().flatten()
+    }
+
+    pub fn interpret(self, reading: &Reading, log: &mut Log) -> Result<Unsplit, DataError> {
+        for pair in self.all() {
+            pair.check_against(&self.train)?;
+            log.files
+                .extend([&pair.features, &pair.targets].map(|array| array.origin.file.clone()));
+        }
+        let (goal, mut targets) = self.raw_targets()?.interpret(reading.task, log)?;
+        let are_pixels = self.are_pixels(reading.pixels, log)?;
+        let channels_last = self.are_channels_last(reading.channels_last, log)?;
+        let shape = match self.train.features.shape[1..] {
+            [] => vec![1],
+            [height, width] if are_pixels => vec![1, height, width],
+            [height, width, channels] if channels_last => vec![channels, height, width],
+            ref shape => shape.to_vec(),
+        };
+
+        let mut convert_last = |Pair { features: mut array, .. }| {
+            if channels_last {
+                array.transpose(&[0, 3, 1, 2]);
+            }
+            let count = array.samples();
+            let features = match are_pixels {
+                true => Features::Bytes(array.data),
+                false => Features::Floats(array.numbers(|number| number as f32)?),
+            };
+            Ok::<_, InputError>(Samples {
+                count,
+                features,
+                targets: take_last(&mut targets, count, &goal),
+            })
+        };
+        let test = self.test.map(&mut convert_last).transpose()?;
+        let validation = self.validation.map(&mut convert_last).transpose()?;
+        let train = convert_last(self.train)?;
+        Ok(Unsplit { shape, goal, train, validation, test })
+    }
+
+    fn raw_targets(&self) -> Result<RawTargets, InputError> {
+        let (arrays, width) = (self.all().map(|pair| &pair.targets), self.train.targets.width());
+        if self.train.targets.is_text() && width == 1 {
+            let mut names = Names::default();
+            let codes = arrays.flat_map(Array::texts).map(|text| names.code(&text)).collect();
+            return Ok(RawTargets::Text { codes, names });
+        }
+        let parts: Result<Vec<_>, _> = arrays.map(|array| array.numbers(|number| number)).collect();
+        Ok(RawTargets::Numbers { values: parts?.concat(), width })
+    }
+
+    fn are_pixels(&self, said: Option<bool>, log: &mut Log) -> Result<bool, DataError> {
+        let array = &self.train.features;
+        let are_pixels = said.unwrap_or_else(|| {
+            let least = if array.shape.len() > 2 { 2 } else { 255 };
+            array.is_bytes() && array.data.iter().any(|&byte| byte >= least)
+        });
+        if are_pixels && let Some(pair) = self.all().find(|pair| !pair.features.is_bytes()) {
+            let problem = "the values are not unsigned bytes, as pixels must be in every split";
+            return Err(pair
+                .features
+                .origin
+                .error(problem, "convert them, or set data.pixels to false")
+                .into());
+        }
+        if said.is_none() && array.is_bytes() {
+            let reading = if are_pixels { "pixels, divided by 255" } else { "plain numbers" };
+            log.notes.push(format!("read the bytes as {reading}; data.pixels overrules this"));
+        }
+        Ok(are_pixels)
+    }
+
+    fn are_channels_last(&self, said: Option<bool>, log: &mut Log) -> Result<bool, DataError> {
+        match (said, &self.train.features.shape[1..]) {
+            (Some(said), [_, _, _]) => Ok(said),
+            (Some(true), shape) => {
+                let problem =
+                    format!("samples of shape {shape:?} have no channels; remove this key");
+                Err(DataError::setting("data.channels_last", problem))
+            }
+            (None, [(5..), _, ..=4]) => {
+                log.notes.push("read images as [height, width, channels]".to_owned());
+                Ok(true)
+            }
+            _ => Ok(false),
+        }
+    }
+}

@@ -1,0 +1,264 @@
+//! Divides the training samples among devices.
+//!
+//! Nothing here redraws until a condition holds, so the work is bounded by the number of samples
+//! and devices whatever the settings.
+
+mod by_label;
+mod dirichlet;
+mod even;
+mod id_file;
+mod owners;
+mod settings;
+mod summary;
+mod urn;
+
+use std::path::PathBuf;
+
+use keyed_random::Random;
+use models::data::{Dataset, Partition, Shares};
+
+use self::settings::Sizing;
+pub use self::settings::*;
+pub use self::summary::{DeviceSummary, PartitionSummary};
+use crate::error::check_fraction;
+use crate::limits::{DEALT_SAMPLE_BYTES, DEALT_SAMPLES_MAX, DEVICES_MAX};
+use crate::{DataError, LoadedData};
+
+/// Who holds which samples, and what the user should know about it.
+#[derive(Clone, Debug)]
+pub struct Divided {
+    /// Rows of the training split; [`LoadedData::sample_ids`] turns them into sample ids.
+    pub partition: Partition,
+    /// The file of sample ids, if one was read.
+    pub file: Option<PathBuf>,
+    /// Where the result falls short of what was asked.
+    pub warnings: Vec<String>,
+    /// As [`LoadedData::questions`].
+    pub questions: Vec<String>,
+    /// Whether the seed has had a say.
+    pub is_drawn: bool,
+}
+
+/// What every kind of partition works with.
+struct Dealer<'a> {
+    dataset: &'a Dataset,
+    /// The rows to divide, ascending.
+    pool: Vec<u32>,
+    devices: usize,
+    sizing: Sizing,
+    random: Random,
+    warnings: Vec<String>,
+    questions: Vec<String>,
+}
+
+impl PartitionSettings {
+    /// The partition's own seed, if it has one.
+    pub fn seed(&self) -> Option<u64> {
+        self.sizing().seed
+    }
+
+    fn draws_shares(&self) -> bool {
+        match self {
+            Self::Blocks(_) => false,
+            Self::Column(_) | Self::File(_) => self.sizing().samples_per_device.is_some(),
+            _ => true,
+        }
+    }
+
+    /// Sets `pretrain_fraction` of the training samples aside, and divides the rest among `devices`.
+    ///
+    /// `label_of` gives a device's label, for the kinds that name devices. `seed` is used as it is:
+    /// the caller chooses between [`Self::seed`] and the scenario's.
+    pub fn divide(
+        &self,
+        data: &LoadedData,
+        devices: usize,
+        label_of: &dyn Fn(usize) -> String,
+        pretrain_fraction: f64,
+        seed: u64,
+    ) -> Result<Divided, DataError> {
+        let sizing = self.sizing();
+        check_fraction("pretrain.fraction", pretrain_fraction)?;
+        check_fraction("partition.held_out_fraction", sizing.held_out_fraction)?;
+        if sizing.samples_per_device == Some(0) {
+            return Err(DataError::setting("partition.samples_per_device", "must be at least 1"));
+        }
+        if devices > DEVICES_MAX {
+            let problem = format!("{devices} devices are over the limit of {DEVICES_MAX}");
+            return Err(DataError::setting("partition", problem));
+        }
+
+        let (pretrain, pool) = set_aside(data.dataset.train.count, pretrain_fraction, seed);
+        let mut divided = Divided {
+            partition: Partition { pretrain, ..Partition::default() },
+            file: if let Self::File(kind) = self { Some(kind.path.clone()) } else { None },
+            warnings: Vec::new(),
+            questions: Vec::new(),
+            is_drawn: self.draws_shares() || sizing.held_out_fraction + pretrain_fraction > 0.0,
+        };
+        if devices == 0 {
+            return Ok(divided);
+        }
+        if pool.is_empty() {
+            return Err(DataError::setting("partition", "there are no training samples to divide"));
+        }
+
+        let mut dealer = Dealer {
+            dataset: &data.dataset,
+            pool,
+            devices,
+            sizing,
+            random: Random::shared(seed, "partition"),
+            warnings: Vec::new(),
+            questions: Vec::new(),
+        };
+        let partition = &mut divided.partition;
+        let shares = match self {
+            Self::Iid(_) => dealer.iid()?,
+            Self::Blocks(_) => dealer.blocks()?,
+            Self::Shards(kind) => dealer.shards(kind)?,
+            Self::Labels(kind) => dealer.labels(kind, seed, &mut partition.goal_labels)?,
+            Self::Dirichlet(kind) => dealer.dirichlet(kind)?,
+            Self::Quantity(kind) => dealer.quantity(kind)?,
+            Self::Column(kind) => dealer.by_column(kind, data, label_of)?,
+            Self::File(kind) => dealer.by_file(kind, data, label_of)?,
+        };
+        (partition.train, partition.held_out) = hold_out(&shares, sizing, data, seed);
+
+        (divided.warnings, divided.questions) = (dealer.warnings, dealer.questions);
+        let lacking = |shares: &Shares| (0..devices).filter(|&d| shares.of(d).is_empty()).count();
+        if let empty @ 1.. = lacking(&partition.train) {
+            divided.warnings.push(format!("{empty} of {devices} devices have no training samples"));
+        }
+        if sizing.held_out_fraction > 0.0
+            && let empty @ 1.. = lacking(&partition.held_out)
+        {
+            divided.warnings.push(format!("{empty} of {devices} devices have no held-out samples"));
+        }
+        Ok(divided)
+    }
+}
+
+impl Dealer<'_> {
+    /// How many samples are dealt in all, if there are that many to give.
+    fn total(&self) -> Result<usize, DataError> {
+        const KEY: &str = "partition.samples_per_device";
+        let (devices, available) = (self.devices, self.pool.len());
+        let Some(each) = self.sizing.samples_per_device else {
+            return Ok(if self.sizing.with_replacement {
+                available.max(devices)
+            } else {
+                available
+            });
+        };
+        let total = each.saturating_mul(devices);
+        if total > available && !self.sizing.with_replacement {
+            let lower = match available / devices {
+                0 => String::new(),
+                most => format!("lower it to {most}, or "),
+            };
+            let problem = format!(
+                "{devices} devices × {each} samples are more than the {available} that there are \
+                 to train on; {lower}set partition.with_replacement to true"
+            );
+            return Err(DataError::setting(KEY, problem));
+        }
+        self.check_dealt(KEY, each)?;
+        Ok(total)
+    }
+
+    fn check_dealt(&self, key: &'static str, each: usize) -> Result<(), DataError> {
+        if each.saturating_mul(self.devices) <= DEALT_SAMPLES_MAX {
+            return memory_limit::check(each * self.devices, DEALT_SAMPLE_BYTES).map_err(
+                |shortage| {
+                    DataError::setting(
+                        key,
+                        format!("{} devices × {each} need {shortage}; lower it", self.devices),
+                    )
+                },
+            );
+        }
+        let problem = format!(
+            "{} devices × {each} is over the limit of {DEALT_SAMPLES_MAX}; lower it",
+            self.devices
+        );
+        Err(DataError::setting(key, problem))
+    }
+}
+
+/// The size of one of `parts` parts of `total`; the first ones take the remainder.
+fn even_part(total: usize, parts: usize, part: usize) -> usize {
+    total / parts + usize::from(part < total % parts)
+}
+
+/// Collects `(device, row)` pairs into one ascending list for each device, by a counting sort.
+fn gather(devices: usize, pairs: Vec<(u32, u32)>) -> Shares {
+    let mut bounds = vec![0; devices + 1];
+    pairs.iter().for_each(|&(device, _)| bounds[device as usize] += 1);
+    for device in 0..devices {
+        bounds[device + 1] += bounds[device];
+    }
+    // Each list fills from its end, which leaves its bound at its start.
+    let mut rows = vec![0; pairs.len()];
+    for (device, row) in pairs {
+        bounds[device as usize] -= 1;
+        rows[bounds[device as usize]] = row;
+    }
+    let mut shares = Shares::default();
+    for bounds in bounds.windows(2) {
+        let own = &mut rows[bounds[0]..bounds[1]];
+        own.sort_unstable();
+        shares.push(own.iter().copied());
+    }
+    shares
+}
+
+/// The rows for pretraining and the others, both ascending.
+fn set_aside(rows: usize, fraction: f64, seed: u64) -> (Vec<u32>, Vec<u32>) {
+    let mut pool: Vec<u32> = (0..rows as u32).collect();
+    if fraction == 0.0 {
+        return (Vec::new(), pool);
+    }
+    let count = crate::split::count_of(rows, fraction);
+    Random::shared(seed, "pretraining samples").choose(&mut pool, count);
+    let mut rest = pool.split_off(count);
+    pool.sort_unstable();
+    rest.sort_unstable();
+    (pool, rest)
+}
+
+/// Splits each share into its training and its held-out rows, both ascending.
+fn hold_out(shares: &Shares, sizing: Sizing, data: &LoadedData, seed: u64) -> (Shares, Shares) {
+    let fraction = sizing.held_out_fraction;
+    let mut random = Random::shared(seed, "held-out samples");
+    // When samples repeat, a sample must be held out everywhere or nowhere: otherwise it would
+    // reach the scored model through another device's training.
+    let held_everywhere = (sizing.with_replacement && fraction > 0.0).then(|| {
+        (0..data.dataset.train.count).map(|_| random.unit() < fraction).collect::<Vec<_>>()
+    });
+
+    let (mut train, mut held_out) = (Shares::default(), Shares::default());
+    let mut rows = Vec::new();
+    for device in 0..shares.devices() {
+        rows.clear();
+        rows.extend_from_slice(shares.of(device));
+        let mut kept = rows.len() - crate::split::count_of(rows.len(), fraction);
+        if let Some(held) = &held_everywhere {
+            rows.sort_unstable_by_key(|&row| held[row as usize]);
+            kept = rows.partition_point(|&row| !held[row as usize]);
+        } else if fraction > 0.0 {
+            rows.sort_unstable();
+            if !data.in_time_order {
+                random.shuffle(&mut rows);
+            }
+        }
+        let (trained, held) = rows.split_at_mut(kept);
+        trained.sort_unstable();
+        train.push(trained.iter().copied());
+        if fraction > 0.0 {
+            held.sort_unstable();
+            held_out.push(held.iter().copied());
+        }
+    }
+    (train, held_out)
+}

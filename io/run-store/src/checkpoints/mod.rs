@@ -1,0 +1,52 @@
+//! Checkpoints: their format, where they lie, and which are kept.
+
+mod bucket;
+mod file;
+mod retry;
+mod shelf;
+mod thinning;
+
+pub use bucket::CheckpointsUrl;
+pub(crate) use file::{Reader, Writer, copy};
+pub(crate) use shelf::Shelf;
+pub(crate) use thinning::{Kept, Thinning};
+
+use std::io;
+use std::sync::Arc;
+
+use jobs::{Floats, ValueId};
+use sim_core::{RunError, Saved};
+
+/// A checkpoint that is not thinned out while this lives. It is opened when it is first read.
+pub(crate) struct Pinned {
+    shelf: Shelf,
+    number: u32,
+    jobs: u64,
+    reader: Option<Reader>,
+    _pin: Arc<()>,
+}
+
+impl Pinned {
+    pub fn new(shelf: &Shelf, kept: &Kept) -> Self {
+        let Kept { number, jobs, .. } = *kept;
+        Self { shelf: shelf.clone(), number, jobs, reader: None, _pin: Arc::clone(&kept.pins) }
+    }
+
+    fn read(&mut self, id: ValueId) -> io::Result<Floats> {
+        let reader = match &mut self.reader {
+            Some(reader) => reader,
+            None => self.reader.insert(Reader::open(&self.shelf, self.number)?),
+        };
+        reader.read(id)
+    }
+}
+
+impl Saved for Pinned {
+    fn jobs(&self) -> u64 {
+        self.jobs
+    }
+
+    fn load(&mut self, id: ValueId) -> Result<Floats, RunError> {
+        self.read(id).map_err(|error| RunError::Store(self.shelf.blame(self.number, error)))
+    }
+}

@@ -1,0 +1,173 @@
+//! Writes each batch of records in one transaction, so that a run can die between any two.
+
+use std::fs::File;
+use std::time::{Duration, Instant};
+
+use device_api::{DeviceId, Warning, WarningKind};
+use jobs::JobId;
+use pollster::block_on;
+use sim_core::{Record, RunError, WorkerLoad, describe_divergence};
+use sqlx::{Connection, Sqlite, Transaction};
+
+use super::Ending;
+use super::insert::{all, insert};
+use super::load::write_load;
+use super::replay::Replay;
+use super::report::write_report;
+use super::rows::{write_evaluations, write_events, write_progress};
+use super::stacks::Stacks;
+use super::state_parts::{CutStates, StateParts};
+use super::states::LastStates;
+use crate::sharing::fold_log;
+use crate::{RunId, Store, StoreError, packed_jobs};
+
+pub(super) struct Scribe {
+    pub store: Store,
+    pub run: RunId,
+    /// One more than the number of times that the run was resumed.
+    pub attempt: u32,
+    /// Shows other processes that the run is alive.
+    pub lock: File,
+    pub encounters: usize,
+    pub planned_rounds: Option<u64>,
+    pub started: Instant,
+    /// The wall time and the workers' totals of earlier attempts.
+    pub earlier_seconds: f64,
+    pub earlier_workers: Vec<WorkerLoad>,
+    pub replay: Replay,
+    pub stacks: Stacks,
+    /// `Some` if the run keeps no history.
+    pub last_states: Option<LastStates>,
+    pub state_parts: StateParts,
+    /// Whether the file alone lacks the run's start or its last checkpoint, which are in the log.
+    pub is_log_ahead: bool,
+    pub writing: Duration,
+}
+
+impl Scribe {
+    pub fn write(&mut self, mut batch: Vec<Record>) -> Result<(), StoreError> {
+        let began = Instant::now();
+        let cuts = match &mut self.last_states {
+            Some(last) => {
+                last.follow(&batch);
+                CutStates::default()
+            }
+            None => self.state_parts.cut(&batch),
+        };
+        let progress = self.replay.sift(&mut batch)?;
+        self.last_states.iter_mut().for_each(|last| last.abridge(&mut batch));
+        // Files and packing come first, so that other processes wait only for the rows.
+        let changes = self.stacks.write(&batch)?;
+        let mut lineage = Vec::new();
+        for jobs in
+            all!(batch, Record::Job(job, origin) => (job, origin)).chunks(packed_jobs::JOBS_MAX)
+        {
+            lineage.push((jobs[0].0.id.0, jobs.len() as u64, packed_jobs::pack(jobs)?));
+        }
+        let (run, wall_seconds) = (self.run, self.wall_seconds());
+        let mut sql = transaction(&mut self.store, run, self.attempt)?;
+        insert(&mut sql, "lineage", run, &lineage, |cells, (first, jobs, packed)| {
+            cells.count(*first).count(*jobs).add(packed);
+        })?;
+        progress.write(&mut sql, run)?;
+        changes.write(&mut sql, run)?;
+        write_events(&mut sql, run, &batch, &cuts)?;
+        write_report(&mut sql, run, &batch)?;
+        let evaluations = all!(batch, Record::Evaluation(each) => &**each);
+        write_evaluations(&mut sql, run, &evaluations, wall_seconds)?;
+        for load in all!(batch, Record::Load(load) => load) {
+            write_load(&mut sql, run, load, &self.earlier_workers)?;
+        }
+        if let Some((recorded, computed)) =
+            all!(batch, Record::Progress { recorded, computed } => (recorded, computed)).pop()
+        {
+            let progress = computed.share_of(self.encounters, self.planned_rounds).unwrap_or(0.0);
+            write_progress(&mut sql, run, recorded, progress, wall_seconds)?;
+        }
+        block_on(sql.commit())?;
+        let has_checkpoint = batch.iter().any(|it| matches!(it, Record::CheckpointEnd { .. }));
+        if has_checkpoint || self.is_log_ahead {
+            // While a long query holds it up, each batch tries once more.
+            self.is_log_ahead = !fold_log(self.store.sql(), !self.is_log_ahead)?;
+        }
+        self.writing += began.elapsed();
+        self.stacks.settle(&changes)
+    }
+
+    pub fn end(
+        mut self,
+        ending: &Ending,
+        label: impl FnOnce(DeviceId) -> String,
+    ) -> Result<Store, StoreError> {
+        let (status, error) = match &ending.result {
+            Ok(_) => ("finished", None),
+            Err(RunError::Interrupted) => ("interrupted", None),
+            Err(error @ (RunError::Store(_) | RunError::NoWorkers(_) | RunError::Diverged(_))) => {
+                ("interrupted", Some(error.to_string()))
+            }
+            Err(error) => ("failed", Some(error.to_string())),
+        };
+        let (run, wall_seconds) = (self.run, self.wall_seconds());
+        let query = sqlx::query_scalar("SELECT non_finite_job FROM keeping WHERE run = ?");
+        let earlier: Option<u64> = block_on(query.bind(run.0).fetch_one(self.store.sql()))?;
+        let job = earlier.map(JobId).or(ending.non_finite);
+        let origin = job.and_then(|job| self.store.origin(run, job).ok());
+        let place = origin.map(|origin| origin.describe(label));
+        let warnings = match (&ending.result, &place) {
+            (Ok(_), _) => ending.warnings.clone(),
+            (Err(_), Some(place)) => {
+                vec![Warning::new(WarningKind::Diverged, describe_divergence(place))]
+            }
+            (Err(_), None) => Vec::new(),
+        };
+        let counters = ending.counters.iter().map(|&(name, count)| (name.to_owned(), count.into()));
+        let statement = "UPDATE runs SET status = ?1, error = ?2, digest = ?3, non_finite = ?4, counters = ?5, \
+            wall_seconds = ?6, progress = iif(?1 = 'finished', 1.0, progress), warnings = ?8 WHERE id = ?7";
+        let query = sqlx::query(statement)
+            .bind(status)
+            .bind(error)
+            .bind(ending.result.as_ref().ok())
+            .bind(place)
+            .bind(serde_json::Value::Object(counters.collect()).to_string())
+            .bind(wall_seconds)
+            .bind(run.0)
+            .bind(serde_json::json!(warnings).to_string());
+        let changes = self.stacks.thin();
+        let mut sql = transaction(&mut self.store, run, self.attempt)?;
+        block_on(query.execute(&mut *sql))?;
+        changes.write(&mut sql, run)?;
+        if ending.result.is_ok() {
+            // Only a resume needs these.
+            block_on(
+                sqlx::query("DELETE FROM marks WHERE run = ?").bind(run.0).execute(&mut *sql),
+            )?;
+        }
+        block_on(sql.commit())?;
+        fold_log(self.store.sql(), true)?;
+        self.stacks.settle(&changes)?;
+        drop(self.stacks);
+        drop(self.lock);
+        Ok(self.store)
+    }
+
+    fn wall_seconds(&self) -> f64 {
+        self.earlier_seconds + self.started.elapsed().as_secs_f64()
+    }
+}
+
+/// The lock keeps a second process out. This check stops the first if the lock's file was removed.
+fn transaction(
+    store: &mut Store,
+    run: RunId,
+    attempt: u32,
+) -> Result<Transaction<'_, Sqlite>, StoreError> {
+    store.make_writable()?;
+    let mut sql = block_on(store.sql().begin_with("BEGIN IMMEDIATE"))?;
+    let query = sqlx::query_scalar("SELECT attempt FROM keeping WHERE run = ?").bind(run.0);
+    if block_on(query.fetch_optional(&mut *sql))? != Some(attempt) {
+        return Err(StoreError::Failed(format!(
+            "another process has resumed or deleted run {run}"
+        )));
+    }
+    Ok(sql)
+}

@@ -1,0 +1,108 @@
+//! Keeps a run's checkpoints and their rows in step. A row is never without its checkpoint.
+
+use std::sync::Arc;
+
+use jobs::JobId;
+use pollster::block_on;
+use sim_core::{Checkpoint, LatestSaved, Record};
+use sqlx::SqliteConnection;
+
+use super::insert::insert;
+use crate::checkpoints::{Kept, Pinned, Shelf, Thinning, Writer};
+use crate::{RunId, StoreError};
+
+pub(super) struct Stacks {
+    shelf: Shelf,
+    thinning: Thinning,
+    latest: LatestSaved,
+    open: Vec<(Checkpoint, Writer)>,
+}
+
+/// What the rows must learn.
+#[derive(Default)]
+pub(super) struct Changes {
+    added: Vec<(Checkpoint, u64)>,
+    removed: Vec<u32>,
+    non_finite: Option<JobId>,
+}
+
+impl Stacks {
+    pub fn new(shelf: Shelf, thinning: Thinning, latest: LatestSaved) -> Self {
+        Self { shelf, thinning, latest, open: Vec::new() }
+    }
+
+    pub fn write(&mut self, batch: &[Record]) -> Result<Changes, StoreError> {
+        let mut changes = Changes::default();
+        for record in batch {
+            match *record {
+                Record::Checkpoint(checkpoint) => {
+                    self.open.push((checkpoint, Writer::new(&self.shelf, checkpoint.number)));
+                }
+                Record::CheckpointValue(number, id, ref floats) => {
+                    let added = self.writer(number).add(id, floats);
+                    added.map_err(|error| self.failure(number, error))?;
+                }
+                Record::CheckpointEnd { number, non_finite } => {
+                    changes
+                        .added
+                        .push(self.end(number).map_err(|error| self.failure(number, error))?);
+                    changes.non_finite = changes.non_finite.or(non_finite);
+                    changes.removed.extend(self.thinning.thin());
+                }
+                _ => {}
+            }
+        }
+        Ok(changes)
+    }
+
+    /// Thins once more, now that no pool relies on an old checkpoint.
+    pub fn thin(&mut self) -> Changes {
+        Changes { removed: self.thinning.thin(), ..Changes::default() }
+    }
+
+    /// Removes the checkpoints whose rows are gone.
+    pub fn settle(&self, changes: &Changes) -> Result<(), StoreError> {
+        let remove =
+            |&number| self.shelf.remove(number).map_err(|error| self.failure(number, error));
+        changes.removed.iter().try_for_each(remove)
+    }
+
+    fn writer(&mut self, number: u32) -> &mut Writer {
+        let open = self.open.iter_mut().rfind(|(checkpoint, _)| checkpoint.number == number);
+        &mut open.expect("a checkpoint comes before its values").1
+    }
+
+    fn end(&mut self, number: u32) -> std::io::Result<(Checkpoint, u64)> {
+        let ended = self.open.extract_if(.., |(checkpoint, _)| checkpoint.number <= number).last();
+        let (checkpoint, writer) = ended.expect("a checkpoint comes before its end");
+        let bytes = writer.finish()?;
+        let kept = Kept { number, jobs: checkpoint.jobs, bytes, pins: Arc::default() };
+        self.latest.offer(Box::new(Pinned::new(&self.shelf, &kept)));
+        self.thinning.kept.push(kept);
+        Ok((checkpoint, bytes))
+    }
+
+    fn failure(&self, number: u32, error: std::io::Error) -> StoreError {
+        StoreError::Failed(self.shelf.blame(number, error))
+    }
+}
+
+impl Changes {
+    pub fn write(&self, sql: &mut SqliteConnection, run: RunId) -> Result<(), StoreError> {
+        insert(sql, "checkpoints", run, &self.added, |cells, (checkpoint, bytes)| {
+            let Checkpoint { number, jobs, position, .. } = checkpoint;
+            cells.add(number).count(*jobs).add(position.encounter_index);
+            cells.count(position.time.nanos()).count(*bytes);
+        })?;
+        for number in &self.removed {
+            let query = sqlx::query("DELETE FROM checkpoints WHERE run = ? AND checkpoint = ?");
+            block_on(query.bind(run.0).bind(number).execute(&mut *sql))?;
+        }
+        if let Some(job) = self.non_finite {
+            let statement =
+                "UPDATE keeping SET non_finite_job = ? WHERE run = ? AND non_finite_job IS NULL";
+            block_on(sqlx::query(statement).bind(job.0 as i64).bind(run.0).execute(sql))?;
+        }
+        Ok(())
+    }
+}

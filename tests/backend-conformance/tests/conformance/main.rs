@@ -1,0 +1,99 @@
+//! The native backend passes the suite, and a backend with a flaw does not.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use jobs::{Backend, JobError, JobId, Op, Task, Values};
+use native::NativeBackend;
+
+#[test]
+fn native_passes_all_but_the_layers_that_it_leaves_to_burn() {
+    let report = backend_conformance::run(|workload| {
+        NativeBackend::new(workload).map(|backend| Arc::new(backend) as Arc<dyn Backend>)
+    });
+    let mut declined = report.declined_cases();
+    declined.sort_unstable();
+    assert_eq!(
+        declined,
+        [
+            "batch_norm/first",
+            "batch_norm/flat",
+            "batch_norm/frozen",
+            "batch_norm/images",
+            "batch_norm/not_optimized",
+            "batch_norm/one_sample",
+            "batch_norm/sequences",
+            "group_norm/flat",
+            "group_norm/one_group",
+            "group_norm/two_groups",
+            "layer_norm/flat",
+            "layer_norm/images",
+            "layer_norm/sequences",
+            "lstm/last_step",
+            "lstm/stacked",
+            "residual/block",
+            "residual/identity",
+            "residual/nested",
+        ]
+    );
+}
+
+/// The native backend, with each task tampered with first.
+struct Flawed {
+    native: NativeBackend,
+    tamper: fn(&mut Task),
+}
+
+impl Backend for Flawed {
+    fn name(&self) -> &'static str {
+        "flawed"
+    }
+
+    fn hardware(&self) -> String {
+        self.native.hardware()
+    }
+
+    fn run(&self, mut task: Task) -> Result<Values, JobError> {
+        (self.tamper)(&mut task);
+        self.native.run(task)
+    }
+
+    fn first_non_finite(&self) -> Result<Option<JobId>, JobError> {
+        self.native.first_non_finite()
+    }
+}
+
+fn run_flawed(case: &str, tamper: fn(&mut Task)) {
+    let _ = backend_conformance::run_matching(case, |workload| {
+        NativeBackend::new(workload).map(|native| Arc::new(Flawed { native, tamper }) as _)
+    });
+}
+
+#[test]
+#[should_panic(
+    expected = "optimizer/adamw: job 3 (Train), model, `0.weight` (stride 1) against PyTorch"
+)]
+fn a_weight_decay_that_is_a_tenth_off_is_caught() {
+    run_flawed("optimizer/adamw", |task| {
+        if let Op::Train(train) = &mut task.op {
+            train.weight_decay *= 1.1;
+        }
+    });
+}
+
+#[test]
+#[should_panic(expected = "Train gives other bits")]
+fn a_last_bit_that_depends_on_earlier_jobs_is_caught() {
+    static CALLS: AtomicU32 = AtomicU32::new(0);
+    run_flawed("dense/linear", |task| {
+        if let Op::Train(train) = &mut task.op {
+            train.phases[0].learning_rate += 3e-8 * CALLS.fetch_add(1, Ordering::Relaxed) as f32;
+        }
+    });
+}
+
+#[test]
+#[should_panic(expected = "after a non-finite Literal, first_non_finite is Ok(None)")]
+fn an_unreported_nan_is_caught() {
+    run_flawed("edges/non_finite_is_reported", |task| task.job = None);
+}
