@@ -94,8 +94,8 @@ impl<'a> Source<'a> {
         let Draft { document, notes, warnings, obstacle } = self.draft(choice)?;
         obstacle.map_or(Ok(()), Err)?;
         let mut experiment = Experiment::prepare_with(app, &document, self.path, cache)?;
-        experiment.materials.notes.splice(..0, notes);
-        experiment.materials.warnings.splice(..0, warnings);
+        experiment.loaded_inputs.notes.splice(..0, notes);
+        experiment.loaded_inputs.warnings.splice(..0, warnings);
         Ok(experiment)
     }
 

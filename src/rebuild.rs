@@ -12,7 +12,7 @@ use settings_file::Document;
 use sim_core::{Lineage, Recipe};
 
 use crate::code_fingerprint::{changed, with_built_in_jobs};
-use crate::experiment::Materials;
+use crate::experiment::LoadedInputs;
 use crate::running::{RecordedScenario, check_inputs, scenario_as_run, spill_beside};
 use crate::scenario::{Scenario, schema};
 use crate::{App, BackendName, BackendOptions, Error};
@@ -124,10 +124,10 @@ impl Rebuilder<'_> {
             ))
         };
         let mut scenario: Scenario = document.resolve(&schema(&App::new().algorithms))?;
-        let materials = Materials::load(self.app, document, &mut scenario)
+        let loaded_inputs = LoadedInputs::load(self.app, document, &mut scenario)
             .map_err(|error| needs_inputs(error.to_string()))?;
-        check_inputs(&materials.inputs, &self.provenance.inputs).map_err(needs_inputs)?;
-        if json!(materials.workload.network().layout()) != self.provenance.layout {
+        check_inputs(&loaded_inputs.inputs, &self.provenance.inputs).map_err(needs_inputs)?;
+        if json!(loaded_inputs.workload.network().layout()) != self.provenance.layout {
             return Err(Error::BadInput(format!(
                 "this program's model differs from that of run {}; export with the program that made the run",
                 run.id
@@ -144,9 +144,12 @@ impl Rebuilder<'_> {
             adapters: self.adapters.to_vec(),
             ..BackendOptions::default()
         };
-        let backend =
-            crate::backends::choose(&materials.basis(), scenario.training.batch_size, &options)?
-                .backend;
+        let backend = crate::backends::choose(
+            &loaded_inputs.basis(),
+            scenario.training.batch_size,
+            &options,
+        )?
+        .backend;
         let code = with_built_in_jobs(self.app.own_code.of_jobs()?, &run.backend);
         let difference = match changed(&run.fingerprint, &code) {
             Some(parts) => Some(format!("with other code for {parts}")),

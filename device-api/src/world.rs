@@ -55,7 +55,7 @@ impl Resources {
 impl<D: Device> Context<'_, D> {
     /// This device's speed, memory and battery.
     pub fn resources(&self) -> Resources {
-        self.host.resources()
+        self.simulator.resources()
     }
 
     /// The number of the host that a device is on. Devices on one host always reach each other, at
@@ -63,19 +63,19 @@ impl<D: Device> Context<'_, D> {
     #[track_caller]
     pub fn host_of(&self, device: DeviceId) -> u32 {
         self.assert_exists(device);
-        self.host.host_of(device)
+        self.simulator.host_of(device)
     }
 
     /// Whether a device is on as the hook starts.
     #[track_caller]
     pub fn presence(&self, device: DeviceId) -> Presence {
         self.assert_exists(device);
-        self.host.presence(device)
+        self.simulator.presence(device)
     }
 
     /// Whether any device has churn or a battery. If not, there is nobody to watch.
     pub fn devices_can_leave(&self) -> bool {
-        self.host.devices_can_leave()
+        self.simulator.devices_can_leave()
     }
 
     /// Has [`Device::on_presence`] called whenever `device`, which may be this one, leaves or
@@ -85,29 +85,29 @@ impl<D: Device> Context<'_, D> {
     #[track_caller]
     pub fn watch(&mut self, device: DeviceId) {
         self.assert_exists(device);
-        self.host.watch(device);
+        self.simulator.watch(device);
     }
 
     /// Records a number of this device's own under `name`, for `export --logs`.
     pub fn log(&mut self, name: &str, value: f64) {
-        self.host.log(name, value);
+        self.simulator.log(name, value);
     }
 
     /// As [`Context::log`], without waiting for the number. A dry run leaves it out.
     pub fn log_scalar(&mut self, name: &str, value: &Scalar) {
-        self.host.log_scalar(name, value.0.id());
+        self.simulator.log_scalar(name, value.0.id());
     }
 
     /// Counts an update that is applied although its model has since had so many others. A run in
     /// which a device calls this reports these numbers as its staleness, in place of the engine's.
     pub fn note_staleness(&mut self, updates: u64) {
-        self.host.note_staleness(updates);
+        self.simulator.note_staleness(updates);
     }
 
     /// Adds to the run's warnings, which follow its result wherever that is shown. Messages of
     /// one kind are joined, after the engine's own. The first eight distinct ones count.
     pub fn warn(&mut self, kind: WarningKind, message: &str) {
-        self.host.warn(kind, message);
+        self.simulator.warn(kind, message);
     }
 
     #[track_caller]

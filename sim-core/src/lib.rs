@@ -40,8 +40,8 @@ pub use record::{
 };
 pub use report::{LogEntry, RunReport, Seconds, Staleness, Usage};
 pub use resumption::{LatestSaved, Resumption, Saved};
-pub use settings::{Hardware, Hosts, Network, Slowdowns, Speed, Speeds, Stop, StoppedBy};
-pub use simulation::{Cadence, Exam, Outcome, Pacing, RunError, Simulation, Start};
+pub use settings::{Hardware, Hosts, NetworkSettings, Slowdowns, Speed, Speeds, Stop, StoppedBy};
+pub use simulation::{Cadence, EvaluationPlan, Outcome, Pacing, RunError, Simulation, Start};
 pub use transcript::{Event, Hook, Sent, Timer};
 
 /// This crate's part of a run's fingerprint.

@@ -7,7 +7,7 @@ use device_api::{DeviceId, Metric, Plan, Time, TrainOptions, Training, Warning};
 use jobs::{JobError, SampleSet};
 
 use crate::{
-    Contacts, Evaluation, Fleet, Network, Pool, Position, Recorder, Resumption, RunReport,
+    Contacts, Evaluation, Fleet, NetworkSettings, Pool, Position, Recorder, Resumption, RunReport,
     Stepwise, Stop, StoppedBy,
 };
 
@@ -28,11 +28,11 @@ pub struct Simulation<'a> {
     /// Their model and data.
     pub catalog: Box<dyn Catalog>,
     /// How fast messages travel.
-    pub network: Network,
+    pub network: NetworkSettings,
     /// What ends the run before its algorithm does.
     pub stop: Stop,
     /// When and how they are scored.
-    pub exam: &'a Exam,
+    pub evaluation_plan: &'a EvaluationPlan,
     /// The most training steps between checkpoints, which are otherwise spaced by their cost.
     pub checkpoint_every_steps: Option<u64>,
     /// The checkpoint to go on from, if any.
@@ -81,7 +81,7 @@ pub enum Cadence {
 
 /// Who is scored, on what, and when.
 #[derive(Clone, Debug, Default)]
-pub struct Exam {
+pub struct EvaluationPlan {
     /// When.
     pub cadence: Cadence,
     /// What is measured.
@@ -94,7 +94,7 @@ pub struct Exam {
     pub server: Option<DeviceId>,
 }
 
-impl Exam {
+impl EvaluationPlan {
     /// The most evaluations in one run.
     pub const EVALUATIONS_MAX: u32 = 1_000_000;
 

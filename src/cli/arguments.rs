@@ -30,8 +30,12 @@ impl ScenarioFile {
     /// Also tells the user what was recognised, and what was mended.
     pub fn load(&self, app: &App) -> Result<Experiment, Error> {
         let experiment = app.load(&self.scenario, &self.replacements)?;
-        experiment.materials.notes.iter().for_each(|note| output::tell(&format!("note: {note}")));
-        experiment.materials.warnings.iter().for_each(|warning| output::warn(warning));
+        experiment
+            .loaded_inputs
+            .notes
+            .iter()
+            .for_each(|note| output::tell(&format!("note: {note}")));
+        experiment.loaded_inputs.warnings.iter().for_each(|warning| output::warn(warning));
         Ok(experiment)
     }
 

@@ -24,11 +24,14 @@ pub(super) fn check(app: &App, arguments: &Arguments, output: Output) -> Result<
     arguments.file.check_variants(app)?;
     super::summary::note_variants(&experiment);
     let chosen = experiment.backend(&arguments.backend)?;
-    let (materials, scenario) = (&experiment.materials, experiment.resolved()?);
-    let (contacts, dataset, network) =
-        (&materials.contacts, materials.workload.dataset(), materials.workload.network());
+    let (loaded_inputs, scenario) = (&experiment.loaded_inputs, experiment.resolved()?);
+    let (contacts, dataset, network) = (
+        &loaded_inputs.contacts,
+        loaded_inputs.workload.dataset(),
+        loaded_inputs.workload.network(),
+    );
     let label_of = |device: usize| contacts.label(DeviceId(device as u32));
-    let partition = PartitionSummary::new(dataset, materials.workload.partition(), &label_of);
+    let partition = PartitionSummary::new(dataset, loaded_inputs.workload.partition(), &label_of);
     let samples =
         [("train", &dataset.train), ("validation", &dataset.validation), ("test", &dataset.test)];
     let groups = group_sizes(&experiment.fleet);
@@ -43,8 +46,8 @@ pub(super) fn check(app: &App, arguments: &Arguments, output: Output) -> Result<
         "weights": network.len(),
         "samples": serde_json::Map::from_iter(samples.map(|(name, split)| (name.to_owned(), split.count.into()))),
         "partition": partition,
-        "inputs": materials.inputs,
-        "warnings": materials.warnings,
+        "inputs": loaded_inputs.inputs,
+        "warnings": loaded_inputs.warnings,
         "scenario": scenario,
     });
     output.result(&report, || {
@@ -60,7 +63,7 @@ pub(super) fn check(app: &App, arguments: &Arguments, output: Output) -> Result<
         let splits = samples.iter().filter(|(_, split)| split.count > 0);
         let splits: Vec<_> =
             splits.map(|(name, split)| format!("{} {name}", count(split.count as u64))).collect();
-        let goal = if materials.has_labels() { "label(s)" } else { "number(s) to predict" };
+        let goal = if loaded_inputs.has_labels() { "label(s)" } else { "number(s) to predict" };
         let model_bits =
             experiment.scenario.network.model_bits.unwrap_or(32 * network.len() as u64);
         let crossing = experiment.scenario.network.transfer_time(model_bits);

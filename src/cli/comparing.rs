@@ -88,12 +88,13 @@ impl ComparisonOptions {
 
     /// Spares a sweep the runs that it could not then compare as asked.
     pub fn check_against(&self, experiment: &Experiment) -> Result<(), Error> {
-        let metrics: Vec<_> = experiment.exam.metrics.iter().map(|metric| metric.name()).collect();
+        let metrics: Vec<_> =
+            experiment.evaluation_plan.metrics.iter().map(|metric| metric.name()).collect();
         choose_metric(&metrics, self.metric.as_deref(), self.target)?;
         if self.formats()?.iter().any(|format| format.has_figure()) {
             self.figure.check_against(experiment)?;
         }
-        let inputs = &experiment.materials.inputs;
+        let inputs = &experiment.loaded_inputs.inputs;
         destination::check(&self.files, inputs.iter().map(|input| Path::new(&input.path)))
     }
 

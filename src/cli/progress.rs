@@ -41,7 +41,7 @@ impl<'a> Progress<'a> {
             resumed_from: None,
             done_before: 0,
             bar,
-            encounters: experiment.materials.contacts.encounters().len(),
+            encounters: experiment.loaded_inputs.contacts.encounters().len(),
             rounds: experiment.plan.rounds,
             latest_score: None,
             started,

@@ -107,8 +107,9 @@ fn summary(run: &Run, experiment: &Experiment) -> String {
 }
 
 fn next_steps(run: &Run, experiment: &Experiment, database: &Database) -> String {
-    let device = experiment.exam.scored_devices().first().copied().unwrap_or(DeviceId(0));
-    let device = shell_word(&experiment.materials.contacts.label(device));
+    let device =
+        experiment.evaluation_plan.scored_devices().first().copied().unwrap_or(DeviceId(0));
+    let device = shell_word(&experiment.loaded_inputs.contacts.label(device));
     let moment = match (run.status, run.rounds, run.encounters) {
         _ if !experiment.scenario.recording.history => String::new(),
         (Status::Finished, Some(rounds), _) => format!(" --round {}", rounds / 2),

@@ -56,9 +56,11 @@ impl<'a> SweepProgress<'a> {
 
 impl Audience for SweepProgress<'_> {
     fn prepared(&self, experiment: &Experiment) {
-        let (materials, mut state) = (&experiment.materials, self.state());
-        let notes = materials.notes.iter().map(|note| format!("note: {note}"));
-        for line in notes.chain(materials.warnings.iter().map(|text| format!("warning: {text}"))) {
+        let (loaded_inputs, mut state) = (&experiment.loaded_inputs, self.state());
+        let notes = loaded_inputs.notes.iter().map(|note| format!("note: {note}"));
+        for line in
+            notes.chain(loaded_inputs.warnings.iter().map(|text| format!("warning: {text}")))
+        {
             if state.said.insert(line.clone()) {
                 self.tell(&line);
             }

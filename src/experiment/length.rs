@@ -4,7 +4,7 @@
 //! is refused. The engine finds the rest as it goes.
 
 use device_api::{DeviceId, Plan, Time};
-use sim_core::{Availability, Cadence, Contacts, Exam, Fleet, Stop};
+use sim_core::{Availability, Cadence, Contacts, EvaluationPlan, Fleet, Stop};
 
 /// The most rounds, scores or changes of presence, each over all devices.
 const TICKS_MAX: f64 = 1e9;
@@ -14,7 +14,7 @@ pub(super) struct Length<'a> {
     pub stop: Stop,
     pub contacts: &'a Contacts,
     pub fleet: &'a Fleet,
-    pub exam: &'a Exam,
+    pub evaluation_plan: &'a EvaluationPlan,
     /// Of one sample's pass through the model.
     pub forward_flops: u64,
 }
@@ -49,7 +49,7 @@ impl Length<'_> {
     }
 
     fn check_evaluations(&self) -> Result<(), String> {
-        let (key, evaluations) = match self.exam.cadence {
+        let (key, evaluations) = match self.evaluation_plan.cadence {
             Cadence::Rounds(every) => ("every_rounds", self.rounds() / every),
             Cadence::Encounters(every) => {
                 let end = self.stop_time().nanos();
@@ -59,7 +59,8 @@ impl Length<'_> {
             Cadence::Time(every) => ("every_seconds", self.duration().nanos() / every.nanos()),
             Cadence::AtEnd => return Ok(()),
         };
-        let (most, scored) = (u64::from(Exam::EVALUATIONS_MAX) - 2, self.exam.candidates.len());
+        let (most, scored) =
+            (u64::from(EvaluationPlan::EVALUATIONS_MAX) - 2, self.evaluation_plan.candidates.len());
         if evaluations > most {
             return Err(format!(
                 "evaluation.{key}: makes {evaluations} evaluations or more, and a run may have {most}; raise it"

@@ -2,15 +2,15 @@
 
 mod algorithms;
 mod catalog;
-mod exam;
+mod evaluation_plan;
 mod fleet;
 mod input_cache;
 mod keras;
 mod length;
-mod materials;
+mod loaded_inputs;
 
 pub(crate) use input_cache::InputCache;
-pub(crate) use materials::{Materials, fingerprint};
+pub(crate) use loaded_inputs::{LoadedInputs, fingerprint};
 
 use std::num::NonZeroUsize;
 use std::path::Path;
@@ -23,7 +23,7 @@ use pools::{MemoryBudget, Spill, ThreadPool};
 use run_store::{DeviceRow, Input, ScoredOn};
 use serde_json::Value;
 use settings_file::Document;
-use sim_core::{Exam, Fleet, Outcome, Pool, Recorder, RunError, Simulation, Start};
+use sim_core::{EvaluationPlan, Fleet, Outcome, Pool, Recorder, RunError, Simulation, Start};
 
 use self::catalog::WorkloadCatalog;
 use self::fleet::Assembly;
@@ -36,9 +36,9 @@ use crate::{App, BackendOptions, ChosenBackend, Error};
 pub struct Experiment {
     /// With every default filled in.
     pub(crate) scenario: Scenario,
-    pub(crate) materials: Materials,
+    pub(crate) loaded_inputs: LoadedInputs,
     pub(crate) plan: Plan,
-    pub(crate) exam: Exam,
+    pub(crate) evaluation_plan: EvaluationPlan,
     /// Whether its jobs are only counted, and not computed.
     pub(crate) is_dry: bool,
     pub(crate) fleet: Fleet,
@@ -64,30 +64,30 @@ impl Experiment {
         let algorithm = algorithms::build(app, document, "algorithm", &mut scenario.algorithm)?;
         let at_key = |message: String| Error::from(document.locate(&message));
         let cadence = scenario.evaluation.cadence().map_err(at_key)?;
-        let mut materials = Materials::load_with(app, document, &mut scenario, cache)?;
-        // Not in `Materials`, since a recorded run is rebuilt on the guesses that it was run on.
-        if let Some(question) = materials.questions.first() {
+        let mut loaded_inputs = LoadedInputs::load_with(app, document, &mut scenario, cache)?;
+        // Not in `LoadedInputs`, since a recorded run is rebuilt on the guesses that it was run on.
+        if let Some(question) = loaded_inputs.questions.first() {
             return Err(at_key(question.clone()));
         }
 
-        let contacts = &materials.contacts;
+        let contacts = &loaded_inputs.contacts;
         let training = scenario.training.clone();
         let mut outline = Outline::new(
             contacts.devices(),
             contacts.trace_end(),
-            materials.has_labels(),
+            loaded_inputs.has_labels(),
             training,
         );
         outline.has_hosts = scenario.hosts.is_some();
         outline.trainings_differ = scenario.groups.values().any(|group| group.training.is_some());
         let initial = scenario.initial_weights.as_ref();
         outline.starts_differ = initial.is_some_and(|it| it.independent == Some(true));
-        let shares = &materials.workload.partition().train;
+        let shares = &loaded_inputs.workload.partition().train;
         let sizes = (0..shares.devices()).map(|device| shares.of(device).len());
         outline.largest_share = sizes.max().unwrap_or(0);
         outline.links_last = contacts.links_last();
         outline.server_is_on_trace = matches!(**contacts, sim_core::Contacts::TraceWithServer(_));
-        outline.model = materials.workload.outline().clone();
+        outline.model = loaded_inputs.workload.outline().clone();
         outline.compression = scenario.compression;
         let plan = algorithms::plan(&*algorithm, &outline, at_key)?;
         if outline.server_is_on_trace && plan.servers() > 1 {
@@ -103,20 +103,38 @@ impl Experiment {
                 that device in its file, or make it the server with server.device"
             )));
         }
-        let assembly = Assembly { app, document, materials: &mut materials, outline, plan };
+        let assembly = Assembly { app, document, loaded_inputs: &mut loaded_inputs, outline, plan };
         let fleet = assembly.fleet(&mut scenario, algorithm)?;
-        let exam = exam::prepare(&scenario, cadence, plan, &mut materials).map_err(at_key)?;
-        let (stop, contacts) = (scenario.stop.unwrap_or_default(), &*materials.contacts);
-        let forward_flops = materials.workload.network().forward_flops();
-        let length = Length { plan, stop, contacts, fleet: &fleet, exam: &exam, forward_flops };
+        let evaluation_plan =
+            evaluation_plan::prepare(&scenario, cadence, plan, &mut loaded_inputs)
+                .map_err(at_key)?;
+        let (stop, contacts) = (scenario.stop.unwrap_or_default(), &*loaded_inputs.contacts);
+        let forward_flops = loaded_inputs.workload.network().forward_flops();
+        let length = Length {
+            plan,
+            stop,
+            contacts,
+            fleet: &fleet,
+            evaluation_plan: &evaluation_plan,
+            forward_flops,
+        };
         length.check().map_err(at_key)?;
-        let start = start(document, &scenario, plan, &mut materials)?;
+        let start = start(document, &scenario, plan, &mut loaded_inputs)?;
         // A pipe cannot be read twice.
         if let Some(file) = std::fs::canonicalize(file).ok().filter(|file| file.is_file()) {
-            materials.inputs.push(Input { is_scenario: true, ..fingerprint(&file)? });
+            loaded_inputs.inputs.push(Input { is_scenario: true, ..fingerprint(&file)? });
         }
         let code = app.own_code.used_by(&scenario);
-        Ok(Self { code, scenario, materials, plan, exam, is_dry: false, fleet, start })
+        Ok(Self {
+            code,
+            scenario,
+            loaded_inputs,
+            plan,
+            evaluation_plan,
+            is_dry: false,
+            fleet,
+            start,
+        })
     }
 
     /// Makes it a dry run, which gives every time, message and byte, and computes nothing.
@@ -130,7 +148,11 @@ impl Experiment {
 
     /// Sets up what will compute this experiment's jobs. A backend serves one run.
     pub fn backend(&self, options: &BackendOptions) -> Result<ChosenBackend, Error> {
-        crate::backends::choose(&self.materials.basis(), self.scenario.training.batch_size, options)
+        crate::backends::choose(
+            &self.loaded_inputs.basis(),
+            self.scenario.training.batch_size,
+            options,
+        )
     }
 
     /// Runs it on `pool`, and tells `recorder` all that happens.
@@ -156,7 +178,7 @@ impl Experiment {
 
     /// The device or server with this label.
     pub(crate) fn device(&self, label: &str) -> Result<DeviceId, Error> {
-        let contacts = &self.materials.contacts;
+        let contacts = &self.loaded_inputs.contacts;
         let servers = contacts.devices()..contacts.devices() + self.plan.servers();
         let mut servers = servers.map(|server| DeviceId(server as u32));
         let found =
@@ -173,7 +195,7 @@ impl Experiment {
     pub(crate) fn simulation(&self) -> Simulation<'_> {
         Simulation {
             seed: self.scenario.seed,
-            contacts: &self.materials.contacts,
+            contacts: &self.loaded_inputs.contacts,
             fleet: &self.fleet,
             plan: self.plan,
             start: self.start.clone(),
@@ -181,7 +203,7 @@ impl Experiment {
             catalog: Box::new(self.catalog()),
             network: self.scenario.network,
             stop: self.scenario.stop.unwrap_or_default(),
-            exam: &self.exam,
+            evaluation_plan: &self.evaluation_plan,
             checkpoint_every_steps: self.scenario.recording.checkpoint_every_steps,
             resumption: None,
             is_dry: self.is_dry,
@@ -194,7 +216,7 @@ impl Experiment {
     }
 
     pub(crate) fn scored_on(&self) -> ScoredOn {
-        exam::scored_on(&self.scenario, &self.materials)
+        evaluation_plan::scored_on(&self.scenario, &self.loaded_inputs)
     }
 
     /// The scenario as it is recorded: it runs again as it stands, from any folder.
@@ -205,7 +227,7 @@ impl Experiment {
 
     /// The devices and what they hold, servers last.
     pub(crate) fn device_rows(&self) -> impl Iterator<Item = DeviceRow<'_>> {
-        let Materials { contacts, workload, train_ids, .. } = &self.materials;
+        let LoadedInputs { contacts, workload, train_ids, .. } = &self.loaded_inputs;
         let (partition, catalog) = (workload.partition(), self.catalog());
         let ids = |rows: &[u32]| rows.iter().map(|&row| train_ids[row as usize]).collect();
         (0..contacts.devices() + self.plan.servers()).map(move |device| {
@@ -227,7 +249,7 @@ impl Experiment {
     }
 
     fn catalog(&self) -> WorkloadCatalog {
-        WorkloadCatalog::new(&self.materials.workload)
+        WorkloadCatalog::new(&self.loaded_inputs.workload)
     }
 }
 
@@ -235,14 +257,14 @@ fn start(
     document: &Document,
     scenario: &Scenario,
     plan: Plan,
-    materials: &mut Materials,
+    loaded_inputs: &mut LoadedInputs,
 ) -> Result<Start, Error> {
     let initial = scenario.initial_weights.clone().unwrap_or_default();
     if initial.independent == Some(false) && plan.independent_starts {
         let problem = "this algorithm always gives each device its own start; remove it";
         return Err(document.error("initial_weights.independent", problem).into());
     }
-    if initial.independent == Some(true) && plan.one_course && !plan.independent_starts {
+    if initial.independent == Some(true) && plan.one_training_schedule && !plan.independent_starts {
         let problem = "in this algorithm all devices work on one model; remove it";
         return Err(document.error("initial_weights.independent", problem).into());
     }
@@ -260,7 +282,7 @@ fn start(
         return Err(document.error(key, problem).into());
     }
     let mut weights =
-        (initial.scheme == Scheme::Keras).then(|| keras::draw(&materials.workload).into());
+        (initial.scheme == Scheme::Keras).then(|| keras::draw(&loaded_inputs.workload).into());
     if let Some(path) = &initial.path {
         if weights.is_some() {
             let problem = "no weights are drawn where initial_weights.path gives them; remove it";
@@ -277,15 +299,15 @@ fn start(
             at_key(format!("{} needs {shortage}; name another file", path.display()))
         })?;
         let bytes = std::fs::read(path).map_err(unreadable)?;
-        let network = materials.workload.network();
+        let network = loaded_inputs.workload.network();
         let floats = if keras::is_hdf5(&bytes) {
-            keras::read(&bytes, network, &materials.workload.dataset().shape)
+            keras::read(&bytes, network, &loaded_inputs.workload.dataset().shape)
         } else {
             network.layout().from_safetensors(&bytes).map_err(|error| error.to_string())
         };
         weights =
             Some(floats.map_err(|error| at_key(format!("{}: {error}", path.display())))?.into());
-        materials.inputs.push(fingerprint(path)?);
+        loaded_inputs.inputs.push(fingerprint(path)?);
     }
     Ok(Start {
         independent,

@@ -115,7 +115,8 @@ impl Evaluation {
 impl Message {
     pub(super) fn of(record: &MessageRecord, experiment: &Experiment) -> Self {
         let &MessageRecord { from, to, kind, bits, sent, ended, delivered, .. } = record;
-        let [sender, receiver] = [from, to].map(|each| experiment.materials.contacts.label(each));
+        let [sender, receiver] =
+            [from, to].map(|each| experiment.loaded_inputs.contacts.label(each));
         Self { sender, receiver, kind, bytes: bits.div_ceil(8), sent, ended, delivered }
     }
 }
@@ -147,7 +148,7 @@ impl Recorder for Collector {
 
 impl Collector {
     pub fn results(self, experiment: &Experiment, outcome: Outcome) -> Results {
-        let label = |&device| experiment.materials.contacts.label(device);
+        let label = |&device| experiment.loaded_inputs.contacts.label(device);
         let labels: Arc<[String]> = self.states.keys().map(label).collect();
         let last = |state: &DeviceState| {
             let fields = serde_json::from_str(&state.state).unwrap_or_default();
@@ -162,7 +163,7 @@ impl Collector {
             scores,
         };
         let totals = outcome.position.totals;
-        let of_inputs = experiment.materials.warnings.iter();
+        let of_inputs = experiment.loaded_inputs.warnings.iter();
         let of_inputs = of_inputs.map(|message| Warning::new(WarningKind::Input, message));
         Results {
             digest: outcome.digest,

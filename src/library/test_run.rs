@@ -82,7 +82,7 @@ impl TestRun {
         Ok(run)
     }
 
-    /// Goes on to the next happening that calls a hook, and returns its events: two if an encounter
+    /// Goes on until a hook is called, and returns its events: two if an encounter
     /// opens, one for each side. None means that the run is over.
     #[track_caller]
     pub fn step(&mut self) -> Vec<Event> {

@@ -19,7 +19,7 @@ use std::time::Instant;
 use run_store::{Ending, NewRun, Run, RunId, RunWriter, Store};
 use sim_core::{LatestSaved, Record, Recorder, Resumption, RunError, Simulation};
 
-use self::pools::{Crew, Pools};
+use self::pools::{Pools, RunPool};
 use crate::{Error, Experiment};
 
 /// Follows one run.
@@ -69,23 +69,23 @@ impl Runner {
         watcher: &mut dyn Watcher,
     ) -> Result<Ended, Error> {
         checkpoints.check()?;
-        let (latest, materials) = (LatestSaved::default(), &experiment.materials);
+        let (latest, loaded_inputs) = (LatestSaved::default(), &experiment.loaded_inputs);
         crate::cli::check_store(store, experiment)?;
-        let crew = self.0.open(experiment, None, latest.clone(), store)?;
+        let run_pool = self.0.open(experiment, None, latest.clone(), store)?;
         let run = NewRun {
             name: experiment.name(),
             version: env!("CARGO_PKG_VERSION"),
-            fingerprint: &experiment.code.fingerprint(&crew.backend)?,
+            fingerprint: &experiment.code.fingerprint(&run_pool.backend)?,
             scenario: &experiment.resolved()?,
-            layout: &serde_json::json!(materials.workload.network().layout()),
-            backend: &crew.backend,
-            hardware: &crew.hardware,
-            inputs: &materials.inputs,
-            labels: materials.labels(),
+            layout: &serde_json::json!(loaded_inputs.workload.network().layout()),
+            backend: &run_pool.backend,
+            hardware: &run_pool.hardware,
+            inputs: &loaded_inputs.inputs,
+            labels: loaded_inputs.labels(),
             scored_on: experiment.scored_on(),
-            devices: materials.contacts.devices(),
+            devices: loaded_inputs.contacts.devices(),
             device_rows: Box::new(experiment.device_rows()),
-            encounters: materials.contacts.encounters().len(),
+            encounters: loaded_inputs.contacts.encounters().len(),
             planned_rounds: experiment.plan.rounds,
             has_history: experiment.scenario.recording.history,
             started,
@@ -94,7 +94,7 @@ impl Runner {
             latest,
         };
         let writer = Store::create(store)?.begin(run)?;
-        drive(experiment, crew, writer, None, store, started, watcher)
+        drive(experiment, run_pool, writer, None, store, started, watcher)
     }
 
     /// Finishes `run`, whose scenario `experiment` must be.
@@ -108,19 +108,19 @@ impl Runner {
     ) -> Result<Ended, Error> {
         recorded::check_resumable(run, &mut store, experiment)?;
         let latest = LatestSaved::default();
-        let crew = self.0.open(experiment, Some(run), latest.clone(), store.path())?;
+        let run_pool = self.0.open(experiment, Some(run), latest.clone(), store.path())?;
         let path = store.path().to_owned();
         let reopened = store.reopen(run, experiment.plan.rounds, started, latest)?;
         for problem in &reopened.set_aside {
             crate::cli::warn(&format!("{problem}; going on from before it"));
         }
-        drive(experiment, crew, reopened.writer, reopened.resumption, &path, started, watcher)
+        drive(experiment, run_pool, reopened.writer, reopened.resumption, &path, started, watcher)
     }
 }
 
 fn drive(
     experiment: &Experiment,
-    mut crew: Crew,
+    mut run_pool: RunPool,
     mut writer: RunWriter,
     resumption: Option<Resumption>,
     store: &Path,
@@ -129,20 +129,21 @@ fn drive(
 ) -> Result<Ended, Error> {
     let (id, flag) = (writer.id(), crate::cli::store_flag(store));
     catch_interrupts();
-    watcher.begun(id, &crew.description, resumption.as_ref().map(|each| each.checkpoint))?;
+    watcher.begun(id, &run_pool.description, resumption.as_ref().map(|each| each.checkpoint))?;
     let mut watched = Watched { writer: &mut writer, watcher };
     let loaded = Instant::now();
     let outcome =
-        Simulation { resumption, ..experiment.simulation() }.run(&mut *crew.pool, &mut watched);
-    let (pacing, load) = (outcome.as_ref().ok().map(|outcome| outcome.pacing), crew.pool.load());
-    let non_finite = crew.pool.first_non_finite();
+        Simulation { resumption, ..experiment.simulation() }.run(&mut *run_pool.pool, &mut watched);
+    let (pacing, load) =
+        (outcome.as_ref().ok().map(|outcome| outcome.pacing), run_pool.pool.load());
+    let non_finite = run_pool.pool.first_non_finite();
     let warnings = outcome.as_ref().map(|outcome| outcome.warnings.clone()).unwrap_or_default();
     let result = outcome.and_then(|outcome| non_finite.clone().map(|_| outcome.digest));
     let ending = Ending {
         result: result.clone(),
         non_finite: non_finite.ok().flatten(),
         warnings,
-        counters: crew.disband(&load),
+        counters: run_pool.disband(&load),
     };
     let explain = |error: RunError| match error {
         RunError::Diverged(how) => Error::BadInput(format!(
@@ -154,7 +155,7 @@ fn drive(
         )),
         other => other.into(),
     };
-    let label = |device| experiment.materials.contacts.label(device);
+    let label = |device| experiment.loaded_inputs.contacts.label(device);
     let (mut store, times) = writer.finish(ending, label).map_err(|error| explain(error.into()))?;
     let profile = pacing.map(|pacing| {
         let on_pool = pacing.waiting_on_pool_seconds + pacing.waiting_on_reads_seconds;

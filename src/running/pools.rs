@@ -30,7 +30,7 @@ enum Place {
 }
 
 /// A pool, and what computes in it.
-pub(super) struct Crew {
+pub(super) struct RunPool {
     pub pool: Box<dyn Pool>,
     pub backend: String,
     pub hardware: String,
@@ -78,7 +78,7 @@ impl Pools {
         resumed: Option<&Run>,
         latest: LatestSaved,
         store: &Path,
-    ) -> Result<Crew, Error> {
+    ) -> Result<RunPool, Error> {
         if experiment.is_dry {
             let ComputeOptions { threads, memory_bytes, backend, .. } = &self.options;
             let has_flags = threads.is_some()
@@ -89,7 +89,7 @@ impl Pools {
                     "a dry run computes nothing, so flags for threads, workers, memory and backends have no effect",
                 );
             }
-            return Ok(Crew {
+            return Ok(RunPool {
                 pool: Box::new(IdlePool::default()),
                 backend: NO_BACKEND.to_owned(),
                 hardware: "dry run".to_owned(),
@@ -102,7 +102,7 @@ impl Pools {
             options.backend = backend_of(run, options.backend)?;
         }
         let spill = spill_beside(store, &self.memory);
-        let crew = match &self.place {
+        let run_pool = match &self.place {
             Place::Threads(cores) => self.on_threads(experiment, &options, cores, spill)?,
             Place::Workers(cluster, cores) => {
                 on_workers(experiment, &options, cluster, cores.clone(), latest, spill)?
@@ -110,15 +110,15 @@ impl Pools {
         };
         match resumed {
             Some(run)
-                if options.backend != BackendName::Native && crew.hardware != run.hardware =>
+                if options.backend != BackendName::Native && run_pool.hardware != run.hardware =>
             {
                 Err(Error::BadInput(format!(
                     "run {} cannot be resumed: it was computed on {}, and {} on {} would round differently; \
                      resume it on such a machine, or run its scenario anew",
-                    run.id, run.hardware, crew.backend, crew.hardware
+                    run.id, run.hardware, run_pool.backend, run_pool.hardware
                 )))
             }
-            _ => Ok(crew),
+            _ => Ok(run_pool),
         }
     }
 
@@ -128,7 +128,7 @@ impl Pools {
         options: &BackendOptions,
         cores: &Cores,
         spill: Spill,
-    ) -> Result<Crew, Error> {
+    ) -> Result<RunPool, Error> {
         let chosen = experiment.backend(options)?;
         let backend = &chosen.backend;
         if backend.batching().is_some() && self.options.threads.is_some() {
@@ -139,7 +139,7 @@ impl Pools {
                 "--memory does not reach a GPU; use --gpu-memory, or --backend native".to_owned(),
             ));
         }
-        Ok(Crew {
+        Ok(RunPool {
             pool: Box::new(ThreadPool::spilling(Arc::clone(backend), cores.clone(), Some(spill))?),
             backend: backend.name().to_owned(),
             hardware: backend.hardware(),
@@ -162,7 +162,7 @@ fn on_workers(
     cores: Option<Cores>,
     latest: LatestSaved,
     spill: Spill,
-) -> Result<Crew, Error> {
+) -> Result<RunPool, Error> {
     if options.no_batching && !matches!(options.backend, BackendName::Auto | BackendName::Wgpu) {
         return Err(Error::BadInput(
             "--no-batching applies only to GPUs; remove it, or use --backend wgpu".to_owned(),
@@ -177,7 +177,7 @@ fn on_workers(
         .map_or_else(|| options.backend.to_string(), |backend| backend.name().to_owned());
     let local = backend.zip(cores);
     let work = Work {
-        workload: &experiment.materials.workload,
+        workload: &experiment.loaded_inputs.workload,
         settings: Assignment::text(experiment, &name, options.no_batching)?,
         local: local.clone(),
         latest,
@@ -195,7 +195,7 @@ fn on_workers(
     let here = if local.is_some() { " and this machine" } else { "" };
     let plural = if workers == 1 { "" } else { "s" };
     let description = format!("{backend} ({hardware}), by {workers} worker{plural}{here}");
-    Ok(Crew {
+    Ok(RunPool {
         pool: Box::new(pool),
         backend,
         hardware,
@@ -214,7 +214,7 @@ fn backend_of(run: &Run, asked: BackendName) -> Result<BackendName, Error> {
     })
 }
 
-impl Crew {
+impl RunPool {
     /// Stops the pool, and returns the totals of the backend, the network and the spill file.
     pub fn disband(self, Load { workers, effort, .. }: &Load) -> Vec<(&'static str, u64)> {
         drop(self.pool);

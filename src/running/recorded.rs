@@ -96,10 +96,10 @@ pub(super) fn check_resumable(
         ));
     }
     let provenance = store.provenance(run)?;
-    if let Err(problem) = check_inputs(&experiment.materials.inputs, &provenance.inputs) {
+    if let Err(problem) = check_inputs(&experiment.loaded_inputs.inputs, &provenance.inputs) {
         return refuse(format!("{problem} Put the file back as it was, or run the scenario anew."));
     }
-    if json!(experiment.materials.workload.network().layout()) != provenance.layout {
+    if json!(experiment.loaded_inputs.workload.network().layout()) != provenance.layout {
         return refuse(
             "this program's model differs; resume it with the program that began it".to_owned(),
         );

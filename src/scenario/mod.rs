@@ -19,7 +19,7 @@ use models::ModelSpec;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-use sim_core::{Hardware, Hosts, Network, Stop};
+use sim_core::{Hardware, Hosts, NetworkSettings, Stop};
 
 /// One experiment: who meets whom, what they hold, and how they learn.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -66,7 +66,7 @@ pub(crate) struct Scenario {
     pub hardware: Hardware,
     /// What sending costs in simulated time; by default nothing.
     #[serde(default)]
-    pub network: Network,
+    pub network: NetworkSettings,
     /// When devices are on; by default always.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub churn: Option<Churn>,

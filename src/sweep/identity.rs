@@ -14,7 +14,8 @@ pub(super) fn of(experiment: &Experiment) -> Result<String, Error> {
         sections["recording"] = experiment.scenario.recording.history.into();
     }
     scenario.sort_all_objects();
-    let inputs: Vec<_> = experiment.materials.inputs.iter().map(|input| &input.sha256).collect();
+    let inputs: Vec<_> =
+        experiment.loaded_inputs.inputs.iter().map(|input| &input.sha256).collect();
     let hash = Sha256::digest(json!([scenario, inputs, experiment.is_dry]).to_string());
     Ok(hash.iter().map(|byte| format!("{byte:02x}")).collect())
 }

@@ -153,7 +153,7 @@ impl Sweep<'_> {
             experiment.scenario.name = Some(format!("{}: {label}", experiment.name()));
         }
         // The scenario's file may be edited between sweeps; what it says of this point is what counts.
-        let own_file = experiment.materials.inputs.pop_if(|input| self.source.is_file(input));
+        let own_file = experiment.loaded_inputs.inputs.pop_if(|input| self.source.is_file(input));
         let identity = identity::of(&experiment)?;
         let first = *turn.firsts.entry(identity.clone()).or_insert(position);
         if first != position {
@@ -170,7 +170,7 @@ impl Sweep<'_> {
             position,
             identity,
             label,
-            encounters: experiment.materials.contacts.encounters().len(),
+            encounters: experiment.loaded_inputs.contacts.encounters().len(),
             rounds: experiment.plan.rounds,
             stop: experiment.scenario.stop.unwrap_or_default(),
         };
@@ -188,7 +188,7 @@ impl Sweep<'_> {
                 (Action::Resumed, resumed.unwrap_or_else(|error| Ended::untouched(run, Err(error))))
             }
             None => {
-                experiment.materials.inputs.extend(own_file);
+                experiment.loaded_inputs.inputs.extend(own_file);
                 let Self { store, checkpoints, .. } = self;
                 (
                     Action::Started,

@@ -133,7 +133,7 @@ impl Verification<'_> {
         let experiment =
             self.source.prepare(self.app, &Choice::default(), &mut InputCache::default())?;
         if !is_shuffled {
-            experiment.materials.warnings.iter().for_each(|warning| crate::cli::warn(warning));
+            experiment.loaded_inputs.warnings.iter().for_each(|warning| crate::cli::warn(warning));
         }
         let backend = Arc::new(Fingerprinting::new(experiment.backend(self.backend)?.backend));
         let mut pool: Box<dyn Pool> = match is_shuffled {
@@ -142,7 +142,11 @@ impl Verification<'_> {
         };
         let simulation = Simulation { is_transcribed: true, ..experiment.simulation() };
         let digest = simulation.run(&mut *pool, &mut Teller { steps, jobs: Vec::new() })?.digest;
-        Ok(Trial { digest, fingerprints: backend.take(), contacts: experiment.materials.contacts })
+        Ok(Trial {
+            digest,
+            fingerprints: backend.take(),
+            contacts: experiment.loaded_inputs.contacts,
+        })
     }
 }
 

@@ -27,7 +27,7 @@ pub(crate) enum Command {
 }
 
 #[derive(Debug)]
-pub(crate) enum Event {
+pub(crate) enum WorkerEvent {
     Done {
         attempt: Attempt,
         output_bytes: SmallVec<[u64; 2]>,
@@ -59,13 +59,16 @@ pub(crate) fn weigh(value: &Value) -> u64 {
 }
 
 /// Moves the values in `events` off the GPU, on a thread that may wait for it.
-pub(crate) async fn read_back(mut events: Vec<Event>) -> Result<Vec<Event>, String> {
-    if !events.iter().any(|event| matches!(event, Event::Value { value: Value::Resident(_), .. })) {
+pub(crate) async fn read_back(mut events: Vec<WorkerEvent>) -> Result<Vec<WorkerEvent>, String> {
+    if !events
+        .iter()
+        .any(|event| matches!(event, WorkerEvent::Value { value: Value::Resident(_), .. }))
+    {
         return Ok(events);
     }
     let read = tokio::task::spawn_blocking(move || {
         for event in &mut events {
-            if let Event::Value { value, .. } = event {
+            if let WorkerEvent::Value { value, .. } = event {
                 *value = Value::Host(value.to_host().map_err(|error| error.0)?);
             }
         }

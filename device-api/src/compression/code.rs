@@ -1,6 +1,6 @@
 //! One tensor's code: its size, and the jobs that give what is decoded from it.
 
-use crate::engine::{Host, Work};
+use crate::engine::{Simulator, Work};
 use crate::tensor::facts::Facts;
 use crate::{Compression, Scalar, Tensor};
 use jobs::{Compressor, Draw, Op};
@@ -89,7 +89,12 @@ impl Code {
     }
 
     /// What the receiver decodes, and the size of the code; `None` if that is no smaller after all.
-    pub fn apply(self, host: &mut dyn Host, tensor: &Tensor, draw: Draw) -> Option<(Tensor, u64)> {
+    pub fn apply(
+        self,
+        simulator: &mut dyn Simulator,
+        tensor: &Tensor,
+        draw: Draw,
+    ) -> Option<(Tensor, u64)> {
         let passes = match self.compressor {
             Compressor::Sketch { rows, .. } => 2 * u64::from(rows),
             _ => 1,
@@ -105,7 +110,7 @@ impl Code {
         }
         let bits = self.bits().unwrap_or_else(|| {
             let kept = ledger.output(job.output(1), Facts::plain(1));
-            self.sparse_bits(host.read(kept.id()) as u64)
+            self.sparse_bits(simulator.read(kept.id()) as u64)
         });
         (bits < self.whole_bits()).then_some((decoded, bits))
     }

@@ -8,7 +8,7 @@ use super::code::Code;
 use super::memory::{Memory, Pair};
 use super::trail::Trail;
 use super::updates::Channel;
-use crate::engine::Host;
+use crate::engine::Simulator;
 use crate::message_path::{Hop, Item, Receipt, Stage};
 use crate::tensor::facts::Role;
 use crate::{Compression, DeviceId, Direction, Tensor};
@@ -69,11 +69,11 @@ impl Codec {
     }
 
     /// See [`Context::compress`](crate::Context::compress).
-    pub(crate) fn compress(&self, host: &mut dyn Host, tensor: &Tensor) -> Tensor {
-        let (own, settings) = (host.device(), host.learner().compression);
+    pub(crate) fn compress(&self, simulator: &mut dyn Simulator, tensor: &Tensor) -> Tensor {
+        let (own, settings) = (simulator.device(), simulator.learner().compression);
         let code = code_for(settings, tensor).filter(|_| !tensor.role().may_hold_weights());
         let hop = Hop { from: own, to: own, kind: None };
-        let coded = self.encode_update(host, Channel::new(hop, tensor, 0), code, tensor);
+        let coded = self.encode_update(simulator, Channel::new(hop, tensor, 0), code, tensor);
         if coded.bits.is_some() || tensor.role().may_hold_weights() {
             return coded.decoded;
         }
@@ -85,22 +85,23 @@ impl Codec {
             .with_trail(Trail { coded_bits: own.coded_bits.or(whole), ..Trail::clone(&own) })
     }
 
-    pub(super) fn next_draw(&self, host: &dyn Host) -> Draw {
-        self.memory.borrow_mut().next_draw(host.device())
+    pub(super) fn next_draw(&self, simulator: &dyn Simulator) -> Draw {
+        self.memory.borrow_mut().next_draw(simulator.device())
     }
 }
 
 impl Stage for Codec {
-    fn send(&self, host: &mut dyn Host, hop: Hop, items: &mut [Item]) -> Receipt {
-        let settings = host.learner().compression.filter(|it| applies(it.direction(), host, hop));
+    fn send(&self, simulator: &mut dyn Simulator, hop: Hop, items: &mut [Item]) -> Receipt {
+        let settings =
+            simulator.learner().compression.filter(|it| applies(it.direction(), simulator, hop));
         let (mut repeats, mut receipts) = (Repeats::default(), Vec::new());
         for item in items {
             let (tensor, code) = (&item.tensor, code_for(settings, &item.tensor));
             let coded = if tensor.role().may_hold_weights() {
-                self.encode_weights(host, hop, code, tensor, &mut repeats)
+                self.encode_weights(simulator, hop, code, tensor, &mut repeats)
             } else {
                 let channel = Channel::new(hop, tensor, repeats.count(tensor, true));
-                self.encode_update(host, channel, code, tensor)
+                self.encode_update(simulator, channel, code, tensor)
             };
             receipts.extend(coded.receipt);
             *item = Item { bits: size(tensor, coded.bits), tensor: coded.decoded };
@@ -108,12 +109,15 @@ impl Stage for Codec {
         Box::new(|has_arrived| receipts.into_iter().for_each(|receipt| receipt(has_arrived)))
     }
 
-    fn bits(&self, host: &dyn Host, tensor: &Tensor) -> u64 {
+    fn bits(&self, simulator: &dyn Simulator, tensor: &Tensor) -> u64 {
         // Only what a server sends is surely going down, and anything else is taken to go up.
-        let way =
-            if host.device().index() < host.devices() { Direction::Up } else { Direction::Down };
+        let way = if simulator.device().index() < simulator.devices() {
+            Direction::Up
+        } else {
+            Direction::Down
+        };
         let applies = |it: &Compression| [Direction::Both, way].contains(&it.direction());
-        let code = code_for(host.learner().compression.filter(applies), tensor);
+        let code = code_for(simulator.learner().compression.filter(applies), tensor);
         let known = tensor.trail().and_then(|trail| trail.coded_bits);
         size(tensor, code.and_then(|code| known.or(code.bits())))
     }
@@ -134,8 +138,8 @@ fn code_for(settings: Option<Compression>, tensor: &Tensor) -> Option<Code> {
 }
 
 /// Further servers, such as aggregators, stand between the devices and the first.
-fn applies(direction: Direction, host: &dyn Host, Hop { from, to, .. }: Hop) -> bool {
-    let height = |device: DeviceId| match device.index().checked_sub(host.devices()) {
+fn applies(direction: Direction, simulator: &dyn Simulator, Hop { from, to, .. }: Hop) -> bool {
+    let height = |device: DeviceId| match device.index().checked_sub(simulator.devices()) {
         None => 0,
         Some(0) => 2,
         Some(_) => 1,

@@ -6,7 +6,7 @@ use super::code::Code;
 use super::codec::{Codec, Coded};
 use super::memory::Pair;
 use super::trail::Trail;
-use crate::engine::Host;
+use crate::engine::Simulator;
 use crate::message_path::Hop;
 use crate::{DeviceId, Tensor};
 use jobs::ValueId;
@@ -45,7 +45,7 @@ impl Codec {
     /// Codes an update, or numbers that are no weights.
     pub(super) fn encode_update(
         &self,
-        host: &mut dyn Host,
+        simulator: &mut dyn Simulator,
         channel: Channel,
         code: Option<Code>,
         update: &Tensor,
@@ -55,8 +55,8 @@ impl Codec {
             return Coded { bits, ..Coded::whole(update) };
         }
         let Coded { decoded, bits, receipt } = match channel.start {
-            Some(_) => self.encode_change(host, channel, code, &update.trained(), update.id()),
-            None => self.encode_as_it_is(host, code, &update.trained()),
+            Some(_) => self.encode_change(simulator, channel, code, &update.trained(), update.id()),
+            None => self.encode_as_it_is(simulator, code, &update.trained()),
         };
         let decoded = update.with_trained(|facts| decoded.copied_as(facts));
         let decoded = decoded.with_trail(Trail { coded_bits: bits, ..Trail::default() });
@@ -66,7 +66,7 @@ impl Codec {
     /// Codes the trained elements of the change that the tensor `id` stands for.
     pub(super) fn encode_change(
         &self,
-        host: &mut dyn Host,
+        simulator: &mut dyn Simulator,
         channel: Channel,
         code: Code,
         change: &Tensor,
@@ -74,7 +74,7 @@ impl Codec {
     ) -> Coded {
         let Backlog { residual, mut velocity, lost } =
             self.memory.borrow_mut().take_backlog(channel);
-        let momentum = host.learner().compression.and_then(|settings| settings.momentum());
+        let momentum = simulator.learner().compression.and_then(|settings| settings.momentum());
         self.memory.borrow_mut().has_used_momentum |= momentum.is_some();
         let owed = match (residual, momentum) {
             (Some(residual), _) if lost == Some(id) => residual,
@@ -84,7 +84,7 @@ impl Codec {
             }
             (residual, None) => plus(residual, change),
         };
-        let Coded { decoded, bits, .. } = self.encode_as_it_is(host, code, &owed);
+        let Coded { decoded, bits, .. } = self.encode_as_it_is(simulator, code, &owed);
         let residual = (bits.is_some() && !code.is_unbiased()).then(|| &owed - &decoded);
         // What was sent loses its momentum, which would otherwise act on stale elements.
         let velocity = velocity.map(|velocity| &velocity - &(&velocity * &decoded.sign().abs()));
@@ -101,9 +101,9 @@ impl Codec {
         Coded { decoded, bits, receipt: Some(Box::new(receipt)) }
     }
 
-    fn encode_as_it_is(&self, host: &mut dyn Host, code: Code, tensor: &Tensor) -> Coded {
-        let draw = self.next_draw(host);
-        match code.apply(host, tensor, draw) {
+    fn encode_as_it_is(&self, simulator: &mut dyn Simulator, code: Code, tensor: &Tensor) -> Coded {
+        let draw = self.next_draw(simulator);
+        match code.apply(simulator, tensor, draw) {
             Some((decoded, bits)) => Coded { decoded, bits: Some(bits), receipt: None },
             None => Coded::whole(tensor),
         }

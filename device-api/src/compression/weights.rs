@@ -11,7 +11,7 @@ use super::codec::{Codec, Coded, Repeats};
 use super::memory::{Origin, Pair, Reference, Series};
 use super::trail::{Request, Trail};
 use super::updates::Channel;
-use crate::engine::Host;
+use crate::engine::Simulator;
 use crate::message_path::Hop;
 use crate::tensor::facts::{Facts, Role};
 use crate::{Keys, Scalar, Tensor};
@@ -34,7 +34,7 @@ impl Codec {
     /// Codes weights, or a tensor that may be some.
     pub(super) fn encode_weights(
         &self,
-        host: &mut dyn Host,
+        simulator: &mut dyn Simulator,
         hop: Hop,
         code: Option<Code>,
         weights: &Tensor,
@@ -56,7 +56,7 @@ impl Codec {
             request.reply.set(Some(weights.id()));
             let channel = Channel::new(hop, weights, repeats.count(weights, true));
             let Coded { decoded, bits, receipt } =
-                self.encode_reply(host, channel, code, weights, &models);
+                self.encode_reply(simulator, channel, code, weights, &models);
             let decoded = decoded.with_trail(Trail { request: request.outer.clone(), ..arrived });
             let request = Rc::clone(request);
             let conclude = move |has_arrived: bool| {
@@ -66,7 +66,7 @@ impl Codec {
             return Coded { decoded, bits, receipt: Some(Box::new(conclude)) };
         }
 
-        let is_start = host.shared_start().is_some_and(|start| start.id() == weights.id());
+        let is_start = simulator.shared_start().is_some_and(|start| start.id() == weights.id());
         let (mut decoded, mut receipt) = (Decoded::whole(weights), None);
         match code.zip(weights.facts().start) {
             None => {}
@@ -75,7 +75,8 @@ impl Codec {
             Some((code, start)) => {
                 let (trained, len) = (weights.trained(), weights.trained_len());
                 let series = Series { origin, start, len };
-                let coded = self.encode_in_series(host, hop, code, [weights, &trained], series);
+                let coded =
+                    self.encode_in_series(simulator, hop, code, [weights, &trained], series);
                 let held;
                 (decoded, held) = coded.unwrap_or((decoded, trained));
                 let (memory, new) = (Rc::clone(&self.memory), Reference::new(weights, held));
@@ -105,7 +106,7 @@ impl Codec {
     /// sent, so that what the request's own code left out is not lost to it.
     fn encode_reply(
         &self,
-        host: &mut dyn Host,
+        simulator: &mut dyn Simulator,
         channel: Channel,
         code: Option<Code>,
         reply: &Tensor,
@@ -116,7 +117,7 @@ impl Codec {
         }
         let change = difference(&reply.trained(), &arrived.trained());
         let coded = match code {
-            Some(code) => self.encode_change(host, channel, code, &change, reply.id()),
+            Some(code) => self.encode_change(simulator, channel, code, &change, reply.id()),
             None => Coded::whole(&change),
         };
         let decoded = reply.with_trained(|facts| sum(&sent.trained(), &coded.decoded, facts));
@@ -126,14 +127,15 @@ impl Codec {
     /// Also gives the decoded tensor's trained elements. `None` if the weights go whole.
     fn encode_in_series(
         &self,
-        host: &mut dyn Host,
+        simulator: &mut dyn Simulator,
         hop: Hop,
         code: Code,
         [weights, trained]: [&Tensor; 2],
         series: Series,
     ) -> Option<(Decoded, Tensor)> {
         let (pair, sender) = (Pair::of(hop.from, hop.to), Pair::of(hop.from, hop.from));
-        let (role, selection, shared) = (weights.role(), code.selection(), host.shared_start());
+        let (role, selection, shared) =
+            (weights.role(), code.selection(), simulator.shared_start());
         let of_pair = self.memory.borrow().reference(pair, series, weights);
         let (base, scale_bits) = match &of_pair {
             Some(reference) => scaled_like(trained, role, &reference.trained, reference.role),
@@ -149,8 +151,8 @@ impl Codec {
             Selection::Random => base.filled_like(1.0),
             _ => difference(trained, ranking.as_ref().map_or(&base, |it| &it.trained)),
         };
-        let draw = self.next_draw(host);
-        let (mut coded, bits) = code.apply(host, &candidates, draw)?;
+        let draw = self.next_draw(simulator);
+        let (mut coded, bits) = code.apply(simulator, &candidates, draw)?;
         // A model that is handed on without averaging gathers each hop's noise, which grows with
         // the differences that it causes. The best scale, which is part of the bounds, stops that.
         if code.is_unbiased() && weights.trail().is_some_and(|trail| trail.request.is_some()) {

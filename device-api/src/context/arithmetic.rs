@@ -10,19 +10,19 @@ use jobs::Metric;
 impl<D: Device> Context<'_, D> {
     /// The scenario's `training` section.
     pub fn training(&self) -> &Training {
-        &self.host.learner().training
+        &self.simulator.learner().training
     }
 
     /// The weights to start from: the same for all devices, unless the scenario or the algorithm's
     /// [`Plan`](crate::Plan) says otherwise.
     pub fn initial_model(&mut self) -> Model {
-        self.host.initial_model()
+        self.simulator.initial_model()
     }
 
     /// Newly drawn weights, with the frozen layers of the start.
     pub fn random_model(&mut self) -> Model {
-        let draw = self.host.next_draw();
-        self.host.learner().initialize(draw)
+        let draw = self.simulator.next_draw();
+        self.simulator.learner().initialize(draw)
     }
 
     /// `model` after the scenario's training on this device's samples. With none, it is unchanged.
@@ -34,14 +34,14 @@ impl<D: Device> Context<'_, D> {
     /// As [`Context::train`], with some of the scenario's settings replaced.
     #[track_caller]
     pub fn train_with(&mut self, model: &Model, options: &TrainOptions) -> Model {
-        let (own, draw) = (self.samples(), self.host.next_draw());
+        let (own, draw) = (self.samples(), self.simulator.next_draw());
         // Another optimizer could not make sense of the scenario's optimizer's state.
         let keeps =
             self.training().optimizer_state == KeptState::Keep && options.optimizer.is_none();
-        let mut state = keeps.then(|| self.host.optimizer_state().take());
-        let trained = self.host.learner().train(model, &own, options, draw, state.as_mut());
+        let mut state = keeps.then(|| self.simulator.optimizer_state().take());
+        let trained = self.simulator.learner().train(model, &own, options, draw, state.as_mut());
         if let Some(state) = state {
-            *self.host.optimizer_state() = state;
+            *self.simulator.optimizer_state() = state;
         }
         trained
     }
@@ -55,29 +55,29 @@ impl<D: Device> Context<'_, D> {
         options: &TrainOptions,
         state: &mut Option<Tensor>,
     ) -> Model {
-        let (own, draw) = (self.samples(), self.host.next_draw());
-        self.host.learner().train(model, &own, options, draw, Some(state))
+        let (own, draw) = (self.samples(), self.simulator.next_draw());
+        self.simulator.learner().train(model, &own, options, draw, Some(state))
     }
 
     /// How long [`Context::train`] would keep this device busy with `model`.
     pub fn training_time(&self, model: &Model) -> Time {
-        self.host.work_time(self.host.learner().training_work(model, &self.samples()))
+        self.simulator.work_time(self.simulator.learner().training_work(model, &self.samples()))
     }
 
     /// The gradient of the loss on one random batch of this device's samples. It counts as a step,
     /// and carries the running statistics that the batch leaves.
     #[track_caller]
     pub fn gradient(&mut self, model: &Model) -> Tensor {
-        let (own, draw) = (self.samples(), self.host.next_draw());
+        let (own, draw) = (self.samples(), self.simulator.next_draw());
         let batch_size = self.training().batch_at(own.len(), model.age_epochs());
-        self.host.learner().gradient(model, &own, batch_size, draw)
+        self.simulator.learner().gradient(model, &own, batch_size, draw)
     }
 
     /// The gradient of the mean loss on all of `batch`; zeros if that is empty. It counts as a step.
     #[track_caller]
     pub fn gradient_on(&mut self, model: &Model, batch: &Samples) -> Tensor {
-        let draw = self.host.next_draw();
-        self.host.learner().gradient(model, batch, batch.len(), draw)
+        let draw = self.simulator.next_draw();
+        self.simulator.learner().gradient(model, batch, batch.len(), draw)
     }
 
     /// `weights`, a model or a slice of one, after one step of `stepper` against `gradient`.
@@ -94,7 +94,7 @@ impl<D: Device> Context<'_, D> {
         gradient: &Tensor,
         epochs: f64,
     ) -> Tensor {
-        stepper.step(self.host.learner(), weights, gradient, epochs)
+        stepper.step(self.simulator.learner(), weights, gradient, epochs)
     }
 
     /// The mean loss on this device's samples; NaN if it has none.
@@ -106,13 +106,13 @@ impl<D: Device> Context<'_, D> {
     /// Any metric on any samples that this device can reach; NaN if there are none.
     #[track_caller]
     pub fn score(&mut self, model: &Model, metric: Metric, samples: &Samples) -> Scalar {
-        self.host.learner().score(model, metric, samples)
+        self.simulator.learner().score(model, metric, samples)
     }
 
     /// The number itself. This takes no simulated time, but the whole event loop waits until the
     /// pool has computed it, so read late, or choose with [`Scalar::if_less`].
     pub fn read(&mut self, scalar: &Scalar) -> f32 {
         scalar.0.ledger().note_read(&scalar.0);
-        self.host.read(scalar.0.id())
+        self.simulator.read(scalar.0.id())
     }
 }

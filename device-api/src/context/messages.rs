@@ -13,20 +13,20 @@ use crate::{Context, Device, DeviceId, Time};
 impl<D: Device> Context<'_, D> {
     /// The devices linked to this one as the hook starts, in ascending order.
     pub fn neighbours(&self) -> Vec<DeviceId> {
-        self.host.neighbours()
+        self.simulator.neighbours()
     }
 
     /// How many neighbours there are, at less cost than listing them.
     pub fn neighbour_count(&self) -> usize {
-        self.host.neighbour_count()
+        self.simulator.neighbour_count()
     }
 
     /// One of the neighbours, drawn uniformly; `None` if there is none.
     pub fn random_neighbour(&mut self) -> Option<DeviceId> {
-        let degree = self.host.degree();
+        let degree = self.simulator.degree();
         let mut random = (degree > 0).then(|| self.random())?;
         // Most are on, as a rule, and listing them all would cost as much as there are.
-        let mut drawn = (0..16).map(|_| self.host.neighbour(random.below(degree)));
+        let mut drawn = (0..16).map(|_| self.simulator.neighbour(random.below(degree)));
         drawn.find(|&peer| self.link_end(peer).is_some()).or_else(|| {
             let neighbours = self.neighbours();
             (!neighbours.is_empty()).then(|| neighbours[random.below(neighbours.len())])
@@ -37,7 +37,7 @@ impl<D: Device> Context<'_, D> {
     /// [`Time::NEVER`] for a lasting link, and `None` if there is no link. This is an oracle, like
     /// [`crate::Encounter::end`].
     pub fn link_end(&self, peer: DeviceId) -> Option<Time> {
-        self.host.link_end(peer)
+        self.simulator.link_end(peer)
     }
 
     /// Sends `message` once the work before this call is done. If the link is gone by then, or
@@ -66,17 +66,17 @@ impl<D: Device> Context<'_, D> {
         assert!(to != self.id(), "a device cannot send to itself; set a timer instead");
         let exists = to.index() < self.devices() + self.servers().len();
         assert!(exists, "cannot send to device number {}: there are {}", to.0, self.devices());
-        if self.host.is_transcribing() {
-            self.host.transcribe(content_of(&message), false);
+        if self.simulator.is_transcribing() {
+            self.simulator.transcribe(content_of(&message), false);
         }
-        let parcel = pack(self.host, to, message);
-        self.host.send(to, parcel, is_reliable);
+        let parcel = pack(self.simulator, to, message);
+        self.simulator.send(to, parcel, is_reliable);
     }
 
     /// How long `content` would take to cross an idle link, compressed if the scenario says so.
     #[track_caller]
     pub fn transfer_time(&self, content: &impl Serialize) -> Time {
-        self.host.transfer_time(&measure(self.host, content))
+        self.simulator.transfer_time(&measure(self.simulator, content))
     }
 
     /// Sets this device's beacon: a small value that neighbours can read without a message, from
@@ -89,7 +89,7 @@ impl<D: Device> Context<'_, D> {
         let free = !Payload::of(&beacon).has_handles;
         assert!(free, "a beacon cannot hold tensors, scalars or samples; send them in a message");
         let json = serde_json::to_string(&beacon).expect("the beacon cannot be written as JSON");
-        self.host.advertise(Beacon { value: Rc::new(beacon), json });
+        self.simulator.advertise(Beacon { value: Rc::new(beacon), json });
     }
 
     /// A neighbour's beacon; `None` if it advertises nothing or is not linked to this device.
@@ -99,9 +99,9 @@ impl<D: Device> Context<'_, D> {
     #[track_caller]
     pub fn beacon<T: Any>(&self, peer: DeviceId) -> Option<Rc<T>> {
         self.link_end(peer)?;
-        let Ok(beacon) = self.host.beacon(peer)?.downcast() else {
+        let Ok(beacon) = self.simulator.beacon(peer)?.downcast() else {
             let wanted = std::any::type_name::<T>();
-            assert!(self.host.is_foreign(peer), "the neighbour's beacon is not a {wanted}");
+            assert!(self.simulator.is_foreign(peer), "the neighbour's beacon is not a {wanted}");
             return None;
         };
         Some(beacon)

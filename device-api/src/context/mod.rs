@@ -9,10 +9,10 @@ mod routes;
 mod tensors;
 
 use crate::Device;
-use crate::engine::Host;
+use crate::engine::Simulator;
 
 /// A device's window on the simulated world, for the length of one hook.
 pub struct Context<'a, D: Device> {
-    pub(crate) host: &'a mut dyn Host,
+    pub(crate) simulator: &'a mut dyn Simulator,
     pub(crate) settings: &'a D::Settings,
 }

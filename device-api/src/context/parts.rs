@@ -15,13 +15,13 @@ use jobs::{Op, Passage, SampleSet};
 impl<D: Device> Context<'_, D> {
     /// The scenario's model, layer by layer.
     pub fn model_outline(&self) -> &ModelOutline {
-        self.host.learner().catalog.outline()
+        self.simulator.learner().catalog.outline()
     }
 
     /// The model's outputs in inference mode: `[samples, outputs]`, before any softmax.
     #[track_caller]
     pub fn predict(&mut self, model: &Model, samples: &Samples) -> Tensor {
-        let (learner, outline) = (self.host.learner(), self.model_outline());
+        let (learner, outline) = (self.simulator.learner(), self.model_outline());
         learner.assert_is_model(model);
         samples.assert_whole();
         let layers = 0..outline.layers.len() as u32;
@@ -43,7 +43,7 @@ impl<D: Device> Context<'_, D> {
     /// their targets.
     #[track_caller]
     pub fn loss_gradient(&mut self, outputs: &Tensor, samples: &Samples) -> Tensor {
-        self.host.learner().assert_are_outputs(outputs, samples);
+        self.simulator.learner().assert_are_outputs(outputs, samples);
         let (op, len) = (Op::LossGradient(samples.set.clone()), outputs.elements());
         outputs.ledger().make(op, &[outputs], 3 * len as u64, Facts::plain(len))
     }
@@ -68,7 +68,8 @@ impl<D: Device> Context<'_, D> {
     /// On a server, or with more devices than [`ModelOutline::column_parts_max`].
     #[track_caller]
     pub fn column_part(&mut self) -> Part {
-        let (learner, outline, parts) = (self.host.learner(), self.model_outline(), self.devices());
+        let (learner, outline, parts) =
+            (self.simulator.learner(), self.model_outline(), self.devices());
         assert!(!self.is_server(), "a server holds no columns");
         assert!(parts <= outline.column_parts_max, "this model has no {parts} sub-models");
         let keys = learner.catalog.column_weights(self.id().index(), parts);
@@ -86,7 +87,7 @@ impl<D: Device> Context<'_, D> {
     /// [`Context::forward`] through its [`Context::column_part`], and a server has only their targets.
     pub fn shared_rows(&self) -> Samples {
         let view = if self.is_server() { View::Targets } else { View::Columns };
-        self.host.learner().samples(SampleSet::Pooled).seen_as(view)
+        self.simulator.learner().samples(SampleSet::Pooled).seen_as(view)
     }
 
     /// Takes `samples` through a part that starts the model.
@@ -150,11 +151,11 @@ impl<D: Device> Context<'_, D> {
             given == wanted,
             "this part has {wanted} weights, not {given}; use Part::weights_of"
         );
-        let draw = Some(self.host.next_draw());
+        let draw = Some(self.simulator.next_draw());
         let passage = Passage { layers: part.layers.clone(), samples, draw };
         let flops = part.outline.flops.saturating_mul(count as u64);
         let facts = Facts::plain(count * part.outline.outputs);
-        let (op, ledger) = (Op::Forward(passage.clone()), &self.host.learner().ledger);
+        let (op, ledger) = (Op::Forward(passage.clone()), &self.simulator.learner().ledger);
         let output = ledger.make(op, &inputs.iter().collect::<Vec<_>>(), flops, facts);
         let layers = &self.model_outline().layers;
         let flops_of =

@@ -9,7 +9,7 @@ use crate::{Context, Device, DeviceId};
 impl<D: Device> Context<'_, D> {
     /// The devices that a path leads to, this one included, in ascending order.
     pub fn component(&self) -> Rc<[DeviceId]> {
-        self.host.component()
+        self.simulator.component()
     }
 
     /// The devices that this one is linked to whether they are on, off or gone, in ascending order.
@@ -17,12 +17,12 @@ impl<D: Device> Context<'_, D> {
         if self.component().len() == 1 {
             return Vec::new();
         }
-        let all = (0..self.host.degree()).map(|position| self.host.neighbour(position));
+        let all = (0..self.simulator.degree()).map(|position| self.simulator.neighbour(position));
         all.filter(|peer| peer.index() < self.devices()).collect()
     }
 
     /// The neighbour that begins a shortest path to another device, if there is a path.
     pub fn next_hop(&self, to: DeviceId) -> Option<DeviceId> {
-        self.host.next_hop(to)
+        self.simulator.next_hop(to)
     }
 }

@@ -10,14 +10,14 @@ impl<D: Device> Context<'_, D> {
     #[track_caller]
     pub fn tensor(&mut self, numbers: &[f32]) -> Tensor {
         let facts = Facts::plain(numbers.len());
-        self.host.learner().ledger.make(Op::Literal(numbers.into()), &[], 0, facts)
+        self.simulator.learner().ledger.make(Op::Literal(numbers.into()), &[], 0, facts)
     }
 
     /// So many zeros.
     #[track_caller]
     pub fn zeros(&mut self, len: usize) -> Tensor {
         let facts = Facts::plain(len);
-        self.host.learner().ledger.make(Op::Fill { len: facts.len, value: 0.0 }, &[], 0, facts)
+        self.simulator.learner().ledger.make(Op::Fill { len: facts.len, value: 0.0 }, &[], 0, facts)
     }
 
     /// This very number.
@@ -27,13 +27,13 @@ impl<D: Device> Context<'_, D> {
 
     /// A tensor as long as `like`, with elements drawn uniformly from [0, 1).
     pub fn uniform_like(&mut self, like: &Tensor) -> Tensor {
-        let (facts, draw) = (like.facts().of_update(), self.host.next_draw());
+        let (facts, draw) = (like.facts().of_update(), self.simulator.next_draw());
         like.ledger().make(Op::Uniform { len: facts.len, draw }, &[], 0, facts)
     }
 
     /// A tensor as long as `like`, with elements drawn from the standard normal distribution.
     pub fn normal_like(&mut self, like: &Tensor) -> Tensor {
-        let (facts, draw) = (like.facts().of_update(), self.host.next_draw());
+        let (facts, draw) = (like.facts().of_update(), self.simulator.next_draw());
         like.ledger().make(Op::Normal { len: facts.len, draw }, &[], 0, facts)
     }
 
@@ -43,8 +43,8 @@ impl<D: Device> Context<'_, D> {
     ///
     /// Weights come back as they are, since their code depends on the receiver.
     pub fn compress(&mut self, tensor: &Tensor) -> Tensor {
-        let codec = self.host.learner().codec.clone();
-        codec.map_or_else(|| tensor.clone(), |codec| codec.compress(self.host, tensor))
+        let codec = self.simulator.learner().codec.clone();
+        codec.map_or_else(|| tensor.clone(), |codec| codec.compress(self.simulator, tensor))
     }
 
     /// What the function that the program registered as `name` makes of `inputs`: a tensor of `len`
@@ -55,7 +55,7 @@ impl<D: Device> Context<'_, D> {
     /// It is an update if all inputs are; say what else it is with [`Tensor::as_model`].
     #[track_caller]
     pub fn call(&mut self, name: &str, inputs: &[&Tensor], len: usize) -> Tensor {
-        let ledger = &self.host.learner().ledger;
+        let ledger = &self.simulator.learner().ledger;
         let flops = inputs.iter().map(|input| 2 * input.elements() as u64).sum();
         let op = Op::Function { name: name.into(), len: Facts::plain(len).len };
         // The statistics that an update carries are no change, and would count in a function's norm.

@@ -3,12 +3,12 @@
 use std::any::{Any, TypeId};
 use std::rc::Rc;
 
-use super::{Host, content_of};
+use super::{Simulator, content_of};
 use crate::message_path::{unpack_arrived, unpack_lost};
 use crate::{Context, Device, DeviceId, Encounter, Model, Outline, Plan, Presence, Time};
 
 /// Something that happens to one device. There is a variant for each hook.
-pub enum Event {
+pub enum HookCall {
     /// Time zero.
     Start,
     /// An encounter has opened.
@@ -35,7 +35,7 @@ impl Encounter {
 /// A device of any type.
 pub trait AnyDevice {
     /// Runs the event's hook.
-    fn handle(&mut self, host: &mut dyn Host, event: Event);
+    fn handle(&mut self, simulator: &mut dyn Simulator, event: HookCall);
     /// The device's model.
     fn model(&self) -> &Model;
     /// The device's state as JSON.
@@ -48,8 +48,8 @@ pub trait AnyDevice {
 pub trait Algorithm {
     /// See [`Device::plan`].
     fn plan(&self, outline: &Outline) -> Result<Plan, String>;
-    /// Makes the host's current device.
-    fn create(&self, host: &mut dyn Host) -> Box<dyn AnyDevice>;
+    /// Makes the simulator's current device.
+    fn create(&self, simulator: &mut dyn Simulator) -> Box<dyn AnyDevice>;
     /// The settings with their defaults filled in.
     fn settings(&self) -> Result<serde_json::Value, serde_json::Error>;
     /// The type of its devices.
@@ -75,8 +75,8 @@ impl<D: Device> Algorithm for TypedAlgorithm<D> {
         D::plan(&self.0, outline)
     }
 
-    fn create(&self, host: &mut dyn Host) -> Box<dyn AnyDevice> {
-        let device = D::new(&mut Context { host, settings: &*self.0 });
+    fn create(&self, simulator: &mut dyn Simulator) -> Box<dyn AnyDevice> {
+        let device = D::new(&mut Context { simulator, settings: &*self.0 });
         Box::new(TypedDevice { device, settings: Rc::clone(&self.0) })
     }
 
@@ -99,22 +99,22 @@ struct TypedDevice<D: Device> {
 }
 
 impl<D: Device> AnyDevice for TypedDevice<D> {
-    fn handle(&mut self, host: &mut dyn Host, event: Event) {
-        let cx = &mut Context { host, settings: &*self.settings };
+    fn handle(&mut self, simulator: &mut dyn Simulator, event: HookCall) {
+        let cx = &mut Context { simulator, settings: &*self.settings };
         match event {
-            Event::Start => self.device.on_start(cx),
-            Event::Encounter(encounter) => self.device.on_encounter(cx, &encounter),
-            Event::EncounterEnd(encounter) => self.device.on_encounter_end(cx, &encounter),
-            Event::Message(from, message) => {
-                let message = received(cx.host, unpack_arrived(message));
+            HookCall::Start => self.device.on_start(cx),
+            HookCall::Encounter(encounter) => self.device.on_encounter(cx, &encounter),
+            HookCall::EncounterEnd(encounter) => self.device.on_encounter_end(cx, &encounter),
+            HookCall::Message(from, message) => {
+                let message = received(cx.simulator, unpack_arrived(message));
                 self.device.on_message(cx, from, message);
             }
-            Event::MessageLost(to, message) => {
-                let message = received(cx.host, unpack_lost(message));
+            HookCall::MessageLost(to, message) => {
+                let message = received(cx.simulator, unpack_lost(message));
                 self.device.on_message_lost(cx, to, message);
             }
-            Event::Timer(tag) => self.device.on_timer(cx, tag),
-            Event::Presence(device, presence) => self.device.on_presence(cx, device, presence),
+            HookCall::Timer(tag) => self.device.on_timer(cx, tag),
+            HookCall::Presence(device, presence) => self.device.on_presence(cx, device, presence),
         }
     }
 
@@ -131,9 +131,9 @@ impl<D: Device> AnyDevice for TypedDevice<D> {
     }
 }
 
-fn received<M: serde::Serialize>(host: &mut dyn Host, message: M) -> M {
-    if host.is_transcribing() {
-        host.transcribe(content_of(&message), true);
+fn received<M: serde::Serialize>(simulator: &mut dyn Simulator, message: M) -> M {
+    if simulator.is_transcribing() {
+        simulator.transcribe(content_of(&message), true);
     }
     message
 }

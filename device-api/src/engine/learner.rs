@@ -9,7 +9,7 @@ use crate::tensor::age::Age;
 use crate::tensor::facts::Facts;
 use crate::tensor::kinds::Frozen;
 use crate::tensor::statistics::Share;
-use crate::training::Course;
+use crate::training::TrainingSchedule;
 use crate::{Compression, Model, Optimizer, Samples, Scalar, Tensor, TrainOptions, Training};
 use jobs::{Draw, Metric, Op, OptimizerState, Phase, SampleSet, Terms, Train};
 
@@ -67,19 +67,25 @@ impl Learner {
     /// that. Schedules start afresh afterwards.
     pub fn pretrain(&self, start: &Model, options: &TrainOptions, draw: Draw) -> Model {
         let samples = self.samples(SampleSet::Pretrain);
-        let course = self.training.course(options, [samples.len(); 2], 0.0);
-        let work = self.work(course.steps, course.samples_seen);
-        let train = self.describe(course, &samples, options, draw);
+        let training_schedule = self.training.training_schedule(options, [samples.len(); 2], 0.0);
+        let work = self.work(training_schedule.steps, training_schedule.samples_seen);
+        let train = self.describe(training_schedule, &samples, options, draw);
         let is_frozen = !self.catalog.outline().frozen.is_empty();
         let op = if is_frozen { Op::TrainUnfrozen(train) } else { Op::Train(train) };
         self.ledger.output(self.ledger.add(op, &[start], work).output(0), start.facts())
     }
 
     /// A training with no terms, which keeps no state.
-    fn describe(&self, course: Course, on: &Samples, options: &TrainOptions, draw: Draw) -> Train {
+    fn describe(
+        &self,
+        training_schedule: TrainingSchedule,
+        on: &Samples,
+        options: &TrainOptions,
+        draw: Draw,
+    ) -> Train {
         Train {
             samples: on.set.clone(),
-            phases: course.phases,
+            phases: training_schedule.phases,
             optimizer: options.optimizer.unwrap_or_else(|| self.training.update_rule()),
             weight_decay: self.training.decay() as f32,
             clip_norm: self.training.clip_norm.map(|norm| norm as f32),
@@ -89,11 +95,16 @@ impl Learner {
         }
     }
 
-    fn course(&self, options: &TrainOptions, samples: &Samples, model: &Model) -> Course {
+    fn training_schedule(
+        &self,
+        options: &TrainOptions,
+        samples: &Samples,
+        model: &Model,
+    ) -> TrainingSchedule {
         let (own, mean) = (samples.len(), self.catalog.mean_share());
         let is_share = matches!(samples.set, SampleSet::Share(_));
         let sizes = [own, if is_share { mean } else { own.max(mean) }];
-        self.training.course(options, sizes, model.age_epochs())
+        self.training.training_schedule(options, sizes, model.age_epochs())
     }
 
     /// With `kept`, the optimizer's state is taken from it, if it holds one, and put back.
@@ -109,8 +120,8 @@ impl Learner {
         self.assert_is_model(model);
         let samples = options.samples.as_ref().unwrap_or(own);
         samples.assert_whole();
-        let course = self.course(options, samples, model);
-        if course.steps == 0 {
+        let training_schedule = self.training_schedule(options, samples, model);
+        if training_schedule.steps == 0 {
             return model.clone();
         }
         let optimizer = options.optimizer.unwrap_or_else(|| self.training.update_rule());
@@ -127,10 +138,11 @@ impl Learner {
                 (OptimizerState::Continue { steps_before }, steps_before)
             }
         };
-        let (steps, epochs) = (course.steps, course.epochs_after);
-        let work = self.work(steps, course.samples_seen);
+        let (steps, epochs) = (training_schedule.steps, training_schedule.epochs_after);
+        let work = self.work(steps, training_schedule.samples_seen);
         let terms = self.terms(options, samples, &mut inputs);
-        let train = Train { state, terms, ..self.describe(course, samples, options, draw) };
+        let train =
+            Train { state, terms, ..self.describe(training_schedule, samples, options, draw) };
         let job = self.ledger.add(Op::Train(train), &inputs, work);
         drop(inputs);
         if let Some(kept) = kept {
@@ -169,8 +181,8 @@ impl Learner {
     }
 
     pub(crate) fn training_work(&self, model: &Model, own: &Samples) -> Work {
-        let course = self.course(&TrainOptions::default(), own, model);
-        self.work(course.steps, course.samples_seen)
+        let training_schedule = self.training_schedule(&TrainOptions::default(), own, model);
+        self.work(training_schedule.steps, training_schedule.samples_seen)
     }
 
     #[track_caller]

@@ -4,18 +4,18 @@
 
 mod catalog;
 mod erased;
-mod host;
 mod learner;
 pub(crate) mod ledger;
 mod panics;
 pub(crate) mod payload;
+mod simulator;
 
 pub use catalog::Catalog;
-pub use erased::{Algorithm, AnyDevice, Event, algorithm};
-pub use host::*;
+pub use erased::{Algorithm, AnyDevice, HookCall, algorithm};
 pub use learner::Learner;
 pub use ledger::{Ledger, Work};
 pub use panics::catch_panic;
 pub use payload::Payload;
+pub use simulator::*;
 
 pub use crate::compression::Codec;

@@ -9,7 +9,7 @@ use std::any::Any;
 
 use serde::Serialize;
 
-use crate::engine::{Host, Learner, Parcel, Payload};
+use crate::engine::{Learner, Parcel, Payload, Simulator};
 use crate::{DeviceId, Tensor};
 
 /// Where a message goes.
@@ -32,9 +32,9 @@ pub(crate) type Receipt = Box<dyn FnOnce(bool)>;
 
 pub(crate) trait Stage {
     /// Changes the tensors of a message as it leaves.
-    fn send(&self, host: &mut dyn Host, hop: Hop, items: &mut [Item]) -> Receipt;
+    fn send(&self, simulator: &mut dyn Simulator, hop: Hop, items: &mut [Item]) -> Receipt;
     /// The most that a tensor would weigh after it, without sending anything.
-    fn bits(&self, host: &dyn Host, tensor: &Tensor) -> u64;
+    fn bits(&self, simulator: &dyn Simulator, tensor: &Tensor) -> u64;
 }
 
 fn stages(learner: &Learner) -> Vec<Box<dyn Stage>> {
@@ -50,22 +50,22 @@ struct Packed<M> {
 
 /// What `content` would weigh in a message.
 #[track_caller]
-pub(crate) fn measure(host: &dyn Host, content: &impl Serialize) -> Payload {
-    let Some(last) = stages(host.learner()).pop() else { return Payload::of(content) };
+pub(crate) fn measure(simulator: &dyn Simulator, content: &impl Serialize) -> Payload {
+    let Some(last) = stages(simulator.learner()).pop() else { return Payload::of(content) };
     let (tensors, mut payload) = walk::collect(content);
-    tensors.iter().for_each(|tensor| payload.shrink(tensor, last.bits(host, tensor)));
+    tensors.iter().for_each(|tensor| payload.shrink(tensor, last.bits(simulator, tensor)));
     payload
 }
 
 #[track_caller]
 pub(crate) fn pack<M: Serialize + 'static>(
-    host: &mut dyn Host,
+    simulator: &mut dyn Simulator,
     to: DeviceId,
     message: M,
 ) -> Parcel {
-    let (from, stages) = (host.device(), stages(host.learner()));
+    let (from, stages) = (simulator.device(), stages(simulator.learner()));
     // Within a host, bytes cost nothing.
-    if stages.is_empty() || host.host_of(from) == host.host_of(to) {
+    if stages.is_empty() || simulator.host_of(from) == simulator.host_of(to) {
         return Parcel { payload: Payload::of(&message), message: Box::new(message) };
     }
     let (originals, Payload { kind, shares_tensors, .. }) = walk::collect(&message);
@@ -77,7 +77,7 @@ pub(crate) fn pack<M: Serialize + 'static>(
     let whole = |tensor: &Tensor| Item { tensor: tensor.clone(), bits: tensor.whole_bits() };
     let (mut items, hop) =
         (originals.iter().map(whole).collect::<Vec<_>>(), Hop { from, to, kind });
-    let receipts = stages.iter().map(|stage| stage.send(host, hop, &mut items)).collect();
+    let receipts = stages.iter().map(|stage| stage.send(simulator, hop, &mut items)).collect();
     walk::exchange(&message, items.iter().map(|item| item.tensor.clone()).collect());
 
     let (found, mut payload) = walk::collect(&message);

@@ -11,7 +11,7 @@ impl Store {
     pub fn delete(&mut self, run: &Run) -> Result<(), StoreError> {
         let lock = self.claim(run, "delete")?;
         // The checkpoints go first: a run can do without them, and only its rows say where they are.
-        self.shelf(run)?.and_then(|shelf| shelf.keep_only(&[])).map_err(|error| {
+        self.storage(run)?.and_then(|storage| storage.keep_only(&[])).map_err(|error| {
             StoreError::Failed(format!(
                 "the checkpoints of run {} cannot be removed: {error}",
                 run.id

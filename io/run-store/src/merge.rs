@@ -7,7 +7,7 @@ use pollster::block_on;
 use serde::Serialize;
 use sqlx::{AssertSqlSafe, Connection, SqliteConnection};
 
-use crate::checkpoints::{self, Shelf};
+use crate::checkpoints::{self, CheckpointStorage};
 use crate::delete::delete_rows;
 use crate::schema::{TABLES_OF_RUNS, execute};
 use crate::sharing::{Reading, fold_log};
@@ -79,11 +79,11 @@ impl Store {
         let tag: String = block_on(query.fetch_one(self.sql()))?;
         let copy = Run { id, folder: self.folders.of_run(id, &tag), ..run.clone() };
         drop(folders::lock(&copy.folder)?);
-        let shelf = source.shelf(&Run { id: run.id, ..copy.clone() })?;
-        let shelf = shelf.map_err(|error| StoreError::file(&copy.folder, error))?;
-        let old_shelf = earlier.as_ref().map(|run| self.shelf(run)).transpose()?;
+        let storage = source.storage(&Run { id: run.id, ..copy.clone() })?;
+        let storage = storage.map_err(|error| StoreError::file(&copy.folder, error))?;
+        let old_storage = earlier.as_ref().map(|run| self.storage(run)).transpose()?;
 
-        let copied = source.copy_checkpoints(run, &shelf).and_then(|(kept, missing)| {
+        let copied = source.copy_checkpoints(run, &storage).and_then(|(kept, missing)| {
             self.make_writable()?;
             let mut sql = block_on(self.sql().begin_with("BEGIN IMMEDIATE"))?;
             let found = find_copy(&mut sql, run.id)?.map(|found| found.0);
@@ -98,13 +98,13 @@ impl Store {
             block_on(sql.commit())?;
             Ok(missing)
         });
-        let unused = match (&copied, earlier.as_ref().zip(old_shelf)) {
-            (Err(_), _) => Some((&copy, Ok(shelf))),
+        let unused = match (&copied, earlier.as_ref().zip(old_storage)) {
+            (Err(_), _) => Some((&copy, Ok(storage))),
             (Ok(_), replaced) => replaced,
         };
-        if let Some((run, shelf)) = unused {
+        if let Some((run, storage)) = unused {
             // No row names these files, so any that stay behind only take room.
-            let _ = shelf.and_then(|shelf| shelf.keep_only(&[]));
+            let _ = storage.and_then(|storage| storage.keep_only(&[]));
             let _ = fs::remove_dir_all(&run.folder);
         }
         let action = if earlier.is_some() { MergeAction::Updated } else { MergeAction::Added };
@@ -124,12 +124,12 @@ impl Store {
     fn copy_checkpoints(
         &mut self,
         run: &Run,
-        to: &Shelf,
+        to: &CheckpointStorage,
     ) -> Result<(Vec<u32>, Vec<u32>), StoreError> {
         let query = sqlx::query_scalar("SELECT checkpoint FROM checkpoints WHERE run = ?");
         let numbers: Vec<u32> = block_on(query.bind(run.id.0).fetch_all(self.sql()))?;
         let is_gone = |error: &std::io::Error| error.kind() == std::io::ErrorKind::NotFound;
-        let from = match self.shelf(run)? {
+        let from = match self.storage(run)? {
             Err(error) if is_gone(&error) => return Ok((Vec::new(), numbers)),
             from => from.map_err(|error| StoreError::file(&run.folder, error))?,
         };

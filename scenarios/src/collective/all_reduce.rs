@@ -88,7 +88,7 @@ impl Device for AllReduce {
                 .to_owned());
         }
         crate::refuse_compression_momentum(outline)?;
-        Ok(Plan::default().with_rounds(settings.rounds).with_one_course())
+        Ok(Plan::default().with_rounds(settings.rounds).with_one_training_schedule())
     }
 
     fn new(cx: &mut Context<Self>) -> Self {

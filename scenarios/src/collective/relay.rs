@@ -136,7 +136,7 @@ impl Device for Relay {
         Ok(Plan::default()
             .with_server(Server::WithoutData)
             .with_rounds(settings.rounds)
-            .with_one_course())
+            .with_one_training_schedule())
     }
 
     fn new(cx: &mut Context<Self>) -> Self {

@@ -1,6 +1,6 @@
 //! What follows when a device leaves or returns.
 
-use device_api::engine::Event;
+use device_api::engine::HookCall;
 use device_api::{DeviceId, Presence};
 
 use super::world::Waiting;
@@ -40,7 +40,7 @@ impl Engine<'_> {
         let presence = self.world.presences.of(device);
         self.follow_up(device)?;
         for watcher in self.world.presences.watchers(device) {
-            self.offer(watcher, Event::Presence(device, presence), None)?;
+            self.offer(watcher, HookCall::Presence(device, presence), None)?;
         }
         Ok(())
     }
@@ -50,7 +50,7 @@ impl Engine<'_> {
         let (change, presence) = (world.presence_changes, world.presences.of(device));
         world.presence_changes += 1;
         let record = PresenceRecord { change, device, time: world.position.time, presence };
-        world.feed.record(Record::Presence(record))?;
+        world.dispatcher.record(Record::Presence(record))?;
         world.unpark(device);
         if presence != Presence::On {
             world.streams.note_leaving(device);

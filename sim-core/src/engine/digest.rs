@@ -3,7 +3,7 @@
 //! It holds what happened and what came of it, but no label, id of a value, evaluation or
 //! checkpoint: those may differ between two runs that are the same.
 
-use device_api::engine::Event;
+use device_api::engine::HookCall;
 use device_api::{DeviceId, Presence, Time};
 
 use crate::{EncounterRecord, MessageRecord};
@@ -18,16 +18,16 @@ pub(super) struct Digest {
 }
 
 impl Digest {
-    pub fn hook(&mut self, time: Time, device: DeviceId, event: &Event) {
+    pub fn hook(&mut self, time: Time, device: DeviceId, event: &HookCall) {
         let (kind, detail) = match event {
-            Event::Start => (0, 0),
-            Event::Encounter(encounter) => (1, encounter.index.into()),
-            Event::EncounterEnd(encounter) => (2, encounter.index.into()),
-            Event::Message(from, _) => (3, from.0.into()),
-            Event::MessageLost(to, _) => (4, to.0.into()),
-            Event::Timer(tag) => (5, *tag),
-            Event::Presence(other, Presence::On) => (10, other.0.into()),
-            Event::Presence(other, _) => (11, other.0.into()),
+            HookCall::Start => (0, 0),
+            HookCall::Encounter(encounter) => (1, encounter.index.into()),
+            HookCall::EncounterEnd(encounter) => (2, encounter.index.into()),
+            HookCall::Message(from, _) => (3, from.0.into()),
+            HookCall::MessageLost(to, _) => (4, to.0.into()),
+            HookCall::Timer(tag) => (5, *tag),
+            HookCall::Presence(other, Presence::On) => (10, other.0.into()),
+            HookCall::Presence(other, _) => (11, other.0.into()),
         };
         self.add(kind, &[time.nanos(), device.0.into(), detail]);
     }

@@ -9,7 +9,7 @@ use device_api::engine::Catalog;
 use foldhash::HashMap;
 use jobs::{Op, ValueId};
 
-use crate::{Evaluation, Exam, Position, RunError, Spread};
+use crate::{Evaluation, EvaluationPlan, Position, RunError, Spread};
 
 /// One model's metrics on one set of samples, once the pool has delivered them.
 pub(super) type Scores = Rc<OnceCell<Vec<f32>>>;
@@ -23,7 +23,7 @@ pub(super) struct Request {
 }
 
 pub(super) struct Evaluator<'a> {
-    pub exam: &'a Exam,
+    pub evaluation_plan: &'a EvaluationPlan,
     set_flops: Vec<u64>,
     /// The last evaluation's scores by model and set, so that an unchanged model is scored once.
     known: HashMap<(ValueId, usize), Scores>,
@@ -33,11 +33,11 @@ pub(super) struct Evaluator<'a> {
 }
 
 impl<'a> Evaluator<'a> {
-    pub fn new(exam: &'a Exam, catalog: &dyn Catalog) -> Self {
+    pub fn new(evaluation_plan: &'a EvaluationPlan, catalog: &dyn Catalog) -> Self {
         let flops = |set| catalog.forward_flops().saturating_mul(catalog.count(set) as u64);
         Self {
-            exam,
-            set_flops: exam.sample_sets.iter().map(flops).collect(),
+            evaluation_plan,
+            set_flops: evaluation_plan.sample_sets.iter().map(flops).collect(),
             known: HashMap::default(),
             unfinished: VecDeque::new(),
             last_begun: None,
@@ -52,22 +52,25 @@ impl<'a> Evaluator<'a> {
         model_of: impl Fn(DeviceId) -> Option<ValueId>,
     ) -> Result<Vec<Request>, RunError> {
         let mut requests = Vec::new();
-        if self.exam.candidates.is_empty() || self.last_begun.replace(position) == Some(position) {
+        if self.evaluation_plan.candidates.is_empty()
+            || self.last_begun.replace(position) == Some(position)
+        {
             return Ok(requests);
         }
-        if self.begun() >= Exam::EVALUATIONS_MAX {
+        if self.begun() >= EvaluationPlan::EVALUATIONS_MAX {
             return Err(too_many_evaluations());
         }
         let earlier = std::mem::take(&mut self.known);
-        let mut all_scores = Vec::with_capacity(self.exam.candidates.len());
-        for &(device, set) in &self.exam.candidates {
-            let Some(model) = model_of(self.exam.server.unwrap_or(device)) else {
+        let mut all_scores = Vec::with_capacity(self.evaluation_plan.candidates.len());
+        for &(device, set) in &self.evaluation_plan.candidates {
+            let Some(model) = model_of(self.evaluation_plan.server.unwrap_or(device)) else {
                 return Ok(requests);
             };
             let scores = self.known.entry((model, set)).or_insert_with(|| {
                 earlier.get(&(model, set)).cloned().unwrap_or_else(|| {
-                    let samples = self.exam.sample_sets[set].clone();
-                    let op = Op::Score { samples, metrics: self.exam.metrics[..].into() };
+                    let samples = self.evaluation_plan.sample_sets[set].clone();
+                    let op =
+                        Op::Score { samples, metrics: self.evaluation_plan.metrics[..].into() };
                     let scores = Scores::default();
                     requests.push(Request {
                         op,
@@ -86,7 +89,7 @@ impl<'a> Evaluator<'a> {
 
     /// Passes over an evaluation that a resumed run has already recorded.
     pub fn skip(&mut self, position: Position, has_model: impl Fn(DeviceId) -> bool) {
-        let scored = self.exam.scored_devices();
+        let scored = self.evaluation_plan.scored_devices();
         let is_new = !scored.is_empty() && self.last_begun.replace(position) != Some(position);
         self.finished += u32::from(is_new && scored.into_iter().all(has_model));
     }
@@ -96,7 +99,7 @@ impl<'a> Evaluator<'a> {
     }
 
     pub fn unreported_scores(&self) -> usize {
-        self.unfinished.len() * self.exam.candidates.len()
+        self.unfinished.len() * self.evaluation_plan.candidates.len()
     }
 
     /// The oldest unreported evaluation, if all its scores are in.
@@ -106,20 +109,20 @@ impl<'a> Evaluator<'a> {
         let (position, all) = self.unfinished.pop_front_if(|(_, all)| is_complete(all))?;
         let mut scores: Vec<f32> =
             all.iter().filter_map(|scores| scores.get()).flatten().copied().collect();
-        let metrics = self.exam.metrics.clone();
+        let metrics = self.evaluation_plan.metrics.clone();
         let column =
             |metric| scores.iter().skip(metric).step_by(metrics.len()).map(|&x| x.into()).collect();
         let spreads: Vec<_> = (0..metrics.len()).map(|metric| Spread::of(column(metric))).collect();
-        if self.exam.server.is_some() {
+        if self.evaluation_plan.server.is_some() {
             scores = spreads.iter().map(|spread| spread.mean as f32).collect();
         }
-        let devices = self.exam.scored_devices();
+        let devices = self.evaluation_plan.scored_devices();
         self.finished += 1;
         Some(Evaluation { number: self.finished - 1, position, metrics, devices, scores, spreads })
     }
 }
 
 pub(super) fn too_many_evaluations() -> RunError {
-    let most = Exam::EVALUATIONS_MAX;
+    let most = EvaluationPlan::EVALUATIONS_MAX;
     RunError::Limit(format!("evaluation: a run may have {most} evaluations; evaluate less often"))
 }

@@ -2,11 +2,11 @@
 
 use std::hash::BuildHasher;
 
-use device_api::engine::{Event, catch_panic};
+use device_api::engine::{HookCall, catch_panic};
 use device_api::{DeviceId, Presence, Time};
 use foldhash::quality::FixedState;
 
-use super::agenda::Happening;
+use super::event_queue::ScheduledEvent;
 use super::world::Waiting;
 use super::{Engine, Halt};
 use crate::{DeviceState, Hook, Record};
@@ -29,7 +29,7 @@ impl Engine<'_> {
     pub(super) fn offer(
         &mut self,
         device: DeviceId,
-        event: Event,
+        event: HookCall,
         cause: Option<u32>,
     ) -> Result<(), Halt> {
         self.present(device, Waiting { event, cause, updates_then: None })
@@ -65,7 +65,7 @@ impl Engine<'_> {
             let is_ready = !status.busy && self.world.presences.is_on(device);
             let Some(waiting) = status.waiting.pop_front_if(|_| is_ready) else { return Ok(()) };
             let now = self.world.position.time;
-            let is_missed = matches!(waiting.event, Event::Encounter(it) if it.end <= now);
+            let is_missed = matches!(waiting.event, HookCall::Encounter(it) if it.end <= now);
             if self.world.queued_timers.leave(device, &waiting.event) && !is_missed {
                 self.run_hook(device, waiting)?;
             }
@@ -75,7 +75,7 @@ impl Engine<'_> {
     fn run_hook(&mut self, device: DeviceId, waiting: Waiting) -> Result<(), Halt> {
         let hook = self.hook_for(&waiting.event);
         let (world, Waiting { event, cause, updates_then }) = (&mut self.world, waiting);
-        if let Event::Encounter(encounter) = &event {
+        if let HookCall::Encounter(encounter) = &event {
             world.links.encounters_of(device).greet(encounter);
         }
         if let Some(then) = updates_then {
@@ -96,7 +96,7 @@ impl Engine<'_> {
         world.processors.occupy(device, end);
         let status = &mut world.statuses[device.index()];
         (status.busy, status.work_start) = (true, start);
-        world.agenda.add(end, Happening::WorkEnds(device));
+        world.event_queue.add(end, ScheduledEvent::WorkEnds(device));
         Ok(())
     }
 
@@ -145,7 +145,7 @@ impl Engine<'_> {
             };
             (status.model, status.fingerprint) = (Some(model), fingerprint);
             world.position.changes += 1;
-            world.feed.record(Record::State(record))?;
+            world.dispatcher.record(Record::State(record))?;
         } else {
             world.record_work(device, busy)?;
         }

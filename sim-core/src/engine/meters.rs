@@ -79,7 +79,7 @@ impl World<'_> {
             return Ok(());
         }
         let end = self.position.time;
-        self.feed.record(Record::Work(WorkRecord { device, start: end - busy, end }))
+        self.dispatcher.record(Record::Work(WorkRecord { device, start: end - busy, end }))
     }
 
     pub(super) fn joules(&self, device: DeviceId) -> f64 {
@@ -103,7 +103,7 @@ impl World<'_> {
             devices_gone += u64::from(self.presences.of(device) == Presence::Gone);
             usages.extend(self.usage(device));
             if usages.len() == USAGES_AT_ONCE || device.index() + 1 == all {
-                self.feed.record(Record::Usage(std::mem::take(&mut usages)))?;
+                self.dispatcher.record(Record::Usage(std::mem::take(&mut usages)))?;
             }
         }
         let (seconds, totals) = (self.position.time.seconds(), self.position.totals);

@@ -1,14 +1,13 @@
 //! The event loop: takes what happens next, and runs the hooks that it calls for.
 
-mod agenda;
 mod churn;
 mod diagnosis;
 mod digest;
+mod dispatcher;
 mod distance;
 mod evaluator;
-mod feed;
+mod event_queue;
 mod hooks;
-mod host;
 mod links;
 mod meters;
 mod open_encounters;
@@ -20,6 +19,7 @@ mod reliable;
 mod rounds;
 mod routes;
 mod shortest_path;
+mod simulator;
 mod stepwise;
 mod transcriber;
 mod wires;
@@ -28,10 +28,10 @@ mod world;
 pub use diagnosis::describe_divergence;
 pub use stepwise::Stepwise;
 
-use device_api::engine::{AnyDevice, Event};
+use device_api::engine::{AnyDevice, HookCall};
 use device_api::{DeviceId, Encounter, Presence, Time};
 
-use self::agenda::{Happening, Rank};
+use self::event_queue::{Rank, ScheduledEvent};
 use self::world::World;
 use crate::{Cadence, EncounterRecord, Record, RunError, StoppedBy};
 
@@ -58,19 +58,19 @@ impl Engine<'_> {
         self.world.note_round()?;
         self.note_absentees()?;
         for device in 0..self.devices.len() as u32 {
-            self.offer(DeviceId(device), Event::Start, None)?;
+            self.offer(DeviceId(device), HookCall::Start, None)?;
             self.world.keep_pace()?;
         }
         Ok(())
     }
 
-    /// Handles the next happening, opening or change of presence; false if there is none.
+    /// Handles the next event, opening or change of presence; false if there is none.
     fn step(&mut self) -> Result<bool, Halt> {
         let world = &mut self.world;
         let index = world.position.encounter_index;
         let opening = world.contacts.encounters().get(index as usize);
         let opening = opening.map(|row| (Time::from_nanos(row.start_nanos), Rank::Opening));
-        let next = world.agenda.peek().into_iter().chain(opening).min();
+        let next = world.event_queue.peek().into_iter().chain(opening).min();
         let comes_first = match (world.presences.next_change(), next) {
             (Some((time, device)), Some(next)) => {
                 ((time, Rank::Presence) <= next).then_some((time, device))
@@ -87,26 +87,26 @@ impl Engine<'_> {
         if rank == Rank::Opening {
             self.open(index)?;
         } else {
-            let happening = world.agenda.pop();
-            self.handle(happening)?;
+            let scheduled = world.event_queue.pop();
+            self.handle(scheduled)?;
         }
         Ok(true)
     }
 
-    fn handle(&mut self, happening: Happening) -> Result<(), Halt> {
-        match happening {
-            Happening::WorkEnds(device) => self.end_work(device),
-            Happening::Closes(index) => self.close(index),
-            Happening::Timer(device, tag) => self.offer(device, Event::Timer(tag), None),
-            Happening::Departs(message) => {
+    fn handle(&mut self, scheduled: ScheduledEvent) -> Result<(), Halt> {
+        match scheduled {
+            ScheduledEvent::WorkEnds(device) => self.end_work(device),
+            ScheduledEvent::Closes(index) => self.close(index),
+            ScheduledEvent::Timer(device, tag) => self.offer(device, HookCall::Timer(tag), None),
+            ScheduledEvent::Departs(message) => {
                 self.world.depart(message);
                 Ok(())
             }
-            Happening::FindsGone { watcher, device } => {
-                self.offer(watcher, Event::Presence(device, Presence::Gone), None)
+            ScheduledEvent::FindsGone { watcher, device } => {
+                self.offer(watcher, HookCall::Presence(device, Presence::Gone), None)
             }
-            Happening::Arrives(message) => self.arrive(message),
-            Happening::LinkMayClose(message) => match self.world.travel_on(message) {
+            ScheduledEvent::Arrives(message) => self.arrive(message),
+            ScheduledEvent::LinkMayClose(message) => match self.world.travel_on(message) {
                 Some(lost) => self.hand_over(lost, false),
                 None => Ok(()),
             },
@@ -120,8 +120,8 @@ impl Engine<'_> {
         }
         let sides = self.sides(index);
         self.world.position.encounter_index += 1;
-        self.world.agenda.allow_more_at_once();
-        self.world.agenda.add(sides[0].1.end, Happening::Closes(index));
+        self.world.event_queue.allow_more_at_once();
+        self.world.event_queue.add(sides[0].1.end, ScheduledEvent::Closes(index));
         for (device, encounter) in &sides {
             self.world.links.encounters_of(*device).open(encounter);
         }
@@ -137,7 +137,7 @@ impl Engine<'_> {
         }
         for (device, encounter) in sides {
             self.world.links.encounters_of(device).note_offered(&encounter);
-            self.offer(device, Event::Encounter(encounter), Some(index))?;
+            self.offer(device, HookCall::Encounter(encounter), Some(index))?;
         }
         Ok(())
     }
@@ -157,10 +157,10 @@ impl Engine<'_> {
             changes_at_close: position.changes,
         };
         self.world.digest.encounter(&record);
-        self.world.feed.record(Record::Encounter(record))?;
+        self.world.dispatcher.record(Record::Encounter(record))?;
         for ((device, encounter), missed) in sides.into_iter().zip(missed) {
             if !missed {
-                self.offer(device, Event::EncounterEnd(encounter), Some(index))?;
+                self.offer(device, HookCall::EncounterEnd(encounter), Some(index))?;
             }
         }
         self.world.note_parting(sides.map(|(device, _)| device));

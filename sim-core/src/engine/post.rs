@@ -1,9 +1,9 @@
 //! Messages on their way.
 
-use device_api::engine::{Event, Parcel, Payload};
+use device_api::engine::{HookCall, Parcel, Payload};
 use device_api::{DeviceId, Time};
 
-use super::agenda::Happening;
+use super::event_queue::ScheduledEvent;
 use super::reliable::Attempt;
 use super::wires::Passage;
 use super::world::{Waiting, World};
@@ -84,7 +84,7 @@ impl World<'_> {
                 let row = self.contacts.encounters()[index as usize];
                 [(row.a, row.b), (row.b, row.a)].contains(&(from.0, to.0))
             });
-            return self.agenda.add(now, Happening::LinkMayClose(message));
+            return self.event_queue.add(now, ScheduledEvent::LinkMayClose(message));
         };
         message.encounter = self.links.carrier(from, to, message.encounter);
         // A redrawn link is a new one, but another encounter may prolong a trace's.
@@ -108,9 +108,9 @@ impl World<'_> {
         self.wires.hold((message.from, message.to), passage, link_end);
         self.book_sending(message.from, passage.last_bit.min(link_end));
         if passage.arrival <= link_end {
-            self.agenda.add(passage.arrival, Happening::Arrives(message));
+            self.event_queue.add(passage.arrival, ScheduledEvent::Arrives(message));
         } else {
-            self.agenda.add(link_end, Happening::LinkMayClose(message));
+            self.event_queue.add(link_end, ScheduledEvent::LinkMayClose(message));
         }
     }
 
@@ -144,7 +144,7 @@ impl World<'_> {
         let record =
             MessageRecord { id, encounter, from, to, kind, bits, values, sent, ended, delivered };
         self.digest.message(&record);
-        self.feed.record(Record::Message(record))
+        self.dispatcher.record(Record::Message(record))
     }
 }
 
@@ -177,10 +177,13 @@ impl Engine<'_> {
         let Message { from, to, encounter: cause, attempt, parcel, updates_then, .. } = *message;
         let mut arrived = None;
         if is_taken {
-            arrived =
-                Some(Waiting { event: Event::Message(from, parcel.message), cause, updates_then });
+            arrived = Some(Waiting {
+                event: HookCall::Message(from, parcel.message),
+                cause,
+                updates_then,
+            });
         } else {
-            self.offer(from, Event::MessageLost(to, parcel.message), cause)?;
+            self.offer(from, HookCall::MessageLost(to, parcel.message), cause)?;
         }
         let Some(attempt) = attempt else {
             return arrived.map_or(Ok(()), |waiting| self.present(to, waiting));

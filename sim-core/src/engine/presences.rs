@@ -14,7 +14,7 @@ pub(super) struct Presences<'a> {
     fleet: &'a Fleet,
     /// Empty if no device can ever leave.
     lives: Vec<Life>,
-    /// Apart from the agenda, since churn alone must not keep a run going.
+    /// Apart from the event queue, since churn alone must not keep a run going.
     changes: BinaryHeap<Reverse<(Time, DeviceId)>>,
     watchers: HashMap<DeviceId, BTreeSet<DeviceId>>,
     awaited: usize,

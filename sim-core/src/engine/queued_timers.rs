@@ -3,7 +3,7 @@
 use std::collections::hash_map::Entry;
 
 use device_api::DeviceId;
-use device_api::engine::Event;
+use device_api::engine::HookCall;
 use foldhash::HashMap;
 
 #[derive(Default)]
@@ -18,8 +18,8 @@ struct Counts {
 
 impl QueuedTimers {
     /// For each event that joins the device's queue.
-    pub fn enter(&mut self, device: DeviceId, event: &Event) {
-        if let Event::Timer(tag) = *event {
+    pub fn enter(&mut self, device: DeviceId, event: &HookCall) {
+        if let HookCall::Timer(tag) = *event {
             self.0.entry((device, tag)).or_default().queued += 1;
         }
     }
@@ -29,8 +29,8 @@ impl QueuedTimers {
     }
 
     /// For each event that leaves the queue, in order. Says whether it still counts.
-    pub fn leave(&mut self, device: DeviceId, event: &Event) -> bool {
-        let Event::Timer(tag) = *event else { return true };
+    pub fn leave(&mut self, device: DeviceId, event: &HookCall) -> bool {
+        let HookCall::Timer(tag) = *event else { return true };
         let Entry::Occupied(mut entry) = self.0.entry((device, tag)) else { return true };
         let Counts { queued, cancelled } = *entry.get();
         *entry.get_mut() = Counts { queued: queued - 1, cancelled: cancelled.saturating_sub(1) };
@@ -41,8 +41,8 @@ impl QueuedTimers {
     }
 
     /// Whether it is a timer, and all in the queue with its tag are cancelled.
-    pub fn is_void(&self, device: DeviceId, event: &Event) -> bool {
-        let Event::Timer(tag) = *event else { return false };
+    pub fn is_void(&self, device: DeviceId, event: &HookCall) -> bool {
+        let HookCall::Timer(tag) = *event else { return false };
         self.0.get(&(device, tag)).is_some_and(|counts| counts.cancelled == counts.queued)
     }
 }
@@ -54,7 +54,7 @@ mod tests {
     #[test]
     fn cancelling_spares_other_tags_and_timers_that_come_later() {
         let (mut timers, device) = (QueuedTimers::default(), DeviceId(0));
-        let queue = [7, 8, 7, 7].map(Event::Timer);
+        let queue = [7, 8, 7, 7].map(HookCall::Timer);
         queue[..3].iter().for_each(|event| timers.enter(device, event));
         timers.cancel(device, 7);
         assert!(timers.is_void(device, &queue[0]) && !timers.is_void(device, &queue[1]));

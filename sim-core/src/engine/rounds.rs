@@ -35,8 +35,8 @@ impl World<'_> {
     /// Marks the end of a round, or with round 0 the start of the first.
     pub(super) fn note_round(&mut self) -> Result<(), Halt> {
         let Some(round) = self.position.round else { return Ok(()) };
-        self.agenda.note_headway(self.position.time);
-        self.feed.record(Record::Round(self.position))?;
+        self.event_queue.note_headway(self.position.time);
+        self.dispatcher.record(Record::Round(self.position))?;
         if matches!(self.cadence(), Cadence::Rounds(every) if round.is_multiple_of(every)) {
             self.evaluate()?;
         }

@@ -8,7 +8,7 @@ use encounter_traces::Graph;
 use foldhash::HashMap;
 use keyed_random::Random;
 
-use super::agenda::mix;
+use super::event_queue::mix;
 use super::shortest_path::shortest_path;
 use crate::Contacts;
 

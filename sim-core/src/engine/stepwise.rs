@@ -1,4 +1,4 @@
-//! A run that its caller moves on, one happening at a time.
+//! A run that its caller moves on, one event at a time.
 
 use std::sync::Arc;
 
@@ -51,7 +51,7 @@ impl<'a> Stepwise<'a> {
             }
             Err(Halt::Failed(error)) => {
                 // So that the store knows how far its records reach. The first error is the one to tell.
-                let _ = world.feed.report_progress(&world.position);
+                let _ = world.dispatcher.report_progress(&world.position);
                 Err(error)
             }
         }
@@ -78,8 +78,8 @@ impl<'a> Stepwise<'a> {
         let world = &mut self.engine.world;
         world.learner.ledger.assert_owns(tensor);
         let origin = Origin { device: None, time: world.position.time, encounter: None };
-        world.feed.take_jobs(origin)?;
-        world.feed.notes.iter_mut().for_each(|notes| notes.jobs.clear());
-        world.feed.await_value(tensor.id(), &world.position)
+        world.dispatcher.take_jobs(origin)?;
+        world.dispatcher.notes.iter_mut().for_each(|notes| notes.jobs.clear());
+        world.dispatcher.await_value(tensor.id(), &world.position)
     }
 }

@@ -39,10 +39,10 @@ pub(super) fn describe(job: &Job) -> String {
 
 impl Engine<'_> {
     /// `None` unless the run is transcribed. A message's content is filled in afterwards.
-    pub(super) fn hook_for(&self, event: &engine::Event) -> Option<Hook> {
-        use engine::Event::*;
+    pub(super) fn hook_for(&self, event: &engine::HookCall) -> Option<Hook> {
+        use engine::HookCall::*;
 
-        self.world.feed.notes.as_ref()?;
+        self.world.dispatcher.notes.as_ref()?;
         let label = |device: &DeviceId| self.world.contacts.label(*device);
         Some(match event {
             Start => Hook::OnStart,
@@ -65,7 +65,7 @@ impl Engine<'_> {
         device: DeviceId,
         hook: Option<Hook>,
     ) -> Result<(), RunError> {
-        let (Some(mut hook), Some(notes)) = (hook, &mut self.world.feed.notes) else {
+        let (Some(mut hook), Some(notes)) = (hook, &mut self.world.dispatcher.notes) else {
             return Ok(());
         };
         let Notes { received, sent, jobs, reads, timers, .. } = std::mem::take(notes);
@@ -79,6 +79,6 @@ impl Engine<'_> {
         let (time, until, device) =
             (world.position.time, world.hook_time(), world.contacts.label(device));
         let event = Event { time, device, hook, jobs, reads, sent, timers, until, state };
-        world.feed.record(Record::Transcript(Box::new(event)))
+        world.dispatcher.record(Record::Transcript(Box::new(event)))
     }
 }

@@ -7,12 +7,12 @@ use foldhash::HashMap;
 use jobs::Draw;
 use keyed_random::Random;
 
-use crate::{Fleet, Network};
+use crate::{Fleet, NetworkSettings};
 
 pub(super) struct Wires<'a> {
     fleet: &'a Fleet,
     devices: usize,
-    network: Network,
+    network: NetworkSettings,
     channels: HashMap<(DeviceId, DeviceId), Channel>,
     /// When each host's uplink and downlink are free; empty if none is limited.
     ports: Vec<[Time; 2]>,
@@ -39,7 +39,7 @@ pub(super) struct Passage {
 }
 
 impl<'a> Wires<'a> {
-    pub fn new(fleet: &'a Fleet, devices: usize, network: Network) -> Self {
+    pub fn new(fleet: &'a Fleet, devices: usize, network: NetworkSettings) -> Self {
         let has_ports = fleet.groups.iter().any(|group| {
             group
                 .hardware
@@ -61,7 +61,8 @@ impl<'a> Wires<'a> {
 
     /// How long bits take from this device if nothing else is under way.
     pub fn idle_time(&self, from: DeviceId, bits: u64) -> Time {
-        let uplink = Network::transmission(bits, self.fleet.hardware(from).uplink_bits_per_second);
+        let uplink =
+            NetworkSettings::transmission(bits, self.fleet.hardware(from).uplink_bits_per_second);
         self.network.transfer_time(bits).max(uplink + self.network.latency())
     }
 
@@ -82,14 +83,14 @@ impl<'a> Wires<'a> {
             let down = (to, self.fleet.hardware(to).downlink_bits_per_second);
             for (side, (device, rate)) in [up, down].into_iter().enumerate() {
                 if rate.is_some() {
-                    ports[side] =
-                        now.max(*self.port(device, side)) + Network::transmission(bits, rate);
+                    ports[side] = now.max(*self.port(device, side))
+                        + NetworkSettings::transmission(bits, rate);
                 }
             }
         }
         let (jitter, is_dropped) = self.draw(from);
         let channel = self.channels.entry((from, to)).or_default();
-        let on_link = Network::transmission(bits, self.network.bits_per_second);
+        let on_link = NetworkSettings::transmission(bits, self.network.bits_per_second);
         let last_bit = (channel.free_at.max(now) + on_link).max(ports[0]).max(ports[1]);
         // Jitter never lets a message overtake another on its link.
         let arrival = (last_bit + self.network.latency() + jitter).max(channel.last_arrival);

@@ -4,17 +4,17 @@ use std::any::Any;
 use std::collections::VecDeque;
 use std::rc::Rc;
 
-use device_api::engine::{Beacon, Event, Learner, Work};
+use device_api::engine::{Beacon, HookCall, Learner, Work};
 use device_api::{DeviceId, Metric, Model, Plan, Presence, Tensor, Time, WarningKind};
 use foldhash::HashMap;
 use jobs::Draw;
 
 use super::Halt;
-use super::agenda::Agenda;
 use super::diagnosis::Symptoms;
 use super::digest::Digest;
+use super::dispatcher::{Dispatcher, Spacing};
 use super::evaluator::too_many_evaluations;
-use super::feed::{Feed, Spacing};
+use super::event_queue::EventQueue;
 use super::links::Links;
 use super::meters::{Meter, StalenessCount};
 use super::presences::Presences;
@@ -24,8 +24,8 @@ use super::reliable::Streams;
 use super::routes::Routes;
 use super::wires::Wires;
 use crate::{
-    Cadence, Contacts, Exam, Fleet, Network, Origin, Outcome, Pool, Position, Record, Recorder,
-    RunError, Simulation, Start, Stop, StoppedBy,
+    Cadence, Contacts, EvaluationPlan, Fleet, NetworkSettings, Origin, Outcome, Pool, Position,
+    Record, Recorder, RunError, Simulation, Start, Stop, StoppedBy,
 };
 
 pub(super) struct World<'a> {
@@ -33,12 +33,12 @@ pub(super) struct World<'a> {
     pub contacts: &'a Contacts,
     pub plan: Plan,
     pub fleet: &'a Fleet,
-    pub network: Network,
+    pub network: NetworkSettings,
     pub learner: Learner,
     /// Timers due after this do not fire.
     pub horizon: Time,
     pub position: Position,
-    pub agenda: Agenda,
+    pub event_queue: EventQueue,
     pub queued_timers: QueuedTimers,
     /// The encounters of each pair that have not closed; empty without compression.
     meetings_left: HashMap<[u32; 2], u32>,
@@ -61,7 +61,7 @@ pub(super) struct World<'a> {
     /// `None` if each device draws its own.
     pub shared_start: Option<Model>,
     pub digest: Digest,
-    pub feed: Feed<'a>,
+    pub dispatcher: Dispatcher<'a>,
     stop: Stop,
     /// When `stop.seconds` is reached.
     stop_time: Time,
@@ -97,7 +97,7 @@ pub(super) struct Status {
 
 /// An event whose hook has yet to run.
 pub(super) struct Waiting {
-    pub event: Event,
+    pub event: HookCall,
     pub cause: Option<u32>,
     /// For a message with a value: the updates that the receiver's model had had when it left.
     pub updates_then: Option<u32>,
@@ -106,7 +106,7 @@ pub(super) struct Waiting {
 impl Waiting {
     /// Whether the run goes on until a device that is off has seen this. Others come and go for ever.
     pub fn prolongs_the_run(&self) -> bool {
-        !matches!(self.event, Event::Presence(_, Presence::On | Presence::Off { .. }))
+        !matches!(self.event, HookCall::Presence(_, Presence::On | Presence::Off { .. }))
     }
 }
 
@@ -133,7 +133,9 @@ impl<'a> World<'a> {
         pool: &'a mut dyn Pool,
         recorder: &'a mut dyn Recorder,
     ) -> Result<Self, RunError> {
-        let Simulation { contacts, fleet, network, plan, training, catalog, exam, .. } = simulation;
+        let Simulation {
+            contacts, fleet, network, plan, training, catalog, evaluation_plan, ..
+        } = simulation;
         let any_compresses = fleet.groups.iter().any(|group| group.compression.is_some());
         let mut learner = Learner::new(training, catalog, any_compresses);
         let devices = contacts.devices() + plan.servers();
@@ -143,10 +145,17 @@ impl<'a> World<'a> {
         learner.frozen_from = start.clone().filter(|_| has_frozen);
         let shared_start = start.filter(|_| is_shared);
         let spacing = Spacing::new(simulation.checkpoint_every_steps);
-        let mut feed = Feed::new(pool, recorder, &learner, exam, spacing, simulation.resumption);
-        feed.is_dry = simulation.is_dry;
-        feed.take_jobs(Origin { device: None, time: Time::ZERO, encounter: None })?;
-        feed.notes = simulation.is_transcribed.then(Default::default);
+        let mut dispatcher = Dispatcher::new(
+            pool,
+            recorder,
+            &learner,
+            evaluation_plan,
+            spacing,
+            simulation.resumption,
+        );
+        dispatcher.is_dry = simulation.is_dry;
+        dispatcher.take_jobs(Origin { device: None, time: Time::ZERO, encounter: None })?;
+        dispatcher.notes = simulation.is_transcribed.then(Default::default);
         let (links, presences) = (Links::new(contacts, plan.servers()), Presences::new(fleet));
         Ok(Self {
             seed: simulation.seed,
@@ -157,7 +166,7 @@ impl<'a> World<'a> {
             learner,
             horizon: contacts.trace_end().filter(|_| plan.rounds.is_none()).unwrap_or(Time::NEVER),
             position: Position { round: plan.rounds.map(|_| 0), ..Position::default() },
-            agenda: Agenda::new(devices, fleet.seed),
+            event_queue: EventQueue::new(devices, fleet.seed),
             queued_timers: QueuedTimers::default(),
             meetings_left: meetings(contacts, any_compresses),
             may_lose: network.loss_probability.is_some()
@@ -179,7 +188,7 @@ impl<'a> World<'a> {
             hook: Hook::new(DeviceId(0), Work::default()),
             shared_start,
             digest: Digest::default(),
-            feed,
+            dispatcher,
             stop: simulation.stop,
             stop_time: simulation.stop.seconds.map_or(Time::NEVER, Time::from_seconds),
             laggards: if plan.server.is_some() { 1 } else { devices },
@@ -189,7 +198,11 @@ impl<'a> World<'a> {
     }
 
     pub fn cadence(&self) -> Cadence {
-        if self.feed.is_dry { Cadence::AtEnd } else { self.feed.evaluator.exam.cadence }
+        if self.dispatcher.is_dry {
+            Cadence::AtEnd
+        } else {
+            self.dispatcher.evaluator.evaluation_plan.cadence
+        }
     }
 
     pub fn begin_hook(&mut self, device: DeviceId, cause: Option<u32>) {
@@ -231,7 +244,7 @@ impl<'a> World<'a> {
         let value = result.map_err(|problem| self.fault(device, problem))?;
         self.check_memory(device)?;
         self.statuses[device.index()].next_steps = self.hook_work().steps;
-        self.feed.take_jobs(self.origin(device))?;
+        self.dispatcher.take_jobs(self.origin(device))?;
         Ok(value)
     }
 
@@ -300,13 +313,13 @@ impl<'a> World<'a> {
                 self.next_timed_evaluation += every;
                 // The rest on the way would score the same models, so none of them would end the run.
                 let ahead = (time.nanos() - self.position.time.nanos()) / every.nanos();
-                if ahead > Exam::EVALUATIONS_MAX.into() {
+                if ahead > EvaluationPlan::EVALUATIONS_MAX.into() {
                     return Err(too_many_evaluations().into());
                 }
             }
         }
         self.position.time = time;
-        self.agenda.note_headway(time);
+        self.event_queue.note_headway(time);
         self.links.advance_to(time);
         Ok(())
     }
@@ -316,8 +329,8 @@ impl<'a> World<'a> {
             return Ok(());
         };
         // Scores are 32-bit, and an accuracy of 9 in 10 must reach 0.9.
-        let (mean, target) = (self.feed.read_headline(&self.position)?, target as f32);
-        let is_reached = match self.feed.evaluator.exam.metrics[0] {
+        let (mean, target) = (self.dispatcher.read_headline(&self.position)?, target as f32);
+        let is_reached = match self.dispatcher.evaluator.evaluation_plan.metrics[0] {
             Metric::Accuracy => mean >= target,
             _ => mean <= target,
         };
@@ -327,7 +340,7 @@ impl<'a> World<'a> {
     /// Whether one has begun: a moment is evaluated only once.
     fn begin_evaluation(&mut self) -> Result<bool, RunError> {
         let statuses = &self.statuses;
-        self.feed.evaluate(self.position, |device| {
+        self.dispatcher.evaluate(self.position, |device| {
             statuses[device.index()].model.as_ref().map(Model::id)
         })
     }
@@ -336,23 +349,27 @@ impl<'a> World<'a> {
         if self.stop.bytes.is_some_and(|most| self.position.totals.bytes_sent >= most) {
             return Err(Halt::Stopped(StoppedBy::Bytes));
         }
-        Ok(self.feed.keep_pace(&self.position)?)
+        Ok(self.dispatcher.keep_pace(&self.position)?)
     }
 
     pub fn finish(mut self, stopped_by: Option<StoppedBy>) -> Result<Outcome, RunError> {
         if let Some(cause) = stopped_by {
-            self.feed.record(Record::Stopped(cause))?;
+            self.dispatcher.record(Record::Stopped(cause))?;
         }
         self.end_compression();
-        self.feed.take_jobs(Origin { device: None, time: self.position.time, encounter: None })?;
+        self.dispatcher.take_jobs(Origin {
+            device: None,
+            time: self.position.time,
+            encounter: None,
+        })?;
         let mut report = self.report()?;
         self.begin_evaluation()?;
         let models: Vec<_> =
             self.statuses.iter().flat_map(|status| &status.model).map(Model::id).collect();
-        let ending = self.feed.finish(&self.position, &models, self.contacts.devices())?;
+        let ending = self.dispatcher.finish(&self.position, &models, self.contacts.devices())?;
         report.distance = ending.distance;
-        let (pacing, warnings) = (self.feed.pacing(), self.warnings(stopped_by)?);
-        self.feed.record(Record::Report(Box::new(report.clone())))?;
+        let (pacing, warnings) = (self.dispatcher.pacing(), self.warnings(stopped_by)?);
+        self.dispatcher.record(Record::Report(Box::new(report.clone())))?;
         let digest = self.digest.finish(self.position.time, ending.hashes.into_iter());
         let (position, evaluation) = (self.position, ending.evaluation);
         Ok(Outcome { digest, position, stopped_by, evaluation, report, warnings, pacing })

@@ -5,5 +5,5 @@ mod network;
 mod stop;
 
 pub use hardware::{Hardware, Hosts, Slowdowns, Speed, Speeds};
-pub use network::Network;
+pub use network::NetworkSettings;
 pub use stop::{Stop, StoppedBy};

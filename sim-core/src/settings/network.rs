@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 /// How messages travel, on every link and in each direction.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-pub struct Network {
+#[schemars(rename = "Network")]
+pub struct NetworkSettings {
     /// The bandwidth; unlimited if left out.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(extend("exclusiveMinimum" = 0))]
@@ -30,7 +31,7 @@ pub struct Network {
     pub model_bits: Option<u64>,
 }
 
-impl Network {
+impl NetworkSettings {
     /// How long this many bits take to cross an idle link, without jitter.
     pub fn transfer_time(&self, bits: u64) -> Time {
         Self::transmission(bits, self.bits_per_second) + self.latency()

@@ -72,7 +72,7 @@ fn earlier_run(
         if has_backend
             && run.fingerprint == experiment.code.fingerprint(&run.backend)?
             && provenance.scenario == scenario
-            && check_inputs(&experiment.materials.inputs, &provenance.inputs).is_ok()
+            && check_inputs(&experiment.loaded_inputs.inputs, &provenance.inputs).is_ok()
         {
             return Ok(Some(run));
         }

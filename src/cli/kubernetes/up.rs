@@ -141,7 +141,7 @@ fn launch(app: &App, arguments: &Arguments) -> Result<Launch, Error> {
 
     let experiment = arguments.file.load(app)?;
     let inputs: Vec<_> =
-        experiment.materials.inputs.iter().map(|input| PathBuf::from(&input.path)).collect();
+        experiment.loaded_inputs.inputs.iter().map(|input| PathBuf::from(&input.path)).collect();
     let schema = crate::scenario::schema(&app.algorithms);
     Ok(Launch {
         name: arguments.place.name.clone(),

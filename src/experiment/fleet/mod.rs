@@ -16,8 +16,8 @@ use serde_json::{Map, Value, json};
 use settings_file::Document;
 use sim_core::{Availability, Fleet, Group, Hardware, Speed, Speeds};
 
-use super::materials::fingerprint;
-use super::{Materials, algorithms};
+use super::loaded_inputs::fingerprint;
+use super::{LoadedInputs, algorithms};
 use crate::backends::FittedModule;
 use crate::scenario::{Churn, GroupSettings, Scenario};
 use crate::{App, Error};
@@ -30,7 +30,7 @@ const SPEED_MAX: f64 = 1e9;
 pub(super) struct Assembly<'a> {
     pub app: &'a App,
     pub document: &'a Document,
-    pub materials: &'a mut Materials,
+    pub loaded_inputs: &'a mut LoadedInputs,
     pub outline: Outline,
     pub plan: Plan,
 }
@@ -43,7 +43,7 @@ impl Assembly<'_> {
         algorithm: Rc<dyn Algorithm>,
     ) -> Result<Fleet, Error> {
         let seed = scenario.world_seed.unwrap_or(scenario.seed);
-        let group_of = members::assign(&scenario.groups, &self.materials.contacts, seed);
+        let group_of = members::assign(&scenario.groups, &self.loaded_inputs.contacts, seed);
         let group_of = group_of.map_err(|message| self.at_key(&message))?;
         let rest = Group {
             name: None,
@@ -93,7 +93,7 @@ impl Assembly<'_> {
                 self.availability(&format!("{key}.churn"), settings.churn.as_ref())?;
         }
         if let Some(changes) = &settings.training {
-            let has_labels = self.materials.has_labels();
+            let has_labels = self.loaded_inputs.has_labels();
             group.training =
                 training::changed(&rest.training, changes, has_labels).map_err(within)?;
         }
@@ -111,10 +111,9 @@ impl Assembly<'_> {
             ("compression", settings.compression.is_some()),
         ];
         if let Some((section, _)) = own.iter().find(|(_, is_set)| *is_set)
-            && (plan.one_course || self.plan.one_course)
+            && (plan.one_training_schedule || self.plan.one_training_schedule)
         {
-            let problem =
-                "in this algorithm all devices follow one course; set it for the scenario";
+            let problem = "in this algorithm all devices follow one training schedule; set it for the scenario";
             return Err(within(format!("{section}: {problem}")));
         }
         algorithms::check_fit(plan, self.plan)
@@ -130,8 +129,8 @@ impl Assembly<'_> {
     }
 
     fn settle_state(&self, group: &mut Group, plan: Plan) -> Result<(), String> {
-        let is_pooled = plan.one_course || plan.server == Some(Server::WithAllData);
-        let pooled = self.materials.workload.partition().train.all().len();
+        let is_pooled = plan.one_training_schedule || plan.server == Some(Server::WithAllData);
+        let pooled = self.loaded_inputs.workload.partition().train.all().len();
         let samples_max = if is_pooled { pooled } else { self.outline.largest_share };
         group.training.settle_state(plan.optimizer_state, samples_max)
     }
@@ -174,7 +173,7 @@ impl Assembly<'_> {
         if is_free && fleet.hosts.is_some_and(|hosts| hosts.cores.is_some()) {
             return Err(self.at_key(&format!("hosts.cores: {needs_cost}")));
         }
-        let lacks_flops = self.materials.module.as_ref().is_some_and(FittedModule::lacks_flops);
+        let lacks_flops = self.loaded_inputs.module.as_ref().is_some_and(FittedModule::lacks_flops);
         for (number, Group { name, hardware, .. }) in fleet.groups.iter().enumerate() {
             let is_upside_down = matches!(hardware.speed,
                 Some(Speed::Each(Speeds::Uniform { min, max })) if min > max);
@@ -222,9 +221,9 @@ impl Assembly<'_> {
                 Some(Availability::Drawn { on_seconds, off_seconds })
             }
             Some(Churn::Listed { path }) => {
-                let spans = tables::availability(path, self.materials);
+                let spans = tables::availability(path, self.loaded_inputs);
                 let spans = spans.map_err(|error| self.in_file(&format!("{key}.path"), &error))?;
-                self.materials.inputs.push(fingerprint(path)?);
+                self.loaded_inputs.inputs.push(fingerprint(path)?);
                 Some(Availability::Listed(Rc::new(spans)))
             }
         })
@@ -263,11 +262,11 @@ impl Assembly<'_> {
                         .as_ref()
                         .filter(|_| group.hardware.speed != scenario.hardware.speed);
                     let owner = owner.map(|name| format!("groups.{name}.")).unwrap_or_default();
-                    let listed =
-                        tables::speeds(path, members.clone(), self.materials).map_err(|error| {
+                    let listed = tables::speeds(path, members.clone(), self.loaded_inputs)
+                        .map_err(|error| {
                             self.in_file(&format!("{owner}hardware.speed.path"), &error)
                         })?;
-                    self.materials.inputs.push(fingerprint(path)?);
+                    self.loaded_inputs.inputs.push(fingerprint(path)?);
                     fill(&|device| listed[&device]);
                 }
             }

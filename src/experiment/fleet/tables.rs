@@ -8,7 +8,7 @@ use device_api::{DeviceId, Time};
 use input_files::{InputError, Table, excerpt, from_spreadsheet_cell};
 
 use super::{SPEED_MAX, SPEED_MIN};
-use crate::experiment::Materials;
+use crate::experiment::LoadedInputs;
 
 /// Thirty years: a table that begins later has dates in it.
 const FIRST_START_SECONDS_MAX: f64 = 1e9;
@@ -20,12 +20,12 @@ type Fault = (String, &'static str);
 pub(super) fn speeds(
     path: &Path,
     mut needed: impl Iterator<Item = DeviceId>,
-    materials: &mut Materials,
+    loaded_inputs: &mut LoadedInputs,
 ) -> Result<BTreeMap<DeviceId, f64>, InputError> {
     let table = Table::open(path)?;
     let columns = [column(&table, &["speed"], "`device` and `speed`")?.1];
     let mut speeds = BTreeMap::new();
-    read(table, columns, materials, |device, [speed]| {
+    read(table, columns, loaded_inputs, |device, [speed]| {
         if !(SPEED_MIN..=SPEED_MAX).contains(&speed) {
             return Err((format!("a speed cannot be {speed}"), "give one from 1e-9 to 1e9"));
         }
@@ -34,7 +34,7 @@ pub(super) fn speeds(
     })?;
     match needed.find(|device| !speeds.contains_key(device)) {
         Some(device) => {
-            let label = excerpt(&materials.contacts.label(device));
+            let label = excerpt(&loaded_inputs.contacts.label(device));
             Err(InputError::new(path, format!("device {label} has no speed"), "add a row for it"))
         }
         None => Ok(speeds),
@@ -44,13 +44,13 @@ pub(super) fn speeds(
 /// When each listed device is on: spans in order, which neither touch nor are empty.
 pub(super) fn availability(
     path: &Path,
-    materials: &mut Materials,
+    loaded_inputs: &mut LoadedInputs,
 ) -> Result<BTreeMap<DeviceId, Vec<Range<Time>>>, InputError> {
     let (table, header) = (Table::open(path)?, "`device`, `start`, and `end` or `duration`");
     let (_, start) = column(&table, &["start"], header)?;
     let (name, last) = column(&table, &["end", "duration"], header)?;
     let (mut all, mut first_start) = (BTreeMap::<_, Vec<_>>::new(), f64::INFINITY);
-    read(table, [start, last], materials, |device, [start, last]| {
+    read(table, [start, last], loaded_inputs, |device, [start, last]| {
         if start < 0.0 || last < if name == "end" { start } else { 0.0 } {
             let problem = "the span starts before time zero, or ends before it starts";
             return Err((problem.to_owned(), "give seconds from the start of the run"));
@@ -65,10 +65,10 @@ pub(super) fn availability(
         return Err(InputError::new(path, problem, "give seconds from the start of the run"));
     }
     all.values_mut().for_each(merge);
-    if let unlisted @ 1.. = materials.contacts.devices() - all.len() {
+    if let unlisted @ 1.. = loaded_inputs.contacts.devices() - all.len() {
         let note =
             format!("{} leaves out {unlisted} device(s), and never turns them off", path.display());
-        materials.notes.push(note);
+        loaded_inputs.notes.push(note);
     }
     Ok(all)
 }
@@ -105,7 +105,7 @@ fn column(
 fn read<const COLUMNS: usize>(
     mut table: Table,
     columns: [usize; COLUMNS],
-    materials: &mut Materials,
+    loaded_inputs: &mut LoadedInputs,
     mut take: impl FnMut(DeviceId, [f64; COLUMNS]) -> Result<(), Fault>,
 ) -> Result<(), InputError> {
     let (_, labels) = column(&table, &["device"], "so that one is `device`")?;
@@ -115,7 +115,7 @@ fn read<const COLUMNS: usize>(
         let at_row =
             |(problem, remedy): Fault| InputError::new(&path, problem, remedy).at_line(row.line());
         let label = from_spreadsheet_cell(row.cell(labels));
-        let Some(device) = materials.contacts.device(label) else {
+        let Some(device) = loaded_inputs.contacts.device(label) else {
             strangers += 1;
             first_stranger.get_or_insert_with(|| excerpt(label));
             continue;
@@ -129,7 +129,7 @@ fn read<const COLUMNS: usize>(
         taken += 1;
     }
     if taken == 0 {
-        let example = excerpt(&materials.contacts.label(DeviceId(0)));
+        let example = excerpt(&loaded_inputs.contacts.label(DeviceId(0)));
         let remedy = format!("name devices by their labels, such as {example}");
         return Err(InputError::new(&path, "no row names a device of this scenario", remedy));
     }
@@ -138,8 +138,8 @@ fn read<const COLUMNS: usize>(
             format!("skipped {strangers} row(s) of devices that do not exist, such as {label}");
         let warning = format!("{}: {problem}", path.display());
         // Several groups can read one table.
-        if !materials.warnings.contains(&warning) {
-            materials.warnings.push(warning);
+        if !loaded_inputs.warnings.contains(&warning) {
+            loaded_inputs.warnings.push(warning);
         }
     }
     Ok(())

@@ -8,7 +8,7 @@ use models::{Layout, ModelSpec};
 use native::{Functions, Workload};
 use run_store::Fingerprint;
 use serde::{Deserialize, Serialize};
-use workers::{Prepared, Workshop};
+use workers::{BackendFactory, Prepared};
 
 use crate::backends::{self, Basis, Modules};
 use crate::code_fingerprint::{
@@ -37,17 +37,17 @@ impl Assignment {
         backend: &str,
         no_batching: bool,
     ) -> Result<String, Error> {
-        let (scenario, materials) = (&experiment.scenario, &experiment.materials);
+        let (scenario, loaded_inputs) = (&experiment.scenario, &experiment.loaded_inputs);
         let assignment = Self {
             version: engine(),
             fingerprint: experiment.code.fingerprint(backend)?,
             backend: backend.to_owned(),
             no_batching,
             model: scenario.model.clone(),
-            layout: materials.workload.network().layout().clone(),
-            loss: materials.workload.loss(),
+            layout: loaded_inputs.workload.network().layout().clone(),
+            loss: loaded_inputs.workload.loss(),
             frozen_layers: scenario.training.frozen_layers.clone(),
-            seed: materials.workload.seed(),
+            seed: loaded_inputs.workload.seed(),
         };
         Ok(serde_json::to_string(&assignment).expect("it has only text for keys"))
     }
@@ -98,7 +98,7 @@ impl Bench {
     }
 }
 
-impl Workshop for Bench {
+impl BackendFactory for Bench {
     fn check(&self, settings: &str) -> Result<(), String> {
         let assignment = Assignment::read(settings)?;
         for part in assignment.fingerprint.keys().filter(|part| !self.own_code.contains_key(*part))

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use super::hub::Standing;
-use super::{Network, link};
+use super::{Transport, link};
 
 const LOOKUP_INTERVAL: Duration = Duration::from_secs(2);
 const RETRY_INTERVAL: Duration = Duration::from_millis(250);
@@ -16,7 +16,7 @@ const REFUSED_INTERVAL: Duration = Duration::from_secs(5);
 type Addresses = Arc<Mutex<BTreeSet<SocketAddr>>>;
 
 /// Connects to every address that `name`, a `HOST:PORT`, has now or later.
-pub(super) async fn watch(network: Arc<Network>, name: String) {
+pub(super) async fn watch(network: Arc<Transport>, name: String) {
     let host =
         name.rsplit_once(':').map_or(&*name, |(host, _)| host).trim_matches(['[', ']']).to_owned();
     let listed = Addresses::default();
@@ -58,7 +58,7 @@ pub(super) fn key_of_lookup(name: &str) -> String {
 }
 
 /// Calls one address again and again, for as long as its name lists it.
-async fn attend(network: Arc<Network>, host: String, address: SocketAddr, listed: Addresses) {
+async fn attend(network: Arc<Transport>, host: String, address: SocketAddr, listed: Addresses) {
     while listed.lock().unwrap_or_else(PoisonError::into_inner).contains(&address) {
         let standing =
             link::run(&network, &host, address, || note(&network, address, Standing::Joined)).await;
@@ -70,7 +70,7 @@ async fn attend(network: Arc<Network>, host: String, address: SocketAddr, listed
     network.hub.lock().standings.remove(&address.to_string());
 }
 
-fn note(network: &Network, address: SocketAddr, standing: Standing) {
+fn note(network: &Transport, address: SocketAddr, standing: Standing) {
     let mut state = network.hub.lock();
     let before = state.standings.insert(address.to_string(), standing.clone());
     let news = match (&standing, before) {

@@ -7,8 +7,8 @@ use std::time::Instant;
 use sim_core::Wait;
 use tokio::sync::mpsc::UnboundedSender;
 
-use super::scheduler::{Capacity, Scheduler, SeatId};
-use crate::exchange::{Command, Event};
+use super::scheduler::{Capacity, Scheduler, WorkerId};
+use crate::exchange::{Command, WorkerEvent};
 use crate::identity::Identity;
 
 pub(super) struct Hub {
@@ -29,8 +29,8 @@ pub(super) struct State {
     pub instances: Vec<u64>,
     /// Whether the run has begun, after which workers' coming and going is told.
     pub is_under_way: bool,
-    /// Each seat's link. The scheduler bounds what it queues there.
-    links: BTreeMap<SeatId, UnboundedSender<Vec<Command>>>,
+    /// Each worker's link. The scheduler bounds what it queues there.
+    links: BTreeMap<WorkerId, UnboundedSender<Vec<Command>>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -83,28 +83,28 @@ impl Hub {
         name: &str,
         capacity: Capacity,
         link: UnboundedSender<Vec<Command>>,
-    ) -> SeatId {
+    ) -> WorkerId {
         self.update(|state| {
-            let seat = state.scheduler.join(name, capacity, Instant::now());
-            state.links.insert(seat, link);
-            seat
+            let worker = state.scheduler.join(name, capacity, Instant::now());
+            state.links.insert(worker, link);
+            worker
         })
     }
 
-    pub fn hear(&self, seat: SeatId, events: Vec<Event>, bytes: usize) {
+    pub fn hear(&self, worker: WorkerId, events: Vec<WorkerEvent>, bytes: usize) {
         self.update(|state| {
             let now = Instant::now();
-            state.scheduler.count_traffic(seat, 0, bytes);
+            state.scheduler.count_traffic(worker, 0, bytes);
             events
                 .into_iter()
-                .for_each(|event| state.scheduler.hear(seat, event, self.started, now));
+                .for_each(|event| state.scheduler.hear(worker, event, self.started, now));
         });
     }
 
-    pub fn lose(&self, seat: SeatId) {
+    pub fn lose(&self, worker: WorkerId) {
         self.update(|state| {
-            state.links.remove(&seat);
-            state.scheduler.lose(seat);
+            state.links.remove(&worker);
+            state.scheduler.lose(worker);
         });
     }
 }
@@ -112,9 +112,9 @@ impl Hub {
 impl State {
     pub fn dispatch(&mut self) {
         self.scheduler.dispatch(Instant::now());
-        for (seat, commands) in self.scheduler.commands() {
+        for (worker, commands) in self.scheduler.commands() {
             // A link that has ended is about to report its loss.
-            let _ = self.links.get(&seat).map(|link| link.send(commands));
+            let _ = self.links.get(&worker).map(|link| link.send(commands));
         }
     }
 }

@@ -10,9 +10,9 @@ use tokio_stream::wrappers::ReceiverStream;
 use tonic::transport::{Certificate, ClientTlsConfig, Endpoint};
 use tonic::{Request, Status, Streaming};
 
-use super::Network;
+use super::Transport;
 use super::hub::Standing;
-use super::scheduler::{Capacity, SeatId};
+use super::scheduler::{Capacity, WorkerId};
 use crate::exchange::Command;
 use crate::identity::Identity;
 use crate::wire::proto::worker_client::WorkerClient;
@@ -29,12 +29,12 @@ const HEARTBEATS_IN_A_TIMEOUT: u32 = 8;
 
 /// Returns how it ended. `on_joined` is called once the worker is at work.
 pub(super) async fn run(
-    network: &Network,
+    network: &Transport,
     host: &str,
     address: SocketAddr,
     on_joined: impl FnOnce(),
 ) -> Standing {
-    let mut link = Link { network, address, instance: None, seat: None };
+    let mut link = Link { network, address, instance: None, worker: None };
     let silent_ticks = AtomicU32::new(0);
     let timeout = network.options.timeout;
     let silence = async {
@@ -50,10 +50,10 @@ pub(super) async fn run(
 }
 
 struct Link<'a> {
-    network: &'a Network,
+    network: &'a Transport,
     address: SocketAddr,
     instance: Option<u64>,
-    seat: Option<SeatId>,
+    worker: Option<WorkerId>,
 }
 
 struct Line<'a> {
@@ -102,19 +102,19 @@ impl Link<'_> {
             cache_bytes: welcome.cache_bytes,
         };
         let (sender, commands) = mpsc::unbounded_channel();
-        let seat = *self.seat.insert(hub.join(&self.address.to_string(), capacity, sender));
-        hub.lock().scheduler.count_traffic(seat, data_bytes, 0);
+        let worker = *self.worker.insert(hub.join(&self.address.to_string(), capacity, sender));
+        hub.lock().scheduler.count_traffic(worker, data_bytes, 0);
         on_joined();
         let outbox = line.outbox.clone();
         let drained = async {
-            while !hub.update(|state| state.scheduler.has_drained(seat)) {
+            while !hub.update(|state| state.scheduler.has_drained(worker)) {
                 tokio::time::sleep(2 * TICK).await;
             }
             Standing::Absent("it has handed over its values, and stopped".to_owned())
         };
         tokio::select! {
-            result = self.listen(seat, &mut line) => result,
-            () = self.speak(seat, commands, outbox) => unreachable!("the hub keeps the link"),
+            result = self.listen(worker, &mut line) => result,
+            () = self.speak(worker, commands, outbox) => unreachable!("the hub keeps the link"),
             standing = drained => Ok(standing),
         }
     }
@@ -124,7 +124,7 @@ impl Link<'_> {
         host: &str,
         silent_ticks: &'a AtomicU32,
     ) -> Result<Line<'a>, Standing> {
-        let Network { options, settings, parts: [dataset, partition], .. } = self.network;
+        let Transport { options, settings, parts: [dataset, partition], .. } = self.network;
         let refused = |error: tonic::transport::Error| Standing::Refused(describe(&error));
         let scheme = if options.tls.is_some() { "https" } else { "http" };
         let mut endpoint = Endpoint::from_shared(format!("{scheme}://{}", self.address))
@@ -210,20 +210,20 @@ impl Link<'_> {
         }
     }
 
-    async fn listen(&self, seat: SeatId, line: &mut Line<'_>) -> Result<Standing, Standing> {
+    async fn listen(&self, worker: WorkerId, line: &mut Line<'_>) -> Result<Standing, Standing> {
         let mut reader = EventReader::new();
         loop {
             let notices = line.next().await?;
             let bytes = notices.encoded_len();
             let events =
                 notices.items.into_iter().filter_map(|notice| reader.read(notice).transpose());
-            self.network.hub.hear(seat, events.collect::<Result<_, _>>().map_err(broken)?, bytes);
+            self.network.hub.hear(worker, events.collect::<Result<_, _>>().map_err(broken)?, bytes);
         }
     }
 
     async fn speak(
         &self,
-        seat: SeatId,
+        worker: WorkerId,
         mut commands: mpsc::UnboundedReceiver<Vec<Command>>,
         outbox: mpsc::Sender<Instructions>,
     ) {
@@ -235,7 +235,7 @@ impl Link<'_> {
                 // The listener learns why the line is dead.
                 let _ = outbox.send(frame).await;
             }
-            self.network.hub.lock().scheduler.count_traffic(seat, bytes, 0);
+            self.network.hub.lock().scheduler.count_traffic(worker, bytes, 0);
         }
     }
 }
@@ -251,6 +251,6 @@ impl Line<'_> {
 impl Drop for Link<'_> {
     fn drop(&mut self) {
         self.network.hub.lock().instances.retain(|&other| Some(other) != self.instance);
-        self.seat.into_iter().for_each(|seat| self.network.hub.lose(seat));
+        self.worker.into_iter().for_each(|worker| self.network.hub.lose(worker));
     }
 }

@@ -35,12 +35,12 @@ pub(super) fn join(
     let capacity =
         Capacity { threads: executor.threads(), slots: executor.slots(), cache_bytes: u64::MAX };
     let (link, mut commands) = unbounded_channel();
-    let seat = hub.join("local", capacity, link);
+    let worker = hub.join("local", capacity, link);
     Ok(async move {
         let cause = loop {
             let result = tokio::select! {
                 Some(batch) = commands.recv() => executor.obey(batch).map_err(str::to_owned),
-                Some(batch) = events.recv() => read_back(batch).await.map(|batch| hub.hear(seat, batch, 0)),
+                Some(batch) = events.recv() => read_back(batch).await.map(|batch| hub.hear(worker, batch, 0)),
             };
             if let Err(cause) = result {
                 break cause;

@@ -59,7 +59,7 @@ pub struct Tls {
 pub struct Work<'a> {
     /// The data.
     pub workload: &'a Arc<Workload>,
-    /// All else that a worker's [`Workshop`](crate::Workshop) needs.
+    /// All else that a worker's [`BackendFactory`](crate::BackendFactory) needs.
     pub settings: String,
     /// What computes on this machine, if anything does.
     pub local: Option<(Arc<dyn Backend>, Cores)>,
@@ -85,13 +85,13 @@ pub enum ClusterError {
 
 /// Spreads one run's jobs over workers, which may come, go and fail.
 pub struct ClusterPool {
-    network: Arc<Network>,
+    network: Arc<Transport>,
     /// Dropping the sender ends the thread, and with it every connection.
     thread: Option<(oneshot::Sender<()>, JoinHandle<()>)>,
     alone_since: Option<Instant>,
 }
 
-struct Network {
+struct Transport {
     hub: Arc<Hub>,
     options: ClusterOptions,
     settings: String,
@@ -120,7 +120,7 @@ impl ClusterPool {
         });
         let local = local.transpose().map_err(ClusterError::Failed)?;
         let parts = [Packed::of(&**workload.dataset()), Packed::of(&**workload.partition())];
-        let network = Arc::new(Network { hub, options, settings, parts });
+        let network = Arc::new(Transport { hub, options, settings, parts });
         let thread = start(Arc::clone(&network), local)
             .map_err(|error| ClusterError::Failed(error.to_string()))?;
         let pool = Self { network, thread: Some(thread), alone_since: None };
@@ -146,7 +146,7 @@ impl ClusterPool {
     }
 
     fn await_workers(&self, is_interrupted: impl Fn() -> bool) -> Result<(), ClusterError> {
-        let (Network { hub, options, .. }, started) = (&*self.network, Instant::now());
+        let (Transport { hub, options, .. }, started) = (&*self.network, Instant::now());
         let (mut state, mut has_told) = (hub.lock(), false);
         loop {
             for (address, standing) in &state.standings {
@@ -197,7 +197,7 @@ fn absent(state: &State) -> Vec<String> {
 }
 
 fn start(
-    network: Arc<Network>,
+    network: Arc<Transport>,
     local: Option<impl Future<Output = ()> + Send + 'static>,
 ) -> std::io::Result<(oneshot::Sender<()>, JoinHandle<()>)> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;

@@ -1,7 +1,7 @@
 //! Runs the jobs that a scheduler sends: in a worker for each of its runs, and in the run's own
 //! process when its threads work beside workers.
 
-mod stock;
+mod value_cache;
 
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
@@ -11,8 +11,8 @@ use jobs::{Backend, Job, JobError, JobId, Task, Value, Values};
 use native::Workload;
 use smallvec::SmallVec;
 
-pub(crate) use self::stock::Stock;
-use crate::exchange::{Attempt, Command, Event, FIRST_OBSERVER};
+pub(crate) use self::value_cache::ValueCache;
+use crate::exchange::{Attempt, Command, FIRST_OBSERVER, WorkerEvent};
 use pools::Cores;
 use pools::turn_limits;
 
@@ -30,7 +30,7 @@ pub(crate) struct Setup {
     /// The bytes of values to keep, which may change.
     pub budget_bytes: Box<dyn Fn() -> u64 + Send + Sync>,
     /// Takes events in their order, without waiting.
-    pub outlet: Box<dyn Fn(Vec<Event>) + Send + Sync>,
+    pub outlet: Box<dyn Fn(Vec<WorkerEvent>) + Send + Sync>,
 }
 
 /// Its threads end, once it is dropped, with the jobs that they are at.
@@ -44,7 +44,7 @@ struct Shared {
 }
 
 struct State {
-    stock: Stock,
+    value_cache: ValueCache,
     last_told: Instant,
     non_finite: Option<JobId>,
     is_closing: bool,
@@ -54,9 +54,9 @@ impl Executor {
     pub fn start(setup: Setup) -> Result<Self, String> {
         let threads =
             setup.backend.batching().map_or(setup.cores.count(), |batching| batching.lanes);
-        let stock = Stock::default();
+        let value_cache = ValueCache::default();
         let state = Mutex::new(State {
-            stock,
+            value_cache,
             last_told: Instant::now(),
             non_finite: None,
             is_closing: false,
@@ -88,20 +88,20 @@ impl Executor {
     /// The commands break the protocol or a limit.
     pub fn obey(&self, commands: impl IntoIterator<Item = Command>) -> Result<(), &'static str> {
         let (mut state, setup) = (self.0.lock(), &self.0.setup);
-        commands.into_iter().try_for_each(|command| state.stock.obey(command))?;
-        state.stock.trim((setup.budget_bytes)());
-        if state.stock.queued() > QUEUED_JOBS_MAX {
+        commands.into_iter().try_for_each(|command| state.value_cache.obey(command))?;
+        state.value_cache.trim((setup.budget_bytes)());
+        if state.value_cache.queued() > QUEUED_JOBS_MAX {
             return Err("too many jobs are queued");
         }
-        if state.stock.bytes / 2 > setup.limit_bytes {
+        if state.value_cache.bytes / 2 > setup.limit_bytes {
             return Err(
                 "the inputs of the queued jobs outgrow the cache; raise the worker's --cache",
             );
         }
-        if state.stock.is_urgent {
+        if state.value_cache.is_urgent {
             self.0.tell(&mut state);
         }
-        if state.stock.ready() > 0 {
+        if state.value_cache.ready() > 0 {
             self.0.has_work.notify_one();
         }
         Ok(())
@@ -121,9 +121,9 @@ impl Shared {
     }
 
     fn tell(&self, state: &mut State) {
-        (state.last_told, state.stock.is_urgent) = (Instant::now(), false);
-        if !state.stock.events.is_empty() {
-            (self.setup.outlet)(std::mem::take(&mut state.stock.events));
+        (state.last_told, state.value_cache.is_urgent) = (Instant::now(), false);
+        if !state.value_cache.events.is_empty() {
+            (self.setup.outlet)(std::mem::take(&mut state.value_cache.events));
         }
     }
 
@@ -132,18 +132,22 @@ impl Shared {
         let (mut flops_seen, mut seconds_a_flop) = (0, 0.0);
         let mut state = self.lock();
         while !state.is_closing {
-            let (turn, flops) = self.claim_turn(&mut state.stock);
+            let (turn, flops) = self.claim_turn(&mut state.value_cache);
             let expected = Duration::try_from_secs_f64(flops as f64 * seconds_a_flop);
             let wait = state.last_told.elapsed().saturating_add(expected.unwrap_or(Duration::MAX));
-            let is_running_dry = state.stock.queued() <= turn.len() + self.threads;
-            if turn.is_empty() || is_running_dry || state.stock.is_urgent || wait > GATHERING_TIME {
+            let is_running_dry = state.value_cache.queued() <= turn.len() + self.threads;
+            if turn.is_empty()
+                || is_running_dry
+                || state.value_cache.is_urgent
+                || wait > GATHERING_TIME
+            {
                 self.tell(&mut state);
             }
             if turn.is_empty() {
                 state = self.has_work.wait(state).unwrap_or_else(PoisonError::into_inner);
                 continue;
             }
-            if state.stock.ready() > 0 {
+            if state.value_cache.ready() > 0 {
                 self.has_work.notify_one();
             }
             drop(state);
@@ -165,24 +169,24 @@ impl Shared {
                 && state.non_finite.is_none_or(|known| job < known)
             {
                 state.non_finite = Some(job);
-                state.stock.events.push(Event::NonFinite(job));
+                state.value_cache.events.push(WorkerEvent::NonFinite(job));
             }
             let shares = flops as f64 + attempts.len() as f64;
             for ((attempt, own_flops), result) in attempts.into_iter().zip(results) {
                 let result = non_finite.clone().and(result).map_err(|error| error.0);
                 let nanos = seconds * 1e9 * (own_flops as f64 + 1.0) / shares;
-                state.stock.finish(attempt, result, nanos as u64);
+                state.value_cache.finish(attempt, result, nanos as u64);
             }
-            state.stock.trim((self.setup.budget_bytes)());
+            state.value_cache.trim((self.setup.budget_bytes)());
         }
     }
 
-    fn claim_turn(&self, stock: &mut Stock) -> (Vec<(Attempt, Arc<Job>, Values)>, u64) {
+    fn claim_turn(&self, value_cache: &mut ValueCache) -> (Vec<(Attempt, Arc<Job>, Values)>, u64) {
         let (tasks_max, flops_max) = turn_limits(&*self.setup.backend);
-        let share = stock.ready().div_ceil(self.threads).min(tasks_max);
+        let share = value_cache.ready().div_ceil(self.threads).min(tasks_max);
         let (mut turn, mut flops) = (Vec::with_capacity(share), 0u64);
         while turn.len() < share && flops < flops_max {
-            let Some(claimed) = stock.claim() else { break };
+            let Some(claimed) = value_cache.claim() else { break };
             flops = flops.saturating_add(claimed.1.flops);
             turn.push(claimed);
         }

@@ -28,7 +28,7 @@ pub(super) struct Kept {
 }
 
 /// One run's place in the cache, until it is dropped.
-pub(super) struct Seat(Arc<Cache>);
+pub(super) struct WorkerSlot(Arc<Cache>);
 
 impl Cache {
     pub fn new(budget_bytes: u64) -> Arc<Self> {
@@ -36,9 +36,10 @@ impl Cache {
         Arc::new(Self { budget_bytes, parts, data_bytes, runs })
     }
 
-    pub fn seat(self: &Arc<Self>) -> Option<Seat> {
-        let (earlier, seat) = (self.runs.fetch_add(1, Ordering::Relaxed), Seat(Arc::clone(self)));
-        (earlier < RUNS_MAX).then_some(seat)
+    pub fn admit(self: &Arc<Self>) -> Option<WorkerSlot> {
+        let (earlier, worker) =
+            (self.runs.fetch_add(1, Ordering::Relaxed), WorkerSlot(Arc::clone(self)));
+        (earlier < RUNS_MAX).then_some(worker)
     }
 
     pub fn runs(&self) -> u64 {
@@ -79,7 +80,7 @@ impl Cache {
     }
 }
 
-impl Drop for Seat {
+impl Drop for WorkerSlot {
     fn drop(&mut self) {
         self.0.runs.fetch_sub(1, Ordering::Relaxed);
     }
@@ -98,7 +99,7 @@ mod tests {
     #[test]
     fn data_in_use_stays_and_unused_data_makes_way() {
         let cache = Cache::new(1000);
-        let _seats = [cache.seat(), cache.seat()];
+        let _workers = [cache.admit(), cache.admit()];
         let held = reserve(&cache, "a", 400);
         assert_eq!(cache.share_bytes(), 300);
         assert!(reserve(&cache, "b", 400).is_none());

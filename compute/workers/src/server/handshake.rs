@@ -10,7 +10,7 @@ use tonic::{Status, Streaming};
 
 use super::cache::Kept;
 use super::session::Outbox;
-use super::{Host, Prepared};
+use super::{Prepared, WorkerState};
 use crate::identity::Identity;
 use crate::wire::PROTOCOL;
 use crate::wire::proto::{Hello, Instructions, Part, instruction, notice};
@@ -30,32 +30,32 @@ pub(super) async fn next(
     Ok(items.pop().filter(|_| items.is_empty()).and_then(|item| item.kind))
 }
 
-pub(super) fn check(hello: &Hello, host: &Host) -> Result<(), Status> {
+pub(super) fn check(hello: &Hello, state: &WorkerState) -> Result<(), Status> {
     if hello.protocol != PROTOCOL {
         return Err(Status::failed_precondition(format!(
             "the worker speaks protocol {PROTOCOL}, and the run protocol {}; use one version of swarm-sim for both",
             hello.protocol
         )));
     }
-    host.workshop.check(&hello.settings).map_err(Status::failed_precondition)
+    state.factory.check(&hello.settings).map_err(Status::failed_precondition)
 }
 
 pub(super) async fn prepare(
     hello: Hello,
-    host: &Arc<Host>,
+    state: &Arc<WorkerState>,
     inbox: &mut Streaming<Instructions>,
     outbox: &Outbox,
 ) -> Result<Ready, Status> {
-    let (kept_dataset, dataset) = obtain::<Dataset>(hello.dataset, host, inbox, outbox).await?;
+    let (kept_dataset, dataset) = obtain::<Dataset>(hello.dataset, state, inbox, outbox).await?;
     let (kept_partition, partition) =
-        obtain::<Partition>(hello.partition, host, inbox, outbox).await?;
-    let host = Arc::clone(host);
+        obtain::<Partition>(hello.partition, state, inbox, outbox).await?;
+    let state = Arc::clone(state);
     let open = move || {
         if !is_sound(&dataset) {
             return Err("the data set is malformed".to_owned());
         }
         let prepared =
-            host.workshop.open(&hello.settings, dataset, partition, host.cache.budget_bytes)?;
+            state.factory.open(&hello.settings, dataset, partition, state.cache.budget_bytes)?;
         let identity = Identity::of(&*prepared.backend).map_err(|error| error.0)?;
         Ok(Ready { prepared, identity, _data: [kept_dataset, kept_partition] })
     };
@@ -64,17 +64,17 @@ pub(super) async fn prepare(
 
 async fn obtain<T: Any + DeserializeOwned + Send + Sync>(
     part: Option<Part>,
-    host: &Host,
+    state: &WorkerState,
     inbox: &mut Streaming<Instructions>,
     outbox: &Outbox,
 ) -> Result<(Arc<Kept>, Arc<T>), Status> {
     let malformed = || Status::invalid_argument("the data is malformed");
     let part = part.filter(|part| part.blake3.len() == blake3::OUT_LEN).ok_or_else(malformed)?;
-    let kept = host.cache.reserve(&part).ok_or_else(|| {
+    let kept = state.cache.reserve(&part).ok_or_else(|| {
         Status::failed_precondition(format!(
             "data of {} MB does not fit three quarters of its cache of {} MB; raise the worker's --cache",
             part.bytes.div_ceil(1_000_000),
-            host.cache.budget_bytes / 1_000_000
+            state.cache.budget_bytes / 1_000_000
         ))
     })?;
     let receive = async || {

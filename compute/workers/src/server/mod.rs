@@ -32,7 +32,7 @@ pub const DRAIN_TIME_MAX: Duration = Duration::from_secs(25);
 const RUN_PING_INTERVAL: Duration = Duration::from_secs(30);
 
 /// Makes backends from the settings that runs send. Errors go to the run's user.
-pub trait Workshop: Send + Sync + 'static {
+pub trait BackendFactory: Send + Sync + 'static {
     /// Refuses what can be refused before any data is sent.
     fn check(&self, settings: &str) -> Result<(), String>;
 
@@ -68,8 +68,8 @@ pub struct WorkerOptions {
     pub log: fn(&str),
 }
 
-struct Host {
-    workshop: Box<dyn Workshop>,
+struct WorkerState {
+    factory: Box<dyn BackendFactory>,
     cores: Cores,
     cache: Arc<Cache>,
     token: Option<Token>,
@@ -81,14 +81,14 @@ struct Host {
 /// A worker that is ready to serve.
 pub struct Worker {
     server: tonic::transport::Server,
-    host: Arc<Host>,
+    state: Arc<WorkerState>,
     drain: watch::Sender<bool>,
 }
 
 impl Worker {
     /// # Errors
     /// The certificate or the key is unusable.
-    pub fn new(workshop: impl Workshop, options: WorkerOptions) -> Result<Self, String> {
+    pub fn new(factory: impl BackendFactory, options: WorkerOptions) -> Result<Self, String> {
         let WorkerOptions { cores, cache_bytes, token, tls, log } = options;
         let mut server = tonic::transport::Server::builder()
             .initial_stream_window_size(WINDOW_BYTES)
@@ -105,10 +105,10 @@ impl Worker {
         }
         let (drain, draining) = watch::channel(false);
         let instance = getrandom::u64().map_err(|error| error.to_string())?;
-        let (workshop, cache) = (Box::new(workshop), Cache::new(cache_bytes));
+        let (factory, cache) = (Box::new(factory), Cache::new(cache_bytes));
         Ok(Self {
             server,
-            host: Arc::new(Host { workshop, cores, cache, token, instance, draining, log }),
+            state: Arc::new(WorkerState { factory, cores, cache, token, instance, draining, log }),
             drain,
         })
     }
@@ -129,7 +129,7 @@ impl Worker {
                 .with_nodelay(Some(true));
             let (health, health_service) = tonic_health::server::health_reporter();
             health.set_serving::<WorkerServer<Service>>().await;
-            let service = WorkerServer::new(Service(Arc::clone(&self.host)))
+            let service = WorkerServer::new(Service(Arc::clone(&self.state)))
                 .max_decoding_message_size(MESSAGE_BYTES_MAX);
             let serving = self
                 .server
@@ -141,8 +141,9 @@ impl Worker {
                 health.set_not_serving::<WorkerServer<Service>>().await;
                 health.set_service_status("", ServingStatus::NotServing).await;
                 self.drain.send_replace(true);
-                let _ = tokio::time::timeout(DRAIN_TIME_MAX, until(|| self.host.cache.runs() == 0))
-                    .await;
+                let _ =
+                    tokio::time::timeout(DRAIN_TIME_MAX, until(|| self.state.cache.runs() == 0))
+                        .await;
             };
             tokio::select! {
                 result = serving => result.map_err(|error| describe(&error)),
@@ -160,7 +161,7 @@ async fn until(is_met: impl Fn() -> bool) {
     }
 }
 
-struct Service(Arc<Host>);
+struct Service(Arc<WorkerState>);
 
 #[tonic::async_trait]
 impl worker_server::Worker for Service {
@@ -170,29 +171,29 @@ impl worker_server::Worker for Service {
         &self,
         request: Request<Streaming<Instructions>>,
     ) -> Result<Response<Self::WorkStream>, Status> {
-        let host = Arc::clone(&self.0);
+        let state = Arc::clone(&self.0);
         let peer = request.remote_addr().as_ref().map(SocketAddr::to_string).unwrap_or_default();
-        if host.token.as_ref().is_some_and(|token| !token.admits(request.metadata())) {
-            (host.log)(&format!("{peer}: refused, for a wrong or missing token"));
+        if state.token.as_ref().is_some_and(|token| !token.admits(request.metadata())) {
+            (state.log)(&format!("{peer}: refused, for a wrong or missing token"));
             let remedy = "give the run the worker's token, in SWARM_SIM_TOKEN or with --token-file";
             return Err(Status::unauthenticated(format!(
                 "the token is wrong or missing; {remedy}"
             )));
         }
-        if *host.draining.borrow() {
+        if *state.draining.borrow() {
             return Err(Status::unavailable("it is stopping"));
         }
         let (sender, receiver) = mpsc::channel(2);
         tokio::spawn(async move {
             let outbox = Outbox(sender);
-            (host.log)(&format!("{peer}: a run has come"));
-            match session::serve(&host, request.into_inner(), &outbox).await {
+            (state.log)(&format!("{peer}: a run has come"));
+            match session::serve(&state, request.into_inner(), &outbox).await {
                 Err(status) if is_refusal(&status) => {
-                    (host.log)(&format!("{peer}: refused: {}", status.message()));
+                    (state.log)(&format!("{peer}: refused: {}", status.message()));
                     let _ = outbox.0.send(Err(status)).await;
                 }
                 result => {
-                    (host.log)(&format!("{peer}: the run has gone"));
+                    (state.log)(&format!("{peer}: the run has gone"));
                     if let Err(status) = result {
                         let _ = outbox.0.send(Err(status)).await;
                     }

@@ -8,8 +8,8 @@ use std::time::Duration;
 use tokio::sync::mpsc;
 use tonic::{Status, Streaming};
 
-use super::{Host, handshake};
-use crate::exchange::{Event, read_back, weigh};
+use super::{WorkerState, handshake};
+use crate::exchange::{WorkerEvent, read_back, weigh};
 use crate::executor::{Executor, Setup};
 use crate::wire::proto::{Instructions, Notices, Welcome, instruction, notice};
 use crate::wire::{CommandReader, notices};
@@ -28,28 +28,30 @@ impl Outbox {
 }
 
 pub(super) async fn serve(
-    host: &Arc<Host>,
+    state: &Arc<WorkerState>,
     mut inbox: Streaming<Instructions>,
     outbox: &Outbox,
 ) -> Result<(), Status> {
-    let _seat =
-        host.cache.seat().ok_or_else(|| Status::unavailable("it serves too many runs already"))?;
+    let _worker = state
+        .cache
+        .admit()
+        .ok_or_else(|| Status::unavailable("it serves too many runs already"))?;
     let first = tokio::time::timeout(HELLO_PATIENCE, handshake::next(&mut inbox)).await;
     let Some(instruction::Kind::Hello(hello)) = first.unwrap_or(Ok(None))? else {
         return Err(Status::invalid_argument("a run must begin with its hello"));
     };
-    handshake::check(&hello, host)?;
-    outbox.say(notice::Kind::Instance(host.instance)).await;
+    handshake::check(&hello, state)?;
+    outbox.say(notice::Kind::Instance(state.instance)).await;
     let pulse = Duration::from_millis(hello.heartbeat_millis.clamp(10, 10_000).into());
     let heartbeats = async {
         loop {
             tokio::time::sleep(pulse).await;
-            outbox.say(notice::Kind::Heartbeat(host.cache.share_bytes())).await;
+            outbox.say(notice::Kind::Heartbeat(state.cache.share_bytes())).await;
         }
     };
     let work = async {
-        let ready = handshake::prepare(hello, host, &mut inbox, outbox).await?;
-        work(host, &ready, inbox, outbox).await
+        let ready = handshake::prepare(hello, state, &mut inbox, outbox).await?;
+        work(state, &ready, inbox, outbox).await
     };
     tokio::select! {
         result = work => result,
@@ -59,19 +61,19 @@ pub(super) async fn serve(
 }
 
 async fn work(
-    host: &Arc<Host>,
+    state: &Arc<WorkerState>,
     ready: &handshake::Ready,
     inbox: Streaming<Instructions>,
     outbox: &Outbox,
 ) -> Result<(), Status> {
     let (outlet, mut batches) = mpsc::unbounded_channel();
     let unsent_bytes = Arc::new(AtomicU64::new(0));
-    let (cache, counter) = (Arc::clone(&host.cache), Arc::clone(&unsent_bytes));
+    let (cache, counter) = (Arc::clone(&state.cache), Arc::clone(&unsent_bytes));
     let executor = Executor::start(Setup {
         backend: Arc::clone(&ready.prepared.backend),
-        cores: host.cores.clone(),
+        cores: state.cores.clone(),
         workload: Arc::clone(&ready.prepared.workload),
-        limit_bytes: host.cache.budget_bytes,
+        limit_bytes: state.cache.budget_bytes,
         budget_bytes: Box::new(move || cache.share_bytes()),
         outlet: Box::new(move |events| {
             let bytes = events.iter().map(cost).sum();
@@ -88,10 +90,10 @@ async fn work(
         probe: identity.probe,
         threads: executor.threads() as u32,
         slots: executor.slots() as u32,
-        cache_bytes: host.cache.budget_bytes,
+        cache_bytes: state.cache.budget_bytes,
     };
     outbox.say(notice::Kind::Welcome(welcome)).await;
-    outbox.say(notice::Kind::Heartbeat(host.cache.share_bytes())).await;
+    outbox.say(notice::Kind::Heartbeat(state.cache.share_bytes())).await;
 
     let send = async {
         while let Some((events, bytes)) = batches.recv().await {
@@ -103,25 +105,25 @@ async fn work(
         Ok(())
     };
     tokio::select! {
-        result = obey(host, &executor, inbox, &unsent_bytes) => result,
+        result = obey(state, &executor, inbox, &unsent_bytes) => result,
         result = send => result,
-        result = keep_house(host, &executor, outbox) => result,
+        result = keep_house(state, &executor, outbox) => result,
     }
 }
 
 async fn obey(
-    host: &Host,
+    state: &WorkerState,
     executor: &Executor,
     mut inbox: Streaming<Instructions>,
     unsent_bytes: &AtomicU64,
 ) -> Result<(), Status> {
-    let mut reader = CommandReader::new(host.cache.budget_bytes);
+    let mut reader = CommandReader::new(state.cache.budget_bytes);
     while let Some(Instructions { items }) = inbox.message().await? {
         let commands = items.into_iter().filter_map(|item| reader.read(item).transpose());
         let obeyed = commands.collect::<Result<Vec<_>, _>>().and_then(|all| executor.obey(all));
         obeyed.map_err(Status::invalid_argument)?;
         // A run that does not read its results gets no more, or they would fill the memory.
-        while unsent_bytes.load(Ordering::Relaxed) > host.cache.budget_bytes / 4 {
+        while unsent_bytes.load(Ordering::Relaxed) > state.cache.budget_bytes / 4 {
             tokio::time::sleep(Duration::from_millis(2)).await;
         }
     }
@@ -129,8 +131,12 @@ async fn obey(
 }
 
 /// Makes room when other runs have come, and tells the run once the worker is to stop.
-async fn keep_house(host: &Host, executor: &Executor, outbox: &Outbox) -> Result<(), Status> {
-    let (mut draining, mut has_told) = (host.draining.clone(), false);
+async fn keep_house(
+    state: &WorkerState,
+    executor: &Executor,
+    outbox: &Outbox,
+) -> Result<(), Status> {
+    let (mut draining, mut has_told) = (state.draining.clone(), false);
     loop {
         tokio::select! {
             () = async { _ = draining.wait_for(|&is_draining| is_draining).await }, if !has_told => {
@@ -144,9 +150,9 @@ async fn keep_house(host: &Host, executor: &Executor, outbox: &Outbox) -> Result
     }
 }
 
-fn cost(event: &Event) -> u64 {
+fn cost(event: &WorkerEvent) -> u64 {
     match event {
-        Event::Value { value, .. } => EVENT_BYTES + weigh(value),
+        WorkerEvent::Value { value, .. } => EVENT_BYTES + weigh(value),
         _ => EVENT_BYTES,
     }
 }

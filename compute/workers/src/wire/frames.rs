@@ -11,7 +11,7 @@ use super::chunks::{Joiner, chunks, pieces};
 use super::proto::{
     Done, Failed, Instruction, Instructions, Notice, Notices, Run, instruction, notice,
 };
-use crate::exchange::{Attempt, Command, Event, FIRST_OBSERVER};
+use crate::exchange::{Attempt, Command, FIRST_OBSERVER, WorkerEvent};
 
 const JOB_BYTES_MAX: u64 = 1 << 30;
 const CAUSE_CHARS_MAX: usize = 4096;
@@ -43,31 +43,31 @@ pub(crate) fn instructions(commands: Vec<Command>) -> Vec<Instructions> {
     })
 }
 
-pub(crate) fn notices(events: Vec<Event>) -> Vec<Notices> {
+pub(crate) fn notices(events: Vec<WorkerEvent>) -> Vec<Notices> {
     use notice::Kind;
 
     let mut kinds = Vec::with_capacity(events.len());
     for event in events {
         let kind = match event {
-            Event::Value { id, value, evicted } => {
+            WorkerEvent::Value { id, value, evicted } => {
                 kinds.extend(chunks(id, value, evicted).map(Kind::Value));
                 continue;
             }
-            Event::Done { attempt, output_bytes, nanos } => Kind::Done(Done {
+            WorkerEvent::Done { attempt, output_bytes, nanos } => Kind::Done(Done {
                 attempt: attempt.0,
                 output_bytes: output_bytes.into_vec(),
                 nanos,
             }),
-            Event::Failed(attempt, cause) => Kind::Failed(Failed {
+            WorkerEvent::Failed(attempt, cause) => Kind::Failed(Failed {
                 attempt: attempt.0,
                 cause: cause.chars().take(CAUSE_CHARS_MAX).collect(),
             }),
-            Event::Cancelled(attempt) => Kind::Cancelled(attempt.0),
-            Event::Spent(id) => Kind::Spent(id.0),
-            Event::NonFinite(job) => Kind::NonFinite(job.0),
-            Event::Heartbeat(cache_bytes) => Kind::Heartbeat(cache_bytes),
-            Event::Pong(number) => Kind::Pong(number),
-            Event::Draining => Kind::Draining(true),
+            WorkerEvent::Cancelled(attempt) => Kind::Cancelled(attempt.0),
+            WorkerEvent::Spent(id) => Kind::Spent(id.0),
+            WorkerEvent::NonFinite(job) => Kind::NonFinite(job.0),
+            WorkerEvent::Heartbeat(cache_bytes) => Kind::Heartbeat(cache_bytes),
+            WorkerEvent::Pong(number) => Kind::Pong(number),
+            WorkerEvent::Draining => Kind::Draining(true),
         };
         kinds.push(kind);
     }
@@ -157,24 +157,32 @@ impl EventReader {
         Self(Joiner::new(4 * u64::from(u32::MAX)))
     }
 
-    pub fn read(&mut self, notice: Notice) -> Result<Option<Event>, &'static str> {
+    pub fn read(&mut self, notice: Notice) -> Result<Option<WorkerEvent>, &'static str> {
         use notice::Kind;
 
         Ok(Some(match notice.kind {
             Some(Kind::Value(chunk)) => {
                 let (id, evicted) = (ValueId(chunk.value), chunk.evicted);
-                return Ok(self.0.add(&chunk)?.map(|value| Event::Value { id, value, evicted }));
+                return Ok(self.0.add(&chunk)?.map(|value| WorkerEvent::Value {
+                    id,
+                    value,
+                    evicted,
+                }));
             }
-            Some(Kind::Done(Done { attempt, output_bytes, nanos })) => {
-                Event::Done { attempt: Attempt(attempt), output_bytes: output_bytes.into(), nanos }
+            Some(Kind::Done(Done { attempt, output_bytes, nanos })) => WorkerEvent::Done {
+                attempt: Attempt(attempt),
+                output_bytes: output_bytes.into(),
+                nanos,
+            },
+            Some(Kind::Failed(failed)) => {
+                WorkerEvent::Failed(Attempt(failed.attempt), failed.cause)
             }
-            Some(Kind::Failed(failed)) => Event::Failed(Attempt(failed.attempt), failed.cause),
-            Some(Kind::Cancelled(attempt)) => Event::Cancelled(Attempt(attempt)),
-            Some(Kind::Spent(id)) => Event::Spent(ValueId(id)),
-            Some(Kind::NonFinite(job)) => Event::NonFinite(JobId(job)),
-            Some(Kind::Heartbeat(cache_bytes)) => Event::Heartbeat(cache_bytes),
-            Some(Kind::Pong(number)) => Event::Pong(number),
-            Some(Kind::Draining(_)) => Event::Draining,
+            Some(Kind::Cancelled(attempt)) => WorkerEvent::Cancelled(Attempt(attempt)),
+            Some(Kind::Spent(id)) => WorkerEvent::Spent(ValueId(id)),
+            Some(Kind::NonFinite(job)) => WorkerEvent::NonFinite(JobId(job)),
+            Some(Kind::Heartbeat(cache_bytes)) => WorkerEvent::Heartbeat(cache_bytes),
+            Some(Kind::Pong(number)) => WorkerEvent::Pong(number),
+            Some(Kind::Draining(_)) => WorkerEvent::Draining,
             Some(Kind::Instance(_) | Kind::WantedData(_) | Kind::Welcome(_)) | None => {
                 return Err("a notice is out of place");
             }

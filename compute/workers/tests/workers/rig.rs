@@ -10,7 +10,7 @@ use jobs::{Backend, JobError, JobId, Op, Task, Values};
 use models::data::{Dataset, Features, Goal, Partition, Samples, Targets};
 use models::{ModelSpec, Network};
 use native::{Loss, NativeBackend, Workload};
-use workers::{Prepared, Worker, WorkerOptions, Workshop};
+use workers::{BackendFactory, Prepared, Worker, WorkerOptions};
 
 pub const CACHE_BYTES: u64 = 4 << 20;
 /// An `Op::Fill` with this value takes three seconds, and one with the next panics.
@@ -65,7 +65,7 @@ impl Rigged {
     }
 }
 
-impl Workshop for Rigged {
+impl BackendFactory for Rigged {
     fn check(&self, _: &str) -> Result<(), String> {
         Ok(())
     }

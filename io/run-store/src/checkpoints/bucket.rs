@@ -12,7 +12,7 @@ use object_store::aws::{AmazonS3, AmazonS3Builder, AmazonS3ConfigKey as Setting}
 use object_store::path::Path as Key;
 use object_store::{ClientConfigKey, RetryConfig};
 
-use super::Shelf;
+use super::CheckpointStorage;
 use super::retry::{Outage, RetryingConnector};
 use crate::StoreError;
 
@@ -58,7 +58,8 @@ impl CheckpointsUrl {
     pub fn check(&self) -> Result<(), StoreError> {
         // Pods and nodes that start together may have the same process id.
         let name = format!("probe-{:016x}", RandomState::new().hash_one(std::process::id()));
-        let probed = Shelf::new(Path::new(&name), Some(self)).and_then(|shelf| shelf.probe());
+        let probed = CheckpointStorage::new(Path::new(&name), Some(self))
+            .and_then(|storage| storage.probe());
         probed.map_err(|error| self.failure(&error))
     }
 

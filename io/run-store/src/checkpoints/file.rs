@@ -11,7 +11,7 @@ use bytes::Bytes;
 use jobs::{Floats, ValueId};
 use object_store::MultipartUpload;
 
-use super::Shelf;
+use super::CheckpointStorage;
 
 #[cfg(target_endian = "big")]
 compile_error!("checkpoints are written as they lie in a little-endian memory");
@@ -30,7 +30,7 @@ fn checksum(bytes: &[u8]) -> u64 {
 
 /// A checkpoint that is being written. It appears only once it is whole.
 pub(crate) struct Writer {
-    shelf: Shelf,
+    storage: CheckpointStorage,
     checkpoint: u32,
     /// Begun only with a second part, since a bucket keeps the parts of a killed run's upload.
     upload: Option<Box<dyn MultipartUpload>>,
@@ -40,9 +40,9 @@ pub(crate) struct Writer {
 }
 
 impl Writer {
-    pub fn new(shelf: &Shelf, checkpoint: u32) -> Self {
-        let shelf = shelf.clone();
-        Self { shelf, checkpoint, upload: None, part: Vec::new(), index: Vec::new(), bytes: 0 }
+    pub fn new(storage: &CheckpointStorage, checkpoint: u32) -> Self {
+        let storage = storage.clone();
+        Self { storage, checkpoint, upload: None, part: Vec::new(), index: Vec::new(), bytes: 0 }
     }
 
     pub fn add(&mut self, id: ValueId, floats: &[f32]) -> io::Result<()> {
@@ -63,12 +63,12 @@ impl Writer {
 
     fn close(mut self) -> io::Result<u64> {
         if self.upload.is_none() {
-            self.shelf.put(self.checkpoint, std::mem::take(&mut self.part))?;
+            self.storage.put(self.checkpoint, std::mem::take(&mut self.part))?;
             return Ok(self.bytes);
         }
         self.send_part()?;
         let upload = self.upload.as_mut().expect("the upload is under way");
-        self.shelf.call(|| upload.complete())?;
+        self.storage.call(|| upload.complete())?;
         self.upload = None;
         Ok(self.bytes)
     }
@@ -77,11 +77,11 @@ impl Writer {
     fn write(&mut self, mut bytes: &[u8]) -> io::Result<()> {
         self.bytes += bytes.len() as u64;
         while !bytes.is_empty() {
-            if self.part.len() == self.shelf.part_bytes() {
+            if self.part.len() == self.storage.part_bytes() {
                 self.send_part()?;
-                self.part.reserve_exact(self.shelf.part_bytes());
+                self.part.reserve_exact(self.storage.part_bytes());
             }
-            let room = self.shelf.part_bytes() - self.part.len();
+            let room = self.storage.part_bytes() - self.part.len();
             let (head, rest) = bytes.split_at(room.min(bytes.len()));
             self.part.extend_from_slice(head);
             bytes = rest;
@@ -92,9 +92,9 @@ impl Writer {
     fn send_part(&mut self) -> io::Result<()> {
         let upload = match &mut self.upload {
             Some(upload) => upload,
-            None => self.upload.insert(self.shelf.upload(self.checkpoint)?),
+            None => self.upload.insert(self.storage.upload(self.checkpoint)?),
         };
-        self.shelf.call(|| upload.put_part(std::mem::take(&mut self.part).into()))
+        self.storage.call(|| upload.put_part(std::mem::take(&mut self.part).into()))
     }
 }
 
@@ -102,13 +102,17 @@ impl Drop for Writer {
     fn drop(&mut self) {
         if let Some(upload) = &mut self.upload {
             // What stays behind is never read.
-            let _ = self.shelf.call(|| upload.abort());
+            let _ = self.storage.call(|| upload.abort());
         }
     }
 }
 
 /// Copies a checkpoint as it is. None is ever rewritten, so on one disk the two share their bytes.
-pub(crate) fn copy(from: &Shelf, to: &Shelf, checkpoint: u32) -> io::Result<()> {
+pub(crate) fn copy(
+    from: &CheckpointStorage,
+    to: &CheckpointStorage,
+    checkpoint: u32,
+) -> io::Result<()> {
     if std::fs::hard_link(from.place(checkpoint), to.place(checkpoint)).is_ok() {
         return Ok(());
     }
@@ -121,7 +125,7 @@ pub(crate) fn copy(from: &Shelf, to: &Shelf, checkpoint: u32) -> io::Result<()> 
 }
 
 pub(crate) struct Reader {
-    shelf: Shelf,
+    storage: CheckpointStorage,
     checkpoint: u32,
     index: Vec<Entry>,
     values_end: u64,
@@ -130,14 +134,14 @@ pub(crate) struct Reader {
 }
 
 impl Reader {
-    pub fn open(shelf: &Shelf, checkpoint: u32) -> io::Result<Self> {
-        let size = shelf.size(checkpoint)?;
+    pub fn open(storage: &CheckpointStorage, checkpoint: u32) -> io::Result<Self> {
+        let size = storage.size(checkpoint)?;
         let end = size.checked_sub(size_of::<Footer>() as u64).ok_or_else(damaged)?;
-        let footer = try_pod_read_unaligned::<Footer>(&shelf.read(checkpoint, end..size)?);
+        let footer = try_pod_read_unaligned::<Footer>(&storage.read(checkpoint, end..size)?);
         let [entries, index_checksum, mark] = footer.map_err(|_| damaged())?;
         let start = end.checked_sub(entries.saturating_mul(size_of::<Entry>() as u64));
         let start = start.filter(|_| mark == MARK).ok_or_else(damaged)?;
-        let bytes = shelf.read(checkpoint, start..size)?;
+        let bytes = storage.read(checkpoint, start..size)?;
         let entries = bytes.chunks_exact(size_of::<Entry>());
         let index: Vec<Entry> = entries.map(pod_read_unaligned).collect();
         let fits =
@@ -146,7 +150,7 @@ impl Reader {
             return Err(damaged());
         }
         let blocks = VecDeque::new();
-        Ok(Self { shelf: shelf.clone(), checkpoint, index, values_end: start, blocks })
+        Ok(Self { storage: storage.clone(), checkpoint, index, values_end: start, blocks })
     }
 
     fn entry(&self, id: ValueId) -> Option<Entry> {
@@ -182,7 +186,7 @@ impl Reader {
             return Ok(block.clone());
         }
         let block =
-            self.shelf.read(self.checkpoint, start..self.values_end.min(start + BLOCK_BYTES))?;
+            self.storage.read(self.checkpoint, start..self.values_end.min(start + BLOCK_BYTES))?;
         self.blocks.truncate(BLOCKS_KEPT - 1);
         self.blocks.push_front((start, block.clone()));
         Ok(block)
@@ -202,26 +206,26 @@ mod tests {
     #[test]
     fn a_value_may_span_parts_and_blocks() {
         let folder = tempfile::tempdir().unwrap();
-        let shelf = Shelf::new(folder.path(), None).unwrap();
+        let storage = CheckpointStorage::new(folder.path(), None).unwrap();
         let long: Vec<f32> = (0..1_300_000).map(|x| x as f32).collect();
-        let mut writer = Writer::new(&shelf, 3);
+        let mut writer = Writer::new(&storage, 3);
         writer.add(ValueId(8), &[1.0]).unwrap();
         writer.add(ValueId(4), &long).unwrap();
         writer.finish().unwrap();
-        assert!(Reader::open(&shelf, 3).unwrap().read(ValueId(4)).unwrap()[..] == long);
+        assert!(Reader::open(&storage, 3).unwrap().read(ValueId(4)).unwrap()[..] == long);
     }
 
     #[test]
     fn no_flipped_or_missing_byte_goes_unnoticed() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("0.values");
-        let shelf = Shelf::new(folder.path(), None).unwrap();
-        let mut writer = Writer::new(&shelf, 0);
+        let storage = CheckpointStorage::new(folder.path(), None).unwrap();
+        let mut writer = Writer::new(&storage, 0);
         writer.add(ValueId(8), &[1.0, -2.5]).unwrap();
         writer.add(ValueId(4), &[7.0]).unwrap();
         assert_eq!(writer.finish().unwrap(), 12 + 2 * 32 + 24);
         let read_all = || -> io::Result<Vec<f32>> {
-            let mut reader = Reader::open(&shelf, 0)?;
+            let mut reader = Reader::open(&storage, 0)?;
             Ok([&reader.read(ValueId(4))?[..], &reader.read(ValueId(8))?].concat())
         };
         assert_eq!(read_all().unwrap(), [7.0, 1.0, -2.5]);

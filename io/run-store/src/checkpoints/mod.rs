@@ -3,12 +3,12 @@
 mod bucket;
 mod file;
 mod retry;
-mod shelf;
+mod storage;
 mod thinning;
 
 pub use bucket::CheckpointsUrl;
 pub(crate) use file::{Reader, Writer, copy};
-pub(crate) use shelf::Shelf;
+pub(crate) use storage::CheckpointStorage;
 pub(crate) use thinning::{Kept, Thinning};
 
 use std::io;
@@ -19,7 +19,7 @@ use sim_core::{RunError, Saved};
 
 /// A checkpoint that is not thinned out while this lives. It is opened when it is first read.
 pub(crate) struct Pinned {
-    shelf: Shelf,
+    storage: CheckpointStorage,
     number: u32,
     jobs: u64,
     reader: Option<Reader>,
@@ -27,15 +27,15 @@ pub(crate) struct Pinned {
 }
 
 impl Pinned {
-    pub fn new(shelf: &Shelf, kept: &Kept) -> Self {
+    pub fn new(storage: &CheckpointStorage, kept: &Kept) -> Self {
         let Kept { number, jobs, .. } = *kept;
-        Self { shelf: shelf.clone(), number, jobs, reader: None, _pin: Arc::clone(&kept.pins) }
+        Self { storage: storage.clone(), number, jobs, reader: None, _pin: Arc::clone(&kept.pins) }
     }
 
     fn read(&mut self, id: ValueId) -> io::Result<Floats> {
         let reader = match &mut self.reader {
             Some(reader) => reader,
-            None => self.reader.insert(Reader::open(&self.shelf, self.number)?),
+            None => self.reader.insert(Reader::open(&self.storage, self.number)?),
         };
         reader.read(id)
     }
@@ -47,6 +47,6 @@ impl Saved for Pinned {
     }
 
     fn load(&mut self, id: ValueId) -> Result<Floats, RunError> {
-        self.read(id).map_err(|error| RunError::Store(self.shelf.blame(self.number, error)))
+        self.read(id).map_err(|error| RunError::Store(self.storage.blame(self.number, error)))
     }
 }

@@ -6,7 +6,7 @@ use jobs::{Floats, Job, JobId, ValueId};
 use pollster::block_on;
 use sim_core::{Lineage, Origin, RunError};
 
-use crate::checkpoints::{Reader, Shelf};
+use crate::checkpoints::{CheckpointStorage, Reader};
 use crate::{CheckpointsUrl, Run, RunId, Store, StoreError, packed_jobs};
 
 /// The lineage behind one value, with the two checkpoints around it.
@@ -17,7 +17,7 @@ pub struct StoredLineage<'a> {
     store: &'a mut Store,
     run: RunId,
     /// `None` if it cannot be reached, and then there are no checkpoints.
-    shelf: Option<Shelf>,
+    storage: Option<CheckpointStorage>,
     /// Those from before the value, oldest first, that have not been tried.
     earlier: Vec<u32>,
     /// The last usable one from before the value, which holds all that is needed.
@@ -38,8 +38,9 @@ impl Store {
         let checkpoints: Vec<(u32, u64)> = block_on(query.bind(run.id.0).fetch_all(self.sql()))?;
         let count = checkpoints.partition_point(|&(_, jobs)| jobs <= value.job().0);
         let mut numbers = checkpoints.iter().map(|&(number, _)| number);
-        let shelf =
-            self.shelf(run)?.map_err(|error| format!("the checkpoints of run {}: {error}", run.id));
+        let storage = self
+            .storage(run)?
+            .map_err(|error| format!("the checkpoints of run {}: {error}", run.id));
         let mut lineage = StoredLineage {
             store: self,
             run: run.id,
@@ -47,8 +48,8 @@ impl Store {
             before: None,
             after: None,
             unpacked: Vec::new(),
-            set_aside: shelf.as_ref().err().into_iter().cloned().collect(),
-            shelf: shelf.ok(),
+            set_aside: storage.as_ref().err().into_iter().cloned().collect(),
+            storage: storage.ok(),
         };
         lineage.after = numbers.next().and_then(|number| lineage.open(number));
         lineage.fall_back();
@@ -56,11 +57,14 @@ impl Store {
     }
 
     /// Where the run's checkpoints are. The inner error says why they cannot be reached.
-    pub(crate) fn shelf(&mut self, run: &Run) -> Result<io::Result<Shelf>, StoreError> {
+    pub(crate) fn storage(
+        &mut self,
+        run: &Run,
+    ) -> Result<io::Result<CheckpointStorage>, StoreError> {
         let query = sqlx::query_scalar("SELECT checkpoints_url FROM keeping WHERE run = ?");
         let url: Option<String> = block_on(query.bind(run.id.0).fetch_one(self.sql()))?;
         let url = url.map(|url| url.parse::<CheckpointsUrl>().map_err(io::Error::other));
-        Ok(url.transpose().and_then(|url| Shelf::new(&run.folder, url.as_ref())))
+        Ok(url.transpose().and_then(|url| CheckpointStorage::new(&run.folder, url.as_ref())))
     }
 
     /// The hook that asked for a job.
@@ -97,11 +101,11 @@ impl StoredLineage<'_> {
     }
 
     fn open(&mut self, number: u32) -> Option<(u32, Reader)> {
-        let shelf = self.shelf.as_ref()?;
-        let opened = Reader::open(shelf, number);
+        let storage = self.storage.as_ref()?;
+        let opened = Reader::open(storage, number);
         Some((
             number,
-            opened.map_err(|error| self.set_aside.push(shelf.blame(number, error))).ok()?,
+            opened.map_err(|error| self.set_aside.push(storage.blame(number, error))).ok()?,
         ))
     }
 
@@ -137,7 +141,7 @@ impl Lineage for StoredLineage<'_> {
         let (number, file) = slot.as_mut().expect("the slot holds a file");
         let problem = match file.read(id) {
             Ok(floats) => return Ok(floats),
-            Err(error) => self.shelf.as_ref().expect("a file was opened").blame(*number, error),
+            Err(error) => self.storage.as_ref().expect("a file was opened").blame(*number, error),
         };
         *slot = None;
         self.set_aside.push(problem.clone());

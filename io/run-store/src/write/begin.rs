@@ -7,13 +7,13 @@ use serde::Serialize;
 use sim_core::LatestSaved;
 use sqlx::Connection;
 
+use super::batch_writer::BatchWriter;
+use super::checkpoint_set::CheckpointSet;
 use super::insert::{insert, json_list};
 use super::replay::Replay;
-use super::scribe::Scribe;
-use super::stacks::Stacks;
 use super::state_parts::StateParts;
 use super::states::LastStates;
-use crate::checkpoints::{Shelf, Thinning};
+use crate::checkpoints::{CheckpointStorage, Thinning};
 use crate::{CheckpointsUrl, Fingerprint, RunId, ScoredOn, Store, StoreError, packed_jobs};
 
 /// Devices whose rows are in memory at once.
@@ -89,7 +89,7 @@ pub struct DeviceRow<'a> {
     pub goal_labels: &'a [u32],
 }
 
-pub(super) fn begin(mut store: Store, run: NewRun) -> Result<Scribe, StoreError> {
+pub(super) fn begin(mut store: Store, run: NewRun) -> Result<BatchWriter, StoreError> {
     store.make_writable()?;
     let folders = store.folders.clone();
     let mut transaction = block_on(store.sql().begin_with("BEGIN IMMEDIATE"))?;
@@ -115,7 +115,7 @@ pub(super) fn begin(mut store: Store, run: NewRun) -> Result<Scribe, StoreError>
     // Before the commit, so that nobody sees a running run without a living process.
     let folder = folders.of_run(id, &random_part);
     let lock = crate::folders::lock(&folder)?;
-    let shelf = Shelf::new(&folder, run.checkpoints_url)
+    let storage = CheckpointStorage::new(&folder, run.checkpoints_url)
         .map_err(|error| StoreError::file(&folder, error))?;
     let budget_bytes = run.checkpoint_budget_bytes.min(i64::MAX as u64);
     let query = sqlx::query(
@@ -148,7 +148,7 @@ pub(super) fn begin(mut store: Store, run: NewRun) -> Result<Scribe, StoreError>
     }
     block_on(transaction.commit())?;
     let NewRun { encounters, planned_rounds, started, .. } = run;
-    Ok(Scribe {
+    Ok(BatchWriter {
         store,
         run: id,
         attempt: 1,
@@ -158,7 +158,11 @@ pub(super) fn begin(mut store: Store, run: NewRun) -> Result<Scribe, StoreError>
         started,
         earlier_seconds: 0.0,
         replay: Replay::default(),
-        stacks: Stacks::new(shelf, Thinning { budget_bytes, kept: Vec::new() }, run.latest),
+        checkpoint_set: CheckpointSet::new(
+            storage,
+            Thinning { budget_bytes, kept: Vec::new() },
+            run.latest,
+        ),
         earlier_workers: Vec::new(),
         last_states: (!run.has_history).then(LastStates::default),
         state_parts: StateParts::default(),

@@ -1,14 +1,14 @@
 //! Writes a run while it goes on, on a thread of its own.
 
+mod batch_writer;
 mod begin;
+mod checkpoint_set;
 mod insert;
 mod load;
 mod reopen;
 mod replay;
 mod report;
 mod rows;
-mod scribe;
-mod stacks;
 mod state_parts;
 mod states;
 
@@ -23,7 +23,7 @@ use device_api::{DeviceId, Warning};
 use jobs::JobId;
 use sim_core::{Record, Recorder, RunError};
 
-use self::scribe::Scribe;
+use self::batch_writer::BatchWriter;
 use crate::{RunId, Store, StoreError};
 
 /// A batch goes out when it is this large or this old.
@@ -65,8 +65,8 @@ pub struct RunWriter {
     awaited: Duration,
     /// Both are `None` once the thread has ended.
     batches: Option<SyncSender<Vec<Record>>>,
-    thread: Option<JoinHandle<(Scribe, Result<(), StoreError>)>>,
-    stopped: Option<(Scribe, Result<(), StoreError>)>,
+    thread: Option<JoinHandle<(BatchWriter, Result<(), StoreError>)>>,
+    stopped: Option<(BatchWriter, Result<(), StoreError>)>,
 }
 
 impl Store {
@@ -77,12 +77,13 @@ impl Store {
 }
 
 impl RunWriter {
-    fn start(mut scribe: Scribe) -> Result<Self, StoreError> {
-        let id = scribe.run;
+    fn start(mut batch_writer: BatchWriter) -> Result<Self, StoreError> {
+        let id = batch_writer.run;
         let (batches, inbox) = sync_channel::<Vec<Record>>(BATCHES_WAITING_MAX);
         let thread = std::thread::Builder::new().name("store".to_owned()).spawn(move || {
-            let result = inbox.iter().try_for_each(|batch| scribe.write(gathered(batch, &inbox)));
-            (scribe, result)
+            let result =
+                inbox.iter().try_for_each(|batch| batch_writer.write(gathered(batch, &inbox)));
+            (batch_writer, result)
         });
         let thread = thread
             .map_err(|error| StoreError::Failed(format!("cannot start a thread: {error}")))?;
@@ -114,14 +115,14 @@ impl RunWriter {
         let _ = self.send();
         let began = Instant::now();
         let _ = self.stop();
-        let (scribe, mut written) = self.stopped.take().expect("the thread has ended");
+        let (batch_writer, mut written) = self.stopped.take().expect("the thread has ended");
         if written.is_ok() && ending.result.is_ok() {
-            written = scribe.replay.check_end();
+            written = batch_writer.replay.check_end();
         }
         if let Err(error) = &written {
             ending.result = Err(error.clone().into());
         }
-        let (writing, ended) = (scribe.writing, scribe.end(&ending, label));
+        let (writing, ended) = (batch_writer.writing, batch_writer.end(&ending, label));
         let awaited = self.awaited + began.elapsed();
         Ok((written.and(ended)?, WritingTimes { writing, awaited }))
     }

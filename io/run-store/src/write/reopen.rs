@@ -11,12 +11,12 @@ use sim_core::{LatestSaved, Resumption, WorkerLoad};
 use sqlx::Connection;
 
 use super::RunWriter;
+use super::batch_writer::BatchWriter;
+use super::checkpoint_set::CheckpointSet;
 use super::replay::{self, Replay};
-use super::scribe::Scribe;
-use super::stacks::Stacks;
 use super::state_parts::StateParts;
 use super::states::LastStates;
-use crate::checkpoints::{Kept, Pinned, Reader, Shelf, Thinning};
+use crate::checkpoints::{CheckpointStorage, Kept, Pinned, Reader, Thinning};
 use crate::folders::try_lock;
 use crate::{Run, RunId, Status, Store, StoreError, packed_jobs};
 
@@ -67,14 +67,14 @@ impl Store {
                 run.id
             ))
         };
-        let shelf = self.shelf(&run)?.map_err(out_of_reach)?;
-        shelf.probe().map_err(out_of_reach)?;
+        let storage = self.storage(&run)?.map_err(out_of_reach)?;
+        storage.probe().map_err(out_of_reach)?;
         let mut kept = self.kept(run.id)?;
-        let set_aside = set_damaged_aside(&shelf, &mut kept)?;
+        let set_aside = set_damaged_aside(&storage, &mut kept)?;
         let (attempt, budget_bytes) =
             self.take_over(run.id, kept.last().map(|last| last.number))?;
         let numbers: Vec<_> = kept.iter().map(|each| each.number).collect();
-        shelf.keep_only(&numbers).map_err(out_of_reach)?;
+        storage.keep_only(&numbers).map_err(out_of_reach)?;
 
         let reads = replay::reads(self.sql(), run.id)?.into_iter();
         let query = "SELECT non_finite_job, (SELECT min(time_ns) \
@@ -84,16 +84,16 @@ impl Store {
         let (job, time_nanos): (Option<u64>, Option<u64>) =
             block_on(sqlx::query_as(query).bind(run.id.0).fetch_one(self.sql()))?;
         let resumption = kept.last().map(|last| {
-            latest.offer(Box::new(Pinned::new(&shelf, last)));
+            latest.offer(Box::new(Pinned::new(&storage, last)));
             Resumption {
                 checkpoint: last.number,
-                saved: Box::new(Pinned::new(&shelf, last)),
+                saved: Box::new(Pinned::new(&storage, last)),
                 reads,
                 non_finite_job: job.map(JobId),
                 non_finite_score_time: time_nanos.map(Time::from_nanos),
             }
         });
-        let scribe = Scribe {
+        let batch_writer = BatchWriter {
             replay: Replay::of(self.sql(), run.id)?,
             earlier_workers: self.workers(run.id)?,
             store: self,
@@ -104,13 +104,13 @@ impl Store {
             planned_rounds,
             started,
             earlier_seconds: run.wall_seconds,
-            stacks: Stacks::new(shelf, Thinning { budget_bytes, kept }, latest),
+            checkpoint_set: CheckpointSet::new(storage, Thinning { budget_bytes, kept }, latest),
             last_states: (!run.has_history).then(LastStates::default),
             state_parts: StateParts::default(),
             is_log_ahead: false,
             writing: Duration::ZERO,
         };
-        Ok(Reopened { writer: RunWriter::start(scribe)?, resumption, set_aside })
+        Ok(Reopened { writer: RunWriter::start(batch_writer)?, resumption, set_aside })
     }
 
     /// Who has computed how much of a run, by name.
@@ -153,18 +153,21 @@ impl Store {
 }
 
 /// Drops checkpoints from the end until the last one reads whole.
-fn set_damaged_aside(shelf: &Shelf, kept: &mut Vec<Kept>) -> Result<Vec<String>, StoreError> {
+fn set_damaged_aside(
+    storage: &CheckpointStorage,
+    kept: &mut Vec<Kept>,
+) -> Result<Vec<String>, StoreError> {
     use std::io::ErrorKind::{InvalidData, NotFound};
 
     let mut problems = Vec::new();
     while let Some(&Kept { number, .. }) = kept.last()
-        && let Err(error) = Reader::open(shelf, number).and_then(|mut reader| reader.verify())
+        && let Err(error) = Reader::open(storage, number).and_then(|mut reader| reader.verify())
     {
         // A checkpoint that is only out of reach must not be given up.
         if ![InvalidData, NotFound].contains(&error.kind()) {
-            return Err(StoreError::Failed(shelf.blame(number, error)));
+            return Err(StoreError::Failed(storage.blame(number, error)));
         }
-        problems.push(shelf.blame(number, error));
+        problems.push(storage.blame(number, error));
         kept.pop();
     }
     Ok(problems)

@@ -11,17 +11,17 @@ const ROUNDING: f32 = 1e-4;
 
 impl World<'_> {
     pub(super) fn lack_of_learning(&mut self) -> Result<Option<String>, RunError> {
-        let exam = self.feed.evaluator.exam;
-        let mut replaced = exam.scored_devices();
+        let evaluation_plan = self.dispatcher.evaluator.evaluation_plan;
+        let mut replaced = evaluation_plan.scored_devices();
         replaced.retain(|&device| self.has_replaced_its_start(device));
         let is_unchanged =
-            replaced.is_empty() || !(self.feed.is_dry || self.any_moved(&replaced)?);
+            replaced.is_empty() || !(self.dispatcher.is_dry || self.any_moved(&replaced)?);
         if !is_unchanged {
             return Ok(None);
         }
-        let subject = match exam.server {
+        let subject = match evaluation_plan.server {
             Some(_) => "the server's model never changed",
-            None if exam.candidates.len() < self.contacts.devices() => {
+            None if evaluation_plan.candidates.len() < self.contacts.devices() => {
                 "no scored device's model ever changed"
             }
             None => "no model ever changed",
@@ -59,8 +59,8 @@ impl World<'_> {
             if !seen.insert((start.id(), model.id())) {
                 continue;
             }
-            let before = self.feed.inspect(start.id(), &self.position)?;
-            let after = self.feed.inspect(model.id(), &self.position)?;
+            let before = self.dispatcher.inspect(start.id(), &self.position)?;
+            let after = self.dispatcher.inspect(model.id(), &self.position)?;
             let is_same = |at: usize| (after[at] - before[at]).abs() <= ROUNDING * before[at].abs();
             if !trained.runs().flatten().all(is_same) {
                 return Ok(true);

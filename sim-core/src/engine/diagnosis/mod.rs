@@ -120,7 +120,7 @@ impl World<'_> {
     }
 
     fn divergence(&self) -> Option<String> {
-        let divergence = &self.feed.divergence;
+        let divergence = &self.dispatcher.divergence;
         if let Some(origin) = divergence.origin {
             return Some(describe_divergence(&origin.describe(|each| self.contacts.label(each))));
         }

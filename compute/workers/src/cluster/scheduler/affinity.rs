@@ -5,7 +5,7 @@
 use jobs::{Job, ValueId};
 
 use super::placement::CHAINED_INPUTS_MAX;
-use super::{LARGE_BYTES_MIN, Scheduler, SeatId};
+use super::{LARGE_BYTES_MIN, Scheduler, WorkerId};
 
 /// How many jobs a result is followed forwards, and one of its partners backwards.
 const LATER_JOBS: usize = 8;
@@ -15,7 +15,7 @@ const DISCOUNT: f64 = 0.8;
 
 impl Scheduler {
     /// The bytes that later jobs need not move if this one runs at that worker, less those they must.
-    pub(super) fn affinity(&self, job: &Job, seat: SeatId) -> i64 {
+    pub(super) fn affinity(&self, job: &Job, worker: WorkerId) -> i64 {
         if self.model_bytes < LARGE_BYTES_MIN {
             return 0;
         }
@@ -25,7 +25,7 @@ impl Scheduler {
             let Some(next) = self.first_waiter(made) else { break };
             for &partner in next.inputs.iter().take(CHAINED_INPUTS_MAX).filter(|&&id| id != made) {
                 affinity += match self.whereabouts(partner) {
-                    Some(place) if place == seat => bytes,
+                    Some(place) if place == worker => bytes,
                     Some(_) => -bytes,
                     None => 0.0,
                 };
@@ -41,14 +41,14 @@ impl Scheduler {
     }
 
     /// Where a value is, or else the latest of the first inputs that it comes from.
-    fn whereabouts(&self, mut id: ValueId) -> Option<SeatId> {
+    fn whereabouts(&self, mut id: ValueId) -> Option<WorkerId> {
         for _ in 0..EARLIER_JOBS {
-            if let Some(&seat) = self.values.get(&id)?.holders.last() {
-                return Some(seat);
+            if let Some(&worker) = self.values.get(&id)?.holders.last() {
+                return Some(worker);
             }
             let task = self.tasks.get(&id.job())?;
-            if let Some(&(seat, _)) = task.attempts.first() {
-                return Some(seat);
+            if let Some(&(worker, _)) = task.attempts.first() {
+                return Some(worker);
             }
             id = *task.job.inputs.first()?;
         }

@@ -4,7 +4,7 @@
 
 use jobs::{Job, ValueId};
 
-use super::{LARGE_BYTES_MIN, Scheduler, SeatId};
+use super::{LARGE_BYTES_MIN, Scheduler, WorkerId};
 use crate::exchange::Command;
 
 /// A longer job gains little, and keeps its inputs so that it can be run elsewhere if it straggles.
@@ -14,36 +14,36 @@ const FLIGHTS_SEARCHED: usize = 16;
 
 impl Scheduler {
     /// Cedes those inputs of a job that was just sent whose users are all at that worker.
-    pub(super) fn cede_inputs(&mut self, job: &Job, seat: SeatId) {
+    pub(super) fn cede_inputs(&mut self, job: &Job, worker: WorkerId) {
         // A recomputation may be called off, and would then lose its inputs over and over.
         if self.model_bytes < LARGE_BYTES_MIN
             || self.lineage.recomputing > 0
-            || self.seats[seat].seconds_for(job) > SECONDS_MAX
+            || self.workers[worker].seconds_for(job) > SECONDS_MAX
         {
             return;
         }
         for &id in &job.inputs {
             let slot = &self.values[&id];
-            let latest = self.seats[seat].flights.values().rev().take(FLIGHTS_SEARCHED);
+            let latest = self.workers[worker].flights.values().rev().take(FLIGHTS_SEARCHED);
             let users_there =
                 latest.filter(|flight| !flight.is_cancelled && flight.job.inputs.contains(&id));
             if slot.is_released
                 && (slot.bytes >= LARGE_BYTES_MIN || !slot.exists())
                 && slot.tickets.is_empty()
-                && slot.asked != Some(seat)
+                && slot.asked != Some(worker)
                 && users_there.count() == slot.users as usize
             {
-                self.seats[seat].commands.push(Command::Cede(id));
+                self.workers[worker].commands.push(Command::Cede(id));
             }
         }
     }
 
     /// As a rule the job that took the value has just been heard of as done, and the value forgotten.
-    pub(super) fn hear_spent(&mut self, seat: SeatId, id: ValueId) {
+    pub(super) fn hear_spent(&mut self, worker: WorkerId, id: ValueId) {
         let Some(slot) = self.values.get_mut(&id) else { return };
-        slot.holders.retain(|holder| *holder != seat);
+        slot.holders.retain(|holder| *holder != worker);
         // It may have crossed a command that puts it there again.
-        slot.strays.push(seat);
+        slot.strays.push(worker);
         self.needs_recovery = true;
     }
 }

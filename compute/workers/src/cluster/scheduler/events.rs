@@ -7,53 +7,53 @@ use device_api::DeviceId;
 use jobs::{Job, JobError, JobId, Op, ValueId};
 use sim_core::Activity;
 
-use super::{Scheduler, SeatId};
-use crate::exchange::{Attempt, Command, Event, FIRST_OBSERVER, outputs};
+use super::{Scheduler, WorkerId};
+use crate::exchange::{Attempt, Command, FIRST_OBSERVER, WorkerEvent, outputs};
 
 /// A job is given up once it has failed on this many workers, or on all that there are.
 const TRIES_MAX: usize = 3;
 
 impl Scheduler {
     /// `pings` is what the numbers in pings count microseconds from.
-    pub fn hear(&mut self, seat: SeatId, event: Event, pings: Instant, now: Instant) {
-        self.seats[seat].last_heard = now;
+    pub fn hear(&mut self, worker: WorkerId, event: WorkerEvent, pings: Instant, now: Instant) {
+        self.workers[worker].last_heard = now;
         match event {
-            Event::Done { attempt, output_bytes, nanos } => {
-                let Some(job) = self.land(seat, attempt) else { return };
-                let (own, seconds) = (&mut self.seats[seat], nanos as f64 / 1e9);
+            WorkerEvent::Done { attempt, output_bytes, nanos } => {
+                let Some(job) = self.land(worker, attempt) else { return };
+                let (own, seconds) = (&mut self.workers[worker], nanos as f64 / 1e9);
                 own.measure(job.flops, seconds);
                 own.load.jobs += 1;
                 own.load.busy_seconds += seconds;
                 self.effort.add(Activity::of(&job.op, job.id < FIRST_OBSERVER), seconds);
-                self.complete(seat, &job, &output_bytes, now);
+                self.complete(worker, &job, &output_bytes, now);
             }
-            Event::Failed(attempt, cause) => {
-                if let Some(job) = self.land(seat, attempt) {
-                    self.sweep(seat, &job);
-                    self.retry(seat, job.id, &cause);
+            WorkerEvent::Failed(attempt, cause) => {
+                if let Some(job) = self.land(worker, attempt) {
+                    self.sweep(worker, &job);
+                    self.retry(worker, job.id, &cause);
                 }
             }
-            Event::Cancelled(attempt) => _ = self.land(seat, attempt),
-            Event::Value { id, value, evicted } => self.receive(seat, id, value, evicted),
-            Event::Spent(id) => self.hear_spent(seat, id),
-            Event::NonFinite(job) => {
+            WorkerEvent::Cancelled(attempt) => _ = self.land(worker, attempt),
+            WorkerEvent::Value { id, value, evicted } => self.receive(worker, id, value, evicted),
+            WorkerEvent::Spent(id) => self.hear_spent(worker, id),
+            WorkerEvent::NonFinite(job) => {
                 self.non_finite = Some(self.non_finite.map_or(job, |known| known.min(job)))
             }
-            Event::Heartbeat(share_bytes) => {
-                self.seats[seat].share_bytes = share_bytes;
+            WorkerEvent::Heartbeat(share_bytes) => {
+                self.workers[worker].share_bytes = share_bytes;
                 let micros = now.duration_since(pings).as_micros() as u64;
-                self.seats[seat].commands.push(Command::Ping(micros));
+                self.workers[worker].commands.push(Command::Ping(micros));
             }
-            Event::Pong(micros) => {
+            WorkerEvent::Pong(micros) => {
                 // The least so far, since a ping also waits behind values.
                 let measured =
                     now.duration_since(pings).saturating_sub(Duration::from_micros(micros));
-                let known = &mut self.seats[seat].round_trip;
+                let known = &mut self.workers[worker].round_trip;
                 *known = Some(known.map_or(measured, |known| known.min(measured)));
             }
-            Event::Draining => {
+            WorkerEvent::Draining => {
                 // What it has begun it finishes, so only its queues need new homes.
-                let own = &mut self.seats[seat];
+                let own = &mut self.workers[worker];
                 own.is_draining = true;
                 let queued: Vec<_> = own.bound.iter().chain(&own.loose).copied().collect();
                 queued.into_iter().for_each(|(_, id)| self.enqueue(id));
@@ -62,14 +62,14 @@ impl Scheduler {
     }
 
     /// Fetches what only a draining worker holds. True once it has nothing left to give.
-    pub fn has_drained(&mut self, seat: SeatId) -> bool {
-        if !self.seats[seat].is_draining || !self.seats[seat].flights.is_empty() {
+    pub fn has_drained(&mut self, worker: WorkerId) -> bool {
+        if !self.workers[worker].is_draining || !self.workers[worker].flights.is_empty() {
             return false;
         }
         let at_risk = self.values.iter().filter(|(_, slot)| {
             let is_safe = slot.copy.is_some()
-                || slot.holders.iter().any(|&other| self.seats[other].takes_work());
-            !is_safe && slot.holders.contains(&seat)
+                || slot.holders.iter().any(|&other| self.workers[other].takes_work());
+            !is_safe && slot.holders.contains(&worker)
         });
         let at_risk: Vec<_> = at_risk.map(|(&id, _)| id).collect();
         at_risk.iter().for_each(|&id| self.ask_for(id));
@@ -77,10 +77,10 @@ impl Scheduler {
     }
 
     /// The job of an attempt that still counts.
-    fn land(&mut self, seat: SeatId, attempt: Attempt) -> Option<Arc<Job>> {
-        let flight = self.seats[seat].land(attempt)?;
+    fn land(&mut self, worker: WorkerId, attempt: Attempt) -> Option<Arc<Job>> {
+        let flight = self.workers[worker].land(attempt)?;
         if flight.is_cancelled {
-            self.sweep(seat, &flight.job);
+            self.sweep(worker, &flight.job);
             return None;
         }
         self.tasks.get_mut(&flight.job.id)?.attempts.retain(|(_, other)| *other != attempt);
@@ -88,29 +88,29 @@ impl Scheduler {
     }
 
     /// An attempt that came to nothing may still have left its outputs there.
-    fn sweep(&mut self, seat: SeatId, job: &Job) {
+    fn sweep(&mut self, worker: WorkerId, job: &Job) {
         for id in outputs(job) {
             match self.values.get_mut(&id) {
-                Some(slot) => slot.strays.push(seat),
-                None => self.discard(id, seat),
+                Some(slot) => slot.strays.push(worker),
+                None => self.discard(id, worker),
             }
         }
     }
 
-    fn complete(&mut self, seat: SeatId, job: &Job, output_bytes: &[u64], now: Instant) {
+    fn complete(&mut self, worker: WorkerId, job: &Job, output_bytes: &[u64], now: Instant) {
         self.requeue(job.id, None);
         let task = self.tasks.remove(&job.id).expect("it has just landed");
         for (loser, attempt) in task.attempts {
-            let sent = self.seats[loser].flights[&attempt].sent;
-            self.seats[loser].measure(job.flops, now.duration_since(sent).as_secs_f64());
-            self.seats[loser].cancel(attempt);
+            let sent = self.workers[loser].flights[&attempt].sent;
+            self.workers[loser].measure(job.flops, now.duration_since(sent).as_secs_f64());
+            self.workers[loser].cancel(attempt);
         }
         for (id, &bytes) in outputs(job).zip(output_bytes) {
             let Some(slot) = self.values.get_mut(&id) else {
-                self.seats[seat].commands.push(Command::Drop(id));
+                self.workers[worker].commands.push(Command::Drop(id));
                 continue;
             };
-            slot.holders.extend((!slot.holders.contains(&seat)).then_some(seat));
+            slot.holders.extend((!slot.holders.contains(&worker)).then_some(worker));
             slot.bytes = if slot.copy.is_some() { slot.bytes } else { bytes };
             // A loser that was asked for it will never send it.
             slot.asked = slot.asked.filter(|asked| slot.holders.contains(asked));
@@ -136,7 +136,7 @@ impl Scheduler {
         };
         // Pre-training draws as no device.
         self.served.extend(
-            draw.filter(|draw| draw.device < u32::MAX).map(|draw| (DeviceId(draw.device), seat)),
+            draw.filter(|draw| draw.device < u32::MAX).map(|draw| (DeviceId(draw.device), worker)),
         );
     }
 
@@ -144,18 +144,18 @@ impl Scheduler {
         for waiter in std::mem::take(&mut self.slot(id).waiters) {
             let task = self.tasks.get_mut(&waiter).expect("a waiter is a task");
             task.missing -= 1;
-            for (seat, _) in task.attempts.clone() {
-                self.supply(id, seat);
+            for (worker, _) in task.attempts.clone() {
+                self.supply(id, worker);
             }
             self.enqueue(waiter);
         }
     }
 
-    fn retry(&mut self, seat: SeatId, id: JobId, cause: &str) {
+    fn retry(&mut self, worker: WorkerId, id: JobId, cause: &str) {
         let task = self.tasks.get_mut(&id).expect("it has just landed");
-        task.failed_at.push(seat);
+        task.failed_at.push(worker);
         let names: Vec<_> =
-            task.failed_at.iter().map(|&seat| &*self.seats[seat].load.name).collect();
+            task.failed_at.iter().map(|&worker| &*self.workers[worker].load.name).collect();
         self.last_cause = format!("{cause} (the job was tried on {})", names.join(", "));
         if names.len() >= TRIES_MAX {
             self.failure.get_or_insert(JobError(self.last_cause.clone()).into());

@@ -8,12 +8,12 @@ mod ceding;
 mod events;
 mod placement;
 mod recovery;
-mod seat;
 #[cfg(test)]
 mod tests;
 mod values;
+mod worker;
 
-pub(crate) use seat::Capacity;
+pub(crate) use worker::Capacity;
 
 use std::collections::{BTreeSet, VecDeque};
 use std::sync::Arc;
@@ -25,8 +25,8 @@ use sim_core::{Delivery, Effort, LatestSaved, Load, Order, Report, RunError, Wai
 use smallvec::{SmallVec, smallvec};
 
 use self::recovery::Lineage;
-use self::seat::Seat;
 use self::values::Slot;
+use self::worker::WorkerSlot;
 use crate::exchange::{Attempt, Command, FIRST_OBSERVER, outputs};
 use pools::Spill;
 
@@ -37,14 +37,14 @@ const LARGE_BYTES_MIN: u64 = if cfg!(test) { 2_000 } else { 32 << 10 };
 type HashMap<K, V> = std::collections::HashMap<K, V, foldhash::fast::FixedState>;
 
 /// A worker's position in the order of first joining.
-pub(crate) type SeatId = usize;
+pub(crate) type WorkerId = usize;
 
 /// Older orders first, and what is recomputed before all of them.
 type Rank = (u64, JobId);
 
 pub(crate) struct Scheduler {
     model_bytes: u64,
-    seats: Vec<Seat>,
+    workers: Vec<WorkerSlot>,
     tasks: HashMap<JobId, Task>,
     values: HashMap<ValueId, Slot>,
     /// Tasks that could run, and whose inputs no worker holds.
@@ -60,7 +60,7 @@ pub(crate) struct Scheduler {
     lineage: Lineage,
     /// A worker is gone, and nothing is placed until `recover` has run.
     needs_recovery: bool,
-    served: HashMap<DeviceId, SeatId>,
+    served: HashMap<DeviceId, WorkerId>,
     effort: Effort,
     /// Why a job last failed, and where.
     last_cause: String,
@@ -77,8 +77,8 @@ struct Task {
     missing: usize,
     queue: Option<Queue>,
     /// More than one if a straggler has it too.
-    attempts: SmallVec<[(SeatId, Attempt); 1]>,
-    failed_at: Vec<SeatId>,
+    attempts: SmallVec<[(WorkerId, Attempt); 1]>,
+    failed_at: Vec<WorkerId>,
     lost_workers: u32,
 }
 
@@ -86,9 +86,9 @@ struct Task {
 enum Queue {
     Homeless,
     /// Any worker may take it from there.
-    Loose(SeatId),
+    Loose(WorkerId),
     /// Only that worker can run it now.
-    Bound(SeatId),
+    Bound(WorkerId),
 }
 
 impl Task {
@@ -101,7 +101,7 @@ impl Scheduler {
     pub fn new(model_bytes: u64, latest: LatestSaved, spill: Arc<Spill>) -> Self {
         Self {
             model_bytes,
-            seats: Vec::new(),
+            workers: Vec::new(),
             tasks: HashMap::default(),
             values: HashMap::default(),
             homeless: BTreeSet::new(),
@@ -182,12 +182,12 @@ impl Scheduler {
     }
 
     pub fn load(&mut self) -> Load {
-        let workers = self.seats.iter().map(|seat| seat.load.clone()).collect();
+        let workers = self.workers.iter().map(|worker| worker.load.clone()).collect();
         Load { workers, served: self.served.drain().collect(), effort: self.effort }
     }
 
     pub fn has_workers(&self) -> bool {
-        self.seats.iter().any(Seat::takes_work)
+        self.workers.iter().any(WorkerSlot::takes_work)
     }
 
     pub fn has_orders(&self) -> bool {
@@ -195,26 +195,26 @@ impl Scheduler {
     }
 
     /// Moves out the commands for each worker that has any.
-    pub fn commands(&mut self) -> impl Iterator<Item = (SeatId, Vec<Command>)> {
+    pub fn commands(&mut self) -> impl Iterator<Item = (WorkerId, Vec<Command>)> {
         let waiting =
-            self.seats.iter_mut().enumerate().filter(|(_, seat)| !seat.commands.is_empty());
-        waiting.map(|(id, seat)| (id, std::mem::take(&mut seat.commands)))
+            self.workers.iter_mut().enumerate().filter(|(_, worker)| !worker.commands.is_empty());
+        waiting.map(|(id, worker)| (id, std::mem::take(&mut worker.commands)))
     }
 
-    /// A worker that comes back gets its old seat, and its totals go on.
-    pub fn join(&mut self, name: &str, capacity: Capacity, now: Instant) -> SeatId {
-        let known = self.seats.iter().position(|seat| seat.load.name == name);
+    /// A worker that comes back gets its old place, and its totals go on.
+    pub fn join(&mut self, name: &str, capacity: Capacity, now: Instant) -> WorkerId {
+        let known = self.workers.iter().position(|worker| worker.load.name == name);
         let id = known.unwrap_or_else(|| {
-            self.seats.push(Seat::new(name, capacity, now));
-            self.seats.len() - 1
+            self.workers.push(WorkerSlot::new(name, capacity, now));
+            self.workers.len() - 1
         });
-        self.seats[id].connect(capacity, now);
+        self.workers[id].connect(capacity, now);
         id
     }
 
-    pub fn count_traffic(&mut self, seat: SeatId, bytes_in: usize, bytes_out: usize) {
-        self.seats[seat].load.bytes_in += bytes_in as u64;
-        self.seats[seat].load.bytes_out += bytes_out as u64;
+    pub fn count_traffic(&mut self, worker: WorkerId, bytes_in: usize, bytes_out: usize) {
+        self.workers[worker].load.bytes_in += bytes_in as u64;
+        self.workers[worker].load.bytes_out += bytes_out as u64;
     }
 
     fn add_task(&mut self, job: Arc<Job>, order: Option<u64>) {

@@ -10,8 +10,8 @@ use std::time::Instant;
 
 use jobs::{Job, JobError, JobId};
 
-use super::seat::Flight;
-use super::{Queue, Rank, Scheduler, SeatId};
+use super::worker::Flight;
+use super::{Queue, Rank, Scheduler, WorkerId};
 use crate::exchange::{Attempt, outputs};
 
 /// A job with more inputs waits until all exist, since looking through them each time would be slow.
@@ -30,13 +30,13 @@ impl Scheduler {
         if self.needs_recovery {
             return;
         }
-        let slots: usize = self.working().map(|seat| self.seats[seat].capacity.slots).sum();
+        let slots: usize = self.working().map(|worker| self.workers[worker].capacity.slots).sum();
         for (is_first_pass, may_steal) in
             [(true, false), (true, true), (false, false), (false, true)]
         {
-            for seat in 0..self.seats.len() {
-                while self.seats[seat].takes_work() && self.failure.is_none() {
-                    let own = &self.seats[seat];
+            for worker in 0..self.workers.len() {
+                while self.workers[worker].takes_work() && self.failure.is_none() {
+                    let own = &self.workers[worker];
                     // A long job is queued behind another only if no worker could go without.
                     let is_spare = own.flights.len() < 2 * own.capacity.slots
                         && own.loose.len() + self.homeless.len() > slots;
@@ -48,9 +48,9 @@ impl Scheduler {
                                 own.is_below(1.0) || is_spare
                             };
                     let next = wants.then(|| {
-                        self.own_next(seat).or_else(|| may_steal.then(|| self.loot(seat))?)
+                        self.own_next(worker).or_else(|| may_steal.then(|| self.loot(worker))?)
                     });
-                    if !next.flatten().is_some_and(|(_, id)| self.try_send(id, seat, now)) {
+                    if !next.flatten().is_some_and(|(_, id)| self.try_send(id, worker, now)) {
                         break;
                     }
                 }
@@ -60,9 +60,9 @@ impl Scheduler {
 
     /// Gives each idle worker the oldest job that is long overdue elsewhere.
     pub fn double_stragglers(&mut self, now: Instant) {
-        for idle in 0..self.seats.len() {
-            let seat = &self.seats[idle];
-            if self.needs_recovery || !seat.takes_work() || !seat.flights.is_empty() {
+        for idle in 0..self.workers.len() {
+            let worker = &self.workers[idle];
+            if self.needs_recovery || !worker.takes_work() || !worker.flights.is_empty() {
                 continue;
             }
             let is_overdue = |flight: &&Flight| {
@@ -70,21 +70,23 @@ impl Scheduler {
                 task.is_some_and(|task| task.missing == 0 && task.attempts.len() == 1) && {
                     let moving =
                         self.bytes_to_move(&flight.job, idle) as f64 / NETWORK_BYTES_A_SECOND;
-                    let there =
-                        seat.seconds_for(&flight.job) + moving + 2.0 * seat.round_trip_seconds();
+                    let there = worker.seconds_for(&flight.job)
+                        + moving
+                        + 2.0 * worker.round_trip_seconds();
                     let seconds = now.duration_since(flight.sent).as_secs_f64();
                     seconds > STRAGGLING_SECONDS_MIN.max(STRAGGLING_FACTOR * there)
                         && self.suits(flight.job.id, idle)
                 }
             };
-            let oldest = |seat: &super::Seat| {
-                seat.flights
+            let oldest = |worker: &super::WorkerSlot| {
+                worker
+                    .flights
                     .values()
                     .take(64)
                     .find(is_overdue)
                     .map(|flight| (flight.sent, flight.job.id))
             };
-            if let Some((_, id)) = self.seats.iter().filter_map(oldest).min() {
+            if let Some((_, id)) = self.workers.iter().filter_map(oldest).min() {
                 self.try_send(id, idle, now);
             }
         }
@@ -99,7 +101,7 @@ impl Scheduler {
             0 => Some(self.home(&task.job).map_or(Queue::Homeless, Queue::Loose)),
             _ => self
                 .maker_of_missing(&task.job)
-                .filter(|&seat| self.suits(id, seat))
+                .filter(|&worker| self.suits(id, worker))
                 .map(Queue::Bound),
         };
         self.requeue(id, queue);
@@ -111,72 +113,73 @@ impl Scheduler {
         for (queue, joins) in [(old, false), (queue, true)] {
             let set = match queue {
                 Some(Queue::Homeless) => &mut self.homeless,
-                Some(Queue::Loose(seat)) => &mut self.seats[seat].loose,
-                Some(Queue::Bound(seat)) => &mut self.seats[seat].bound,
+                Some(Queue::Loose(worker)) => &mut self.workers[worker].loose,
+                Some(Queue::Bound(worker)) => &mut self.workers[worker].bound,
                 None => continue,
             };
             _ = if joins { set.insert(rank) } else { set.remove(&rank) };
         }
     }
 
-    pub(super) fn working(&self) -> impl Iterator<Item = SeatId> {
-        (0..self.seats.len()).filter(|&seat| self.seats[seat].takes_work())
+    pub(super) fn working(&self) -> impl Iterator<Item = WorkerId> {
+        (0..self.workers.len()).filter(|&worker| self.workers[worker].takes_work())
     }
 
     /// Ties go by affinity, and then by what is in flight, which is the same for two jobs that become
     /// ready together.
-    fn home(&self, job: &Job) -> Option<SeatId> {
-        let mut held: smallvec::SmallVec<[(SeatId, u64); 4]> = smallvec::SmallVec::new();
+    fn home(&self, job: &Job) -> Option<WorkerId> {
+        let mut held: smallvec::SmallVec<[(WorkerId, u64); 4]> = smallvec::SmallVec::new();
         for slot in job.inputs.iter().map(|id| &self.values[id]) {
-            for &seat in slot.holders.iter().chain(&slot.awaited_at) {
-                match held.iter_mut().find(|(other, _)| *other == seat) {
+            for &worker in slot.holders.iter().chain(&slot.awaited_at) {
+                match held.iter_mut().find(|(other, _)| *other == worker) {
                     Some((_, bytes)) => *bytes += slot.bytes,
-                    None => held.push((seat, slot.bytes)),
+                    None => held.push((worker, slot.bytes)),
                 }
             }
         }
-        held.retain(|(seat, _)| self.seats[*seat].takes_work());
-        let merit = |&(seat, bytes): &(SeatId, u64)| {
-            let affinity = if held.len() > 1 { self.affinity(job, seat) } else { 0 };
-            (bytes, affinity, Reverse(self.seats[seat].queued_seconds().to_bits()), seat)
+        held.retain(|(worker, _)| self.workers[*worker].takes_work());
+        let merit = |&(worker, bytes): &(WorkerId, u64)| {
+            let affinity = if held.len() > 1 { self.affinity(job, worker) } else { 0 };
+            (bytes, affinity, Reverse(self.workers[worker].queued_seconds().to_bits()), worker)
         };
-        held.iter().map(merit).max().map(|(.., seat)| seat)
+        held.iter().map(merit).max().map(|(.., worker)| worker)
     }
 
     /// The one worker at which all the job's missing inputs are under way.
-    fn maker_of_missing(&self, job: &Job) -> Option<SeatId> {
+    fn maker_of_missing(&self, job: &Job) -> Option<WorkerId> {
         if job.inputs.len() > CHAINED_INPUTS_MAX {
             return None;
         }
         let missing = job.inputs.iter().filter(|id| !self.values[id].exists());
         let mut makers = missing.map(|id| match self.tasks.get(&id.job())?.attempts[..] {
-            [(seat, _)] => Some(seat),
+            [(worker, _)] => Some(worker),
             _ => None,
         });
-        let seat = makers.next()??;
-        (makers.all(|other| other == Some(seat)) && self.seats[seat].takes_work()).then_some(seat)
+        let worker = makers.next()??;
+        (makers.all(|other| other == Some(worker)) && self.workers[worker].takes_work())
+            .then_some(worker)
     }
 
-    fn own_next(&self, seat: SeatId) -> Option<Rank> {
-        let own = &self.seats[seat];
+    fn own_next(&self, worker: WorkerId) -> Option<Rank> {
+        let own = &self.workers[worker];
         [&own.bound, &own.loose, &self.homeless]
             .into_iter()
             .filter_map(|queue| queue.first().copied())
             .min()
     }
 
-    fn loot(&self, thief: SeatId) -> Option<Rank> {
-        let victim = self.seats.iter().max_by_key(|seat| seat.loose.len())?;
+    fn loot(&self, thief: WorkerId) -> Option<Rank> {
+        let victim = self.workers.iter().max_by_key(|worker| worker.loose.len())?;
         let choices =
             victim.loose.iter().take(STEAL_CHOICES).filter(|(_, id)| self.suits(*id, thief));
         let cost = |job: &Job| self.bytes_to_move(job, thief) as i64 - self.affinity(job, thief);
         choices.min_by_key(|(_, id)| cost(&self.tasks[id].job)).copied()
     }
 
-    fn bytes_to_move(&self, job: &Job, seat: SeatId) -> u64 {
+    fn bytes_to_move(&self, job: &Job, worker: WorkerId) -> u64 {
         let slots = job.inputs.iter().map(|id| &self.values[id]);
-        let absent =
-            slots.filter(|slot| !slot.holders.contains(&seat) && !slot.awaited_at.contains(&seat));
+        let absent = slots
+            .filter(|slot| !slot.holders.contains(&worker) && !slot.awaited_at.contains(&worker));
         absent.map(|slot| slot.bytes).sum()
     }
 
@@ -187,31 +190,31 @@ impl Scheduler {
         inputs + job.op.outputs() as u64 * self.model_bytes
     }
 
-    fn suits(&self, id: JobId, seat: SeatId) -> bool {
+    fn suits(&self, id: JobId, worker: WorkerId) -> bool {
         let task = &self.tasks[&id];
-        !task.failed_at.contains(&seat)
-            && self.bytes_of(&task.job) <= self.seats[seat].capacity.cache_bytes
+        !task.failed_at.contains(&worker)
+            && self.bytes_of(&task.job) <= self.workers[worker].capacity.cache_bytes
     }
 
     /// False if the worker must first finish something.
-    fn try_send(&mut self, id: JobId, seat: SeatId, now: Instant) -> bool {
-        if !self.suits(id, seat) {
+    fn try_send(&mut self, id: JobId, worker: WorkerId, now: Instant) -> bool {
+        if !self.suits(id, worker) {
             return self.pass_on(id);
         }
         let job = Arc::clone(&self.tasks[&id].job);
         let bytes = self.bytes_of(&job);
-        if !self.seats[seat].has_room_for(bytes) {
+        if !self.workers[worker].has_room_for(bytes) {
             return false;
         }
         self.requeue(id, None);
         self.attempts += 1;
         let attempt = Attempt(self.attempts);
-        self.tasks.get_mut(&id).expect("it was queued").attempts.push((seat, attempt));
+        self.tasks.get_mut(&id).expect("it was queued").attempts.push((worker, attempt));
         // The job goes first, so that the worker knows not to evict its inputs.
         let flight = Flight { job: Arc::clone(&job), sent: now, bytes, is_cancelled: false };
-        self.seats[seat].take_off(attempt, flight);
-        job.inputs.iter().for_each(|&input| self.supply(input, seat));
-        self.cede_inputs(&job, seat);
+        self.workers[worker].take_off(attempt, flight);
+        job.inputs.iter().for_each(|&input| self.supply(input, worker));
+        self.cede_inputs(&job, worker);
         for output in outputs(&job) {
             self.satisfy(output);
             for waiter in
@@ -230,7 +233,7 @@ impl Scheduler {
             self.requeue(id, None);
             return true;
         }
-        let Some(other) = self.working().find(|&seat| self.suits(id, seat)) else {
+        let Some(other) = self.working().find(|&worker| self.suits(id, worker)) else {
             let bytes = self.bytes_of(&task.job);
             let cause = match task.failed_at[..] {
                 [] => format!(

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use jobs::{Job, JobError, JobId, ValueId};
 use sim_core::{LatestSaved, RunError, Saved};
 
-use super::{Scheduler, SeatId, Slot};
+use super::{Scheduler, Slot, WorkerId};
 
 /// A job that was at this many workers when they were lost is taken to be what kills them.
 const LOST_WORKERS_MAX: u32 = 8;
@@ -45,8 +45,8 @@ impl Lineage {
 
 impl Scheduler {
     /// Forgets all that a worker held and was doing.
-    pub fn lose(&mut self, seat: SeatId) {
-        let own = &mut self.seats[seat];
+    pub fn lose(&mut self, worker: WorkerId) {
+        let own = &mut self.workers[worker];
         own.load.is_connected = false;
         own.commands.clear();
         for (attempt, flight) in std::mem::take(&mut own.flights) {
@@ -66,10 +66,10 @@ impl Scheduler {
             }
         }
         for slot in self.values.values_mut() {
-            slot.holders.retain(|holder| *holder != seat);
-            slot.strays.retain(|stray| *stray != seat);
-            slot.awaited_at.retain(|waiting| *waiting != seat);
-            slot.asked = slot.asked.filter(|&asked| asked != seat);
+            slot.holders.retain(|holder| *holder != worker);
+            slot.strays.retain(|stray| *stray != worker);
+            slot.awaited_at.retain(|waiting| *waiting != worker);
+            slot.asked = slot.asked.filter(|&asked| asked != worker);
         }
         self.needs_recovery = true;
     }
@@ -98,7 +98,7 @@ impl Scheduler {
             if task.missing > 0 || task.order.is_none() {
                 task.attempts
                     .drain(..)
-                    .for_each(|(seat, attempt)| self.seats[seat].cancel(attempt));
+                    .for_each(|(worker, attempt)| self.workers[worker].cancel(attempt));
             }
         }
         for slot in self.values.values_mut() {
@@ -111,8 +111,8 @@ impl Scheduler {
             self.enqueue(id);
             let task = &self.tasks[&id];
             let job = Arc::clone(&task.job);
-            for (seat, _) in task.attempts.clone() {
-                job.inputs.iter().for_each(|&input| self.supply(input, seat));
+            for (worker, _) in task.attempts.clone() {
+                job.inputs.iter().for_each(|&input| self.supply(input, worker));
             }
         }
         needed.into_iter().for_each(|id| self.satisfy(id));

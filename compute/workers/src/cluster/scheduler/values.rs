@@ -6,7 +6,7 @@ use jobs::{JobError, JobId, Value, ValueId};
 use sim_core::{Delivery, Ticket};
 use smallvec::SmallVec;
 
-use super::{Scheduler, SeatId};
+use super::{Scheduler, WorkerId};
 use crate::exchange::{Command, FIRST_OBSERVER, weigh};
 use pools::disk_failure;
 
@@ -23,13 +23,13 @@ pub(super) struct Slot {
     /// In this process: in memory, or in the spill file.
     pub copy: Option<Value>,
     /// The workers that have it, or will before they see any later command.
-    pub holders: SmallVec<[SeatId; 2]>,
+    pub holders: SmallVec<[WorkerId; 2]>,
     /// The workers that may have it from an attempt that was called off.
-    pub strays: Vec<SeatId>,
+    pub strays: Vec<WorkerId>,
     /// The worker that was asked to send it.
-    pub asked: Option<SeatId>,
+    pub asked: Option<WorkerId>,
     /// The workers to pass it on to.
-    pub awaited_at: SmallVec<[SeatId; 1]>,
+    pub awaited_at: SmallVec<[WorkerId; 1]>,
     /// With the number of each one's order.
     pub tickets: Vec<(Ticket, u64)>,
     /// The tasks that have it as an input, and those of them that count it as missing.
@@ -53,7 +53,7 @@ impl Scheduler {
         self.values.get_mut(&id).expect("an order names a value that is unknown or released")
     }
 
-    pub(super) fn receive(&mut self, seat: SeatId, id: ValueId, value: Value, evicted: bool) {
+    pub(super) fn receive(&mut self, worker: WorkerId, id: ValueId, value: Value, evicted: bool) {
         if !self.values.contains_key(&id) {
             return;
         }
@@ -61,11 +61,11 @@ impl Scheduler {
         let slot = self.slot(id);
         slot.asked = None;
         if evicted {
-            slot.holders.retain(|holder| *holder != seat);
+            slot.holders.retain(|holder| *holder != worker);
             // A job that needs it there may have crossed the eviction.
-            let mut flights = self.seats[seat].flights.values();
+            let mut flights = self.workers[worker].flights.values();
             if flights.any(|flight| !flight.is_cancelled && flight.job.inputs.contains(&id)) {
-                self.supply(id, seat);
+                self.supply(id, worker);
             }
         }
         // A value that comes ahead of its job's `Done` is not yet known to be at its maker.
@@ -77,10 +77,10 @@ impl Scheduler {
     }
 
     /// Gets a value to a worker, unless it is there or will be made there.
-    pub(super) fn supply(&mut self, id: ValueId, seat: SeatId) {
+    pub(super) fn supply(&mut self, id: ValueId, worker: WorkerId) {
         let slot = self.slot(id);
-        if slot.exists() && !slot.holders.contains(&seat) && !slot.awaited_at.contains(&seat) {
-            slot.awaited_at.push(seat);
+        if slot.exists() && !slot.holders.contains(&worker) && !slot.awaited_at.contains(&worker) {
+            slot.awaited_at.push(worker);
             self.satisfy(id);
         }
     }
@@ -96,10 +96,10 @@ impl Scheduler {
             Ok(floats) => Value::Host(floats),
             Err(error) => return self.fail_on_disk(error),
         };
-        for seat in std::mem::take(&mut slot.awaited_at) {
-            if !slot.holders.contains(&seat) {
-                slot.holders.push(seat);
-                self.seats[seat].commands.push(Command::Put(id, value.clone()));
+        for worker in std::mem::take(&mut slot.awaited_at) {
+            if !slot.holders.contains(&worker) {
+                slot.holders.push(worker);
+                self.workers[worker].commands.push(Command::Put(id, value.clone()));
             }
         }
         for (ticket, number) in std::mem::take(&mut slot.tickets) {
@@ -114,11 +114,12 @@ impl Scheduler {
             return;
         };
         // The holder that was heard from last is the least likely to be frozen.
-        let holder = slot.holders.iter().copied().max_by_key(|&seat| self.seats[seat].last_heard);
+        let holder =
+            slot.holders.iter().copied().max_by_key(|&worker| self.workers[worker].last_heard);
         let maker = || Some(self.tasks.get(&id.job())?.attempts.first()?.0);
         slot.asked = holder.or_else(maker);
-        if let Some(seat) = slot.asked.filter(|_| id.job() < FIRST_OBSERVER) {
-            self.seats[seat].commands.push(Command::Send(id));
+        if let Some(worker) = slot.asked.filter(|_| id.job() < FIRST_OBSERVER) {
+            self.workers[worker].commands.push(Command::Send(id));
         }
     }
 
@@ -130,16 +131,16 @@ impl Scheduler {
             && let Some(slot) = self.values.remove(&id)
         {
             self.copies_bytes -= slot.bytes_in_memory();
-            slot.holders.into_iter().chain(slot.strays).for_each(|seat| self.discard(id, seat));
+            slot.holders.into_iter().chain(slot.strays).for_each(|worker| self.discard(id, worker));
         }
     }
 
     /// A worker that is making the value again keeps it until that attempt has landed. Otherwise
     /// the command could cross the answer, and take away what the answer says is there.
-    pub(super) fn discard(&mut self, id: ValueId, seat: SeatId) {
+    pub(super) fn discard(&mut self, id: ValueId, worker: WorkerId) {
         let attempts = self.tasks.get(&id.job()).map_or(&[][..], |task| &task.attempts);
-        if attempts.iter().all(|&(maker, _)| maker != seat) {
-            self.seats[seat].commands.push(Command::Drop(id));
+        if attempts.iter().all(|&(maker, _)| maker != worker) {
+            self.workers[worker].commands.push(Command::Drop(id));
         }
     }
 
@@ -156,7 +157,7 @@ impl Scheduler {
     pub(super) fn shed_copy(&mut self, id: ValueId) {
         let Some(slot) = self.values.get_mut(&id) else { return };
         let Some(Value::Host(floats)) = &slot.copy else { return };
-        let is_spare = slot.holders.iter().any(|&holder| self.seats[holder].takes_work());
+        let is_spare = slot.holders.iter().any(|&holder| self.workers[holder].takes_work());
         let budget = self.spill.budget_bytes() / BUDGET_OVER_COPIES;
         if is_spare && self.copies_bytes > budget.min(SPARE_BYTES_MAX) {
             slot.copy = None;

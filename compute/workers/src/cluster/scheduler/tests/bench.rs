@@ -7,9 +7,9 @@ use std::time::{Duration, Instant};
 use jobs::{Compressor, Draw, Floats, Job, JobId, Op, Value, ValueId, Values};
 use sim_core::{LatestSaved, Order, RunError, Saved, Ticket};
 
-use super::super::{Capacity, Scheduler, SeatId};
-use crate::exchange::{Attempt, Command, Event, outputs};
-use crate::executor::Stock;
+use super::super::{Capacity, Scheduler, WorkerId};
+use crate::exchange::{Attempt, Command, WorkerEvent, outputs};
+use crate::executor::ValueCache;
 use pools::{MemoryBudget, Spill};
 
 pub const MODEL_ELEMENTS: u32 = 600;
@@ -33,17 +33,17 @@ pub struct Bench {
 
 #[derive(Default)]
 pub struct Machine {
-    pub seat: Option<SeatId>,
+    pub worker: Option<WorkerId>,
     pub budget_bytes: u64,
     pub fails: bool,
     pub computed: Vec<JobId>,
     pub values_received: usize,
     /// The inputs that a backend could have overwritten.
     pub inputs_owned: usize,
-    pub stock: Stock,
+    pub value_cache: ValueCache,
     pub inbox: VecDeque<Command>,
     running: Option<(Attempt, Arc<Job>, Values)>,
-    outbox: VecDeque<Event>,
+    outbox: VecDeque<WorkerEvent>,
 }
 
 struct Snapshot(u64, BTreeMap<ValueId, Floats>);
@@ -103,8 +103,8 @@ impl Bench {
 
     pub fn start(&mut self, machine: usize, budget_bytes: u64) {
         let capacity = Capacity { threads: 1, slots: 1, cache_bytes: 100 * MODEL_BYTES };
-        let seat = Some(self.scheduler.join(&format!("w{machine}"), capacity, self.now));
-        self.machines[machine] = Machine { seat, budget_bytes, ..Machine::default() };
+        let worker = Some(self.scheduler.join(&format!("w{machine}"), capacity, self.now));
+        self.machines[machine] = Machine { worker, budget_bytes, ..Machine::default() };
         self.dispatch();
     }
 
@@ -114,12 +114,16 @@ impl Bench {
     }
 
     pub fn kill(&mut self, machine: usize) {
-        self.machines[machine].seat.take().into_iter().for_each(|seat| self.scheduler.lose(seat));
+        self.machines[machine]
+            .worker
+            .take()
+            .into_iter()
+            .for_each(|worker| self.scheduler.lose(worker));
         self.dispatch();
     }
 
     pub fn drain(&mut self, machine: usize) {
-        self.machines[machine].outbox.push_back(Event::Draining);
+        self.machines[machine].outbox.push_back(WorkerEvent::Draining);
     }
 
     pub fn compute(&mut self, op: Op, inputs: &[ValueId], flops: u64) -> ValueId {
@@ -179,8 +183,8 @@ impl Bench {
         let own = &mut self.machines[machine];
         if let Some(command) = own.inbox.pop_front() {
             own.values_received += usize::from(matches!(command, Command::Put(..)));
-            own.stock.obey(command).unwrap();
-            own.stock.trim(own.budget_bytes);
+            own.value_cache.obey(command).unwrap();
+            own.value_cache.trim(own.budget_bytes);
         }
     }
 
@@ -188,7 +192,7 @@ impl Bench {
     pub fn work(&mut self, machine: usize) {
         let own = &mut self.machines[machine];
         let Some((attempt, job, inputs)) = own.running.take() else {
-            own.running = own.stock.claim();
+            own.running = own.value_cache.claim();
             return;
         };
         let inputs: Vec<_> = inputs.into_iter().map(|input| input.to_host().unwrap()).collect();
@@ -197,25 +201,25 @@ impl Bench {
             compute(&job.op, inputs.iter().map(|input| &**input)).into_iter().map(Value::from);
         let result = if own.fails { Err("it is broken".to_owned()) } else { Ok(values.collect()) };
         own.computed.push(job.id);
-        own.stock.finish(attempt, result, job.flops / 5);
-        own.stock.trim(own.budget_bytes);
+        own.value_cache.finish(attempt, result, job.flops / 5);
+        own.value_cache.trim(own.budget_bytes);
     }
 
     /// The scheduler hears one event.
     pub fn hear(&mut self, machine: usize) {
         let own = &mut self.machines[machine];
-        own.outbox.extend(own.stock.events.drain(..));
-        let Some(seat) = own.seat else { return };
+        own.outbox.extend(own.value_cache.events.drain(..));
+        let Some(worker) = own.worker else { return };
         if let Some(event) = own.outbox.pop_front() {
-            self.scheduler.hear(seat, event, self.started, self.now);
+            self.scheduler.hear(worker, event, self.started, self.now);
         }
     }
 
     /// It also lets the machine go if that has drained, and sends commands.
     pub fn tell(&mut self, machine: usize) {
         self.hear(machine);
-        let Some(seat) = self.machines[machine].seat else { return };
-        if self.scheduler.has_drained(seat) {
+        let Some(worker) = self.machines[machine].worker else { return };
+        if self.scheduler.has_drained(worker) {
             self.kill(machine);
         }
         self.dispatch();
@@ -255,8 +259,8 @@ impl Bench {
 
     fn dispatch(&mut self) {
         self.scheduler.dispatch(self.now);
-        for (seat, commands) in self.scheduler.commands() {
-            let machine = self.machines.iter_mut().find(|machine| machine.seat == Some(seat));
+        for (worker, commands) in self.scheduler.commands() {
+            let machine = self.machines.iter_mut().find(|machine| machine.worker == Some(worker));
             machine.expect("commands go to a living worker").inbox.extend(commands);
         }
     }

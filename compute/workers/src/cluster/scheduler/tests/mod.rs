@@ -126,7 +126,7 @@ fn a_worker_that_drains_leaves_nothing_to_recompute() {
     bench.settle(&[0]).unwrap();
     bench.drain(0);
     (0..20).for_each(|_| bench.turn(&[0]));
-    assert_eq!(bench.machines[0].seat, None);
+    assert_eq!(bench.machines[0].worker, None);
     bench.fetch(last);
     bench.settle(&[]).unwrap();
 }
@@ -221,7 +221,7 @@ fn simulate(seed: u64) {
     let (mut frozen, mut kills_left) = (vec![false; machines.len()], 7);
     for _ in 0..4000 {
         let machine = random.below(machines.len());
-        let is_alive = bench.machines[machine].seat.is_some();
+        let is_alive = bench.machines[machine].worker.is_some();
         match random.below(1000) {
             0..60 if bench.orders < bench.finished + 60 => order_something(&mut bench, &mut random),
             60..100 => bench.poll().unwrap(),
@@ -247,7 +247,7 @@ fn simulate(seed: u64) {
         bench.turn(&machines);
     }
     for &machine in &machines {
-        if bench.machines[machine].seat.is_none() {
+        if bench.machines[machine].worker.is_none() {
             bench.start(machine, u64::MAX);
         }
     }
@@ -260,10 +260,10 @@ fn simulate(seed: u64) {
     }
     assert!(bench.scheduler.values.is_empty() && bench.scheduler.tasks.is_empty());
     assert_eq!(bench.scheduler.copies_bytes, 0);
-    let living = bench.machines.iter().filter(|machine| machine.seat.is_some());
+    let living = bench.machines.iter().filter(|machine| machine.worker.is_some());
     assert!(
         living
-            .map(|machine| (machine.stock.bytes, machine.stock.queued()))
+            .map(|machine| (machine.value_cache.bytes, machine.value_cache.queued()))
             .all(|left| left == (0, 0))
     );
 }

@@ -31,7 +31,7 @@ pub(crate) struct Capacity {
     pub cache_bytes: u64,
 }
 
-pub(super) struct Seat {
+pub(super) struct WorkerSlot {
     pub load: WorkerLoad,
     pub capacity: Capacity,
     /// This run's part of its cache.
@@ -59,7 +59,7 @@ pub(super) struct Flight {
     pub is_cancelled: bool,
 }
 
-impl Seat {
+impl WorkerSlot {
     pub fn new(name: &str, capacity: Capacity, now: Instant) -> Self {
         Self {
             load: WorkerLoad { name: name.to_owned(), ..WorkerLoad::default() },

@@ -31,7 +31,7 @@ pub(crate) fn content_of(message: &impl serde::Serialize) -> Value {
 }
 
 /// The world from the side of the device whose hook is running.
-pub trait Host {
+pub trait Simulator {
     /// That device.
     fn device(&self) -> DeviceId;
     /// The number of devices, a server aside.

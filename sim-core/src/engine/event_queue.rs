@@ -9,7 +9,7 @@ use foldhash::HashMap;
 use super::post::Message;
 
 /// Anything but an opening, which comes straight from the trace, and churn.
-pub(super) enum Happening {
+pub(super) enum ScheduledEvent {
     WorkEnds(DeviceId),
     Departs(Box<Message>),
     Arrives(Box<Message>),
@@ -39,22 +39,22 @@ pub(super) enum Rank {
 }
 
 struct Entry {
-    /// The time, the rank and the [turn](Agenda::turn) in one number, which compares quickly; then
+    /// The time, the rank and the [turn](EventQueue::turn) in one number, which compares quickly; then
     /// what breaks the last tie.
     key: (u128, u64),
     rank: Rank,
-    happening: Happening,
+    scheduled: ScheduledEvent,
 }
 
 /// A turn is a wave and a lot of 32 bits, and leaves three bits for the rank.
 const WAVE_MAX: u32 = (1 << 29) - 1;
 
-/// Zero-delay happenings at one instant beyond which a run is taken to be stuck there.
+/// Zero-delay events at one instant beyond which a run is taken to be stuck there.
 const AT_ONCE_MAX: u64 = 1_000_000;
 /// What each device, and each encounter that opens, adds to that.
 const AT_ONCE_EACH: u64 = 64;
 
-pub(super) struct Agenda {
+pub(super) struct EventQueue {
     entries: BinaryHeap<Entry>,
     added: u64,
     /// The timers of a device and tag that were added before this number do not count.
@@ -69,7 +69,7 @@ pub(super) struct Agenda {
     at_once_left: u64,
 }
 
-impl Agenda {
+impl EventQueue {
     pub fn new(devices: usize, seed: u64) -> Self {
         let at_once_max = AT_ONCE_MAX + AT_ONCE_EACH * devices as u64;
         let (entries, cancelled) = Default::default();
@@ -86,24 +86,24 @@ impl Agenda {
         }
     }
 
-    pub fn add(&mut self, time: Time, happening: Happening) {
-        let (rank, tie) = match &happening {
-            Happening::WorkEnds(_) | Happening::Departs(_) => (Rank::Work, self.added),
-            Happening::Arrives(message) => (Rank::Arrival, message.id),
-            Happening::Closes(index) => (Rank::Closing, u64::from(*index)),
-            Happening::LinkMayClose(message) => (Rank::Loss, message.id),
-            Happening::FindsGone { .. } => (Rank::Presence, self.added),
-            Happening::Timer(..) => (Rank::Timer, self.added),
+    pub fn add(&mut self, time: Time, scheduled: ScheduledEvent) {
+        let (rank, tie) = match &scheduled {
+            ScheduledEvent::WorkEnds(_) | ScheduledEvent::Departs(_) => (Rank::Work, self.added),
+            ScheduledEvent::Arrives(message) => (Rank::Arrival, message.id),
+            ScheduledEvent::Closes(index) => (Rank::Closing, u64::from(*index)),
+            ScheduledEvent::LinkMayClose(message) => (Rank::Loss, message.id),
+            ScheduledEvent::FindsGone { .. } => (Rank::Presence, self.added),
+            ScheduledEvent::Timer(..) => (Rank::Timer, self.added),
         };
-        let turn = match &happening {
-            Happening::Arrives(message) => self.turn(time, [message.from, message.to]),
-            Happening::Timer(device, _) => self.turn(time, [*device; 2]),
+        let turn = match &scheduled {
+            ScheduledEvent::Arrives(message) => self.turn(time, [message.from, message.to]),
+            ScheduledEvent::Timer(device, _) => self.turn(time, [*device; 2]),
             _ => 0,
         };
         self.added += 1;
         self.at_once_left = self.at_once_left.saturating_sub((time == self.now).into());
         let order = u128::from(time.nanos()) << 64 | u128::from((rank as u64) << 61 | turn);
-        self.entries.push(Entry { key: (order, tie), rank, happening });
+        self.entries.push(Entry { key: (order, tie), rank, scheduled });
     }
 
     /// Arrivals and timers of one instant come in waves, each being those that the wave before has
@@ -127,7 +127,7 @@ impl Agenda {
         }
     }
 
-    /// When the first happening is due.
+    /// When the first event is due.
     pub fn peek(&mut self) -> Option<(Time, Rank)> {
         while self.entries.peek()?.is_among(&self.cancelled) {
             self.entries.pop();
@@ -135,11 +135,11 @@ impl Agenda {
         self.entries.peek().map(|entry| (Time::from_nanos((entry.key.0 >> 64) as u64), entry.rank))
     }
 
-    /// Takes what [`Agenda::peek`] has just announced.
-    pub fn pop(&mut self) -> Happening {
-        let entry = self.entries.pop().expect("a happening was announced");
+    /// Takes what [`EventQueue::peek`] has just announced.
+    pub fn pop(&mut self) -> ScheduledEvent {
+        let entry = self.entries.pop().expect("an event was announced");
         self.wave = self.wave.max((entry.key.0 >> 32) as u32 & WAVE_MAX);
-        entry.happening
+        entry.scheduled
     }
 
     /// Notes that the run has got somewhere: to a later time, or to a new round.
@@ -167,7 +167,7 @@ pub(super) fn mix(state: u64, word: u64) -> u64 {
 
 impl Entry {
     fn is_among(&self, cancelled: &HashMap<(DeviceId, u64), u64>) -> bool {
-        let Happening::Timer(device, tag) = self.happening else { return false };
+        let ScheduledEvent::Timer(device, tag) = self.scheduled else { return false };
         cancelled.get(&(device, tag)).is_some_and(|&before| self.key.1 < before)
     }
 }
@@ -199,13 +199,14 @@ mod tests {
 
     #[test]
     fn timeouts_that_are_always_cancelled_take_bounded_room_and_spare_other_timers() {
-        let (mut agenda, device, late) = (Agenda::new(1, 0), DeviceId(0), Time::from_seconds(9.0));
-        agenda.add(late, Happening::Timer(device, 0));
+        let (mut event_queue, device, late) =
+            (EventQueue::new(1, 0), DeviceId(0), Time::from_seconds(9.0));
+        event_queue.add(late, ScheduledEvent::Timer(device, 0));
         for tag in 1..=1000 {
-            agenda.add(Time::from_seconds(1.0), Happening::Timer(device, tag));
-            agenda.cancel_timers(device, tag);
-            assert!(agenda.entries.len() + agenda.cancelled.len() < 10);
+            event_queue.add(Time::from_seconds(1.0), ScheduledEvent::Timer(device, tag));
+            event_queue.cancel_timers(device, tag);
+            assert!(event_queue.entries.len() + event_queue.cancelled.len() < 10);
         }
-        assert_eq!(agenda.peek(), Some((late, Rank::Timer)));
+        assert_eq!(event_queue.peek(), Some((late, Rank::Timer)));
     }
 }

@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use jobs::{Job, Value, ValueId, Values};
 use smallvec::SmallVec;
 
-use crate::exchange::{Attempt, Command, Event, FIRST_OBSERVER, outputs, weigh};
+use crate::exchange::{Attempt, Command, FIRST_OBSERVER, WorkerEvent, outputs, weigh};
 
 /// A value this small is sent unasked, which saves a round trip whenever it is needed elsewhere.
 const UNASKED_BYTES_MAX: u64 = 1024;
@@ -16,9 +16,9 @@ const UNASKED_BYTES_MAX: u64 = 1024;
 const SLOT_BYTES: u64 = 200;
 
 #[derive(Default)]
-pub(crate) struct Stock {
+pub(crate) struct ValueCache {
     pub bytes: u64,
-    pub events: Vec<Event>,
+    pub events: Vec<WorkerEvent>,
     /// Whether someone may be waiting for one of the events.
     pub is_urgent: bool,
     slots: HashMap<ValueId, Slot>,
@@ -56,7 +56,7 @@ impl Slot {
     }
 }
 
-impl Stock {
+impl ValueCache {
     pub fn queued(&self) -> usize {
         self.queued.len()
     }
@@ -79,7 +79,7 @@ impl Stock {
                 Some(Slot { value: Some(value), is_ceded, .. }) => {
                     *is_ceded = false;
                     let value = value.clone();
-                    self.tell(Event::Value { id, value, evicted: false });
+                    self.tell(WorkerEvent::Value { id, value, evicted: false });
                 }
                 Some(slot) => (slot.is_wanted, slot.is_ceded) = (slot.makers > 0, false),
                 None => {}
@@ -97,11 +97,11 @@ impl Stock {
                 }
                 Some(_) => {
                     self.retire(attempt);
-                    self.tell(Event::Cancelled(attempt));
+                    self.tell(WorkerEvent::Cancelled(attempt));
                 }
                 None => {}
             },
-            Command::Ping(number) => self.tell(Event::Pong(number)),
+            Command::Ping(number) => self.tell(WorkerEvent::Pong(number)),
         }
         Ok(())
     }
@@ -131,8 +131,8 @@ impl Stock {
         let Queued { job, is_cancelled, .. } = &self.queued[&attempt];
         let job = Arc::clone(job);
         match result {
-            _ if *is_cancelled => self.tell(Event::Cancelled(attempt)),
-            Err(cause) => self.tell(Event::Failed(attempt, cause)),
+            _ if *is_cancelled => self.tell(WorkerEvent::Cancelled(attempt)),
+            Err(cause) => self.tell(WorkerEvent::Failed(attempt, cause)),
             Ok(values) => {
                 let output_bytes = values.iter().map(weigh).collect();
                 for (id, value) in outputs(&job).zip(values) {
@@ -141,12 +141,16 @@ impl Stock {
                     let is_small =
                         matches!(value, Value::Host(_)) && weigh(&value) <= UNASKED_BYTES_MAX;
                     if is_wanted || is_small || job.id >= FIRST_OBSERVER {
-                        self.events.push(Event::Value { id, value: value.clone(), evicted: false });
+                        self.events.push(WorkerEvent::Value {
+                            id,
+                            value: value.clone(),
+                            evicted: false,
+                        });
                     }
                     self.is_urgent |= is_wanted;
                     self.store(id, value);
                 }
-                self.events.push(Event::Done { attempt, output_bytes, nanos });
+                self.events.push(WorkerEvent::Done { attempt, output_bytes, nanos });
             }
         }
         self.retire(attempt);
@@ -166,11 +170,11 @@ impl Stock {
                 break;
             }
             let value = self.take(id).expect("it holds a value");
-            self.tell(Event::Value { id, value, evicted: true });
+            self.tell(WorkerEvent::Value { id, value, evicted: true });
         }
     }
 
-    fn tell(&mut self, event: Event) {
+    fn tell(&mut self, event: WorkerEvent) {
         self.events.push(event);
         self.is_urgent = true;
     }
@@ -219,7 +223,7 @@ impl Stock {
             self.queued.remove(&attempt).expect("it is queued");
         // One that has been put or made again since is not gone.
         let is_gone = |id: &ValueId| self.slots.get(id).is_none_or(|slot| slot.value.is_none());
-        self.events.extend(spent.into_iter().filter(is_gone).map(Event::Spent));
+        self.events.extend(spent.into_iter().filter(is_gone).map(WorkerEvent::Spent));
         if !is_cancelled {
             self.ready.remove(&attempt);
             self.let_go(attempt, &job);

@@ -11,9 +11,9 @@ use native::Workload;
 use run_store::ScoredOn;
 use serde_json::json;
 use sha2::{Digest, Sha256};
-use sim_core::{Cadence, Contacts, Exam};
+use sim_core::{Cadence, Contacts, EvaluationPlan};
 
-use super::Materials;
+use super::LoadedInputs;
 use crate::scenario::{Scenario, Scored};
 
 /// # Errors
@@ -22,14 +22,14 @@ pub(super) fn prepare(
     scenario: &Scenario,
     cadence: Cadence,
     plan: Plan,
-    materials: &mut Materials,
-) -> Result<Exam, String> {
-    check_cadence(cadence, plan, &materials.contacts)?;
-    check_target(scenario, cadence, materials)?;
-    let (settings, devices) = (&scenario.evaluation, materials.contacts.devices() as u32);
+    loaded_inputs: &mut LoadedInputs,
+) -> Result<EvaluationPlan, String> {
+    check_cadence(cadence, plan, &loaded_inputs.contacts)?;
+    check_target(scenario, cadence, loaded_inputs)?;
+    let (settings, devices) = (&scenario.evaluation, loaded_inputs.contacts.devices() as u32);
     let draws_samples = settings.samples.or(settings.samples_per_label).is_some();
-    if materials.data_seed != DataSettings::DEFAULT_SEED
-        && !materials.is_data_drawn
+    if loaded_inputs.data_seed != DataSettings::DEFAULT_SEED
+        && !loaded_inputs.is_data_drawn
         && !draws_samples
     {
         return Err(
@@ -38,7 +38,7 @@ pub(super) fn prepare(
         );
     }
     let server = plan.server.map(|_| DeviceId(devices));
-    let has_own_sets = settings.on == Scored::HeldOut || goal_labels(materials).is_some();
+    let has_own_sets = settings.on == Scored::HeldOut || goal_labels(loaded_inputs).is_some();
     let scored = match server {
         Some(_) if !has_own_sets && settings.devices.is_some() => {
             return Err("evaluation.devices: the server's model is scored, on the same samples \
@@ -51,29 +51,33 @@ pub(super) fn prepare(
             some_of(all, settings.devices, scenario.partition_seed(), "scored devices")
         }
     };
-    let mut exam =
-        Exam { cadence, metrics: metrics(scenario, materials), server, ..Exam::default() };
-    let mut sets = Sets::new(scenario, materials)?;
+    let mut evaluation_plan = EvaluationPlan {
+        cadence,
+        metrics: metrics(scenario, loaded_inputs),
+        server,
+        ..EvaluationPlan::default()
+    };
+    let mut sets = Sets::new(scenario, loaded_inputs)?;
     for &device in &scored {
         if let Some(set) = sets.of(device) {
-            exam.candidates.push((DeviceId(device), set));
+            evaluation_plan.candidates.push((DeviceId(device), set));
         }
     }
-    exam.sample_sets = sets.sets;
-    if exam.candidates.is_empty() {
+    evaluation_plan.sample_sets = sets.sets;
+    if evaluation_plan.candidates.is_empty() {
         let problem = "none of the chosen devices has a sample to be scored on";
         return Err(format!("evaluation: {problem}; choose more devices or samples"));
     }
-    if let left_out @ 1.. = scored.len() - exam.candidates.len() {
+    if let left_out @ 1.. = scored.len() - evaluation_plan.candidates.len() {
         let warning = format!(
             "{left_out} device(s) have no samples to be scored on, and are left out of the metrics"
         );
-        materials.warnings.push(warning);
+        loaded_inputs.warnings.push(warning);
     }
-    Ok(exam)
+    Ok(evaluation_plan)
 }
 
-pub(super) fn scored_on(scenario: &Scenario, materials: &Materials) -> ScoredOn {
+pub(super) fn scored_on(scenario: &Scenario, loaded_inputs: &LoadedInputs) -> ScoredOn {
     let settings = &scenario.evaluation;
     let split = match settings.on {
         Scored::Test => "test",
@@ -84,21 +88,21 @@ pub(super) fn scored_on(scenario: &Scenario, materials: &Materials) -> ScoredOn 
         split: split.to_owned(),
         samples: settings.samples,
         samples_per_label: settings.samples_per_label,
-        goal_labels: goal_labels(materials).filter(|_| settings.on != Scored::HeldOut),
-        content: Some(content(scenario, materials)),
+        goal_labels: goal_labels(loaded_inputs).filter(|_| settings.on != Scored::HeldOut),
+        content: Some(content(scenario, loaded_inputs)),
     }
 }
 
 /// Features are left out, since the same samples may be scaled or described in other ways. Held-out
 /// samples move with each seed's partition, and count as the training samples that they come from.
-fn content(scenario: &Scenario, materials: &Materials) -> String {
+fn content(scenario: &Scenario, loaded_inputs: &LoadedInputs) -> String {
     let split = match scenario.evaluation.on {
         Scored::Test => Split::Test,
         Scored::Validation => Split::Validation,
         Scored::HeldOut => Split::Train,
     };
-    let source = json!([json!(scenario.data)["dataset"], materials.data_seed]).to_string();
-    let targets: &[u8] = match &materials.workload.dataset().split(split).targets {
+    let source = json!([json!(scenario.data)["dataset"], loaded_inputs.data_seed]).to_string();
+    let targets: &[u8] = match &loaded_inputs.workload.dataset().split(split).targets {
         Targets::Labels(labels) => bytemuck::cast_slice(labels),
         Targets::Values(values) => bytemuck::cast_slice(values),
     };
@@ -107,9 +111,9 @@ fn content(scenario: &Scenario, materials: &Materials) -> String {
 }
 
 /// The size of a device's goal, which is the same for all, unless they want every label.
-fn goal_labels(materials: &Materials) -> Option<u32> {
-    let count = materials.workload.partition().goal_labels.of(0).len();
-    (1..materials.labels().len()).contains(&count).then_some(count as u32)
+fn goal_labels(loaded_inputs: &LoadedInputs) -> Option<u32> {
+    let count = loaded_inputs.workload.partition().goal_labels.of(0).len();
+    (1..loaded_inputs.labels().len()).contains(&count).then_some(count as u32)
 }
 
 fn check_cadence(cadence: Cadence, plan: Plan, contacts: &Contacts) -> Result<(), String> {
@@ -128,7 +132,7 @@ fn check_cadence(cadence: Cadence, plan: Plan, contacts: &Contacts) -> Result<()
 fn check_target(
     scenario: &Scenario,
     cadence: Cadence,
-    materials: &Materials,
+    loaded_inputs: &LoadedInputs,
 ) -> Result<(), String> {
     match scenario.stop.and_then(|stop| stop.score) {
         Some(_) if cadence == Cadence::AtEnd => {
@@ -136,7 +140,7 @@ fn check_target(
             is none before the end; set evaluation.every_rounds, every_seconds or every_encounters"
                 .to_owned())
         }
-        Some(score) if score > 1.0 && materials.has_labels() => Err(format!(
+        Some(score) if score > 1.0 && loaded_inputs.has_labels() => Err(format!(
             "stop.score: an accuracy is at most 1, so {score} is never reached; write 97% as 0.97"
         )),
         _ => Ok(()),
@@ -144,12 +148,12 @@ fn check_target(
 }
 
 /// The headline metric comes first.
-fn metrics(scenario: &Scenario, materials: &Materials) -> Vec<Metric> {
+fn metrics(scenario: &Scenario, loaded_inputs: &LoadedInputs) -> Vec<Metric> {
     let mut metrics = Vec::new();
-    if materials.has_labels() {
+    if loaded_inputs.has_labels() {
         metrics.extend([Metric::Accuracy, Metric::MacroF1]);
     }
-    if !materials.has_labels() || scenario.training.loss == Some(Loss::Mse) {
+    if !loaded_inputs.has_labels() || scenario.training.loss == Some(Loss::Mse) {
         metrics.extend([Metric::Mse, Metric::Mae]);
     }
     metrics.push(Metric::Loss);
@@ -178,8 +182,8 @@ struct Sets<'a> {
 }
 
 impl<'a> Sets<'a> {
-    fn new(scenario: &'a Scenario, materials: &'a Materials) -> Result<Self, String> {
-        let (workload, seed) = (&*materials.workload, materials.data_seed);
+    fn new(scenario: &'a Scenario, loaded_inputs: &'a LoadedInputs) -> Result<Self, String> {
+        let (workload, seed) = (&*loaded_inputs.workload, loaded_inputs.data_seed);
         let (split, remedy) = match scenario.evaluation.on {
             Scored::Test => (Some(Split::Test), "data.test_fraction"),
             Scored::Validation => (Some(Split::Validation), "data.validation_fraction"),

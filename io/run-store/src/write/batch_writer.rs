@@ -10,18 +10,18 @@ use sim_core::{Record, RunError, WorkerLoad, describe_divergence};
 use sqlx::{Connection, Sqlite, Transaction};
 
 use super::Ending;
+use super::checkpoint_set::CheckpointSet;
 use super::insert::{all, insert};
 use super::load::write_load;
 use super::replay::Replay;
 use super::report::write_report;
 use super::rows::{write_evaluations, write_events, write_progress};
-use super::stacks::Stacks;
 use super::state_parts::{CutStates, StateParts};
 use super::states::LastStates;
 use crate::sharing::fold_log;
 use crate::{RunId, Store, StoreError, packed_jobs};
 
-pub(super) struct Scribe {
+pub(super) struct BatchWriter {
     pub store: Store,
     pub run: RunId,
     /// One more than the number of times that the run was resumed.
@@ -35,7 +35,7 @@ pub(super) struct Scribe {
     pub earlier_seconds: f64,
     pub earlier_workers: Vec<WorkerLoad>,
     pub replay: Replay,
-    pub stacks: Stacks,
+    pub checkpoint_set: CheckpointSet,
     /// `Some` if the run keeps no history.
     pub last_states: Option<LastStates>,
     pub state_parts: StateParts,
@@ -44,7 +44,7 @@ pub(super) struct Scribe {
     pub writing: Duration,
 }
 
-impl Scribe {
+impl BatchWriter {
     pub fn write(&mut self, mut batch: Vec<Record>) -> Result<(), StoreError> {
         let began = Instant::now();
         let cuts = match &mut self.last_states {
@@ -57,7 +57,7 @@ impl Scribe {
         let progress = self.replay.sift(&mut batch)?;
         self.last_states.iter_mut().for_each(|last| last.abridge(&mut batch));
         // Files and packing come first, so that other processes wait only for the rows.
-        let changes = self.stacks.write(&batch)?;
+        let changes = self.checkpoint_set.write(&batch)?;
         let mut lineage = Vec::new();
         for jobs in
             all!(batch, Record::Job(job, origin) => (job, origin)).chunks(packed_jobs::JOBS_MAX)
@@ -91,7 +91,7 @@ impl Scribe {
             self.is_log_ahead = !fold_log(self.store.sql(), !self.is_log_ahead)?;
         }
         self.writing += began.elapsed();
-        self.stacks.settle(&changes)
+        self.checkpoint_set.settle(&changes)
     }
 
     pub fn end(
@@ -132,7 +132,7 @@ impl Scribe {
             .bind(wall_seconds)
             .bind(run.0)
             .bind(serde_json::json!(warnings).to_string());
-        let changes = self.stacks.thin();
+        let changes = self.checkpoint_set.thin();
         let mut sql = transaction(&mut self.store, run, self.attempt)?;
         block_on(query.execute(&mut *sql))?;
         changes.write(&mut sql, run)?;
@@ -144,8 +144,8 @@ impl Scribe {
         }
         block_on(sql.commit())?;
         fold_log(self.store.sql(), true)?;
-        self.stacks.settle(&changes)?;
-        drop(self.stacks);
+        self.checkpoint_set.settle(&changes)?;
+        drop(self.checkpoint_set);
         drop(self.lock);
         Ok(self.store)
     }

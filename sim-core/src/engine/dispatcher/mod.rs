@@ -20,8 +20,8 @@ use super::distance::Distance;
 use super::evaluator::{Evaluator, Scores};
 use super::transcriber::{Notes, describe};
 use crate::{
-    Checkpoint, Delivery, Evaluation, Exam, LogEntry, Order, Origin, Pacing, Pool, Position,
-    Record, Recorder, Resumption, RunError, Ticket, Wait,
+    Checkpoint, Delivery, Evaluation, EvaluationPlan, LogEntry, Order, Origin, Pacing, Pool,
+    Position, Record, Recorder, Resumption, RunError, Ticket, Wait,
 };
 
 /// How far the loop may run ahead of the oldest unfinished order.
@@ -36,7 +36,7 @@ const BATCH_FLOPS: u64 = 50_000_000;
 const BATCH_EVENTS: u32 = 4096;
 const LOAD_INTERVAL: Duration = Duration::from_millis(500);
 
-pub(super) struct Feed<'a> {
+pub(super) struct Dispatcher<'a> {
     pub evaluator: Evaluator<'a>,
     /// Whether jobs are dropped, and so nothing is scored or kept.
     pub is_dry: bool,
@@ -98,17 +98,17 @@ enum Purpose {
     Keep(Option<u32>, ValueId),
 }
 
-impl<'a> Feed<'a> {
+impl<'a> Dispatcher<'a> {
     pub fn new(
         pool: &'a mut dyn Pool,
         recorder: &'a mut dyn Recorder,
         learner: &Learner,
-        exam: &'a Exam,
+        evaluation_plan: &'a EvaluationPlan,
         spacing: Spacing,
         resumption: Option<Resumption>,
     ) -> Self {
         Self {
-            evaluator: Evaluator::new(exam, &*learner.catalog),
+            evaluator: Evaluator::new(evaluation_plan, &*learner.catalog),
             is_dry: false,
             notes: None,
             divergence: Divergence::new(resumption.as_ref()),
@@ -199,7 +199,8 @@ impl<'a> Feed<'a> {
         position: &Position,
     ) -> Result<f32, RunError> {
         self.take_jobs(origin)?;
-        let number = self.read_with(|feed| Ok(feed.await_value(scalar, position)?[0]))?;
+        let number =
+            self.read_with(|dispatcher| Ok(dispatcher.await_value(scalar, position)?[0]))?;
         self.notes.iter_mut().for_each(|notes| notes.reads.push(number));
         Ok(number)
     }
@@ -252,9 +253,12 @@ impl<'a> Feed<'a> {
 
     /// Waits for the evaluation that has just begun, and gives the mean of its first metric.
     pub fn read_headline(&mut self, position: &Position) -> Result<f32, RunError> {
-        self.read_with(|feed| {
-            feed.wait_for(feed.sent.orders, position)?;
-            Ok(feed.last_evaluation.as_ref().map_or(f32::NAN, |last| last.spreads[0].mean as f32))
+        self.read_with(|dispatcher| {
+            dispatcher.wait_for(dispatcher.sent.orders, position)?;
+            Ok(dispatcher
+                .last_evaluation
+                .as_ref()
+                .map_or(f32::NAN, |last| last.spreads[0].mean as f32))
         })
     }
 

@@ -8,11 +8,11 @@ use sim_core::{Checkpoint, LatestSaved, Record};
 use sqlx::SqliteConnection;
 
 use super::insert::insert;
-use crate::checkpoints::{Kept, Pinned, Shelf, Thinning, Writer};
+use crate::checkpoints::{CheckpointStorage, Kept, Pinned, Thinning, Writer};
 use crate::{RunId, StoreError};
 
-pub(super) struct Stacks {
-    shelf: Shelf,
+pub(super) struct CheckpointSet {
+    storage: CheckpointStorage,
     thinning: Thinning,
     latest: LatestSaved,
     open: Vec<(Checkpoint, Writer)>,
@@ -26,9 +26,9 @@ pub(super) struct Changes {
     non_finite: Option<JobId>,
 }
 
-impl Stacks {
-    pub fn new(shelf: Shelf, thinning: Thinning, latest: LatestSaved) -> Self {
-        Self { shelf, thinning, latest, open: Vec::new() }
+impl CheckpointSet {
+    pub fn new(storage: CheckpointStorage, thinning: Thinning, latest: LatestSaved) -> Self {
+        Self { storage, thinning, latest, open: Vec::new() }
     }
 
     pub fn write(&mut self, batch: &[Record]) -> Result<Changes, StoreError> {
@@ -36,7 +36,7 @@ impl Stacks {
         for record in batch {
             match *record {
                 Record::Checkpoint(checkpoint) => {
-                    self.open.push((checkpoint, Writer::new(&self.shelf, checkpoint.number)));
+                    self.open.push((checkpoint, Writer::new(&self.storage, checkpoint.number)));
                 }
                 Record::CheckpointValue(number, id, ref floats) => {
                     let added = self.writer(number).add(id, floats);
@@ -63,7 +63,7 @@ impl Stacks {
     /// Removes the checkpoints whose rows are gone.
     pub fn settle(&self, changes: &Changes) -> Result<(), StoreError> {
         let remove =
-            |&number| self.shelf.remove(number).map_err(|error| self.failure(number, error));
+            |&number| self.storage.remove(number).map_err(|error| self.failure(number, error));
         changes.removed.iter().try_for_each(remove)
     }
 
@@ -77,13 +77,13 @@ impl Stacks {
         let (checkpoint, writer) = ended.expect("a checkpoint comes before its end");
         let bytes = writer.finish()?;
         let kept = Kept { number, jobs: checkpoint.jobs, bytes, pins: Arc::default() };
-        self.latest.offer(Box::new(Pinned::new(&self.shelf, &kept)));
+        self.latest.offer(Box::new(Pinned::new(&self.storage, &kept)));
         self.thinning.kept.push(kept);
         Ok((checkpoint, bytes))
     }
 
     fn failure(&self, number: u32, error: std::io::Error) -> StoreError {
-        StoreError::Failed(self.shelf.blame(number, error))
+        StoreError::Failed(self.storage.blame(number, error))
     }
 }
 

@@ -26,7 +26,7 @@ static NETWORK: LazyLock<io::Result<Runtime>> = LazyLock::new(|| {
 });
 
 #[derive(Clone)]
-pub(crate) struct Shelf {
+pub(crate) struct CheckpointStorage {
     objects: Arc<dyn ObjectStore>,
     prefix: Key,
     /// The path or URL, for a person.
@@ -34,7 +34,7 @@ pub(crate) struct Shelf {
     network: Option<&'static Runtime>,
 }
 
-impl Shelf {
+impl CheckpointStorage {
     /// In a bucket, the run has a prefix of the same name as its folder.
     pub fn new(run_folder: &Path, url: Option<&CheckpointsUrl>) -> io::Result<Self> {
         let Some(url) = url else {

@@ -3,11 +3,11 @@
 use std::any::Any;
 use std::rc::Rc;
 
-use device_api::engine::{Beacon, Host, Learner, Parcel, Payload, Work};
+use device_api::engine::{Beacon, Learner, Parcel, Payload, Simulator, Work};
 use device_api::{DeviceId, Model, Plan, Presence, Resources, Tensor, Time, WarningKind};
 use jobs::{Draw, ValueId};
 
-use super::agenda::Happening;
+use super::event_queue::ScheduledEvent;
 use super::world::{Status, World};
 use crate::{LogEntry, RunError, Sent};
 
@@ -38,7 +38,7 @@ impl World<'_> {
     }
 
     fn abort_if_stuck(&mut self) {
-        if self.agenda.is_stuck() {
+        if self.event_queue.is_stuck() {
             let problem = "it keeps scheduling at this one instant, so time cannot go on; give its \
                 timers a delay, end its exchange of messages, or set network.latency_seconds";
             self.abort(self.fault(self.hook.device, problem.to_owned()));
@@ -46,7 +46,7 @@ impl World<'_> {
     }
 }
 
-impl Host for World<'_> {
+impl Simulator for World<'_> {
     fn device(&self) -> DeviceId {
         self.hook.device
     }
@@ -82,18 +82,18 @@ impl Host for World<'_> {
     }
 
     fn set_timer(&mut self, time: Time, tag: u64) {
-        self.feed
+        self.dispatcher
             .notes
             .iter_mut()
             .for_each(|notes| notes.timers.push(crate::Timer { tag, due: time }));
         if time <= self.horizon && time < Time::NEVER {
-            self.agenda.add(time, Happening::Timer(self.hook.device, tag));
+            self.event_queue.add(time, ScheduledEvent::Timer(self.hook.device, tag));
             self.abort_if_stuck();
         }
     }
 
     fn cancel_timers(&mut self, tag: u64) {
-        self.agenda.cancel_timers(self.hook.device, tag);
+        self.event_queue.cancel_timers(self.hook.device, tag);
         self.queued_timers.cancel(self.hook.device, tag);
     }
 
@@ -138,23 +138,23 @@ impl Host for World<'_> {
     fn send(&mut self, to: DeviceId, parcel: Parcel, is_reliable: bool) {
         let message = self.wrap(to, parcel, is_reliable);
         self.symptoms.note_sending(message.from, to);
-        if let Some(notes) = &mut self.feed.notes {
+        if let Some(notes) = &mut self.dispatcher.notes {
             let (receiver, content) = (self.contacts.label(to), notes.about_to_send.take());
             notes.sent.push(Sent { receiver, content, bytes: message.bits.div_ceil(8) });
         }
         match self.hook_time() {
             now if now == self.position.time => self.depart(message),
-            later => self.agenda.add(later, Happening::Departs(message)),
+            later => self.event_queue.add(later, ScheduledEvent::Departs(message)),
         }
         self.abort_if_stuck();
     }
 
     fn is_transcribing(&self) -> bool {
-        self.feed.notes.is_some()
+        self.dispatcher.notes.is_some()
     }
 
     fn transcribe(&mut self, content: serde_json::Value, is_received: bool) {
-        if let Some(notes) = &mut self.feed.notes {
+        if let Some(notes) = &mut self.dispatcher.notes {
             *if is_received { &mut notes.received } else { &mut notes.about_to_send } = content;
         }
     }
@@ -190,11 +190,13 @@ impl Host for World<'_> {
 
     fn read(&mut self, scalar: ValueId) -> f32 {
         let origin = self.origin(self.hook.device);
-        if self.feed.is_dry {
+        if self.dispatcher.is_dry {
             let place = origin.describe(|device| self.contacts.label(device));
             self.abort(RunError::ReadInDryRun(place));
         }
-        self.feed.read(scalar, origin, &self.position).unwrap_or_else(|error| self.abort(error))
+        self.dispatcher
+            .read(scalar, origin, &self.position)
+            .unwrap_or_else(|error| self.abort(error))
     }
 
     fn resources(&self) -> Resources {
@@ -218,18 +220,18 @@ impl Host for World<'_> {
     fn watch(&mut self, device: DeviceId) {
         let watcher = self.hook.device;
         if self.presences.watch(watcher, device) && self.presences.of(device) == Presence::Gone {
-            self.agenda.add(self.position.time, Happening::FindsGone { watcher, device });
+            self.event_queue.add(self.position.time, ScheduledEvent::FindsGone { watcher, device });
         }
     }
 
     fn log(&mut self, name: &str, value: f64) {
         let entry = self.next_log_entry(name, value);
-        self.feed.log(entry).unwrap_or_else(|error| self.abort(error));
+        self.dispatcher.log(entry).unwrap_or_else(|error| self.abort(error));
     }
 
     fn log_scalar(&mut self, name: &str, scalar: ValueId) {
         let (entry, origin) = (self.next_log_entry(name, f64::NAN), self.origin(self.hook.device));
-        self.feed.log_scalar(entry, scalar, origin).unwrap_or_else(|error| self.abort(error));
+        self.dispatcher.log_scalar(entry, scalar, origin).unwrap_or_else(|error| self.abort(error));
     }
 
     fn note_staleness(&mut self, updates: u64) {

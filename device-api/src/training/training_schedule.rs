@@ -8,7 +8,7 @@ use jobs::Phase;
 
 /// The steps of one training.
 #[derive(Debug, Default, PartialEq)]
-pub(crate) struct Course {
+pub(crate) struct TrainingSchedule {
     pub phases: SmallVec<[Phase; 1]>,
     pub steps: u64,
     pub samples_seen: u64,
@@ -23,17 +23,18 @@ fn whole(epochs: f64) -> u64 {
 impl Training {
     /// Where the length is in steps, an epoch is a pass over `epoch_samples`. Counted in passes over
     /// its own few, a small device would age everybody's model.
-    pub(crate) fn course(
+    pub(crate) fn training_schedule(
         &self,
         options: &TrainOptions,
         [samples, epoch_samples]: [usize; 2],
         epochs_before: f64,
-    ) -> Course {
-        let mut course = Course { epochs_after: epochs_before, ..Course::default() };
+    ) -> TrainingSchedule {
+        let mut training_schedule =
+            TrainingSchedule { epochs_after: epochs_before, ..TrainingSchedule::default() };
         let scenario = self.steps.map_or(Length::Epochs(self.epochs.unwrap_or(1)), Length::Steps);
         let mut left = options.length.unwrap_or(scenario);
         while samples > 0 && !matches!(left, Length::Epochs(0) | Length::Steps(0)) {
-            let age = course.epochs_after;
+            let age = training_schedule.epochs_after;
             let batch_size = self.batch_size_at(options.batch_size, samples, age);
             let learning_rate = options.learning_rate.unwrap_or_else(|| self.rate_at(age));
             let learning_rate = (learning_rate * options.rate_factor.unwrap_or(1.0)) as f32;
@@ -45,28 +46,29 @@ impl Training {
                     (all.min(epoch_steps), Length::Steps(all.saturating_sub(epoch_steps)))
                 }
             };
-            course.steps += u64::from(steps);
-            course.samples_seen += (u64::from(steps) * u64::from(batch_size)).min(samples as u64);
+            training_schedule.steps += u64::from(steps);
+            training_schedule.samples_seen +=
+                (u64::from(steps) * u64::from(batch_size)).min(samples as u64);
             let counted = if let Length::Steps(_) = left { epoch_samples } else { samples };
             let counted_batch = self.batch_size_at(options.batch_size, counted, age);
-            course.epochs_after +=
+            training_schedule.epochs_after +=
                 f64::from(steps) / f64::from((counted as u32).div_ceil(counted_batch));
-            match course.phases.last_mut() {
+            match training_schedule.phases.last_mut() {
                 Some(last)
                     if (last.batch_size, last.learning_rate) == (batch_size, learning_rate)
                         && last.steps.checked_add(steps).is_some() =>
                 {
                     last.steps += steps;
                 }
-                _ => course.phases.push(Phase { steps, batch_size, learning_rate }),
+                _ => training_schedule.phases.push(Phase { steps, batch_size, learning_rate }),
             }
         }
-        course
+        training_schedule
     }
 
     /// The steps of an untrained model's training on this many samples.
     pub fn steps_on(&self, samples: usize) -> u64 {
-        self.course(&TrainOptions::default(), [samples; 2], 0.0).steps
+        self.training_schedule(&TrainOptions::default(), [samples; 2], 0.0).steps
     }
 
     /// The learning rate of a model that has been trained for this many epochs.
@@ -111,8 +113,9 @@ mod tests {
 
     fn phases(settings: serde_json::Value, samples: usize, age: f64) -> Vec<(u32, u32, f32)> {
         let training: Training = serde_json::from_value(settings).unwrap();
-        let course = training.course(&TrainOptions::default(), [samples; 2], age);
-        course.phases.iter().map(|p| (p.steps, p.batch_size, p.learning_rate)).collect()
+        let training_schedule =
+            training.training_schedule(&TrainOptions::default(), [samples; 2], age);
+        training_schedule.phases.iter().map(|p| (p.steps, p.batch_size, p.learning_rate)).collect()
     }
 
     #[test]
@@ -127,16 +130,16 @@ mod tests {
     fn steps_may_end_within_an_epoch() {
         let training: Training =
             serde_json::from_value(json!({"batch_size": 10, "steps": 4})).unwrap();
-        let course = training.course(&TrainOptions::default(), [25; 2], 0.0);
-        assert_eq!((course.steps, course.samples_seen), (4, 35));
-        assert!((course.epochs_after - 4.0 / 3.0).abs() < 1e-12);
+        let training_schedule = training.training_schedule(&TrainOptions::default(), [25; 2], 0.0);
+        assert_eq!((training_schedule.steps, training_schedule.samples_seen), (4, 35));
+        assert!((training_schedule.epochs_after - 4.0 / 3.0).abs() < 1e-12);
     }
 
     #[test]
     fn steps_on_a_small_share_age_a_model_as_on_a_mean_one_and_epochs_do_not() {
         let age = |settings| {
             let training: Training = serde_json::from_value(settings).unwrap();
-            training.course(&TrainOptions::default(), [1, 80], 0.0).epochs_after
+            training.training_schedule(&TrainOptions::default(), [1, 80], 0.0).epochs_after
         };
         assert_eq!(age(json!({"batch_size": 10, "steps": 10})), 1.25);
         assert_eq!(age(json!({"batch_size": 10, "epochs": 3})), 3.0);

@@ -28,7 +28,7 @@ const DEVICE_BYTES_MIN: usize = 500;
 const MODEL_COPIES_MIN: usize = 2;
 
 /// All that does not depend on the algorithm, and so all that rebuilding a model needs.
-pub(crate) struct Materials {
+pub(crate) struct LoadedInputs {
     pub contacts: Arc<Contacts>,
     pub workload: Arc<Workload>,
     pub module: Option<FittedModule>,
@@ -46,13 +46,13 @@ pub(crate) struct Materials {
     pub questions: Vec<String>,
 }
 
-impl Materials {
+impl LoadedInputs {
     /// Also fills in the scenario's defaults that depend on the data.
     pub fn load(app: &App, document: &Document, scenario: &mut Scenario) -> Result<Self, Error> {
         Self::load_with(app, document, scenario, &mut InputCache::default())
     }
 
-    /// As [`Materials::load`], but reads no data set or trace that `cache` has.
+    /// As [`LoadedInputs::load`], but reads no data set or trace that `cache` has.
     pub fn load_with(
         app: &App,
         document: &Document,

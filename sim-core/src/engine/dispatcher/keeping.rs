@@ -3,7 +3,7 @@
 use device_api::engine::{Ledger, Work};
 use jobs::ValueId;
 
-use super::{Feed, Purpose};
+use super::{Dispatcher, Purpose};
 use crate::{Checkpoint, Order, Position, Record, Resumption, RunError};
 
 /// What scheduling a job costs beside its arithmetic, in floating-point operations.
@@ -48,7 +48,7 @@ impl Spacing {
     }
 }
 
-impl Feed<'_> {
+impl Dispatcher<'_> {
     pub(super) fn checkpoint(&mut self, position: &Position) -> Result<(), RunError> {
         let (number, live) = (self.spacing.take(&self.ledger), self.ledger.live_values());
         let (jobs, values) = (self.ledger.jobs_made(), live.len() as u64);
@@ -58,8 +58,8 @@ impl Feed<'_> {
             return self.restore(resumption, &live, position);
         }
         if self.resumption.is_none() {
-            self.in_parts(&live, position, |feed, id| {
-                feed.fetch(Some(number), id);
+            self.in_parts(&live, position, |dispatcher, id| {
+                dispatcher.fetch(Some(number), id);
                 Ok(())
             })?;
             let orders = self.sent.orders + self.orders.len() as u64;
@@ -77,10 +77,10 @@ impl Feed<'_> {
         // The pool never had the values that have died since the last hook.
         self.ledger.drain(&mut self.jobs, &mut self.released);
         self.released.clear();
-        self.in_parts(live, position, |feed, id| {
-            feed.orders.push(Order::Provide(id, resumption.saved.load(id)?.into()));
-            if feed.model_hashes.contains_key(&id) {
-                feed.fetch(None, id);
+        self.in_parts(live, position, |dispatcher, id| {
+            dispatcher.orders.push(Order::Provide(id, resumption.saved.load(id)?.into()));
+            if dispatcher.model_hashes.contains_key(&id) {
+                dispatcher.fetch(None, id);
             }
             Ok(())
         })
