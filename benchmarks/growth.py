@@ -137,7 +137,7 @@ def scenarios(case: Case, size: int, largest: int) -> list[Json]:
     if "once_per_encounter" in algorithm:
         algorithm["buffer_updates"] = 1
     if "buffer_updates" in algorithm:
-        algorithm["rounds"] = size // 5
+        algorithm["rounds"] = math.ceil(size / 5)
     if case.kind == "pipeline" and case.links != "pair":
         algorithm["replicas"] = size // 2
         scenario["model"] = {"kind": "mlp", "hidden": [2]}
@@ -156,7 +156,7 @@ def scenarios(case: Case, size: int, largest: int) -> list[Json]:
     elif case.keys["rounds"].get("default") is None and algorithm.get("variant") != "master":
         del algorithm["rounds"]  # It acts at each encounter.
     elif case.links == "pair":
-        algorithm["rounds"] = size // 10
+        algorithm["rounds"] = math.ceil(size / 10)
     return [scenario | few_scored, scenario | {"server": {"device": "0"}}, scenario]
 
 
