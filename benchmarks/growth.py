@@ -204,6 +204,7 @@ def main() -> None:
     fixed = costs(options.program, Case("centralized", {}, {}, "star"), 4, 4)
     if isinstance(fixed, str):
         sys.exit(fixed)
+    fixed[-2:] = [0, 0]  # Messages and jobs are exact counts.
     refused: dict[str, list[str]] = {}
     too_fast = []
     for case in cases(options.program):
