@@ -1,8 +1,9 @@
 """Runs the manual's commands and every bundled scenario's variants, with PROGRAM as swarm-sim.
 
 A command is a line of a `sh` or `console` block, or a code span that starts with `swarm-sim `.
-Each must succeed, unless LEFT_OUT says why it is not run. PROGRAM must have all features, and its
-examples must be built.
+Each must succeed, unless LEFT_OUT says why it is not run, and print what its `console` block shows,
+where a line `…` stands for any number of lines. PROGRAM must have all features, and its examples
+must be built.
 """
 
 import json
@@ -16,6 +17,7 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
+from typing import NamedTuple
 
 from tutorial import REPOSITORY, free_address
 
@@ -57,22 +59,29 @@ SWARM_CONFIGURATION = {
 }
 
 
-def commands(page: Path) -> Iterator[str]:
+class Command(NamedTuple):
+    line: str
+    printed: str = "…\n"
+
+
+def commands(page: Path) -> Iterator[Command]:
     # Split so, the text between blocks is at 0, 3, 6…, each followed by a block's kind and code.
     parts = re.split(r"^ *```(\w*)\n(.*?)^ *```", page.read_text(), flags=re.DOTALL | re.MULTILINE)
     for prose, kind, code in zip(parts[::3], [*parts[1::3], ""], [*parts[2::3], ""]):
         for span in re.findall(r"`(swarm-sim\s[^`]+)`", prose):
-            yield " ".join(span.split())
-        lines = [" ".join(line.split()) for line in code.replace("\\\n", " ").splitlines()]
+            yield Command(" ".join(span.split()))
+        code = code.replace("\\\n", " ")
+        lines = [" ".join(line.split()) for line in code.splitlines()]
         if kind == "console":
-            lines = [line[2:] for line in lines if line.startswith("$ ")]
+            for exchange in re.split(r"^\$ ", code, flags=re.MULTILINE)[1:]:
+                yield Command(*exchange.split("\n", 1))
         elif kind not in ["sh", "bash", "shell"]:
             unmarked = [line for line in lines if line.startswith(("swarm-sim ", "cargo "))]
             assert not unmarked, f"{page}: mark the block of `{unmarked[0]}` as sh"
-            continue
-        # .ci/tutorial.py runs these, with the edits between them.
-        if page.name != "tutorial.md":
-            yield from filter(None, (re.sub(r"(^| )#.*", "", line) for line in lines))
+        # .ci/tutorial.py runs the tutorial's, with the edits between them.
+        elif page.name != "tutorial.md":
+            bare = (re.sub(r"(^| )#.*", "", line) for line in lines)
+            yield from map(Command, filter(None, bare))
 
 
 def run(command: str) -> subprocess.CompletedProcess[str]:
@@ -95,15 +104,18 @@ def start(command: str, running: ExitStack) -> str | None:
     return None if process.stdout.readline() else f"status {process.wait()}"
 
 
-def problem_with(command: str) -> str | None:
+def problem_with(command: str, printed: str) -> str | None:
     if re.search(ENDLESS, command):
         with ExitStack() as running:
             return start(command, running)
     done = run(command)
     # Prose names a command or a flag without the arguments that it takes.
     is_a_name = re.fullmatch(r"swarm-sim [a-z]+( --[a-z-]+)*", command)
-    if done.returncode == 0 or (is_a_name and "required arguments" in done.stderr):
+    if is_a_name and "required arguments" in done.stderr:
         return None
+    if done.returncode == 0:
+        pattern = ".*".join(map(re.escape, printed.split("…\n")))
+        return None if re.fullmatch(pattern, done.stdout, re.DOTALL) else f"printed\n{done.stdout}"
     return f"status {done.returncode}\n{done.stderr}"
 
 
@@ -125,17 +137,17 @@ def furnish(program: Path) -> None:
     Path("scenario.json").write_text(json.dumps(scenario))
 
 
-def bundled_sweeps() -> Iterator[str]:
+def bundled_sweeps() -> Iterator[Command]:
     """The tests run those that have no variants."""
     for scenario in json.loads(output("swarm-sim scenarios --json")):
         if '"variants"' in Path(scenario["path"]).read_text():
-            yield f"swarm-sim sweep {scenario['name']}"
+            yield Command(f"swarm-sim sweep {scenario['name']}")
 
 
-def check(place: str, commands: list[str], replaced: dict[str, str]) -> int:
+def check(place: str, commands: list[Command], replaced: dict[str, str]) -> int:
     """Gives the number that failed."""
     failures, has_a_run = 0, False
-    for command in commands:
+    for command, printed in commands:
         if reason := next((why for rule, why in LEFT_OUT.items() if re.search(rule, command)), ""):
             print(f"left out  {place}: {command}  ({reason})", flush=True)
             continue
@@ -146,7 +158,7 @@ def check(place: str, commands: list[str], replaced: dict[str, str]) -> int:
             output("swarm-sim run gossip-digits")
             has_a_run = True
         has_a_run |= command.startswith("swarm-sim run gossip-digits")
-        problem = problem_with(command)
+        problem = problem_with(command, printed)
         print(f"{time.monotonic() - started:6.1f} s  {place}: {command}", flush=True)
         if problem:
             print(f"FAILED: {problem}", flush=True)

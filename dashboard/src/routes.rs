@@ -44,7 +44,7 @@ pub(crate) fn router(shared: Arc<Shared>) -> Router {
     .of_run("/api/runs/{run}/timeline", "Computing, sending and waiting around a moment", timeline)
     .of_run("/api/runs/{run}/state", "A device at a moment", state)
     .of_run("/api/runs/{run}/encounters", "A device's encounters before a moment", encounters)
-    .of_run("/api/runs/{run}/messages", "A device's messages on lasting links", messages)
+    .of_run("/api/runs/{run}/messages", "A device's messages outside encounters", messages)
     .of_run("/api/runs/{run}/influence", "Whose data has reached a device's model", influence)
     .other::<ModelQuery>(
         "/api/runs/{run}/model",

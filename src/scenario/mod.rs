@@ -37,7 +37,7 @@ pub(crate) struct Scenario {
     /// Who meets whom, and when. Give this or `topology`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub trace: Option<TraceSettings>,
-    /// Links that last, in place of a `trace`.
+    /// Links that stay open, in place of a `trace`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub topology: Option<TopologySettings>,
     /// The samples to learn from and to be scored on.
@@ -47,10 +47,10 @@ pub(crate) struct Scenario {
     pub partition: PartitionSettings,
     /// What every device trains.
     pub model: ModelSpec,
-    /// Where the first weights come from; by default one random draw that all devices share.
+    /// Where the initial weights come from; by default one random draw that all devices share.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub initial_weights: Option<InitialWeights>,
-    /// Trains the shared first model on samples that no device gets, before time zero.
+    /// Trains the shared initial model on samples that no device gets, before time zero.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub pretrain: Option<Pretrain>,
     /// How a device trains each time that its algorithm says so. Optimizers are PyTorch's.

@@ -6,7 +6,7 @@ use device_api::TrainOptions;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// Where the first weights come from.
+/// Where the initial weights come from.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct InitialWeights {
@@ -39,7 +39,7 @@ impl Scheme {
     }
 }
 
-/// Training of the shared first model, with the optimizer of `training`. Its `frozen_layers`
+/// Training of the shared initial model, with the optimizer of `training`. Its `frozen_layers`
 /// train here, and are frozen afterwards.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

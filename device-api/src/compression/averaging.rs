@@ -34,7 +34,7 @@ impl Sent {
 }
 
 impl Tensor {
-    /// This received model with the weights of `own` wherever a sparse code has left its own out. Any
+    /// This received model with the weights of `own` wherever compression has left its own out. Any
     /// other tensor comes back as it is. A mean with a model of the device's own does this by itself.
     ///
     /// # Panics

@@ -34,7 +34,7 @@ impl<D: Device> Context<'_, D> {
     }
 
     /// When the encounters now open with `peer` will all have closed, or one of the two leaves:
-    /// [`Time::NEVER`] for a lasting link, and `None` if there is no link. This is an oracle, like
+    /// [`Time::NEVER`] if it stays open, and `None` if there is no link. This is an oracle, like
     /// [`crate::Encounter::end`].
     pub fn link_end(&self, peer: DeviceId) -> Option<Time> {
         self.simulator.link_end(peer)

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use crate::{Context, Device, DeviceId};
 
-/// The map of the links that last, as a cluster's members have it. Servers are not on it, nor are
+/// The map of the static topology, as a cluster's members have it. Servers are not on it, nor are
 /// encounters or a graph that is redrawn. It does not change when a device leaves.
 impl<D: Device> Context<'_, D> {
     /// The devices that a path leads to, this one included, in ascending order.

@@ -41,7 +41,7 @@ impl<D: Device> Context<'_, D> {
     /// error fed back into this device's next call. Sending the result changes it no further, so
     /// the sender and all its receivers can use the same numbers.
     ///
-    /// Weights come back as they are, since their code depends on the receiver.
+    /// Weights come back as they are, since their encoding depends on the receiver.
     pub fn compress(&mut self, tensor: &Tensor) -> Tensor {
         let codec = self.simulator.learner().codec.clone();
         codec.map_or_else(|| tensor.clone(), |codec| codec.compress(self.simulator, tensor))

@@ -6,8 +6,8 @@ use super::kinds::{Frozen, Kinds};
 use super::statistics::Share;
 
 /// What a tensor is decides how it is compressed. Sums with constant coefficients keep that known.
-/// After a product, a `Scalar` factor or a function of your own it is not, and the tensor gets a code
-/// that is right for anything. None of these takes simulated time.
+/// After a product, a `Scalar` factor or a function of your own it is not, and the tensor gets an
+/// encoding that is right for anything. None of these takes simulated time.
 impl Tensor {
     /// The same numbers, known to be weights.
     pub fn as_model(&self) -> Self {
@@ -18,8 +18,8 @@ impl Tensor {
         self.copied_as(Facts { role: Role::MODEL, kinds, ..facts }).descended_from(&[self])
     }
 
-    /// The same numbers, known to be a change that the receiver adds up. What a code leaves out of
-    /// one is sent with the next.
+    /// The same numbers, known to be a change that the receiver adds up. What compression leaves
+    /// out of one is sent with the next.
     pub fn as_update(&self) -> Self {
         let facts = self.aligned_facts();
         let of_update = |kinds: Kinds| Kinds {
@@ -31,7 +31,7 @@ impl Tensor {
     }
 
     /// The same numbers, known to be a running value that replaces the last one, such as a control
-    /// variate or a velocity. It is coded against that last one.
+    /// variate or a velocity. It is encoded against that last one.
     pub fn as_state(&self) -> Self {
         let facts = Facts { age: self.facts().age, ..self.aligned_facts().of_update() };
         self.copied_as(Facts { role: Role::Unknown, ..facts }).descended_from(&[self])

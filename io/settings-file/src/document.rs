@@ -170,7 +170,7 @@ impl Document {
             })
             .collect();
         if problems.len() > PROBLEMS_MAX {
-            lines.push(format!("{}: there are more problems; mend these first", self.name));
+            lines.push(format!("{}: there are more problems; fix these first", self.name));
         }
         SettingsError::new(lines.join("\n"))
     }

@@ -83,7 +83,7 @@ impl Device for AllReduce {
 
     fn plan(settings: &Settings, outline: &Outline) -> Result<Plan, String> {
         if !outline.links_last {
-            return Err("algorithm: all-reduce needs links that last; use a topology without \
+            return Err("algorithm: all-reduce needs a static topology; use one without \
                 redraw_seconds, such as { \"kind\": \"ring\", \"devices\": 8 }"
                 .to_owned());
         }

@@ -38,7 +38,7 @@ impl<M> Routed<M> {
     }
 }
 
-/// Sends along a shortest path of lasting links or, where there is none, by way of the server.
+/// Sends along a shortest path of the static topology or, without one, by way of the server.
 pub(super) fn route<M, D: Device<Message = Routed<M>>>(cx: &mut Context<D>, to: DeviceId, body: M) {
     let hop = cx.next_hop(to).or(cx.server().filter(|_| !cx.is_server())).unwrap_or(to);
     cx.send_reliably(hop, Routed { to, body });

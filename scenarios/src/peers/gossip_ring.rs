@@ -219,9 +219,11 @@ impl Device for GossipRing {
     fn plan(settings: &Settings, outline: &Outline) -> Result<Plan, String> {
         crate::refuse_compression_momentum(outline)?;
         if !outline.links_last {
-            return Err("algorithm.kind: gossip-ring hands the turn along links that last; give \
+            return Err(
+                "algorithm.kind: gossip-ring hands the turn along a static topology; give \
                 a topology that is not redrawn, or use \"ad-psgd\""
-                .to_owned());
+                    .to_owned(),
+            );
         }
         Ok(Plan::default().with_rounds(settings.rounds))
     }

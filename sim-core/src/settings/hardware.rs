@@ -24,7 +24,7 @@ pub struct Hardware {
     /// Divides both costs: 0.25 is four times slower. A distribution or a file gives each device its own.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub speed: Option<Speed>,
-    /// Spells in which a device is slower.
+    /// Intervals in which a device is slower.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub slowdowns: Option<Slowdowns>,
     /// The bandwidth that all of a device's outgoing messages share; unlimited if left out.
@@ -94,14 +94,14 @@ pub enum Speeds {
     },
 }
 
-/// Time is cut into spells, and each device is slow in some of them, independently.
+/// Time is cut into intervals, and each device is slow in some of them, independently.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Slowdowns {
-    /// The length of a spell.
+    /// The length of an interval.
     #[schemars(range(min = 1e-6, max = 1e9))]
     pub seconds: f64,
-    /// The chance that a device is slow in a spell.
+    /// The chance that a device is slow in an interval.
     #[schemars(range(min = 0, max = 1))]
     pub probability: f64,
     /// How many times slower it then is.

@@ -60,7 +60,7 @@ fn what_cannot_work_is_refused_with_a_remedy() {
         lab.assert_refused("run scenario.json", words);
     };
     let (all_reduce, pipeline) = (json!({ "kind": "all-reduce" }), json!({ "kind": "pipeline" }));
-    refused(Lab::of_four(), all_reduce.clone(), &["links that last"]);
+    refused(Lab::of_four(), all_reduce.clone(), &["a static topology"]);
     let redrawn = json!({ "kind": "k_regular", "devices": 4, "degree": 2, "redraw_seconds": 1 });
     refused(on("ring", 4).on_topology(redrawn), all_reduce.clone(), &["redraw_seconds"]);
     let with_momentum = json!({ "kind": "top_k", "fraction": 0.1, "momentum": 0.9 });

@@ -11,7 +11,7 @@ use crate::Column;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "snake_case", deny_unknown_fields)]
 pub enum PartitionSettings {
-    /// Samples are dealt at random, as evenly as possible.
+    /// Samples are divided at random, as evenly as possible.
     Iid(IidPartition),
     /// Samples are sorted by label and cut into shards, and each device gets a few at random.
     Shards(ShardsPartition),
@@ -48,7 +48,7 @@ macro_rules! partition_kinds {
             pub struct $name {
                 $($fields)*
                 /// How many samples each device holds, the held-out ones included: the mean for
-                /// `quantity`, and the most for `column` and `file`. By default all are dealt out.
+                /// `quantity`, and the most for `column` and `file`. By default all are used.
                 #[serde(default, skip_serializing_if = "Option::is_none")]
                 #[schemars(range(min = 1))]
                 pub samples_per_device: Option<usize>,

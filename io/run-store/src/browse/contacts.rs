@@ -11,7 +11,7 @@ use crate::StoreError;
 
 /// More than this many devices cannot be told apart in a picture.
 const NODES_MAX: usize = 250;
-/// How many encounters, and how many messages on lasting links, are looked back over.
+/// How many encounters, and how many messages outside them, are looked back over.
 const CONTACTS_MAX: i64 = 600;
 /// In a larger run: the latest peers of one device, and the latest peers of each of those.
 const NEIGHBOURS: [usize; 2] = [12, 6];
@@ -48,7 +48,7 @@ pub struct Link {
     pub ends: [usize; 2],
     /// How often, among the contacts looked back over.
     pub contacts: u32,
-    /// The index of their last encounter; null on a lasting link.
+    /// The index of their last encounter; null outside encounters.
     #[serde(rename = "last_encounter")]
     pub encounter: Option<u32>,
 }

@@ -145,7 +145,7 @@ impl RunView {
         Ok(Earlier { items, next })
     }
 
-    /// The device's messages on lasting links that left up to `place`, below the number `before`.
+    /// The device's messages outside encounters that left up to `place`, below the number `before`.
     /// A page may be short, or empty, and still have a next one.
     pub fn messages(
         &mut self,

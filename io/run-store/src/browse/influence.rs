@@ -55,7 +55,7 @@ pub struct HandOver {
     pub sender: String,
     /// Who took.
     pub receiver: String,
-    /// The encounter that carried it; null on a lasting link, or where no message is found.
+    /// The encounter that carried it; null outside encounters, or where no message is found.
     pub encounter: Option<u32>,
     /// When it arrived or, where no message is found, when it was used.
     pub sim_seconds: f64,

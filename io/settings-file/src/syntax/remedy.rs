@@ -1,4 +1,4 @@
-//! Says what a syntax error most likely is, and how to mend it.
+//! Says what a syntax error most likely is, and how to fix it.
 
 use jsonc_parser::errors::{ParseError, ParseErrorKind as Kind};
 use jsonc_parser::tokens::Token;

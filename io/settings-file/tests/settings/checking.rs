@@ -180,7 +180,7 @@ fn several_problems_come_at_once_each_at_its_line() {
 fn no_more_than_ten_problems_are_listed() {
     let error = resolve(&json!({ "labels": vec![0.5; 1000] }).to_string()).unwrap_err().to_string();
     assert_eq!(error.lines().count(), 11);
-    assert!(error.ends_with("there are more problems; mend these first"));
+    assert!(error.ends_with("there are more problems; fix these first"));
 }
 
 #[test]

@@ -9,7 +9,7 @@
 //! ```
 //!
 //! A device learns from one neighbour at a time, so that no reply overwrites another. Other
-//! encounters wait their turn while they last, those that open together in an order drawn by lot,
+//! encounters wait their turn while they last, those that open together in a random order,
 //! and it serves its neighbours throughout. Whether a round fits is judged with the encounter's
 //! true end, for idle devices and an idle link. A message that the network loses is sent again
 //! while the encounter lasts.
@@ -135,7 +135,7 @@ impl OppCl {
         }
     }
 
-    /// Its place among the lessons of the same instant that have not begun is drawn by lot.
+    /// Its place among the lessons of the same instant that have not begun is random.
     fn enqueue(&mut self, cx: &mut Context<Self>, lesson: Lesson) {
         let has_begun = self.lessons.front().is_some_and(|it| it.rounds_left < lesson.rounds_left);
         let last = self.lessons.len();

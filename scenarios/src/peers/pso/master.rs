@@ -111,7 +111,7 @@ impl Master {
             self.samples = self.samples.join(&new);
         }
         let mut candidates: Vec<_> = std::mem::take(&mut self.pbests).into_values().collect();
-        // The first of equals wins: the refined best, and among devices one by lot.
+        // The first of equals wins: the refined best, and among devices a random one.
         cx.random().shuffle(&mut candidates);
         if self.has_refined && !candidates.is_empty() {
             candidates.insert(0, self.gbest.clone());

@@ -51,7 +51,7 @@ pub struct Settings {
     /// encounters with the server.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub once_per_encounter: bool,
-    /// Puts this many aggregators between the server and equal runs of the devices. Each forwards
+    /// Puts this many aggregators between the server and equal ranges of the devices. Each forwards
     /// one merged reply.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 1))]

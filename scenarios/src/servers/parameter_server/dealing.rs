@@ -53,7 +53,7 @@ fn cut(count: usize, weights: &[u32]) -> impl Iterator<Item = std::ops::Range<us
 }
 
 /// The loads of workers, each with its time for a batch and its load so far, after `batches` more.
-/// Each goes to the worker that would end it first, then to the less loaded, and then by lot.
+/// Each goes to the worker that would end it first, then to the less loaded, and then at random.
 pub(super) fn loads_by_speed(
     workers: &[(Time, u32)],
     batches: u64,

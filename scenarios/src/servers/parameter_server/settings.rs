@@ -21,7 +21,7 @@ pub struct Settings {
     /// whole batches between workers, so they need several.
     #[schemars(range(min = 1, max = 100_000))]
     pub batches_per_step: u32,
-    /// The number of servers, each with an equal run of the weights.
+    /// The number of servers, each with an equal range of the weights.
     #[schemars(range(min = 1, max = 1024))]
     pub shards: u32,
     /// For `ssp` and `fssp`: the most steps that a worker may be ahead of the slowest as it starts
@@ -41,7 +41,7 @@ pub struct Settings {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 1, max = 1e9))]
     pub slow_factor: Option<f64>,
-    /// Deals out the samples and each round's batches by the workers' speeds.
+    /// Divides the samples and each round's batches by the workers' speeds.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub balance: bool,
     /// Each worker keeps a backup of the next one's samples, takes over batches when that one holds

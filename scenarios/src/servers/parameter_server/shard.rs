@@ -1,4 +1,4 @@
-//! One server's run of the weights.
+//! One server's range of the weights.
 
 use std::collections::BTreeMap;
 use std::ops::Range;

@@ -176,7 +176,7 @@ impl Coordinator {
         }
         let (merges, mut random) = (cx.settings().merge_pushes, cx.random());
         let team_of = |worker: DeviceId| if merges { cx.host_of(worker) } else { worker.0 };
-        // Who pushes for a host, and who is served first through a shared uplink, goes by lot.
+        // Who pushes for a host, and who is served first through a shared uplink, is random.
         random.shuffle(&mut workers);
         workers.sort_by_key(|&worker| team_of(worker));
         let mut teams: Vec<_> = workers.chunk_by(|&a, &b| team_of(a) == team_of(b)).collect();
