@@ -1,5 +1,5 @@
 //! Hashes the code that decides results.
 
 fn main() -> std::io::Result<()> {
-    source_hash::export(&["src"], &["src/cli"])
+    source_hash::export(&["src"], &[])
 }

@@ -48,23 +48,9 @@
 //! versions that ours does; their items follow those projects' own releases.
 
 mod app;
-mod backends;
-mod cli;
-mod code_fingerprint;
-mod comparison;
-mod error;
-mod experiment;
-mod library;
-mod loading;
-mod rebuild;
-mod remote;
-mod running;
-mod scenario;
-mod sweep;
-mod verification;
+mod simulation;
 
 pub use app::App;
-pub use backends::BackendName;
 #[cfg(feature = "flex")]
 pub use burn_backends::{CustomModel, Initialization, Pass, burn};
 pub use device_api::{
@@ -74,20 +60,17 @@ pub use device_api::{
     Samples, Scalar, Schedule, Server, Stepper, Tensor, Time, TrainOptions, Training, Uncompressed,
     Warning, WarningKind, Weight,
 };
-pub use error::Error;
-pub use library::{Evaluation, Message, Results, Simulation, TestRun};
+pub use experiments::{BackendName, Error, Evaluation, Message, Results, TestRun};
 pub use schemars;
 pub use serde_json::{Value, json};
 pub use sim_core::{Event, Hook, Sent, Timer};
+pub use simulation::Simulation;
 
 /// For the project's own tests. It may change at any time.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::backends::{BackendOptions, ChosenBackend};
-    pub use crate::experiment::Experiment;
+    pub use experiments::{BackendOptions, ChosenBackend, Experiment};
 }
-
-use internal::{BackendOptions, ChosenBackend, Experiment};
 
 #[cfg(doctest)]
 #[doc = include_str!("../docs/testing.md")]

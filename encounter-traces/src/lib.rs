@@ -23,8 +23,6 @@
 mod components;
 mod cut;
 mod error;
-#[cfg(feature = "cli")]
-mod flags;
 mod generate;
 mod labels;
 pub mod limits;
@@ -39,8 +37,6 @@ mod trace;
 mod write;
 
 pub use error::TraceError;
-#[cfg(feature = "cli")]
-pub use flags::{FileFlags, GeneratorFlags};
 pub use load::LoadedTrace;
 pub use settings::{
     Column, Columns, DecimalMark, DeviceLabel, Generator, TimeUnit, TraceFormat, TraceName,

@@ -23,15 +23,15 @@ pub fn export(paths: &[&str], left_out: &[&str]) -> io::Result<()> {
     Ok(())
 }
 
-/// Gives the crate `env!(variable)`: the versions in its `Cargo.lock` of these packages, and of those
-/// whose names go on from theirs after a hyphen.
-pub fn export_versions(variable: &str, packages: &[&str]) -> io::Result<()> {
-    println!("cargo::rerun-if-changed=Cargo.lock");
-    let lock = match fs::read_to_string("Cargo.lock") {
-        // Some ways of vendoring a crate drop it.
-        Err(error) if error.kind() == io::ErrorKind::NotFound => String::new(),
-        read => read?,
-    };
+/// Gives the crate `env!(variable)`: the versions in `lock_file` of these packages, and of those whose
+/// names go on from theirs after a hyphen.
+pub fn export_versions(lock_file: &str, variable: &str, packages: &[&str]) -> io::Result<()> {
+    println!("cargo::rerun-if-changed={lock_file}");
+    let lock = fs::read_to_string(lock_file)?;
+    // Where there are no symbolic links, git writes a file that names the target.
+    if lock.starts_with("../") {
+        return export_versions(lock.trim(), variable, packages);
+    }
     println!("cargo::rustc-env={variable}={}", versions(&lock, packages).join(","));
     Ok(())
 }

@@ -34,19 +34,15 @@ impl TraceName {
 
 /// A way to make a synthetic trace.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[cfg_attr(feature = "cli", derive(clap::ValueEnum), value(rename_all = "snake_case"))]
 #[serde(rename_all = "snake_case")]
 pub enum Generator {
     /// A given number of encounters, between random pairs at random times.
     Random,
     /// Devices walk legs of one length in random directions, and bounce off the walls.
-    #[cfg_attr(feature = "cli", value(alias = "random-walk"))]
     RandomWalk,
     /// Devices walk to one random point after another.
-    #[cfg_attr(feature = "cli", value(alias = "random-waypoint"))]
     RandomWaypoint,
     /// A random walk with many short legs and pauses and a few very long ones, as people make.
-    #[cfg_attr(feature = "cli", value(alias = "levy-walk"))]
     LevyWalk,
     /// Devices walk mostly within their community's ground, and sometimes visit another's.
     Community,
@@ -67,7 +63,6 @@ impl Generator {
 
 /// The layout of a trace file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[serde(rename_all = "snake_case")]
 pub enum TraceFormat {
     /// The encounter CSV: `index,device_a,device_b,start,duration`.
@@ -90,29 +85,21 @@ pub enum TraceFormat {
 
 /// The unit of a file's times.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[serde(rename_all = "snake_case")]
 pub enum TimeUnit {
     /// Billionths of a second.
-    #[cfg_attr(feature = "cli", value(alias = "ns"))]
     Nanoseconds,
     /// Millionths of a second.
-    #[cfg_attr(feature = "cli", value(alias = "us"))]
     Microseconds,
     /// Thousandths of a second.
-    #[cfg_attr(feature = "cli", value(alias = "ms"))]
     Milliseconds,
     /// Seconds.
-    #[cfg_attr(feature = "cli", value(alias = "s"))]
     Seconds,
     /// 60 seconds.
-    #[cfg_attr(feature = "cli", value(alias = "min"))]
     Minutes,
     /// 3,600 seconds.
-    #[cfg_attr(feature = "cli", value(alias = "h"))]
     Hours,
     /// 86,400 seconds, as in a spreadsheet's date numbers.
-    #[cfg_attr(feature = "cli", value(alias = "d"))]
     Days,
 }
 
@@ -138,7 +125,6 @@ impl fmt::Display for TimeUnit {
 
 /// What stands before the decimals of a number. The other mark may then separate thousands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[serde(rename_all = "snake_case")]
 pub enum DecimalMark {
     /// `1,234.5`

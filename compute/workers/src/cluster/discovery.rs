@@ -71,6 +71,7 @@ async fn attend(network: Arc<Transport>, host: String, address: SocketAddr, list
 }
 
 fn note(network: &Transport, address: SocketAddr, standing: Standing) {
+    tracing::debug!(%address, ?standing, "called a worker");
     let mut state = network.hub.lock();
     let before = state.standings.insert(address.to_string(), standing.clone());
     let news = match (&standing, before) {
@@ -82,5 +83,5 @@ fn note(network: &Transport, address: SocketAddr, standing: Standing) {
     };
     drop(state);
     network.hub.has_news.notify_one();
-    news.into_iter().for_each(|news| (network.options.log)(&format!("worker {address} {news}")));
+    news.into_iter().for_each(|news| tracing::info!("worker {address} {news}"));
 }

@@ -42,8 +42,6 @@ pub struct ClusterOptions {
     pub timeout: Duration,
     /// How long to go without any worker.
     pub patience: Duration,
-    /// Takes a line whenever a worker comes or goes.
-    pub log: fn(&str),
 }
 
 /// Whom to trust.
@@ -156,9 +154,9 @@ impl ClusterPool {
             }
             if !state.standings.values().any(|standing| *standing == Standing::Untried) {
                 if !std::mem::replace(&mut has_told, true) {
-                    absent(&state).iter().for_each(|line| {
-                        (options.log)(&format!("worker {line}; it may still join"))
-                    });
+                    absent(&state)
+                        .iter()
+                        .for_each(|line| tracing::info!("worker {line}; it may still join"));
                 }
                 if state.scheduler.has_workers() {
                     state.is_under_way = true;

@@ -64,8 +64,6 @@ pub struct WorkerOptions {
     pub token: Option<Token>,
     /// A certificate chain and its key, both in PEM.
     pub tls: Option<(Vec<u8>, Vec<u8>)>,
-    /// Takes a line whenever a run comes or goes.
-    pub log: fn(&str),
 }
 
 struct WorkerState {
@@ -75,7 +73,6 @@ struct WorkerState {
     token: Option<Token>,
     instance: u64,
     draining: watch::Receiver<bool>,
-    log: fn(&str),
 }
 
 /// A worker that is ready to serve.
@@ -89,7 +86,7 @@ impl Worker {
     /// # Errors
     /// The certificate or the key is unusable.
     pub fn new(factory: impl BackendFactory, options: WorkerOptions) -> Result<Self, String> {
-        let WorkerOptions { cores, cache_bytes, token, tls, log } = options;
+        let WorkerOptions { cores, cache_bytes, token, tls } = options;
         let mut server = tonic::transport::Server::builder()
             .initial_stream_window_size(WINDOW_BYTES)
             .initial_connection_window_size(WINDOW_BYTES)
@@ -108,7 +105,7 @@ impl Worker {
         let (factory, cache) = (Box::new(factory), Cache::new(cache_bytes));
         Ok(Self {
             server,
-            state: Arc::new(WorkerState { factory, cores, cache, token, instance, draining, log }),
+            state: Arc::new(WorkerState { factory, cores, cache, token, instance, draining }),
             drain,
         })
     }
@@ -174,7 +171,7 @@ impl worker_server::Worker for Service {
         let state = Arc::clone(&self.0);
         let peer = request.remote_addr().as_ref().map(SocketAddr::to_string).unwrap_or_default();
         if state.token.as_ref().is_some_and(|token| !token.admits(request.metadata())) {
-            (state.log)(&format!("{peer}: refused, for a wrong or missing token"));
+            tracing::info!("{peer}: refused, for a wrong or missing token");
             let remedy = "give the run the worker's token, in SWARM_SIM_TOKEN or with --token-file";
             return Err(Status::unauthenticated(format!(
                 "the token is wrong or missing; {remedy}"
@@ -186,15 +183,16 @@ impl worker_server::Worker for Service {
         let (sender, receiver) = mpsc::channel(2);
         tokio::spawn(async move {
             let outbox = Outbox(sender);
-            (state.log)(&format!("{peer}: a run has come"));
+            tracing::info!("{peer}: a run has come");
             match session::serve(&state, request.into_inner(), &outbox).await {
                 Err(status) if is_refusal(&status) => {
-                    (state.log)(&format!("{peer}: refused: {}", status.message()));
+                    tracing::info!("{peer}: refused: {}", status.message());
                     let _ = outbox.0.send(Err(status)).await;
                 }
                 result => {
-                    (state.log)(&format!("{peer}: the run has gone"));
+                    tracing::info!("{peer}: the run has gone");
                     if let Err(status) = result {
+                        tracing::debug!(peer, cause = status.message(), "the session broke off");
                         let _ = outbox.0.send(Err(status)).await;
                     }
                 }

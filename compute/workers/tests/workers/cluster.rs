@@ -19,7 +19,6 @@ fn options(addresses: &[SocketAddr]) -> ClusterOptions {
         tls: None,
         timeout: Duration::from_secs(30),
         patience: Duration::from_secs(60),
-        log: |_| (),
     }
 }
 

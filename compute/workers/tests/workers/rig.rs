@@ -50,8 +50,7 @@ impl Rigged {
     pub fn serve(&self) -> SocketAddr {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let cores = NonZeroUsize::MIN.into();
-        let options =
-            WorkerOptions { cores, cache_bytes: CACHE_BYTES, token: None, tls: None, log: |_| () };
+        let options = WorkerOptions { cores, cache_bytes: CACHE_BYTES, token: None, tls: None };
         let (worker, stop) = (Worker::new(self.clone(), options).unwrap(), Arc::clone(&self.stop));
         let address = listener.local_addr().unwrap();
         std::thread::spawn(move || {

@@ -1,0 +1,141 @@
+//! Arguments that several commands take.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use clap::ArgMatches;
+use clap::builder::{PathBufValueParser, TypedValueParser};
+use clap::parser::ValueSource;
+use device_api::Time;
+use experiments::loading::{Choice, Source};
+use experiments::running::THREADS_MAX;
+use experiments::shell::{DEFAULT_STORE, store_flag};
+use experiments::{Error, Experiment, Registry};
+use run_store::{Moment, Run, Store};
+
+#[derive(clap::Args)]
+pub(super) struct ScenarioFile {
+    /// The scenario's JSON file, or the name of a bundled one
+    #[arg(value_parser = PathBufValueParser::new().try_map(super::bundled::locate))]
+    pub scenario: PathBuf,
+    /// Replace a setting with JSON or plain text; an object replaces a whole section, null removes it
+    #[arg(long = "set", value_name = "KEY.PATH=VALUE")]
+    pub replacements: Vec<String>,
+}
+
+impl ScenarioFile {
+    /// Also tells the user what was recognised, and what was mended.
+    pub fn load(&self, registry: &Registry) -> Result<Experiment, Error> {
+        let experiment = registry.load(&self.scenario, &self.replacements)?;
+        experiment.log_inputs();
+        Ok(experiment)
+    }
+
+    /// Checks the keys and values of each variant, which otherwise only a sweep reads. Replacements
+    /// may be meant for the scenario alone, so with any it checks nothing.
+    pub fn check_variants(&self, registry: &Registry) -> Result<(), Error> {
+        if !self.replacements.is_empty() {
+            return Ok(());
+        }
+        let source = Source::read(&self.scenario, &[])?;
+        source.variants()?.into_iter().try_for_each(|name| {
+            source.settings(registry, &Choice { variant: Some(name), varied: Vec::new() }).map(drop)
+        })
+    }
+}
+
+#[derive(clap::Args)]
+pub(super) struct Database {
+    /// The run store. A job of Slurm has one of its own, swarm-sim-JOB.db
+    #[arg(long, value_name = "FILE", default_value = DEFAULT_STORE)]
+    pub db: PathBuf,
+}
+
+/// The runs that a command names, if it takes a store and none is named.
+pub(super) fn runs_without_store(given: &ArgMatches) -> Option<Vec<String>> {
+    let has = |id: &str| given.ids().any(|other| other == id);
+    (has("db") && given.value_source("db") == Some(ValueSource::DefaultValue)).then(|| {
+        let names = ["run", "runs"].into_iter().filter(|id| has(id));
+        let names = names.flat_map(|id| given.get_raw(id).unwrap_or_default());
+        names.map(|name| name.to_string_lossy().into_owned()).collect()
+    })
+}
+
+impl Database {
+    /// What a later command needs in order to find this store.
+    pub fn flag(&self) -> String {
+        store_flag(&self.db)
+    }
+}
+
+#[derive(clap::Args)]
+pub(super) struct RecordedRun {
+    /// The run's id, or `latest`
+    run: String,
+    #[command(flatten)]
+    pub database: Database,
+}
+
+impl RecordedRun {
+    pub fn open(&self) -> Result<(Store, Run), Error> {
+        let mut store = Store::open(&self.database.db)?;
+        let run = store.run(&self.run)?;
+        Ok((store, run))
+    }
+}
+
+/// Without any of these, the moment is the run's end.
+#[derive(clap::Args)]
+#[group(id = "moment", multiple = false)]
+pub(super) struct MomentFlags {
+    /// Just before the encounter with this index opens; the number of encounters is the end
+    #[arg(long, value_name = "INDEX", allow_negative_numbers = true)]
+    at: Option<u64>,
+    /// Once that encounter has closed, and the work that it caused has ended
+    #[arg(long, value_name = "INDEX", allow_negative_numbers = true)]
+    after: Option<u64>,
+    /// At this simulated time, from the trace's first start
+    #[arg(long, value_name = "SECONDS", allow_negative_numbers = true, value_parser = parse_seconds)]
+    time: Option<Time>,
+    /// As this many rounds are over
+    #[arg(long, value_name = "ROUNDS", allow_negative_numbers = true)]
+    round: Option<u64>,
+}
+
+impl MomentFlags {
+    pub fn moment(&self) -> Moment {
+        let by_index = self.at.map(Moment::At).or(self.after.map(Moment::After));
+        by_index
+            .or(self.time.map(Moment::Time))
+            .or(self.round.map(Moment::Round))
+            .unwrap_or(Moment::End)
+    }
+}
+
+#[derive(clap::Args)]
+pub(super) struct Threads {
+    /// Threads for the arithmetic; by default one for each core. No result depends on it
+    #[arg(long, value_name = "N", value_parser = parse_threads)]
+    threads: Option<NonZeroUsize>,
+}
+
+impl Threads {
+    pub fn count(&self) -> NonZeroUsize {
+        self.threads
+            .or_else(|| std::thread::available_parallelism().ok())
+            .unwrap_or(NonZeroUsize::MIN)
+    }
+}
+
+fn parse_seconds(text: &str) -> Result<Time, String> {
+    let seconds = text.parse().ok().filter(|seconds: &f64| seconds.is_finite() && *seconds >= 0.0);
+    seconds
+        .map(Time::from_seconds)
+        .ok_or_else(|| "give seconds from 0 on, as in 3600 or 12.5".to_owned())
+}
+
+fn parse_threads(text: &str) -> Result<NonZeroUsize, String> {
+    let threads =
+        text.parse().ok().filter(|threads: &NonZeroUsize| threads.get() <= THREADS_MAX as usize);
+    threads.ok_or_else(|| format!("give a whole number from 1 to {THREADS_MAX}"))
+}

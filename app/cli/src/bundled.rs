@@ -1,0 +1,73 @@
+//! The ready scenarios inside the program, and `swarm-sim scenarios`.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use experiments::Error;
+use scenarios::READY;
+use serde_json::json;
+
+use super::output::{self, Output};
+
+/// A scenario's file. A word that is no file's name stands for a bundled scenario.
+pub(super) fn locate(given: PathBuf) -> Result<PathBuf, String> {
+    let is_word = given.components().count() == 1 && given.extension().is_none();
+    if !is_word || given.exists() && !given.is_dir() {
+        return Ok(given);
+    }
+    let file = given.with_extension("json");
+    if !READY.iter().any(|(name, _)| file == Path::new(name)) {
+        let program = output::program();
+        return Err(format!(
+            "there is no such file, and no such bundled scenario; `{program} scenarios` lists those"
+        ));
+    }
+    Ok(unpack()?.join(file))
+}
+
+/// Puts them in the cache, since a run records where its files are, to read them again later.
+fn unpack() -> Result<PathBuf, String> {
+    let folder = datasets::Cache::from_environment()
+        .folder
+        .join("scenarios")
+        .join(env!("CARGO_PKG_VERSION"));
+    let write = |&(name, content): &(&str, &str)| -> io::Result<()> {
+        if std::fs::read(folder.join(name)).is_ok_and(|found| found == content.as_bytes()) {
+            return Ok(());
+        }
+        std::fs::create_dir_all(&folder)?;
+        // Whole or not at all, for another process may be reading.
+        let mut file = tempfile::NamedTempFile::new_in(&folder)?;
+        file.write_all(content.as_bytes())?;
+        Ok(file.persist(folder.join(name)).map(drop)?)
+    };
+    READY.iter().try_for_each(write).map_err(|error| {
+        format!(
+            "{}: {error}; set SWARM_SIM_CACHE to a folder that can be written",
+            folder.display()
+        )
+    })?;
+    Ok(folder)
+}
+
+pub(super) fn list(output: Output) -> Result<(), Error> {
+    let folder = unpack().map_err(Error::Failed)?;
+    let (mut rows, mut values) = (Vec::new(), Vec::new());
+    for (file, content) in READY {
+        let Some(name) = file.strip_suffix(".json") else { continue };
+        let comment: Vec<_> = content.lines().map_while(|line| line.strip_prefix("// ")).collect();
+        let comment = comment.join(" ");
+        let about = comment.split_inclusive(". ").next().unwrap_or_default().trim_end();
+        values.push(
+            json!({ "name": name, "about": about, "path": folder.join(file).to_string_lossy() }),
+        );
+        rows.push([name.to_owned(), about.to_owned()]);
+    }
+    output.result(&values, || {
+        let (table, program) = (output::table(&rows), output::program());
+        format!(
+            "{table}\nRun one with `{program} run NAME`. To change one, copy it from {}",
+            folder.display()
+        )
+    })
+}

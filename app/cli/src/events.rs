@@ -1,0 +1,69 @@
+//! `swarm-sim events`.
+
+use experiments::{Error, Experiment, Registry};
+use sim_core::{Event, Record, Recorder, RunError, Simulation};
+
+use super::arguments::{ScenarioFile, Threads};
+use super::output::{self, Output};
+use crate::flags::BackendFlags;
+
+#[derive(clap::Args)]
+pub(super) struct Arguments {
+    #[command(flatten)]
+    file: ScenarioFile,
+    /// The device's label in the trace, its number in a topology, or `server`
+    #[arg(long, value_name = "D", allow_hyphen_values = true)]
+    device: String,
+    /// Stop after this many of its events
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    limit: Option<u64>,
+    #[command(flatten)]
+    threads: Threads,
+    #[command(flatten)]
+    backend: BackendFlags,
+}
+
+struct Log<'a> {
+    device: &'a str,
+    left: u64,
+    /// `Some` if they are printed together at the end, as JSON.
+    gathered: Option<Vec<Event>>,
+}
+
+impl Recorder for Log<'_> {
+    fn record(&mut self, record: Record) -> Result<(), RunError> {
+        let Record::Transcript(event) = record else { return Ok(()) };
+        if event.device != self.device {
+            return Ok(());
+        }
+        match &mut self.gathered {
+            Some(events) => events.push(*event),
+            None => match output::print(&event.to_string()) {
+                Ok(true) => {}
+                Ok(false) => return Err(RunError::Interrupted),
+                Err(error) => return Err(RunError::Store(error.to_string())),
+            },
+        }
+        self.left -= 1;
+        if self.left == 0 { Err(RunError::Interrupted) } else { Ok(()) }
+    }
+}
+
+pub(super) fn log(registry: &Registry, arguments: &Arguments, output: Output) -> Result<(), Error> {
+    let experiment = arguments.file.load(registry)?;
+    experiment.device(&arguments.device)?;
+    let backend = experiment.backend(&arguments.backend.options())?.backend;
+    let mut pool = Experiment::thread_pool(backend, arguments.threads.count())?;
+    let mut log = Log {
+        device: &arguments.device,
+        left: arguments.limit.unwrap_or(u64::MAX),
+        gathered: output.json.then(Vec::new),
+    };
+    let ended =
+        Simulation { is_transcribed: true, ..experiment.simulation() }.run(&mut pool, &mut log);
+    log.gathered.map_or(Ok(()), |events| output.result(&events, String::new))?;
+    match ended {
+        Ok(_) | Err(RunError::Interrupted) => Ok(()),
+        Err(error) => Err(error.into()),
+    }
+}

@@ -1,0 +1,131 @@
+//! `swarm-sim kubernetes`.
+
+mod drive;
+mod up;
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use clusters::kubernetes::{Kubectl, Name};
+use experiments::{Error, Registry};
+use serde_json::json;
+
+use super::output::{self, Output, shell_word};
+
+const DEFAULT_NAME: &str = "swarm-sim";
+
+#[derive(clap::Args)]
+pub(super) struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Start a scenario's workers and its run, or go on with a run that was stopped
+    Up(Box<up::Arguments>),
+    /// Copy the store from the cluster, once the run has ended or was stopped
+    Fetch {
+        /// A new folder for the store and its checkpoints
+        folder: PathBuf,
+        #[command(flatten)]
+        place: Place,
+    },
+    /// Remove the workers and the run; the store stays
+    Down(Place),
+    /// What the run's pod does: run a scenario, or finish the run of it that the store has
+    Drive(Box<drive::Arguments>),
+}
+
+/// Which launch, in which cluster.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Where")]
+struct Place {
+    /// What the objects' names begin with; runs of different names go side by side
+    #[arg(long, default_value = DEFAULT_NAME)]
+    name: Name,
+    /// The namespace; by default the context's
+    #[arg(long, short)]
+    namespace: Option<String>,
+    /// The context in kubectl's configuration; by default the current one
+    #[arg(long)]
+    context: Option<String>,
+    /// kubectl's configuration; by default as kubectl finds it
+    #[arg(long, value_name = "FILE")]
+    kubeconfig: Option<PathBuf>,
+}
+
+impl Place {
+    fn kubectl(&self) -> Kubectl {
+        let flags = [
+            ("--kubeconfig=", self.kubeconfig.as_ref().map(AsRef::as_ref)),
+            ("--context=", self.context.as_ref().map(AsRef::as_ref)),
+            ("--namespace=", self.namespace.as_ref().map(AsRef::as_ref)),
+        ];
+        let flags = flags.into_iter().filter_map(|(flag, value)| {
+            value.map(|value| OsString::from_iter([flag.as_ref(), value as &std::ffi::OsStr]))
+        });
+        Kubectl { flags: flags.collect(), warn: output::warn }
+    }
+
+    /// A call of kubectl on this cluster, to be pasted.
+    fn kubectl_line(&self, words: &str) -> String {
+        format!("kubectl {words}{}", self.flags())
+    }
+
+    /// A call of this command on this launch, to be pasted.
+    fn own_line(&self, words: &str) -> String {
+        let name = self.name.to_string();
+        let name = if name == DEFAULT_NAME { String::new() } else { format!(" --name={name}") };
+        format!("{} kubernetes {words}{name}{}", output::program(), self.flags())
+    }
+
+    fn flags(&self) -> String {
+        let pasted = |flag: &OsString| {
+            let flag = flag.to_string_lossy();
+            let (name, value) = flag.split_once('=').unwrap_or_default();
+            format!(" {name}={}", shell_word(value))
+        };
+        self.kubectl().flags.iter().map(pasted).collect()
+    }
+}
+
+pub(super) fn kubernetes(
+    registry: &Registry,
+    arguments: &Arguments,
+    output: Output,
+) -> Result<(), Error> {
+    match &arguments.command {
+        Command::Up(arguments) => up::up(registry, arguments, output),
+        Command::Drive(arguments) => drive::drive(registry, arguments, output),
+        Command::Down(place) => down(place, output),
+        Command::Fetch { folder, place } => {
+            experiments::destination::check_folder(folder)?;
+            place.kubectl().fetch(&place.name, folder)?;
+            let store = folder.join("swarm-sim.db");
+            let store = store.to_string_lossy();
+            output.result(&json!({ "db": store }), || {
+                let (program, flag) = (output::program(), shell_word(&store));
+                format!("Copied the store to {store}\nNext:\n  {program} runs --db={flag}")
+            })
+        }
+    }
+}
+
+fn down(place: &Place, output: Output) -> Result<(), Error> {
+    let kubectl = place.kubectl();
+    let removed = kubectl.down(&place.name)?;
+    let store = kubectl.has_store(&place.name)?.then(|| place.name.of("store"));
+    output.result(&json!({ "removed": removed, "store": store }), || {
+        let went = match removed.is_empty() {
+            true => format!("Nothing of {} was running here", place.name),
+            false => format!("Removed the run and the workers of {}", place.name),
+        };
+        let Some(store) = &store else { return went };
+        format!(
+            "{went}\nThe store stays on the volume claim {store}. To copy it here, and to delete it:\n  {}\n  {}",
+            place.own_line("fetch results"),
+            place.kubectl_line(&format!("delete pvc {store}"))
+        )
+    })
+}

@@ -1,0 +1,131 @@
+//! What is printed when a run has stopped.
+
+use device_api::{DeviceId, Time};
+use experiments::running::{Ended, Profile};
+use experiments::{Error, Experiment};
+use run_store::{Run, Status};
+
+use super::arguments::Database;
+use super::output::{self, Output, shell_word};
+use super::units::{bytes, count, scores, warning_kinds};
+
+#[derive(serde::Serialize)]
+struct Printed<'a> {
+    #[serde(flatten)]
+    run: &'a Run,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    profile: Option<&'a Profile>,
+}
+
+pub(super) fn conclude(
+    ended: Ended,
+    experiment: &Experiment,
+    database: &Database,
+    is_profiled: bool,
+    output: Output,
+) -> Result<(), Error> {
+    let run = &ended.run;
+    run.warnings.iter().for_each(|warning| output::warn(&warning.message));
+    if output.json || run.error.is_none() {
+        let profile = ended.profile.as_ref().filter(|_| is_profiled);
+        output.result(&Printed { run, profile }, || {
+            let wall_time = profile.map(super::wall_time::describe).unwrap_or_default();
+            summary(run, experiment) + &wall_time + &next_steps(run, experiment, database)
+        })?;
+    }
+    ended.result
+}
+
+pub(super) fn note_variants(experiment: &Experiment) {
+    let names: Vec<_> = experiment.scenario.variants.keys().map(String::as_str).collect();
+    if !names.is_empty() {
+        output::tell(&format!(
+            "note: this is the scenario without its variants ({}); `{} sweep` runs those",
+            names.join(", "),
+            output::program()
+        ));
+    }
+}
+
+/// As in `a server`, if there is any.
+pub(super) fn servers(experiment: &Experiment) -> Option<String> {
+    match experiment.plan.servers() {
+        0 => None,
+        1 => Some("a server".to_owned()),
+        servers => Some(format!("{servers} servers")),
+    }
+}
+
+fn summary(run: &Run, experiment: &Experiment) -> String {
+    let mut world = vec![format!("{} devices", count(run.devices))];
+    world.extend(servers(experiment));
+    world.extend((run.encounters > 0).then(|| format!("{} encounters", count(run.encounters))));
+    world.extend(run.rounds.zip(experiment.plan.rounds).map(|(rounds, planned)| match rounds {
+        _ if rounds < planned => format!("{} of {} rounds", count(rounds), count(planned)),
+        _ => format!("{} rounds", count(rounds)),
+    }));
+    world.push(Time::from_seconds(run.sim_seconds).to_string());
+    let (delivered, lost) = (count(run.messages.delivered), count(run.messages.lost));
+    let mut facts = vec![
+        ("simulated", world.join(", ")),
+        ("messages", format!("{delivered} delivered, {lost} lost, {} sent", bytes(run.bytes_sent))),
+        ("training", format!("{} steps", count(run.train_steps))),
+    ];
+    facts.extend(super::spending::facts(run));
+    facts.extend(run.stopped_by.as_ref().map(|key| ("stopped", format!("on reaching stop.{key}"))));
+    if run.encounters_missed > 0 {
+        facts.push((
+            "missed",
+            format!(
+                "{} times, a device was busy, or it or its peer off, for a whole encounter",
+                count(run.encounters_missed)
+            ),
+        ));
+    }
+    if !run.counters.is_empty() {
+        let counters: Vec<_> =
+            run.counters.iter().map(|(name, total)| format!("{name} {}", count(*total))).collect();
+        facts.push(("backend", counters.join(", ")));
+    }
+    if !run.metrics.is_empty() {
+        facts.push((
+            if experiment.plan.server.is_some() { "server" } else { "mean" },
+            scores(&run.metrics).join(", "),
+        ));
+        facts.push(("scored on", run.scored_on.to_string()));
+    }
+    facts.extend((!run.warnings.is_empty()).then(|| ("warnings", warning_kinds(run))));
+    let scope = if run.is_dry() { " (of the events alone)" } else { "" };
+    facts.extend(run.digest.as_ref().map(|digest| ("digest", format!("{digest}{scope}"))));
+    format!(
+        "Run {} {} after {:.1} s\n{}",
+        run.id,
+        if run.is_short() { "ended short" } else { run.status.name() },
+        run.wall_seconds,
+        output::facts(facts)
+    )
+}
+
+fn next_steps(run: &Run, experiment: &Experiment, database: &Database) -> String {
+    let device =
+        experiment.evaluation_plan.scored_devices().first().copied().unwrap_or(DeviceId(0));
+    let device = shell_word(&experiment.loaded_inputs.contacts.label(device));
+    let moment = match (run.status, run.rounds, run.encounters) {
+        _ if !experiment.scenario.recording.history => String::new(),
+        (Status::Finished, Some(rounds), _) => format!(" --round {}", rounds / 2),
+        (Status::Finished, None, encounters @ 1..) => format!(" --at {}", encounters / 2),
+        _ => String::new(),
+    };
+    let (program, id, store) = (output::program(), run.id, database.flag());
+    if run.status != Status::Finished {
+        return format!("Next:\n  {program} resume {id}{store}");
+    }
+    if run.is_dry() {
+        return format!("Next:\n  {program} export {id} --usage usage.csv{store}");
+    }
+    format!(
+        "Next:\n  {program} state {id} --device {device}{moment}{store}\n  \
+         {program} export {id} --metrics metrics.csv{store}\n  \
+         {program} export {id} --model model.safetensors --device {device}{store}"
+    )
+}

@@ -1,0 +1,304 @@
+//! `swarm-sim sweep`.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use experiments::comparison::{Group, split_by_inputs};
+use experiments::destination;
+use experiments::loading::Source;
+use experiments::running::Runner;
+use experiments::sweep::{Action, Audience, Fate, Point, Shard, Sweep, deal};
+use experiments::{BackendName, Error, Registry};
+use run_store::Store;
+use serde_json::{Value, json};
+
+use super::arguments::{Database, ScenarioFile};
+use super::comparing::{Compared, ComparisonOptions};
+use super::dashboard::Alongside;
+use super::job_stores;
+use super::output::{self, Output};
+use super::sweep_progress::{OnlyNotes, SweepProgress};
+use crate::flags::GridFlags;
+use crate::flags::{CheckpointFlags, ComputeFlags};
+use crate::interrupts::{self, is_interrupted};
+
+/// Each run holds its devices' models, and a few runs fill any pool.
+const USUAL_LANES_MAX: usize = 4;
+
+#[derive(clap::Args)]
+pub(super) struct Arguments {
+    #[command(flatten)]
+    file: ScenarioFile,
+    #[command(flatten)]
+    grid: GridFlags,
+    /// Compute nothing: give every time, message and byte, but no model or score
+    #[arg(long)]
+    dry_run: bool,
+    /// Run every point anew, even one that an earlier sweep began or finished
+    #[arg(long)]
+    afresh: bool,
+    /// Run only the K-th of N shares of the points, with K from 0; `merge` joins their stores
+    #[arg(long, value_name = "K/N", conflicts_with = "files")]
+    shard: Option<Shard>,
+    /// Leave out the points at these places in the whole sweep, which another store has finished
+    #[arg(long, value_name = "FIRST-LAST", requires = "shard", hide = true, value_parser = parse_range)]
+    skip: Vec<(usize, usize)>,
+    /// Compute nothing: compare the points that have finished, and name the others
+    #[arg(long, conflicts_with_all = ["afresh", "parallel", "shard"])]
+    compare_only: bool,
+    /// How many points share the pool at a time; by default up to 4, and 1 on a GPU. No result depends on it
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=256))]
+    parallel: Option<u32>,
+    #[command(flatten)]
+    database: Database,
+    #[command(flatten)]
+    compute: ComputeFlags,
+    #[command(flatten)]
+    checkpoints: CheckpointFlags,
+    #[command(flatten)]
+    dashboard: Alongside,
+    #[command(flatten)]
+    comparison: ComparisonOptions,
+}
+
+pub(super) fn sweep(
+    registry: &Registry,
+    arguments: &Arguments,
+    output: Output,
+) -> Result<(), Error> {
+    let (database, (source, points)) = (&arguments.database, arguments.plan(registry)?);
+    let runner = arguments.compute.runner()?;
+    let _claim = job_stores::share_with_later_jobs(&database.db, &arguments.identity());
+    if arguments.compare_only {
+        Store::open(&database.db)?;
+    } else if points.is_empty() {
+        // Whoever merges the shards' stores expects this one too.
+        destination::check_folder(&database.db)?;
+        Store::create(&database.db)?;
+    }
+    arguments.dashboard.during(registry, &database.db, || {
+        let progress = SweepProgress::new(&points);
+        let runner = (!arguments.compare_only).then_some(&runner);
+        let fates = arguments.run(registry, &source, &points, runner, arguments.afresh, &progress);
+        drop(progress);
+        conclude(arguments, &points, &fates, output)
+    })
+}
+
+impl Arguments {
+    /// Checks every point and reads its inputs, which also downloads them. Gives the points, and
+    /// whether each has finished, which without `reads_store` none has.
+    pub fn survey(
+        &self,
+        registry: &Registry,
+        reads_store: bool,
+    ) -> Result<(Vec<Point>, Vec<bool>), Error> {
+        let (source, points) = self.plan(registry)?;
+        self.checkpoints.options().check()?;
+        let notes = OnlyNotes(SweepProgress::new(&points));
+        let fates = self.run(registry, &source, &points, None, !reads_store, &notes);
+        drop(notes);
+        let has_finished = |fate: Fate| match fate.action {
+            Action::NotStarted => fate.result.map(|()| false),
+            _ => Ok(fate.finished_run().is_some()),
+        };
+        let finished = fates.into_iter().map(has_finished).collect::<Result<_, _>>()?;
+        Ok((points, finished))
+    }
+
+    /// What stays the same when the sweep is started again, with more seeds, values or variants.
+    pub fn identity(&self) -> String {
+        let shard = self.shard.map(|shard| [shard.index, shard.count]);
+        json!([self.file.scenario.to_string_lossy(), self.file.replacements, shard]).to_string()
+    }
+
+    pub fn store(&self) -> &Path {
+        &self.database.db
+    }
+
+    pub fn backend(&self) -> BackendName {
+        self.compute.backend.options().asked_for()
+    }
+
+    /// The points that are this process's to run.
+    fn plan(&self, registry: &Registry) -> Result<(Source<'_>, Vec<Point>), Error> {
+        self.comparison.check(&[&self.file.scenario, &self.database.db])?;
+        let source = Source::read(&self.file.scenario, &self.file.replacements)?;
+        let points = self.grid.options().points(registry, &source)?;
+        if self.comparison.has_files() {
+            let files = named_files(registry, &source, &points)?;
+            self.comparison.check(&Vec::from_iter(files.iter().map(PathBuf::as_path)))?;
+        }
+        let Some(Shard { index, count }) = self.shard else { return Ok((source, points)) };
+        let mut is_own: Vec<_> = deal(&points, count).iter().map(|&shard| shard == index).collect();
+        for &(first, last) in &self.skip {
+            is_own.iter_mut().take(last.saturating_add(1)).skip(first).for_each(|it| *it = false);
+        }
+        let own = points.into_iter().zip(is_own).filter(|pair| pair.1).map(|pair| pair.0);
+        Ok((source, own.collect()))
+    }
+
+    fn run(
+        &self,
+        registry: &Registry,
+        source: &Source,
+        points: &[Point],
+        runner: Option<&Runner>,
+        is_afresh: bool,
+        audience: &dyn Audience,
+    ) -> Vec<Fate> {
+        let sweep = Sweep {
+            registry,
+            source,
+            points,
+            runner,
+            backend: self.backend(),
+            store: self.store(),
+            checkpoints: &self.checkpoints.options(),
+            is_afresh,
+            is_dry: self.dry_run,
+            precondition: &|experiment| {
+                destination::check_store(self.store(), experiment)?;
+                self.comparison.check_against(experiment)
+            },
+            audience,
+            cancel: &interrupts::cancel(),
+        };
+        sweep.run(runner.map_or(1, |runner| self.lanes(runner)))
+    }
+
+    fn lanes(&self, runner: &Runner) -> usize {
+        let backend = &self.compute.backend;
+        match (self.parallel, runner.threads()) {
+            (Some(lanes), _) => lanes as usize,
+            _ if backend.options().asked_for() == BackendName::Wgpu => 1,
+            (None, 0) => USUAL_LANES_MAX,
+            (None, threads) => threads.min(USUAL_LANES_MAX),
+        }
+    }
+}
+
+fn parse_range(text: &str) -> Result<(usize, usize), std::num::ParseIntError> {
+    let (first, last) = text.split_once('-').unwrap_or((text, text));
+    Ok((first.parse()?, last.parse()?))
+}
+
+/// The files that any point's settings name. A point that fails leaves no run to list its inputs.
+fn named_files(
+    registry: &Registry,
+    source: &Source,
+    points: &[Point],
+) -> Result<BTreeSet<PathBuf>, Error> {
+    let (mut cells, mut files) = (BTreeSet::new(), BTreeSet::new());
+    for point in points.iter().filter(|point| cells.insert(point.cell)) {
+        let mut values = vec![json!(source.settings(registry, &point.choice)?)];
+        while let Some(value) = values.pop() {
+            match value {
+                Value::Object(section) => values.extend(section.into_values()),
+                Value::Array(list) => values.extend(list),
+                Value::String(text) if Path::new(&text).is_absolute() => {
+                    _ = files.insert(text.into())
+                }
+                _ => {}
+            }
+        }
+    }
+    Ok(files)
+}
+
+fn conclude(
+    arguments: &Arguments,
+    points: &[Point],
+    fates: &[Fate],
+    output: Output,
+) -> Result<(), Error> {
+    let errors = fates.iter().filter_map(|fate| fate.result.as_ref().err());
+    let failures: Vec<_> = errors.filter(|error| **error != Error::Interrupted).collect();
+    if !fates.is_empty() && !arguments.compare_only && fates.iter().all(|fate| fate.run.is_none()) {
+        return Err(failures.first().map_or(Error::Interrupted, |&error| error.clone()));
+    }
+    let groups = groups(points, fates);
+    let compared = if groups.is_empty() || is_interrupted() {
+        Compared::default()
+    } else {
+        let mut store = Store::open(&arguments.database.db)?;
+        let groups = split_by_inputs(&mut store, groups)?;
+        arguments.comparison.compare(&mut store, groups)?
+    };
+    let mut result = json!(compared);
+    result["points"] =
+        points.iter().zip(fates).map(|(point, fate)| describe(point, fate)).collect();
+    output.result(&result, || {
+        format!("{}\n\n{}{}", tally(fates), compared.text, next_step(arguments, fates))
+    })?;
+    if is_interrupted() {
+        let command =
+            if arguments.afresh { "The same command without --afresh" } else { "The same command" };
+        output::tell(&format!("{command} goes on from here."));
+        return Err(Error::Interrupted);
+    }
+    let (verb, remedy) = if arguments.compare_only {
+        ("have not finished", "starting the sweep again computes only those")
+    } else {
+        ("failed", "the same command tries them again")
+    };
+    failures.first().map_or(Ok(()), |first| {
+        Err(Error::Failed(format!(
+            "{} of {} points {verb}, and are not in the table; {remedy}. The first: {first}",
+            failures.len(),
+            points.len()
+        )))
+    })
+}
+
+/// The finished runs of each cell.
+fn groups(points: &[Point], fates: &[Fate]) -> Vec<Group> {
+    let mut cells = BTreeMap::new();
+    for (point, fate) in points.iter().zip(fates) {
+        if let Some(run) = fate.finished_run() {
+            let label = point.label.clone().unwrap_or_else(|| run.name.clone());
+            cells
+                .entry(point.cell)
+                .or_insert(Group { label, runs: Vec::new() })
+                .runs
+                .push(run.clone());
+        }
+    }
+    cells.into_values().collect()
+}
+
+fn describe(point: &Point, fate: &Fate) -> Value {
+    json!({
+        "label": point.label,
+        "variant": point.choice.variant,
+        "set": point.choice.varied,
+        "seed": point.seed,
+        "action": fate.action,
+        "error": fate.result.as_ref().err().map(Error::to_string),
+        "run": fate.run,
+    })
+}
+
+fn tally(fates: &[Fate]) -> String {
+    let finished: Vec<_> = fates.iter().filter(|fate| fate.finished_run().is_some()).collect();
+    let mut parts = vec![format!("{} of {} points finished", finished.len(), fates.len())];
+    for (action, words) in [(Action::Skipped, "skipped as done"), (Action::Resumed, "resumed")] {
+        let count = finished.iter().filter(|fate| fate.action == action).count();
+        parts.extend((count > 0).then(|| format!("{count} {words}")));
+    }
+    let runs = finished.iter().filter_map(|fate| fate.finished_run());
+    let doubted = runs.filter(|run| !run.warnings.is_empty()).count();
+    parts.extend((doubted > 0).then(|| format!("{doubted} with warnings")));
+    parts.join(", ")
+}
+
+fn next_step(arguments: &Arguments, fates: &[Fate]) -> String {
+    let ids = super::report::ranges(
+        fates.iter().filter_map(|fate| Some(fate.finished_run()?.id)).collect(),
+    );
+    if ids.is_empty() || arguments.comparison.has_files() {
+        return String::new();
+    }
+    let (program, store) = (output::program(), arguments.database.flag());
+    format!("Next:\n  {program} report {ids} --output report.html{store}")
+}

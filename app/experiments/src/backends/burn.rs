@@ -1,0 +1,36 @@
+//! The CPU backends of burn, and users' modules.
+
+use std::sync::Arc;
+
+use burn_backends::{BurnBackend, BurnKind};
+use jobs::Backend;
+use models::Network;
+use models::data::Dataset;
+use serde_json::Value;
+
+use super::{Basis, FittedModule, Modules};
+use crate::Error;
+
+pub(super) fn open(basis: &Basis, kind: BurnKind) -> Result<Arc<dyn Backend>, Error> {
+    let backend =
+        BurnBackend::new(Arc::clone(&basis.workload), kind, basis.module.map(|it| &it.on_burn));
+    Ok(Arc::new(backend.map_err(|error| Error::BadInput(error.to_string()))?))
+}
+
+pub(super) fn fit(
+    modules: &Modules,
+    name: &str,
+    settings: &mut Value,
+    dataset: &Dataset,
+) -> Result<(Network, Option<FittedModule>), String> {
+    let module = modules
+        .on_burn
+        .fit(name, settings, &dataset.shape, dataset.goal.outputs())
+        .map_err(|error| error.to_string())?;
+    settings.clone_from(module.settings());
+    let (has_own_loss, lacks_flops) = (module.has_own_loss(), module.lacks_flops());
+    Ok((
+        module.network().clone(),
+        Some(FittedModule { has_own_loss, lacks_flops, on_burn: module }),
+    ))
+}

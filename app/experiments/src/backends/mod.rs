@@ -1,0 +1,223 @@
+//! Chooses what computes a run's jobs.
+
+#[cfg(feature = "flex")]
+mod burn;
+#[cfg(feature = "wgpu")]
+mod gpu;
+mod name;
+
+use std::fmt;
+use std::sync::Arc;
+
+use device_api::BatchSize;
+use jobs::Backend;
+use models::data::Dataset;
+use models::{ModelSpec, Network};
+use native::{Functions, NativeBackend, Workload};
+use serde_json::Value;
+
+pub use self::name::BackendName;
+use crate::Error;
+
+/// From this much arithmetic in one training step, a real GPU beats even many cores of `native`.
+/// `docs/performance.md` has the measurements on either side.
+const GPU_STEP_FLOPS_MIN: u64 = 50_000_000;
+
+/// Which backend to use, and how.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct BackendOptions {
+    pub backend: BackendName,
+    /// The GPUs to use, by their places in [`adapters`].
+    pub adapters: Vec<usize>,
+    /// What models may take on each GPU.
+    pub gpu_memory_bytes: Option<u64>,
+    pub no_batching: bool,
+}
+
+/// A backend for one run.
+#[non_exhaustive]
+pub struct ChosenBackend {
+    /// What computes the jobs.
+    pub backend: Arc<dyn Backend>,
+    /// Why `auto` did not pick `native`.
+    pub reason: Option<String>,
+}
+
+impl fmt::Display for ChosenBackend {
+    /// As in `native (AVX2)`.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} ({})", self.backend.name(), self.backend.hardware())?;
+        self.reason.iter().try_for_each(|reason| write!(f, ", since {reason}"))
+    }
+}
+
+/// The modules that a program has registered.
+#[derive(Clone, Default)]
+pub struct Modules {
+    #[cfg(feature = "flex")]
+    pub on_burn: burn_backends::Modules,
+}
+
+/// One of them, made for a data set.
+pub struct FittedModule {
+    pub has_own_loss: bool,
+    pub lacks_flops: bool,
+    #[cfg(feature = "flex")]
+    on_burn: burn_backends::FittedModule,
+}
+
+/// All that a backend is made from.
+pub struct Basis<'a> {
+    workload: Arc<Workload>,
+    #[cfg_attr(not(feature = "flex"), expect(dead_code, reason = "only burn runs modules"))]
+    module: Option<&'a FittedModule>,
+}
+
+impl<'a> Basis<'a> {
+    /// `module` is the one that [`network`] fitted for the workload, if any.
+    pub fn new(
+        workload: &Workload,
+        module: Option<&'a FittedModule>,
+        functions: &Functions,
+    ) -> Self {
+        Self { workload: Arc::new(workload.clone().with_functions(functions.clone())), module }
+    }
+}
+
+impl BackendOptions {
+    /// The first flag that is set of those that only a GPU can obey.
+    fn gpu_flag(&self) -> Option<&'static str> {
+        let flags = [
+            ("--adapter", !self.adapters.is_empty()),
+            ("--gpu-memory", self.gpu_memory_bytes.is_some()),
+            ("--no-batching", self.no_batching),
+        ];
+        flags.into_iter().find_map(|(flag, is_set)| is_set.then_some(flag))
+    }
+
+    /// `Auto` only if the flags leave the choice open.
+    pub fn asked_for(&self) -> BackendName {
+        match (self.backend, self.gpu_flag()) {
+            (BackendName::Auto, Some(_)) => BackendName::Wgpu,
+            (named, _) => named,
+        }
+    }
+}
+
+/// The batch size matters only to `auto`.
+pub fn choose(
+    basis: &Basis,
+    batch_size: BatchSize,
+    options: &BackendOptions,
+) -> Result<ChosenBackend, Error> {
+    let (backend, reason) = match (options.backend, options.gpu_flag()) {
+        (BackendName::Wgpu, _) => (open(basis, BackendName::Wgpu, options)?, None),
+        (BackendName::Auto, Some(flag)) => {
+            (open(basis, BackendName::Wgpu, options)?, Some(format!("{flag} asks for a GPU")))
+        }
+        (_, Some(flag)) => {
+            return Err(Error::BadInput(format!(
+                "{flag} applies only to GPUs; remove it, or use --backend wgpu"
+            )));
+        }
+        (BackendName::Auto, None) => automatic(basis, batch_size, options)?,
+        (BackendName::Native, None) => {
+            let refuse = |cause| {
+                Error::BadInput(format!("--backend native: {cause}; use --backend flex or auto"))
+            };
+            (native(basis).map_err(refuse)?, None)
+        }
+        (name @ (BackendName::Flex | BackendName::Ndarray), None) => {
+            (open(basis, name, options)?, None)
+        }
+    };
+    Ok(ChosenBackend { backend, reason })
+}
+
+fn automatic(
+    basis: &Basis,
+    batch_size: BatchSize,
+    options: &BackendOptions,
+) -> Result<(Arc<dyn Backend>, Option<String>), Error> {
+    let has_gpu = cfg_select! {
+        feature = "wgpu" => gpu::has_hardware,
+        _ => || false,
+    };
+    if step_flops(basis, batch_size) >= GPU_STEP_FLOPS_MIN && has_gpu() {
+        return Ok((
+            open(basis, BackendName::Wgpu, options)?,
+            Some("the model is large enough to gain from a GPU".to_owned()),
+        ));
+    }
+    match native(basis) {
+        Ok(native) => Ok((native, None)),
+        Err(cause) => Ok((open(basis, BackendName::Flex, options)?, Some(cause))),
+    }
+}
+
+/// Any backend but `native`, if this build has it.
+#[cfg_attr(not(feature = "wgpu"), expect(unused_variables))]
+fn open(
+    basis: &Basis,
+    name: BackendName,
+    options: &BackendOptions,
+) -> Result<Arc<dyn Backend>, Error> {
+    match name {
+        #[cfg(feature = "flex")]
+        BackendName::Flex => burn::open(basis, burn_backends::BurnKind::Flex),
+        #[cfg(feature = "ndarray")]
+        BackendName::Ndarray => burn::open(basis, burn_backends::BurnKind::Ndarray),
+        #[cfg(feature = "wgpu")]
+        BackendName::Wgpu => gpu::open(basis, options),
+        _ => Err(Error::BadInput(not_built_in(name))),
+    }
+}
+
+/// Each GPU as a line of text and as JSON. It is an error if there is none, or none of a `wanted` number.
+#[cfg_attr(not(feature = "wgpu"), expect(unused_variables))]
+pub fn adapters(wanted: Option<&[usize]>) -> Result<Vec<(String, Value)>, Error> {
+    cfg_select! {
+        feature = "wgpu" => wanted.map_or(Ok(()), gpu::check_adapters).and_then(|()| gpu::adapters()),
+        _ => Err(Error::BadInput(not_built_in(BackendName::Wgpu))),
+    }
+}
+
+/// The error says why `native` cannot run this model.
+fn native(basis: &Basis) -> Result<Arc<dyn Backend>, String> {
+    let backend = NativeBackend::new(Arc::clone(&basis.workload));
+    backend.map(|backend| Arc::new(backend) as _).map_err(|cause| cause.to_string())
+}
+
+fn step_flops(basis: &Basis, batch_size: BatchSize) -> u64 {
+    let shares = &basis.workload.partition().train;
+    let mean_share = shares.all().len().div_ceil(shares.devices().max(1));
+    let batch = batch_size.of(mean_share).min(mean_share) as u64;
+    3 * basis.workload.network().forward_flops().saturating_mul(batch)
+}
+
+/// The scenario's model for this data set. A module's settings get their defaults filled in.
+#[cfg_attr(not(feature = "flex"), expect(unused_variables))]
+pub fn network(
+    modules: &Modules,
+    spec: &mut ModelSpec,
+    dataset: &Dataset,
+) -> Result<(Network, Option<FittedModule>), String> {
+    if let ModelSpec::Module { name, settings } = spec {
+        return cfg_select! {
+            feature = "flex" => burn::fit(modules, name, settings, dataset),
+            _ => Err(format!("model.kind: a module runs on burn, and {}", not_built_in(BackendName::Flex))),
+        };
+    }
+    let network = Network::new(spec, &dataset.shape, dataset.goal.outputs());
+    network.map(|network| (network, None)).map_err(|error| error.to_string())
+}
+
+/// The exact remedy for a backend that was left out of this build.
+fn not_built_in(feature: BackendName) -> String {
+    format!(
+        "this program was built without the {feature} backend; in swarm-sim's folder, use `cargo install \
+         --locked --path . --features {feature}` or `cargo build --release --features {feature}`, and in your \
+         own crate `cargo build --release \
+         --features swarm-sim/{feature}`"
+    )
+}

@@ -1,0 +1,142 @@
+//! Finds the runs that differ only by seed, and names each group by what sets it apart.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use run_store::{Input, Provenance, Run, Status, Store};
+use serde_json::{Value, json};
+
+use super::Group;
+use crate::Error;
+
+/// Each setting as text, by its key path.
+type Settings = BTreeMap<String, String>;
+
+struct Kin {
+    name: String,
+    settings: Settings,
+    sources: Vec<String>,
+    seeds: Vec<Value>,
+    runs: Vec<Run>,
+}
+
+/// The groups in the order of their first runs, and a note on each run that repeats another.
+pub fn gather(store: &mut Store, runs: Vec<Run>) -> Result<(Vec<Group>, Vec<String>), Error> {
+    let (mut all, mut notes) = (Vec::<Kin>::new(), Vec::new());
+    for run in runs {
+        let mut name = store.point_label(&run)?.unwrap_or_else(|| run.name.clone());
+        // Its last score is not a final one, and must not enter the others' mean.
+        if run.status != Status::Finished {
+            name = format!("{name} ({})", run.status.name());
+        }
+        let Provenance { scenario, inputs, .. } = store.provenance(&run)?;
+        let sources = sources(&run, inputs);
+        let mut settings = Settings::from([("backend".to_owned(), run.backend.clone())]);
+        for (key, section) in scenario.as_object().into_iter().flatten() {
+            if !["name", "seed", "recording"].contains(&key.as_str()) {
+                flatten(key, section, &mut settings);
+            }
+        }
+        let seed = &scenario["seed"];
+        let is_alike =
+            |kin: &Kin| kin.name == name && kin.settings == settings && kin.sources == sources;
+        let alike = all.iter().filter(|kin| is_alike(kin));
+        let twin =
+            alike.flat_map(|kin| kin.seeds.iter().zip(&kin.runs)).find(|(its_seed, other)| {
+                *its_seed == seed && other.digest == run.digest && run.digest.is_some()
+            });
+        if let Some((_, twin)) = twin {
+            notes.push(format!("run {} repeats run {}, and is left out", run.id, twin.id));
+        } else if let Some(kin) =
+            // The latest, since a seed that came twice marks a change that no fingerprint sees.
+            all.iter_mut().rfind(|kin| is_alike(kin) && !kin.seeds.contains(seed))
+        {
+            kin.seeds.push(seed.clone());
+            kin.runs.push(run);
+        } else {
+            all.push(Kin { name, settings, sources, seeds: vec![seed.clone()], runs: vec![run] });
+        }
+    }
+    let labels: Vec<_> = all.iter().map(|kin| label(kin, &all)).collect();
+    let groups = all.into_iter().zip(labels).map(|(kin, label)| Group { label, runs: kin.runs });
+    Ok((groups.collect(), notes))
+}
+
+/// Takes apart each cell of a sweep during which an input file was changed.
+pub fn split_by_inputs(store: &mut Store, cells: Vec<Group>) -> Result<Vec<Group>, Error> {
+    let mut groups = Vec::new();
+    for Group { label, runs } in cells {
+        let mut parts = Vec::<(_, Vec<Run>)>::new();
+        for run in runs {
+            let sources = sources(&run, store.provenance(&run)?.inputs);
+            match parts.iter_mut().find(|(known, _)| *known == sources) {
+                Some((_, runs)) => runs.push(run),
+                None => parts.push((sources, vec![run])),
+            }
+        }
+        let is_split = parts.len() > 1;
+        groups.extend(parts.into_iter().map(|(_, runs)| Group {
+            label: if is_split { format!("{label}, run {}", runs[0].id) } else { label.clone() },
+            runs,
+        }));
+    }
+    Ok(groups)
+}
+
+/// The code, what was scored, and the hashes of the files that were read. The scenario's own is
+/// passed over, since it may change without changing these runs.
+fn sources(run: &Run, inputs: Vec<Input>) -> Vec<String> {
+    let hashes = inputs.into_iter().filter(|input| !input.is_scenario).map(|input| input.sha256);
+    hashes.chain([json!(run.fingerprint).to_string(), run.scored_on.to_string()]).collect()
+}
+
+fn flatten(key: &str, value: &Value, settings: &mut Settings) {
+    match value {
+        Value::Object(members) => {
+            members
+                .iter()
+                .for_each(|(name, value)| flatten(&format!("{key}.{name}"), value, settings));
+        }
+        Value::String(text) => _ = settings.insert(key.to_owned(), text.clone()),
+        other => _ = settings.insert(key.to_owned(), other.to_string()),
+    }
+}
+
+/// Its name, and just enough settings to tell it from its namesakes.
+fn label(kin: &Kin, all: &[Kin]) -> String {
+    let namesakes: Vec<_> = all.iter().filter(|other| other.name == kin.name).collect();
+    let mut parts = Vec::new();
+    if namesakes.len() < all.len() || all.len() == 1 {
+        parts.push(kin.name.clone());
+    }
+    for key in telling_keys(&namesakes) {
+        parts.extend(kin.settings.get(key).map(|value| format!("{key}={value}")));
+    }
+    if parts.is_empty() {
+        parts.push(kin.name.clone());
+    }
+    // The same settings and seed gave another result: the code or an input file has changed.
+    if namesakes.iter().filter(|other| other.settings == kin.settings).count() > 1 {
+        parts.push(format!("run {}", kin.runs[0].id));
+    }
+    parts.join(", ")
+}
+
+/// A `kind` is tried first, since the keys beside it follow from it.
+fn telling_keys<'a>(groups: &[&'a Kin]) -> Vec<&'a str> {
+    let keys: BTreeSet<_> = groups.iter().flat_map(|kin| kin.settings.keys()).collect();
+    let mut keys: Vec<_> = keys.into_iter().map(String::as_str).collect();
+    keys.sort_by_key(|key| !key.ends_with(".kind"));
+    let told_apart = |keys: &[&str]| {
+        let values = |kin: &&'a Kin| keys.iter().map(|key| kin.settings.get(*key)).collect();
+        groups.iter().map(values).collect::<BTreeSet<Vec<_>>>().len()
+    };
+    let mut chosen = Vec::new();
+    for key in keys {
+        let before = told_apart(&chosen);
+        chosen.push(key);
+        if told_apart(&chosen) == before {
+            chosen.pop();
+        }
+    }
+    chosen
+}

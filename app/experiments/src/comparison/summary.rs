@@ -1,0 +1,80 @@
+//! The numbers of one row.
+
+use device_api::Warning;
+use run_store::RunId;
+use run_store::sweeps::Reading;
+use serde::Serialize;
+
+use super::spread::Spread;
+use super::{Comparison, Line, Member};
+
+#[derive(Serialize)]
+pub struct Summary {
+    pub label: String,
+    pub runs: Vec<RunId>,
+    pub seeds: Vec<u64>,
+    pub scored_on: String,
+    pub warnings: Vec<RunWarning>,
+    #[serde(skip)]
+    pub warning_kinds: Vec<String>,
+    #[serde(rename = "final")]
+    pub last: Option<Spread>,
+    pub best: Option<Spread>,
+    pub sim_seconds: Option<Spread>,
+    pub bytes_sent: Option<Spread>,
+    /// How many runs reached the target. The rest is over those alone, at their first evaluation to do so.
+    pub reached: Option<usize>,
+    pub seconds_to_target: Option<Spread>,
+    pub bytes_to_target: Option<Spread>,
+    pub rounds_to_target: Option<Spread>,
+}
+
+#[derive(Serialize)]
+pub struct RunWarning {
+    pub run: RunId,
+    #[serde(flatten)]
+    pub warning: Warning,
+}
+
+impl Comparison {
+    pub fn summaries(&self) -> Vec<Summary> {
+        self.lines.iter().map(|line| self.summary(line)).collect()
+    }
+
+    pub(super) fn summary(&self, line: &Line) -> Summary {
+        let Line { label, basis, members } = line;
+        let arrivals: Vec<_> = members.iter().filter_map(|member| self.arrival(member)).collect();
+        let runs = || members.iter().map(|member| &member.run);
+        Summary {
+            label: label.clone(),
+            runs: runs().map(|run| run.id).collect(),
+            seeds: members.iter().map(|member| member.seed).collect(),
+            scored_on: self.bases[*basis].clone(),
+            warnings: runs()
+                .flat_map(|run| run.warnings.iter().map(|warning| (run.id, warning.clone())))
+                .map(|(run, warning)| RunWarning { run, warning })
+                .collect(),
+            warning_kinds: line.warning_kinds(),
+            last: Spread::of(members.iter().filter_map(|each| Some(each.readings.last()?.score))),
+            best: Spread::of(members.iter().filter_map(|member| self.best(member))),
+            sim_seconds: Spread::of(runs().map(|run| run.sim_seconds)),
+            bytes_sent: Spread::of(runs().map(|run| run.bytes_sent as f64)),
+            reached: self.target.map(|_| arrivals.len()),
+            seconds_to_target: Spread::of(arrivals.iter().map(|at| at.sim_seconds)),
+            bytes_to_target: Spread::of(arrivals.iter().map(|at| at.bytes_sent as f64)),
+            rounds_to_target: Spread::of(arrivals.iter().filter_map(|at| Some(at.round? as f64))),
+        }
+    }
+
+    fn arrival<'a>(&self, member: &'a Member) -> Option<&'a Reading> {
+        let target = self.target?;
+        member.readings.iter().find(|reading| self.matches(reading.score, target))
+    }
+
+    fn best(&self, member: &Member) -> Option<f64> {
+        let scores = member.readings.iter().map(|reading| reading.score);
+        scores.reduce(
+            |best, score| if best.is_nan() || self.matches(score, best) { score } else { best },
+        )
+    }
+}

@@ -1,0 +1,84 @@
+//! The three ways in which a command ends badly.
+
+use clusters::ClusterError;
+use encounter_traces::TraceError;
+use jobs::JobError;
+use run_store::StoreError;
+use settings_file::SettingsError;
+use sim_core::RunError;
+
+/// Why something could not be done. The text names the place and the remedy.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A scenario, a file or an argument is at fault.
+    #[error("{0}")]
+    BadInput(String),
+    /// Anything else.
+    #[error("{0}")]
+    Failed(String),
+    /// The user asked to stop.
+    #[error("interrupted")]
+    Interrupted,
+}
+
+impl Error {
+    /// The process's exit status for it.
+    pub fn exit_status(&self) -> u8 {
+        match self {
+            Self::Failed(_) => 1,
+            Self::BadInput(_) => 2,
+            Self::Interrupted => 130,
+        }
+    }
+
+    #[doc(hidden)]
+    pub fn new(is_bad_input: bool, text: impl ToString) -> Self {
+        if is_bad_input { Self::BadInput(text.to_string()) } else { Self::Failed(text.to_string()) }
+    }
+}
+
+#[doc(hidden)]
+impl From<SettingsError> for Error {
+    fn from(error: SettingsError) -> Self {
+        Self::new(true, error)
+    }
+}
+
+#[doc(hidden)]
+impl From<TraceError> for Error {
+    fn from(error: TraceError) -> Self {
+        Self::new(error.is_bad_input(), error)
+    }
+}
+
+#[doc(hidden)]
+impl From<StoreError> for Error {
+    fn from(error: StoreError) -> Self {
+        Self::new(!matches!(error, StoreError::Failed(_) | StoreError::OtherHost(_)), error)
+    }
+}
+
+#[doc(hidden)]
+impl From<JobError> for Error {
+    fn from(error: JobError) -> Self {
+        Self::new(false, error)
+    }
+}
+
+#[doc(hidden)]
+impl From<RunError> for Error {
+    fn from(error: RunError) -> Self {
+        match error {
+            RunError::Interrupted => Self::Interrupted,
+            _ => Self::new(matches!(error, RunError::ReadInDryRun(_)), error),
+        }
+    }
+}
+
+#[doc(hidden)]
+impl From<ClusterError> for Error {
+    fn from(error: ClusterError) -> Self {
+        Self::new(matches!(error, ClusterError::BadRequest(_)), error)
+    }
+}

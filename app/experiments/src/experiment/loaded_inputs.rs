@@ -1,0 +1,307 @@
+//! Reads what a scenario's jobs are computed from: the contacts, the data and the model.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader};
+use std::path::Path;
+use std::sync::Arc;
+
+use datasets::{DataError, DataSettings, LoadedData};
+use device_api::{DeviceId, Loss};
+use encounter_traces::{Trace, TraceError};
+use models::data::{Features, Goal, Targets};
+use native::{Functions, Workload};
+use run_store::Input;
+use settings_file::Document;
+use sha2::{Digest, Sha256};
+use sim_core::{Contacts, ServedTrace};
+
+use super::input_cache::{InputCache, Loaded};
+use crate::backends::{Basis, FittedModule};
+use crate::scenario::Scenario;
+use crate::{Error, Registry};
+
+/// A guess at what a topology takes in memory.
+const LINK_BYTES_PER_DEVICE: usize = 64;
+/// Less than a run takes for each device of the simplest algorithm.
+const DEVICE_BYTES_MIN: usize = 500;
+/// A training holds the weights that it starts from and those that it makes.
+const MODEL_COPIES_MIN: usize = 2;
+
+/// All that does not depend on the algorithm, and so all that rebuilding a model needs.
+pub struct LoadedInputs {
+    pub contacts: Arc<Contacts>,
+    pub workload: Arc<Workload>,
+    pub module: Option<FittedModule>,
+    pub functions: Functions,
+    /// The user's id of each training row.
+    pub train_ids: Vec<u32>,
+    pub data_seed: u64,
+    /// Whether that seed has had a say in the samples or their splits.
+    pub is_data_drawn: bool,
+    pub inputs: Vec<Input>,
+    /// What was recognised or decided on the user's behalf.
+    pub notes: Vec<String>,
+    pub warnings: Vec<String>,
+    /// What the user must settle before a run starts. Each begins with the key at fault.
+    pub questions: Vec<String>,
+}
+
+impl LoadedInputs {
+    /// Also fills in the scenario's defaults that depend on the data.
+    pub fn load(
+        registry: &Registry,
+        document: &Document,
+        scenario: &mut Scenario,
+    ) -> Result<Self, Error> {
+        Self::load_with(registry, document, scenario, &mut InputCache::default())
+    }
+
+    /// As [`LoadedInputs::load`], but reads no data set or trace that `cache` has.
+    pub fn load_with(
+        registry: &Registry,
+        document: &Document,
+        scenario: &mut Scenario,
+        cache: &mut InputCache,
+    ) -> Result<Self, Error> {
+        let at_key = |message: String| Error::from(document.locate(&message));
+        let server = scenario.server.as_ref().and_then(|server| server.device.as_ref());
+        let settings = (&scenario.trace, &scenario.topology, server);
+        let load = || load_contacts(document, scenario, cache.own_trace.take());
+        let contacts = cache.contacts.get_or_load(&settings, scenario.seed, load)?;
+        check_devices(document, scenario, contacts.value.devices())?;
+        let data_seed = scenario.data.seed();
+        let load = || load_data(document, &scenario.data, data_seed, cache.own_samples.take());
+        let data = cache.data.get_or_load(&scenario.data, data_seed, load)?;
+
+        let label_of = |device: usize| contacts.value.label(DeviceId(device as u32));
+        let set_aside = scenario.pretrain.map_or(0.0, |pretrain| pretrain.fraction);
+        let divided = scenario.partition.divide(
+            &data.value,
+            contacts.value.devices(),
+            &label_of,
+            set_aside,
+            scenario.partition_seed(),
+        );
+        let divided = divided.map_err(|error| data_error(document, error))?;
+        let partition_inputs = fingerprints(&divided.file)?;
+        let mut questions = [&contacts.questions[..], &data.questions, &divided.questions].concat();
+        let is_seed_used = divided.is_drawn || scenario.evaluation.devices.is_some();
+        if scenario.partition.seed().is_some() && !is_seed_used {
+            let problem =
+                "this partition draws nothing; remove it, or for the test split set data.seed";
+            questions.push(format!("partition.seed: {problem}"));
+        }
+
+        let dataset = Arc::clone(&data.value.dataset);
+        let training = &mut scenario.training;
+        let names_a_loss = training.loss.is_some();
+        training.resolve(matches!(dataset.goal, Goal::Classes(_))).map_err(at_key)?;
+        let (network, module) =
+            crate::backends::network(&registry.modules, &mut scenario.model, &dataset)
+                .map_err(at_key)?;
+        memory_limit::check(network.len(), MODEL_COPIES_MIN * size_of::<f32>()).map_err(
+            |shortage| {
+                let weights = network.len();
+                at_key(format!(
+                    "model: training its {weights} weights needs {shortage}; make it smaller"
+                ))
+            },
+        )?;
+        let (loss, partition) = (training.loss.unwrap_or(Loss::Mse), Arc::new(divided.partition));
+        if module.as_ref().is_some_and(|module| module.has_own_loss) {
+            if names_a_loss {
+                return Err(at_key(
+                    "training.loss: the module brings its own; remove it".to_owned(),
+                ));
+            }
+            training.loss = None;
+        }
+        let workload = Workload::new(
+            network,
+            dataset,
+            partition,
+            loss,
+            &training.frozen_layers,
+            scenario.seed,
+        );
+        Ok(Self {
+            contacts: Arc::clone(&contacts.value),
+            workload: Arc::new(workload.map_err(|error| at_key(error.to_string()))?),
+            module,
+            functions: registry.functions.clone(),
+            train_ids: data.value.sample_ids.train.clone(),
+            data_seed,
+            is_data_drawn: data.is_drawn,
+            inputs: [&contacts.inputs[..], &data.inputs, &partition_inputs].concat(),
+            notes: [&contacts.notes[..], &data.notes].concat(),
+            warnings: [&contacts.warnings[..], &data.warnings, &divided.warnings].concat(),
+            questions,
+        })
+    }
+
+    pub fn basis(&self) -> Basis<'_> {
+        Basis::new(&self.workload, self.module.as_ref(), &self.functions)
+    }
+
+    /// The names of the labels; none in regression.
+    pub fn labels(&self) -> &[String] {
+        match &self.workload.dataset().goal {
+            Goal::Classes(names) => names,
+            Goal::Values(_) => &[],
+        }
+    }
+
+    pub fn has_labels(&self) -> bool {
+        !self.labels().is_empty()
+    }
+}
+
+fn check_devices(document: &Document, scenario: &Scenario, devices: usize) -> Result<(), Error> {
+    memory_limit::check(devices, DEVICE_BYTES_MIN).map_err(|shortage| {
+        let key = if scenario.topology.is_some() { "topology" } else { "trace" };
+        document
+            .error(key, format!("its {devices} devices need at least {shortage}; use fewer"))
+            .into()
+    })
+}
+
+fn data_error(document: &Document, error: DataError) -> Error {
+    match error {
+        DataError::Setting { .. } => document.locate(&error.to_string()).into(),
+        _ => Error::new(error.is_bad_input(), error),
+    }
+}
+
+fn load_data(
+    document: &Document,
+    settings: &DataSettings,
+    seed: u64,
+    own: Option<(Vec<Vec<f32>>, Targets)>,
+) -> Result<Loaded<LoadedData>, Error> {
+    let data = match own {
+        Some((rows, targets)) => LoadedData::of_rows(&rows, targets, seed),
+        None => settings.load(seed),
+    };
+    let data = data.map_err(|error| data_error(document, error))?;
+    let no_change =
+        data.no_change_mse.map(|mse| format!("predicting no change has a test mse of {mse:.6}"));
+    let (dataset, ids) = (&data.dataset, &data.sample_ids);
+    let samples = dataset.train.count + dataset.validation.count + dataset.test.count;
+    let feature_bytes = if matches!(dataset.train.features, Features::Bytes(_)) { 1 } else { 4 };
+    Ok(Loaded {
+        inputs: fingerprints(&data.files)?,
+        notes: data.notes.iter().cloned().chain(no_change).collect(),
+        warnings: data.warnings.clone(),
+        questions: data.questions.clone(),
+        // The seed picks the samples that leave the training file for another split.
+        is_drawn: ids.train.len() != ids.in_training_file
+            || matches!(settings, DataSettings::Synthetic(_)),
+        bytes: samples * dataset.width() * feature_bytes,
+        value: Arc::new(data),
+    })
+}
+
+fn load_contacts(
+    document: &Document,
+    scenario: &Scenario,
+    own: Option<Trace>,
+) -> Result<Loaded<Contacts>, Error> {
+    let of_trace = |error: TraceError| match error {
+        TraceError::Setting(_) => document.locate(&error.to_string()).into(),
+        _ => Error::from(error),
+    };
+    let served = |contacts| {
+        with_server(contacts, scenario).map(Arc::new).map_err(|message| document.locate(&message))
+    };
+    if let Some(trace) = own {
+        let (inputs, notes, warnings, questions) = Default::default();
+        let value = served(Contacts::Trace(trace))?;
+        return Ok(Loaded { value, inputs, notes, warnings, questions, is_drawn: false, bytes: 0 });
+    }
+    match (&scenario.trace, &scenario.topology) {
+        (Some(settings), None) => {
+            check_devices(document, scenario, settings.devices.unwrap_or(0))?;
+            let fetch = |name: &str| datasets::fetch_trace(name).map_err(|error| error.to_string());
+            let loaded = settings.load(scenario.seed, &fetch).map_err(of_trace)?;
+            if loaded.trace.devices() == 0 {
+                let problem = "has no encounters, and so no devices; use another file, or say which \
+                    devices exist with trace.devices";
+                return Err(document.error("trace", problem).into());
+            }
+            Ok(Loaded {
+                inputs: fingerprints(&loaded.file)?,
+                notes: loaded.notes,
+                warnings: loaded.warning.into_iter().collect(),
+                questions: loaded.questions,
+                is_drawn: loaded.file.is_none() && settings.seed.is_none(),
+                bytes: size_of_val(loaded.trace.encounters()),
+                value: served(Contacts::Trace(loaded.trace))?,
+            })
+        }
+        (None, Some(settings)) => {
+            check_devices(document, scenario, settings.devices().map_err(of_trace)?)?;
+            let topology = settings.build(scenario.seed).map_err(of_trace)?;
+            Ok(Loaded {
+                inputs: fingerprints(topology.file())?,
+                notes: Vec::new(),
+                warnings: topology.warning().map(str::to_owned).into_iter().collect(),
+                questions: Vec::new(),
+                is_drawn: topology.file().is_none(),
+                bytes: topology.devices() * LINK_BYTES_PER_DEVICE,
+                value: served(Contacts::Topology(topology))?,
+            })
+        }
+        (Some(_), Some(_)) => {
+            let problem = "cannot go with a trace; remove one of them (--set topology=null or --set trace=null does)";
+            Err(document.error("topology", problem).into())
+        }
+        (None, None) => {
+            let problem = "say who meets whom, as in \"trace\": { \"path\": \"encounters.csv\" } or \
+                \"topology\": { \"kind\": \"ring\", \"devices\": 10 }";
+            Err(document.error("trace", problem).into())
+        }
+    }
+}
+
+/// Makes one of a trace's devices the server, if the scenario says so.
+fn with_server(contacts: Contacts, scenario: &Scenario) -> Result<Contacts, String> {
+    let Some(label) = scenario.server.as_ref().and_then(|server| server.device.as_ref()) else {
+        return Ok(contacts);
+    };
+    let (Contacts::Trace(trace), label) = (contacts, label.to_string()) else {
+        return Err("server.device: needs a trace; on a topology the server is always linked to \
+            every device"
+            .to_owned());
+    };
+    match trace.device(&label) {
+        Some(_) if trace.devices() == 1 => {
+            Err("server.device: is the trace's only device; use another trace".to_owned())
+        }
+        Some(server) => Ok(Contacts::TraceWithServer(ServedTrace::new(trace, server))),
+        None => Err(format!(
+            "server.device: the trace has no device {label:?}; name one by its label, such as {:?}",
+            trace.label(0)
+        )),
+    }
+}
+
+fn fingerprints(paths: impl IntoIterator<Item: AsRef<Path>>) -> Result<Vec<Input>, Error> {
+    paths.into_iter().map(|path| fingerprint(path.as_ref())).collect()
+}
+
+/// The size and SHA-256 of a file as it lies on disk.
+pub fn fingerprint(path: &Path) -> Result<Input, Error> {
+    let read = || -> io::Result<Input> {
+        let mut file = BufReader::with_capacity(1 << 18, File::open(path)?);
+        let (mut hasher, mut bytes) = (Sha256::new(), 0);
+        while let chunk @ [_, ..] = file.fill_buf()? {
+            let len = chunk.len();
+            hasher.update(chunk);
+            file.consume(len);
+            bytes += len as u64;
+        }
+        let sha256 = hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect();
+        Ok(Input { path: path.to_string_lossy().into_owned(), bytes, sha256, is_scenario: false })
+    };
+    read().map_err(|error| Error::Failed(format!("{}: {error}", path.display())))
+}

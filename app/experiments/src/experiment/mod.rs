@@ -1,0 +1,324 @@
+//! A scenario with all its inputs read and checked, ready to run.
+
+mod algorithms;
+mod catalog;
+mod evaluation_plan;
+mod fleet;
+mod input_cache;
+mod keras;
+mod length;
+mod loaded_inputs;
+
+use std::num::NonZeroUsize;
+use std::path::Path;
+use std::sync::Arc;
+
+use device_api::engine::Catalog;
+use device_api::{DeviceId, Outline, Plan, Server};
+pub use input_cache::InputCache;
+use jobs::{Backend, SampleSet};
+pub use loaded_inputs::{LoadedInputs, fingerprint};
+use pools::{MemoryBudget, Spill, ThreadPool};
+use run_store::{DeviceRow, Input, ScoredOn};
+use serde_json::Value;
+use settings_file::Document;
+use sim_core::{EvaluationPlan, Fleet, Outcome, Pool, Recorder, RunError, Simulation, Start};
+
+use self::catalog::WorkloadCatalog;
+use self::fleet::Assembly;
+use self::length::Length;
+use crate::code_fingerprint::UsedCode;
+use crate::scenario::{Scenario, Scheme, schema};
+use crate::{BackendOptions, ChosenBackend, Error, Registry};
+
+/// A scenario with all its inputs read and checked. It can be run any number of times.
+pub struct Experiment {
+    /// With every default filled in.
+    pub scenario: Scenario,
+    pub loaded_inputs: LoadedInputs,
+    pub plan: Plan,
+    pub evaluation_plan: EvaluationPlan,
+    /// Whether its jobs are only counted, and not computed.
+    pub is_dry: bool,
+    pub fleet: Fleet,
+    pub code: UsedCode,
+    start: Start,
+}
+
+impl Experiment {
+    pub fn prepare(registry: &Registry, document: &Document, file: &Path) -> Result<Self, Error> {
+        Self::prepare_with(registry, document, file, &mut InputCache::default())
+    }
+
+    pub fn prepare_with(
+        registry: &Registry,
+        document: &Document,
+        file: &Path,
+        cache: &mut InputCache,
+    ) -> Result<Self, Error> {
+        let mut scenario: Scenario = document.resolve(&schema(&registry.algorithms))?;
+        scenario
+            .name
+            .get_or_insert_with(|| file.file_stem().unwrap_or_default().to_string_lossy().into());
+        let algorithm =
+            algorithms::build(registry, document, "algorithm", &mut scenario.algorithm)?;
+        let at_key = |message: String| Error::from(document.locate(&message));
+        let cadence = scenario.evaluation.cadence().map_err(at_key)?;
+        let mut loaded_inputs = LoadedInputs::load_with(registry, document, &mut scenario, cache)?;
+        // Not in `LoadedInputs`, since a recorded run is rebuilt on the guesses that it was run on.
+        if let Some(question) = loaded_inputs.questions.first() {
+            return Err(at_key(question.clone()));
+        }
+
+        let contacts = &loaded_inputs.contacts;
+        let training = scenario.training.clone();
+        let mut outline = Outline::new(
+            contacts.devices(),
+            contacts.trace_end(),
+            loaded_inputs.has_labels(),
+            training,
+        );
+        outline.has_hosts = scenario.hosts.is_some();
+        outline.trainings_differ = scenario.groups.values().any(|group| group.training.is_some());
+        let initial = scenario.initial_weights.as_ref();
+        outline.starts_differ = initial.is_some_and(|it| it.independent == Some(true));
+        let shares = &loaded_inputs.workload.partition().train;
+        let sizes = (0..shares.devices()).map(|device| shares.of(device).len());
+        outline.largest_share = sizes.max().unwrap_or(0);
+        outline.links_last = contacts.links_last();
+        outline.server_is_on_trace = matches!(**contacts, sim_core::Contacts::TraceWithServer(_));
+        outline.model = loaded_inputs.workload.outline().clone();
+        outline.compression = scenario.compression;
+        let plan = algorithms::plan(&*algorithm, &outline, at_key)?;
+        if outline.server_is_on_trace && plan.servers() > 1 {
+            let problem = "the algorithm's other servers would reach every device at any time, \
+                past the trace; remove it, or use no shards or aggregators";
+            return Err(document.error("server.device", problem).into());
+        }
+        let servers = contacts.devices()..contacts.devices() + plan.servers();
+        let mut names = servers.map(|server| contacts.label(DeviceId(server as u32)));
+        if let Some(name) = names.find(|name| contacts.device(name).is_some()) {
+            return Err(at_key(format!(
+                "algorithm: its server would have the same name as the device {name:?}; rename \
+                that device in its file, or make it the server with server.device"
+            )));
+        }
+        let assembly =
+            Assembly { registry, document, loaded_inputs: &mut loaded_inputs, outline, plan };
+        let fleet = assembly.fleet(&mut scenario, algorithm)?;
+        let evaluation_plan =
+            evaluation_plan::prepare(&scenario, cadence, plan, &mut loaded_inputs)
+                .map_err(at_key)?;
+        let (stop, contacts) = (scenario.stop.unwrap_or_default(), &*loaded_inputs.contacts);
+        let forward_flops = loaded_inputs.workload.network().forward_flops();
+        let length = Length {
+            plan,
+            stop,
+            contacts,
+            fleet: &fleet,
+            evaluation_plan: &evaluation_plan,
+            forward_flops,
+        };
+        length.check().map_err(at_key)?;
+        let start = start(document, &scenario, plan, &mut loaded_inputs)?;
+        // A pipe cannot be read twice.
+        if let Some(file) = std::fs::canonicalize(file).ok().filter(|file| file.is_file()) {
+            loaded_inputs.inputs.push(Input { is_scenario: true, ..fingerprint(&file)? });
+        }
+        let code = registry.own_code.used_by(&scenario);
+        Ok(Self {
+            code,
+            scenario,
+            loaded_inputs,
+            plan,
+            evaluation_plan,
+            is_dry: false,
+            fleet,
+            start,
+        })
+    }
+
+    /// Logs what was recognised in the inputs, and what was fixed.
+    pub fn log_inputs(&self) {
+        self.loaded_inputs.notes.iter().for_each(|note| tracing::info!("note: {note}"));
+        self.loaded_inputs.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
+    }
+
+    /// Makes it a dry run, which gives every time, message and byte, and computes nothing.
+    pub fn dry(self) -> Result<Self, Error> {
+        if self.scenario.stop.is_some_and(|stop| stop.score.is_some()) {
+            let remedy = "remove it with --set stop.score=null, or run without --dry-run";
+            return Err(Error::BadInput(format!("stop.score: a dry run scores nothing; {remedy}")));
+        }
+        Ok(Self { is_dry: true, ..self })
+    }
+
+    /// Sets up what will compute this experiment's jobs. A backend serves one run.
+    pub fn backend(&self, options: &BackendOptions) -> Result<ChosenBackend, Error> {
+        crate::backends::choose(
+            &self.loaded_inputs.basis(),
+            self.scenario.training.batch_size,
+            options,
+        )
+    }
+
+    /// Runs it on `pool`, and tells `recorder` all that happens.
+    pub fn simulate(
+        &self,
+        pool: &mut dyn Pool,
+        recorder: &mut dyn Recorder,
+    ) -> Result<Outcome, RunError> {
+        self.simulation().run(pool, recorder)
+    }
+
+    /// Threads of this machine, for a run that has no store.
+    pub fn thread_pool(
+        backend: Arc<dyn Backend>,
+        threads: NonZeroUsize,
+    ) -> Result<ThreadPool, Error> {
+        // Not among the temporary files, which are often in memory themselves.
+        let cache = datasets::Cache::from_environment().folder;
+        let folder = if cache.is_dir() { cache } else { ".".into() };
+        let spill = Spill::new(&MemoryBudget::of_this_machine(), &folder);
+        Ok(ThreadPool::spilling(backend, threads, Some(spill))?)
+    }
+
+    /// The device or server with this label.
+    pub fn device(&self, label: &str) -> Result<DeviceId, Error> {
+        let contacts = &self.loaded_inputs.contacts;
+        let servers = contacts.devices()..contacts.devices() + self.plan.servers();
+        let mut servers = servers.map(|server| DeviceId(server as u32));
+        let found =
+            contacts.device(label).or_else(|| servers.find(|&each| contacts.label(each) == label));
+        found.ok_or_else(|| {
+            let first = contacts.label(DeviceId(0));
+            Error::BadInput(format!(
+                "there is no device {label:?}; name one by its label, such as {first:?}"
+            ))
+        })
+    }
+
+    /// A run of it from the start.
+    pub fn simulation(&self) -> Simulation<'_> {
+        Simulation {
+            seed: self.scenario.seed,
+            contacts: &self.loaded_inputs.contacts,
+            fleet: &self.fleet,
+            plan: self.plan,
+            start: self.start.clone(),
+            training: self.scenario.training.clone(),
+            catalog: Box::new(self.catalog()),
+            network: self.scenario.network,
+            stop: self.scenario.stop.unwrap_or_default(),
+            evaluation_plan: &self.evaluation_plan,
+            checkpoint_every_steps: self.scenario.recording.checkpoint_every_steps,
+            resumption: None,
+            is_dry: self.is_dry,
+            is_transcribed: false,
+        }
+    }
+
+    pub fn name(&self) -> &str {
+        self.scenario.name.as_deref().unwrap_or_default()
+    }
+
+    pub fn scored_on(&self) -> ScoredOn {
+        evaluation_plan::scored_on(&self.scenario, &self.loaded_inputs)
+    }
+
+    /// The scenario as it is recorded: it runs again as it stands, from any folder.
+    pub fn resolved(&self) -> Result<Value, Error> {
+        serde_json::to_value(&self.scenario)
+            .map_err(|error| Error::BadInput(format!("the scenario cannot be recorded: {error}")))
+    }
+
+    /// The devices and what they hold, servers last.
+    pub fn device_rows(&self) -> impl Iterator<Item = DeviceRow<'_>> {
+        let LoadedInputs { contacts, workload, train_ids, .. } = &self.loaded_inputs;
+        let (partition, catalog) = (workload.partition(), self.catalog());
+        let ids = |rows: &[u32]| rows.iter().map(|&row| train_ids[row as usize]).collect();
+        (0..contacts.devices() + self.plan.servers()).map(move |device| {
+            let holds_all =
+                device == contacts.devices() && self.plan.server == Some(Server::WithAllData);
+            let set = if holds_all { SampleSet::Pooled } else { SampleSet::Share(device as u32) };
+            DeviceRow {
+                label: contacts.label(DeviceId(device as u32)),
+                samples: ids(if holds_all {
+                    partition.train.all()
+                } else {
+                    partition.train.of(device)
+                }),
+                held_out: ids(partition.held_out.of(device)),
+                label_counts: catalog.label_counts(&set),
+                goal_labels: partition.goal_labels.of(device),
+            }
+        })
+    }
+
+    fn catalog(&self) -> WorkloadCatalog {
+        WorkloadCatalog::new(&self.loaded_inputs.workload)
+    }
+}
+
+fn start(
+    document: &Document,
+    scenario: &Scenario,
+    plan: Plan,
+    loaded_inputs: &mut LoadedInputs,
+) -> Result<Start, Error> {
+    let initial = scenario.initial_weights.clone().unwrap_or_default();
+    if initial.independent == Some(false) && plan.independent_starts {
+        let problem = "this algorithm always gives each device its own start; remove it";
+        return Err(document.error("initial_weights.independent", problem).into());
+    }
+    if initial.independent == Some(true) && plan.one_training_schedule && !plan.independent_starts {
+        let problem = "in this algorithm all devices work on one model; remove it";
+        return Err(document.error("initial_weights.independent", problem).into());
+    }
+    let independent = initial.independent.unwrap_or(plan.independent_starts);
+    let shared = [
+        ("initial_weights.path", initial.path.is_some()),
+        ("initial_weights.scheme", initial.scheme == Scheme::Keras),
+        ("pretrain", scenario.pretrain.is_some()),
+    ];
+    if let Some((key, _)) = shared.into_iter().find(|&(_, is_set)| is_set && independent) {
+        let cause =
+            if plan.independent_starts { "this algorithm" } else { "initial_weights.independent" };
+        let problem =
+            format!("makes one shared start, but {cause} gives each device its own; remove it");
+        return Err(document.error(key, problem).into());
+    }
+    let mut weights =
+        (initial.scheme == Scheme::Keras).then(|| keras::draw(&loaded_inputs.workload).into());
+    if let Some(path) = &initial.path {
+        if weights.is_some() {
+            let problem = "no weights are drawn where initial_weights.path gives them; remove it";
+            return Err(document.error("initial_weights.scheme", problem).into());
+        }
+        let at_key = |problem: String| document.error("initial_weights.path", problem);
+        let unreadable = |error| at_key(format!("cannot read {}: {error}", path.display()));
+        let file = path.metadata().map_err(unreadable)?;
+        // A device may never end, and a pipe could not be read again for its hash.
+        if !file.is_file() {
+            return Err(at_key(format!("{} is no plain file; name one", path.display())).into());
+        }
+        memory_limit::check(file.len() as usize, 1).map_err(|shortage| {
+            at_key(format!("{} needs {shortage}; name another file", path.display()))
+        })?;
+        let bytes = std::fs::read(path).map_err(unreadable)?;
+        let network = loaded_inputs.workload.network();
+        let floats = if keras::is_hdf5(&bytes) {
+            keras::read(&bytes, network, &loaded_inputs.workload.dataset().shape)
+        } else {
+            network.layout().from_safetensors(&bytes).map_err(|error| error.to_string())
+        };
+        weights =
+            Some(floats.map_err(|error| at_key(format!("{}: {error}", path.display())))?.into());
+        loaded_inputs.inputs.push(fingerprint(path)?);
+    }
+    Ok(Start {
+        independent,
+        weights,
+        pretrain: scenario.pretrain.map(|pretrain| pretrain.options()),
+    })
+}

@@ -1,0 +1,32 @@
+//! The driver: loads a scenario, and runs, records, resumes, sweeps, rebuilds and compares it.
+//!
+//! It takes typed options and a [`Cancel`], and reports through [`running::Watcher`], [`sweep::Audience`]
+//! and `tracing`. It parses no command line, prints nothing and installs no signal handler.
+#![allow(missing_docs, reason = "what is public here is only for the faces in this workspace")]
+
+pub mod backends;
+mod cancel;
+mod code_fingerprint;
+pub mod comparison;
+pub mod destination;
+mod error;
+pub mod experiment;
+pub mod loading;
+pub mod rebuild;
+mod registry;
+pub mod remote;
+mod results;
+pub mod running;
+pub mod scenario;
+pub mod shell;
+pub mod sweep;
+mod test_run;
+pub mod verification;
+
+pub use backends::{BackendName, BackendOptions, ChosenBackend};
+pub use cancel::Cancel;
+pub use error::Error;
+pub use experiment::Experiment;
+pub use registry::Registry;
+pub use results::{Collector, Evaluation, Message, Results};
+pub use test_run::TestRun;

@@ -1,0 +1,28 @@
+//! Finds the secret that a run and its workers share.
+
+use std::path::Path;
+
+use workers::Token;
+
+use crate::Error;
+
+pub const TOKEN_VARIABLE: &str = "SWARM_SIM_TOKEN";
+
+/// From `file`, or else from the environment. No flag takes it, since anyone can see a command line.
+pub fn read_token(file: Option<&Path>) -> Result<Option<Token>, Error> {
+    let (text, place) = match (file, std::env::var_os(TOKEN_VARIABLE)) {
+        (Some(file), _) => {
+            let bytes = super::read_named("--token-file", file)?;
+            let text = String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned();
+            (text, format!("--token-file {}", file.display()))
+        }
+        (None, Some(text)) => (text.to_string_lossy().into_owned(), TOKEN_VARIABLE.to_owned()),
+        (None, None) => return Ok(None),
+    };
+    Token::new(&text).map(Some).ok_or_else(|| {
+        Error::BadInput(format!(
+            "{place}: a token is one word of {} to 1024 ASCII characters; `openssl rand -hex 16` makes one",
+            Token::LEN_MIN
+        ))
+    })
+}

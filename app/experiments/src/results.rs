@@ -1,0 +1,181 @@
+//! What a simulation gives back.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use device_api::{DeviceId, Metric, Time, Warning, WarningKind};
+use jobs::{Floats, ValueId};
+use serde_json::Value;
+use sim_core::{DeviceState, MessageRecord, Outcome, Record, Recorder, RunError};
+
+use crate::experiment::Experiment;
+
+/// A finished simulation.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Results {
+    /// A hash of its events and final models: the one that `swarm-sim run` prints.
+    pub digest: String,
+    /// When it ended.
+    pub time: Time,
+    /// The rounds that it had, if the algorithm counts them.
+    pub rounds: Option<u64>,
+    /// The messages that arrived.
+    pub messages_delivered: u64,
+    /// The messages that did not.
+    pub messages_lost: u64,
+    /// The size of all of them.
+    pub bytes_sent: u64,
+    /// The training steps of all devices.
+    pub train_steps: u64,
+    /// Every evaluation, in order.
+    pub evaluations: Vec<Evaluation>,
+    /// Why the result should be doubted, and then what was amiss in the inputs.
+    pub warnings: Vec<Warning>,
+    devices: BTreeMap<String, (Value, Arc<Floats>)>,
+}
+
+/// The scores of the devices' models at one moment.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Evaluation {
+    /// The moment.
+    pub time: Time,
+    /// The encounters that had opened.
+    pub encounter_index: u32,
+    /// The rounds that were over, if the algorithm counts them.
+    pub round: Option<u64>,
+    /// The bytes that had been sent.
+    pub bytes_sent: u64,
+    labels: Arc<[String]>,
+    scores: sim_core::Evaluation,
+}
+
+/// A message that has arrived or is lost. [`Sent`](sim_core::Sent) has what it said.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Message {
+    /// The label of the device that sent it.
+    pub sender: String,
+    /// That of the one that it was for.
+    pub receiver: String,
+    /// The name of its variant or type; `model` for a bare tensor.
+    pub kind: Option<&'static str>,
+    /// Its size.
+    pub bytes: u64,
+    /// When it left.
+    pub sent: Time,
+    /// When it arrived or was lost.
+    pub ended: Time,
+    /// Whether it arrived.
+    pub delivered: bool,
+}
+
+impl Results {
+    /// The last evaluation's [mean](Evaluation::mean).
+    pub fn metric(&self, metric: Metric) -> Option<f64> {
+        self.evaluations.last()?.mean(metric)
+    }
+
+    /// The labels of the devices and servers, in alphabetical order.
+    pub fn devices(&self) -> impl Iterator<Item = &str> {
+        self.devices.keys().map(String::as_str)
+    }
+
+    /// A device's fields at the end.
+    pub fn state(&self, device: &str) -> Option<&Value> {
+        self.devices.get(device).map(|(state, _)| state)
+    }
+
+    /// A device's weights at the end, in the order of a PyTorch `state_dict`.
+    pub fn model(&self, device: &str) -> Option<&[f32]> {
+        self.devices.get(device).map(|(_, weights)| &weights[..])
+    }
+}
+
+impl Evaluation {
+    /// The server's score if there is one, else the mean over devices; `None` if it was not measured.
+    pub fn mean(&self, metric: Metric) -> Option<f64> {
+        Some(self.scores.spreads[self.column(metric)?].mean)
+    }
+
+    /// The label and score of each device that was scored.
+    pub fn scores(&self, metric: Metric) -> impl Iterator<Item = (&str, f32)> {
+        let rows =
+            self.scores.devices.iter().zip(self.scores.scores.chunks(self.scores.metrics.len()));
+        let column = self.column(metric);
+        rows.filter_map(move |(device, row)| Some((&*self.labels[device.index()], row[column?])))
+    }
+
+    fn column(&self, metric: Metric) -> Option<usize> {
+        self.scores.metrics.iter().position(|&each| each == metric)
+    }
+}
+
+impl Message {
+    pub(crate) fn of(record: &MessageRecord, experiment: &Experiment) -> Self {
+        let &MessageRecord { from, to, kind, bits, sent, ended, delivered, .. } = record;
+        let [sender, receiver] =
+            [from, to].map(|each| experiment.loaded_inputs.contacts.label(each));
+        Self { sender, receiver, kind, bytes: bits.div_ceil(8), sent, ended, delivered }
+    }
+}
+
+/// Keeps the records that make up [`Results`].
+#[derive(Default)]
+pub struct Collector {
+    evaluations: Vec<sim_core::Evaluation>,
+    states: BTreeMap<DeviceId, DeviceState>,
+    /// Usage is told just before the last checkpoint, the only one whose values are wanted.
+    is_ending: bool,
+    values: BTreeMap<ValueId, Arc<Floats>>,
+}
+
+impl Recorder for Collector {
+    fn record(&mut self, record: Record) -> Result<(), RunError> {
+        match record {
+            Record::Evaluation(evaluation) => self.evaluations.push(*evaluation),
+            Record::State(state) => _ = self.states.insert(state.device, state),
+            Record::Usage(_) => self.is_ending = true,
+            Record::CheckpointValue(_, id, floats) if self.is_ending => {
+                _ = self.values.insert(id, floats)
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+}
+
+impl Collector {
+    pub fn results(self, experiment: &Experiment, outcome: Outcome) -> Results {
+        let label = |&device| experiment.loaded_inputs.contacts.label(device);
+        let labels: Arc<[String]> = self.states.keys().map(label).collect();
+        let last = |state: &DeviceState| {
+            let fields = serde_json::from_str(&state.state).unwrap_or_default();
+            (fields, Arc::clone(&self.values[&state.model]))
+        };
+        let evaluation = |scores: sim_core::Evaluation| Evaluation {
+            time: scores.position.time,
+            encounter_index: scores.position.encounter_index,
+            round: scores.position.round,
+            bytes_sent: scores.position.totals.bytes_sent,
+            labels: Arc::clone(&labels),
+            scores,
+        };
+        let totals = outcome.position.totals;
+        let of_inputs = experiment.loaded_inputs.warnings.iter();
+        let of_inputs = of_inputs.map(|message| Warning::new(WarningKind::Input, message));
+        Results {
+            digest: outcome.digest,
+            time: outcome.position.time,
+            rounds: outcome.position.round,
+            messages_delivered: totals.messages_delivered,
+            messages_lost: totals.messages_lost,
+            bytes_sent: totals.bytes_sent,
+            train_steps: totals.train_steps,
+            warnings: outcome.warnings.into_iter().chain(of_inputs).collect(),
+            devices: labels.iter().cloned().zip(self.states.values().map(last)).collect(),
+            evaluations: self.evaluations.into_iter().map(evaluation).collect(),
+        }
+    }
+}

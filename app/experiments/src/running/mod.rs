@@ -1,0 +1,191 @@
+//! Drives a run from its start, or from where it broke off, to its last row.
+
+mod options;
+mod pools;
+mod profile;
+mod recorded;
+mod workers;
+
+use std::path::Path;
+use std::time::Instant;
+
+pub use options::{CheckpointOptions, ComputeOptions, THREADS_MAX};
+pub use pools::spill_beside;
+pub use profile::Profile;
+pub use recorded::{RecordedScenario, check_inputs, scenario_as_run};
+use run_store::{Ending, NewRun, Run, RunId, RunWriter, Store};
+use sim_core::{LatestSaved, Record, Recorder, Resumption, RunError, Simulation};
+
+use self::pools::{Pools, RunPool};
+pub use self::workers::{Workers, parse_worker};
+use crate::destination::check_store;
+use crate::shell::store_flag;
+use crate::{Cancel, Error, Experiment};
+
+/// Follows one run.
+pub trait Watcher {
+    /// The run has its row, and is about to start or go on from `checkpoint`. `on` is as in
+    /// `native (AVX2)`.
+    fn begun(&mut self, run: RunId, on: &str, checkpoint: Option<u32>) -> Result<(), Error>;
+    /// Sees each record on its way to the store.
+    fn see(&mut self, record: &Record);
+}
+
+/// A run that has a row, and has stopped for whatever reason.
+pub struct Ended {
+    pub run: Run,
+    pub result: Result<(), Error>,
+    /// If this process has finished it.
+    pub profile: Option<Profile>,
+}
+
+impl Ended {
+    /// A run that this process has not driven.
+    pub fn untouched(run: Run, result: Result<(), Error>) -> Self {
+        Self { run, result, profile: None }
+    }
+}
+
+/// Runs experiments on one set of threads and workers, from any number of threads at once.
+pub struct Runner(Pools);
+
+impl Runner {
+    pub fn new(options: &ComputeOptions, cancel: Cancel) -> Result<Self, Error> {
+        Pools::new(options, cancel).map(Self)
+    }
+
+    /// How many jobs this machine computes at once.
+    pub fn threads(&self) -> usize {
+        self.0.threads()
+    }
+
+    /// `started` is what the run's wall time counts from. After an `Err` it may have no row.
+    pub fn start(
+        &self,
+        experiment: &Experiment,
+        store: &Path,
+        checkpoints: &CheckpointOptions,
+        started: Instant,
+        watcher: &mut dyn Watcher,
+    ) -> Result<Ended, Error> {
+        checkpoints.check()?;
+        let (latest, loaded_inputs) = (LatestSaved::default(), &experiment.loaded_inputs);
+        check_store(store, experiment)?;
+        let run_pool = self.0.open(experiment, None, latest.clone(), store)?;
+        let run = NewRun {
+            name: experiment.name(),
+            version: env!("CARGO_PKG_VERSION"),
+            fingerprint: &experiment.code.fingerprint(&run_pool.backend)?,
+            scenario: &experiment.resolved()?,
+            layout: &serde_json::json!(loaded_inputs.workload.network().layout()),
+            backend: &run_pool.backend,
+            hardware: &run_pool.hardware,
+            inputs: &loaded_inputs.inputs,
+            labels: loaded_inputs.labels(),
+            scored_on: experiment.scored_on(),
+            devices: loaded_inputs.contacts.devices(),
+            device_rows: Box::new(experiment.device_rows()),
+            encounters: loaded_inputs.contacts.encounters().len(),
+            planned_rounds: experiment.plan.rounds,
+            has_history: experiment.scenario.recording.history,
+            started,
+            checkpoints_url: checkpoints.url.as_ref(),
+            checkpoint_budget_bytes: checkpoints.budget_bytes,
+            latest,
+        };
+        let writer = Store::create(store)?.begin(run)?;
+        drive(experiment, run_pool, writer, None, store, started, watcher)
+    }
+
+    /// Finishes `run`, whose scenario `experiment` must be.
+    pub fn resume(
+        &self,
+        experiment: &Experiment,
+        mut store: Store,
+        run: &Run,
+        started: Instant,
+        watcher: &mut dyn Watcher,
+    ) -> Result<Ended, Error> {
+        recorded::check_resumable(run, &mut store, experiment)?;
+        let latest = LatestSaved::default();
+        let run_pool = self.0.open(experiment, Some(run), latest.clone(), store.path())?;
+        let path = store.path().to_owned();
+        let reopened = store.reopen(run, experiment.plan.rounds, started, latest)?;
+        for problem in &reopened.set_aside {
+            tracing::warn!("{problem}; going on from before it");
+        }
+        drive(experiment, run_pool, reopened.writer, reopened.resumption, &path, started, watcher)
+    }
+}
+
+fn drive(
+    experiment: &Experiment,
+    mut run_pool: RunPool,
+    mut writer: RunWriter,
+    resumption: Option<Resumption>,
+    store: &Path,
+    started: Instant,
+    watcher: &mut dyn Watcher,
+) -> Result<Ended, Error> {
+    let (id, flag) = (writer.id(), store_flag(store));
+    let cancel = run_pool.cancel.clone();
+    cancel.heed();
+    tracing::debug!(run = id.0, store = %store.display(), "the run has its row");
+    watcher.begun(id, &run_pool.description, resumption.as_ref().map(|each| each.checkpoint))?;
+    let mut watched = Watched { writer: &mut writer, watcher, cancel };
+    let loaded = Instant::now();
+    let outcome =
+        Simulation { resumption, ..experiment.simulation() }.run(&mut *run_pool.pool, &mut watched);
+    let (pacing, load) =
+        (outcome.as_ref().ok().map(|outcome| outcome.pacing), run_pool.pool.load());
+    let non_finite = run_pool.pool.first_non_finite();
+    let warnings = outcome.as_ref().map(|outcome| outcome.warnings.clone()).unwrap_or_default();
+    let result = outcome.and_then(|outcome| non_finite.clone().map(|_| outcome.digest));
+    let ending = Ending {
+        result: result.clone(),
+        non_finite: non_finite.ok().flatten(),
+        warnings,
+        counters: run_pool.disband(&load),
+    };
+    let explain = |error: RunError| match error {
+        RunError::Diverged(how) => Error::BadInput(format!(
+            "run {id} cannot be resumed: {how}. Resume it with the program that began it, or run its \
+             scenario anew. A device must not depend on the clock, a hash map's order or its own random numbers"
+        )),
+        RunError::Store(cause) | RunError::NoWorkers(cause) => Error::Failed(format!(
+            "{cause}\nOnce that is mended, `swarm-sim resume {id}{flag}` goes on from the last checkpoint."
+        )),
+        other => other.into(),
+    };
+    let label = |device| experiment.loaded_inputs.contacts.label(device);
+    let (mut store, times) = writer.finish(ending, label).map_err(|error| explain(error.into()))?;
+    let profile = pacing.map(|pacing| {
+        let on_pool = pacing.waiting_on_pool_seconds + pacing.waiting_on_reads_seconds;
+        Profile {
+            loading_seconds: (loaded - started).as_secs_f64(),
+            event_loop_seconds: (loaded.elapsed() - times.awaited).as_secs_f64() - on_pool,
+            pacing,
+            waiting_on_store_seconds: times.awaited.as_secs_f64(),
+            store_seconds: times.writing.as_secs_f64(),
+            threads: load.workers.iter().map(|worker| worker.threads).sum(),
+            effort: load.effort,
+        }
+    });
+    Ok(Ended { run: store.run_by_id(id)?, result: result.map(drop).map_err(explain), profile })
+}
+
+struct Watched<'a> {
+    writer: &'a mut RunWriter,
+    watcher: &'a mut dyn Watcher,
+    cancel: Cancel,
+}
+
+impl Recorder for Watched<'_> {
+    fn record(&mut self, record: Record) -> Result<(), RunError> {
+        let is_progress = matches!(record, Record::Progress { .. });
+        self.watcher.see(&record);
+        self.writer.record(record)?;
+        // Only after a report of progress, so that the store knows how far its records reach.
+        if is_progress && self.cancel.is_cancelled() { Err(RunError::Interrupted) } else { Ok(()) }
+    }
+}

@@ -1,0 +1,93 @@
+//! The scenario's `groups`, `server` and `churn` sections.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use device_api::{Compression, Training};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+use sim_core::Hardware;
+
+/// Devices that differ from the rest. Choose them by one of `devices`, `count` and `fraction`.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct GroupSettings {
+    /// Their labels.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub devices: Option<Vec<Label>>,
+    /// This many, drawn from the devices that no group lists.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub count: Option<u32>,
+    /// This share of all devices, drawn likewise.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 0, max = 1))]
+    pub fraction: Option<f64>,
+    /// The keys in which their hardware differs from the scenario's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hardware: Option<Hardware>,
+    /// Their churn, in place of the scenario's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub churn: Option<Churn>,
+    /// The keys in which their training differs from the scenario's. Another `optimizer` inherits
+    /// neither the learning rate nor the other settings of the scenario's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<Training>")]
+    pub training: Option<Map<String, Value>>,
+    /// How the messages that they send are compressed, in place of the scenario's way.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub compression: Option<Compression>,
+    /// Their algorithm with all its settings, in place of the scenario's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub algorithm: Option<Map<String, Value>>,
+}
+
+/// The server, where the algorithm has one.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct ServerSettings {
+    /// The trace's device that is the server. Its encounters are then the server's only links.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub device: Option<Label>,
+    /// The keys in which every server's hardware differs from the scenario's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hardware: Option<Hardware>,
+}
+
+/// When devices are on. One that is off has no links, and its events wait.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged, deny_unknown_fields)]
+pub enum Churn {
+    /// Each device is on and off in turn, for exponentially distributed times.
+    Drawn {
+        /// The mean time on.
+        #[schemars(range(min = 1e-3, max = 9e9))]
+        on_seconds: f64,
+        /// The mean time off. Without it, a device that leaves is gone for good.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        #[schemars(range(min = 1e-3, max = 9e9))]
+        off_seconds: Option<f64>,
+    },
+    /// Each device is on when a table says so. One that the table leaves out is always on.
+    Listed {
+        /// A table with the columns `device`, `start`, and `end` or `duration`, in seconds.
+        #[schemars(extend("format" = "path"))]
+        path: PathBuf,
+    },
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged)]
+pub enum Label {
+    Number(u64),
+    Text(String),
+}
+
+impl fmt::Display for Label {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Number(number) => number.fmt(f),
+            Self::Text(text) => text.fmt(f),
+        }
+    }
+}

@@ -1,0 +1,126 @@
+//! The scenario file. Each section's type lives with the code that it sets up.
+
+mod evaluation;
+mod groups;
+mod schema;
+mod start;
+
+use std::collections::BTreeMap;
+
+use datasets::{DataSettings, PartitionSettings};
+use device_api::{Compression, Training};
+use encounter_traces::{TopologySettings, TraceSettings};
+pub use evaluation::{EvaluationSettings, Scored};
+pub use groups::{Churn, GroupSettings, ServerSettings};
+use models::ModelSpec;
+pub use schema::{Registered, schema};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+use sim_core::{Hardware, Hosts, NetworkSettings, Stop};
+pub use start::{InitialWeights, Pretrain, Scheme};
+
+/// One experiment: who meets whom, what they hold, and how they learn.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Scenario {
+    /// What its runs are listed as; by default the file's name.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    /// Decides every random draw but those of `data`. `partition`, `trace` and `topology` can have seeds of their own.
+    #[serde(default = "first_seed")]
+    pub seed: u64,
+    /// Decides the devices' groups, speeds, slowdowns and churn, and jitter, loss and ties; by default `seed`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub world_seed: Option<u64>,
+    /// Who meets whom, and when. Give this or `topology`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub trace: Option<TraceSettings>,
+    /// Links that stay open, in place of a `trace`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub topology: Option<TopologySettings>,
+    /// The samples to learn from and to be scored on.
+    pub data: DataSettings,
+    /// Which device holds which training samples.
+    #[serde(default)]
+    pub partition: PartitionSettings,
+    /// What every device trains.
+    pub model: ModelSpec,
+    /// Where the initial weights come from; by default one random draw that all devices share.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub initial_weights: Option<InitialWeights>,
+    /// Trains the shared initial model on samples that no device gets, before time zero.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pretrain: Option<Pretrain>,
+    /// How a device trains each time that its algorithm says so. Optimizers are PyTorch's.
+    #[serde(default)]
+    pub training: Training,
+    /// What the devices do.
+    pub algorithm: Map<String, Value>,
+    /// Shrinks the tensors in messages, whatever the algorithm; by default they travel whole.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub compression: Option<Compression>,
+    /// What computing costs in simulated time and energy; by default nothing.
+    #[serde(default)]
+    pub hardware: Hardware,
+    /// What sending costs in simulated time; by default nothing.
+    #[serde(default)]
+    pub network: NetworkSettings,
+    /// When devices are on; by default always.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub churn: Option<Churn>,
+    /// Puts several devices on each host; by default each has its own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub hosts: Option<Hosts>,
+    /// Named groups of devices with their own hardware, churn, training, compression or algorithm.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub groups: BTreeMap<String, GroupSettings>,
+    /// The server's own hardware, or its place in the trace.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub server: Option<ServerSettings>,
+    /// Ends the run early, at the first of these that is reached.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stop: Option<Stop>,
+    /// When and on what the models are scored. The end of a run always is. Only `stop.score` makes a result depend on it.
+    #[serde(default)]
+    pub evaluation: EvaluationSettings,
+    /// What is kept of a run. No result depends on it.
+    #[serde(default)]
+    pub recording: Recording,
+    /// Named sets of replacements, each as `{ "KEY.PATH": value }`. `sweep` runs each of them, and
+    /// `run` none.
+    #[serde(default, skip_serializing)]
+    #[schemars(with = "BTreeMap<String, Map<String, Value>>")]
+    pub variants: Map<String, Value>,
+}
+
+fn first_seed() -> u64 {
+    1
+}
+
+/// What is kept of a run.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Recording {
+    /// Whether every encounter, message and change of state is kept. Without it, a run keeps its scores, logs
+    /// and usage, and each device's last state and model.
+    pub history: bool,
+    /// The most training steps between checkpoints: fewer make `export --at` quicker and take more disk. By
+    /// default they are spaced to take about 1% of a run's time.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 1))]
+    pub checkpoint_every_steps: Option<u64>,
+}
+
+impl Default for Recording {
+    fn default() -> Self {
+        Self { history: true, checkpoint_every_steps: None }
+    }
+}
+
+impl Scenario {
+    /// The seed of who holds what, so that it can stay put while training's varies.
+    pub fn partition_seed(&self) -> u64 {
+        self.partition.seed().unwrap_or(self.seed)
+    }
+}

@@ -1,0 +1,54 @@
+//! The JSON Schema of a scenario, for one program's algorithms.
+
+use device_api::engine::Algorithm;
+use schemars::{Schema, SchemaGenerator};
+use serde_json::{Value, json};
+use settings_file::{Document, SettingsError};
+
+use super::Scenario;
+
+/// An algorithm that a scenario can name.
+#[derive(Clone)]
+pub struct Registered {
+    pub name: String,
+    /// The schema of its settings, if their type has one.
+    pub schema: Option<fn(&mut SchemaGenerator) -> Schema>,
+    pub build: Build,
+}
+
+/// Takes the scenario, and an `algorithm` section's key and content as the schema's checker left it.
+type Build = fn(&Document, &str, Value) -> Result<Box<dyn Algorithm>, SettingsError>;
+
+pub fn schema(algorithms: &[Registered]) -> Value {
+    let mut generator = SchemaGenerator::default();
+    let kinds: Vec<_> =
+        algorithms.iter().map(|algorithm| kind(algorithm, &mut generator)).collect();
+    let mut schema = generator.into_root_schema_for::<Scenario>().to_value();
+    schema["$defs"]["AlgorithmSection"] = json!({ "oneOf": kinds });
+    for place in ["/properties/algorithm", "/$defs/GroupSettings/properties/algorithm"] {
+        let section = schema.pointer_mut(place).expect("the section is in the schema");
+        let description = section["description"].take();
+        *section = json!({ "description": description, "$ref": "#/$defs/AlgorithmSection" });
+    }
+    schema
+}
+
+/// The algorithm's settings, with the `kind` that chooses it.
+fn kind(algorithm: &Registered, generator: &mut SchemaGenerator) -> Value {
+    let described = algorithm.schema.map(|schema| schema(generator).to_value());
+    let mut schema = json!({ "type": "object", "additionalProperties": described.is_none() });
+    let mut properties = json!({ "kind": { "type": "string", "const": algorithm.name } });
+    let mut required = vec![json!("kind")];
+    for (keyword, value) in described.iter().filter_map(Value::as_object).flatten() {
+        match (keyword.as_str(), value) {
+            ("properties", Value::Object(own)) => {
+                own.iter().for_each(|(key, value)| properties[key] = value.clone())
+            }
+            ("required", Value::Array(own)) => required.extend_from_slice(own),
+            ("type", _) => {}
+            _ => schema[keyword] = value.clone(),
+        }
+    }
+    (schema["properties"], schema["required"]) = (properties, required.into());
+    schema
+}

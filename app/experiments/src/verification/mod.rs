@@ -1,0 +1,212 @@
+//! Runs a scenario twice, side by side on different pools, and finds where the two part.
+
+mod fingerprints;
+
+use std::num::NonZeroUsize;
+use std::sync::Arc;
+use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
+
+use jobs::{Job, Op};
+use pools::ShuffledPool;
+use serde::Serialize;
+use sim_core::{Event, Origin, Pool, Record, Recorder, RunError, Simulation};
+
+use self::fingerprints::Fingerprinting;
+use crate::experiment::InputCache;
+use crate::loading::{Choice, Source};
+use crate::{BackendOptions, Error, Experiment, Registry};
+
+/// How far one run may get ahead of the other.
+const STEPS_AHEAD_MAX: usize = 1024;
+
+#[derive(Serialize)]
+pub struct Verdict {
+    /// On threads, and on one thread in a shuffled order.
+    pub digests: [String; 2],
+    /// How many events the two had in common, up to any in which they acted differently.
+    pub events: u64,
+    /// The first event that differs in any way, as each run had it; null where a run had ended.
+    pub first_difference: Option<[Option<Event>; 2]>,
+    /// The first in which a device acted differently, if only its state differed before.
+    pub first_action: Option<[Option<Event>; 2]>,
+    /// The first job that gave different numbers for the same inputs.
+    pub impure_job: Option<String>,
+    /// The first device whose state differed only in the order of a map's keys.
+    pub unordered_state: Option<String>,
+    #[serde(skip)]
+    acted_differently: bool,
+}
+
+impl Verdict {
+    /// Even if the difference happens not to reach the digest this time.
+    pub fn runs_differ(&self) -> bool {
+        self.digests[0] != self.digests[1] || self.acted_differently || self.impure_job.is_some()
+    }
+}
+
+pub struct Verification<'a> {
+    pub registry: &'a Registry,
+    pub source: &'a Source<'a>,
+    pub backend: &'a BackendOptions,
+    pub threads: NonZeroUsize,
+}
+
+/// An event, and its jobs in full.
+struct Step {
+    event: Event,
+    jobs: Vec<(Job, Origin)>,
+}
+
+struct Teller {
+    steps: SyncSender<Step>,
+    jobs: Vec<(Job, Origin)>,
+}
+
+impl Recorder for Teller {
+    fn record(&mut self, record: Record) -> Result<(), RunError> {
+        match record {
+            Record::Job(job, origin) => self.jobs.push((job, origin)),
+            // Nobody listens once the runs have parted, but their digests are still wanted.
+            Record::Transcript(event) => {
+                _ = self.steps.send(Step { event: *event, jobs: std::mem::take(&mut self.jobs) })
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+}
+
+/// What one run came to.
+struct Trial {
+    digest: String,
+    fingerprints: Vec<u64>,
+    contacts: Arc<sim_core::Contacts>,
+}
+
+#[derive(Default)]
+struct Comparison {
+    events: u64,
+    first_difference: Option<[Option<Event>; 2]>,
+    first_action: Option<[Option<Event>; 2]>,
+    unordered_state: Option<String>,
+    acted_differently: bool,
+    /// Of the jobs that both asked for alike: the hook, and the name of a user's function.
+    same_jobs: Vec<(Origin, Option<Arc<str>>)>,
+}
+
+impl Verification<'_> {
+    pub fn run(&self) -> Result<Verdict, Error> {
+        let (comparison, trials) = std::thread::scope(|scope| {
+            let [(first, one), (second, other)] = [false, true].map(|is_shuffled| {
+                let (sender, receiver) = sync_channel(STEPS_AHEAD_MAX);
+                (scope.spawn(move || self.trial(is_shuffled, sender)), receiver)
+            });
+            let comparison = Comparison::of([one, other]);
+            let trials = [first, second]
+                .map(|trial| trial.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+            (comparison, trials)
+        });
+        let [one, other] = trials;
+        let (one, other) = (one?, other?);
+        let outputs = one.fingerprints.iter().zip(&other.fingerprints);
+        let impure =
+            comparison.same_jobs.iter().zip(outputs).find(|(_, (one, other))| one != other);
+        let impure_job = impure.map(|((origin, function), _)| {
+            let place = origin.describe(|device| one.contacts.label(device));
+            let job = function
+                .as_ref()
+                .map_or("a job".to_owned(), |name| format!("the function `{name}`"));
+            format!("{place}: {job}")
+        });
+        Ok(Verdict {
+            digests: [one.digest, other.digest],
+            events: comparison.events,
+            first_difference: comparison.first_difference,
+            first_action: comparison.first_action,
+            impure_job,
+            unordered_state: comparison.unordered_state,
+            acted_differently: comparison.acted_differently,
+        })
+    }
+
+    fn trial(&self, is_shuffled: bool, steps: SyncSender<Step>) -> Result<Trial, Error> {
+        let experiment =
+            self.source.prepare(self.registry, &Choice::default(), &mut InputCache::default())?;
+        if !is_shuffled {
+            experiment
+                .loaded_inputs
+                .warnings
+                .iter()
+                .for_each(|warning| tracing::warn!("{warning}"));
+        }
+        let backend = Arc::new(Fingerprinting::new(experiment.backend(self.backend)?.backend));
+        let mut pool: Box<dyn Pool> = match is_shuffled {
+            true => Box::new(ShuffledPool::new(backend.clone(), experiment.scenario.seed)),
+            false => Box::new(Experiment::thread_pool(backend.clone(), self.threads)?),
+        };
+        let simulation = Simulation { is_transcribed: true, ..experiment.simulation() };
+        let digest = simulation.run(&mut *pool, &mut Teller { steps, jobs: Vec::new() })?.digest;
+        Ok(Trial {
+            digest,
+            fingerprints: backend.take(),
+            contacts: experiment.loaded_inputs.contacts,
+        })
+    }
+}
+
+impl Comparison {
+    fn of(runs: [Receiver<Step>; 2]) -> Self {
+        let mut comparison = Self::default();
+        loop {
+            let steps = runs.each_ref().map(|run| run.recv().ok());
+            let is_same_action = match &steps {
+                [None, None] => return comparison,
+                [Some(one), Some(other)] => comparison.add(one, other),
+                _ => false,
+            };
+            if !is_same_action {
+                comparison.acted_differently = true;
+                let events = steps.map(|step| step.map(|step| step.event));
+                match comparison.first_difference {
+                    None => comparison.first_difference = Some(events),
+                    Some(_) => comparison.first_action = Some(events),
+                }
+                return comparison;
+            }
+        }
+    }
+
+    /// Whether the device acted alike.
+    fn add(&mut self, one: &Step, other: &Step) -> bool {
+        // By their bytes, since a NaN equals nothing.
+        let bytes = |job: &(Job, Origin)| postcard::to_stdvec(job).unwrap_or_default();
+        let pairs = one.jobs.iter().zip(&other.jobs);
+        let same =
+            pairs.take_while(|(one, other)| one == other || bytes(one) == bytes(other)).count();
+        self.same_jobs.extend(one.jobs[..same].iter().map(|(job, origin)| match &job.op {
+            Op::Function { name, .. } => (*origin, Some(Arc::clone(name))),
+            _ => (*origin, None),
+        }));
+        let has_same_jobs = same == one.jobs.len().max(other.jobs.len());
+        let (one, other) = (&one.event, &other.event);
+        let bits = |event: &Event| event.reads.iter().map(|x| x.to_bits()).collect::<Vec<_>>();
+        let is_same_action = has_same_jobs
+            && (one.time, &one.device, &one.hook) == (other.time, &other.device, &other.hook)
+            && (&one.sent, &one.timers, bits(one)) == (&other.sent, &other.timers, bits(other));
+        if !is_same_action {
+            return false;
+        }
+        self.events += 1;
+        if one.state != other.state {
+            self.first_difference
+                .get_or_insert_with(|| [one, other].map(|event| Some(event.clone())));
+        } else if self.unordered_state.is_none() {
+            let [text, other_text] = [one, other].map(|event| event.state.to_string());
+            self.unordered_state = (text != other_text).then(|| one.device.clone());
+        }
+        true
+    }
+}
+
+#[cfg(test)]
+mod tests;
