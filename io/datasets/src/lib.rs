@@ -21,6 +21,8 @@ mod error;
 mod formats;
 pub mod limits;
 mod load;
+mod loaded;
+mod log;
 mod names;
 mod partition;
 mod scaling;
@@ -31,10 +33,9 @@ mod targets;
 
 pub use download::{Cache, fetch_trace};
 pub use error::DataError;
-pub use load::{LoadedData, SampleIds};
+pub use loaded::{LoadedData, SampleIds};
 pub use partition::*;
 pub use settings::*;
-pub use table::settings::*;
 
 /// This crate's part of a run's fingerprint.
 #[doc(hidden)]

@@ -4,7 +4,7 @@ use models::data::{Goal, Targets};
 
 use crate::error::some_of;
 use crate::limits::LABELS_MAX;
-use crate::load::Log;
+use crate::log::Log;
 use crate::names::Names;
 use crate::{DataError, Task};
 

@@ -8,14 +8,13 @@ mod transfer;
 
 use std::env;
 use std::fs::{self, File, TryLockError};
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use input_files::{excerpt, one_line};
+use input_files::excerpt;
 
 use self::catalogue::{Published, TRACES};
-use self::transfer::Failure;
+use self::transfer::{Failure, tell};
 use crate::DataError;
 use crate::error::some_of;
 
@@ -96,7 +95,8 @@ impl Cache {
             };
             let path = folder.join(file);
             let partial = path.with_added_extension(format!("{own}partial"));
-            let outcome = transfer::download(self, &url, sha256, &partial, &path);
+            let outcome =
+                transfer::download(self.patience, self.first_pause, &url, sha256, &partial, &path);
             if lock.is_none() {
                 // No later process would find it.
                 let _ = fs::remove_file(&partial);
@@ -135,9 +135,4 @@ fn lock(folder: &Path) -> Result<Option<File>, DataError> {
         Ok(Some(file))
     };
     locked().map_err(|cause| DataError::Cache { path: folder.to_owned(), cause })
-}
-
-fn tell(text: &str) {
-    // A terminal that has closed is no reason to stop.
-    let _ = writeln!(io::stderr(), "{}", one_line(text));
 }

@@ -6,12 +6,13 @@ use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use input_files::one_line;
 use sha2::{Digest, Sha256};
 use ureq::http::header::{CONTENT_RANGE, RANGE, RETRY_AFTER};
 use ureq::http::{HeaderMap, StatusCode};
 use ureq::{Agent, Body};
 
-use super::{Cache, connection, tell};
+use super::connection;
 
 /// How often to try again without getting any further. The pause doubles each time.
 const RETRIES: u32 = 6;
@@ -33,19 +34,20 @@ pub(super) enum Failure {
 /// No `If-Range` is sent. The checksum already says whether the pieces are of one file, and servers
 /// behind one name often disagree on their validators.
 pub(super) fn download(
-    cache: &Cache,
+    patience: Duration,
+    first_pause: Duration,
     url: &str,
     sha256: &str,
     partial: &Path,
     path: &Path,
 ) -> Result<(), Failure> {
-    let agent = connection::agent(url, cache.patience).map_err(Failure::Lasting)?;
+    let agent = connection::agent(url, patience).map_err(Failure::Lasting)?;
     let mut transfer = Transfer { agent, url, partial, is_answered: false, is_pieced: false };
-    let mut outcome = transfer.finish(sha256, cache.first_pause);
+    let mut outcome = transfer.finish(sha256, first_pause);
     if matches!(outcome, Ok(Some(_))) && transfer.is_pieced {
         tell(&format!("the pieces of {url} do not fit together; starting again"));
         fs::remove_file(partial).map_err(Failure::Disk)?;
-        outcome = transfer.finish(sha256, cache.first_pause);
+        outcome = transfer.finish(sha256, first_pause);
     }
     let Some(mismatch) = outcome? else { return fs::rename(partial, path).map_err(Failure::Disk) };
     fs::remove_file(partial).map_err(Failure::Disk)?;
@@ -228,4 +230,9 @@ fn progress_bar(url: &str, start: u64, total_bytes: Option<u64>) -> ProgressBar 
     let bar = bar.with_style(style).with_message(message).with_position(start);
     bar.reset_eta();
     bar.with_finish(ProgressFinish::AndClear)
+}
+
+pub(super) fn tell(text: &str) {
+    // A terminal that has closed is no reason to stop.
+    let _ = writeln!(io::stderr(), "{}", one_line(text));
 }

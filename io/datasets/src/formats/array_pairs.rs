@@ -4,7 +4,7 @@ use input_files::InputError;
 use models::data::{Features, Samples};
 
 use super::array::Array;
-use crate::load::Log;
+use crate::log::Log;
 use crate::names::Names;
 use crate::split::Unsplit;
 use crate::targets::{RawTargets, take_last};

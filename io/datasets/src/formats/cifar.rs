@@ -9,7 +9,7 @@ use models::data::{Features, Goal, Samples, Targets};
 use super::array::fill;
 use super::folder::{self, key_of};
 use crate::download::catalogue::{self, Published};
-use crate::load::Log;
+use crate::log::Log;
 use crate::split::Unsplit;
 use crate::{Cache, DataError, PublishedData};
 

@@ -10,7 +10,7 @@ use super::array_pairs::{Pair, Pairs, Reading};
 use super::{folder, in_parallel};
 use crate::download::catalogue::{self, Published};
 use crate::error::some_of;
-use crate::load::Log;
+use crate::log::Log;
 use crate::split::Unsplit;
 use crate::{Cache, DataError, IdxData, PublishedData};
 

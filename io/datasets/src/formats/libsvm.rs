@@ -6,7 +6,7 @@ use input_files::{InputError, Lines, NumberError, NumberStyle, excerpt};
 use models::data::{Features, Samples};
 
 use crate::limits::{FEATURES_MAX, SAMPLES_MAX, check_rows, fit_values};
-use crate::load::Log;
+use crate::log::Log;
 use crate::split::Unsplit;
 use crate::targets::{RawTargets, take_last};
 use crate::{DataError, LibsvmData};

@@ -9,7 +9,7 @@ use super::array::{Array, Origin, fill};
 use super::array_pairs::{Pair, Pairs, Reading};
 use super::npy::read_array;
 use crate::error::some_of;
-use crate::load::Log;
+use crate::log::Log;
 use crate::split::Unsplit;
 use crate::{Column, DataError, NumpyData};
 

@@ -3,7 +3,7 @@
 use models::data::{Features, Goal, Samples, Targets};
 
 use crate::limits::LABELS_MAX;
-use crate::load::Log;
+use crate::log::Log;
 use crate::split::{Fractions, Unsplit};
 use crate::{DataError, LoadedData};
 

@@ -3,8 +3,9 @@
 use keyed_random::Random;
 use models::data::Shares;
 
+use super::dealer::{Dealer, even_part, gather};
+use super::settings::LabelsPartition;
 use super::urn::Urn;
-use super::{Dealer, LabelsPartition, even_part, gather};
 use crate::DataError;
 
 impl<'a> Dealer<'a> {

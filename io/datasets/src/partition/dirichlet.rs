@@ -8,7 +8,8 @@
 use keyed_random::Random;
 use models::data::Shares;
 
-use super::{Dealer, DirichletPartition, QuantityPartition, even_part, gather};
+use super::dealer::{Dealer, even_part, gather};
+use super::settings::{DirichletPartition, QuantityPartition};
 use crate::DataError;
 
 /// One of the `earlier` draws to repeat, or `None` for a fresh draw.

@@ -2,8 +2,9 @@
 
 use models::data::{Shares, Targets};
 
+use super::dealer::{Dealer, even_part, gather};
+use super::settings::ShardsPartition;
 use super::urn::Urn;
-use super::{Dealer, ShardsPartition, even_part, gather};
 use crate::DataError;
 
 impl Dealer<'_> {

@@ -6,12 +6,20 @@ use std::path::Path;
 use input_files::{InputError, Lines, TableOptions, name_key, read_text};
 use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 
-use super::owners::Claims;
 use crate::limits::{DEALT_SAMPLES_MAX, check_rows};
+use crate::names::Names;
 use crate::table::Sheet;
 
 const DEVICE_WORDS: &[&str] = &["device", "client", "user", "owner", "node", "partition"];
 const SAMPLE_WORDS: &[&str] = &["sample", "id", "index", "idx", "row"];
+
+/// Who claims which samples.
+#[derive(Default)]
+pub(super) struct Claims {
+    pub owners: Names,
+    /// An owner's code and a sample id.
+    pub pairs: Vec<(u32, u32)>,
+}
 
 /// Collects claims, checking each.
 struct Collector {

@@ -4,20 +4,14 @@ use foldhash::HashMap;
 use input_files::excerpt;
 use models::data::Shares;
 
+use super::dealer::{Dealer, gather};
+use super::id_file::{self, Claims};
+use super::settings::{Assignment, ColumnPartition, FilePartition};
 use super::urn::Urn;
-use super::{Assignment, ColumnPartition, Dealer, FilePartition, gather, id_file};
 use crate::error::some_of;
-use crate::names::{Names, plain_name};
+use crate::names::plain_name;
 use crate::table::{Sheet, is_missing};
 use crate::{DataError, LoadedData};
-
-/// Who claims which samples.
-#[derive(Default)]
-pub(super) struct Claims {
-    pub owners: Names,
-    /// An owner's code and a sample id.
-    pub pairs: Vec<(u32, u32)>,
-}
 
 type LabelOf<'a> = &'a dyn Fn(usize) -> String;
 

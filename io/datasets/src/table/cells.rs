@@ -4,12 +4,13 @@ use std::ops::Range;
 
 use input_files::{InputError, NumberError, NumberStyle, Row, excerpt};
 
-use super::roles::{Content, Roles, Slot};
-use super::settings::Missing;
+use super::columns::{Content, Slot};
+use super::roles::Roles;
 use super::sheet::{Sheet, is_missing, is_missing_number, number};
 use crate::limits::{LABELS_MAX, VALUES_MAX, check_rows, count_values};
-use crate::load::Log;
+use crate::log::Log;
 use crate::names::Names;
+use crate::settings::Missing;
 
 /// A matrix with one column for each of [`Roles::slots`].
 ///

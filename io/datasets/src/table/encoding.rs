@@ -3,10 +3,10 @@
 use models::data::{Features, Samples, Targets};
 
 use super::cells::Cells;
-use super::roles::Content;
-use super::settings::{Missing, TableData};
+use super::columns::Content;
 use super::timeline::Timeline;
 use crate::scaling::Scale;
+use crate::settings::{Missing, TableData};
 
 enum Feature {
     Number {

@@ -1,54 +1,33 @@
 //! CSV files and their relatives: from rows and columns to samples.
 
 mod cells;
+mod columns;
 mod dates;
 mod encoding;
 mod order;
 mod reading;
 mod roles;
-pub(crate) mod settings;
 mod sheet;
 mod target;
 mod timeline;
 
-use std::path::PathBuf;
-
-use input_files::{InputError, TableOptions};
+use input_files::InputError;
 use keyed_random::Random;
 use models::data::{Dataset, Goal, Targets};
 
 use self::cells::Cells;
+use self::columns::Content;
 use self::encoding::Encoding;
-use self::roles::Content;
-use self::settings::{SplitBy, TableData};
 pub(crate) use self::sheet::{Sheet, column_at, is_missing};
 use self::timeline::Timeline;
 use crate::limits::fit_values;
-use crate::load::Log;
+use crate::loaded::TableSource;
+use crate::log::Log;
 use crate::scaling::check_target_scaling;
+use crate::settings::TableData;
 use crate::split::{Fractions, mark_at_random, take_marked};
 use crate::targets::RawTargets;
 use crate::{DataError, LoadedData, SampleIds};
-
-/// How to read the training table again, for a partition by one of its columns.
-#[derive(Clone, Debug)]
-pub(crate) struct TableSource {
-    pub path: PathBuf,
-    pub options: TableOptions,
-    /// The columns that are features although no setting names them.
-    pub default_features: Vec<usize>,
-}
-
-impl TableData {
-    /// Whether a sample is made from more than one row.
-    fn spans_rows(&self) -> bool {
-        self.horizon_rows > 0 || self.window_rows.is_some()
-    }
-
-    fn is_split_by_time(&self) -> bool {
-        self.split.map_or(self.time.is_some() || self.spans_rows(), |split| split == SplitBy::Time)
-    }
-}
 
 pub(crate) fn load(data: &TableData, seed: u64) -> Result<LoadedData, DataError> {
     let fractions = Fractions::new(data.test_fraction, data.validation_fraction)?;

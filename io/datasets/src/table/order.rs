@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 
 use input_files::{excerpt, name_key};
 
+use super::columns::{Content, Slot, is_text};
 use super::dates::TimeStyle;
-use super::roles::{Content, Roles, Slot, is_text};
-use super::settings::{Missing, TableData};
 use super::sheet::Sheet;
 use crate::DataError;
-use crate::load::Log;
+use crate::log::Log;
+use crate::settings::{Missing, TableData};
 
 const KEY: &str = "data.time";
 
@@ -25,18 +25,19 @@ fn is_among(list: &str, key: &str) -> bool {
     list.split(' ').any(|word| word == key)
 }
 
-/// The column of times, if the rows need an order. `roles` has the targets and the series.
+/// The column of times, if the rows need an order.
 pub(super) fn find(
     data: &TableData,
     sheet: &Sheet,
-    roles: &Roles,
+    targets: &[Slot],
+    series: Option<Slot>,
     log: &mut Log,
 ) -> Result<Option<Slot>, DataError> {
     let needs_order =
         data.is_split_by_time() || data.spans_rows() || data.missing == Missing::Previous;
     let column = match &data.time {
         Some(column) => Some(sheet.find(column, KEY)?),
-        None if needs_order => Search { data, sheet, roles }.by_default(log)?,
+        None if needs_order => Search { data, sheet, targets, series }.by_default(log)?,
         None => None,
     };
     let Some(column) = column else { return Ok(None) };
@@ -55,7 +56,8 @@ pub(super) fn find(
 struct Search<'a> {
     data: &'a TableData,
     sheet: &'a Sheet,
-    roles: &'a Roles,
+    targets: &'a [Slot],
+    series: Option<Slot>,
 }
 
 impl Search<'_> {
@@ -99,7 +101,7 @@ impl Search<'_> {
 
     /// Sorting by a target, such as a lap's `time`, would make it easy to predict.
     fn numbers_called(&self, is_fit: impl Fn(&str) -> bool) -> Vec<usize> {
-        let is_target = |column| self.roles.targets.iter().any(|slot| slot.column == column);
+        let is_target = |column| self.targets.iter().any(|slot| slot.column == column);
         let mut columns = self.called(is_fit);
         columns.retain(|&column| !is_target(column) && !is_text(self.sheet, column));
         columns
@@ -110,7 +112,7 @@ impl Search<'_> {
         let (mut latest, mut rises, mut falls) = (BTreeMap::new(), false, false);
         for row in self.sheet.table.sample() {
             let Ok(value) = self.sheet.table.numbers().parse(row.cell(column)) else { continue };
-            let series = self.roles.series.map(|slot| row.cell(slot.column));
+            let series = self.series.map(|slot| row.cell(slot.column));
             let before = latest.insert(series, value).unwrap_or(value);
             (rises, falls) = (rises || value > before, falls || value < before);
         }

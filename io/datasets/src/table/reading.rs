@@ -6,12 +6,12 @@ use input_files::{InputError, excerpt};
 
 use super::cells::Cells;
 use super::roles::Roles;
-use super::settings::{Column, Missing, TableData};
 use super::sheet::{self, Sheet};
 use crate::DataError;
 use crate::error::abridged;
 use crate::limits::{SAMPLES_MAX, check_rows};
-use crate::load::Log;
+use crate::log::Log;
+use crate::settings::{Column, Missing, TableData};
 
 /// The cells of the training and the test table, and the number of rows in the first.
 pub(super) fn read(data: &TableData, log: &mut Log) -> Result<(Cells, usize), DataError> {

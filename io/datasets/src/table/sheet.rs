@@ -6,9 +6,9 @@ use input_files::{
     Delimiter, InputError, NumberError, NumberStyle, Row, Table, TableOptions, excerpt,
 };
 
-use super::settings::{CellDelimiter, Column, DecimalMark, TableData};
 use crate::DataError;
 use crate::error::some_of;
+use crate::settings::{CellDelimiter, Column, DecimalMark, TableData};
 
 /// A table whose rows all have the same width.
 pub(crate) struct Sheet {

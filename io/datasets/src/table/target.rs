@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use input_files::name_key;
 
-use super::roles::{Content, Slot, count_text, find_all, is_row_number, is_text};
-use super::settings::{Column, Columns, TableData};
+use super::columns::{Content, Slot, count_text, find_all, is_row_number, is_text};
 use super::sheet::Sheet;
-use crate::load::Log;
+use crate::log::Log;
+use crate::settings::{Column, Columns, TableData};
 use crate::{DataError, Task};
 
 const KEY: &str = "data.target";

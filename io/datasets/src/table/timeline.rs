@@ -3,8 +3,8 @@
 use std::ops::RangeInclusive;
 
 use super::cells::Cells;
-use super::settings::{Missing, TableData};
-use crate::load::Log;
+use crate::log::Log;
+use crate::settings::{Missing, TableData};
 use crate::split::count_of;
 
 /// Rows ordered by file, series and time. A sample is named by the place of its last row.

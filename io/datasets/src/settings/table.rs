@@ -5,8 +5,7 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::Task;
-use crate::settings::data_settings;
+use super::shared::{Task, data_settings};
 
 /// A column of a table.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -145,5 +144,16 @@ data_settings! {
         /// The decimal mark. By default this is found from the content.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub decimal_mark: Option<DecimalMark>,
+    }
+}
+
+impl TableData {
+    /// Whether a sample is made from more than one row.
+    pub(crate) fn spans_rows(&self) -> bool {
+        self.horizon_rows > 0 || self.window_rows.is_some()
+    }
+
+    pub(crate) fn is_split_by_time(&self) -> bool {
+        self.split.map_or(self.time.is_some() || self.spans_rows(), |split| split == SplitBy::Time)
     }
 }

@@ -1,0 +1,94 @@
+//! What the kinds of partition share.
+
+use keyed_random::Random;
+use models::data::{Dataset, Shares};
+
+use super::settings::Sizing;
+use crate::DataError;
+use crate::limits::{DEALT_SAMPLE_BYTES, DEALT_SAMPLES_MAX};
+
+/// What every kind of partition works with.
+pub(super) struct Dealer<'a> {
+    pub dataset: &'a Dataset,
+    /// The rows to divide, ascending.
+    pub pool: Vec<u32>,
+    pub devices: usize,
+    pub sizing: Sizing,
+    pub random: Random,
+    pub warnings: Vec<String>,
+    pub questions: Vec<String>,
+}
+
+impl Dealer<'_> {
+    /// How many samples are dealt in all, if there are that many to give.
+    pub fn total(&self) -> Result<usize, DataError> {
+        const KEY: &str = "partition.samples_per_device";
+        let (devices, available) = (self.devices, self.pool.len());
+        let Some(each) = self.sizing.samples_per_device else {
+            return Ok(if self.sizing.with_replacement {
+                available.max(devices)
+            } else {
+                available
+            });
+        };
+        let total = each.saturating_mul(devices);
+        if total > available && !self.sizing.with_replacement {
+            let lower = match available / devices {
+                0 => String::new(),
+                most => format!("lower it to {most}, or "),
+            };
+            let problem = format!(
+                "{devices} devices × {each} samples are more than the {available} that there are \
+                 to train on; {lower}set partition.with_replacement to true"
+            );
+            return Err(DataError::setting(KEY, problem));
+        }
+        self.check_dealt(KEY, each)?;
+        Ok(total)
+    }
+
+    pub fn check_dealt(&self, key: &'static str, each: usize) -> Result<(), DataError> {
+        if each.saturating_mul(self.devices) <= DEALT_SAMPLES_MAX {
+            return memory_limit::check(each * self.devices, DEALT_SAMPLE_BYTES).map_err(
+                |shortage| {
+                    DataError::setting(
+                        key,
+                        format!("{} devices × {each} need {shortage}; lower it", self.devices),
+                    )
+                },
+            );
+        }
+        let problem = format!(
+            "{} devices × {each} is over the limit of {DEALT_SAMPLES_MAX}; lower it",
+            self.devices
+        );
+        Err(DataError::setting(key, problem))
+    }
+}
+
+/// The size of one of `parts` parts of `total`; the first ones take the remainder.
+pub(super) fn even_part(total: usize, parts: usize, part: usize) -> usize {
+    total / parts + usize::from(part < total % parts)
+}
+
+/// Collects `(device, row)` pairs into one ascending list for each device, by a counting sort.
+pub(super) fn gather(devices: usize, pairs: Vec<(u32, u32)>) -> Shares {
+    let mut bounds = vec![0; devices + 1];
+    pairs.iter().for_each(|&(device, _)| bounds[device as usize] += 1);
+    for device in 0..devices {
+        bounds[device + 1] += bounds[device];
+    }
+    // Each list fills from its end, which leaves its bound at its start.
+    let mut rows = vec![0; pairs.len()];
+    for (device, row) in pairs {
+        bounds[device as usize] -= 1;
+        rows[bounds[device as usize]] = row;
+    }
+    let mut shares = Shares::default();
+    for bounds in bounds.windows(2) {
+        let own = &mut rows[bounds[0]..bounds[1]];
+        own.sort_unstable();
+        shares.push(own.iter().copied());
+    }
+    shares
+}

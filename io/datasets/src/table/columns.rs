@@ -1,0 +1,75 @@
+//! What a column holds, judged by a sample of its cells.
+
+use input_files::{NumberError, name_key};
+
+use super::dates::TimeStyle;
+use super::sheet::{Sheet, number};
+use crate::{Column, DataError};
+
+/// How a column's cells are read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Content {
+    Numbers,
+    Names,
+    Times(TimeStyle),
+}
+
+/// One use of a column. A forecast uses the same column as a feature and as the target.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Slot {
+    pub column: usize,
+    pub content: Content,
+}
+
+pub(super) fn find_all(
+    sheet: &Sheet,
+    columns: &[Column],
+    key: &'static str,
+) -> Result<Vec<usize>, DataError> {
+    let mut found = Vec::new();
+    for column in columns {
+        let column = sheet.find(column, key)?;
+        if found.contains(&column) {
+            return Err(DataError::setting(
+                key,
+                format!("column {} is listed twice", sheet.describe(column)),
+            ));
+        }
+        found.push(column);
+    }
+    Ok(found)
+}
+
+/// How many sampled cells are text, and how many are not missing.
+pub(super) fn count_text(sheet: &Sheet, column: usize) -> (usize, usize) {
+    let is_text = |cell: &&str| number(cell, sheet.table.numbers()) == Err(NumberError::NotANumber);
+    (sheet.sampled(column).filter(is_text).count(), sheet.sampled(column).count())
+}
+
+/// A few words among numbers are mistakes, to be reported where they stand.
+pub(super) fn is_text(sheet: &Sheet, column: usize) -> bool {
+    let (text, all) = count_text(sheet, column);
+    text * 2 > all
+}
+
+/// A spreadsheet's margin: no name and no values.
+pub(super) fn is_blank(sheet: &Sheet, column: usize) -> bool {
+    sheet.name(column).is_none()
+        && sheet.table.sample().iter().all(|row| row.cell(column).is_empty())
+}
+
+/// A row number is no feature, and in a file that is sorted by label it gives the answer away.
+pub(super) fn is_row_number(sheet: &Sheet, column: usize) -> bool {
+    let Some(header) = sheet.table.header() else { return false };
+    let key = name_key(header.cell(column));
+    if !["", "unnamed0", "index", "id", "row", "rowid", "no"].contains(&key.as_str()) {
+        return false;
+    }
+    let whole =
+        |cell| sheet.table.numbers().parse(cell).ok().filter(|number| number.fract() == 0.0);
+    let Some(mut numbers) = sheet.sampled(column).map(whole).collect::<Option<Vec<_>>>() else {
+        return false;
+    };
+    numbers.sort_by(f64::total_cmp);
+    numbers.len() > 1 && numbers.windows(2).all(|pair| pair[0] < pair[1])
+}
