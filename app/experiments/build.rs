@@ -27,6 +27,7 @@ const LOCK: &str = "workspace.lock";
 /// The packages that compute or draw numbers, or read them from files.
 const ENGINE: &[&str] = &[
     "chacha20",
+    "chardetng",
     "csv",
     "encoding_rs",
     "half",

@@ -2,15 +2,17 @@
 
 use axum::http::{StatusCode, Uri, header};
 use axum::response::{IntoResponse, Response};
+use rust_embed::Embed;
 
 use crate::problem::Problem;
 
-/// Each file's route and content.
-const FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/assets.rs"));
+#[derive(Embed)]
+#[folder = "web"]
+struct Web;
 
 pub(crate) async fn serve(uri: Uri) -> Result<Response, Problem> {
-    let path = if uri.path() == "/" { "/index.html" } else { uri.path() };
-    let (_, content) = FILES.iter().find(|&&(route, _)| route == path).ok_or_else(|| {
+    let path = if uri.path() == "/" { "index.html" } else { uri.path().trim_start_matches('/') };
+    let file = Web::get(path).ok_or_else(|| {
         let remedy = "there is nothing here; /api/openapi.json lists the routes";
         Problem(StatusCode::NOT_FOUND, remedy.to_owned())
     })?;
@@ -20,5 +22,5 @@ pub(crate) async fn serve(uri: Uri) -> Result<Response, Problem> {
         Some("svg") => "image/svg+xml",
         _ => "text/javascript; charset=utf-8",
     };
-    Ok(([(header::CONTENT_TYPE, kind)], *content).into_response())
+    Ok(([(header::CONTENT_TYPE, kind)], file.data).into_response())
 }

@@ -22,8 +22,17 @@ pub use pace::{Pace, Rounds};
 use device_api::{Device, Outline};
 use schemars::JsonSchema;
 
+#[derive(rust_embed::Embed)]
+#[folder = "ready"]
+struct Ready;
+
 /// The name and content of each ready scenario, and of the trace that they use.
-pub const READY: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/ready.rs"));
+pub fn ready() -> impl Iterator<Item = (String, String)> {
+    let names = Ready::iter().filter(|name| name.ends_with(".json") || name.ends_with(".csv"));
+    names.filter_map(|name| {
+        Some((name.to_string(), String::from_utf8(Ready::get(&name)?.data.into()).ok()?))
+    })
+}
 
 /// Knows algorithms by name.
 pub trait Registry: Sized {

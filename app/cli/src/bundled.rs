@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use experiments::Error;
-use scenarios::READY;
+use scenarios::ready;
 use serde_json::json;
 
 use super::output::{self, Output};
@@ -16,7 +16,7 @@ pub(super) fn locate(given: PathBuf) -> Result<PathBuf, String> {
         return Ok(given);
     }
     let file = given.with_extension("json");
-    if !READY.iter().any(|(name, _)| file == Path::new(name)) {
+    if !ready().any(|(name, _)| file == Path::new(&name)) {
         let program = output::program();
         return Err(format!(
             "there is no such file, and no such bundled scenario; `{program} scenarios` lists those"
@@ -31,8 +31,8 @@ fn unpack() -> Result<PathBuf, String> {
         .folder
         .join("scenarios")
         .join(env!("CARGO_PKG_VERSION"));
-    let write = |&(name, content): &(&str, &str)| -> io::Result<()> {
-        if std::fs::read(folder.join(name)).is_ok_and(|found| found == content.as_bytes()) {
+    let write = |(name, content): (String, String)| -> io::Result<()> {
+        if std::fs::read(folder.join(&name)).is_ok_and(|found| found == content.as_bytes()) {
             return Ok(());
         }
         std::fs::create_dir_all(&folder)?;
@@ -41,7 +41,7 @@ fn unpack() -> Result<PathBuf, String> {
         file.write_all(content.as_bytes())?;
         Ok(file.persist(folder.join(name)).map(drop)?)
     };
-    READY.iter().try_for_each(write).map_err(|error| {
+    ready().try_for_each(write).map_err(|error| {
         format!(
             "{}: {error}; set SWARM_SIM_CACHE to a folder that can be written",
             folder.display()
@@ -53,13 +53,13 @@ fn unpack() -> Result<PathBuf, String> {
 pub(super) fn list(output: Output) -> Result<(), Error> {
     let folder = unpack().map_err(Error::Failed)?;
     let (mut rows, mut values) = (Vec::new(), Vec::new());
-    for (file, content) in READY {
+    for (file, content) in ready() {
         let Some(name) = file.strip_suffix(".json") else { continue };
         let comment: Vec<_> = content.lines().map_while(|line| line.strip_prefix("// ")).collect();
         let comment = comment.join(" ");
         let about = comment.split_inclusive(". ").next().unwrap_or_default().trim_end();
         values.push(
-            json!({ "name": name, "about": about, "path": folder.join(file).to_string_lossy() }),
+            json!({ "name": name, "about": about, "path": folder.join(&file).to_string_lossy() }),
         );
         rows.push([name.to_owned(), about.to_owned()]);
     }

@@ -1,23 +1,31 @@
 //! A file's lines of text, whatever its encoding and line ends.
 
+use std::borrow::Cow;
 use std::io::{self, BufRead, BufReader, Cursor, Read};
 use std::path::{Path, PathBuf};
 
-use encoding_rs::{Encoding, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use encoding_rs::{Encoding, SHIFT_JIS, UTF_8, WINDOWS_1252};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use crate::bytes::{BUFFER_BYTES, Stream, read_head, too_large};
 use crate::limits::{LINE_BYTES_MAX, TEXT_BYTES_MAX};
 use crate::{ByteReader, InputError};
 
+/// How much text the encoding is judged by, from the first line that is not ASCII.
+const SAMPLE_BYTES: u64 = 1 << 20;
+const SAVE_AS_UTF_8: &str = "save the whole file as UTF-8 (in Excel, as CSV UTF-8)";
+
 /// Streams the lines of a file, compressed or not, without their ends (LF, CRLF or CR).
 ///
-/// The text is UTF-8 or UTF-16, with or without a byte-order mark. A line that is not valid UTF-8 is
-/// read as Windows-1252.
+/// A file has one encoding, which its byte-order mark or else `chardetng` tells. A line that does
+/// not fit it is an error.
 pub struct Lines {
     path: PathBuf,
     reader: BufReader<Stream>,
     bytes: Vec<u8>,
+    /// Unknown while all has been ASCII.
+    encoding: Option<&'static Encoding>,
     recoded: String,
     number: u64,
     after_carriage_return: bool,
@@ -31,16 +39,14 @@ impl Lines {
         if let Some((kind, remedy)) = binary_kind(&head) {
             return Err(InputError::new(path, format!("this is {kind}"), remedy));
         }
-        let wide = utf16(&head);
-        let bytes = Cursor::new(head).chain(bytes);
-        let stream: Stream = match wide {
-            Some(_) => Box::new(DecodeReaderBytesBuilder::new().encoding(wide).build(bytes)),
-            None => Box::new(bytes),
-        };
+        let stream = DecodeReaderBytesBuilder::new()
+            .utf8_passthru(true)
+            .build(Cursor::new(head).chain(bytes));
         Ok(Self {
             path: path.to_owned(),
-            reader: BufReader::with_capacity(BUFFER_BYTES, stream),
+            reader: BufReader::with_capacity(BUFFER_BYTES, Box::new(stream)),
             bytes: Vec::new(),
+            encoding: None,
             recoded: String::new(),
             number: 0,
             after_carriage_return: false,
@@ -53,16 +59,44 @@ impl Lines {
             return Ok(None);
         }
         self.number += 1;
-        // Files that were joined end to end have a byte-order mark on later lines too.
-        let bytes = self.bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&self.bytes);
-        let text = match std::str::from_utf8(bytes) {
-            Ok(text) => text,
-            Err(_) => {
-                self.recoded = WINDOWS_1252.decode_without_bom_handling(bytes).0.into_owned();
+        if self.encoding.is_none() && !self.bytes.is_ascii() {
+            self.encoding = Some(self.detect()?);
+        }
+        let encoding = self.encoding.unwrap_or(UTF_8);
+        let text = match encoding.decode_without_bom_handling_and_without_replacement(&self.bytes) {
+            Some(Cow::Borrowed(text)) => text,
+            Some(Cow::Owned(text)) => {
+                self.recoded = text;
                 &self.recoded
             }
+            None => {
+                let problem = format!("this line is not {}, as earlier ones are", encoding.name());
+                return Err(
+                    InputError::new(&self.path, problem, SAVE_AS_UTF_8).at_line(self.number)
+                );
+            }
         };
-        Ok(Some((self.number, text)))
+        // Files that were joined end to end have a byte-order mark on later lines too.
+        Ok(Some((self.number, text.trim_start_matches('\u{feff}'))))
+    }
+
+    /// The encoding of the line that was just read, and so of the file.
+    fn detect(&mut self) -> Result<&'static Encoding, InputError> {
+        // A damaged line further on must be an error, and not make all the others Windows-1252.
+        if str::from_utf8(&self.bytes).is_ok() {
+            return Ok(UTF_8);
+        }
+        let ahead = read_head(&mut self.reader, SAMPLE_BYTES);
+        let ahead = ahead.map_err(|error| InputError::from_io(&self.path, error))?;
+        let is_cut = ahead.len() as u64 == SAMPLE_BYTES;
+        let end = memchr::memrchr2(b'\n', b'\r', &ahead).filter(|_| is_cut).unwrap_or(ahead.len());
+        let encoding = legacy_encoding(&[b"\n", &self.bytes[..], b"\n", &ahead[..end]].concat());
+        let rest = std::mem::replace(&mut self.reader, BufReader::new(Box::new(io::empty())));
+        *self.reader.get_mut() = Box::new(Cursor::new(ahead).chain(rest));
+        encoding.ok_or_else(|| {
+            let problem = "the text is not UTF-8, and fits several other encodings";
+            InputError::new(&self.path, problem, SAVE_AS_UTF_8).at_line(self.number)
+        })
     }
 
     /// Reads one line's bytes; false at the end of the file.
@@ -113,17 +147,17 @@ pub fn read_text(path: &Path) -> Result<String, InputError> {
     Ok(text)
 }
 
-fn utf16(head: &[u8]) -> Option<&'static Encoding> {
-    // Without a mark, the high bytes of digits, delimiters and Latin letters give it away.
-    let zeros = |parity| head.iter().skip(parity).step_by(2).filter(|&&byte| byte == 0).count();
-    let mostly_zero = |parity| zeros(parity) * 4 > head.len() && zeros(1 - parity) == 0;
-    match head {
-        [0xff, 0xfe, ..] => Some(UTF_16LE),
-        [0xfe, 0xff, ..] => Some(UTF_16BE),
-        _ if mostly_zero(1) => Some(UTF_16LE),
-        _ if mostly_zero(0) => Some(UTF_16BE),
-        _ => None,
-    }
+/// `chardetng`'s guess, unless it is open to doubt.
+fn legacy_encoding(text: &[u8]) -> Option<&'static Encoding> {
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    detector.feed(text, true);
+    // Without a Western domain as a hint, `£5` is taken for Polish.
+    let guess = detector.guess(Some(b"fr"), Utf8Detection::Deny);
+    // It also misses a few Japanese words. They start with bytes that hardly any Western word does.
+    let starts_word = |pair: &[u8]| !pair[0].is_ascii_alphabetic() && matches!(pair[1], 0x81..0xa0);
+    let may_be_japanese = (guess != WINDOWS_1252 || text.windows(2).any(starts_word))
+        && SHIFT_JIS.decode_without_bom_handling_and_without_replacement(text).is_some();
+    (guess == SHIFT_JIS || !may_be_japanese).then_some(guess)
 }
 
 fn binary_kind(head: &[u8]) -> Option<(&'static str, &'static str)> {
@@ -139,9 +173,10 @@ fn binary_kind(head: &[u8]) -> Option<(&'static str, &'static str)> {
         _ if head.get(257..262) == Some(b"ustar") => {
             ("a tar archive", "unpack it and name the file that you want")
         }
-        _ if controls >= 4 && controls * 16 > head.len() && utf16(head).is_none() => {
-            ("binary data, not text", "check that it is the right file, or save it as text")
-        }
+        _ if controls >= 4 && controls * 16 > head.len() && Encoding::for_bom(head).is_none() => (
+            "binary data, not text",
+            "check that it is the right file, or save it as text in UTF-8",
+        ),
         _ => return None,
     })
 }

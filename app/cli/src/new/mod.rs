@@ -45,13 +45,12 @@ pub(super) fn create(
         .replace("NAME", &name)
         .replace("SOURCE", &source.dependency())
         + &source.patches();
-    let trace =
-        scenarios::READY.iter().find(|(name, _)| *name == "office.csv").expect("it is bundled");
+    let trace = scenarios::ready().find(|(name, _)| name == "office.csv").expect("it is bundled");
     let files = [
         ("Cargo.toml", &*manifest),
         (".gitignore", "/target\n/swarm-sim.db*\n"),
         ("scenario.json", include_str!("template/scenario.json")),
-        ("trace.csv", trace.1),
+        ("trace.csv", &*trace.1),
         ("src/main.rs", include_str!("template/main.rs")),
         ("src/tests.rs", include_str!("template/tests.rs")),
     ];

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::first_row::{FirstRow, is_gap};
+use super::row::Splitter;
 use super::{Delimiter, Row};
 use crate::{DateOrder, NumberError, NumberStyle};
 
@@ -52,9 +53,10 @@ pub(super) fn whole_rows<'a>(lines: impl Iterator<Item = &'a str>) -> Vec<String
 
 /// The lines' rows under one delimiter, without those that it cannot split.
 pub(super) fn split_all(lines: &[String], delimiter: Delimiter) -> Vec<Row> {
+    let mut splitter = Splitter::new(delimiter);
     let split = |line: &String| {
         let mut row = Row::default();
-        row.split(line, delimiter).ok().map(|()| row)
+        splitter.split(line, &mut row).ok().map(|()| row)
     };
     lines.iter().filter_map(split).filter(|row| row.filled_width() > 0).collect()
 }

@@ -65,12 +65,13 @@ impl Table {
             bytes += row.cells().map(|cell| cell.len() + 1).sum::<usize>();
             sample.push(row.clone());
         }
-        let top = layout::find_top(&sample, rows.delimiter, options.header);
+        let top = layout::find_top(&sample, rows.splitter.delimiter, options.header);
         let title = sample.drain(..top.title).collect();
         let header = top.has_header.then(|| sample.remove(0));
 
         let cells = sample.iter().flat_map(Row::cells);
-        let numbers = options.numbers.unwrap_or_else(|| number_style(cells, rows.delimiter));
+        let numbers =
+            options.numbers.unwrap_or_else(|| number_style(cells, rows.splitter.delimiter));
         let width = match &header {
             // A last column may have values and no name.
             Some(header) => {
@@ -168,7 +169,7 @@ impl Table {
 
     /// What stands between the cells.
     pub fn delimiter(&self) -> Delimiter {
-        self.rows.delimiter
+        self.rows.splitter.delimiter
     }
 
     /// How the table writes numbers.
@@ -258,7 +259,8 @@ fn open_rows(path: &Path, mut delimiter: Option<Delimiter>) -> Result<Rows, Inpu
     let judged = layout::whole_rows(read_ahead.iter().map(|(_, line)| line.as_str()));
     let delimiter = delimiter.unwrap_or_else(|| layout::find_delimiter(&judged));
     let width = layout::usual(layout::split_all(&judged, delimiter).iter().map(Row::width));
-    Ok(Rows { path: path.to_owned(), lines, read_ahead, delimiter, width, comments: Vec::new() })
+    let splitter = row::Splitter::new(delimiter);
+    Ok(Rows { path: path.to_owned(), lines, read_ahead, splitter, width, comments: Vec::new() })
 }
 
 /// What a failed download or a mix-up leaves in place of a table, by its first line.

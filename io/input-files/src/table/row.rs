@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use csv_core::{ReadFieldResult, Reader, ReaderBuilder, Terminator};
+
 /// What stands between the cells of a row.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Delimiter {
@@ -52,10 +54,17 @@ impl Delimiter {
 #[derive(Clone, Debug, Default)]
 pub struct Row {
     pub(super) line: u64,
-    /// The line as written, then the cells that had to be unescaped.
+    /// The line as written, then the cells that were quoted.
     text: String,
     written_bytes: usize,
     cells: Vec<(usize, usize)>,
+}
+
+/// Splits lines at one delimiter.
+pub(super) struct Splitter {
+    pub delimiter: Delimiter,
+    reader: Reader,
+    cell: Vec<u8>,
 }
 
 /// Why a line is not a whole row.
@@ -92,60 +101,6 @@ impl Row {
         self.cells.iter().map(|&(start, end)| &self.text[start..end])
     }
 
-    /// Makes this row the cells of `line`.
-    pub(super) fn split(&mut self, line: &str, delimiter: Delimiter) -> Result<(), BadQuote> {
-        self.text.clear();
-        self.text.push_str(line);
-        self.written_bytes = line.len();
-        self.cells.clear();
-        let bytes = line.as_bytes();
-        let mut place = 0;
-        loop {
-            place = delimiter.skip_padding(bytes, place);
-            if place == bytes.len() && delimiter == Delimiter::Spaces {
-                return Ok(());
-            }
-            let end = if bytes.get(place) == Some(&b'"') {
-                self.push_quoted(line, place + 1, delimiter)?
-            } else {
-                let length = bytes[place..].iter().position(|&byte| delimiter.ends_cell(byte));
-                let end = length.map_or(bytes.len(), |length| place + length);
-                self.push(place, end);
-                end
-            };
-            if end == bytes.len() {
-                return Ok(());
-            }
-            place = end + 1;
-        }
-    }
-
-    /// Adds the cell whose content starts at `start`, and returns the place of its delimiter.
-    fn push_quoted(
-        &mut self,
-        line: &str,
-        start: usize,
-        delimiter: Delimiter,
-    ) -> Result<usize, BadQuote> {
-        let close = start + closing_quote(&line[start..]).ok_or(BadQuote::Unclosed)?;
-        let content = &line[start..close];
-        if content.contains('"') {
-            let copy = self.text.len();
-            self.text.push_str(&content.replace("\"\"", "\""));
-            self.push(copy, self.text.len());
-        } else {
-            self.push(start, close);
-        }
-        let end = match delimiter {
-            Delimiter::Spaces => close + 1,
-            _ => delimiter.skip_padding(line.as_bytes(), close + 1),
-        };
-        match line.as_bytes().get(end) {
-            Some(&byte) if !delimiter.ends_cell(byte) => Err(BadQuote::TextAfterClose),
-            _ => Ok(end),
-        }
-    }
-
     #[inline]
     fn push(&mut self, start: usize, end: usize) {
         let bytes = self.text.as_bytes();
@@ -159,16 +114,58 @@ impl Row {
     }
 }
 
-/// The place of the first quote that is not doubled.
-pub(super) fn closing_quote(content: &str) -> Option<usize> {
-    let bytes = content.as_bytes();
-    let mut place = 0;
-    loop {
-        place += memchr::memchr(b'"', &bytes[place..])?;
-        if bytes.get(place + 1) != Some(&b'"') {
-            return Some(place);
+impl Splitter {
+    pub fn new(delimiter: Delimiter) -> Self {
+        let other_end = if delimiter == Delimiter::Spaces { b'\t' } else { delimiter.byte() };
+        let mut builder = ReaderBuilder::new();
+        builder.delimiter(delimiter.byte()).terminator(Terminator::Any(other_end));
+        Self { delimiter, reader: builder.build(), cell: Vec::new() }
+    }
+
+    /// Makes `row` the cells of `line`.
+    pub fn split(&mut self, line: &str, row: &mut Row) -> Result<(), BadQuote> {
+        row.text.clear();
+        row.text.push_str(line);
+        row.written_bytes = line.len();
+        row.cells.clear();
+        let (bytes, delimiter, mut place) = (line.as_bytes(), self.delimiter, 0);
+        while place <= bytes.len() {
+            place = delimiter.skip_padding(bytes, place);
+            let rest = &bytes[place..];
+            let length = match rest {
+                [] if delimiter == Delimiter::Spaces => break,
+                [b'"', ..] => self.push_quoted(rest, row)?,
+                // A bare cell stays where it is, which is faster than the reader's copy.
+                _ => {
+                    let length = rest.iter().position(|&byte| delimiter.ends_cell(byte));
+                    let length = length.unwrap_or(rest.len());
+                    row.push(place, place + length);
+                    length
+                }
+            };
+            place += length + 1;
         }
-        place += 2;
+        Ok(())
+    }
+
+    /// Adds the cell with which `rest` starts, and returns its length as written.
+    fn push_quoted(&mut self, rest: &[u8], row: &mut Row) -> Result<usize, BadQuote> {
+        self.cell.resize(self.cell.len().max(rest.len()), 0);
+        self.reader.reset();
+        let (result, taken, given) = self.reader.read_field(rest, &mut self.cell);
+        let written = &rest[..taken - usize::from(matches!(result, ReadFieldResult::Field { .. }))];
+        // The reader makes the best of a stray quote, which would swallow the rows after it.
+        let quotes = |bytes: &[u8]| bytes.iter().filter(|&&byte| byte == b'"').count();
+        let (cell, written_quotes) = (&self.cell[..given], quotes(written));
+        if written_quotes == 2 * quotes(cell) + 1 {
+            return Err(BadQuote::Unclosed);
+        } else if written_quotes != 2 * quotes(cell) + 2 || !written.trim_ascii().ends_with(b"\"") {
+            return Err(BadQuote::TextAfterClose);
+        }
+        let start = row.text.len();
+        row.text.push_str(str::from_utf8(cell).expect("only quotes were taken out"));
+        row.push(start, row.text.len());
+        Ok(written.len())
     }
 }
 

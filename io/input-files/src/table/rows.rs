@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::path::PathBuf;
 
 use super::layout::is_marked;
-use super::row::{BadQuote, closing_quote};
+use super::row::{BadQuote, Splitter};
 use super::{Delimiter, Row};
 use crate::limits::LINE_BYTES_MAX;
 use crate::{InputError, Lines};
@@ -16,7 +16,7 @@ pub(super) struct Rows {
     pub lines: Lines,
     /// Lines that were read to find the delimiter, with their numbers.
     pub read_ahead: VecDeque<(u64, String)>,
-    pub delimiter: Delimiter,
+    pub splitter: Splitter,
     /// The usual number of cells, which tells a row that starts with `#` from a comment.
     pub width: usize,
     /// The first comments, with their line numbers.
@@ -36,10 +36,10 @@ impl Rows {
                 },
             };
             row.line = number;
-            let split = row.split(line, self.delimiter);
+            let split = self.splitter.split(line, row);
             if is_marked(line) {
                 // `#7,a,b` and `%Change,Price` are rows; `# a, b, c` is not.
-                let is_row = self.delimiter != Delimiter::Spaces
+                let is_row = self.splitter.delimiter != Delimiter::Spaces
                     && self.width > 1
                     && row.width() == self.width
                     && row.filled_width() > 1
@@ -65,7 +65,7 @@ impl Rows {
     fn finish_quoted(&mut self, row: &mut Row, mut text: String) -> Result<(), InputError> {
         // Each further quoted cell splits the row again, so their number is bounded.
         for _ in 0..1000 {
-            match row.split(&text, self.delimiter) {
+            match self.splitter.split(&text, row) {
                 Ok(()) => return Ok(()),
                 Err(BadQuote::Unclosed) if self.append_until_quote(&mut text)? => {}
                 Err(_) => break,
@@ -87,7 +87,7 @@ impl Rows {
                     None => break,
                 },
             }
-            if closing_quote(&text[start..]).is_some() {
+            if text[start..].replace("\"\"", "").contains('"') {
                 return Ok(true);
             }
         }

@@ -10,15 +10,45 @@ fn read(bytes: impl AsRef<[u8]>) -> Result<String, InputError> {
     read_text(file(bytes).path())
 }
 
+/// The bytes are `iconv`'s.
 #[test]
-fn text_that_is_not_utf8_is_windows_1252() {
+fn what_excel_saves_in_western_europe_and_japan_reads_right() {
     assert_eq!(read(b"Zo\xeb \x80 5").unwrap(), "Zoë € 5\n");
+    let shift_jis = b"\x96\xbc\x91\x4f,x\r\n\x91\xbe\x98\x59,1\r\n\x83\x5c\x83\x7c,2";
+    assert_eq!(read(shift_jis).unwrap(), "名前,x\n太郎,1\nソポ,2\n");
+    let ascii = "a,1\n".repeat(50_000);
+    let late = read([ascii.as_bytes(), shift_jis].concat()).unwrap();
+    assert_eq!(late.strip_prefix(&ascii), Some("名前,x\n太郎,1\nソポ,2\n"));
 }
 
 #[test]
-fn utf16_needs_no_byte_order_mark() {
-    assert_eq!(read(b"a\0,\0b\0\r\0\n\0").unwrap(), "a,b\n");
-    assert_eq!(read(b"\0a\0,\0b").unwrap(), "a,b\n");
+fn a_line_in_another_encoding_is_refused() {
+    let error = read(b"Zo\xc3\xab\nAnn\nZo\xeb\n").unwrap_err();
+    assert_eq!(error.line, Some(3));
+    assert!(error.remedy.contains("as UTF-8"));
+}
+
+#[test]
+fn a_single_word_is_never_garbled() {
+    for word in "Zoë Genève François °C µg/m³ naïve £5 ±1 don’t “so” Île 5€".split(' ')
+    {
+        let text = format!("name,x\n{word},1\n");
+        assert_eq!(read(encoding_rs::WINDOWS_1252.encode(&text).0).unwrap(), text);
+    }
+    for word in
+        "東京 鈴木 犬 猫 雨 男 女 渡辺 伊藤 中村 山田 開始 端末 ラベル さくら ｾﾝｻｰ".split(' ')
+    {
+        let text = format!("name,x\n{word},1\n");
+        match read(encoding_rs::SHIFT_JIS.encode(&text).0) {
+            Ok(found) => assert_eq!(found, text),
+            Err(error) => assert!(error.remedy.contains("as UTF-8")),
+        }
+    }
+}
+
+#[test]
+fn utf16_without_a_byte_order_mark_is_refused() {
+    assert!(read(b"a\0,\0b\0\r\0\n\0").unwrap_err().remedy.ends_with("in UTF-8"));
 }
 
 #[test]
