@@ -14,7 +14,7 @@ pub struct LoadedTrace {
     pub file: Option<PathBuf>,
     /// What was recognised, on what evidence, and what the settings cut.
     pub notes: Vec<String>,
-    /// One message that counts all that was dropped or mended without being asked.
+    /// One message that counts all that was dropped or fixed without being asked.
     pub warning: Option<String>,
     /// Guesses that serve to describe the file, but that no run may start on. Each message begins
     /// with the key that settles it.

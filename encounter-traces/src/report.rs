@@ -4,12 +4,12 @@ use std::path::Path;
 
 use crate::trace::to_seconds;
 
-/// What was recognised, and what was dropped or mended.
+/// What was recognised, and what was dropped or fixed.
 #[derive(Default)]
 pub(crate) struct Report {
     pub notes: Vec<String>,
     pub questions: Vec<String>,
-    mends: Vec<String>,
+    fixes: Vec<String>,
 }
 
 /// How often something happened, and the first line where it did.
@@ -36,7 +36,7 @@ impl Report {
     }
 
     /// Adds `dropped 2 self-contacts` to the warning, unless the tally is zero.
-    pub fn mended(&mut self, verb: &str, tally: Tally, noun: &str, rest: &str) {
+    pub fn fixed(&mut self, verb: &str, tally: Tally, noun: &str, rest: &str) {
         let place = match (tally.count, tally.first_line) {
             (0, _) => return,
             (_, None) => String::new(),
@@ -49,12 +49,12 @@ impl Report {
 
     /// Adds a clause to the warning.
     pub fn doubt(&mut self, clause: String) {
-        self.mends.push(clause);
+        self.fixes.push(clause);
     }
 
     pub fn warning(&self, file: Option<&Path>) -> Option<String> {
         let place = file.map(|file| format!("{}: ", file.display())).unwrap_or_default();
-        (!self.mends.is_empty()).then(|| place + &self.mends.join("; "))
+        (!self.fixes.is_empty()).then(|| place + &self.fixes.join("; "))
     }
 }
 

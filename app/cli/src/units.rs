@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use bytesize::ByteSize;
 use run_store::Run;
 
 /// As in `137,760`.
@@ -39,14 +40,7 @@ pub(super) fn warning_kinds(run: &Run) -> String {
 
 /// Reads `2GiB`, `500 MB` or a plain number of bytes.
 pub(crate) fn parse_bytes(text: &str) -> Result<u64, String> {
-    let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
-    let unit = unit.to_ascii_lowercase();
-    let prefix = unit.strip_suffix('b').unwrap_or(&unit);
-    let (prefix, base) =
-        prefix.strip_suffix('i').map_or((prefix, 1000_f64), |prefix| (prefix, 1024.0));
-    let power = ["", "k", "m", "g", "t"].iter().position(|known| *known == prefix);
-    let number = number.trim().parse().ok().filter(|number: &f64| *number > 0.0);
-    let bytes = number.zip(power).map(|(number, power)| (number * base.powi(power as i32)) as u64);
+    let bytes = text.parse().ok().map(|ByteSize(bytes)| bytes).filter(|&bytes| bytes > 0);
     bytes.ok_or_else(|| "give a size such as 2GiB or 500MB".to_owned())
 }
 

@@ -16,6 +16,7 @@ pub fn store_flag(store: &Path) -> String {
 
 /// `text` as one word of a POSIX shell.
 pub fn shell_word(text: &str) -> String {
+    // `shlex` leaves these as they are, and a terminal would obey them.
     if text.contains(is_unprintable) {
         let spelled = |byte: u8| match byte {
             b' '..=b'~' if !b"'\\".contains(&byte) => char::from(byte).to_string(),
@@ -23,9 +24,7 @@ pub fn shell_word(text: &str) -> String {
         };
         return format!("$'{}'", text.bytes().map(spelled).collect::<String>());
     }
-    let is_plain = !text.is_empty()
-        && text.chars().all(|c| c.is_ascii_alphanumeric() || "_-./:@+,".contains(c));
-    if is_plain { text.to_owned() } else { format!("'{}'", text.replace('\'', r"'\''")) }
+    shlex::try_quote(text).expect("a NUL is unprintable").into_owned()
 }
 
 #[cfg(test)]
@@ -35,7 +34,8 @@ mod tests {
     #[test]
     fn a_name_cannot_break_out_of_a_suggested_command() {
         assert_eq!(shell_word("alice"), "alice");
-        assert_eq!(shell_word("$(rm x); it's"), r"'$(rm x); it'\''s'");
+        assert_eq!(shell_word("$(rm x); y"), "'$(rm x); y'");
+        assert_eq!(shell_word("it's"), "\"it's\"");
         assert_eq!(shell_word(""), "''");
         assert_eq!(shell_word("a\n'b"), r"$'a\012\047b'");
     }

@@ -57,9 +57,9 @@ pub(super) fn read(
                 "a link that was up went up again {repeated}; it lasts until as many downs"
             ));
         }
-        report.mended("dropped", Tally::of(links.orphans), "`down` event", "without an `up`");
+        report.fixed("dropped", Tally::of(links.orphans), "`down` event", "without an `up`");
     }
-    report.mended("closed", Tally::of(links.unclosed), "link", "still up at the file's last event");
+    report.fixed("closed", Tally::of(links.unclosed), "link", "still up at the file's last event");
     merge_sorted(&mut links.encounters, report);
     Ok(links.encounters)
 }

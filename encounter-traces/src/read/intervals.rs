@@ -45,7 +45,7 @@ pub(super) fn read(
         }
         Ok(())
     })?;
-    report.mended("kept", before_zero, "encounter", "that began before zero");
+    report.fixed("kept", before_zero, "encounter", "that began before zero");
     let is_indexed = index_column.is_some() && order_by_index(&mut encounters, indices, report);
     Ok((encounters, is_indexed || !is_scheduled))
 }
@@ -118,7 +118,7 @@ fn order_by_index(encounters: &mut Vec<Encounter>, indices: Vec<u64>, report: &m
         report.doubt("ignored the index, because different rows share one".to_owned());
         return false;
     }
-    report.mended("dropped", Tally::of(indices.len() - order.len()), "duplicate row", "");
+    report.fixed("dropped", Tally::of(indices.len() - order.len()), "duplicate row", "");
     drop(indices);
     *encounters = order.into_iter().map(|row| encounters[row as usize]).collect();
     true
@@ -139,7 +139,7 @@ pub(super) fn sort_indexed(encounters: &mut [Encounter], report: &mut Report) {
     };
     let groups = encounters.chunk_by(|one, next| one.start_nanos == next.start_nanos);
     let repeats = groups.filter(|together| together.len() > 1).map(repeats).sum();
-    report.mended("kept", Tally::of(repeats), "duplicate row", "under another index");
+    report.fixed("kept", Tally::of(repeats), "duplicate row", "under another index");
 }
 
 /// Starts each encounter as soon as the one above has started and both its devices are free.

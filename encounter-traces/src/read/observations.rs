@@ -90,7 +90,7 @@ fn find_resolution(
 pub(super) fn drop_duplicates(sorted: &mut Vec<Encounter>, report: &mut Report) {
     let before = sorted.len();
     sorted.dedup();
-    report.mended("dropped", Tally::of(before - sorted.len()), "duplicate row", "");
+    report.fixed("dropped", Tally::of(before - sorted.len()), "duplicate row", "");
 }
 
 /// Makes one encounter of each pair's overlapping or touching intervals, which are in pair order.

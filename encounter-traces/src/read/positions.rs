@@ -74,7 +74,7 @@ pub(super) fn read(
         proximity.settle(together[0].nanos)?;
     }
     let end_nanos = fixes.last().map(|fix| fix.nanos);
-    report.mended(
+    report.fixed(
         "dropped",
         Tally::of(repeats),
         "position",

@@ -66,10 +66,10 @@ impl<'a> Reader<'a> {
             }
         }
         self.clock.report(report);
-        report.mended("skipped", headers, "repeated header", "");
-        report.mended("skipped", other_events, "event", "other than `CONN`");
-        report.mended("dropped", self.self_contacts, "self-contact", "");
-        report.mended("sorted", self.unsorted, "row", "that came before the row above");
+        report.fixed("skipped", headers, "repeated header", "");
+        report.fixed("skipped", other_events, "event", "other than `CONN`");
+        report.fixed("dropped", self.self_contacts, "self-contact", "");
+        report.fixed("sorted", self.unsorted, "row", "that came before the row above");
         Ok(())
     }
 

@@ -43,9 +43,9 @@ pub(super) fn read(
     let listed = links.len();
     links.sort_unstable();
     links.dedup();
-    report.mended("dropped", loops, "link", "from a device to itself");
-    report.mended("dropped", weightless, "link", "of weight 0");
-    report.mended("dropped", Tally::of(listed - links.len()), "repeated link", "");
+    report.fixed("dropped", loops, "link", "from a device to itself");
+    report.fixed("dropped", weightless, "link", "of weight 0");
+    report.fixed("dropped", Tally::of(listed - links.len()), "repeated link", "");
 
     let (mut labels, mut numbers) = labels.finish(report);
     let total = devices.unwrap_or(labels.count());
@@ -97,7 +97,7 @@ fn open(
     };
     if let Some(title) = table.title().first() {
         let rest = format!("above the table: {}", excerpt(&title.to_string()));
-        report.mended("skipped", Tally::of(table.title().len()), "row", &rest);
+        report.fixed("skipped", Tally::of(table.title().len()), "row", &rest);
     }
     if named.is_none() {
         if let Some(header) = table.header() {
@@ -109,7 +109,7 @@ fn open(
             report.doubt(format!("took {row} for a link, since those names stand below too"));
         }
         let others = Tally::of(table.width().saturating_sub(first + 2));
-        report.mended("ignored", others, "column", "after the two devices");
+        report.fixed("ignored", others, "column", "after the two devices");
     }
     Ok((table, columns, weight))
 }

@@ -85,8 +85,8 @@ fn a_link_of_the_one_lasts_until_as_many_downs_as_ups() {
                    12 C M1 a b 100\n20 CONN a b down\n25 CONN a c up\n30 CONN b c up\n40 CONN b c down\n";
     let loaded = load(content, json!({})).unwrap();
     assert_eq!(crate::listed(&loaded.trace), "a-b 0..20, a-c 25..40, b-c 30..40");
-    let mends = ["skipped 1 event", "dropped 1 `down`", "closed 1 link"];
-    assert_mentions(&loaded.warning.unwrap(), &mends);
+    let fixes = ["skipped 1 event", "dropped 1 `down`", "closed 1 link"];
+    assert_mentions(&loaded.warning.unwrap(), &fixes);
 }
 
 #[test]

@@ -14,7 +14,7 @@ use std::time::Duration;
 use input_files::excerpt;
 
 use self::catalogue::{Published, TRACES};
-use self::transfer::{Failure, tell};
+use self::transfer::Failure;
 use crate::DataError;
 use crate::error::some_of;
 
@@ -125,7 +125,7 @@ fn lock(folder: &Path) -> Result<Option<File>, DataError> {
         match file.try_lock() {
             Ok(()) => {}
             Err(TryLockError::WouldBlock) => {
-                tell(&format!("waiting for another download into {}", folder.display()));
+                tracing::info!("waiting for another download into {}", folder.display());
                 file.lock()?;
             }
             // Some network file systems have no locks. Each process writes a partial file of its

@@ -6,7 +6,6 @@ use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use input_files::one_line;
 use sha2::{Digest, Sha256};
 use ureq::http::header::{CONTENT_RANGE, RANGE, RETRY_AFTER};
 use ureq::http::{HeaderMap, StatusCode};
@@ -45,7 +44,7 @@ pub(super) fn download(
     let mut transfer = Transfer { agent, url, partial, is_answered: false, is_pieced: false };
     let mut outcome = transfer.finish(sha256, first_pause);
     if matches!(outcome, Ok(Some(_))) && transfer.is_pieced {
-        tell(&format!("the pieces of {url} do not fit together; starting again"));
+        tracing::info!("the pieces of {url} do not fit together; starting again");
         fs::remove_file(partial).map_err(Failure::Disk)?;
         outcome = transfer.finish(sha256, first_pause);
     }
@@ -90,7 +89,7 @@ impl Transfer<'_> {
             if pause > RETRY_AFTER_MAX {
                 return Err(Failure::Passing(format!("{reason}, and to wait {seconds} s"), asked));
             }
-            tell(&format!("{}: {reason}; trying again in {seconds} s", self.url));
+            tracing::info!("{}: {reason}; trying again in {seconds} s", self.url);
             std::thread::sleep(pause);
             retries += 1;
         }
@@ -224,15 +223,10 @@ fn progress_bar(url: &str, start: u64, total_bytes: Option<u64>) -> ProgressBar 
     let message = format!("downloading {}{from}", url.rsplit('/').next().unwrap_or(url));
     if bar.is_hidden() {
         // A log should still explain the pause.
-        tell(&message);
+        tracing::info!("{message}");
     }
     let style = ProgressStyle::with_template(template).expect("both templates are valid");
     let bar = bar.with_style(style).with_message(message).with_position(start);
     bar.reset_eta();
     bar.with_finish(ProgressFinish::AndClear)
-}
-
-pub(super) fn tell(text: &str) {
-    // A terminal that has closed is no reason to stop.
-    let _ = writeln!(io::stderr(), "{}", one_line(text));
 }

@@ -25,7 +25,7 @@ impl LoadedData {
         let is_bad = |&at: &usize| rows[at].iter().chain(numbers.get(at)).any(|x| !x.is_finite());
         if let Some(bad) = (0..rows.len()).find(is_bad) {
             return refuse(format!(
-                "number {bad} holds a NaN or an infinity; mend it or leave it out"
+                "number {bad} holds a NaN or an infinity; fix it or leave it out"
             ));
         }
         let goal = match &targets {
