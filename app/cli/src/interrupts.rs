@@ -8,6 +8,18 @@ use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::flag;
 
 static INTERRUPTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
+static IS_UNCAUGHT: LazyLock<Arc<AtomicBool>> = LazyLock::new(|| Arc::new(true.into()));
+
+/// The kernel drops a signal to a container's first process unless that has a handler. With this,
+/// one ends it until [`catch_interrupts`], as it would any other process.
+pub(crate) fn heed_interrupts_in_a_container() {
+    if std::process::id() == 1 {
+        let status = Error::Interrupted.exit_status().into();
+        for signal in [SIGINT, SIGTERM] {
+            let _ = flag::register_conditional_shutdown(signal, status, Arc::clone(&IS_UNCAUGHT));
+        }
+    }
+}
 
 /// From now on the first signal only shows in [`is_interrupted`], and a second ends the process.
 pub(crate) fn catch_interrupts() {
@@ -19,6 +31,7 @@ pub(crate) fn catch_interrupts() {
             let _ = flag::register_conditional_shutdown(signal, status, Arc::clone(&INTERRUPTED));
             let _ = flag::register(signal, Arc::clone(&INTERRUPTED));
         }
+        IS_UNCAUGHT.store(false, Ordering::SeqCst);
         // A terminal that closes may send it twice, so it never counts as the second.
         #[cfg(unix)]
         if !is_ignored(libc::SIGHUP) {

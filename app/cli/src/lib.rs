@@ -120,6 +120,7 @@ enum Command {
 
 /// Carries out this process's command line. `source` is the folder that `swarm-sim` was built in.
 pub fn main(registry: &Registry, source: &Path) -> ExitCode {
+    interrupts::heed_interrupts_in_a_container();
     #[cfg(feature = "mimalloc")]
     allocator::report_failures();
     match parse().and_then(|cli| carry_out(registry, source, cli)) {
