@@ -145,6 +145,13 @@ impl WorkerFlags {
 }
 
 impl GridFlags {
+    /// The flags that give this grid again, each with its value.
+    pub fn flags(&self) -> impl Iterator<Item = (&'static str, String)> {
+        let variants = self.variants.iter().map(|names| ("--variant", names.clone()));
+        let varied = self.varied.iter().map(|text| ("--vary", text.clone()));
+        variants.chain(varied).chain((self.seeds > 1).then(|| ("--seeds", self.seeds.to_string())))
+    }
+
     pub fn options(&self) -> GridOptions {
         let Self { variants, varied, seeds } = self;
         GridOptions { variants: variants.clone(), varied: varied.clone(), seeds: *seeds }

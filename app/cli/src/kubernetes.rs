@@ -1,6 +1,9 @@
 //! `swarm-sim kubernetes`.
 
 mod drive;
+mod fetch;
+mod launch;
+mod sweep;
 mod up;
 
 use std::ffi::OsString;
@@ -24,14 +27,18 @@ pub(super) struct Arguments {
 enum Command {
     /// Start a scenario's workers and its run, or go on with a run that was stopped
     Up(Box<up::Arguments>),
-    /// Copy the store from the cluster, once the run has ended or was stopped
+    /// Spread a sweep's points over pods, or go on with a sweep that was stopped
+    Sweep(Box<sweep::Arguments>),
+    /// Show the progress of the run or sweep, and what holds up its pods, until it ends
+    Follow(Place),
+    /// Copy the store from the cluster, once the run or sweep has ended or was stopped
     Fetch {
         /// A new folder for the store and its checkpoints
         folder: PathBuf,
         #[command(flatten)]
         place: Place,
     },
-    /// Remove the workers and the run; the store stays
+    /// Remove the workers and the run or sweep; the store stays
     Down(Place),
     /// What the run's pod does: run a scenario, or finish the run of it that the store has
     Drive(Box<drive::Arguments>),
@@ -97,19 +104,20 @@ pub(super) fn kubernetes(
 ) -> Result<(), Error> {
     match &arguments.command {
         Command::Up(arguments) => up::up(registry, arguments, output),
+        Command::Sweep(arguments) => sweep::sweep(registry, arguments, output),
         Command::Drive(arguments) => drive::drive(registry, arguments, output),
         Command::Down(place) => down(place, output),
-        Command::Fetch { folder, place } => {
-            experiments::destination::check_folder(folder)?;
-            place.kubectl().fetch(&place.name, folder)?;
-            let store = folder.join("swarm-sim.db");
-            let store = store.to_string_lossy();
-            output.result(&json!({ "db": store }), || {
-                let (program, flag) = (output::program(), shell_word(&store));
-                format!("Copied the store to {store}\nNext:\n  {program} runs --db={flag}")
-            })
-        }
+        Command::Follow(place) => follow(place, output),
+        Command::Fetch { folder, place } => fetch::fetch(folder, place, output),
     }
+}
+
+fn follow(place: &Place, output: Output) -> Result<(), Error> {
+    place.kubectl().follow(&place.name, output::tell_lines)?;
+    let job = place.name.of("run");
+    output.result(&json!({ "job": job }), || {
+        format!("job/{job} has finished\nNext:\n  {}", place.own_line("fetch results"))
+    })
 }
 
 fn down(place: &Place, output: Output) -> Result<(), Error> {
@@ -119,7 +127,7 @@ fn down(place: &Place, output: Output) -> Result<(), Error> {
     output.result(&json!({ "removed": removed, "store": store }), || {
         let went = match removed.is_empty() {
             true => format!("Nothing of {} was running here", place.name),
-            false => format!("Removed the run and the workers of {}", place.name),
+            false => format!("Removed the pods of {}", place.name),
         };
         let Some(store) = &store else { return went };
         format!(

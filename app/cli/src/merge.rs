@@ -1,6 +1,6 @@
 //! `swarm-sim merge`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use experiments::Error;
 use run_store::{MergeAction, Merged, Store};
@@ -19,18 +19,26 @@ pub(super) struct Arguments {
 }
 
 #[derive(Serialize)]
-struct Row {
+pub(super) struct Row {
     source: String,
     #[serde(flatten)]
     merged: Merged,
 }
 
 pub(super) fn merge(arguments: &Arguments, output: Output) -> Result<(), Error> {
+    let rows = merge_stores(&arguments.sources, &arguments.database.db)?;
+    output.result(&rows, || {
+        let header = ["from", "run there", "run here", "name", ""].map(str::to_owned);
+        output::table(&[header].into_iter().chain(rows.iter().map(cells)).collect::<Vec<_>>())
+    })
+}
+
+pub(super) fn merge_stores(sources: &[PathBuf], target: &Path) -> Result<Vec<Row>, Error> {
     // All are looked at first, so that a slip in one name makes nothing.
-    arguments.sources.iter().try_for_each(|source| Store::open(source).map(drop))?;
-    experiments::destination::check_folder(&arguments.database.db)?;
-    let (mut target, mut rows) = (Store::create(&arguments.database.db)?, Vec::new());
-    for path in &arguments.sources {
+    sources.iter().try_for_each(|source| Store::open(source).map(drop))?;
+    experiments::destination::check_folder(target)?;
+    let (mut target, mut rows) = (Store::create(target)?, Vec::new());
+    for path in sources {
         for merged in target.merge(path)? {
             let source = path.display().to_string();
             if !merged.missing_checkpoints.is_empty() {
@@ -42,10 +50,7 @@ pub(super) fn merge(arguments: &Arguments, output: Output) -> Result<(), Error> 
             rows.push(Row { source, merged });
         }
     }
-    output.result(&rows, || {
-        let header = ["from", "run there", "run here", "name", ""].map(str::to_owned);
-        output::table(&[header].into_iter().chain(rows.iter().map(cells)).collect::<Vec<_>>())
-    })
+    Ok(rows)
 }
 
 fn cells(Row { source, merged }: &Row) -> [String; 5] {

@@ -1,4 +1,4 @@
-//! What `kubernetes up --print` makes of a scenario. These tests need no cluster.
+//! What `kubernetes up` and `sweep` make, with `--print`, of a scenario. These tests need no cluster.
 
 use std::fs;
 
@@ -95,6 +95,78 @@ fn each_print_has_its_own_token_and_a_users_dollar_refers_to_nothing() {
 }
 
 #[test]
+fn workers_get_the_users_variables_and_find_the_driver_of_their_gpus() {
+    let lab = Lab::of_four();
+    let spec = |flags| object(&lab, flags, "Deployment")["spec"]["template"]["spec"].clone();
+    let values = |spec: &Value, name: &str| -> Vec<_> {
+        let variables = list(&spec["containers"][0]["env"]).iter();
+        variables.filter(|it| it["name"] == name).map(|it| text(&it["value"]).to_owned()).collect()
+    };
+    let plain = spec("--env RUST_BACKTRACE=1 --secret bucket");
+    assert_eq!(values(&plain, "RUST_BACKTRACE"), ["1"]);
+    assert!(values(&plain, "LD_LIBRARY_PATH").is_empty());
+    assert!(plain["containers"][0]["envFrom"].is_null() && plain["runtimeClassName"].is_null());
+    assert_eq!(values(&spec("--gpus 1"), "LD_LIBRARY_PATH"), ["/usr/local/nvidia/lib64"]);
+    let own = spec("--gpus 1 --env LD_LIBRARY_PATH=/mine --runtime-class nvidia-cdi");
+    assert_eq!(values(&own, "LD_LIBRARY_PATH"), ["/mine"]);
+    assert_eq!(own["runtimeClassName"], "nvidia-cdi");
+}
+
+/// Asserts that `store` has finished every point of `grid`, with the digests and table of a sweep here.
+pub fn assert_is_the_local_sweep(lab: &Lab, grid: &str, store: &str) {
+    let local = lab.json(&format!("sweep {grid} --db=local.db --output=local.csv"));
+    let merged = lab.json(&format!("sweep {grid} --db={store} --compare-only --output=merged.csv"));
+    let runs = |sweep: &Value| -> Vec<_> {
+        let runs = list(&sweep["points"]).iter().map(|point| &point["run"]);
+        runs.map(|run| [&run["name"], &run["digest"]].map(|it| text(it).to_owned())).collect()
+    };
+    assert_eq!(runs(&merged), runs(&local));
+    let table = |name| fs::read_to_string(lab.path(name)).unwrap();
+    assert_eq!(table("merged.csv"), table("local.csv"));
+}
+
+/// The pods' command lines run here, with the folder `pod` as their root.
+#[test]
+fn the_shards_of_a_sweep_make_the_local_sweep_wherever_its_paths_were_written() {
+    let variants = json!({
+        "plain": {},
+        "idx, alone": { "data": { "dataset": "idx", "path": "images" }, "algorithm": { "kind": "local" }, "network": null, "seed": 7 },
+    });
+    for seeds in ["--seeds=2", "--vary=seed=9,4"] {
+        let lab = Lab::of_four().with("variants", variants.clone());
+        write_four_idx_files(&lab, "images", 2);
+        fs::create_dir(lab.path("other")).unwrap();
+        lab.write("other/trace.csv", "device_a,device_b,start,duration\nann,bob,0,10\n");
+        lab.save();
+        let grid = format!("scenario.json --vary=trace.path=trace.csv,other/trace.csv {seeds}");
+        let print = format!("kubernetes sweep {grid} --image=swarm-sim:1 --shards=3 --print");
+        lab.assert_refused(&print, &["ReadWriteMany", "--one-node"]);
+        let manifests = lab.json(&format!("{print} --storage-class=shared"));
+        let [claim, files, job] = list(&manifests["items"]) else { panic!("{manifests}") };
+        assert_eq!(claim["spec"]["accessModes"], json!(["ReadWriteMany"]));
+        assert_eq!(job["spec"]["completions"], 3);
+
+        let spec = &job["spec"]["template"]["spec"];
+        let here = |text: &str| {
+            let root = lab.path("pod").display().to_string();
+            text.replace("/scenario/", &format!("{root}/")).replace("/store/", &format!("{root}/"))
+        };
+        for item in list(&spec["volumes"]).iter().flat_map(|it| list(&it["configMap"]["items"])) {
+            let (key, path) = (text(&item["key"]), lab.path("pod").join(text(&item["path"])));
+            let plain = files["data"][key].as_str().map(|text| here(text).into_bytes());
+            fs::create_dir_all(path.parent().unwrap()).unwrap();
+            fs::write(path, plain.unwrap_or_else(|| decoded(&files["binaryData"][key]))).unwrap();
+        }
+        let words: Vec<_> = list(&spec["containers"][0]["args"]).iter().map(text).collect();
+        for index in ["0", "1", "2"] {
+            lab.json(&here(&words.join(" ")).replace("$(JOB_COMPLETION_INDEX)", index));
+            lab.json(&format!("merge pod/results/shards/{index}.db --db=merged.db"));
+        }
+        assert_is_the_local_sweep(&lab, &grid, "merged.db");
+    }
+}
+
+#[test]
 fn bad_flags_are_refused() {
     let lab = Lab::of_four();
     fs::create_dir(lab.path("empty")).unwrap();
@@ -107,6 +179,7 @@ fn bad_flags_are_refused() {
         ("--volume data=nowhere", "nowhere is not a folder"),
         ("--volume data=empty", "names no file in"),
         ("--env SWARM_SIM_TOKEN=mine", "drawn for you"),
+        ("--env POD_IP=127.0.0.1", "Kubernetes sets"),
         ("--set trace.path=absent.csv", "absent.csv"),
     ] {
         lab.assert_refused(&format!("{PRINT} {flags}"), &[words]);

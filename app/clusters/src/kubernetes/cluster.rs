@@ -6,13 +6,15 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use super::kubectl::{DRY_RUN, name_of, text};
-use super::manifests::{FINGERPRINT, IMAGE, PULL_SECRET, fresh_token};
+use super::manifests::{FINGERPRINT, IMAGE, PULL_SECRET, SHARED, fresh_token};
 use super::pod::{Pod, RESULTS_FOLDER};
 use super::{Kubectl, Launch, Name, Size};
 use crate::ClusterError;
 
 /// All that we make but the store's claim.
 const REMOVED_KINDS: &str = "job,deployment,pod,service,networkpolicy,configmap,secret";
+/// What k3s and NVIDIA's GPU Operator call the runtime that brings the driver into a container.
+const GPU_RUNTIME_CLASS: &str = "nvidia";
 /// Bounds the life of a pod that an interrupted `fetch` leaves behind.
 const FETCH_SECONDS_MAX: u32 = 6 * 3600;
 
@@ -21,7 +23,7 @@ const FETCH_SECONDS_MAX: u32 = 6 * 3600;
 pub enum Started {
     /// It made a Job.
     Anew,
-    /// The same Job was under way, so only the workers could change.
+    /// The same Job was under way, so only the number of pods that compute could change.
     Already,
 }
 
@@ -33,6 +35,14 @@ impl Kubectl {
         // Living pods would not learn of a new token.
         let token = of_kind(&existing, "Secret")["data"]["token"].as_str().unwrap_or(&fresh);
         let objects = launch.objects(token, of_kind(&existing, "PersistentVolumeClaim"));
+        let modes = of_kind(&objects, "PersistentVolumeClaim")["spec"]["accessModes"].as_array();
+        if launch.shares_its_volume() && !modes.is_some_and(|modes| modes.contains(&json!(SHARED)))
+        {
+            return Err(ClusterError::BadRequest(format!(
+                "only one node at a time can mount the volume claim {}; add --one-node, or choose another --name",
+                name.of("store")
+            )));
+        }
         self.check_references(launch)?;
 
         let (old, new) = (of_kind(&existing, "Job"), of_kind(&objects, "Job"));
@@ -59,6 +69,18 @@ impl Kubectl {
         self.apply(objects, &[]).map(|()| started)
     }
 
+    /// The RuntimeClass for pods with GPUs, if the cluster has the usual one. On k3s a pod without it
+    /// is given its GPU but no driver.
+    pub fn gpu_runtime_class(&self) -> Option<String> {
+        let found = self.has("RuntimeClass", GPU_RUNTIME_CLASS).unwrap_or_else(|error| {
+            (self.warn)(&format!(
+                "{error}; if the cluster's GPUs need a RuntimeClass, add --runtime-class {GPU_RUNTIME_CLASS}"
+            ));
+            false
+        });
+        found.then(|| GPU_RUNTIME_CLASS.to_owned())
+    }
+
     /// Removes all of a launch but its store, waits for its pods to end, and says what went.
     pub fn down(&self, name: &Name) -> Result<Vec<String>, ClusterError> {
         let selector = name.selector_flag();
@@ -81,7 +103,7 @@ impl Kubectl {
         Ok(self.existing(&[claim])?.iter().any(|claim| name.owns(claim)))
     }
 
-    /// Copies a launch's store and its checkpoints into a new folder, through a pod of its own.
+    /// Copies a launch's stores and their checkpoints into a new folder, through a pod of its own.
     pub fn fetch(&self, name: &Name, folder: &Path) -> Result<(), ClusterError> {
         let refuse = |problem: String| Err(ClusterError::BadRequest(problem));
         let (partial, destination) = partial_of(folder)?;
@@ -145,21 +167,30 @@ impl Kubectl {
         Ok(existing)
     }
 
-    /// A pod that lacks a claim or a Secret would wait for it in silence.
+    /// A pod that lacks one of these would wait for it in silence.
     fn check_references(&self, launch: &Launch) -> Result<(), ClusterError> {
         let claims =
             launch.bundle.volumes.iter().map(|each| ("PersistentVolumeClaim", &each.claim));
-        let secrets =
-            launch.run.secrets.iter().chain(&launch.pull_secret).map(|name| ("Secret", name));
-        for (kind, name) in claims.chain(secrets) {
-            let path = format!("{kind}/{name}");
-            if self.call(&["get", &path, "--ignore-not-found", "--output=name"], "")?.is_empty() {
+        let secrets = launch.secrets.iter().chain(&launch.pull_secret).map(|name| ("Secret", name));
+        let others = [
+            ("ServiceAccount", &launch.service_account),
+            ("RuntimeClass", &launch.compute.runtime_class),
+        ];
+        let others = others.into_iter().filter_map(|(kind, name)| Some((kind, name.as_ref()?)));
+        for (kind, name) in claims.chain(secrets).chain(others) {
+            // A user may be allowed to use what they may not read.
+            if self.has(kind, name) == Ok(false) {
                 return Err(ClusterError::BadRequest(format!(
-                    "there is no {kind} {name} in this namespace; make it first"
+                    "there is no {kind} {name} here; make it first"
                 )));
             }
         }
         Ok(())
+    }
+
+    fn has(&self, kind: &str, name: &str) -> Result<bool, ClusterError> {
+        let path = format!("{kind}/{name}");
+        Ok(!self.call(&["get", &path, "--ignore-not-found", "--output=name"], "")?.is_empty())
     }
 }
 
@@ -167,12 +198,15 @@ fn of_kind<'a>(objects: &'a [Value], kind: &str) -> &'a Value {
     objects.iter().find(|object| object["kind"] == kind).unwrap_or(&Value::Null)
 }
 
-fn is_under_way(job: &Value) -> bool {
-    let is_end = |condition: &Value| {
+/// The condition with which a Job has ended.
+pub(super) fn ending_of(job: &Value) -> Option<&Value> {
+    job["status"]["conditions"].as_array()?.iter().find(|condition| {
         condition["status"] == "True" && ["Complete", "Failed"].contains(&text(&condition["type"]))
-    };
-    !job.is_null()
-        && !job["status"]["conditions"].as_array().is_some_and(|all| all.iter().any(is_end))
+    })
+}
+
+fn is_under_way(job: &Value) -> bool {
+    !job.is_null() && ending_of(job).is_none()
 }
 
 fn fetching_pod(name: &Name, notes: &Value) -> Value {

@@ -1,7 +1,7 @@
 //! Reaches a cluster through the user's own `kubectl`, and so with the user's own credentials.
 
 use std::ffi::OsString;
-use std::process::Command;
+use std::process::{Child, Command, Stdio};
 
 use serde_json::Value;
 
@@ -36,13 +36,23 @@ impl Kubectl {
         Ok(answer.stdout)
     }
 
+    /// All that it prints goes to standard error.
+    pub(super) fn start(&self, words: &[&str]) -> Result<Child, ClusterError> {
+        let mut command = Command::new("kubectl");
+        command.args(&self.flags).args(words).stdin(Stdio::null()).stdout(std::io::stderr());
+        command.spawn().map_err(|error| tool::cannot_start(&command, &error))
+    }
+
     /// Those of `objects`, by kind and name, that the cluster has.
     pub(super) fn existing(&self, objects: &[Value]) -> Result<Vec<Value>, ClusterError> {
         let name = |object: &Value| format!("{}/{}", text(&object["kind"]), name_of(object));
         let names: Vec<_> = objects.iter().map(name).collect();
-        let mut words = vec!["get", "--ignore-not-found", "--output=json"];
-        words.extend(names.iter().map(String::as_str));
-        let answer = self.call(&words, "")?;
+        self.get(&names.iter().map(String::as_str).collect::<Vec<_>>())
+    }
+
+    pub(super) fn get(&self, words: &[&str]) -> Result<Vec<Value>, ClusterError> {
+        let answer =
+            self.call(&[&["get", "--ignore-not-found", "--output=json"], words].concat(), "")?;
         if answer.is_empty() {
             return Ok(Vec::new());
         }

@@ -66,7 +66,15 @@ impl Pod {
         self.mount(VOLUME_FOLDER, json!({ "name": "store", "persistentVolumeClaim": claim }));
     }
 
+    pub fn add_argument(&mut self, argument: String) {
+        push(&mut self.container()["args"], argument.into());
+    }
+
+    /// Replaces an earlier value, since the API server refuses a name that comes twice.
     pub fn set_variable(&mut self, name: &str, value: &str) {
+        if let Some(Value::Array(variables)) = self.container().get_mut("env") {
+            variables.retain(|variable| variable["name"] != name);
+        }
         push(&mut self.container()["env"], json!({ "name": name, "value": literal(value) }));
     }
 
