@@ -1,15 +1,20 @@
 # The image for `swarm-sim kubernetes up`. For GPUs, add `--build-arg FEATURES=wgpu`.
-FROM docker.io/library/rust:1.95-bookworm AS build
+ARG BUILD_IMAGE=docker.io/library/rust:1.95-bookworm
+# Debian and not an empty image, since `kubernetes fetch` needs sleep, sh and tar.
+ARG BASE_IMAGE=docker.io/library/debian:bookworm-slim
+
+FROM $BUILD_IMAGE AS build
 ARG FEATURES=""
 WORKDIR /source
 COPY . .
+# Cargo goes by the files' times, and the cache may hold a later build of another checkout.
 RUN --mount=type=cache,target=/usr/local/cargo/registry \
     --mount=type=cache,target=/source/target \
-    cargo build --release --locked --bin swarm-sim --features "$FEATURES" \
+    find . -path ./target -prune -o -type f -exec touch {} + \
+    && cargo build --release --locked --bin swarm-sim --features "$FEATURES" \
     && install --strip target/release/swarm-sim /usr/local/bin/swarm-sim
 
-# Debian and not an empty image, since `kubernetes fetch` needs sleep, sh and tar.
-FROM docker.io/library/debian:bookworm-slim
+FROM $BASE_IMAGE
 ARG FEATURES=""
 # NVIDIA's runtime brings its Vulkan driver, which needs the loader, EGL and Xext.
 RUN apt-get update \

@@ -26,6 +26,7 @@ PAGES = ["README.md", "docs/*.md", "scenarios/ready/README.md"]
 LEFT_OUT = {
     r"^(docker|kubectl) |kubernetes (?!.*--help)|slurm (?!.*--print)": "needs a cluster",
     r"node1|0\.0\.0\.0|SWARM_SIM_TOKEN": "needs a cluster",
+    r"^\.ci/containers": "builds the image, which takes long",
     r"AWS_|s3://": "needs a bucket",
     r"benchmarks/.*(DATA|NAME)": "needs a download",
     r"results/(fedavg-mnist|niid-bench|oppcl-workplace|stocks|stragglers)": "needs a download",

@@ -33,6 +33,15 @@ pub fn slurm() {
     named_by("SWARM_SIM_SLURM", "`eval \"$(.ci/servers)\"` installs Slurm, whose tests need root");
 }
 
+/// The folder of the images and the nodes' programs. Only under isolated.sh is it safe to use them.
+#[cfg(target_os = "linux")]
+#[track_caller]
+pub fn containers() -> PathBuf {
+    let first = std::fs::read_to_string("/proc/1/cmdline").unwrap_or_default();
+    assert!(first.contains("isolated.sh"), "run this test through .ci/containers");
+    named_by("SWARM_SIM_CONTAINERS", "run this test through .ci/containers")
+}
+
 /// The example program that registers a module. A plain `cargo test` builds it.
 #[cfg(all(unix, feature = "flex"))]
 #[track_caller]

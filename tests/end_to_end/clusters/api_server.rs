@@ -1,8 +1,9 @@
-//! A Kubernetes without nodes: etcd, the API server, and the controllers that make and collect pods.
+//! A Kubernetes without its nodes: etcd, the API server, and the controllers that make and collect pods.
 
 use std::fs;
+use std::net::Ipv4Addr;
 use std::os::unix::fs::PermissionsExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use serde_json::{Value, json};
@@ -33,11 +34,27 @@ pub struct ApiServer {
 }
 
 impl ApiServer {
-    /// The namespace `lab` admits only pods that meet the `restricted` standard.
+    /// One that no node will join.
     pub fn start() -> Self {
+        let this = Self::with_controllers(own_address(), "");
+        fs::write(this.path("kubectl"), KUBECTL).unwrap();
+        fs::set_permissions(this.path("kubectl"), PermissionsExt::from_mode(0o755)).unwrap();
+        this
+    }
+
+    /// One that also places pods, binds volumes and lists a Service's addresses.
+    pub fn for_nodes(address: Ipv4Addr) -> Self {
+        let more = ",nodelifecycle,podgc,endpointslice,persistentvolume-binder";
+        let mut this = Self::with_controllers(address, more);
+        this.serve("kube-scheduler --kubeconfig=kubeconfig --secure-port=0 --leader-elect=false");
+        std::os::unix::fs::symlink(this.programs.join("kubectl"), this.path("kubectl")).unwrap();
+        this
+    }
+
+    /// The namespace `lab` admits only pods that meet the `restricted` standard.
+    fn with_controllers(address: Ipv4Addr, more: &str) -> Self {
         let programs = crate::prerequisites::servers();
         let mut this = Self { servers: Vec::new(), programs, folder: tempfile::tempdir().unwrap() };
-        let address = own_address();
         let key = rcgen::generate_simple_self_signed([address.to_string()]).unwrap();
         let cluster = json!({ "server": format!("https://{address}:16443"), "certificate-authority": "tls.crt" });
         let configuration = json!({
@@ -51,11 +68,9 @@ impl ApiServer {
             ("tls.key", key.signing_key.serialize_pem()),
             ("tokens.csv", format!("{TOKEN},admin,1,system:masters\n")),
             ("kubeconfig", configuration.to_string()),
-            ("kubectl", KUBECTL.to_owned()),
         ] {
             fs::write(this.path(name), content).unwrap();
         }
-        fs::set_permissions(this.path("kubectl"), PermissionsExt::from_mode(0o755)).unwrap();
 
         let (etcd, peer) = (format!("http://{address}:12379"), format!("http://{address}:12380"));
         this.serve(&format!(
@@ -68,7 +83,7 @@ impl ApiServer {
              --tls-cert-file=tls.crt --tls-private-key-file=tls.key --token-auth-file=tokens.csv \
              --service-account-issuer=https://{address} --service-account-key-file=tls.crt \
              --service-account-signing-key-file=tls.key --authorization-mode=RBAC \
-             --enable-priority-and-fairness=false --watch-cache=false"
+             --enable-priority-and-fairness=false --watch-cache=false --kubelet-preferred-address-types=InternalIP"
         ));
         wait_until("the API server", || {
             this.servers.iter_mut().for_each(Background::assert_alive);
@@ -77,11 +92,11 @@ impl ApiServer {
                 .args(["--silent", "--fail", "--cacert", "tls.crt"]);
             curl.arg(format!("https://{address}:16443/readyz")).output().unwrap().status.success()
         });
-        this.serve(
+        this.serve(&format!(
             "kube-controller-manager --kubeconfig=kubeconfig --secure-port=0 --leader-elect=false \
              --kube-api-qps=500 --kube-api-burst=500 --controller-start-interval=0 \
-             --controllers=deployment,replicaset,job,garbagecollector",
-        );
+             --controllers=deployment,replicaset,job,garbagecollector{more}"
+        ));
         this.kubectl("create namespace lab");
         this.kubectl("label namespace lab pod-security.kubernetes.io/enforce=restricted");
         this.kubectl("create serviceaccount default");
@@ -89,8 +104,12 @@ impl ApiServer {
     }
 
     fn serve(&mut self, line: &str) {
+        self.serve_from(&self.programs.clone(), line);
+    }
+
+    pub fn serve_from(&mut self, programs: &Path, line: &str) {
         let (program, _) = line.split_once(' ').unwrap();
-        let mut command = server(&self.programs, self.folder.path(), line);
+        let mut command = server(programs, self.folder.path(), line);
         self.servers
             .insert(0, Background::start(&mut command, self.path(&format!("{program}.log"))));
     }
@@ -104,14 +123,21 @@ impl ApiServer {
         [kubeconfig, "--context=test".to_owned(), "--namespace=lab".to_owned()]
     }
 
+    pub fn kubectl_command(&self, words: &str) -> Command {
+        let mut kubectl = Command::new(self.programs.join("kubectl"));
+        isolate(&mut kubectl, self.folder.path()).args(self.flags()).args(words.split_whitespace());
+        kubectl
+    }
+
     #[track_caller]
     pub fn kubectl(&self, words: &str) -> String {
-        let mut kubectl = Command::new(self.programs.join("kubectl"));
-        output_of(
-            isolate(&mut kubectl, self.folder.path())
-                .args(self.flags())
-                .args(words.split_whitespace()),
-        )
+        output_of(&mut self.kubectl_command(words))
+    }
+
+    #[track_caller]
+    pub fn create(&self, object: &Value) {
+        fs::write(self.path("object.json"), object.to_string()).unwrap();
+        self.kubectl("create -f object.json");
     }
 
     #[track_caller]
@@ -144,10 +170,23 @@ impl ApiServer {
 
     /// `swarm-sim kubernetes` with these words, on this server.
     pub fn swarm_sim(&self, lab: &Lab, words: &str) -> Printed {
+        self.command(lab, words).output().unwrap().into()
+    }
+
+    /// Starts `swarm-sim kubernetes follow`.
+    pub fn follow(&self, lab: &Lab, name: &str) -> Background {
+        Background::start(
+            &mut self.command(lab, &format!("follow --name={name}")),
+            lab.path("follow.log"),
+        )
+    }
+
+    fn command(&self, lab: &Lab, words: &str) -> Command {
         lab.save();
         let mut command = lab.command(&format!("kubernetes {words}"));
         isolate(&mut command, &lab.path("")).args(self.flags()).env("HOME", self.folder.path());
         command.env("PATH", format!("{}:/usr/bin:/bin", self.folder.path().display()));
-        command.env("REAL_KUBECTL", self.programs.join("kubectl")).output().unwrap().into()
+        command.env("REAL_KUBECTL", self.programs.join("kubectl"));
+        command
     }
 }

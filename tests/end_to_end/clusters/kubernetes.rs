@@ -12,11 +12,11 @@ use super::{await_checkpoint, long_lab};
 use crate::lab::{Lab, Printed};
 
 const UP: &str = "up scenario.json --image=registry.invalid/swarm-sim:1 --cpus=1";
-const EVERYTHING: &str = "get job,deployment,replicaset,pod,service,networkpolicy,configmap,secret,pvc \
+pub const EVERYTHING: &str = "get job,deployment,replicaset,pod,service,networkpolicy,configmap,secret,pvc \
     --selector=app.kubernetes.io/managed-by=swarm-sim --output=name";
 
 #[track_caller]
-fn expect(printed: Printed, status: i32, words: &str) -> String {
+pub fn expect(printed: Printed, status: i32, words: &str) -> String {
     let all = format!("{}{}", printed.stdout, printed.stderr);
     assert!(printed.status == status && all.contains(words), "status {}: {all}", printed.status);
     all
@@ -30,6 +30,7 @@ fn on_a_real_api_server() {
     a_refusal_leaves_nothing_behind(&cluster);
     a_run_outlives_its_pods_and_its_store_outlives_the_launch(&cluster);
     printed_manifests_with_every_option_make_pods_and_bad_input_is_not_retried(&cluster);
+    gpus_get_the_clusters_runtime_and_a_shard_fails_alone(&cluster);
 }
 
 fn a_refusal_leaves_nothing_behind(cluster: &ApiServer) {
@@ -39,11 +40,14 @@ fn a_refusal_leaves_nothing_behind(cluster: &ApiServer) {
         ("--name=taken", 2, "Secret taken-token exists, and swarm-sim did not make it"),
         ("--volume=absent=.", 2, "no PersistentVolumeClaim absent"),
         ("--secret=absent", 2, "no Secret absent"),
+        ("--service-account=absent", 2, "no ServiceAccount absent"),
+        ("--runtime-class=absent", 2, "no RuntimeClass absent"),
         ("--node-label=not/a/label=x", 1, "nodeSelector"),
     ] {
         expect(cluster.swarm_sim(&lab, &format!("{UP} {flags}")), status, words);
     }
     expect(cluster.swarm_sim(&lab, "fetch results"), 2, "no volume claim swarm-sim-store");
+    expect(cluster.swarm_sim(&lab, "follow"), 2, "there is no job/swarm-sim-run");
     expect(cluster.swarm_sim(&lab, "down --name=taken"), 0, "Nothing of taken");
     cluster.kubectl("delete secret taken-token");
     assert_eq!(cluster.kubectl(EVERYTHING), "");
@@ -59,8 +63,7 @@ fn a_run_outlives_its_pods_and_its_store_outlives_the_launch(cluster: &ApiServer
     let digest = lab.run("")["digest"].clone();
     let spec = json!({ "accessModes": ["ReadOnlyMany"], "resources": { "requests": { "storage": "1Gi" } } });
     let claim = json!({ "apiVersion": "v1", "kind": "PersistentVolumeClaim", "metadata": { "name": "data" }, "spec": spec });
-    fs::write(cluster.path("claim.json"), claim.to_string()).unwrap();
-    cluster.kubectl("create -f claim.json");
+    cluster.create(&claim);
 
     let up = |flags: &str| cluster.swarm_sim(&lab, &format!("{UP} --volume=data=large {flags}"));
     let mut said =
@@ -163,4 +166,27 @@ fn printed_manifests_with_every_option_make_pods_and_bad_input_is_not_retried(cl
     assert!(
         cluster.kubectl(EVERYTHING).lines().all(|line| line.starts_with("persistentvolumeclaim/"))
     );
+}
+
+fn gpus_get_the_clusters_runtime_and_a_shard_fails_alone(cluster: &ApiServer) {
+    let (lab, name) = (Lab::of_four(), "s".repeat(55));
+    let start = format!(
+        "sweep scenario.json --seeds=3 --image=registry.invalid/swarm-sim:1 --name={name} --gpus=1 \
+         --storage-class=shared --env=LD_LIBRARY_PATH=/mine"
+    );
+    // As k3s has it.
+    cluster.create(&json!({ "apiVersion": "node.k8s.io/v1", "kind": "RuntimeClass", "metadata": { "name": "nvidia" }, "handler": "nvidia" }));
+    expect(cluster.swarm_sim(&lab, &format!("{start} --at-once=1")), 0, "is starting");
+    assert_eq!(cluster.pods("run", 1)[0]["spec"]["runtimeClassName"], "nvidia");
+    expect(cluster.swarm_sim(&lab, &start), 0, "goes on");
+    expect(cluster.swarm_sim(&lab, &format!("{start} --runtime-class=")), 2, "is under way");
+
+    for (pod, status) in cluster.pods("run", 3).iter().zip([0, 2, 0]) {
+        cluster.report_exit(pod, status);
+    }
+    let mut follow = cluster.follow(&lab, &name);
+    assert_eq!(follow.exit_status(), Some(1));
+    assert!(follow.log().contains("2 of 3 pods have finished"));
+    let status = &cluster.get(&format!("job/{name}-run"))["status"];
+    assert_eq!((&status["succeeded"], &status["failed"]), (&json!(2), &json!(1)));
 }

@@ -4,9 +4,11 @@
 mod api_server;
 mod bucket;
 mod bucket_faults;
+mod containers;
 mod job_stores;
 mod kubernetes;
 mod manifests;
+mod nodes;
 mod pods;
 mod servers;
 mod slurm;
