@@ -60,6 +60,7 @@ pub use device_api::{
     Samples, Scalar, Schedule, Server, Stepper, Tensor, Time, TrainOptions, Training, Uncompressed,
     Warning, WarningKind, Weight,
 };
+pub use diagnostic::{Diagnostic, Place};
 pub use experiments::{BackendName, Error, Evaluation, Message, Results, TestRun};
 pub use schemars;
 pub use serde_json::{Value, json};

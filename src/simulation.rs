@@ -92,7 +92,7 @@ impl Simulation {
             }
             Err(error) => format!("{error}; give it as JSON"),
         };
-        self.problem.get_or_insert(Error::BadInput(format!("{key_path}: {problem}")));
+        self.problem.get_or_insert(Error::bad_input(format!("{key_path}: {problem}")));
         self
     }
 
@@ -177,7 +177,7 @@ impl Simulation {
         self.problem.map_or(Ok(()), Err)?;
         let threads = match self.threads {
             None => std::thread::available_parallelism().ok(),
-            Some(0) => return Err(Error::BadInput("threads: give at least 1".to_owned())),
+            Some(0) => return Err(Error::bad_input("threads: give at least 1")),
             Some(threads) => NonZeroUsize::new(threads),
         };
         let mut cache = InputCache::default();
@@ -191,7 +191,7 @@ impl Simulation {
         let mut sections = self.replacements.iter().map(|text| section_of(text));
         if let Some(section) = sections.find(|section| replaced.contains(section)) {
             let problem = "cannot go with encounters or samples that are given in code; remove one of the two";
-            return Err(Error::BadInput(format!("{section}: {problem}")));
+            return Err(Error::bad_input(format!("{section}: {problem}")));
         }
 
         let defaults = json!({ "data": { "dataset": "digits" }, "model": { "kind": "linear" } });

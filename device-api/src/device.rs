@@ -1,5 +1,6 @@
 //! The trait that an algorithm implements.
 
+use diagnostic::Diagnostic;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -56,6 +57,16 @@ pub trait Device: Serialize + Sized + 'static {
     /// A message that begins with the key at fault, as in `algorithm.rounds: must be even`.
     fn plan(settings: &Self::Settings, outline: &Outline) -> Result<Plan, String> {
         Ok(Plan::default())
+    }
+
+    /// Implement this in place of [`Device::plan`] to give the key and the remedy apart.
+    fn try_plan(settings: &Self::Settings, outline: &Outline) -> Result<Plan, Diagnostic> {
+        Self::plan(settings, outline).map_err(|message| {
+            let key = message.split([':', ' ']).next().unwrap_or_default();
+            let is_key = key.contains('.') || message[key.len()..].starts_with(':');
+            let fault = Diagnostic::from(&*message);
+            if is_key { fault.about(key) } else { fault }
+        })
     }
 
     /// Runs at time zero, once every device exists.

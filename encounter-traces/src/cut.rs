@@ -1,5 +1,6 @@
 //! Chooses devices, cuts a window, drops short encounters and repeats, in that order.
 
+use diagnostic::diagnostic;
 use input_files::excerpt;
 
 use crate::error::setting;
@@ -70,7 +71,7 @@ fn remove_devices(
     }
     if !kept.contains(&true) && trace.devices() > 0 {
         let keys = ["keep_devices", "drop_devices", "labels_below"].map(setting).join(", ");
-        return Err(TraceError::Setting(format!("no device is left. Check {keys}")));
+        return Err(TraceError::Setting(diagnostic!("no device is left. Check {keys}")));
     }
     let (devices, encounters) = (trace.devices(), trace.encounters.len());
     relabel(trace, &kept, Vec::new());

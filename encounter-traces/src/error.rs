@@ -1,5 +1,6 @@
 //! What can go wrong with a trace or a topology.
 
+use diagnostic::{Diagnostic, diagnostic};
 use input_files::InputError;
 
 /// Why a trace or a topology could not be had.
@@ -10,7 +11,7 @@ pub enum TraceError {
     File(#[from] InputError),
     /// A setting is at fault. The message names it, and the remedy.
     #[error("{0}.")]
-    Setting(String),
+    Setting(Diagnostic),
     /// An encounter given to [`Trace::new`](crate::Trace::new) is impossible.
     #[error("encounter {position} {problem}")]
     Encounter {
@@ -32,7 +33,7 @@ impl TraceError {
 
     /// A fault in one key of the `trace` section. `complaint` continues the key's name.
     pub(crate) fn in_key(key: &str, complaint: impl std::fmt::Display) -> Self {
-        Self::Setting(format!("{} {complaint}", setting(key)))
+        Self::Setting(diagnostic!("{} {complaint}", setting(key)).about(format!("trace.{key}")))
     }
 
     /// Refuses a key of the `trace` section that makes more `things` than fit in memory.
@@ -45,6 +46,16 @@ impl TraceError {
         memory_limit::check(count, bytes_each).map_err(|shortage| {
             Self::in_key(key, format!("gives {count} {things}, which need {shortage}. Lower it"))
         })
+    }
+}
+
+impl From<TraceError> for Diagnostic {
+    fn from(error: TraceError) -> Self {
+        match error {
+            TraceError::File(error) => error.into(),
+            TraceError::Setting(ref fault) => Self::worded(&error, fault.key(), fault.remedy()),
+            _ => Self::new(error),
+        }
     }
 }
 

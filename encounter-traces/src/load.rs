@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use diagnostic::Diagnostic;
+
 use crate::report::Report;
 use crate::{Trace, TraceError, TraceSettings, cut, generate, read};
 
@@ -18,7 +20,7 @@ pub struct LoadedTrace {
     pub warning: Option<String>,
     /// Guesses that serve to describe the file, but that no run may start on. Each message begins
     /// with the key that settles it.
-    pub questions: Vec<String>,
+    pub questions: Vec<Diagnostic>,
 }
 
 impl TraceSettings {

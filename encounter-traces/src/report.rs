@@ -2,13 +2,15 @@
 
 use std::path::Path;
 
+use diagnostic::Diagnostic;
+
 use crate::trace::to_seconds;
 
 /// What was recognised, and what was dropped or fixed.
 #[derive(Default)]
 pub(crate) struct Report {
     pub notes: Vec<String>,
-    pub questions: Vec<String>,
+    pub questions: Vec<Diagnostic>,
     fixes: Vec<String>,
 }
 

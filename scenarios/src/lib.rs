@@ -20,6 +20,7 @@ mod waiting;
 pub use pace::{Pace, Rounds};
 
 use device_api::{Device, Outline};
+use diagnostic::{Diagnostic, diagnostic};
 use schemars::JsonSchema;
 
 #[derive(rust_embed::Embed)]
@@ -46,9 +47,9 @@ pub fn register<R: Registry>(registry: R) -> R {
 }
 
 /// Refuses the first of these keys of `algorithm` that is set.
-fn refuse(keys: &[(&str, bool)], problem: &str) -> Result<(), String> {
+fn refuse(keys: &[(&str, bool)], problem: &str) -> Result<(), Diagnostic> {
     match keys.iter().find(|(_, is_set)| *is_set) {
-        Some((key, _)) => Err(format!("algorithm.{key}: {problem}")),
+        Some((key, _)) => Err(Diagnostic::from(problem).at_key(key).within("algorithm")),
         None => Ok(()),
     }
 }
@@ -58,11 +59,12 @@ fn refuse(keys: &[(&str, bool)], problem: &str) -> Result<(), String> {
 pub const SOURCE_HASH: &str = env!("SOURCE_HASH");
 
 /// For an algorithm that sends whole models, partial sums or activations.
-fn refuse_compression_momentum(outline: &Outline) -> Result<(), String> {
+fn refuse_compression_momentum(outline: &Outline) -> Result<(), Diagnostic> {
     if outline.compression.is_some_and(|compression| compression.momentum().is_some()) {
-        return Err("compression.momentum: is for the gradients and changes that a receiver adds \
-            to its model, and this algorithm sends none; remove it, and set training.momentum"
-            .to_owned());
+        return Err(diagnostic!(
+            "compression.momentum" => "is for the gradients and changes that a receiver adds to \
+             its model, and this algorithm sends none"; "remove it, and set training.momentum"
+        ));
     }
     Ok(())
 }

@@ -1,6 +1,7 @@
 //! When a peer-to-peer algorithm acts: at each encounter, or once a period.
 
 use device_api::{Context, Device, Outline, Plan, Time};
+use diagnostic::{Diagnostic, diagnostic};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -18,30 +19,28 @@ pub struct Pace {
 }
 
 impl Pace {
-    pub(crate) fn plan(&self, outline: &Outline) -> Result<Plan, String> {
+    pub(crate) fn plan(&self, outline: &Outline) -> Result<Plan, Diagnostic> {
         let rounds = match (outline.trace_end, self.period_seconds, self.rounds) {
             (Some(_), None, None) => return Ok(Plan::default()),
             (Some(_), None, Some(_)) => {
-                return Err(
-                    "algorithm.rounds: on a trace, devices act at each encounter and count no \
-                    rounds; remove it, or set algorithm.period_seconds too"
-                        .to_owned(),
-                );
+                return Err(diagnostic!(
+                    "algorithm.rounds" => "on a trace, devices act at each encounter and count no \
+                     rounds"; "remove it, or set algorithm.period_seconds too"
+                ));
             }
             (None, _, None) => {
-                return Err(
-                    "algorithm.rounds: a topology has no encounters to act at, so say for how \
-                    many periods devices act, as in \"rounds\": 100"
-                        .to_owned(),
-                );
+                return Err(diagnostic!(
+                    "algorithm.rounds" => "a topology has no encounters to act at, so say for how \
+                     many periods devices act, as in \"rounds\": 100"
+                ));
             }
             (_, _, Some(rounds)) => rounds,
             (Some(end), Some(_), None) => end.nanos().div_ceil(self.period().nanos()).max(1),
         };
         if self.period() * rounds == Time::NEVER {
-            return Err(
-                "algorithm.rounds: so many periods last more than 292 years; use fewer".to_owned()
-            );
+            return Err(diagnostic!(
+                "algorithm.rounds" => "so many periods last more than 292 years"; "use fewer"
+            ));
         }
         Ok(Plan::default().with_rounds(rounds).with_period(self.period()))
     }
@@ -98,7 +97,7 @@ pub struct Rounds {
 
 impl Rounds {
     /// On a trace without a period, the plan counts no rounds.
-    pub(crate) fn plan(&self, outline: &Outline) -> Result<Plan, String> {
+    pub(crate) fn plan(&self, outline: &Outline) -> Result<Plan, Diagnostic> {
         let plan =
             Pace { period_seconds: self.period_seconds, rounds: self.rounds }.plan(outline)?;
         Ok(plan.with_period(self.period_seconds.map(Time::from_seconds)))

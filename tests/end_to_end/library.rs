@@ -120,7 +120,7 @@ fn bad_input_is_an_error_that_names_its_place() {
     for (simulation, words) in cases {
         let error = simulation.run().unwrap_err();
         assert!(
-            matches!(&error, Error::BadInput(text) if text.contains(words)),
+            matches!(&error, Error::BadInput(fault) if fault.to_string().contains(words)),
             "{words}: {error}"
         );
     }

@@ -7,6 +7,7 @@ use clap::ArgMatches;
 use clap::builder::{PathBufValueParser, TypedValueParser};
 use clap::parser::ValueSource;
 use device_api::Time;
+use diagnostic::{Diagnostic, diagnostic};
 use experiments::loading::{Choice, Source};
 use experiments::running::THREADS_MAX;
 use experiments::shell::{DEFAULT_STORE, store_flag};
@@ -127,15 +128,15 @@ impl Threads {
     }
 }
 
-fn parse_seconds(text: &str) -> Result<Time, String> {
+fn parse_seconds(text: &str) -> Result<Time, Diagnostic> {
     let seconds = text.parse().ok().filter(|seconds: &f64| seconds.is_finite() && *seconds >= 0.0);
     seconds
         .map(Time::from_seconds)
-        .ok_or_else(|| "give seconds from 0 on, as in 3600 or 12.5".to_owned())
+        .ok_or_else(|| diagnostic!("give seconds from 0 on, as in 3600 or 12.5"))
 }
 
-fn parse_threads(text: &str) -> Result<NonZeroUsize, String> {
+fn parse_threads(text: &str) -> Result<NonZeroUsize, Diagnostic> {
     let threads =
         text.parse().ok().filter(|threads: &NonZeroUsize| threads.get() <= THREADS_MAX as usize);
-    threads.ok_or_else(|| format!("give a whole number from 1 to {THREADS_MAX}"))
+    threads.ok_or_else(|| diagnostic!("give a whole number from 1 to {THREADS_MAX}"))
 }

@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use diagnostic::{Diagnostic, diagnostic};
 use experiments::Error;
 use scenarios::ready;
 use serde_json::json;
@@ -10,7 +11,7 @@ use serde_json::json;
 use super::output::{self, Output};
 
 /// A scenario's file. A word that is no file's name stands for a bundled scenario.
-pub(super) fn locate(given: PathBuf) -> Result<PathBuf, String> {
+pub(super) fn locate(given: PathBuf) -> Result<PathBuf, Diagnostic> {
     let is_word = given.components().count() == 1 && given.extension().is_none();
     if !is_word || given.exists() && !given.is_dir() {
         return Ok(given);
@@ -18,15 +19,16 @@ pub(super) fn locate(given: PathBuf) -> Result<PathBuf, String> {
     let file = given.with_extension("json");
     if !ready().any(|(name, _)| file == Path::new(&name)) {
         let program = output::program();
-        return Err(format!(
-            "there is no such file, and no such bundled scenario; `{program} scenarios` lists those"
+        return Err(diagnostic!(
+            "there is no such file, and no such bundled scenario";
+            "`{program} scenarios` lists those"
         ));
     }
     Ok(unpack()?.join(file))
 }
 
 /// Puts them in the cache, since a run records where its files are, to read them again later.
-fn unpack() -> Result<PathBuf, String> {
+fn unpack() -> Result<PathBuf, Diagnostic> {
     let folder = datasets::Cache::from_environment()
         .folder
         .join("scenarios")
@@ -42,16 +44,15 @@ fn unpack() -> Result<PathBuf, String> {
         Ok(file.persist(folder.join(name)).map(drop)?)
     };
     ready().try_for_each(write).map_err(|error| {
-        format!(
-            "{}: {error}; set SWARM_SIM_CACHE to a folder that can be written",
-            folder.display()
+        diagnostic!(
+            "{}: {error}", folder.display(); "set SWARM_SIM_CACHE to a folder that can be written"
         )
     })?;
     Ok(folder)
 }
 
 pub(super) fn list(output: Output) -> Result<(), Error> {
-    let folder = unpack().map_err(Error::Failed)?;
+    let folder = unpack().map_err(Error::failed)?;
     let (mut rows, mut values) = (Vec::new(), Vec::new());
     for (file, content) in ready() {
         let Some(name) = file.strip_suffix(".json") else { continue };

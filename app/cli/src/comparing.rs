@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use diagnostic::{Diagnostic, diagnostic};
 use experiments::comparison::{Against, Comparison, FigureOptions, Group, Summary, choose_metric};
 use experiments::destination;
 use experiments::{Error, Experiment};
@@ -73,7 +74,7 @@ impl Format {
             "html" | "htm" => Ok(Self::Html),
             "csv" => Ok(Self::Csv),
             "md" | "markdown" => Ok(Self::Markdown),
-            _ => Err(Error::BadInput(format!(
+            _ => Err(Error::bad_input(format!(
                 "--output {}: its ending says what to write; use .svg, .png, .html, .csv or .md",
                 path.display()
             ))),
@@ -91,10 +92,9 @@ impl ComparisonOptions {
         if !self.formats()?.into_iter().any(Format::has_figure)
             && self.figure() != FigureOptions::default()
         {
-            return Err(Error::BadInput(
+            return Err(Error::bad_input(
                 "--against, --title, --log-x, --log-y and --y-range shape a figure; add --output \
-                 FILE.svg, .png or .html"
-                    .to_owned(),
+                 FILE.svg, .png or .html",
             ));
         }
         self.figure().check()?;
@@ -179,7 +179,7 @@ fn render(
                     "the built-in font lacks {character:?}, so the PNG has a box there; SVG and HTML use the viewer's fonts"
                 ));
             }
-            chart().png().map_err(|cause| Error::Failed(format!("cannot draw the PNG: {cause}")))?
+            chart().png().map_err(|cause| Error::failed(format!("cannot draw the PNG: {cause}")))?
         }
         Format::Html => {
             let mut chart = chart().clone();
@@ -215,14 +215,14 @@ fn warn_of_missing_lines(chart: &Chart) {
     }
 }
 
-fn parse_score(text: &str) -> Result<f64, String> {
+fn parse_score(text: &str) -> Result<f64, Diagnostic> {
     let score = text.parse().ok().filter(|score: &f64| score.is_finite());
-    score.ok_or_else(|| "give a number; write 97% as 0.97".to_owned())
+    score.ok_or_else(|| diagnostic!("give a number"; "write 97% as 0.97"))
 }
 
-fn parse_range(text: &str) -> Result<[f64; 2], String> {
+fn parse_range(text: &str) -> Result<[f64; 2], Diagnostic> {
     let number = |text: &str| text.trim().parse().ok().filter(|number: &f64| number.abs() < 1e300);
     let ends = text.split_once(',').and_then(|(low, high)| Some([number(low)?, number(high)?]));
     ends.filter(|[low, high]| low < high)
-        .ok_or_else(|| "give the lower end and the upper one, as in 0.8,1".to_owned())
+        .ok_or_else(|| diagnostic!("give the lower end and the upper one, as in 0.8,1"))
 }

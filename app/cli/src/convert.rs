@@ -19,7 +19,7 @@ pub(super) fn convert(registry: &Registry, arguments: &Arguments, _: Output) -> 
     let ScenarioFile { scenario: path, replacements, .. } = &arguments.file;
     let source = Source::read(path, replacements)?;
     if !source.is_from_swarm() {
-        return Err(Error::BadInput(format!(
+        return Err(Error::bad_input(format!(
             "{}: this has neither swarm_config nor device_config, so it is no configuration of Swarm; \
              a scenario runs as it is",
             path.display()

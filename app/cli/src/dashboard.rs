@@ -124,5 +124,5 @@ fn rebuild(registry: &Registry, request: ModelRequest) -> Result<Rebuilt, String
 }
 
 fn explain(error: ServeError) -> Error {
-    Error::new(!matches!(error, ServeError::Failed(_)), error)
+    Error::new(!matches!(error, ServeError::Failed(_)), error.to_string())
 }

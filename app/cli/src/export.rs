@@ -120,7 +120,7 @@ type SaveTable = fn(&mut Store, &Run, &Path) -> Result<usize, Error>;
 fn save_metrics(store: &mut Store, run: &Run, path: &Path) -> Result<usize, Error> {
     if run.is_dry() {
         let remedy = "run its scenario without --dry-run";
-        return Err(Error::BadInput(format!(
+        return Err(Error::bad_input(format!(
             "run {} was a dry run, and has no metrics; {remedy}",
             run.id
         )));
@@ -146,7 +146,7 @@ fn save_rows(path: &Path, header: &str, rows: &[impl Serialize]) -> Result<usize
     let mut writer =
         csv::WriterBuilder::new().has_headers(false).from_writer(header.as_bytes().to_vec());
     let failed =
-        |error: &dyn std::fmt::Display| Error::Failed(format!("{}: {error}", path.display()));
+        |error: &dyn std::fmt::Display| Error::failed(format!("{}: {error}", path.display()));
     rows.iter().try_for_each(|row| writer.serialize(row)).map_err(|error| failed(&error))?;
     save(path, &writer.into_inner().map_err(|error| failed(&error))?)?;
     Ok(rows.len())

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use diagnostic::{Diagnostic, diagnostic};
 use experiments::running::{
     CheckpointOptions, ComputeOptions, Runner, THREADS_MAX, Workers, parse_worker,
 };
@@ -181,9 +182,9 @@ where
     )
 }
 
-fn parse_seconds(text: &str, least: f64) -> Result<Duration, String> {
+fn parse_seconds(text: &str, least: f64) -> Result<Duration, Diagnostic> {
     let seconds = text.parse().ok().filter(|seconds| (least..=SECONDS_MAX).contains(seconds));
     seconds
         .map(Duration::from_secs_f64)
-        .ok_or_else(|| format!("give {least} to {SECONDS_MAX} seconds"))
+        .ok_or_else(|| diagnostic!("give {least} to {SECONDS_MAX} seconds"))
 }

@@ -108,7 +108,7 @@ pub(super) fn find(runs: &[String]) -> Result<Option<PathBuf>, Error> {
         output::program()
     );
     if usual.is_none() {
-        return Err(Error::BadInput(format!("there is no {DEFAULT_STORE} here. {advice}")));
+        return Err(Error::bad_input(format!("there is no {DEFAULT_STORE} here. {advice}")));
     }
     output::tell(&format!("note: this is {DEFAULT_STORE}. {advice}"));
     Ok(None)

@@ -21,7 +21,7 @@ impl Output {
     ) -> Result<(), Error> {
         let text = if self.json {
             let json = serde_json::to_string_pretty(value);
-            harmless_json(json.map_err(|error| Error::Failed(error.to_string()))?)
+            harmless_json(json.map_err(|error| Error::failed(error.to_string()))?)
         } else {
             harmless(text().trim_end())
         };
@@ -45,7 +45,7 @@ pub(super) fn stream(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Re
         Ok(()) => Ok(true),
         // A reader such as `head` has seen enough.
         Err(error) if error.kind() == ErrorKind::BrokenPipe || is_hung_up(&error) => Ok(false),
-        Err(error) => Err(Error::Failed(format!("cannot write to standard output: {error}"))),
+        Err(error) => Err(Error::failed(format!("cannot write to standard output: {error}"))),
     }
 }
 

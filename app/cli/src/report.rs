@@ -45,7 +45,7 @@ fn named(store: &mut Store, name: &str) -> Result<Vec<Run>, Error> {
     };
     let runs = store.runs_between(first, last)?;
     if runs.is_empty() {
-        return Err(Error::BadInput(format!(
+        return Err(Error::bad_input(format!(
             "there is no run from {first} to {last}; `swarm-sim runs` lists the ids"
         )));
     }

@@ -78,7 +78,7 @@ pub(super) fn slurm(
         && let Some(job) = std::env::var_os("SLURM_JOB_ID")
     {
         if allocation != Allocation::default() {
-            return Err(Error::BadInput(format!(
+            return Err(Error::bad_input(format!(
                 "this is inside Slurm's job {}, whose nodes are used as they are; remove --nodes, --cpus, \
                  --gpus, --time, --partition and --sbatch, or leave the allocation",
                 job.display()
@@ -103,7 +103,7 @@ pub(super) fn slurm(
     submitted.warnings.lines().for_each(output::warn);
     let job = &submitted.job;
     if submitted.has_failed {
-        return Err(Error::Failed(format!("job {job} failed; its log says why")));
+        return Err(Error::failed(format!("job {job} failed; its log says why")));
     }
     output.result(&json!({ "job": job }), || {
         let own = runs.filter(|_| command != "resume").map(|_| job_stores::of_job(job));
@@ -129,7 +129,7 @@ fn parse(command: &str, words: &[String]) -> Result<ArgMatches, Error> {
             }
             _ => String::new(),
         };
-        Error::BadInput(format!("{}{hint}", text.trim_start_matches("error: ").trim_end()))
+        Error::bad_input(format!("{}{hint}", text.trim_start_matches("error: ").trim_end()))
     })?;
     Ok(matches.remove_subcommand().expect("a command was given").1)
 }
@@ -148,25 +148,25 @@ fn check_flags(arguments: &Arguments, command: &str, given: &ArgMatches) -> Resu
     let has = |flag| has_flag(command, given, flag);
     let has_workers = arguments.array.is_none();
     if !has_workers && command != "sweep" {
-        return Err(Error::BadInput("--array spreads a sweep; put `sweep` after the flags".into()));
+        return Err(Error::bad_input("--array spreads a sweep; put `sweep` after the flags"));
     }
     if let Some(flag) =
         ["workers", "token-file", "tls-ca", "tls-name"].into_iter().find(|flag| has(flag))
     {
-        return Err(Error::BadInput(format!(
+        return Err(Error::bad_input(format!(
             "--{flag}: on Slurm the workers and their token are set up for you; remove it"
         )));
     }
     if has_workers && has("memory") {
-        return Err(Error::BadInput(
-            "--memory does not reach workers; remove it, and put --cache before the command".into(),
+        return Err(Error::bad_input(
+            "--memory does not reach workers; remove it, and put --cache before the command",
         ));
     }
     if let Some(flag) = ["adapter", "gpu-memory"].into_iter().find(|flag| has(flag))
         && has_workers
         && !has("threads")
     {
-        return Err(Error::BadInput(format!(
+        return Err(Error::bad_input(format!(
             "--{flag} does not reach workers; remove it, and put --gpus before the command"
         )));
     }
@@ -174,7 +174,7 @@ fn check_flags(arguments: &Arguments, command: &str, given: &ArgMatches) -> Resu
     if let Some(backend) = backend.filter(|_| arguments.gpus.is_some() && has("backend"))
         && *backend != BackendName::Wgpu
     {
-        return Err(Error::BadInput(format!(
+        return Err(Error::bad_input(format!(
             "--gpus would stand idle with --backend {backend}; remove one of the two"
         )));
     }
@@ -253,12 +253,12 @@ fn print_script(script: &str, output: Output) -> Result<(), Error> {
     }
     // Spelling out a control character, as for a terminal, would change what the script does.
     std::io::Write::write_all(&mut std::io::stdout(), script.as_bytes())
-        .map_err(|error| Error::Failed(format!("cannot write to standard output: {error}")))
+        .map_err(|error| Error::failed(format!("cannot write to standard output: {error}")))
 }
 
 fn as_text(what: &str, path: std::io::Result<PathBuf>) -> Result<String, Error> {
-    let path = path.map_err(|error| Error::Failed(format!("cannot find {what}: {error}")))?;
+    let path = path.map_err(|error| Error::failed(format!("cannot find {what}: {error}")))?;
     path.into_os_string().into_string().map_err(|path| {
-        Error::BadInput(format!("{what}, {}, is not valid Unicode; rename it", path.display()))
+        Error::bad_input(format!("{what}, {}, is not valid Unicode; rename it", path.display()))
     })
 }

@@ -243,7 +243,7 @@ fn conclude(
         ("failed", "the same command tries them again")
     };
     failures.first().map_or(Ok(()), |first| {
-        Err(Error::Failed(format!(
+        Err(Error::failed(format!(
             "{} of {} points {verb}, and are not in the table; {remedy}. The first: {first}",
             failures.len(),
             points.len()

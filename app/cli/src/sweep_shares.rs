@@ -37,7 +37,7 @@ impl SharedSweep {
             };
             if let Some(remedy) = remedy {
                 let problem = "cannot go with a sweep that is spread over tasks";
-                return Err(Error::BadInput(format!("--{flag} {problem}; {remedy}")));
+                return Err(Error::bad_input(format!("--{flag} {problem}; {remedy}")));
             }
             let words = words_of(argument, given);
             if flag != "db" && argument.get_help_heading() != Some("Comparison") {

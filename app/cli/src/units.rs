@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use bytesize::ByteSize;
+use diagnostic::{Diagnostic, diagnostic};
 use run_store::Run;
 
 /// As in `137,760`.
@@ -39,9 +40,9 @@ pub(super) fn warning_kinds(run: &Run) -> String {
 }
 
 /// Reads `2GiB`, `500 MB` or a plain number of bytes.
-pub(crate) fn parse_bytes(text: &str) -> Result<u64, String> {
+pub(crate) fn parse_bytes(text: &str) -> Result<u64, Diagnostic> {
     let bytes = text.parse().ok().map(|ByteSize(bytes)| bytes).filter(|&bytes| bytes > 0);
-    bytes.ok_or_else(|| "give a size such as 2GiB or 500MB".to_owned())
+    bytes.ok_or_else(|| diagnostic!("give a size such as 2GiB or 500MB"))
 }
 
 #[cfg(test)]

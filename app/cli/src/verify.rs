@@ -32,7 +32,7 @@ pub(super) fn verify(
     let verdict = Verification { registry, source: &source, backend, threads }.run()?;
     output.result(&verdict, || describe(&verdict))?;
     if verdict.runs_differ() {
-        return Err(Error::Failed(
+        return Err(Error::failed(
             match verdict.impure_job {
                 Some(_) => "the runs differ; a function or module must depend on its inputs alone",
                 None => {

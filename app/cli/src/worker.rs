@@ -50,7 +50,7 @@ pub(super) fn worker(
     output: Output,
 ) -> Result<(), Error> {
     let at_listen =
-        |problem: String| Error::BadInput(format!("--listen {}: {problem}", arguments.listen));
+        |problem: String| Error::bad_input(format!("--listen {}: {problem}", arguments.listen));
     let addresses = arguments.listen.to_socket_addrs().map_err(|error| {
         at_listen(format!("{error}; give an address and a port, as in 0.0.0.0:{DEFAULT_PORT}"))
     });
@@ -75,7 +75,7 @@ pub(super) fn worker(
         tls: tls(arguments)?,
     };
     let worker = Worker::new(Bench::new(registry, gpu(arguments)?)?, options).map_err(|cause| {
-        Error::BadInput(format!(
+        Error::bad_input(format!(
             "--tls-cert and --tls-key: {cause}; give a certificate and its own key"
         ))
     })?;
@@ -90,7 +90,7 @@ pub(super) fn worker(
             (if threads.get() == 1 { "" } else { "s" }, units::bytes(arguments.cache));
         format!("Listening on {address}, with {threads} thread{plural} and a cache of {cache}")
     })?;
-    worker.serve(listener, is_interrupted).map_err(Error::Failed)
+    worker.serve(listener, is_interrupted).map_err(Error::failed)
 }
 
 fn token(arguments: &Arguments) -> Result<Option<Token>, Error> {

@@ -179,7 +179,7 @@ fn executable_hash() -> Result<String, Error> {
         Ok(blake3::Hasher::new().update_reader(file)?.finalize().to_string())
     };
     let explain = |error| {
-        Error::Failed(format!(
+        Error::failed(format!(
             "cannot read this program's file, whose hash identifies your own code: {error}; make it \
              readable, or declare that code with App::source"
         ))

@@ -78,7 +78,7 @@ fn check_outside_stores(path: &Path, place: &Path) -> Result<(), Error> {
 
 fn refusal(path: &Path, problem: &str) -> Error {
     let path = input_files::one_line(&path.to_string_lossy());
-    Error::BadInput(format!("{path}: {problem}; name another file"))
+    Error::bad_input(format!("{path}: {problem}; name another file"))
 }
 
 /// The one name of a file that need not exist yet, behind any links.
@@ -178,7 +178,7 @@ pub fn save_with(
     match saved {
         // A reader such as `head` has seen enough.
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            Err(Error::Failed(format!("cannot write {}: {error}", path.display())))
+            Err(Error::failed(format!("cannot write {}: {error}", path.display())))
         }
         _ => Ok(()),
     }

@@ -1,10 +1,10 @@
 //! The three ways in which a command ends badly.
 
 use clusters::ClusterError;
+use diagnostic::Diagnostic;
 use encounter_traces::TraceError;
 use jobs::JobError;
 use run_store::StoreError;
-use settings_file::SettingsError;
 use sim_core::RunError;
 
 /// Why something could not be done. The text names the place and the remedy.
@@ -13,10 +13,10 @@ use sim_core::RunError;
 pub enum Error {
     /// A scenario, a file or an argument is at fault.
     #[error("{0}")]
-    BadInput(String),
+    BadInput(Diagnostic),
     /// Anything else.
     #[error("{0}")]
-    Failed(String),
+    Failed(Diagnostic),
     /// The user asked to stop.
     #[error("interrupted")]
     Interrupted,
@@ -32,15 +32,25 @@ impl Error {
         }
     }
 
+    /// An [`Error::BadInput`].
+    pub fn bad_input(fault: impl Into<Diagnostic>) -> Self {
+        Self::BadInput(fault.into())
+    }
+
+    /// An [`Error::Failed`].
+    pub fn failed(fault: impl Into<Diagnostic>) -> Self {
+        Self::Failed(fault.into())
+    }
+
     #[doc(hidden)]
-    pub fn new(is_bad_input: bool, text: impl ToString) -> Self {
-        if is_bad_input { Self::BadInput(text.to_string()) } else { Self::Failed(text.to_string()) }
+    pub fn new(is_bad_input: bool, fault: impl Into<Diagnostic>) -> Self {
+        if is_bad_input { Self::bad_input(fault) } else { Self::failed(fault) }
     }
 }
 
 #[doc(hidden)]
-impl From<SettingsError> for Error {
-    fn from(error: SettingsError) -> Self {
+impl From<Diagnostic> for Error {
+    fn from(error: Diagnostic) -> Self {
         Self::new(true, error)
     }
 }
@@ -55,14 +65,17 @@ impl From<TraceError> for Error {
 #[doc(hidden)]
 impl From<StoreError> for Error {
     fn from(error: StoreError) -> Self {
-        Self::new(!matches!(error, StoreError::Failed(_) | StoreError::OtherHost(_)), error)
+        Self::new(
+            !matches!(error, StoreError::Failed(_) | StoreError::OtherHost(_)),
+            error.to_string(),
+        )
     }
 }
 
 #[doc(hidden)]
 impl From<JobError> for Error {
     fn from(error: JobError) -> Self {
-        Self::new(false, error)
+        Self::new(false, error.to_string())
     }
 }
 
@@ -71,7 +84,7 @@ impl From<RunError> for Error {
     fn from(error: RunError) -> Self {
         match error {
             RunError::Interrupted => Self::Interrupted,
-            _ => Self::new(matches!(error, RunError::ReadInDryRun(_)), error),
+            _ => Self::new(matches!(error, RunError::ReadInDryRun(_)), error.to_string()),
         }
     }
 }
@@ -79,6 +92,6 @@ impl From<RunError> for Error {
 #[doc(hidden)]
 impl From<ClusterError> for Error {
     fn from(error: ClusterError) -> Self {
-        Self::new(matches!(error, ClusterError::BadRequest(_)), error)
+        Self::new(matches!(error, ClusterError::BadRequest(_)), error.to_string())
     }
 }

@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
+use diagnostic::Diagnostic;
 use run_store::Input;
 use serde_json::Value;
-use settings_file::{Document, SettingsError};
+use settings_file::Document;
 use swarm_config::Conversion;
 
 use crate::experiment::InputCache;
@@ -42,7 +43,7 @@ pub struct Draft {
     pub notes: Vec<String>,
     pub warnings: Vec<String>,
     /// Why it cannot run as it is.
-    pub obstacle: Option<SettingsError>,
+    pub obstacle: Option<Diagnostic>,
 }
 
 impl<'a> Source<'a> {
@@ -118,7 +119,7 @@ impl<'a> Source<'a> {
 fn assign<'a>(
     document: &mut Document,
     assignments: impl Iterator<Item = (&'static str, &'a str)>,
-) -> Result<(), SettingsError> {
+) -> Result<(), Diagnostic> {
     for (flag, assignment) in assignments {
         document.set_by(flag, assignment)?;
     }

@@ -44,7 +44,7 @@ pub fn to_safetensors(
 ) -> Result<Vec<u8>, Error> {
     let layout: Option<Layout> = serde_json::from_value(provenance.layout.clone()).ok();
     let layout = layout.filter(|layout| layout.len() == weights.len()).ok_or_else(|| {
-        Error::Failed(format!(
+        Error::failed(format!(
             "the model's layout in run {} is damaged; run its scenario again",
             run.id
         ))
@@ -65,7 +65,7 @@ impl Rebuilder<'_> {
         progress: &dyn Fn(usize, usize) -> bool,
     ) -> Result<Rebuilt, Error> {
         if self.run.is_dry() {
-            return Err(Error::BadInput(format!(
+            return Err(Error::bad_input(format!(
                 "run {} was a dry run, and has no models; run its scenario without --dry-run",
                 self.run.id
             )));
@@ -117,7 +117,7 @@ impl Rebuilder<'_> {
     ) -> Result<Arc<dyn Backend>, Error> {
         let run = self.run;
         let needs_inputs = |problem: String| {
-            Error::BadInput(format!(
+            Error::bad_input(format!(
                 "{problem}\nRebuilding this model needs the files that run {} read. If one has moved, say \
                  where to, as in --set data.path=FILE.",
                 run.id
@@ -126,15 +126,16 @@ impl Rebuilder<'_> {
         let mut scenario: Scenario = document.resolve(&schema(&Registry::new().algorithms))?;
         let loaded_inputs = LoadedInputs::load(self.registry, document, &mut scenario)
             .map_err(|error| needs_inputs(error.to_string()))?;
-        check_inputs(&loaded_inputs.inputs, &self.provenance.inputs).map_err(needs_inputs)?;
+        check_inputs(&loaded_inputs.inputs, &self.provenance.inputs)
+            .map_err(|fault| needs_inputs(fault.into()))?;
         if json!(loaded_inputs.workload.network().layout()) != self.provenance.layout {
-            return Err(Error::BadInput(format!(
+            return Err(Error::bad_input(format!(
                 "this program's model differs from that of run {}; export with the program that made the run",
                 run.id
             )));
         }
         let name = BackendName::named(&run.backend).ok_or_else(|| {
-            Error::Failed(format!(
+            Error::failed(format!(
                 "run {} used the backend {:?}; upgrade swarm-sim",
                 run.id, run.backend
             ))

@@ -49,8 +49,8 @@ impl Registry {
 
     pub fn device_with_schema<D: Device<Settings: JsonSchema>>(self, name: &str) -> Self {
         let build = |document: &Document, key: &str, settings| {
-            let settings =
-                serde_json::from_value(settings).map_err(|error| document.error(key, error));
+            let settings = serde_json::from_value(settings)
+                .map_err(|error| document.error(key, error.to_string()));
             settings.map(algorithm::<D>)
         };
         self.register::<D>(Registered {

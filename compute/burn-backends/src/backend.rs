@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use burn::tensor::Device;
+use diagnostic::{Diagnostic, diagnostic};
 use jobs::{Backend, JobError, JobId, Task, Values};
 use native::Workload;
 
@@ -28,11 +29,6 @@ pub enum BurnKind {
         memory_bytes: u64,
     },
 }
-
-/// Why a backend could not be set up, with the remedy.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct BurnError(pub String);
 
 /// Computes the jobs of one run on burn.
 pub struct BurnBackend {
@@ -64,12 +60,11 @@ impl BurnBackend {
         workload: Arc<Workload>,
         kind: BurnKind,
         module: Option<&FittedModule>,
-    ) -> Result<Self, BurnError> {
+    ) -> Result<Self, Diagnostic> {
         let network = workload.network();
         if module.map_or(network.module().is_some(), |module| module.network() != network) {
-            return Err(BurnError(
-                "the workload's network and the module differ; pass the module that it came from"
-                    .into(),
+            return Err(diagnostic!(
+                "the workload's network and the module differ"; "pass the module that it came from"
             ));
         }
         let culprit = match network.module() {
@@ -77,7 +72,7 @@ impl BurnBackend {
             None => format!("burn's {} backend", kind.name()),
         };
         let engine = caught(|| Engine::new(&workload, kind, module))
-            .map_err(|panic| BurnError(format!("{culprit} failed to start: {panic}")))??;
+            .map_err(|panic| diagnostic!("{culprit} failed to start: {panic}"))??;
         Ok(Self { kind, engine, culprit })
     }
 }
@@ -87,16 +82,16 @@ impl Engine {
         workload: &Arc<Workload>,
         kind: BurnKind,
         module: Option<&FittedModule>,
-    ) -> Result<Self, BurnError> {
-        let learner = |device: &Device| -> Result<Learner, BurnError> {
+    ) -> Result<Self, Diagnostic> {
+        let learner = |device: &Device| -> Result<Learner, Diagnostic> {
             let model = match module {
-                Some(module) => module.model(device).map_err(|error| BurnError(error.0))?,
+                Some(module) => module.model(device)?,
                 None => Box::new(Layers::new(Arc::clone(workload))),
             };
             let has_own_loss = module.is_some_and(FittedModule::has_own_loss);
             Ok(Learner { workload: Arc::clone(workload), model: model.into(), has_own_loss })
         };
-        let cpu = |device| -> Result<Cpu, BurnError> {
+        let cpu = |device| -> Result<Cpu, Diagnostic> {
             Ok(Cpu { learner: learner(&device)?, device, non_finite: Default::default() })
         };
         match kind {
@@ -110,11 +105,10 @@ impl Engine {
                 Ok(Self::Gpu(Box::new(crate::gpu::Gpu::new(adapter, memory_bytes, learner, host)?)))
             }
             #[cfg(not(all(feature = "ndarray", feature = "wgpu")))]
-            missing => Err(BurnError(format!(
-                "this program was built without the {0} backend; build it again with \
-                 `cargo build --release --features {0}`",
-                missing.name()
-            ))),
+            missing => Err(diagnostic!(
+                "this program was built without the {0} backend", missing.name();
+                "build it again with `cargo build --release --features {0}`", missing.name()
+            )),
         }
     }
 }

@@ -29,7 +29,7 @@
 //! modules.add::<Logistic>("logistic");
 //! let module = modules.fit("logistic", &serde_json::Value::Null, &[8, 8], 10)?;
 //! assert_eq!(module.network().len(), 64 * 10 + 10);
-//! # Ok::<(), models::ModelError>(())
+//! # Ok::<(), diagnostic::Diagnostic>(())
 //! ```
 //!
 //! A workload on that network then goes to [`BurnBackend::new`], with `Some(&module)`.
@@ -45,7 +45,7 @@ mod panics;
 mod pass;
 mod passage;
 
-pub use backend::{BurnBackend, BurnError, BurnKind};
+pub use backend::{BurnBackend, BurnKind};
 pub use burn;
 pub use custom::{CustomModel, FittedModule, Modules};
 pub use models::Initialization;

@@ -15,11 +15,6 @@ pub use layout::{Initialization, Layout, Tensor};
 pub use network::Network;
 pub use spec::{Activation, LayerSpec, ModelSpec, ResnetNormalization};
 
-/// What is wrong with a model, its training settings or a file of weights, and the remedy.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct ModelError(pub String);
-
 /// The product of a shape, saturating so that absurd shapes are refused rather than wrapped.
 fn elements(shape: &[usize]) -> usize {
     shape.iter().fold(1, |product, &size| product.saturating_mul(size))

@@ -2,10 +2,11 @@
 
 use std::fmt;
 
+use diagnostic::{Diagnostic, diagnostic};
+
 use crate::resolve::{ACTIVATIONS_MAX, Resolver, WEIGHTS_MAX};
 use crate::{
-    Activation, Layer, LayerKind, LayerSpec, Layout, ModelError, ModelSpec, Tensor, elements,
-    presets,
+    Activation, Layer, LayerKind, LayerSpec, Layout, ModelSpec, Tensor, elements, presets,
 };
 
 /// A model's layers with their shapes, and the layout of its weights. It displays as a table.
@@ -23,7 +24,7 @@ impl Network {
     /// Fits `spec` to samples of this shape and to this many labels or values.
     ///
     /// A [`ModelSpec::Module`] is refused: whoever holds the module calls [`Network::custom`].
-    pub fn new(spec: &ModelSpec, shape: &[usize], outputs: usize) -> Result<Self, ModelError> {
+    pub fn new(spec: &ModelSpec, shape: &[usize], outputs: usize) -> Result<Self, Diagnostic> {
         check_data(shape, outputs)?;
         let (preset, specs) = layer_list(spec, shape)?;
         let flat = preset.is_some() || matches!(specs.first(), Some(LayerSpec::Dense { .. }));
@@ -33,17 +34,18 @@ impl Network {
         let layers = resolver.sequence(&specs, &input, "model.layers", "")?;
         let Resolver { layout, forward_flops, .. } = resolver;
         let Some(last) = layers.last().filter(|_| !layout.is_empty()) else {
-            return Err(ModelError(
-                "model.layers: no layer has weights; end with {\"kind\": \"dense\"}".into(),
+            return Err(diagnostic!(
+                "model.layers" => "no layer has weights"; "end with {{\"kind\": \"dense\"}}"
             ));
         };
         if last.output != [outputs] {
             let flatten = if last.output.len() > 1 { "{\"kind\": \"flatten\"} and " } else { "" };
-            return Err(ModelError(format!(
-                "{}: the model ends with {:?}, but the data set needs {outputs} outputs; end with \
-                 {flatten}{{\"kind\": \"dense\"}}, which without `units` takes that size",
-                last.place, last.output
-            )));
+            return Err(diagnostic!(
+                "{}: the model ends with {:?}, but the data set needs {outputs} outputs",
+                last.place, last.output;
+                "end with {flatten}{{\"kind\": \"dense\"}}, which without `units` takes that size"
+            )
+            .about(format!("model.layers[{}]", layers.len() - 1)));
         }
         Ok(Self { input, outputs, layers, layout, forward_flops, module: None })
     }
@@ -55,9 +57,11 @@ impl Network {
         shape: &[usize],
         outputs: usize,
         forward_flops: u64,
-    ) -> Result<Self, ModelError> {
+    ) -> Result<Self, Diagnostic> {
         check_data(shape, outputs)?;
-        let refuse = |problem| Err(ModelError(format!("model (module `{name}`): {problem}")));
+        let refuse = |problem: String| {
+            Err(Diagnostic::from(problem).at_key(format!("model (module `{name}`)")).about("model"))
+        };
         let mut names: Vec<&str> = tensors.iter().map(|tensor| &*tensor.name).collect();
         names.sort_unstable();
         if let Some(pair) = names.windows(2).find(|pair| pair[0] == pair[1]) {
@@ -127,13 +131,13 @@ impl Network {
     }
 }
 
-fn check_data(shape: &[usize], outputs: usize) -> Result<(), ModelError> {
+fn check_data(shape: &[usize], outputs: usize) -> Result<(), Diagnostic> {
     let sizes = 1..=ACTIVATIONS_MAX;
     if shape.is_empty() || !sizes.contains(&elements(shape)) || !sizes.contains(&outputs) {
-        return Err(ModelError(format!(
-            "model: the data set has samples of shape {shape:?} and {outputs} outputs; a model \
+        return Err(diagnostic!(
+            "model" => "the data set has samples of shape {shape:?} and {outputs} outputs; a model \
              needs from 1 to {ACTIVATIONS_MAX} features, and as many outputs"
-        )));
+        ));
     }
     Ok(())
 }
@@ -142,13 +146,14 @@ fn check_data(shape: &[usize], outputs: usize) -> Result<(), ModelError> {
 fn layer_list(
     spec: &ModelSpec,
     shape: &[usize],
-) -> Result<(Option<&'static str>, Vec<LayerSpec>), ModelError> {
+) -> Result<(Option<&'static str>, Vec<LayerSpec>), Diagnostic> {
     let on_images = |preset, layers: Vec<LayerSpec>| match presets::unflatten(shape) {
         Some(unflatten) => Ok((Some(preset), [vec![unflatten], layers].concat())),
-        None => Err(ModelError(format!(
-            "model ({preset}): it needs images, but samples have shape {shape:?}; use `mlp`, or \
-             `layers` that start with a `reshape`"
-        ))),
+        None => Err(diagnostic!(
+            "model ({preset}): it needs images, but samples have shape {shape:?}";
+            "use `mlp`, or `layers` that start with a `reshape`"
+        )
+        .about("model")),
     };
     match *spec {
         ModelSpec::Linear {} => Ok((Some("linear"), presets::mlp(&[], Activation::Relu, 0.0))),
@@ -161,11 +166,11 @@ fn layer_list(
         ModelSpec::Resnet { blocks: blocks @ 1..=18, channels, normalization } => {
             on_images("resnet", presets::resnet(blocks, channels, normalization))
         }
-        ModelSpec::Resnet { .. } => Err(ModelError("model.blocks: give from 1 to 18".into())),
+        ModelSpec::Resnet { .. } => Err(diagnostic!("model.blocks" => "give from 1 to 18")),
         ModelSpec::Layers { ref layers } => Ok((None, layers.clone())),
-        ModelSpec::Module { ref name, .. } => Err(ModelError(format!(
-            "model.name: no module `{name}` is registered; run the program that registers it"
-        ))),
+        ModelSpec::Module { ref name, .. } => Err(diagnostic!(
+            "model.name" => "no module `{name}` is registered"; "run the program that registers it"
+        )),
     }
 }
 

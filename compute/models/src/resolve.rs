@@ -2,9 +2,11 @@
 
 use std::ops::Range;
 
+use diagnostic::{Diagnostic, diagnostic};
+
 use crate::{
-    Activation, Dropout, Initialization, Layer, LayerKind, LayerSpec, Layout, Lstm, ModelError,
-    Normalization, Statistics, Tensor, Window, elements,
+    Activation, Dropout, Initialization, Layer, LayerKind, LayerSpec, Layout, Lstm, Normalization,
+    Statistics, Tensor, Window, elements,
 };
 
 /// One GiB of weights, of which every device holds a copy.
@@ -14,7 +16,7 @@ pub(crate) const ACTIVATIONS_MAX: usize = 1 << 24;
 const LAYERS_MAX: usize = 2000;
 
 /// A layer's kind and output shape, or what is wrong and the remedy.
-type Resolved = Result<(LayerKind, Vec<usize>), String>;
+type Resolved = Result<(LayerKind, Vec<usize>), Diagnostic>;
 
 /// Gathers the tensors and the cost of the layers that it resolves.
 #[derive(Default)]
@@ -40,7 +42,7 @@ impl Resolver {
         input: &[usize],
         key: &str,
         prefix: &str,
-    ) -> Result<Vec<Layer>, ModelError> {
+    ) -> Result<Vec<Layer>, Diagnostic> {
         let mut layers: Vec<Layer> = Vec::new();
         for (position, spec) in specs.iter().enumerate() {
             let (key, name) = (format!("{key}[{position}]"), format!("{prefix}{position}"));
@@ -54,7 +56,9 @@ impl Resolver {
             let (kind, output) = self
                 .layer(spec, &input, &key, &name)?
                 .and_then(|(kind, output)| self.check_size(&output).map(|()| (kind, output)))
-                .map_err(|problem| ModelError(format!("{place}: {problem}")))?;
+                .map_err(|problem| {
+                    problem.at_key(&place).about(if self.preset.is_some() { "model" } else { &key })
+                })?;
             let (weights, flops) = (start..self.layout.len(), self.forward_flops - flops_before);
             layers.push(Layer { name, label, place, kind, input, output, weights, flops });
         }
@@ -68,7 +72,7 @@ impl Resolver {
         input: &[usize],
         key: &str,
         name: &str,
-    ) -> Result<Resolved, ModelError> {
+    ) -> Result<Resolved, Diagnostic> {
         let same_shape = |kind| Ok((kind, input.to_vec()));
         let activation = |function, slope| same_shape(LayerKind::Activation { function, slope });
         Ok(match *spec {
@@ -129,18 +133,17 @@ impl Resolver {
         })
     }
 
-    fn check_size(&mut self, output: &[usize]) -> Result<(), String> {
+    fn check_size(&mut self, output: &[usize]) -> Result<(), Diagnostic> {
         self.layers += 1;
         if self.layers > LAYERS_MAX {
-            Err(format!("a model may have {LAYERS_MAX} layers; use fewer"))
+            Err(diagnostic!("a model may have {LAYERS_MAX} layers"; "use fewer"))
         } else if self.layout.len() > WEIGHTS_MAX {
-            Err(format!(
-                "it brings the model to {} weights, and the most is {WEIGHTS_MAX}; make it or its \
-                 input smaller",
-                self.layout.len()
+            Err(diagnostic!(
+                "it brings the model to {} weights, and the most is {WEIGHTS_MAX}",
+                self.layout.len(); "make it or its input smaller"
             ))
         } else if !(1..=ACTIVATIONS_MAX).contains(&elements(output)) {
-            Err(format!(
+            Err(diagnostic!(
                 "it gives {output:?} for each sample; size it to give from 1 to {ACTIVATIONS_MAX} \
                  elements"
             ))
@@ -171,8 +174,9 @@ impl Resolver {
 
     fn dense(&mut self, name: &str, input: &[usize], units: usize, bias: bool) -> Resolved {
         let [features] = *input else {
-            return Err(format!(
-                "it needs a flat input but gets {input:?}; put {{\"kind\": \"flatten\"}} before it"
+            return Err(diagnostic!(
+                "it needs a flat input but gets {input:?}";
+                "put {{\"kind\": \"flatten\"}} before it"
             ));
         };
         self.count_product(&[units, features]);
@@ -205,14 +209,16 @@ impl Resolver {
     }
 
     /// How many places the window takes, down and across.
-    fn slide(&self, input: &[usize], window: Window) -> Result<[usize; 2], String> {
+    fn slide(&self, input: &[usize], window: Window) -> Result<[usize; 2], Diagnostic> {
         let Window { size, stride, padding } = window;
         let padded = image_size(input)?.map(|side| side + 2 * padding);
         if stride == 0 || size.contains(&0) {
-            return Err("`kernel` and `stride` must be at least 1".into());
+            return Err(diagnostic!("`kernel` and `stride` must be at least 1"));
         }
         if elements(&[input[0], padded[0], padded[1]]) > ACTIVATIONS_MAX {
-            return Err(format!("a padding of {padding} makes its input too large; use less"));
+            return Err(
+                diagnostic!("a padding of {padding} makes its input too large"; "use less"),
+            );
         }
         if padded[0] < size[0] || padded[1] < size[1] {
             let remedy = match self.preset {
@@ -221,17 +227,18 @@ impl Resolver {
                 }
                 None => "use a smaller `kernel`, or pool less and pad more on the way here",
             };
-            return Err(format!(
-                "its {}×{} window does not fit its input of {input:?}; {remedy}",
-                size[0], size[1]
+            return Err(diagnostic!(
+                "its {}×{} window does not fit its input of {input:?}", size[0], size[1]; "{remedy}"
             ));
         }
         Ok([0, 1].map(|axis| (padded[axis] - size[axis]) / stride + 1))
     }
 
-    fn dropout(&mut self, probability: f64) -> Result<LayerKind, String> {
+    fn dropout(&mut self, probability: f64) -> Result<LayerKind, Diagnostic> {
         if !(0.0..1.0).contains(&probability) {
-            return Err(format!("its probability is {probability}; give one from 0 to below 1"));
+            return Err(diagnostic!(
+                "its probability is {probability}"; "give one from 0 to below 1"
+            ));
         }
         self.dropouts += 1;
         Ok(LayerKind::Dropout(Dropout { index: self.dropouts - 1, probability }))
@@ -273,11 +280,11 @@ impl Resolver {
         name: &str,
         channels: usize,
         groups: usize,
-    ) -> Result<LayerKind, String> {
+    ) -> Result<LayerKind, Diagnostic> {
         if !channels.is_multiple_of(groups) {
-            return Err(format!(
-                "{channels} channels do not split into {groups} equal groups; make the channels a \
-                 multiple of the groups"
+            return Err(diagnostic!(
+                "{channels} channels do not split into {groups} equal groups";
+                "make the channels a multiple of the groups"
             ));
         }
         Ok(self.normalization(name, &[channels], |_| Statistics::Groups(groups)))
@@ -285,9 +292,9 @@ impl Resolver {
 
     fn lstm(&mut self, name: &str, input: &[usize], units: usize, sequence: bool) -> Resolved {
         let [steps, features] = *input else {
-            return Err(format!(
-                "it needs [steps, features] but gets {input:?}; put a `reshape` before it, or set \
-                 `sequence` on the LSTM before it"
+            return Err(diagnostic!(
+                "it needs [steps, features] but gets {input:?}";
+                "put a `reshape` before it, or set `sequence` on the LSTM before it"
             ));
         };
         self.count_product(&[steps, 4 * units, features + units]);
@@ -311,11 +318,11 @@ fn square(kernel: u32, stride: u32, padding: u32) -> Window {
     Window { size: [kernel as usize; 2], stride: stride as usize, padding: padding as usize }
 }
 
-fn image_size(input: &[usize]) -> Result<[usize; 2], String> {
+fn image_size(input: &[usize]) -> Result<[usize; 2], Diagnostic> {
     match *input {
         [_channels, height, width] => Ok([height, width]),
-        _ => Err(format!(
-            "it needs [channels, height, width] but gets {input:?}; put a `reshape` before it"
+        _ => Err(diagnostic!(
+            "it needs [channels, height, width] but gets {input:?}"; "put a `reshape` before it"
         )),
     }
 }
@@ -323,9 +330,9 @@ fn image_size(input: &[usize]) -> Result<[usize; 2], String> {
 fn reshape(input: &[usize], shape: &[u32]) -> Resolved {
     let output: Vec<usize> = shape.iter().map(|&size| size as usize).collect();
     if output.is_empty() || elements(&output) != elements(input) {
-        return Err(format!(
-            "it gets {input:?} and cannot make {output:?} of that; give a `shape` whose product is {}",
-            elements(input)
+        return Err(diagnostic!(
+            "it gets {input:?} and cannot make {output:?} of that";
+            "give a `shape` whose product is {}", elements(input)
         ));
     }
     Ok((LayerKind::Reshape, output))
@@ -335,9 +342,9 @@ fn residual(input: &[usize], body: Vec<Layer>, shortcut: Vec<Layer>) -> Resolved
     let [output, other] =
         [&body, &shortcut].map(|branch| branch.last().map_or(input, |last| &last.output).to_vec());
     if output != other {
-        return Err(format!(
-            "its layers give {output:?} and its shortcut {other:?}, which cannot be added; pad the \
-             convolutions, or give a `shortcut` that makes the same shape"
+        return Err(diagnostic!(
+            "its layers give {output:?} and its shortcut {other:?}, which cannot be added";
+            "pad the convolutions, or give a `shortcut` that makes the same shape"
         ));
     }
     Ok((LayerKind::Residual { body, shortcut }, output))

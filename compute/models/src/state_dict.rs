@@ -1,9 +1,10 @@
 //! Weights to and from the safetensors files that PyTorch reads and writes.
 
+use diagnostic::{Diagnostic, diagnostic};
 use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
 
-use crate::{Layout, ModelError, Tensor};
+use crate::{Layout, Tensor};
 
 const BATCH_COUNTER: &str = "num_batches_tracked";
 
@@ -30,19 +31,19 @@ impl Layout {
     }
 
     /// The flat weights in a file saved from the matching PyTorch module.
-    pub fn from_safetensors(&self, bytes: &[u8]) -> Result<Vec<f32>, ModelError> {
+    pub fn from_safetensors(&self, bytes: &[u8]) -> Result<Vec<f32>, Diagnostic> {
         let file = SafeTensors::deserialize(bytes).map_err(|error| unreadable(bytes, &error))?;
         let mut names = file.names();
         names.retain(|name| !name.ends_with(BATCH_COUNTER));
         names.sort_unstable();
         let mismatch = |problem: String| {
             let ours: Vec<&str> = self.tensors().map(|(tensor, _)| &*tensor.name).collect();
-            ModelError(format!(
+            diagnostic!(
                 "{problem}. The file holds {}; the model needs {}. Save the state_dict of the \
                  matching torch.nn.Sequential, which docs/models.md shows",
                 listed(&names),
-                listed(&ours),
-            ))
+                listed(&ours)
+            )
         };
 
         let mut weights = vec![0.0; self.len()];
@@ -51,7 +52,7 @@ impl Layout {
                 .tensor(&tensor.name)
                 .map_err(|_| mismatch(format!("tensor `{}` is missing", tensor.name)))?;
             read_tensor(tensor, &view, &mut weights[place])
-                .map_err(|problem| ModelError(format!("tensor `{}` {problem}", tensor.name)))?;
+                .map_err(|problem| problem.after(format!("tensor `{}` ", tensor.name)))?;
         }
         match names.iter().find(|name| self.tensors().all(|(tensor, _)| tensor.name != **name)) {
             Some(extra) => Err(mismatch(format!("tensor `{extra}` is no part of the model"))),
@@ -65,13 +66,11 @@ fn batch_counter(tensor: &Tensor) -> Option<String> {
     Some(format!("{layer}{BATCH_COUNTER}"))
 }
 
-fn read_tensor(tensor: &Tensor, view: &TensorView, weights: &mut [f32]) -> Result<(), String> {
+fn read_tensor(tensor: &Tensor, view: &TensorView, weights: &mut [f32]) -> Result<(), Diagnostic> {
     if view.shape() != tensor.shape {
-        return Err(format!(
-            "has shape {:?} in the file but {:?} in the model; make `model` and the data set match \
-             those that the file was trained with",
-            view.shape(),
-            tensor.shape
+        return Err(diagnostic!(
+            "has shape {:?} in the file but {:?} in the model", view.shape(), tensor.shape;
+            "make `model` and the data set match those that the file was trained with"
         ));
     }
     // Each decoder gets an element's bits in the low end of a word.
@@ -80,7 +79,11 @@ fn read_tensor(tensor: &Tensor, view: &TensorView, weights: &mut [f32]) -> Resul
         Dtype::F32 => |bits| f32::from_bits(bits as u32),
         Dtype::BF16 => |bits| f32::from_bits((bits as u32) << 16),
         Dtype::F16 => |bits| from_half(bits as u16),
-        other => return Err(format!("holds {other:?} numbers; save it after `model.float()`")),
+        other => {
+            return Err(diagnostic!(
+                "holds {other:?} numbers"; "save it after `model.float()`"
+            ));
+        }
     };
     let elements = view.data().chunks_exact(view.dtype().bitsize() / 8);
     for (at, element) in tensor.offsets().zip(elements) {
@@ -91,7 +94,7 @@ fn read_tensor(tensor: &Tensor, view: &TensorView, weights: &mut [f32]) -> Resul
     if weights.iter().all(|weight| weight.is_finite()) {
         Ok(())
     } else {
-        Err("holds a NaN or an infinity; save the model from before it diverged".into())
+        Err(diagnostic!("holds a NaN or an infinity"; "save the model from before it diverged"))
     }
 }
 
@@ -107,9 +110,9 @@ fn from_half(bits: u16) -> f32 {
     if bits >> 15 == 1 { -magnitude } else { magnitude }
 }
 
-fn unreadable(bytes: &[u8], error: &safetensors::SafeTensorError) -> ModelError {
+fn unreadable(bytes: &[u8], error: &safetensors::SafeTensorError) -> Diagnostic {
     // `torch.save` writes a zip archive around a pickle; a bare pickle starts with its protocol.
-    ModelError(if matches!(bytes, [b'P', b'K', 3, 4, ..] | [0x80, 2..=5, ..]) {
+    Diagnostic::from(if matches!(bytes, [b'P', b'K', 3, 4, ..] | [0x80, 2..=5, ..]) {
         "this is a pickle, which can run code and is never opened. If you trust it, convert it in \
          Python: safetensors.torch.save_file(torch.load(\"model.pt\", weights_only=True), \
          \"model.safetensors\")"

@@ -36,7 +36,7 @@ mod backend;
 mod kernels;
 pub mod workload;
 
-pub use backend::{NativeBackend, Unsupported};
+pub use backend::NativeBackend;
 pub use kernels::Instructions;
 pub use workload::{Functions, Loss, Workload};
 

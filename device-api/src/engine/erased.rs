@@ -3,6 +3,8 @@
 use std::any::{Any, TypeId};
 use std::rc::Rc;
 
+use diagnostic::Diagnostic;
+
 use super::{Simulator, content_of};
 use crate::message_path::{unpack_arrived, unpack_lost};
 use crate::{Context, Device, DeviceId, Encounter, Model, Outline, Plan, Presence, Time};
@@ -47,7 +49,7 @@ pub trait AnyDevice {
 /// A kind of device together with its settings.
 pub trait Algorithm {
     /// See [`Device::plan`].
-    fn plan(&self, outline: &Outline) -> Result<Plan, String>;
+    fn plan(&self, outline: &Outline) -> Result<Plan, Diagnostic>;
     /// Makes the simulator's current device.
     fn create(&self, simulator: &mut dyn Simulator) -> Box<dyn AnyDevice>;
     /// The settings with their defaults filled in.
@@ -71,8 +73,8 @@ pub fn algorithm<D: Device>(settings: D::Settings) -> Box<dyn Algorithm> {
 struct TypedAlgorithm<D: Device>(Rc<D::Settings>);
 
 impl<D: Device> Algorithm for TypedAlgorithm<D> {
-    fn plan(&self, outline: &Outline) -> Result<Plan, String> {
-        D::plan(&self.0, outline)
+    fn plan(&self, outline: &Outline) -> Result<Plan, Diagnostic> {
+        D::try_plan(&self.0, outline)
     }
 
     fn create(&self, simulator: &mut dyn Simulator) -> Box<dyn AnyDevice> {

@@ -1,5 +1,6 @@
 //! The scenario's `training` section.
 
+use diagnostic::{Diagnostic, diagnostic};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -239,7 +240,11 @@ impl Training {
     /// # Errors
     /// A message that begins with the key at fault, if momentum could then never act.
     #[doc(hidden)]
-    pub fn settle_state(&mut self, default: KeptState, samples_max: usize) -> Result<(), String> {
+    pub fn settle_state(
+        &mut self,
+        default: KeptState,
+        samples_max: usize,
+    ) -> Result<(), Diagnostic> {
         if self.optimizer_state == KeptState::Auto {
             self.optimizer_state =
                 if default == KeptState::Reset { default } else { KeptState::Keep };
@@ -250,11 +255,10 @@ impl Training {
             _ => self.betas.is_some(),
         };
         if self.optimizer_state == KeptState::Reset && is_one_step && needs_history {
-            return Err(
-                "training.optimizer_state: each training is one step from a state that is \
-                reset, so momentum would do nothing; set it to \"keep\", or train for more steps"
-                    .to_owned(),
-            );
+            return Err(diagnostic!(
+                "training.optimizer_state" => "each training is one step from a state that is \
+                 reset, so momentum would do nothing"; "set it to \"keep\", or train for more steps"
+            ));
         }
         Ok(())
     }
@@ -277,11 +281,8 @@ impl Training {
 
     /// Refuses settings that contradict each other or would do nothing, and fills in the defaults
     /// that depend on others.
-    ///
-    /// # Errors
-    /// A message that begins with the key at fault.
     #[doc(hidden)]
-    pub fn resolve(&mut self, has_labels: bool) -> Result<(), String> {
+    pub fn resolve(&mut self, has_labels: bool) -> Result<(), Diagnostic> {
         let rule = self.update_rule();
         let has_velocity = matches!(rule, Optimizer::Momentum { .. });
         let is_adam = matches!(rule, Optimizer::Adam { .. });
@@ -295,44 +296,53 @@ impl Training {
         let faults = [
             (
                 self.momentum.is_some() && (is_adam || is_adadelta),
-                "momentum: applies only to the optimizers sgd and momentum; remove it",
+                "momentum",
+                "applies only to the optimizers sgd and momentum; remove it",
             ),
             (
                 self.nesterov && !has_velocity,
-                "nesterov: needs momentum; set \"optimizer\": \"momentum\", or remove it",
+                "nesterov",
+                "needs momentum; set \"optimizer\": \"momentum\", or remove it",
             ),
             (
                 self.betas.is_some() && !is_adam,
-                "betas: applies only to the optimizers adam and adamw; remove it",
+                "betas",
+                "applies only to the optimizers adam and adamw; remove it",
             ),
-            (bad_beta, "betas: each must be at least 0 and below 1, as in [0.9, 0.999]"),
+            (bad_beta, "betas", "each must be at least 0 and below 1, as in [0.9, 0.999]"),
             (
                 self.rho.is_some() && !is_adadelta,
-                "rho: applies only to the optimizer adadelta; remove it",
+                "rho",
+                "applies only to the optimizer adadelta; remove it",
             ),
             (
                 self.epsilon.is_some() && !is_adam && !is_adadelta,
-                "epsilon: applies only to the optimizers adam, adamw and adadelta; remove it",
+                "epsilon",
+                "applies only to the optimizers adam, adamw and adadelta; remove it",
             ),
             (
                 self.optimizer_state == KeptState::Keep && rule == Optimizer::Sgd,
-                "optimizer_state: plain sgd has no state to keep; choose another optimizer, or remove it",
+                "optimizer_state",
+                "plain sgd has no state to keep; choose another optimizer, or remove it",
             ),
             (
                 self.epochs.is_some() && self.steps.is_some(),
-                "steps: stands in place of epochs; remove one of the two",
+                "steps",
+                "stands in place of epochs; remove one of the two",
             ),
             (
                 self.batch_growth.is_some_and(|growth| growth.max.unwrap_or(u32::MAX) <= start),
-                "batch_growth: the batch size has no room to grow; start with a smaller batch_size",
+                "batch_growth",
+                "the batch size has no room to grow; start with a smaller batch_size",
             ),
             (
                 self.loss == Some(Loss::CrossEntropy) && !has_labels,
-                "loss: cross_entropy needs labels, and this data set's target is a number; use \"mse\"",
+                "loss",
+                "cross_entropy needs labels, and this data set's target is a number; use \"mse\"",
             ),
         ];
-        if let Some((_, fault)) = faults.into_iter().find(|(found, _)| *found) {
-            return Err(format!("training.{fault}"));
+        if let Some((_, key, problem)) = faults.into_iter().find(|(found, ..)| *found) {
+            return Err(Diagnostic::from(problem).at_key(key).within("training"));
         }
         self.learning_rate = Some(self.rate());
         self.weight_decay = Some(self.decay());

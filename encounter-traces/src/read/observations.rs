@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use diagnostic::diagnostic;
 use input_files::{InputError, Table};
 
 use super::reader::Reader;
@@ -73,11 +74,10 @@ fn find_resolution(
             setting("resolution_seconds")
         ));
     } else {
-        report.questions.push(
-            "trace.resolution_seconds: the file's rows have one time each and show no scanning \
-             period, so nothing says how long a contact lasts; set it, as in 20"
-                .to_owned(),
-        );
+        report.questions.push(diagnostic!(
+            "trace.resolution_seconds" => "the file's rows have one time each and show no scanning \
+             period, so nothing says how long a contact lasts"; "set it, as in 20"
+        ));
         report.doubt(format!(
             "assumed that {meaning}, as the file shows no scanning period: set {}",
             setting("resolution_seconds")

@@ -24,7 +24,7 @@ impl TraceSettings {
             (None, None, Some(kind)) => format!("the `{}` generator", kind.as_str()),
             _ => {
                 let message = "`trace` needs exactly one of `path`, `name` and `generate`";
-                return Err(TraceError::Setting(message.to_owned()));
+                return Err(TraceError::Setting(message.into()));
             }
         };
         let is = |kind| self.generate == Some(kind);

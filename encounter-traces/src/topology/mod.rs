@@ -8,6 +8,7 @@ mod shapes;
 use std::borrow::Cow;
 use std::path::Path;
 
+use diagnostic::diagnostic;
 pub use graph::Graph;
 use keyed_random::{Draw, Random};
 pub use settings::TopologySettings;
@@ -157,7 +158,9 @@ impl TopologySettings {
     fn check(&self) -> Result<usize, TraceError> {
         let require = |holds: bool, key: &str, complaint: &str| match holds {
             true => Ok(()),
-            false => Err(TraceError::Setting(format!("`topology.{key}` {complaint}"))),
+            false => Err(TraceError::Setting(
+                diagnostic!("`topology.{key}` {complaint}").about(format!("topology.{key}")),
+            )),
         };
         let (devices, key) = match *self {
             Self::Star { devices }

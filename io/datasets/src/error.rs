@@ -3,6 +3,7 @@
 use std::io;
 use std::path::PathBuf;
 
+use diagnostic::Diagnostic;
 use input_files::{InputError, excerpt};
 
 /// Why data could not be loaded or divided. Each message names the place and the remedy.
@@ -10,13 +11,8 @@ use input_files::{InputError, excerpt};
 #[non_exhaustive]
 pub enum DataError {
     /// A setting does not suit the data or another setting.
-    #[error("{key}: {problem}")]
-    Setting {
-        /// The scenario key, such as `partition.alpha`.
-        key: &'static str,
-        /// What is wrong, and what to do.
-        problem: String,
-    },
+    #[error(transparent)]
+    Setting(Diagnostic),
     /// A file is missing or malformed.
     #[error(transparent)]
     Input(#[from] InputError),
@@ -49,11 +45,21 @@ pub enum DataError {
 impl DataError {
     /// Whether the scenario or a file is at fault, rather than the network or the disk.
     pub fn is_bad_input(&self) -> bool {
-        matches!(self, Self::Setting { .. } | Self::Input(_))
+        matches!(self, Self::Setting(_) | Self::Input(_))
     }
 
-    pub(crate) fn setting(key: &'static str, problem: impl Into<String>) -> Self {
-        Self::Setting { key, problem: problem.into() }
+    pub(crate) fn setting(key: &'static str, problem: impl Into<Diagnostic>) -> Self {
+        Self::Setting(problem.into().at_key(key))
+    }
+}
+
+impl From<DataError> for Diagnostic {
+    fn from(error: DataError) -> Self {
+        match error {
+            DataError::Setting(fault) => fault,
+            DataError::Input(error) => error.into(),
+            _ => Self::new(error),
+        }
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use diagnostic::{Diagnostic, diagnostic};
 use input_files::{InputError, has_more_rows};
 
 /// The most samples in a data set.
@@ -26,14 +27,16 @@ pub const DEALT_SAMPLES_MAX: usize = 500_000_000;
 pub(crate) const DEALT_SAMPLE_BYTES: usize = 8;
 
 /// The number of values in `samples` samples of this shape, or the limit that they break.
-pub(crate) fn count_values(samples: usize, shape: &[usize]) -> Result<usize, String> {
+pub(crate) fn count_values(samples: usize, shape: &[usize]) -> Result<usize, Diagnostic> {
     let features = shape.iter().fold(1, |product: usize, &size| product.saturating_mul(size));
     if samples > SAMPLES_MAX {
-        Err(format!("{samples} samples are over the limit of {SAMPLES_MAX}"))
+        Err(diagnostic!("{samples} samples are over the limit of {SAMPLES_MAX}"))
     } else if features > FEATURES_MAX {
-        Err(format!("{features} features a sample are over the limit of {FEATURES_MAX}"))
+        Err(diagnostic!("{features} features a sample are over the limit of {FEATURES_MAX}"))
     } else if samples * features > VALUES_MAX {
-        Err(format!("{samples} samples × {features} features are over the limit of {VALUES_MAX}"))
+        Err(diagnostic!(
+            "{samples} samples × {features} features are over the limit of {VALUES_MAX}"
+        ))
     } else {
         Ok(samples * features)
     }
@@ -44,10 +47,10 @@ pub(crate) fn fit_values(
     samples: usize,
     shape: &[usize],
     bytes_each: usize,
-) -> Result<usize, String> {
+) -> Result<usize, Diagnostic> {
     let values = count_values(samples, shape)?;
     memory_limit::check(values, bytes_each).map_err(|shortage| {
-        format!("{samples} samples × {} features need {shortage}", values / samples)
+        diagnostic!("{samples} samples × {} features need {shortage}", values / samples)
     })?;
     Ok(values)
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use diagnostic::{Diagnostic, diagnostic};
 use input_files::TableOptions;
 use models::data::{Dataset, Goal};
 
@@ -23,9 +24,9 @@ pub struct LoadedData {
     pub notes: Vec<String>,
     /// What was left out or filled in, or looks like a mistake.
     pub warnings: Vec<String>,
-    /// Guesses that the files speak against, each as a message that begins with the key that settles
-    /// it. No run may start on them.
-    pub questions: Vec<String>,
+    /// Guesses that the files speak against, each with the key that settles it. No run may
+    /// start on them.
+    pub questions: Vec<Diagnostic>,
     /// Where each sample is in the user's files.
     pub sample_ids: SampleIds,
     /// For a forecast of numbers, the test samples' mean squared error if each target is predicted
@@ -114,10 +115,9 @@ impl LoadedData {
         let labels = test.labels().unwrap_or_default();
         let hopeless = labels.iter().filter(|&&label| untrained[label as usize]).count();
         if is_misspelled || 2 * hopeless > labels.len() {
-            self.questions.push(format!(
-                "data: {problem}, so {hopeless} of {} test samples cannot be got right; spell each \
-                 label one way, or split so that training sees it",
-                labels.len()
+            self.questions.push(diagnostic!(
+                "data" => "{problem}, so {hopeless} of {} test samples cannot be got right",
+                labels.len(); "spell each label one way, or split so that training sees it"
             ));
         } else {
             self.warnings.push(problem);

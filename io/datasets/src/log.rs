@@ -2,10 +2,12 @@
 
 use std::path::PathBuf;
 
+use diagnostic::Diagnostic;
+
 #[derive(Debug, Default)]
 pub(crate) struct Log {
     pub files: Vec<PathBuf>,
     pub notes: Vec<String>,
     pub warnings: Vec<String>,
-    pub questions: Vec<String>,
+    pub questions: Vec<Diagnostic>,
 }

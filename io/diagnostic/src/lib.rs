@@ -100,6 +100,12 @@ impl Diagnostic {
         self
     }
 
+    /// Lists a further fault on a line of its own. The parts stay those of the first.
+    pub fn and(mut self, other: Self) -> Self {
+        self.0.message += &format!("\n{other}");
+        self
+    }
+
     /// The setting at fault, such as `training.momentum`.
     pub fn key(&self) -> Option<&str> {
         self.0.key.as_deref()

@@ -1,5 +1,6 @@
 //! Turns a chart into pixels.
 
+use diagnostic::{Diagnostic, diagnostic};
 use resvg::tiny_skia::{Pixmap, Transform};
 use resvg::usvg::{Font, FontData, FontKey, FontResolver, Options, Resolvers, Tree};
 
@@ -29,15 +30,15 @@ impl Chart {
     ///
     /// # Errors
     /// If it is too large to draw.
-    pub fn png(&self) -> Result<Vec<u8>, String> {
+    pub fn png(&self) -> Result<Vec<u8>, Diagnostic> {
         let resolvers = Resolvers { font: &EmbeddedFont, ..Resolvers::default() };
         let tree = Tree::from_str(&self.svg(), &Options::default(), &resolvers)
-            .map_err(|error| error.to_string())?;
+            .map_err(Diagnostic::new)?;
         let pixels = |units: f32| (units * ZOOM).ceil() as u32;
         let mut pixmap = Pixmap::new(pixels(tree.size().width()), pixels(tree.size().height()))
-            .ok_or("the figure is too large")?;
+            .ok_or_else(|| diagnostic!("the figure is too large"))?;
         resvg::render(&tree, Transform::from_scale(ZOOM, ZOOM), &mut pixmap.as_mut());
-        pixmap.encode_png().map_err(|error| error.to_string())
+        pixmap.encode_png().map_err(Diagnostic::new)
     }
 
     /// The first character of the title and the labels that [`Chart::png`] can only draw as a box.

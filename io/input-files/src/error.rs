@@ -4,6 +4,8 @@ use std::fmt;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
+use diagnostic::{Diagnostic, Place};
+
 /// What is wrong with a file, where, and what to do about it.
 ///
 /// Displays as `walk.csv, line 7: the start is empty. Fill it in, or remove the row.`
@@ -66,6 +68,13 @@ impl fmt::Display for InputError {
         let Some(first) = remedy.next() else { return Ok(()) };
         let stop = if self.remedy.ends_with('?') { "" } else { "." };
         write!(f, " {}{}{stop}", first.to_uppercase(), remedy.as_str())
+    }
+}
+
+impl From<InputError> for Diagnostic {
+    fn from(error: InputError) -> Self {
+        let remedy = Some(&*error.remedy).filter(|remedy| !remedy.is_empty());
+        Self::worded(&error, None, remedy).at(Place::File { path: error.file, line: error.line })
     }
 }
 

@@ -1,8 +1,9 @@
 //! One replacement: `--set KEY.PATH=VALUE`, or a line of a variant.
 
+use diagnostic::{Diagnostic, Place, diagnostic};
 use serde_json::{Map, Value};
 
-use crate::error::{SettingsError, excerpt, shorten};
+use crate::error::{excerpt, shorten};
 use crate::key_path::{KeyPath, Step};
 use crate::origin::{Origin, Origins};
 use crate::syntax;
@@ -15,30 +16,33 @@ pub(crate) struct Assignment {
 }
 
 impl Assignment {
-    pub fn new(key: &str, value: Value, origins: Origins) -> Result<Self, String> {
+    pub fn new(key: &str, value: Value, origins: Origins) -> Result<Self, Diagnostic> {
         let path = KeyPath::parse(key).filter(|path| !path.0.is_empty());
-        let path = path.ok_or("expected a key like section.key or list[0]")?;
+        let path = path.ok_or_else(|| diagnostic!("expected a key like section.key or list[0]"))?;
         if path.0.len() > syntax::DEPTH_MAX {
-            return Err(syntax::too_deep());
+            return Err(syntax::too_deep().into());
         }
         Ok(Self { path, value, origins })
     }
 
     /// Reads the `KEY.PATH=VALUE` that came after `flag`.
-    pub fn parse(flag: &'static str, text: &str) -> Result<Self, SettingsError> {
-        let refuse = |subject: &str, problem: &str| {
-            SettingsError::new(format!("{flag} {}: {problem}", shorten(subject.to_owned())))
+    pub fn parse(flag: &'static str, text: &str) -> Result<Self, Diagnostic> {
+        let refuse = |subject: &str, problem: Diagnostic| {
+            in_flag(flag, problem.at_key(shorten(subject.to_owned())))
         };
         let Some((key, written)) = text.split_once('=') else {
-            return Err(refuse(text, "the value is missing; write KEY.PATH=VALUE"));
+            return Err(refuse(text, "the value is missing; write KEY.PATH=VALUE".into()));
         };
         let key = key.trim();
         let Some(path) = KeyPath::parse(key).filter(|path| !path.0.is_empty()) else {
-            return Err(refuse(text, "expected a key like section.key or list[0] before the ="));
+            return Err(refuse(
+                text,
+                "expected a key like section.key or list[0] before the =".into(),
+            ));
         };
         let origins = Origins::leaf(Origin::Assignment { flag, key: path });
         let assignment = read_value(written).and_then(|value| Self::new(key, value, origins));
-        assignment.map_err(|problem| refuse(key, &problem))
+        assignment.map_err(|problem| refuse(key, problem))
     }
 
     /// The key that this removes and where that was written, if it is one that `root` lacks.
@@ -48,7 +52,7 @@ impl Assignment {
     }
 
     /// Changes nothing if it fails.
-    pub fn apply(self, root: &mut Value, origins: &mut Origins) -> Result<(), String> {
+    pub fn apply(self, root: &mut Value, origins: &mut Origins) -> Result<(), Diagnostic> {
         let (mut new_root, mut new_origins) = (root.clone(), origins.clone());
         self.descend(&mut new_root, &mut new_origins, 0)?;
         (*root, *origins) = (new_root, new_origins);
@@ -61,7 +65,7 @@ impl Assignment {
         parent: &mut Value,
         origins: &mut Origins,
         depth: usize,
-    ) -> Result<(), String> {
+    ) -> Result<(), Diagnostic> {
         let step = &self.path.0[depth];
         let is_last = depth + 1 == self.path.0.len();
         let removes = self.value.is_null();
@@ -96,9 +100,9 @@ impl Assignment {
                 let length = items.len();
                 let fits = |index: &usize| *index < length || (*index == length && !removes);
                 let index = step.index().filter(fits).ok_or_else(|| {
-                    format!(
-                        "{parent_path} is a list of length {length}; name an element by its \
-                         number, from 0, or set the whole list"
+                    diagnostic!(
+                        "{parent_path} is a list of length {length}";
+                        "name an element by its number, from 0, or set the whole list"
                     )
                 })?;
                 if removes && is_last {
@@ -113,7 +117,9 @@ impl Assignment {
             }
             other => {
                 let found = excerpt(other);
-                return Err(format!("{parent_path} is {found}, which has no keys; set it whole"));
+                return Err(diagnostic!(
+                    "{parent_path} is {found}, which has no keys"; "set it whole"
+                ));
             }
         };
         if is_last {
@@ -125,16 +131,21 @@ impl Assignment {
     }
 }
 
-fn read_value(written: &str) -> Result<Value, String> {
+pub(crate) fn in_flag(flag: &'static str, fault: Diagnostic) -> Diagnostic {
+    fault.at(Place::Flag(flag)).after(format_args!("{flag} "))
+}
+
+fn read_value(written: &str) -> Result<Value, Diagnostic> {
     // A lone space or tab is a value: a delimiter, say.
     let written = if written.trim().is_empty() { written } else { written.trim() };
     let parsed = syntax::parse(written).map(|(value, _)| value);
     if written.starts_with(['{', '[']) {
         return parsed.map_err(|error| {
-            format!(
-                "broken JSON at character {}: {} (the shell removes double quotes unless the \
-                 whole assignment is in single quotes)",
-                error.column, error.text
+            diagnostic!(
+                "broken JSON at character {}: {} (the shell removes double quotes unless the whole \
+                 assignment is in single quotes)",
+                error.column,
+                error.text
             )
         });
     }

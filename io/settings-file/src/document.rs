@@ -1,14 +1,14 @@
 //! Settings, with the place where each was written.
 
-use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
+use diagnostic::{Diagnostic, Place, diagnostic};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::assignment::Assignment;
-use crate::error::{PROBLEMS_MAX, Problem, SettingsError, excerpt};
+use crate::assignment::{Assignment, in_flag};
+use crate::error::{PROBLEMS_MAX, Problem, excerpt};
 use crate::key_path::KeyPath;
 use crate::origin::{Origin, Origins};
 use crate::{schema, syntax, unschemed};
@@ -31,9 +31,8 @@ pub struct Document {
 
 impl Document {
     /// Reads a file in any encoding that editors save. See [`Document::parse`] for the syntax.
-    pub fn read(path: &Path) -> Result<Document, SettingsError> {
-        let text =
-            input_files::read_text(path).map_err(|error| SettingsError::new(error.to_string()))?;
+    pub fn read(path: &Path) -> Result<Document, Diagnostic> {
+        let text = input_files::read_text(path)?;
         Self::parse(&text, &path.display().to_string(), path.parent().unwrap_or(Path::new("")))
     }
 
@@ -41,21 +40,22 @@ impl Document {
     ///
     /// Comments, trailing commas, single quotes, unquoted keys, `.5` and `+1` are accepted.
     /// Duplicate keys, more than 64 levels of nesting and more than 16 MiB are refused.
-    pub fn parse(text: &str, name: &str, folder: &Path) -> Result<Document, SettingsError> {
+    pub fn parse(text: &str, name: &str, folder: &Path) -> Result<Document, Diagnostic> {
+        let in_file = |line| Place::File { path: name.into(), line };
         if text.len() > TEXT_BYTES_MAX {
             let limit_mib = TEXT_BYTES_MAX >> 20;
-            return Err(SettingsError::new(format!(
-                "{name}: larger than {limit_mib} MiB, the limit for settings; is it the right file?"
-            )));
+            let problem = format!("{name}: larger than {limit_mib} MiB, the limit for settings");
+            let fault = Diagnostic::new(problem).with_remedy("is it the right file?");
+            return Err(fault.at(in_file(None)));
         }
         let (root, origins) = syntax::parse(text).map_err(|error| {
-            SettingsError::new(format!("{name}:{}:{}: {}", error.line, error.column, error.text))
+            let fault = Diagnostic::from(error.text).at(in_file(Some(error.line as u64)));
+            fault.after(format_args!("{name}:{}:{}: ", error.line, error.column))
         })?;
         if !root.is_object() {
             let found = excerpt(&root);
-            return Err(SettingsError::new(format!(
-                "{name}: expected settings between {{ and }}, found {found}"
-            )));
+            let fault = diagnostic!("{name}: expected settings between {{ and }}, found {found}");
+            return Err(fault.at(in_file(None)));
         }
         Ok(Document { folder: folder.to_owned(), origins, ..Self::from_value(root, name) })
     }
@@ -76,19 +76,18 @@ impl Document {
     /// An object replaces the whole section, `null` removes the key or list element, missing
     /// sections are made, and the number after a list's last element appends. Paths given here
     /// start at the working directory. After an error the document is unchanged.
-    pub fn set(&mut self, assignment: &str) -> Result<(), SettingsError> {
+    pub fn set(&mut self, assignment: &str) -> Result<(), Diagnostic> {
         self.set_by("--set", assignment)
     }
 
     /// As [`Document::set`], for another flag that errors are to name.
-    pub fn set_by(&mut self, flag: &'static str, assignment: &str) -> Result<(), SettingsError> {
+    pub fn set_by(&mut self, flag: &'static str, assignment: &str) -> Result<(), Diagnostic> {
         let assignment = Assignment::parse(flag, assignment)?;
         let key = assignment.path.to_string();
-        self.assign(assignment)
-            .map_err(|problem| SettingsError::new(format!("{flag} {key}: {problem}")))
+        self.assign(assignment).map_err(|problem| in_flag(flag, problem.at_key(key)))
     }
 
-    pub(crate) fn assign(&mut self, assignment: Assignment) -> Result<(), String> {
+    pub(crate) fn assign(&mut self, assignment: Assignment) -> Result<(), Diagnostic> {
         let idle_removal = assignment.idle_removal(&self.root);
         assignment.apply(&mut self.root, &mut self.origins)?;
         self.idle_removals.extend(idle_removal);
@@ -106,11 +105,10 @@ impl Document {
     /// numbers, an enum's words may be in any letter case, and a top-level `$schema` is dropped.
     /// Unlike in plain JSON Schema, an object that lists `properties` takes no other key unless
     /// `additionalProperties` allows it. Regular expressions (`pattern`) are not checked.
-    pub fn resolve<T: DeserializeOwned>(&self, schema: &Value) -> Result<T, SettingsError> {
+    pub fn resolve<T: DeserializeOwned>(&self, schema: &Value) -> Result<T, Diagnostic> {
         for (removal, origin) in &self.idle_removals {
             if let Err(Problem { path, text }) = schema::check_key_path(schema, removal) {
-                let prefix = self.prefix_for(origin, &path);
-                return Err(SettingsError::new(format!("{prefix}{path}: {text}")));
+                return Err(self.placed(origin, &path, text.at_key(&path)));
             }
         }
         let mut root = self.root.clone();
@@ -130,7 +128,7 @@ impl Document {
         &self,
         key_path: &str,
         skip: &[&str],
-    ) -> Result<T, SettingsError> {
+    ) -> Result<T, Diagnostic> {
         let path = KeyPath::parse(key_path).ok_or_else(|| self.error(key_path, "not a key"))?;
         let written = path.find(&self.root).filter(|section| !section.is_null());
         let mut section = written.cloned().unwrap_or_else(|| Value::Object(Default::default()));
@@ -141,17 +139,15 @@ impl Document {
     }
 
     /// An error about a key, at its line or that of the nearest enclosing key that is present.
-    pub fn error(&self, key_path: &str, problem: impl Display) -> SettingsError {
-        let path = KeyPath::parse(key_path).unwrap_or_default();
-        SettingsError::new(self.place(&path, key_path, &problem.to_string()))
+    pub fn error(&self, key_path: &str, problem: impl Into<Diagnostic>) -> Diagnostic {
+        let problem = problem.into();
+        self.locate(if key_path.is_empty() { problem } else { problem.at_key(key_path) })
     }
 
-    /// Like [`Document::error`], for a message that begins with a key path and then a colon or a
-    /// space. Any other message gets just the file's name.
-    pub fn locate(&self, message: &str) -> SettingsError {
-        let key_path = message.split([':', ' ']).next().unwrap_or_default();
-        let path = KeyPath::parse(key_path).unwrap_or_default();
-        SettingsError::new(format!("{}{message}", self.prefix(&path)))
+    /// Adds the place where the key at fault was written. Without a key, that is just the file.
+    pub fn locate(&self, fault: Diagnostic) -> Diagnostic {
+        let path = fault.key().and_then(KeyPath::parse).unwrap_or_default();
+        self.placed(self.origins.of(&path), &path, fault)
     }
 
     /// Where a relative path at this key starts.
@@ -162,35 +158,29 @@ impl Document {
         }
     }
 
-    pub(crate) fn report(&self, section: &KeyPath, problems: Vec<Problem>) -> SettingsError {
-        let mut lines: Vec<String> = (problems.iter().take(PROBLEMS_MAX))
-            .map(|problem| {
-                let path = section.join(&problem.path);
-                self.place(&path, &path.to_string(), &problem.text)
-            })
-            .collect();
-        if problems.len() > PROBLEMS_MAX {
-            lines.push(format!("{}: there are more problems; fix these first", self.name));
-        }
-        SettingsError::new(lines.join("\n"))
+    /// One line for each problem, with the key, the place and the remedy of the first.
+    pub(crate) fn report(&self, section: &KeyPath, problems: Vec<Problem>) -> Diagnostic {
+        let more = (problems.len() > PROBLEMS_MAX)
+            .then(|| diagnostic!("{}: there are more problems", self.name; "mend these first"));
+        let lines = problems.into_iter().take(PROBLEMS_MAX).map(|Problem { path, text }| {
+            let path = section.join(&path);
+            let fault = if path.0.is_empty() { text } else { text.at_key(&path) };
+            self.placed(self.origins.of(&path), &path, fault)
+        });
+        lines.chain(more).reduce(Diagnostic::and).expect("there is a problem")
     }
 
-    fn place(&self, path: &KeyPath, key_path: &str, problem: &str) -> String {
-        let colon = if key_path.is_empty() { "" } else { ": " };
-        format!("{}{key_path}{colon}{problem}", self.prefix(path))
-    }
-
-    /// What comes before the key path in a message.
-    fn prefix(&self, path: &KeyPath) -> String {
-        self.prefix_for(self.origins.of(path), path)
-    }
-
-    fn prefix_for(&self, origin: &Origin, path: &KeyPath) -> String {
-        match origin {
-            Origin::File => format!("{}: ", self.name),
-            Origin::Line(line) => format!("{}:{line}: ", self.name),
-            Origin::Assignment { flag, key } if key.is_same_place(path) => format!("{flag} "),
-            Origin::Assignment { flag, key } => format!("{flag} {key}: "),
+    fn placed(&self, origin: &Origin, path: &KeyPath, fault: Diagnostic) -> Diagnostic {
+        let name = &self.name;
+        let in_file = |line| Place::File { path: name.into(), line };
+        match *origin {
+            Origin::File if name.is_empty() => fault,
+            Origin::File => fault.at(in_file(None)).after(format_args!("{name}: ")),
+            Origin::Line(line) => {
+                fault.at(in_file(Some(line as u64))).after(format_args!("{name}:{line}: "))
+            }
+            Origin::Assignment { flag, ref key } if key.is_same_place(path) => in_flag(flag, fault),
+            Origin::Assignment { flag, ref key } => in_flag(flag, fault.after(format!("{key}: "))),
         }
     }
 }

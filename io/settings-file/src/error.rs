@@ -1,5 +1,6 @@
 //! What is wrong with the settings, and how users' values are quoted in saying so.
 
+use diagnostic::Diagnostic;
 use serde_json::Value;
 
 use crate::key_path::KeyPath;
@@ -9,25 +10,17 @@ pub(crate) const PROBLEMS_MAX: usize = 10;
 
 const EXCERPT_CHARS_MAX: usize = 60;
 
-/// Bad settings: one line for each problem, such as
-/// `scenario.json:7: training.learning_rat: unknown key; did you mean "learning_rate"?`.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{message}")]
-pub struct SettingsError {
-    message: String,
-}
-
-impl SettingsError {
-    pub(crate) fn new(message: impl Into<String>) -> Self {
-        Self { message: message.into() }
-    }
-}
-
 /// A problem at a key, before the key's line is looked up.
 #[derive(Debug)]
 pub(crate) struct Problem {
     pub path: KeyPath,
-    pub text: String,
+    pub text: Diagnostic,
+}
+
+impl Problem {
+    pub fn new(path: KeyPath, text: impl Into<Diagnostic>) -> Self {
+        Self { path, text: text.into() }
+    }
 }
 
 /// A value as JSON on one line, cut short where it is long.

@@ -2,19 +2,20 @@
 
 use std::path::{Path, PathBuf};
 
+use diagnostic::{Diagnostic, diagnostic};
+
 use crate::error::quoted;
 
 /// `written` as an absolute path: `~` is the home folder, and a relative path starts at `folder`.
 /// `..` stays, since folding it away is wrong after a symbolic link.
-pub(crate) fn absolute(written: &str, folder: &Path) -> Result<String, String> {
+pub(crate) fn absolute(written: &str, folder: &Path) -> Result<String, Diagnostic> {
     if written.trim().is_empty() {
-        return Err("the path is empty; name a file or folder".to_owned());
+        return Err(diagnostic!("the path is empty"; "name a file or folder"));
     }
     // "data\new\trace.csv" is valid JSON, and holds a line break and a tab.
     if written.contains(char::is_control) {
-        return Err(format!(
-            "the backslashes in {} were read as escapes; write / between folders",
-            quoted(written)
+        return Err(diagnostic!(
+            "the backslashes in {} were read as escapes", quoted(written); "write / between folders"
         ));
     }
     let mut path = anchored(written, folder)?;
@@ -26,17 +27,17 @@ pub(crate) fn absolute(written: &str, folder: &Path) -> Result<String, String> {
         }
     }
     std::path::absolute(&path)
-        .map_err(|error| format!("cannot find where {} is: {error}", quoted(written)))?
+        .map_err(|error| diagnostic!("cannot find where {} is: {error}", quoted(written)))?
         .into_os_string()
         .into_string()
-        .map_err(|path| format!("{path:?} is not valid Unicode; rename the folder"))
+        .map_err(|path| diagnostic!("{path:?} is not valid Unicode"; "rename the folder"))
 }
 
-fn anchored(written: &str, folder: &Path) -> Result<PathBuf, String> {
+fn anchored(written: &str, folder: &Path) -> Result<PathBuf, Diagnostic> {
     match Path::new(written).strip_prefix("~") {
         Ok(rest) => std::env::home_dir()
             .map(|home| home.join(rest))
-            .ok_or_else(|| "there is no home folder for ~; write the path in full".to_owned()),
+            .ok_or_else(|| diagnostic!("there is no home folder for ~"; "write the path in full")),
         Err(_) => Ok(folder.join(written)),
     }
 }

@@ -21,7 +21,7 @@
 //! document.set("round=null")?;
 //! document.set("rounds=1e3")?;
 //! assert_eq!(document.resolve::<Settings>(&schema)?.rounds, 1000);
-//! # Ok::<(), settings_file::SettingsError>(())
+//! # Ok::<(), diagnostic::Diagnostic>(())
 //! ```
 
 mod assignment;
@@ -39,7 +39,6 @@ mod value_list;
 mod variant;
 
 pub use document::Document;
-pub use error::SettingsError;
 pub use schema::reference;
 pub use suggestion::nearest;
 pub use value_list::split_values;

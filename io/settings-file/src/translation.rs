@@ -2,12 +2,13 @@
 
 use std::path::PathBuf;
 
+use diagnostic::Diagnostic;
 use serde_json::Value;
 
 use crate::assignment::Assignment;
 use crate::key_path::KeyPath;
 use crate::origin::Origins;
-use crate::{Document, SettingsError, file_path};
+use crate::{Document, file_path};
 
 impl Document {
     /// A document with this one's name and folder, and no keys.
@@ -24,7 +25,7 @@ impl Document {
         value: Value,
         source: &Document,
         source_key: &str,
-    ) -> Result<(), SettingsError> {
+    ) -> Result<(), Diagnostic> {
         let origin = source.origins.of(&KeyPath::parse(source_key).unwrap_or_default());
         Assignment::new(key_path, value, Origins::leaf(origin.clone()))
             .and_then(|assignment| self.assign(assignment))
@@ -32,7 +33,7 @@ impl Document {
     }
 
     /// The absolute path of the file that a key names.
-    pub fn file_at(&self, key_path: &str) -> Result<PathBuf, SettingsError> {
+    pub fn file_at(&self, key_path: &str) -> Result<PathBuf, Diagnostic> {
         let written = self.get(key_path).and_then(Value::as_str);
         let written =
             written.ok_or_else(|| self.error(key_path, "expected a file's path, in quotes"))?;

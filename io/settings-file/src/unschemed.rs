@@ -23,7 +23,7 @@ pub(crate) fn read<T: DeserializeOwned + Serialize>(
         let known = [skipped, fields].concat();
         let problems: Vec<Problem> = (members.keys())
             .filter(|key| !fields.contains(&key.as_str()))
-            .map(|key| Problem { path: top.key(key), text: unknown_key(key, &known) })
+            .map(|key| Problem::new(top.key(key), unknown_key(key, &known)))
             .take(PROBLEMS_MAX + 1)
             .collect();
         if !problems.is_empty() {
@@ -83,7 +83,7 @@ fn find_ignored<T: DeserializeOwned + Serialize>(
         if inner.find(echo).is_none() && is_ignored(&inner) {
             let siblings = path.find(echo).and_then(Value::as_object).into_iter().flatten();
             let known: Vec<&str> = siblings.map(|(key, _)| key.as_str()).collect();
-            problems.push(Problem { path: inner, text: unknown_key(key, &known) });
+            problems.push(Problem::new(inner, unknown_key(key, &known)));
         } else {
             find_ignored::<T>(section, echo, member, &inner, problems);
         }
@@ -136,7 +136,7 @@ fn reword(root: &Value, path: KeyPath, message: String) -> Problem {
             (path, if unquote { format!("{message}; remove the quotes") } else { message.clone() })
         }
     };
-    Problem { path, text }
+    Problem::new(path, text)
 }
 
 /// The keys of `T`, aliases included, if it is a plain struct or a unit.

@@ -1,9 +1,10 @@
 //! Named sets of replacements, written in the file under `variants`.
 
+use diagnostic::Diagnostic;
 use serde_json::{Map, Value};
 
 use crate::assignment::Assignment;
-use crate::error::{Problem, SettingsError, excerpt, quoted, series};
+use crate::error::{Problem, excerpt, quoted, series};
 use crate::key_path::KeyPath;
 use crate::{Document, nearest};
 
@@ -11,7 +12,7 @@ const SECTION: &str = "variants";
 
 impl Document {
     /// The names of the variants, in the order in which they are written.
-    pub fn variants(&self) -> Result<Vec<String>, SettingsError> {
+    pub fn variants(&self) -> Result<Vec<String>, Diagnostic> {
         match self.get(SECTION) {
             None | Some(Value::Null) => Ok(Vec::new()),
             Some(Value::Object(variants)) => Ok(variants.keys().cloned().collect()),
@@ -30,10 +31,10 @@ impl Document {
     ///
     /// Each replacement works as [`Document::set`] does, but its paths start at the file's folder,
     /// and errors name its line.
-    pub fn variant(&self, name: &str) -> Result<Document, SettingsError> {
+    pub fn variant(&self, name: &str) -> Result<Document, Diagnostic> {
         let place = KeyPath::default().key(SECTION).key(name);
-        let refuse = |path: KeyPath, text: String| {
-            self.report(&KeyPath::default(), vec![Problem { path, text }])
+        let refuse = |path: KeyPath, text: Diagnostic| {
+            self.report(&KeyPath::default(), vec![Problem::new(path, text)])
         };
         let mut document = self.clone();
         document.root.as_object_mut().and_then(|members| members.shift_remove(SECTION));
@@ -43,18 +44,14 @@ impl Document {
             let assignment = Assignment::new(key, value.clone(), origins)
                 .map_err(|problem| refuse(written_at.clone(), problem))?;
             if assignment.path.0[0].name() == SECTION {
-                return Err(refuse(written_at, "a variant has no variants; remove it".to_owned()));
+                return Err(refuse(written_at, "a variant has no variants; remove it".into()));
             }
             document.assign(assignment).map_err(|problem| refuse(written_at, problem))?;
         }
         Ok(document)
     }
 
-    fn replacements(
-        &self,
-        name: &str,
-        place: &KeyPath,
-    ) -> Result<&Map<String, Value>, SettingsError> {
+    fn replacements(&self, name: &str, place: &KeyPath) -> Result<&Map<String, Value>, Diagnostic> {
         let names = self.variants()?;
         match self.root[SECTION].get(name) {
             Some(Value::Object(replacements)) => Ok(replacements),
@@ -63,7 +60,7 @@ impl Document {
                     "expected replacements, as in {{ \"section.key\": 1 }}, found {}",
                     excerpt(other)
                 );
-                Err(self.report(place, vec![Problem { path: KeyPath::default(), text }]))
+                Err(self.report(place, vec![Problem::new(KeyPath::default(), text)]))
             }
             None => {
                 let remedy = match nearest(name, names.iter().map(String::as_str)) {

@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use diagnostic::Diagnostic;
 use serde_json::Value;
-use settings_file::{Document, SettingsError};
+use settings_file::Document;
 
 use crate::Conversion;
 use crate::reader::{Entry, Reader};
@@ -19,10 +20,10 @@ pub(crate) struct NamedFile {
     /// The pickle that it stands in for.
     pickle: Option<PathBuf>,
     /// What to say if it is not there.
-    if_absent: SettingsError,
+    if_absent: Diagnostic,
 }
 
-pub(crate) fn trace(reader: &mut Reader) -> Result<Option<NamedFile>, SettingsError> {
+pub(crate) fn trace(reader: &mut Reader) -> Result<Option<NamedFile>, Diagnostic> {
     let Some(entry) = reader.read(TRACE)? else { return Ok(None) };
     let named = locate(reader.configuration, &entry, "csv")?;
     let is_pickle = ["pickle", "pkl", "p"].iter().any(|ending| has_ending(&named, ending));
@@ -39,7 +40,7 @@ pub(crate) fn trace(reader: &mut Reader) -> Result<Option<NamedFile>, SettingsEr
     name_file(reader, &entry, "trace.path", path, is_pickle.then_some(named), &problem).map(Some)
 }
 
-pub(crate) fn pretrained_model(reader: &mut Reader) -> Result<Option<NamedFile>, SettingsError> {
+pub(crate) fn pretrained_model(reader: &mut Reader) -> Result<Option<NamedFile>, Diagnostic> {
     let is_none =
         |entry: &Entry| entry.value.as_str().is_some_and(|text| text.eq_ignore_ascii_case("none"));
     let Some(entry) =
@@ -75,18 +76,14 @@ fn name_file(
     path: PathBuf,
     pickle: Option<PathBuf>,
     problem: &str,
-) -> Result<NamedFile, SettingsError> {
+) -> Result<NamedFile, Diagnostic> {
     reader.put(key, path.to_string_lossy(), entry)?;
     Ok(NamedFile { key, path, pickle, if_absent: reader.configuration.error(&entry.key, problem) })
 }
 
 /// Beside the configuration, or else from the working folder or, as Swarm has its models, from the
 /// `dist_swarm` in that.
-fn locate(
-    configuration: &Document,
-    entry: &Entry,
-    converted: &str,
-) -> Result<PathBuf, SettingsError> {
+fn locate(configuration: &Document, entry: &Entry, converted: &str) -> Result<PathBuf, Diagnostic> {
     let beside = configuration.file_at(&entry.key)?;
     let written = entry.value.as_str().unwrap_or_default();
     let from = |folder: &str| std::path::absolute(Path::new(folder).join(written)).ok();
@@ -106,7 +103,7 @@ impl Conversion {
     /// # Errors
     /// If the scenario has no trace or no model of the configuration's, or needs a file of the
     /// configuration's that is not there.
-    pub fn check_inputs(&self) -> Result<Vec<String>, SettingsError> {
+    pub fn check_inputs(&self) -> Result<Vec<String>, Diagnostic> {
         if let Some((model, error)) = &self.stand_in
             && self.scenario.get("model") == Some(model)
         {

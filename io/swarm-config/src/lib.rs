@@ -8,7 +8,7 @@
 //! let conversion = Conversion::of(&Document::parse(text, "swarm.json", ".".as_ref())?)?;
 //! assert_eq!(conversion.scenario.get("partition.samples_per_device"), Some(&80.into()));
 //! assert_eq!(conversion.ignored[0].key, "swarm_config.district_9");
-//! # Ok::<(), settings_file::SettingsError>(())
+//! # Ok::<(), Diagnostic>(())
 //! ```
 
 mod files;
@@ -17,8 +17,9 @@ mod sections;
 mod strategy;
 mod training;
 
+use diagnostic::Diagnostic;
 use serde_json::Value;
-use settings_file::{Document, SettingsError};
+use settings_file::Document;
 
 use self::files::NamedFile;
 use self::reader::{Reader, is_same_word};
@@ -47,7 +48,7 @@ pub struct Conversion {
     pub assumed: Vec<String>,
     files: Vec<NamedFile>,
     /// The model that stands in for one without a counterpart, and why it must be replaced.
-    stand_in: Option<(Value, SettingsError)>,
+    stand_in: Option<(Value, Diagnostic)>,
 }
 
 /// A key without effect. Its value is not kept: configurations hold passwords.
@@ -62,7 +63,7 @@ pub struct Ignored {
 
 impl Conversion {
     /// Converts a configuration. No file is opened.
-    pub fn of(configuration: &Document) -> Result<Self, SettingsError> {
+    pub fn of(configuration: &Document) -> Result<Self, Diagnostic> {
         let mut reader = Reader::new(configuration);
         let stand_in = sections::name_and_data(&mut reader)?;
         let trace = files::trace(&mut reader)?;

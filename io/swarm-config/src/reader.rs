@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use diagnostic::Diagnostic;
 use serde_json::Value;
-use settings_file::{Document, SettingsError, nearest};
+use settings_file::{Document, nearest};
 
 use crate::Ignored;
 
@@ -45,7 +46,7 @@ impl<'a> Reader<'a> {
     }
 
     /// A word of `path` may end in an index, as in `groups[0]`.
-    fn find(&self, path: &str) -> Result<Option<(String, &'a Value)>, SettingsError> {
+    fn find(&self, path: &str) -> Result<Option<(String, &'a Value)>, Diagnostic> {
         let (mut key, mut value) =
             (String::new(), self.configuration.get("").unwrap_or(&Value::Null));
         for word in path.split('.') {
@@ -75,7 +76,7 @@ impl<'a> Reader<'a> {
     }
 
     /// A key that is null counts as left out.
-    pub fn read(&mut self, path: &str) -> Result<Option<Entry>, SettingsError> {
+    pub fn read(&mut self, path: &str) -> Result<Option<Entry>, Diagnostic> {
         self.sought.push(path.to_owned());
         let Some((key, value)) = self.find(path)? else { return Ok(None) };
         self.seen.insert(key.clone(), value.is_null().then(|| "null".to_owned()));
@@ -83,7 +84,7 @@ impl<'a> Reader<'a> {
     }
 
     /// The length of a list, whose elements' keys are then read one by one.
-    pub fn length_of(&mut self, path: &str) -> Result<usize, SettingsError> {
+    pub fn length_of(&mut self, path: &str) -> Result<usize, Diagnostic> {
         let Some(Entry { key, value }) = self.read(path)? else { return Ok(0) };
         let Value::Array(elements) = value else {
             return Err(self.configuration.error(&key, "expected a list between [ and ]"));
@@ -94,7 +95,7 @@ impl<'a> Reader<'a> {
     }
 
     /// The keys of a section that have not been read.
-    pub fn unread_in(&self, path: &str) -> Result<Vec<Entry>, SettingsError> {
+    pub fn unread_in(&self, path: &str) -> Result<Vec<Entry>, Diagnostic> {
         let Some((section, Value::Object(members))) = self.find(path)? else {
             return Ok(Vec::new());
         };
@@ -104,11 +105,7 @@ impl<'a> Reader<'a> {
         Ok(entries.filter(|entry| !self.seen.contains_key(&entry.key)).collect())
     }
 
-    pub fn read_or(
-        &mut self,
-        path: &str,
-        default: impl Into<Value>,
-    ) -> Result<Entry, SettingsError> {
+    pub fn read_or(&mut self, path: &str, default: impl Into<Value>) -> Result<Entry, Diagnostic> {
         Ok(self.read(path)?.unwrap_or_else(|| {
             let value = default.into();
             self.assumed.push(format!("{} = {value}", path.rsplit('.').next().unwrap_or(path)));
@@ -117,11 +114,7 @@ impl<'a> Reader<'a> {
     }
 
     /// The entry's meaning among `choices`.
-    pub fn choose<T: Copy>(
-        &self,
-        entry: &Entry,
-        choices: &[(&str, T)],
-    ) -> Result<T, SettingsError> {
+    pub fn choose<T: Copy>(&self, entry: &Entry, choices: &[(&str, T)]) -> Result<T, Diagnostic> {
         let word = entry.value.as_str().unwrap_or_default().to_lowercase().replace(['-', '_'], " ");
         let chosen = choices.iter().find(|(name, _)| *name == word.trim());
         chosen.map(|&(_, meaning)| meaning).ok_or_else(|| {
@@ -141,23 +134,18 @@ impl<'a> Reader<'a> {
         key: &str,
         value: impl Into<Value>,
         cause: &Entry,
-    ) -> Result<(), SettingsError> {
+    ) -> Result<(), Diagnostic> {
         self.scenario.put(key, value.into(), self.configuration, &cause.key)
     }
 
     /// Sets a key to the entry's number times `factor`. The schema will refuse what is no number.
-    pub fn put_scaled(
-        &mut self,
-        key: &str,
-        factor: f64,
-        entry: &Entry,
-    ) -> Result<(), SettingsError> {
+    pub fn put_scaled(&mut self, key: &str, factor: f64, entry: &Entry) -> Result<(), Diagnostic> {
         let scaled = entry.value.as_f64().map(|number| Value::from(number * factor));
         self.put(key, scaled.unwrap_or_else(|| entry.value.clone()), entry)
     }
 
     /// The scenario's schema will check the value.
-    pub fn carry(&mut self, path: &str, key: &str) -> Result<(), SettingsError> {
+    pub fn carry(&mut self, path: &str, key: &str) -> Result<(), Diagnostic> {
         self.read(path)?.map_or(Ok(()), |entry| self.put(key, entry.value.clone(), &entry))
     }
 
@@ -166,12 +154,12 @@ impl<'a> Reader<'a> {
         path: &str,
         key: &str,
         default: impl Into<Value>,
-    ) -> Result<Entry, SettingsError> {
+    ) -> Result<Entry, Diagnostic> {
         let entry = self.read_or(path, default)?;
         self.put(key, entry.value.clone(), &entry).map(|()| entry)
     }
 
-    pub fn pass_over(&mut self, path: &str, reason: &str) -> Result<(), SettingsError> {
+    pub fn pass_over(&mut self, path: &str, reason: &str) -> Result<(), Diagnostic> {
         let entry = self.read(path)?;
         self.seen.extend(entry.map(|entry| (entry.key, Some(reason.to_owned()))));
         Ok(())

@@ -1,13 +1,13 @@
 //! What Swarm's data, devices, costs and scoring mean in a scenario.
 
+use diagnostic::Diagnostic;
 use serde_json::{Value, json};
-use settings_file::SettingsError;
 
 use crate::reader::Reader;
 use crate::strategy::Strategy;
 use crate::training::of_training;
 
-type Done = Result<(), SettingsError>;
+type Done = Result<(), Diagnostic>;
 
 /// Without a number of devices, they are scored after every so many encounters.
 const USUAL_ENCOUNTERS_PER_EVALUATION: u32 = 100;
@@ -19,7 +19,7 @@ fn two_layers() -> Value {
 /// Gives the model that stands in for one without a counterpart, and why it must be replaced.
 pub(crate) fn name_and_data(
     reader: &mut Reader,
-) -> Result<Option<(Value, SettingsError)>, SettingsError> {
+) -> Result<Option<(Value, Diagnostic)>, Diagnostic> {
     reader.carry("tag", "name")?;
     let dataset = reader.read_or("dataset", "mnist")?;
     let (data, model) = match reader.choose(&dataset, &[("mnist", false), ("cifar", true)])? {

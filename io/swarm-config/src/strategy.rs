@@ -1,12 +1,12 @@
 //! The algorithm that each of Swarm's strategies stands for.
 
+use diagnostic::Diagnostic;
 use serde_json::{Value, json};
-use settings_file::SettingsError;
 
 use crate::reader::{Entry, Reader};
 use crate::training::of_training;
 
-type Done = Result<(), SettingsError>;
+type Done = Result<(), Diagnostic>;
 
 const GROUPS: &str = "device_config.device_groups";
 
@@ -46,7 +46,7 @@ impl Strategy {
 }
 
 /// `has_state` is whether the optimizer has one.
-pub(crate) fn algorithm(reader: &mut Reader, has_state: bool) -> Result<Strategy, SettingsError> {
+pub(crate) fn algorithm(reader: &mut Reader, has_state: bool) -> Result<Strategy, Diagnostic> {
     let entry = reader.read_or("device_config.device_strategy", "opportunistic")?;
     let strategy = reader.choose(&entry, &STRATEGIES)?;
     let gated =
@@ -110,7 +110,7 @@ fn invoked_functions(
     reader: &mut Reader,
     device: &str,
     expected: &[&str],
-) -> Result<Vec<String>, SettingsError> {
+) -> Result<Vec<String>, Diagnostic> {
     let list = format!("{device}.encounter_config.invoked_functions");
     let (length, mut calls, mut names) = (reader.length_of(&list)?, Vec::new(), Vec::new());
     for call in (0..length).map(|index| format!("{list}[{index}]")) {

@@ -1,8 +1,8 @@
 //! Swarm's training: one step on all of a device's n samples, against the sum over them of the loss
 //! and an L2 penalty. That gradient is n times a scenario's, which has the mean.
 
+use diagnostic::Diagnostic;
 use serde_json::{Value, json};
-use settings_file::SettingsError;
 
 use crate::reader::{Entry, Reader};
 
@@ -27,7 +27,7 @@ enum Optimizer {
 }
 
 /// Says whether the optimizer has a state.
-pub(crate) fn training(reader: &mut Reader) -> Result<bool, SettingsError> {
+pub(crate) fn training(reader: &mut Reader) -> Result<bool, Diagnostic> {
     let entry = reader.read_or(&of_training("optimizer"), "sgd")?;
     let choices =
         [("sgd", Optimizer::Sgd), ("adam", Optimizer::Adam), ("adadelta", Optimizer::Adadelta)];
@@ -67,7 +67,7 @@ pub(crate) fn training(reader: &mut Reader) -> Result<bool, SettingsError> {
     Ok(has_state)
 }
 
-fn sgd(reader: &mut Reader, samples: f64) -> Result<bool, SettingsError> {
+fn sgd(reader: &mut Reader, samples: f64) -> Result<bool, Diagnostic> {
     match reader.read(&parameter("learning_rate"))? {
         Some(rate) => reader.put_scaled("training.learning_rate", samples, &rate)?,
         None => {
@@ -81,7 +81,7 @@ fn sgd(reader: &mut Reader, samples: f64) -> Result<bool, SettingsError> {
 }
 
 /// Swarm hands them all to Keras, where any that is not switched off changes the steps.
-fn refuse_other_parameters(reader: &mut Reader, optimizer: &str) -> Result<(), SettingsError> {
+fn refuse_other_parameters(reader: &mut Reader, optimizer: &str) -> Result<(), Diagnostic> {
     let is_off = |value: &Value| value.as_f64() == Some(0.0) || *value == false;
     for Entry { key, value } in reader.unread_in(&of_training("optimizer-params"))? {
         if !is_off(&value) && !value.is_null() {

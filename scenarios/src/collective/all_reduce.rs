@@ -16,6 +16,7 @@ use std::rc::Rc;
 use device_api::{
     Context, Device, DeviceId, KeptState, Model, Outline, Plan, Samples, Stepper, Time,
 };
+use diagnostic::{Diagnostic, diagnostic};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -81,11 +82,12 @@ impl Device for AllReduce {
     type Settings = Settings;
     type Message = Routed<Transfer>;
 
-    fn plan(settings: &Settings, outline: &Outline) -> Result<Plan, String> {
+    fn try_plan(settings: &Settings, outline: &Outline) -> Result<Plan, Diagnostic> {
         if !outline.links_last {
-            return Err("algorithm: all-reduce needs a static topology; use one without \
-                redraw_seconds, such as { \"kind\": \"ring\", \"devices\": 8 }"
-                .to_owned());
+            return Err(diagnostic!(
+                "algorithm" => "all-reduce needs a static topology";
+                "use one without redraw_seconds, such as {{ \"kind\": \"ring\", \"devices\": 8 }}"
+            ));
         }
         crate::refuse_compression_momentum(outline)?;
         Ok(Plan::default().with_rounds(settings.rounds).with_one_training_schedule())

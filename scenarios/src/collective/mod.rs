@@ -12,6 +12,7 @@ pub mod vertical;
 pub use reduction::Pattern;
 
 use device_api::{Direction, Outline};
+use diagnostic::{Diagnostic, diagnostic};
 
 use crate::{Registry, refuse_compression_momentum};
 
@@ -24,25 +25,23 @@ pub(crate) fn register<R: Registry>(registry: R) -> R {
 }
 
 /// Refuses what an algorithm that passes samples through parts of the model cannot do.
-fn check_passes_suffice(outline: &Outline) -> Result<(), String> {
+fn check_passes_suffice(outline: &Outline) -> Result<(), Diagnostic> {
     if outline.model.has_running_statistics {
-        return Err(
-            "model: this algorithm runs parts of the model, which does not move the running \
-            statistics of batch normalisation; use group or layer normalisation"
-                .to_owned(),
-        );
+        return Err(diagnostic!(
+            "model" => "this algorithm runs parts of the model, which does not move the running \
+             statistics of batch normalisation"; "use group or layer normalisation"
+        ));
     }
     refuse_compression_momentum(outline)
 }
 
 /// For an algorithm whose server is only there to be scored.
-fn refuse_direction(outline: &Outline) -> Result<(), String> {
+fn refuse_direction(outline: &Outline) -> Result<(), Diagnostic> {
     if outline.compression.is_some_and(|compression| compression.direction() != Direction::Both) {
-        return Err(
-            "compression.direction: in this algorithm devices send to each other, and not \
-            to a server; remove it"
-                .to_owned(),
-        );
+        return Err(diagnostic!(
+            "compression.direction" => "in this algorithm devices send to each other, and not to a \
+             server"; "remove it"
+        ));
     }
     Ok(())
 }

@@ -12,6 +12,7 @@
 
 use device_api::{Context, Device, DeviceId, Model, Outline, Plan, Presence, Server};
 use device_api::{Time, TrainOptions};
+use diagnostic::{Diagnostic, diagnostic};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -127,11 +128,13 @@ impl Device for Relay {
     type Settings = Settings;
     type Message = Routed<Message>;
 
-    fn plan(settings: &Settings, outline: &Outline) -> Result<Plan, String> {
+    fn try_plan(settings: &Settings, outline: &Outline) -> Result<Plan, Diagnostic> {
         super::refuse_direction(outline)?;
         crate::refuse_compression_momentum(outline)?;
         if outline.training.steps.is_some() {
-            return Err("training.steps: a relay counts in epochs; set training.epochs".to_owned());
+            return Err(diagnostic!(
+                "training.steps" => "a relay counts in epochs"; "set training.epochs"
+            ));
         }
         Ok(Plan::default()
             .with_server(Server::WithoutData)

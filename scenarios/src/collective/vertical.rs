@@ -16,6 +16,7 @@ use std::rc::Rc;
 
 use device_api::{Context, Device, DeviceId, ForwardPass, KeptState, Keys, Model, Outline, Part};
 use device_api::{Plan, Presence, Samples, Server, Stepper, Tensor};
+use diagnostic::{Diagnostic, diagnostic};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -221,15 +222,17 @@ impl Device for Vertical {
     type Settings = Settings;
     type Message = Message;
 
-    fn plan(settings: &Settings, outline: &Outline) -> Result<Plan, String> {
+    fn try_plan(settings: &Settings, outline: &Outline) -> Result<Plan, Diagnostic> {
         super::check_passes_suffice(outline)?;
         match (outline.model.column_parts_max, outline.devices) {
-            (0, _) => Err("model: vertical learning cuts a model of dense layers alone, which \
-                ends in one; use \"linear\" or \"mlp\""
-                .to_owned()),
-            (most, devices) if most < devices => Err(format!(
-                "model: each of the {devices} devices needs a feature and a unit of every hidden \
-                 layer, and there are enough for {most}; use fewer devices, or wider layers"
+            (0, _) => Err(diagnostic!(
+                "model" => "vertical learning cuts a model of dense layers alone, which ends in \
+                 one"; "use \"linear\" or \"mlp\""
+            )),
+            (most, devices) if most < devices => Err(diagnostic!(
+                "model" => "each of the {devices} devices needs a feature and a unit of every \
+                 hidden layer, and there are enough for {most}";
+                "use fewer devices, or wider layers"
             )),
             _ => Ok(Plan::default()
                 .with_server(Server::WithoutData)

@@ -12,6 +12,7 @@
 //! exchange. At an encounter both sides train and offer.
 
 use device_api::{Context, Device, DeviceId, Encounter, Model, Outline, Plan, Presence};
+use diagnostic::Diagnostic;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -72,7 +73,7 @@ impl Device for AdPsgd {
     type Settings = Settings;
     type Message = Message;
 
-    fn plan(settings: &Settings, outline: &Outline) -> Result<Plan, String> {
+    fn try_plan(settings: &Settings, outline: &Outline) -> Result<Plan, Diagnostic> {
         crate::refuse_compression_momentum(outline)?;
         settings.pace.plan(outline)
     }

@@ -13,6 +13,7 @@
 use std::collections::BTreeMap;
 
 use device_api::{Context, Device, DeviceId, Model, Outline, Plan, Presence};
+use diagnostic::{Diagnostic, diagnostic};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -109,12 +110,13 @@ impl Device for DPsgd {
     type Settings = Settings;
     type Message = Share;
 
-    fn plan(settings: &Settings, outline: &Outline) -> Result<Plan, String> {
+    fn try_plan(settings: &Settings, outline: &Outline) -> Result<Plan, Diagnostic> {
         crate::refuse_compression_momentum(outline)?;
         if outline.trace_end.is_some() && settings.pace.period_seconds.is_none() {
-            return Err("algorithm.period_seconds: on a trace, lock step needs a clock; say how \
-                often devices average with whoever is near, as in \"period_seconds\": 60"
-                .to_owned());
+            return Err(diagnostic!(
+                "algorithm.period_seconds" => "on a trace, lock step needs a clock";
+                "say how often devices average with whoever is near, as in \"period_seconds\": 60"
+            ));
         }
         settings.pace.plan(outline)
     }

@@ -14,6 +14,7 @@
 use std::collections::BTreeMap;
 
 use device_api::{Context, Device, DeviceId, Encounter, KeptState, Model, Outline, Plan, Tensor};
+use diagnostic::Diagnostic;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, Serializer};
 
@@ -112,7 +113,7 @@ impl Device for DecentralizedFedAvg {
     type Settings = Settings;
     type Message = Message;
 
-    fn plan(settings: &Settings, outline: &Outline) -> Result<Plan, String> {
+    fn try_plan(settings: &Settings, outline: &Outline) -> Result<Plan, Diagnostic> {
         Ok(settings.pace.plan(outline)?.with_optimizer_state(KeptState::Reset))
     }
 

@@ -9,6 +9,7 @@
 //! gossip learning, it is merged with the device's current model.
 
 use device_api::{Context, Device, DeviceId, Encounter, Model, Outline, Plan};
+use diagnostic::{Diagnostic, diagnostic};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -92,13 +93,14 @@ impl Device for Gossip {
     type Settings = Settings;
     type Message = Message;
 
-    fn plan(settings: &Settings, outline: &Outline) -> Result<Plan, String> {
+    fn try_plan(settings: &Settings, outline: &Outline) -> Result<Plan, Diagnostic> {
         crate::refuse_compression_momentum(outline)?;
         let plan = settings.pace.plan(outline)?;
         if settings.mode.is_some() && !settings.pace.is_periodic() {
-            return Err("algorithm.mode: at an encounter both sides send; remove it, or set \
-                algorithm.period_seconds"
-                .to_owned());
+            return Err(diagnostic!(
+                "algorithm.mode" => "at an encounter both sides send";
+                "remove it, or set algorithm.period_seconds"
+            ));
         }
         Ok(plan)
     }

@@ -17,6 +17,7 @@
 use std::collections::BTreeMap;
 
 use device_api::{Context, Device, DeviceId, Model, Outline, Plan, Presence, Time};
+use diagnostic::{Diagnostic, diagnostic};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -216,14 +217,13 @@ impl Device for GossipRing {
     type Settings = Settings;
     type Message = Message;
 
-    fn plan(settings: &Settings, outline: &Outline) -> Result<Plan, String> {
+    fn try_plan(settings: &Settings, outline: &Outline) -> Result<Plan, Diagnostic> {
         crate::refuse_compression_momentum(outline)?;
         if !outline.links_last {
-            return Err(
-                "algorithm.kind: gossip-ring hands the turn along a static topology; give \
-                a topology that is not redrawn, or use \"ad-psgd\""
-                    .to_owned(),
-            );
+            return Err(diagnostic!(
+                "algorithm.kind" => "gossip-ring hands the turn along a static topology";
+                "give a topology that is not redrawn, or use \"ad-psgd\""
+            ));
         }
         Ok(Plan::default().with_rounds(settings.rounds))
     }

@@ -5,6 +5,7 @@
 //! ```
 
 use device_api::{Context, Device, Encounter, Model, Outline, Plan};
+use diagnostic::Diagnostic;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -46,7 +47,7 @@ impl Device for Local {
     type Settings = Settings;
     type Message = ();
 
-    fn plan(settings: &Settings, outline: &Outline) -> Result<Plan, String> {
+    fn try_plan(settings: &Settings, outline: &Outline) -> Result<Plan, Diagnostic> {
         settings.pace.plan(outline)
     }
 

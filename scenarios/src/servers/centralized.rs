@@ -5,6 +5,7 @@
 //! ```
 
 use device_api::{Context, Device, Model, Outline, Plan, Server, Time};
+use diagnostic::Diagnostic;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -33,7 +34,7 @@ impl Device for Centralized {
     type Settings = Settings;
     type Message = ();
 
-    fn plan(settings: &Settings, outline: &Outline) -> Result<Plan, String> {
+    fn try_plan(settings: &Settings, outline: &Outline) -> Result<Plan, Diagnostic> {
         super::refuse_own_starts(outline)?;
         let plan = Plan::default().with_server(Server::WithAllData).with_rounds(settings.rounds);
         Ok(plan.with_group_keys(&[]))

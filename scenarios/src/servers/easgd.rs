@@ -11,6 +11,7 @@
 //! a gradient from before it; here the exchange comes between two steps.
 
 use device_api::{Context, Device, DeviceId, Model, Outline, Plan, Server, Tensor};
+use diagnostic::Diagnostic;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -80,7 +81,7 @@ impl Device for Easgd {
     type Settings = Settings;
     type Message = Message;
 
-    fn plan(settings: &Settings, outline: &Outline) -> Result<Plan, String> {
+    fn try_plan(settings: &Settings, outline: &Outline) -> Result<Plan, Diagnostic> {
         crate::refuse_compression_momentum(outline)?;
         let plan = Plan::default().with_server(Server::WithoutData).with_rounds(settings.rounds);
         Ok(plan.with_group_keys(&["training"]))

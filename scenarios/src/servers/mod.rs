@@ -6,6 +6,7 @@ pub mod fedavg;
 pub mod parameter_server;
 
 use device_api::Outline;
+use diagnostic::{Diagnostic, diagnostic};
 
 use crate::Registry;
 
@@ -18,11 +19,12 @@ pub(crate) fn register<R: Registry>(registry: R) -> R {
 }
 
 /// For an algorithm in which only the server's start is ever used.
-fn refuse_own_starts(outline: &Outline) -> Result<(), String> {
+fn refuse_own_starts(outline: &Outline) -> Result<(), Diagnostic> {
     if outline.starts_differ {
-        return Err("initial_weights.independent: in this algorithm all training starts from the \
-            server's model; remove it"
-            .to_owned());
+        return Err(diagnostic!(
+            "initial_weights.independent" => "in this algorithm all training starts from the \
+             server's model"; "remove it"
+        ));
     }
     Ok(())
 }

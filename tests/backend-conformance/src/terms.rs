@@ -106,7 +106,7 @@ pub(crate) fn given_gradient(subject: &Subject) -> Checked {
 pub(crate) fn unfrozen(subject: &Subject) -> Checked {
     let model = read(&[start(subject, subject.backend)?])?.remove(0);
     let plain = one_step(Optimizer::Sgd, Terms::default(), &[&model]);
-    let native = NativeBackend::new(Arc::new(subject.workload.unfrozen())).map_err(|it| it.0)?;
+    let native = NativeBackend::new(Arc::new(subject.workload.unfrozen()))?;
     let expected = results(&native, plain.clone())?.remove(0);
     if close(&results(subject.backend, plain.clone())?[0], &expected).is_ok() {
         return Err("freezing made no difference".into());

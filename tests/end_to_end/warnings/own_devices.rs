@@ -87,7 +87,8 @@ fn among_gossip<M: Serialize + Default + 'static>(members: &[&str]) -> Simulatio
 #[test]
 fn groups_that_cannot_read_each_others_messages_are_refused() {
     let Err(Error::BadInput(refusal)) = among_gossip::<u8>(&["ann"]).run() else { panic!() };
-    assert!(refusal.contains("groups.mine.algorithm") && refusal.contains("types of message"));
+    assert_eq!(refusal.key(), Some("groups.mine.algorithm"));
+    assert!(refusal.to_string().contains("types of message"));
     assert_eq!(among_gossip::<u8>(&["ann", "bob"]).run().unwrap().messages_delivered, 2);
 }
 
@@ -106,5 +107,6 @@ fn a_silent_group_cannot_join_a_server() {
         .set("algorithm", json!({ "kind": "probe", "script": {}, "servers": 1 }))
         .set("groups", json!({ "loners": loners }));
     let Err(Error::BadInput(refusal)) = simulation.run() else { panic!() };
-    assert!(refusal.contains("groups.loners.algorithm") && refusal.contains("types of message"));
+    assert_eq!(refusal.key(), Some("groups.loners.algorithm"));
+    assert!(refusal.to_string().contains("types of message"));
 }

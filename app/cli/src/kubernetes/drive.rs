@@ -50,7 +50,7 @@ pub(super) fn drive(
         Some(run) if run.status == Status::Finished => Ended::untouched(run, Ok(())),
         // Not bad input, which a Job never tries again: the pod before this one may be on its way out.
         Some(run) if run.status == Status::Running => {
-            return Err(Error::Failed(format!(
+            return Err(Error::failed(format!(
                 "run {} is still running in another process",
                 run.id
             )));

@@ -32,7 +32,7 @@ pub(super) fn fetch(folder: &Path, place: &Place, output: Output) -> Result<(), 
 
 /// Leaves only `store`, and says of how many it was made.
 fn merge_shards(folder: &Path, store: &Path) -> Result<usize, Error> {
-    let failed = |error: std::io::Error| Error::Failed(format!("{}: {error}", folder.display()));
+    let failed = |error: std::io::Error| Error::failed(format!("{}: {error}", folder.display()));
     let mut numbered: Vec<(u32, PathBuf)> = Vec::new();
     for entry in fs::read_dir(folder).map_err(failed)? {
         let path = entry.map_err(failed)?.path();

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::value_parser;
 use clusters::kubernetes::{Bundle, Compute, Launch, Size, Started, Volume, Work};
+use diagnostic::{Diagnostic, diagnostic};
 use experiments::{BackendName, Error, Registry};
 use serde_json::{Value, json};
 
@@ -124,9 +125,8 @@ impl LaunchFlags {
         let backend = match (compute.backend, compute.gpus) {
             (BackendName::Auto | BackendName::Wgpu, Some(_)) => BackendName::Wgpu,
             (_, Some(_)) => {
-                return Err(Error::BadInput(
-                    "--gpus: only the wgpu backend uses them; remove --gpus or --backend"
-                        .to_owned(),
+                return Err(Error::bad_input(
+                    "--gpus: only the wgpu backend uses them; remove --gpus or --backend",
                 ));
             }
             (backend, None) => backend,
@@ -159,27 +159,27 @@ impl LaunchFlags {
     }
 }
 
-fn parse_image(text: &str) -> Result<String, String> {
+fn parse_image(text: &str) -> Result<String, Diagnostic> {
     let is_image = !text.is_empty() && text.chars().all(|c| c.is_ascii_graphic());
-    is_image.then(|| text.to_owned()).ok_or_else(|| "give REGISTRY/IMAGE:TAG".to_owned())
+    is_image.then(|| text.to_owned()).ok_or_else(|| diagnostic!("give REGISTRY/IMAGE:TAG"))
 }
 
-pub(super) fn parse_pod_bytes(text: &str) -> Result<u64, String> {
+pub(super) fn parse_pod_bytes(text: &str) -> Result<u64, Diagnostic> {
     let bytes = Some(parse_bytes(text)?).filter(|&bytes| bytes >= POD_BYTES_MIN);
-    bytes.ok_or_else(|| "give at least 64MiB, with its unit, as in 4GiB".to_owned())
+    bytes.ok_or_else(|| diagnostic!("give at least 64MiB, with its unit, as in 4GiB"))
 }
 
-fn parse_pair(text: &str) -> Result<(String, String), String> {
+fn parse_pair(text: &str) -> Result<(String, String), Diagnostic> {
     let pair = text.split_once('=').filter(|(name, _)| !name.is_empty());
     pair.map(|(name, value)| (name.to_owned(), value.to_owned()))
-        .ok_or_else(|| "give a name, = and a value".to_owned())
+        .ok_or_else(|| diagnostic!("give a name, = and a value"))
 }
 
-fn parse_variable(text: &str) -> Result<(String, String), String> {
+fn parse_variable(text: &str) -> Result<(String, String), Diagnostic> {
     match parse_pair(text)? {
-        (name, _) if name == "SWARM_SIM_TOKEN" => Err("the token is drawn for you".to_owned()),
+        (name, _) if name == "SWARM_SIM_TOKEN" => Err(diagnostic!("the token is drawn for you")),
         (name, _) if ["POD_IP", "JOB_COMPLETION_INDEX"].contains(&&*name) => {
-            Err("Kubernetes sets this one".to_owned())
+            Err(diagnostic!("Kubernetes sets this one"))
         }
         pair => Ok(pair),
     }

@@ -44,10 +44,9 @@ pub(super) fn sweep(
     let Arguments { file, launch, .. } = arguments;
     // A claim that its class cannot provide waits in silence, and few default classes can.
     if !arguments.one_node && !launch.names_a_storage_class() {
-        return Err(Error::BadInput(
+        return Err(Error::bad_input(
             "pods on several nodes need a volume that all can write to; give a --storage-class that \
-             offers ReadWriteMany (`kubectl get storageclass` lists the classes), or add --one-node"
-                .to_owned(),
+             offers ReadWriteMany (`kubectl get storageclass` lists the classes), or add --one-node",
         ));
     }
     let source = Source::read(&file.scenario, &file.replacements)?;
@@ -94,12 +93,12 @@ fn cells_as_variants(
         let mut settings = source.settings(registry, &point.choice)?;
         settings.name = Some(experiment.name().to_owned());
         let settings = serde_json::to_value(settings)
-            .map_err(|error| Error::BadInput(format!("the scenario cannot be sent: {error}")))?;
+            .map_err(|error| Error::bad_input(format!("the scenario cannot be sent: {error}")))?;
         let changes = changed_sections(first.get_or_insert_with(|| settings.clone()), &settings);
         if let Some(label) = &point.label
             && variants.insert(label.clone(), changes).is_some()
         {
-            return Err(Error::BadInput(format!(
+            return Err(Error::bad_input(format!(
                 "two of the sweep's rows would be called \"{label}\"; rename a variant"
             )));
         }

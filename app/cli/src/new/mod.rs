@@ -26,7 +26,7 @@ pub(super) fn create(
     built_in: &Path,
     output: Output,
 ) -> Result<(), Error> {
-    let refuse = |problem: &str| Error::BadInput(format!("{}: {problem}", folder.display()));
+    let refuse = |problem: &str| Error::bad_input(format!("{}: {problem}", folder.display()));
     if folder.exists() && !folder.read_dir().is_ok_and(|mut entries| entries.next().is_none()) {
         return Err(refuse("is there already, and is no empty folder; name a new one"));
     }
@@ -35,7 +35,7 @@ pub(super) fn create(
         refuse("cannot be a crate's name; use one of your own that starts with a letter, such as my-gossip")
     })?;
     let source = Source::of_this_program(built_in).ok_or_else(|| {
-        Error::Failed(format!(
+        Error::failed(format!(
             "a new crate needs swarm-sim's source, and {}, where this program was built, is gone; get the \
              source again, and run `cargo install --locked --path .` in it",
             built_in.display()

@@ -45,7 +45,7 @@ pub(super) fn submit(
     if let Some(option) =
         arguments.options.iter().find(|it| it.starts_with("--array") || it.starts_with("-a"))
     {
-        return Err(Error::BadInput(format!("--sbatch {option}: --array sets this; remove it")));
+        return Err(Error::bad_input(format!("--sbatch {option}: --array sets this; remove it")));
     }
     let mut added = Vec::new();
     if let Some(gpus) = arguments.gpus {
@@ -87,7 +87,7 @@ pub(super) fn submit(
     submitted().flat_map(|each| each.warnings.lines()).for_each(output::warn);
     let job = &merging.job;
     if merging.has_failed {
-        return Err(Error::Failed(format!(
+        return Err(Error::failed(format!(
             "job {job} failed; swarm-sim-{job}.log says why, and the same command computes what is missing"
         )));
     }

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use diagnostic::{Diagnostic, diagnostic};
 use encounter_traces::{
     Column, Columns, DecimalMark, DeviceLabel, Generator, TimeUnit, TraceFormat, TraceSettings,
 };
@@ -177,14 +178,15 @@ impl From<GeneratorFlags> for TraceSettings {
     }
 }
 
-fn parse_columns(text: &str) -> Result<Columns, String> {
+fn parse_columns(text: &str) -> Result<Columns, Diagnostic> {
     let mut roles = serde_json::Map::new();
     for part in text.split(',') {
-        let (role, column) = part.split_once('=').ok_or("write each column as ROLE=COLUMN")?;
+        let (role, column) =
+            part.split_once('=').ok_or_else(|| diagnostic!("write each column as ROLE=COLUMN"))?;
         let column = column.trim().parse().map_or(Column::Name(column.into()), Column::Position);
         if roles.insert(role.trim().to_owned(), serde_json::json!(column)).is_some() {
-            return Err(format!("`{role}` is given twice"));
+            return Err(diagnostic!("`{role}` is given twice"));
         }
     }
-    serde_json::from_value(roles.into()).map_err(|error| error.to_string())
+    serde_json::from_value(roles.into()).map_err(Diagnostic::new)
 }

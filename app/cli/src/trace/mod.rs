@@ -57,7 +57,7 @@ pub(super) fn trace(command: Command, output: Output) -> Result<(), Error> {
     let is_piped = file.as_deref() == Some(Path::new("-"));
     if is_piped && output.json {
         let message = "--json and `--output -` both need standard output. Name a file.";
-        return Err(Error::BadInput(message.to_owned()));
+        return Err(Error::bad_input(message));
     }
     destination::check(file.iter().filter(|_| !is_piped), settings.path.as_deref())?;
     let LoadedTrace { trace, mut notes, warning, .. } = settings

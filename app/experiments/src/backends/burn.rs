@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use burn_backends::{BurnBackend, BurnKind};
+use diagnostic::Diagnostic;
 use jobs::Backend;
 use models::Network;
 use models::data::Dataset;
@@ -14,7 +15,7 @@ use crate::Error;
 pub(super) fn open(basis: &Basis, kind: BurnKind) -> Result<Arc<dyn Backend>, Error> {
     let backend =
         BurnBackend::new(Arc::clone(&basis.workload), kind, basis.module.map(|it| &it.on_burn));
-    Ok(Arc::new(backend.map_err(|error| Error::BadInput(error.to_string()))?))
+    Ok(Arc::new(backend.map_err(Error::BadInput)?))
 }
 
 pub(super) fn fit(
@@ -22,11 +23,8 @@ pub(super) fn fit(
     name: &str,
     settings: &mut Value,
     dataset: &Dataset,
-) -> Result<(Network, Option<FittedModule>), String> {
-    let module = modules
-        .on_burn
-        .fit(name, settings, &dataset.shape, dataset.goal.outputs())
-        .map_err(|error| error.to_string())?;
+) -> Result<(Network, Option<FittedModule>), Diagnostic> {
+    let module = modules.on_burn.fit(name, settings, &dataset.shape, dataset.goal.outputs())?;
     settings.clone_from(module.settings());
     let (has_own_loss, lacks_flops) = (module.has_own_loss(), module.lacks_flops());
     Ok((

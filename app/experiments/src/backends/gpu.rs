@@ -25,7 +25,7 @@ pub(super) fn open(basis: &Basis, options: &BackendOptions) -> Result<Arc<dyn Ba
 fn open_for_module(basis: &Basis, options: &BackendOptions) -> Result<Arc<dyn Backend>, Error> {
     if options.no_batching || options.adapters.len() > 1 {
         let problem = "a module runs unbatched on one GPU; remove --no-batching, and give --adapter one number";
-        return Err(Error::BadInput(problem.to_owned()));
+        return Err(Error::bad_input(problem));
     }
     let adapter =
         gpu_backend::choose_adapters(&indices(&options.adapters)?).map_err(explain)?.swap_remove(0);
@@ -60,7 +60,7 @@ fn usable() -> Result<(Vec<AdapterInfo>, bool), Error> {
         Ok(None) => Ok((all, false)),
         Ok(Some(places)) => Ok((places.into_iter().map(|at| all[at].clone()).collect(), true)),
         Err(_) if all.is_empty() => Err(explain(GpuError::NoAdapter)),
-        Err(problem) => Err(Error::BadInput(format!(
+        Err(problem) => Err(Error::bad_input(format!(
             "{problem}. Or use `--backend native`; {}=all offers every adapter, whoever's it is",
             gpus::OVERRIDE_VARIABLE
         ))),
@@ -89,5 +89,5 @@ fn indices(numbers: &[usize]) -> Result<Vec<usize>, Error> {
 }
 
 fn explain(error: GpuError) -> Error {
-    Error::new(!matches!(error, GpuError::OutOfMemory | GpuError::Failed(_)), error)
+    Error::new(!matches!(error, GpuError::OutOfMemory | GpuError::Failed(_)), error.to_string())
 }

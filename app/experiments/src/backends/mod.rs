@@ -10,6 +10,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use device_api::BatchSize;
+use diagnostic::Diagnostic;
 use jobs::Backend;
 use models::data::Dataset;
 use models::{ModelSpec, Network};
@@ -116,14 +117,14 @@ pub fn choose(
             (open(basis, BackendName::Wgpu, options)?, Some(format!("{flag} asks for a GPU")))
         }
         (_, Some(flag)) => {
-            return Err(Error::BadInput(format!(
+            return Err(Error::bad_input(format!(
                 "{flag} applies only to GPUs; remove it, or use --backend wgpu"
             )));
         }
         (BackendName::Auto, None) => automatic(basis, batch_size, options)?,
         (BackendName::Native, None) => {
             let refuse = |cause| {
-                Error::BadInput(format!("--backend native: {cause}; use --backend flex or auto"))
+                Error::bad_input(format!("--backend native: {cause}; use --backend flex or auto"))
             };
             (native(basis).map_err(refuse)?, None)
         }
@@ -151,7 +152,7 @@ fn automatic(
     }
     match native(basis) {
         Ok(native) => Ok((native, None)),
-        Err(cause) => Ok((open(basis, BackendName::Flex, options)?, Some(cause))),
+        Err(cause) => Ok((open(basis, BackendName::Flex, options)?, Some(cause.into()))),
     }
 }
 
@@ -169,7 +170,7 @@ fn open(
         BackendName::Ndarray => burn::open(basis, burn_backends::BurnKind::Ndarray),
         #[cfg(feature = "wgpu")]
         BackendName::Wgpu => gpu::open(basis, options),
-        _ => Err(Error::BadInput(not_built_in(name))),
+        _ => Err(Error::bad_input(not_built_in(name))),
     }
 }
 
@@ -178,14 +179,14 @@ fn open(
 pub fn adapters(wanted: Option<&[usize]>) -> Result<Vec<(String, Value)>, Error> {
     cfg_select! {
         feature = "wgpu" => wanted.map_or(Ok(()), gpu::check_adapters).and_then(|()| gpu::adapters()),
-        _ => Err(Error::BadInput(not_built_in(BackendName::Wgpu))),
+        _ => Err(Error::bad_input(not_built_in(BackendName::Wgpu))),
     }
 }
 
 /// The error says why `native` cannot run this model.
-fn native(basis: &Basis) -> Result<Arc<dyn Backend>, String> {
+fn native(basis: &Basis) -> Result<Arc<dyn Backend>, Diagnostic> {
     let backend = NativeBackend::new(Arc::clone(&basis.workload));
-    backend.map(|backend| Arc::new(backend) as _).map_err(|cause| cause.to_string())
+    backend.map(|backend| Arc::new(backend) as _)
 }
 
 fn step_flops(basis: &Basis, batch_size: BatchSize) -> u64 {
@@ -201,15 +202,15 @@ pub fn network(
     modules: &Modules,
     spec: &mut ModelSpec,
     dataset: &Dataset,
-) -> Result<(Network, Option<FittedModule>), String> {
+) -> Result<(Network, Option<FittedModule>), Diagnostic> {
     if let ModelSpec::Module { name, settings } = spec {
         return cfg_select! {
             feature = "flex" => burn::fit(modules, name, settings, dataset),
-            _ => Err(format!("model.kind: a module runs on burn, and {}", not_built_in(BackendName::Flex))),
+            _ => Err(diagnostic::diagnostic!("model.kind" => "a module runs on burn, and {}", not_built_in(BackendName::Flex))),
         };
     }
     let network = Network::new(spec, &dataset.shape, dataset.goal.outputs());
-    network.map(|network| (network, None)).map_err(|error| error.to_string())
+    network.map(|network| (network, None))
 }
 
 /// The exact remedy for a backend that was left out of this build.

@@ -48,7 +48,7 @@ impl FigureOptions {
         } else {
             return Ok(());
         };
-        Err(Error::BadInput(problem))
+        Err(Error::bad_input(problem))
     }
 }
 
@@ -79,9 +79,7 @@ impl Against {
 impl FigureOptions {
     pub fn check(&self) -> Result<(), Error> {
         if self.log_y && self.y_range.is_some_and(|[low, _]| low <= 0.0) {
-            return Err(Error::BadInput(
-                "--y-range: with --log-y it must start above 0".to_owned(),
-            ));
+            return Err(Error::bad_input("--y-range: with --log-y it must start above 0"));
         }
         Ok(())
     }
@@ -96,7 +94,7 @@ impl Comparison {
         if ends().next().is_none() {
             let problem =
                 "none of these runs has been scored, so there is no figure; ask for .csv or .md";
-            return Err(Error::BadInput(problem.to_owned()));
+            return Err(Error::bad_input(problem));
         }
         let advances = |axis: &Against| ends().all(|end| axis.of(end).is_some_and(|x| x > 0.0));
         let usual = [Against::Time, Against::Rounds, Against::Encounters, Against::Steps];
@@ -134,7 +132,7 @@ impl Comparison {
         let curve = |member: &Member| {
             let place = |reading: &Reading| Some([against.of(reading)? / unit.size, reading.score]);
             member.readings.iter().map(place).collect::<Option<Vec<_>>>().ok_or_else(|| {
-                Error::BadInput(format!(
+                Error::bad_input(format!(
                     "--against rounds: run {} ({}) counts none; choose time, encounters, bytes or steps",
                     member.run.id, line.label
                 ))

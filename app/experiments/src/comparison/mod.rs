@@ -114,10 +114,10 @@ pub fn choose_metric<'a>(
     let metric = wanted.unwrap_or(headline(available));
     if !available.is_empty() && !available.contains(&metric) {
         let names = available.join(", ");
-        return Err(Error::BadInput(format!("--metric {metric}: these runs have only {names}")));
+        return Err(Error::bad_input(format!("--metric {metric}: these runs have only {names}")));
     }
     if let Some(target) = target.filter(|&target| is_share(metric) && target > 1.0) {
-        return Err(Error::BadInput(format!(
+        return Err(Error::bad_input(format!(
             "--target {target}: {metric} is at most 1; write 97% as 0.97"
         )));
     }

@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use device_api::engine::{Algorithm, catch_panic};
 use device_api::{Outline, Plan};
+use diagnostic::{Diagnostic, diagnostic};
 use serde_json::{Map, Value};
 use settings_file::Document;
 use sim_core::Fleet;
@@ -25,26 +26,26 @@ pub(super) fn build(
     let algorithm = build(document, key, settings.into())?;
     section.insert("kind".to_owned(), kind);
     if let Value::Object(resolved) =
-        algorithm.settings().map_err(|error| document.error(key, error))?
+        algorithm.settings().map_err(|error| document.error(key, error.to_string()))?
     {
         section.extend(resolved);
     }
     Ok(algorithm.into())
 }
 
-/// `at_key` makes the error of a message that begins with the key at fault.
+/// `at_key` places the plan's refusal in the scenario.
 pub(super) fn plan(
     algorithm: &dyn Algorithm,
     outline: &Outline,
-    at_key: impl FnOnce(String) -> Error,
+    at_key: impl FnOnce(Diagnostic) -> Error,
 ) -> Result<Plan, Error> {
     catch_panic(|| algorithm.plan(outline))
-        .map_err(|panic| Error::Failed(format!("the algorithm's plan: {panic}")))?
+        .map_err(|panic| Error::failed(format!("the algorithm's plan: {panic}")))?
         .map_err(at_key)
 }
 
-/// Refuses devices that could not read each other's messages. The message begins with a key.
-pub(super) fn check_understanding(fleet: &Fleet, plan: Plan) -> Result<(), String> {
+/// Refuses devices that could not read each other's messages.
+pub(super) fn check_understanding(fleet: &Fleet, plan: Plan) -> Result<(), Diagnostic> {
     let in_use: BTreeSet<_> = fleet.group_of.iter().map(|&group| usize::from(group)).collect();
     let mut talkers: Vec<_> = in_use.into_iter().map(|group| &fleet.groups[group]).collect();
     // Peers go on without a silent device, but a server keeps asking it.
@@ -61,33 +62,41 @@ pub(super) fn check_understanding(fleet: &Fleet, plan: Plan) -> Result<(), Strin
         Some(name) if is_own(&first.algorithm) => format!("groups.{name}.algorithm"),
         _ => "the scenario's algorithm".to_owned(),
     };
-    Err(format!(
-        "groups.{}.algorithm: its devices and those of {others} have different types of message, \
-         and could not read each other's; use algorithms with the same `Message`",
-        stranger.name.as_deref().unwrap_or_default()
+    let name = stranger.name.as_deref().unwrap_or_default();
+    Err(diagnostic!(
+        "groups.{name}.algorithm" => "its devices and those of {others} have different types of \
+         message, and could not read each other's"; "use algorithms with the same `Message`"
     ))
 }
 
 /// Says why a group with the plan `own` cannot take part in a run with the plan `run`.
-pub(super) fn check_fit(own: Plan, run: Plan) -> Result<(), String> {
+pub(super) fn check_fit(own: Plan, run: Plan) -> Result<(), Diagnostic> {
     let rounds = |plan: Plan| plan.rounds.map_or("no".to_owned(), |rounds| rounds.to_string());
     if own.server.is_some() && (own.server, own.servers()) != (run.server, run.servers()) {
-        Err("it needs other servers than the scenario's algorithm has; only that one brings servers"
-            .to_owned())
+        Err(diagnostic!(
+            "it needs other servers than the scenario's algorithm has; only that one brings servers"
+        ))
     } else if own.rounds != run.rounds {
         let (own, run) = (rounds(own), rounds(run));
-        Err(format!("it counts {own} rounds, and the scenario's algorithm {run}; make them agree"))
+        Err(diagnostic!(
+            "it counts {own} rounds, and the scenario's algorithm {run}"; "make them agree"
+        ))
     } else if own.independent_starts && !run.independent_starts {
-        Err("it gives each device its own start, and the scenario's algorithm does not; \
-            swap the two"
-            .to_owned())
+        Err(diagnostic!(
+            "it gives each device its own start, and the scenario's algorithm does not";
+            "swap the two"
+        ))
     } else {
         Ok(())
     }
 }
 
 /// Refuses the first key, beyond `allowed`, in which a group's sections differ from the scenario's.
-pub(super) fn check_group_keys(own: &Value, rest: &Value, allowed: &[&str]) -> Result<(), String> {
+pub(super) fn check_group_keys(
+    own: &Value,
+    rest: &Value,
+    allowed: &[&str],
+) -> Result<(), Diagnostic> {
     for section in ["algorithm", "training"].into_iter().filter(|whole| !allowed.contains(whole)) {
         let (own, rest) = (&own[section], &rest[section]);
         for key in [own, rest].into_iter().filter_map(Value::as_object).flat_map(Map::keys) {
@@ -97,9 +106,9 @@ pub(super) fn check_group_keys(own: &Value, rest: &Value, allowed: &[&str]) -> R
                     [] => "remove it".to_owned(),
                     _ => format!("it can differ only in {}", allowed.join(", ")),
                 };
-                return Err(format!(
-                    "{path}: is the server's in this algorithm, so a group must have the \
-                    scenario's; {remedy}"
+                return Err(diagnostic!(
+                    "{path}" => "is the server's in this algorithm, so a group must have the \
+                     scenario's"; "{remedy}"
                 ));
             }
         }

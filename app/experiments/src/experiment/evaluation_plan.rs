@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use datasets::DataSettings;
 use device_api::{DeviceId, Loss, Metric, Plan};
+use diagnostic::{Diagnostic, diagnostic};
 use jobs::{SampleSet, Split};
 use keyed_random::Random;
 use models::data::Targets;
@@ -16,14 +17,12 @@ use sim_core::{Cadence, Contacts, EvaluationPlan};
 use super::LoadedInputs;
 use crate::scenario::{Scenario, Scored};
 
-/// # Errors
-/// A message that begins with the key at fault.
 pub(super) fn prepare(
     scenario: &Scenario,
     cadence: Cadence,
     plan: Plan,
     loaded_inputs: &mut LoadedInputs,
-) -> Result<EvaluationPlan, String> {
+) -> Result<EvaluationPlan, Diagnostic> {
     check_cadence(cadence, plan, &loaded_inputs.contacts)?;
     check_target(scenario, cadence, loaded_inputs)?;
     let (settings, devices) = (&scenario.evaluation, loaded_inputs.contacts.devices() as u32);
@@ -32,18 +31,18 @@ pub(super) fn prepare(
         && !loaded_inputs.is_data_drawn
         && !draws_samples
     {
-        return Err(
-            "data.seed: this data set comes with its splits, so nothing is drawn; remove it"
-                .to_owned(),
-        );
+        return Err(diagnostic!(
+            "data.seed" => "this data set comes with its splits, so nothing is drawn"; "remove it"
+        ));
     }
     let server = plan.server.map(|_| DeviceId(devices));
     let has_own_sets = settings.on == Scored::HeldOut || goal_labels(loaded_inputs).is_some();
     let scored = match server {
         Some(_) if !has_own_sets && settings.devices.is_some() => {
-            return Err("evaluation.devices: the server's model is scored, on the same samples \
-                for every device; remove it"
-                .to_owned());
+            return Err(diagnostic!(
+                "evaluation.devices" => "the server's model is scored, on the same samples for \
+                 every device"; "remove it"
+            ));
         }
         Some(server) if !has_own_sets => vec![server.0],
         _ => {
@@ -66,7 +65,7 @@ pub(super) fn prepare(
     evaluation_plan.sample_sets = sets.sets;
     if evaluation_plan.candidates.is_empty() {
         let problem = "none of the chosen devices has a sample to be scored on";
-        return Err(format!("evaluation: {problem}; choose more devices or samples"));
+        return Err(diagnostic!("evaluation" => "{problem}"; "choose more devices or samples"));
     }
     if let left_out @ 1.. = scored.len() - evaluation_plan.candidates.len() {
         let warning = format!(
@@ -116,32 +115,33 @@ fn goal_labels(loaded_inputs: &LoadedInputs) -> Option<u32> {
     (1..loaded_inputs.labels().len()).contains(&count).then_some(count as u32)
 }
 
-fn check_cadence(cadence: Cadence, plan: Plan, contacts: &Contacts) -> Result<(), String> {
-    let problem = match (cadence, plan.rounds, contacts.trace_end()) {
-        (Cadence::Rounds(_), None, _) => {
-            "every_rounds: this algorithm counts no rounds here; use every_seconds or every_encounters"
-        }
+fn check_cadence(cadence: Cadence, plan: Plan, contacts: &Contacts) -> Result<(), Diagnostic> {
+    let (key, problem) = match (cadence, plan.rounds, contacts.trace_end()) {
+        (Cadence::Rounds(_), None, _) => (
+            "every_rounds",
+            "this algorithm counts no rounds here; use every_seconds or every_encounters",
+        ),
         (Cadence::Encounters(_), _, None) => {
-            "every_encounters: a topology has no encounters; use every_rounds or every_seconds"
+            ("every_encounters", "a topology has no encounters; use every_rounds or every_seconds")
         }
         _ => return Ok(()),
     };
-    Err(format!("evaluation.{problem}"))
+    Err(Diagnostic::from(problem).at_key(key).within("evaluation"))
 }
 
 fn check_target(
     scenario: &Scenario,
     cadence: Cadence,
     loaded_inputs: &LoadedInputs,
-) -> Result<(), String> {
+) -> Result<(), Diagnostic> {
     match scenario.stop.and_then(|stop| stop.score) {
-        Some(_) if cadence == Cadence::AtEnd => {
-            Err("stop.score: is checked at evaluations, and there \
-            is none before the end; set evaluation.every_rounds, every_seconds or every_encounters"
-                .to_owned())
-        }
-        Some(score) if score > 1.0 && loaded_inputs.has_labels() => Err(format!(
-            "stop.score: an accuracy is at most 1, so {score} is never reached; write 97% as 0.97"
+        Some(_) if cadence == Cadence::AtEnd => Err(diagnostic!(
+            "stop.score" => "is checked at evaluations, and there is none before the end";
+            "set evaluation.every_rounds, every_seconds or every_encounters"
+        )),
+        Some(score) if score > 1.0 && loaded_inputs.has_labels() => Err(diagnostic!(
+            "stop.score" => "an accuracy is at most 1, so {score} is never reached";
+            "write 97% as 0.97"
         )),
         _ => Ok(()),
     }
@@ -182,7 +182,7 @@ struct Sets<'a> {
 }
 
 impl<'a> Sets<'a> {
-    fn new(scenario: &'a Scenario, loaded_inputs: &'a LoadedInputs) -> Result<Self, String> {
+    fn new(scenario: &'a Scenario, loaded_inputs: &'a LoadedInputs) -> Result<Self, Diagnostic> {
         let (workload, seed) = (&*loaded_inputs.workload, loaded_inputs.data_seed);
         let (split, remedy) = match scenario.evaluation.on {
             Scored::Test => (Some(Split::Test), "data.test_fraction"),
@@ -191,15 +191,15 @@ impl<'a> Sets<'a> {
         };
         let has_labels = workload.dataset().train.labels().is_some();
         if scenario.evaluation.samples_per_label.is_some() && !has_labels {
-            return Err(
-                "evaluation.samples_per_label: a regression has no labels; use samples".to_owned()
-            );
+            return Err(diagnostic!(
+                "evaluation.samples_per_label" => "a regression has no labels"; "use samples"
+            ));
         }
         let held_out = workload.partition().held_out.all().len();
         let count = split.map_or(held_out, |split| workload.dataset().split(split).count);
         if count == 0 {
-            return Err(format!(
-                "evaluation.on: there are no such samples to score on; set or raise {remedy}"
+            return Err(diagnostic!(
+                "evaluation.on" => "there are no such samples to score on"; "set or raise {remedy}"
             ));
         }
         let mut sets = Self {

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use diagnostic::Diagnostic;
 use run_store::Input;
 use serde::Serialize;
 
@@ -26,7 +27,7 @@ pub(super) struct Loaded<T> {
     pub inputs: Vec<Input>,
     pub notes: Vec<String>,
     pub warnings: Vec<String>,
-    pub questions: Vec<String>,
+    pub questions: Vec<Diagnostic>,
     /// Whether another seed would have given something else.
     pub is_drawn: bool,
     /// Roughly what it takes in memory.
@@ -58,7 +59,7 @@ impl<T> Kept<T> {
         load: impl FnOnce() -> Result<Loaded<T>, Error>,
     ) -> Result<&Loaded<T>, Error> {
         let settings = serde_json::to_string(settings).map_err(|error| {
-            Error::BadInput(format!("the scenario cannot be recorded: {error}"))
+            Error::bad_input(format!("the scenario cannot be recorded: {error}"))
         })?;
         let serves = |entry: &Entry<T>| {
             entry.settings == settings && (entry.seed == seed || !entry.loaded.is_drawn)

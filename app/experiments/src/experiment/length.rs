@@ -4,6 +4,7 @@
 //! is refused. The engine finds the rest as it goes.
 
 use device_api::{DeviceId, Plan, Time};
+use diagnostic::{Diagnostic, diagnostic};
 use sim_core::{Availability, Cadence, Contacts, EvaluationPlan, Fleet, Stop};
 
 /// The most rounds, scores or changes of presence, each over all devices.
@@ -20,15 +21,13 @@ pub(super) struct Length<'a> {
 }
 
 impl Length<'_> {
-    /// # Errors
-    /// A message that begins with the key at fault.
-    pub fn check(&self) -> Result<(), String> {
+    pub fn check(&self) -> Result<(), Diagnostic> {
         self.check_rounds()?;
         self.check_evaluations()?;
         self.check_churn()
     }
 
-    fn check_rounds(&self) -> Result<(), String> {
+    fn check_rounds(&self) -> Result<(), Diagnostic> {
         // A server counts the rounds for all.
         let counters = if self.plan.server.is_some() { 1 } else { self.contacts.devices() };
         let rounds = self.rounds();
@@ -43,12 +42,13 @@ impl Length<'_> {
         };
         let each =
             if counters > 1 { format!(" on each of {counters} devices") } else { String::new() };
-        Err(format!(
-            "algorithm.{key}: makes {rounds} rounds{each}, and a run may have {TICKS_MAX} in all; {remedy}"
+        Err(diagnostic!(
+            "algorithm.{key}" => "makes {rounds} rounds{each}, and a run may have {TICKS_MAX} in \
+             all"; "{remedy}"
         ))
     }
 
-    fn check_evaluations(&self) -> Result<(), String> {
+    fn check_evaluations(&self) -> Result<(), Diagnostic> {
         let (key, evaluations) = match self.evaluation_plan.cadence {
             Cadence::Rounds(every) => ("every_rounds", self.rounds() / every),
             Cadence::Encounters(every) => {
@@ -62,20 +62,21 @@ impl Length<'_> {
         let (most, scored) =
             (u64::from(EvaluationPlan::EVALUATIONS_MAX) - 2, self.evaluation_plan.candidates.len());
         if evaluations > most {
-            return Err(format!(
-                "evaluation.{key}: makes {evaluations} evaluations or more, and a run may have {most}; raise it"
+            return Err(diagnostic!(
+                "evaluation.{key}" => "makes {evaluations} evaluations or more, and a run may have \
+                 {most}"; "raise it"
             ));
         }
         if evaluations as f64 * scored as f64 > TICKS_MAX {
-            return Err(format!(
-                "evaluation.{key}: makes {evaluations} evaluations of {scored} devices, and a run may \
-                 have {TICKS_MAX} scores; raise it, or set evaluation.devices"
+            return Err(diagnostic!(
+                "evaluation.{key}" => "makes {evaluations} evaluations of {scored} devices, and a \
+                 run may have {TICKS_MAX} scores"; "raise it, or set evaluation.devices"
             ));
         }
         Ok(())
     }
 
-    fn check_churn(&self) -> Result<(), String> {
+    fn check_churn(&self) -> Result<(), Diagnostic> {
         let mut sizes = vec![0_u32; self.fleet.groups.len()];
         self.fleet.group_of.iter().for_each(|&group| sizes[usize::from(group)] += 1);
         let cycle = |group: &sim_core::Group| match group.availability {
@@ -91,9 +92,9 @@ impl Length<'_> {
                 let is_own = cycle(group) != cycle(&self.fleet.groups[0]);
                 let name = group.name.as_ref().filter(|_| is_own);
                 let section = name.map(|name| format!("groups.{name}.")).unwrap_or_default();
-                return Err(format!(
-                    "{section}churn: turns devices on and off about {changes:.0} times, and a run may \
-                     have {TICKS_MAX}; raise on_seconds or off_seconds"
+                return Err(diagnostic!(
+                    "{section}churn" => "turns devices on and off about {changes:.0} times, and a \
+                     run may have {TICKS_MAX}"; "raise on_seconds or off_seconds"
                 ));
             }
         }

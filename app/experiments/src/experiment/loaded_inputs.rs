@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use datasets::{DataError, DataSettings, LoadedData};
 use device_api::{DeviceId, Loss};
+use diagnostic::{Diagnostic, diagnostic};
 use encounter_traces::{Trace, TraceError};
 use models::data::{Features, Goal, Targets};
 use native::{Functions, Workload};
@@ -43,7 +44,7 @@ pub struct LoadedInputs {
     pub notes: Vec<String>,
     pub warnings: Vec<String>,
     /// What the user must settle before a run starts. Each begins with the key at fault.
-    pub questions: Vec<String>,
+    pub questions: Vec<Diagnostic>,
 }
 
 impl LoadedInputs {
@@ -63,7 +64,7 @@ impl LoadedInputs {
         scenario: &mut Scenario,
         cache: &mut InputCache,
     ) -> Result<Self, Error> {
-        let at_key = |message: String| Error::from(document.locate(&message));
+        let at_key = |fault| Error::from(document.locate(fault));
         let server = scenario.server.as_ref().and_then(|server| server.device.as_ref());
         let settings = (&scenario.trace, &scenario.topology, server);
         let load = || load_contacts(document, scenario, cache.own_trace.take());
@@ -89,7 +90,7 @@ impl LoadedInputs {
         if scenario.partition.seed().is_some() && !is_seed_used {
             let problem =
                 "this partition draws nothing; remove it, or for the test split set data.seed";
-            questions.push(format!("partition.seed: {problem}"));
+            questions.push(Diagnostic::from(problem).at_key(diagnostic!("partition.seed")));
         }
 
         let dataset = Arc::clone(&data.value.dataset);
@@ -102,17 +103,17 @@ impl LoadedInputs {
         memory_limit::check(network.len(), MODEL_COPIES_MIN * size_of::<f32>()).map_err(
             |shortage| {
                 let weights = network.len();
-                at_key(format!(
-                    "model: training its {weights} weights needs {shortage}; make it smaller"
+                at_key(diagnostic!(
+                    "model" => "training its {weights} weights needs {shortage}"; "make it smaller"
                 ))
             },
         )?;
         let (loss, partition) = (training.loss.unwrap_or(Loss::Mse), Arc::new(divided.partition));
         if module.as_ref().is_some_and(|module| module.has_own_loss) {
             if names_a_loss {
-                return Err(at_key(
-                    "training.loss: the module brings its own; remove it".to_owned(),
-                ));
+                return Err(at_key(diagnostic!(
+                    "training.loss" => "the module brings its own"; "remove it"
+                )));
             }
             training.loss = None;
         }
@@ -126,7 +127,7 @@ impl LoadedInputs {
         );
         Ok(Self {
             contacts: Arc::clone(&contacts.value),
-            workload: Arc::new(workload.map_err(|error| at_key(error.to_string()))?),
+            workload: Arc::new(workload.map_err(at_key)?),
             module,
             functions: registry.functions.clone(),
             train_ids: data.value.sample_ids.train.clone(),
@@ -167,7 +168,7 @@ fn check_devices(document: &Document, scenario: &Scenario, devices: usize) -> Re
 
 fn data_error(document: &Document, error: DataError) -> Error {
     match error {
-        DataError::Setting { .. } => document.locate(&error.to_string()).into(),
+        DataError::Setting(fault) => document.locate(fault).into(),
         _ => Error::new(error.is_bad_input(), error),
     }
 }
@@ -207,11 +208,11 @@ fn load_contacts(
     own: Option<Trace>,
 ) -> Result<Loaded<Contacts>, Error> {
     let of_trace = |error: TraceError| match error {
-        TraceError::Setting(_) => document.locate(&error.to_string()).into(),
+        TraceError::Setting(_) => document.locate(error.into()).into(),
         _ => Error::from(error),
     };
     let served = |contacts| {
-        with_server(contacts, scenario).map(Arc::new).map_err(|message| document.locate(&message))
+        with_server(contacts, scenario).map(Arc::new).map_err(|fault| document.locate(fault))
     };
     if let Some(trace) = own {
         let (inputs, notes, warnings, questions) = Default::default();
@@ -264,23 +265,24 @@ fn load_contacts(
 }
 
 /// Makes one of a trace's devices the server, if the scenario says so.
-fn with_server(contacts: Contacts, scenario: &Scenario) -> Result<Contacts, String> {
+fn with_server(contacts: Contacts, scenario: &Scenario) -> Result<Contacts, Diagnostic> {
     let Some(label) = scenario.server.as_ref().and_then(|server| server.device.as_ref()) else {
         return Ok(contacts);
     };
     let (Contacts::Trace(trace), label) = (contacts, label.to_string()) else {
-        return Err("server.device: needs a trace; on a topology the server is always linked to \
-            every device"
-            .to_owned());
+        return Err(diagnostic!(
+            "server.device" => "needs a trace; on a topology the server is always linked to every \
+             device"
+        ));
     };
     match trace.device(&label) {
         Some(_) if trace.devices() == 1 => {
-            Err("server.device: is the trace's only device; use another trace".to_owned())
+            Err(diagnostic!("server.device" => "is the trace's only device"; "use another trace"))
         }
         Some(server) => Ok(Contacts::TraceWithServer(ServedTrace::new(trace, server))),
-        None => Err(format!(
-            "server.device: the trace has no device {label:?}; name one by its label, such as {:?}",
-            trace.label(0)
+        None => Err(diagnostic!(
+            "server.device" => "the trace has no device {label:?}";
+            "name one by its label, such as {:?}", trace.label(0)
         )),
     }
 }
@@ -303,5 +305,5 @@ pub fn fingerprint(path: &Path) -> Result<Input, Error> {
         let sha256 = hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect();
         Ok(Input { path: path.to_string_lossy().into_owned(), bytes, sha256, is_scenario: false })
     };
-    read().map_err(|error| Error::Failed(format!("{}: {error}", path.display())))
+    read().map_err(|error| Error::failed(format!("{}: {error}", path.display())))
 }

@@ -15,6 +15,7 @@ use std::sync::Arc;
 
 use device_api::engine::Catalog;
 use device_api::{DeviceId, Outline, Plan, Server};
+use diagnostic::diagnostic;
 pub use input_cache::InputCache;
 use jobs::{Backend, SampleSet};
 pub use loaded_inputs::{LoadedInputs, fingerprint};
@@ -62,7 +63,7 @@ impl Experiment {
             .get_or_insert_with(|| file.file_stem().unwrap_or_default().to_string_lossy().into());
         let algorithm =
             algorithms::build(registry, document, "algorithm", &mut scenario.algorithm)?;
-        let at_key = |message: String| Error::from(document.locate(&message));
+        let at_key = |fault| Error::from(document.locate(fault));
         let cadence = scenario.evaluation.cadence().map_err(at_key)?;
         let mut loaded_inputs = LoadedInputs::load_with(registry, document, &mut scenario, cache)?;
         // Not in `LoadedInputs`, since a recorded run is rebuilt on the guesses that it was run on.
@@ -98,9 +99,9 @@ impl Experiment {
         let servers = contacts.devices()..contacts.devices() + plan.servers();
         let mut names = servers.map(|server| contacts.label(DeviceId(server as u32)));
         if let Some(name) = names.find(|name| contacts.device(name).is_some()) {
-            return Err(at_key(format!(
-                "algorithm: its server would have the same name as the device {name:?}; rename \
-                that device in its file, or make it the server with server.device"
+            return Err(at_key(diagnostic!(
+                "algorithm" => "its server would have the same name as the device {name:?}";
+                "rename that device in its file, or make it the server with server.device"
             )));
         }
         let assembly =
@@ -148,7 +149,9 @@ impl Experiment {
     pub fn dry(self) -> Result<Self, Error> {
         if self.scenario.stop.is_some_and(|stop| stop.score.is_some()) {
             let remedy = "remove it with --set stop.score=null, or run without --dry-run";
-            return Err(Error::BadInput(format!("stop.score: a dry run scores nothing; {remedy}")));
+            return Err(Error::bad_input(format!(
+                "stop.score: a dry run scores nothing; {remedy}"
+            )));
         }
         Ok(Self { is_dry: true, ..self })
     }
@@ -192,7 +195,7 @@ impl Experiment {
             contacts.device(label).or_else(|| servers.find(|&each| contacts.label(each) == label));
         found.ok_or_else(|| {
             let first = contacts.label(DeviceId(0));
-            Error::BadInput(format!(
+            Error::bad_input(format!(
                 "there is no device {label:?}; name one by its label, such as {first:?}"
             ))
         })
@@ -229,7 +232,7 @@ impl Experiment {
     /// The scenario as it is recorded: it runs again as it stands, from any folder.
     pub fn resolved(&self) -> Result<Value, Error> {
         serde_json::to_value(&self.scenario)
-            .map_err(|error| Error::BadInput(format!("the scenario cannot be recorded: {error}")))
+            .map_err(|error| Error::bad_input(format!("the scenario cannot be recorded: {error}")))
     }
 
     /// The devices and what they hold, servers last.
@@ -310,7 +313,7 @@ fn start(
         let floats = if keras::is_hdf5(&bytes) {
             keras::read(&bytes, network, &loaded_inputs.workload.dataset().shape)
         } else {
-            network.layout().from_safetensors(&bytes).map_err(|error| error.to_string())
+            network.layout().from_safetensors(&bytes)
         };
         weights =
             Some(floats.map_err(|error| at_key(format!("{}: {error}", path.display())))?.into());

@@ -20,7 +20,7 @@ pub fn read_token(file: Option<&Path>) -> Result<Option<Token>, Error> {
         (None, None) => return Ok(None),
     };
     Token::new(&text).map(Some).ok_or_else(|| {
-        Error::BadInput(format!(
+        Error::bad_input(format!(
             "{place}: a token is one word of {} to 1024 ASCII characters; `openssl rand -hex 16` makes one",
             Token::LEN_MIN
         ))

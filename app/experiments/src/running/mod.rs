@@ -148,11 +148,11 @@ fn drive(
         counters: run_pool.disband(&load),
     };
     let explain = |error: RunError| match error {
-        RunError::Diverged(how) => Error::BadInput(format!(
+        RunError::Diverged(how) => Error::bad_input(format!(
             "run {id} cannot be resumed: {how}. Resume it with the program that began it, or run its \
              scenario anew. A device must not depend on the clock, a hash map's order or its own random numbers"
         )),
-        RunError::Store(cause) | RunError::NoWorkers(cause) => Error::Failed(format!(
+        RunError::Store(cause) | RunError::NoWorkers(cause) => Error::failed(format!(
             "{cause}\nOnce that is mended, `swarm-sim resume {id}{flag}` goes on from the last checkpoint."
         )),
         other => other.into(),

@@ -44,14 +44,14 @@ impl Pools {
     pub fn new(options: &ComputeOptions, cancel: Cancel) -> Result<Self, Error> {
         let threads = match options.threads {
             Some(threads) if threads > THREADS_MAX as usize => {
-                return Err(Error::BadInput(format!("threads: give at most {THREADS_MAX}")));
+                return Err(Error::bad_input(format!("threads: give at most {THREADS_MAX}")));
             }
             Some(threads) => NonZeroUsize::new(threads),
             None => Some(std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN)),
         };
         let names_a_gpu =
             !options.backend.adapters.is_empty() || options.backend.gpu_memory_bytes.is_some();
-        let refuse = |problem: &str| Err(Error::BadInput(problem.to_owned()));
+        let refuse = |problem: &str| Err(Error::bad_input(problem));
         let place = match (options.workers.as_ref().map(Workers::resolve).transpose()?, threads) {
             (None, None) => {
                 return refuse("--threads 0 leaves the work to workers; name them with --workers");
@@ -124,7 +124,7 @@ impl Pools {
             Some(run)
                 if options.backend != BackendName::Native && run_pool.hardware != run.hardware =>
             {
-                Err(Error::BadInput(format!(
+                Err(Error::bad_input(format!(
                     "run {} cannot be resumed: it was computed on {}, and {} on {} would round differently; \
                      resume it on such a machine, or run its scenario anew",
                     run.id, run.hardware, run_pool.backend, run_pool.hardware
@@ -147,8 +147,8 @@ impl Pools {
             tracing::warn!("--threads has no effect on a GPU, which one thread feeds");
         }
         if backend.batching().is_some() && self.options.memory_bytes.is_some() {
-            return Err(Error::BadInput(
-                "--memory does not reach a GPU; use --gpu-memory, or --backend native".to_owned(),
+            return Err(Error::bad_input(
+                "--memory does not reach a GPU; use --gpu-memory, or --backend native",
             ));
         }
         Ok(RunPool {
@@ -178,8 +178,8 @@ fn on_workers(
     cancel: &Cancel,
 ) -> Result<RunPool, Error> {
     if options.no_batching && !matches!(options.backend, BackendName::Auto | BackendName::Wgpu) {
-        return Err(Error::BadInput(
-            "--no-batching applies only to GPUs; remove it, or use --backend wgpu".to_owned(),
+        return Err(Error::bad_input(
+            "--no-batching applies only to GPUs; remove it, or use --backend wgpu",
         ));
     }
     // This machine settles `auto`, so that the digest does not depend on which worker answers first.
@@ -202,7 +202,7 @@ fn on_workers(
         ClusterPool::connect(work, cluster.clone(), || cancel.is_cancelled()).map_err(|error| {
             match error {
                 ClusterError::Interrupted => Error::Interrupted,
-                error => Error::new(matches!(error, ClusterError::Refused(_)), error),
+                error => Error::new(matches!(error, ClusterError::Refused(_)), error.to_string()),
             }
         })?;
     let ((backend, hardware), workers) = (pool.backend(), pool.workers());
@@ -222,7 +222,7 @@ fn on_workers(
 fn backend_of(run: &Run, asked: BackendName) -> Result<BackendName, Error> {
     let own = BackendName::named(&run.backend);
     own.filter(|&own| asked == own || asked == BackendName::Auto).ok_or_else(|| {
-        Error::BadInput(format!(
+        Error::bad_input(format!(
             "run {} began on {}, and --backend {asked} would round differently; leave that flag out",
             run.id, run.backend
         ))

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use diagnostic::{Diagnostic, diagnostic};
 use run_store::{Input, Provenance, Run, Status, Store};
 use serde_json::{Value, json};
 use settings_file::Document;
@@ -22,7 +23,7 @@ impl RecordedScenario<'_> {
             let old = document.get(key).and_then(Value::as_str);
             if !old.is_some_and(|old| Path::new(old).is_absolute()) {
                 let problem = "here --set can only say where an input file is now, as in --set trace.path=FILE";
-                return Err(Error::BadInput(format!("--set {key}: {problem}")));
+                return Err(Error::bad_input(format!("--set {key}: {problem}")));
             }
             document.set(replacement)?;
         }
@@ -32,7 +33,7 @@ impl RecordedScenario<'_> {
     pub fn load(&self, registry: &Registry, provenance: &Provenance) -> Result<Experiment, Error> {
         let document = self.document(provenance.scenario.clone())?;
         let mut experiment = Experiment::prepare(registry, &document, Path::new("")).map_err(|error| {
-            Error::BadInput(format!(
+            Error::bad_input(format!(
                 "{error}\nResuming needs the program that began run {}, and the files that it read. If one \
                  has moved, say where to, as in --set data.path=FILE.",
                 self.run.id
@@ -64,10 +65,10 @@ pub fn scenario_as_run(provenance: &Provenance) -> Value {
 
 /// The error names the first of the files read `now` that has changed. Those read `then` may go on
 /// beyond them: the scenario's own file comes last, and the store has all that it said.
-pub fn check_inputs(now: &[Input], then: &[Input]) -> Result<(), String> {
+pub fn check_inputs(now: &[Input], then: &[Input]) -> Result<(), Diagnostic> {
     let changed = now.iter().zip(then).find(|(now, then)| now.sha256 != then.sha256);
     changed.map_or(Ok(()), |(now, then)| {
-        Err(format!("{}: its SHA-256 is no longer {}.", now.path, then.sha256))
+        Err(diagnostic!("{}: its SHA-256 is no longer {}.", now.path, then.sha256))
     })
 }
 
@@ -77,7 +78,7 @@ pub(super) fn check_resumable(
     experiment: &Experiment,
 ) -> Result<(), Error> {
     let refuse =
-        |cause: String| Err(Error::BadInput(format!("run {} cannot be resumed: {cause}", run.id)));
+        |cause: String| Err(Error::bad_input(format!("run {} cannot be resumed: {cause}", run.id)));
     if run.status == Status::Running {
         return refuse("it is still running in another process; stop that first".to_owned());
     }

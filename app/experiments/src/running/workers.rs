@@ -4,6 +4,7 @@ use std::net::{IpAddr, SocketAddr, ToSocketAddrs};
 use std::path::PathBuf;
 use std::time::Duration;
 
+use diagnostic::{Diagnostic, diagnostic};
 use workers::{ClusterOptions, Tls};
 
 use crate::Error;
@@ -43,7 +44,7 @@ impl Workers {
     }
 
     pub(super) fn resolve(&self) -> Result<ClusterOptions, Error> {
-        let refuse = |problem: &str| Error::BadInput(format!("workers: {problem}"));
+        let refuse = |problem: &str| Error::bad_input(format!("workers: {problem}"));
         let faults = [
             (self.names.is_empty(), "name at least one"),
             (self.timeout < TIMEOUT_MIN, "give a timeout of at least 0.5 seconds"),
@@ -69,7 +70,7 @@ impl Workers {
 }
 
 /// Gives `HOST:PORT`, with the default port if there is none.
-pub fn parse_worker(text: &str) -> Result<String, String> {
+pub fn parse_worker(text: &str) -> Result<String, Diagnostic> {
     let text = text.trim();
     let address =
         text.parse().or_else(|_| text.parse::<IpAddr>().map(|ip| (ip, DEFAULT_PORT).into()));
@@ -82,7 +83,7 @@ pub fn parse_worker(text: &str) -> Result<String, String> {
         !host.is_empty() && host.chars().all(|c| c.is_ascii_alphanumeric() || "-._".contains(c));
     let name = (is_host && port > 0).then(|| format!("{host}:{port}"));
     name.ok_or_else(|| {
-        format!("give a host and a port, as in node1:{DEFAULT_PORT} or [::1]:{DEFAULT_PORT}")
+        diagnostic!("give a host and a port, as in node1:{DEFAULT_PORT} or [::1]:{DEFAULT_PORT}")
     })
 }
 

@@ -1,6 +1,7 @@
 //! The scenario's `evaluation` section.
 
 use device_api::Time;
+use diagnostic::{Diagnostic, diagnostic};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sim_core::Cadence;
@@ -55,7 +56,7 @@ pub enum Scored {
 }
 
 impl EvaluationSettings {
-    pub fn cadence(&self) -> Result<Cadence, String> {
+    pub fn cadence(&self) -> Result<Cadence, Diagnostic> {
         let choices = [
             (
                 "every_seconds",
@@ -67,15 +68,15 @@ impl EvaluationSettings {
         ];
         let mut chosen = choices.into_iter().filter_map(|(key, cadence)| Some((key, cadence?)));
         match (chosen.next(), chosen.next()) {
-            (Some((one, _)), Some((other, _))) => Err(format!(
-                "evaluation.{one}: cannot go with {other}; remove one of them (--set evaluation.{other}=null does)"
+            (Some((one, _)), Some((other, _))) => Err(diagnostic!(
+                "evaluation.{one}" => "cannot go with {other}";
+                "remove one of them (--set evaluation.{other}=null does)"
             )),
             (Some((_, cadence)), None) => Ok(cadence),
-            (None, _) if self.only_at_end == Some(false) => {
-                Err("evaluation.only_at_end: false does not say when \
-                else; add every_seconds, every_rounds or every_encounters"
-                    .to_owned())
-            }
+            (None, _) if self.only_at_end == Some(false) => Err(diagnostic!(
+                "evaluation.only_at_end" => "false does not say when else";
+                "add every_seconds, every_rounds or every_encounters"
+            )),
             (None, _) => Ok(Cadence::AtEnd),
         }
     }

@@ -1,9 +1,10 @@
 //! The JSON Schema of a scenario, for one program's algorithms.
 
 use device_api::engine::Algorithm;
+use diagnostic::Diagnostic;
 use schemars::{Schema, SchemaGenerator};
 use serde_json::{Value, json};
-use settings_file::{Document, SettingsError};
+use settings_file::Document;
 
 use super::Scenario;
 
@@ -17,7 +18,7 @@ pub struct Registered {
 }
 
 /// Takes the scenario, and an `algorithm` section's key and content as the schema's checker left it.
-type Build = fn(&Document, &str, Value) -> Result<Box<dyn Algorithm>, SettingsError>;
+type Build = fn(&Document, &str, Value) -> Result<Box<dyn Algorithm>, Diagnostic>;
 
 pub fn schema(algorithms: &[Registered]) -> Value {
     let mut generator = SchemaGenerator::default();

@@ -1,5 +1,7 @@
 //! The points of a sweep: variants × settings × seeds.
 
+use diagnostic::diagnostic;
+
 use crate::loading::{Choice, Source, section_of};
 use crate::{Error, Registry};
 
@@ -39,15 +41,13 @@ impl GridOptions {
         let count =
             sizes.chain([variants.len(), self.seeds as usize]).fold(1, usize::saturating_mul);
         if count > POINTS_MAX {
-            return Err(Error::BadInput(format!(
+            return Err(Error::bad_input(format!(
                 "this makes more than {POINTS_MAX} points, the limit for one sweep; use fewer values or seeds"
             )));
         }
         let listed_seeds = dimensions.extract_if(.., |dimension| dimension.key == "seed").next();
         if listed_seeds.is_some() && self.seeds > 1 {
-            return Err(Error::BadInput(
-                "--vary seed cannot go with --seeds; remove one".to_owned(),
-            ));
+            return Err(Error::bad_input("--vary seed cannot go with --seeds; remove one"));
         }
 
         let mut by_repeat = Vec::new();
@@ -97,7 +97,7 @@ impl GridOptions {
     fn dimensions(&self) -> Result<Vec<Dimension<'_>>, Error> {
         let mut dimensions: Vec<Dimension> = Vec::new();
         for text in &self.varied {
-            let refuse = |problem: &str| Err(Error::BadInput(format!("--vary {text}: {problem}")));
+            let refuse = |problem: &str| Err(Error::bad_input(format!("--vary {text}: {problem}")));
             let Some((key, list)) = text.split_once('=') else {
                 return refuse("the values are missing; write KEY.PATH=A,B");
             };
@@ -159,9 +159,9 @@ fn short_name<'a>(key: &'a str, dimensions: &[Dimension]) -> &'a str {
 
 fn blame(label: &[String], error: Error) -> Error {
     match error {
-        Error::BadInput(text) if !label.is_empty() => {
-            Error::BadInput(format!("{text}\nThis is in the point \"{}\".", label.join(", ")))
-        }
+        Error::BadInput(fault) if !label.is_empty() => Error::BadInput(
+            fault.and(diagnostic!("This is in the point \"{}\".", label.join(", "))),
+        ),
         other => other,
     }
 }

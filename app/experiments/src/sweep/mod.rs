@@ -248,7 +248,7 @@ impl Fate {
         match problem {
             None => Self { action: Action::Skipped, run, result: Ok(()) },
             Some(problem) => {
-                Self { action: Action::Missing, run, result: Err(Error::Failed(problem)) }
+                Self { action: Action::Missing, run, result: Err(Error::failed(problem)) }
             }
         }
     }

@@ -5,7 +5,8 @@ use std::fmt;
 use std::sync::Arc;
 
 use burn::tensor::Device;
-use models::{ModelError, Network};
+use diagnostic::{Diagnostic, diagnostic};
+use models::Network;
 use serde_json::{Value, json};
 use settings_file::{Document, nearest};
 
@@ -15,8 +16,8 @@ use super::{CustomModel, tensors, trial};
 use crate::learner::Model;
 use crate::panics::caught;
 
-type Fit = fn(&str, &Value, &[usize], usize) -> Result<FittedModule, ModelError>;
-type MakeModel = dyn Fn(&Device) -> Result<Box<dyn Model>, ModelError> + Send + Sync;
+type Fit = fn(&str, &Value, &[usize], usize) -> Result<FittedModule, Diagnostic>;
+type MakeModel = dyn Fn(&Device) -> Result<Box<dyn Model>, Diagnostic> + Send + Sync;
 
 /// The modules that a program has registered.
 #[derive(Clone, Debug, Default)]
@@ -51,7 +52,7 @@ impl Modules {
         settings: &Value,
         shape: &[usize],
         outputs: usize,
-    ) -> Result<FittedModule, ModelError> {
+    ) -> Result<FittedModule, Diagnostic> {
         if let Some(fit) = self.0.get(name) {
             return fit(name, settings, shape, outputs);
         }
@@ -63,7 +64,7 @@ impl Modules {
             }
             None => format!("this program has {}", names.join(", ")),
         };
-        Err(ModelError(format!("model.name: no module `{name}` is registered; {remedy}")))
+        Err(diagnostic!("model.name" => "no module `{name}` is registered"; "{remedy}"))
     }
 }
 
@@ -89,7 +90,7 @@ impl FittedModule {
         self.lacks_flops
     }
 
-    pub(crate) fn model(&self, device: &Device) -> Result<Box<dyn Model>, ModelError> {
+    pub(crate) fn model(&self, device: &Device) -> Result<Box<dyn Model>, Diagnostic> {
         (self.make)(device)
     }
 }
@@ -105,11 +106,11 @@ fn fit<M: CustomModel>(
     settings: &Value,
     shape: &[usize],
     outputs: usize,
-) -> Result<FittedModule, ModelError> {
+) -> Result<FittedModule, Diagnostic> {
     let settings: M::Settings = read_settings(settings)?;
     let resolved = serde_json::to_value(&settings).unwrap_or_default();
     let place = format!("model (module `{name}`)");
-    let blame = move |problem: String| ModelError(format!("{place}: {problem}"));
+    let blame = move |problem: String| Diagnostic::from(problem).at_key(&place).about("model");
     let sample_shape = shape.to_vec();
     let build = move |device: &Device| {
         caught(|| M::build(&settings, &sample_shape, outputs, device))
@@ -146,15 +147,10 @@ fn fit<M: CustomModel>(
     Ok(FittedModule { network, settings: resolved, has_own_loss, lacks_flops, make })
 }
 
-fn read_settings<S>(settings: &Value) -> Result<S, ModelError>
+fn read_settings<S>(settings: &Value) -> Result<S, Diagnostic>
 where
     S: serde::de::DeserializeOwned + serde::Serialize,
 {
     let document = Document::from_value(json!({ "model": { "settings": settings } }), "");
-    document.resolve_unschemed("model.settings", &[]).map_err(|error| {
-        // The caller knows the file; this document has no name to put before each line.
-        let error = error.to_string();
-        let lines: Vec<_> = error.lines().map(|line| line.trim_start_matches([':', ' '])).collect();
-        ModelError(lines.join("\n"))
-    })
+    document.resolve_unschemed("model.settings", &[])
 }

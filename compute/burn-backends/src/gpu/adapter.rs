@@ -5,8 +5,8 @@ use std::sync::Mutex;
 
 use burn::tensor::Device;
 use burn::tensor::wgpu::{WgpuSetup, wgpu};
+use diagnostic::{Diagnostic, diagnostic};
 
-use crate::backend::BurnError;
 use crate::panics::lock;
 
 /// burn never closes a device, and compiles its kernels anew for each, so runs share them.
@@ -19,7 +19,7 @@ pub(super) struct Adapter {
     pub description: String,
 }
 
-pub(super) fn open(index: usize) -> Result<Adapter, BurnError> {
+pub(super) fn open(index: usize) -> Result<Adapter, Diagnostic> {
     let mut opened = lock(&OPENED);
     if let Some(adapter) = opened.get(&index) {
         return Ok(adapter.clone());
@@ -31,10 +31,10 @@ pub(super) fn open(index: usize) -> Result<Adapter, BurnError> {
     let adapter = listed.get(index).ok_or_else(|| missing(index, &listed))?.clone();
     let description = describe(&adapter);
     let device = connect(instance, adapter).map_err(|error| {
-        BurnError(format!(
-            "adapter {index} ({description}) cannot be opened: {error}; choose another, or use \
-             `--backend flex`"
-        ))
+        diagnostic!(
+            "adapter {index} ({description}) cannot be opened: {error}";
+            "choose another, or use `--backend flex`"
+        )
     })?;
     Ok(opened.entry(index).or_insert(Adapter { device, description }).clone())
 }
@@ -60,10 +60,10 @@ fn describe(adapter: &wgpu::Adapter) -> String {
     format!("{name}, {backend}, {driver} {driver_info}").trim().into()
 }
 
-fn missing(index: usize, listed: &[wgpu::Adapter]) -> BurnError {
+fn missing(index: usize, listed: &[wgpu::Adapter]) -> Diagnostic {
     let name = |(index, adapter)| format!("{index} ({})", describe(adapter));
     let listed: Vec<String> = listed.iter().enumerate().map(name).collect();
-    BurnError(if listed.is_empty() {
+    Diagnostic::from(if listed.is_empty() {
         "wgpu found no adapter; install your GPU's driver (on Debian or Ubuntu, `apt-get install \
          mesa-vulkan-drivers` brings AMD's, Intel's and a software one), or use `--backend flex`"
             .into()

@@ -9,10 +9,10 @@ mod sums;
 use std::sync::{Arc, Mutex};
 
 use burn::tensor::{Bool, Device, StreamId, Tensor};
+use diagnostic::Diagnostic;
 use jobs::{Draw, Floats, JobError, JobId, Op, OptimizerState, Task, Train, Value, Values};
 use native::workload::{Batch, Batches, NonFinite};
 
-use crate::backend::BurnError;
 use crate::cpu::Cpu;
 use crate::learner::{Learner, Update};
 use crate::panics::{caught, lock};
@@ -51,9 +51,9 @@ impl Gpu {
     pub fn new(
         adapter: usize,
         memory_bytes: u64,
-        learner: impl FnOnce(&Device) -> Result<Learner, BurnError>,
+        learner: impl FnOnce(&Device) -> Result<Learner, Diagnostic>,
         host: Cpu,
-    ) -> Result<Self, BurnError> {
+    ) -> Result<Self, Diagnostic> {
         on_stream(|| {
             let adapter::Adapter { device, description } = adapter::open(adapter)?;
             let learner = learner(&device)?;

@@ -34,7 +34,7 @@ fn a_backend_that_is_not_built_in_names_its_feature() {
     use crate::toy::{built_in, dataset, workload_on};
     let workload = workload_on(dataset(), &built_in(serde_json::json!({"kind": "linear"})), &[]);
     let error = BurnBackend::new(workload, BurnKind::Ndarray, None).err().unwrap();
-    assert!(error.0.contains("cargo build --release --features ndarray"), "{error}");
+    assert!(error.to_string().contains("cargo build --release --features ndarray"), "{error}");
 }
 
 #[test]

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use burn_backends::{BurnBackend, BurnError, BurnKind};
+use burn_backends::{BurnBackend, BurnKind};
+use diagnostic::Diagnostic;
 use jobs::{Backend, Draw, Floats, JobId, Op, SampleSet, Split, Task, Value};
 use keyed_random::Random;
 use models::Network;
@@ -17,7 +18,7 @@ fn counter(backend: &BurnBackend, name: &str) -> u64 {
     backend.counters().into_iter().find(|counter| counter.0 == name).unwrap().1
 }
 
-fn linear(kind: BurnKind) -> Result<BurnBackend, BurnError> {
+fn linear(kind: BurnKind) -> Result<BurnBackend, Diagnostic> {
     BurnBackend::new(workload_on(dataset(), &built_in(json!({"kind": "linear"})), &[]), kind, None)
 }
 
@@ -147,7 +148,7 @@ fn an_unknown_adapter_gets_the_list() {
     let hardware = linear(WGPU).unwrap().hardware();
     let (first, _) = hardware.split_once(", with flex on ").unwrap();
     assert!(
-        error.0.starts_with(&format!("there is no adapter 99; choose among 0 ({first})")),
+        error.to_string().starts_with(&format!("there is no adapter 99; choose among 0 ({first})")),
         "{error}"
     );
 }
@@ -158,7 +159,10 @@ fn no_adapter_names_the_package_that_brings_one() {
     const NO_DRIVER: &str = "/dev/null";
     if std::env::var("VK_ICD_FILENAMES").is_ok_and(|files| files == NO_DRIVER) {
         let error = linear(WGPU).err().unwrap();
-        return assert!(error.0.contains("apt-get install mesa-vulkan-drivers"), "{error}");
+        return assert!(
+            error.to_string().contains("apt-get install mesa-vulkan-drivers"),
+            "{error}"
+        );
     }
     // Vulkan reads its list of drivers from the environment, so this runs itself without any.
     let child = std::process::Command::new(std::env::current_exe().unwrap())

@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use burn_backends::{BurnBackend, BurnKind, CustomModel, FittedModule, Modules};
+use diagnostic::Diagnostic;
 use jobs::{
     Backend, Draw, Metric, Op, Optimizer, OptimizerState, Phase, SampleSet, Split, Task, Train,
     Value,
 };
 use keyed_random::Random;
+use models::Network;
 use models::data::{Dataset, Features, Goal, Partition, Samples, Targets};
-use models::{ModelError, Network};
 use native::{Loss, Workload};
 use serde_json::Value as Json;
 
@@ -58,7 +59,7 @@ pub fn built_in(spec: Json) -> Network {
     Network::new(&serde_json::from_value(spec).unwrap(), &SHAPE, LABELS).unwrap()
 }
 
-pub fn fit<M: CustomModel>(settings: Json) -> Result<FittedModule, ModelError> {
+pub fn fit<M: CustomModel>(settings: Json) -> Result<FittedModule, Diagnostic> {
     Modules::default().add::<M>("mine").fit("mine", &settings, &SHAPE, LABELS)
 }
 

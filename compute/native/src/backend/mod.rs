@@ -14,6 +14,7 @@ mod scratch;
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
+use diagnostic::Diagnostic;
 use jobs::{
     Backend, Draw, Floats, JobError, JobId, Metric, Op, Optimizer, OptimizerState, SampleSet, Task,
     Train, Value, Values,
@@ -25,11 +26,6 @@ use crate::workload::{Batches, HostValues, NonFinite, Workload};
 use pass::{Descent, Pass};
 use plan::Plan;
 use scratch::Scratch;
-
-/// Why the native backend cannot run a model, and what can.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct Unsupported(pub String);
 
 /// Computes jobs on the calling thread.
 #[derive(Debug)]
@@ -43,7 +39,7 @@ pub struct NativeBackend {
 
 impl NativeBackend {
     /// Prepares to run `workload` on its [instruction set](Workload::instructions).
-    pub fn new(workload: Arc<Workload>) -> Result<Self, Unsupported> {
+    pub fn new(workload: Arc<Workload>) -> Result<Self, Diagnostic> {
         let plan = Plan::new(&workload)?;
         Ok(Self { workload, plan, part_plans: Mutex::default(), non_finite: NonFinite::default() })
     }
@@ -175,7 +171,9 @@ impl Backend for NativeBackend {
             Op::Train(train) => self.train_values(train, &mut values)?,
             Op::TrainUnfrozen(train) => {
                 let unfrozen = Self::new(Arc::new(self.workload.unfrozen()));
-                unfrozen.map_err(|cause| JobError(cause.0))?.train_values(train, &mut values)?;
+                unfrozen
+                    .map_err(|cause| JobError(cause.into()))?
+                    .train_values(train, &mut values)?;
             }
             Op::Gradient { samples, batch_size, draw } => {
                 values[0] = Arc::new(self.gradient(&values[0], samples, *batch_size, *draw)?);

@@ -68,8 +68,8 @@ impl NativeBackend {
         if let Some(plan) = plans.get(&(layers.start, layers.end)) {
             return Ok(Arc::clone(plan));
         }
-        let plan =
-            Plan::of_layers(&self.workload, layers.clone()).map_err(|cause| JobError(cause.0))?;
+        let plan = Plan::of_layers(&self.workload, layers.clone())
+            .map_err(|cause| JobError(cause.into()))?;
         Ok(Arc::clone(plans.entry((layers.start, layers.end)).or_insert(Arc::new(plan))))
     }
 }

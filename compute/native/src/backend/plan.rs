@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use super::Unsupported;
 use super::activation::Function;
 use super::convolution::Convolution;
 use super::dense::Dense;
@@ -10,6 +9,7 @@ use super::dropout::Masking;
 use super::pooling::{self, Pooling};
 use crate::Workload;
 use crate::kernels::Windows;
+use diagnostic::{Diagnostic, diagnostic};
 use models::{Activation, Layer, LayerKind};
 
 /// The most samples in one piece of a batch, and the most activations that they may take in all.
@@ -69,19 +69,19 @@ impl Parameters {
 }
 
 impl Plan {
-    pub fn new(workload: &Workload) -> Result<Self, Unsupported> {
+    pub fn new(workload: &Workload) -> Result<Self, Diagnostic> {
         let network = workload.network();
         if let Some(name) = network.module() {
-            return Err(Unsupported(format!(
+            return Err(diagnostic!(
                 "model (module `{name}`): the native backend cannot run a burn module"
-            )));
+            ));
         }
         Self::of_layers(workload, 0..network.layers().len())
     }
 
     /// Some of the layers, with places that count from their first weight. What enters and leaves
     /// them is in PyTorch's order.
-    pub fn of_layers(workload: &Workload, layers: Range<usize>) -> Result<Self, Unsupported> {
+    pub fn of_layers(workload: &Workload, layers: Range<usize>) -> Result<Self, Diagnostic> {
         let network = workload.network();
         let layers = &network.layers()[layers];
         let elements = network.layers().iter().map(|layer| layer.input.iter().product::<usize>());
@@ -124,7 +124,7 @@ struct Builder<'a> {
 }
 
 impl Builder<'_> {
-    fn add(&mut self, layer: &Layer) -> Result<(), Unsupported> {
+    fn add(&mut self, layer: &Layer) -> Result<(), Diagnostic> {
         let width = layer.output.iter().product();
         match &layer.kind {
             LayerKind::Dense { weight, bias } => {
@@ -157,10 +157,10 @@ impl Builder<'_> {
                 self.push(Stage::Activation(Function { function, slope }), width);
             }
             LayerKind::Normalization(_) | LayerKind::Residual { .. } | LayerKind::Lstm(_) => {
-                return Err(Unsupported(format!(
+                return Err(diagnostic!(
                     "{}: the native backend does not have this layer",
                     layer.place
-                )));
+                ));
             }
         }
         Ok(())

@@ -1,7 +1,8 @@
 //! Choosing an instruction set at run time.
 
+use diagnostic::{Diagnostic, diagnostic};
+
 use super::simd::{self, Simd};
-use models::ModelError;
 
 /// An instruction set that this processor has. All of them give the same bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,7 +59,7 @@ impl Instructions {
     }
 
     /// The one that [`Self::VARIABLE`] names, or else the widest.
-    pub fn from_environment() -> Result<Self, ModelError> {
+    pub fn from_environment() -> Result<Self, Diagnostic> {
         match std::env::var_os(Self::VARIABLE).filter(|name| !name.is_empty()) {
             Some(name) => Self::named(&name.to_string_lossy()),
             None => Ok(Self::widest()),
@@ -66,15 +67,14 @@ impl Instructions {
     }
 
     /// The one with this [name](Self::name).
-    pub fn named(name: &str) -> Result<Self, ModelError> {
+    pub fn named(name: &str) -> Result<Self, Diagnostic> {
         let sets = Self::available();
         sets.iter().copied().find(|set| set.name() == name).ok_or_else(|| {
             let names: Vec<&str> = sets.iter().map(|set| set.name()).collect();
-            ModelError(format!(
-                "{} is `{name}`, but this processor has only {}; name one of those, or unset it",
-                Self::VARIABLE,
-                names.join(", ")
-            ))
+            diagnostic!(
+                "{} is `{name}`, but this processor has only {}", Self::VARIABLE, names.join(", ");
+                "name one of those, or unset it"
+            )
         })
     }
 

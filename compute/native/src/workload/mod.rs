@@ -17,6 +17,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use device_api::{Keys, LayerOutline, ModelOutline};
+use diagnostic::{Diagnostic, diagnostic};
 use jobs::{Draw, Floats, JobError, Passage, SampleSet, Split};
 use keyed_random::Random;
 
@@ -30,7 +31,7 @@ pub(crate) use vector_ops::HostValues;
 
 use crate::Instructions;
 use models::data::{Dataset, Goal, Partition, Rows};
-use models::{Dropout, ModelError, Network};
+use models::{Dropout, Network};
 
 /// Everything that the jobs of one run have in common.
 #[derive(Clone, Debug)]
@@ -60,16 +61,15 @@ impl Workload {
         loss: Loss,
         frozen: &[String],
         seed: u64,
-    ) -> Result<Self, ModelError> {
+    ) -> Result<Self, Diagnostic> {
         let fitted = (network.input().iter().product(), network.outputs());
         if fitted != (dataset.width(), dataset.goal.outputs()) {
-            return Err(ModelError("model: it was fitted to another data set".into()));
+            return Err(diagnostic!("model" => "it was fitted to another data set"));
         }
         if loss == Loss::CrossEntropy && matches!(dataset.goal, Goal::Values(_)) {
-            return Err(ModelError(
-                "training.loss: `cross_entropy` needs labels, but this data set has values to \
-                 predict; use `mse`"
-                    .into(),
+            return Err(diagnostic!(
+                "training.loss" => "`cross_entropy` needs labels, but this data set has values to \
+                 predict"; "use `mse`"
             ));
         }
         let trainable = trainable_ranges(&network, frozen)?;
@@ -216,7 +216,7 @@ impl Workload {
     }
 }
 
-fn trainable_ranges(network: &Network, frozen: &[String]) -> Result<Vec<Range<usize>>, ModelError> {
+fn trainable_ranges(network: &Network, frozen: &[String]) -> Result<Vec<Range<usize>>, Diagnostic> {
     let covers = |prefix: &str, name: &str| {
         name.strip_prefix(prefix).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
     };
@@ -227,11 +227,10 @@ fn trainable_ranges(network: &Network, frozen: &[String]) -> Result<Vec<Range<us
                 .map(|(tensor, _)| tensor.name.rsplit_once('.').map_or(&*tensor.name, |it| it.0))
                 .collect();
             layers.dedup();
-            return Err(ModelError(format!(
-                "training.frozen_layers: no layer or tensor with weights is called `{prefix}`; the \
-                 layers with weights are {}",
-                layers.join(", ")
-            )));
+            return Err(diagnostic!(
+                "training.frozen_layers" => "no layer or tensor with weights is called `{prefix}`; \
+                 the layers with weights are {}", layers.join(", ")
+            ));
         }
     }
 
@@ -244,9 +243,9 @@ fn trainable_ranges(network: &Network, frozen: &[String]) -> Result<Vec<Range<us
         }
     }
     if ranges.is_empty() {
-        return Err(ModelError(
-            "training.frozen_layers: every weight is frozen, so nothing would train; leave one out"
-                .into(),
+        return Err(diagnostic!(
+            "training.frozen_layers" => "every weight is frozen, so nothing would train";
+            "leave one out"
         ));
     }
     Ok(ranges)

@@ -2,20 +2,21 @@
 
 use std::sync::Arc;
 
+use diagnostic::Diagnostic;
 use jobs::{
     Backend, Draw, Floats, JobError, Metric, Op, Optimizer, OptimizerState, Phase, SampleSet,
     Split, Task, Train,
 };
 use keyed_random::Random;
+use models::Network;
 use models::data::{Dataset, Features, Goal, Samples, Targets};
-use models::{ModelError, Network};
 use native::{Loss, NativeBackend, Workload};
 use serde_json::{Value, json};
 
 pub const ALL: SampleSet = SampleSet::Whole(Split::Train);
 pub const DRAW: Draw = Draw { device: 3, counter: 5 };
 
-pub fn network(spec: Value, shape: &[usize], outputs: usize) -> Result<Network, ModelError> {
+pub fn network(spec: Value, shape: &[usize], outputs: usize) -> Result<Network, Diagnostic> {
     Network::new(&serde_json::from_value(spec).unwrap(), shape, outputs)
 }
 
@@ -68,7 +69,7 @@ pub fn frozen_workload(
     spec: Value,
     dataset: Arc<Dataset>,
     frozen: &[&str],
-) -> Result<Workload, ModelError> {
+) -> Result<Workload, Diagnostic> {
     let network = network(spec, &dataset.shape, dataset.goal.outputs())?;
     let loss = if dataset.train.labels().is_some() { Loss::CrossEntropy } else { Loss::Mse };
     let frozen: Vec<String> = frozen.iter().map(|&name| name.into()).collect();

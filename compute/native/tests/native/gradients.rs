@@ -132,5 +132,5 @@ fn a_layer_that_native_lacks_is_named() {
     let spec =
         layers(json!([{"kind": "dense", "units": 4}, {"kind": "batch_norm"}, {"kind": "dense"}]));
     let error = NativeBackend::new(Arc::new(workload(spec, regression(&[2], 1, 2)))).unwrap_err();
-    assert!(error.0.starts_with("model.layers[1] (batch_norm): "), "{error}");
+    assert!(error.to_string().starts_with("model.layers[1] (batch_norm): "), "{error}");
 }

@@ -92,7 +92,7 @@ fn shape_errors_name_the_layer_and_the_remedy() {
         (json!([{"kind": "flatten"}]), ": no layer has weights", "dense"),
     ];
     for (list, place, remedy) in cases {
-        let error = network(layers(list), &MNIST, 10).unwrap_err().0;
+        let error = network(layers(list), &MNIST, 10).unwrap_err().to_string();
         assert!(
             error.starts_with(&format!("model.layers{place}")) && error.contains(remedy),
             "{error}"
@@ -103,7 +103,7 @@ fn shape_errors_name_the_layer_and_the_remedy() {
 #[test]
 fn a_preset_that_does_not_fit_the_data_says_what_to_use() {
     for shape in [&[57][..], &[1, 8, 8]] {
-        let error = network(json!({"kind": "lenet"}), shape, 2).unwrap_err().0;
+        let error = network(json!({"kind": "lenet"}), shape, 2).unwrap_err().to_string();
         assert!(error.starts_with("model (lenet)") && error.contains("`mlp`"), "{error}");
     }
 }
@@ -121,12 +121,12 @@ fn frozen_layers_and_running_statistics_are_not_trainable() {
     let freeze = |frozen| frozen_workload(layers(json!(list)), regression(&[1], 1, 1), frozen);
     assert_eq!(freeze(&[]).unwrap().trainable(), [0..8, 12..15]);
     assert_eq!(freeze(&["1", "11.bias"]).unwrap().trainable(), [4..8, 12..14]);
-    let error = freeze(&["0"]).unwrap_err().0;
+    let error = freeze(&["0"]).unwrap_err().to_string();
     assert!(
         error.starts_with("training.frozen_layers: ") && error.ends_with("1, 2, 11"),
         "{error}"
     );
-    assert!(freeze(&["1", "2", "11"]).unwrap_err().0.contains("nothing would train"));
+    assert!(freeze(&["1", "2", "11"]).unwrap_err().to_string().contains("nothing would train"));
 }
 
 #[test]
@@ -134,7 +134,7 @@ fn cross_entropy_is_refused_for_regression() {
     let network = network(json!({"kind": "linear"}), &[1], 1).unwrap();
     let result =
         Workload::new(network, regression(&[1], 1, 1), Arc::default(), Loss::CrossEntropy, &[], 1);
-    assert!(result.unwrap_err().0.starts_with("training.loss: "));
+    assert!(result.unwrap_err().to_string().starts_with("training.loss: "));
 }
 
 #[test]
@@ -142,5 +142,5 @@ fn a_custom_network_needs_distinct_names() {
     let tensor = |name| Tensor::new(name, &[2, 3], Initialization::Normal(1.0));
     let custom = |second| Network::custom("mine", vec![tensor("a"), tensor(second)], &[4], 2, 0);
     assert_eq!(custom("b").unwrap().len(), 12);
-    assert!(custom("a").unwrap_err().0.contains("two tensors are called `a`"));
+    assert!(custom("a").unwrap_err().to_string().contains("two tensors are called `a`"));
 }

@@ -49,7 +49,7 @@ fn scalar_comes_first_and_an_absent_set_is_refused() {
     println!("instruction sets under test: {names:?}");
     assert_eq!(names[0], "scalar");
     let absent = if names.contains(&"neon") { "avx2" } else { "neon" };
-    let error = Instructions::named(absent).unwrap_err().0;
+    let error = Instructions::named(absent).unwrap_err().to_string();
     assert!(
         error.starts_with("SWARM_SIM_INSTRUCTIONS") && error.contains("only scalar"),
         "{error}"

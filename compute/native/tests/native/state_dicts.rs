@@ -71,7 +71,7 @@ fn a_wrong_file_is_refused_with_the_reason() {
         (b"PK\x03\x04archive/data.pkl".to_vec(), "this is a pickle"),
         (b"\x80\x04\x95 and so on".to_vec(), "this is a pickle"),
     ] {
-        let error = linear(2, 1).from_safetensors(&bytes).unwrap_err().0;
+        let error = linear(2, 1).from_safetensors(&bytes).unwrap_err().to_string();
         assert!(error.contains(reason), "{error}");
     }
 }

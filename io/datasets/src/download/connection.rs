@@ -2,12 +2,13 @@
 
 use std::time::Duration;
 
+use diagnostic::{Diagnostic, diagnostic};
 use ureq::http::Uri;
 use ureq::tls::{Certificate, RootCerts, TlsConfig};
 use ureq::{Agent, Proxy};
 
-pub(super) fn agent(url: &str, patience: Duration) -> Result<Agent, String> {
-    let uri = url.parse().map_err(|error| format!("this is no address ({error})"))?;
+pub(super) fn agent(url: &str, patience: Duration) -> Result<Agent, Diagnostic> {
+    let uri = url.parse().map_err(|error| diagnostic!("this is no address ({error})"))?;
     let config = Agent::config_builder()
         .user_agent(concat!("swarm-sim/", env!("CARGO_PKG_VERSION")))
         // The checksum is of the file as published, so nothing may be decoded on the way.
@@ -33,7 +34,10 @@ fn roots() -> RootCerts {
 
 /// Reads the variables as curl does. ureq alone would prefer `ALL_PROXY`, whatever the scheme, and
 /// match no subdomain of a name in `NO_PROXY`.
-fn proxy(uri: &Uri, variable: impl Fn(&str) -> Option<String>) -> Result<Option<Proxy>, String> {
+fn proxy(
+    uri: &Uri,
+    variable: impl Fn(&str) -> Option<String>,
+) -> Result<Option<Proxy>, Diagnostic> {
     if matches!(uri.host(), Some("localhost" | "127.0.0.1" | "[::1]")) {
         return Ok(None);
     }
@@ -48,7 +52,7 @@ fn proxy(uri: &Uri, variable: impl Fn(&str) -> Option<String>) -> Result<Option<
         return Ok(None);
     };
     // The value is not shown, since it may hold a password.
-    let malformed = |_| format!("{name} is no proxy's address; write it as http://HOST:PORT");
+    let malformed = |_| diagnostic!("{name} is no proxy's address"; "write it as http://HOST:PORT");
     let plain = Proxy::new(address.trim()).map_err(malformed)?;
     let mut proxy = Proxy::builder(plain.protocol()).host(plain.host()).port(plain.port());
     if let Some(user) = plain.username() {
@@ -67,7 +71,7 @@ mod tests {
     use super::*;
 
     /// The port of the proxy through which `url` would go.
-    fn port(url: &str, variables: &[(&str, &str)]) -> Result<Option<u16>, String> {
+    fn port(url: &str, variables: &[(&str, &str)]) -> Result<Option<u16>, Diagnostic> {
         let uri = url.parse().unwrap();
         let value = |name: &str| variables.iter().find(|it| it.0 == name).map(|it| it.1.to_owned());
         Ok(proxy(&uri, value)?.filter(|proxy| !proxy.is_no_proxy(&uri)).map(|proxy| proxy.port()))
@@ -94,8 +98,9 @@ mod tests {
 
     #[test]
     fn a_malformed_proxy_is_named_without_its_password() {
-        let error =
-            port("https://a.example", &[("HTTPS_PROXY", "ftp://me:secret@proxy")]).unwrap_err();
+        let error = port("https://a.example", &[("HTTPS_PROXY", "ftp://me:secret@proxy")])
+            .unwrap_err()
+            .to_string();
         assert!(error.starts_with("HTTPS_PROXY is no") && !error.contains("secret"), "{error}");
     }
 }

@@ -40,7 +40,7 @@ pub(super) fn download(
     partial: &Path,
     path: &Path,
 ) -> Result<(), Failure> {
-    let agent = connection::agent(url, patience).map_err(Failure::Lasting)?;
+    let agent = connection::agent(url, patience).map_err(|fault| Failure::Lasting(fault.into()))?;
     let mut transfer = Transfer { agent, url, partial, is_answered: false, is_pieced: false };
     let mut outcome = transfer.finish(sha256, first_pause);
     if matches!(outcome, Ok(Some(_))) && transfer.is_pieced {

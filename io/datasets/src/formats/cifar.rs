@@ -150,7 +150,7 @@ impl Cifar {
             } else if usize::from(label) >= self.classes {
                 format!("sample {sample} of {} has the label {label}", self.batches[place])
             } else if let Err(limit) = crate::limits::count_values(sample, &[IMAGE_BYTES]) {
-                limit
+                limit.into()
             } else {
                 batch.labels.push(u32::from(label));
                 batch.pixels.extend_from_slice(&record[self.label_bytes..]);

@@ -1,5 +1,6 @@
 //! What the kinds of partition share.
 
+use diagnostic::Diagnostic;
 use keyed_random::Random;
 use models::data::{Dataset, Shares};
 
@@ -16,7 +17,7 @@ pub(super) struct Dealer<'a> {
     pub sizing: Sizing,
     pub random: Random,
     pub warnings: Vec<String>,
-    pub questions: Vec<String>,
+    pub questions: Vec<Diagnostic>,
 }
 
 impl Dealer<'_> {

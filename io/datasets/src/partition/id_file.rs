@@ -3,6 +3,7 @@
 use std::fmt;
 use std::path::Path;
 
+use diagnostic::{Diagnostic, diagnostic};
 use input_files::{InputError, Lines, TableOptions, name_key, read_text};
 use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 
@@ -42,24 +43,25 @@ pub(super) fn read(path: &Path, samples: usize, may_repeat: bool) -> Result<Clai
 
 impl Collector {
     /// Adds a claim, or says what is wrong with it and what to do.
-    fn add(&mut self, owner: u32, id: f64) -> Result<(), String> {
+    fn add(&mut self, owner: u32, id: f64) -> Result<(), Diagnostic> {
         let samples = self.is_listed.len();
         if id.fract() != 0.0 || !(0.0..samples as f64).contains(&id) {
-            return Err(format!(
+            return Err(diagnostic!(
                 "there is no sample {id}: ids are positions in the training file, from 0 to {}",
                 samples - 1
             ));
         }
         if std::mem::replace(&mut self.is_listed[id as usize], true) && !self.may_repeat {
-            return Err(format!(
-                "sample {id} is listed twice: if that is meant, set partition.with_replacement to true"
+            return Err(diagnostic!(
+                "sample {id} is listed twice: if that is meant, set partition.with_replacement to \
+                 true"
             ));
         }
         if self.claims.pairs.len() == DEALT_SAMPLES_MAX {
-            return Err(format!("more than {DEALT_SAMPLES_MAX} samples are listed"));
+            return Err(diagnostic!("more than {DEALT_SAMPLES_MAX} samples are listed"));
         }
         memory_limit::reserve(&mut self.claims.pairs, 1)
-            .map_err(|shortage| format!("reading on needs {shortage}: list fewer samples"))?;
+            .map_err(|shortage| diagnostic!("reading on needs {shortage}: list fewer samples"))?;
         self.claims.pairs.push((owner, id as u32));
         Ok(())
     }
@@ -113,7 +115,7 @@ fn read_table(path: &Path, collector: &mut Collector) -> Result<(), InputError> 
             .parse(id)
             .map_err(|fault| error(format!("for the sample id, {}", fault.problem(id))))?;
         let owner = collector.claims.owners.code(owner);
-        collector.add(owner, id).map_err(error)
+        collector.add(owner, id).map_err(|fault| error(fault.into()))
     });
     rows.map(drop)
 }

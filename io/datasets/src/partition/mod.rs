@@ -15,6 +15,7 @@ mod urn;
 
 use std::path::PathBuf;
 
+use diagnostic::Diagnostic;
 use keyed_random::Random;
 use models::data::{Partition, Shares};
 
@@ -36,7 +37,7 @@ pub struct Divided {
     /// Where the result falls short of what was asked.
     pub warnings: Vec<String>,
     /// As [`LoadedData::questions`].
-    pub questions: Vec<String>,
+    pub questions: Vec<Diagnostic>,
     /// Whether the seed has had a say.
     pub is_drawn: bool,
 }

@@ -1,5 +1,6 @@
 //! Partitions in which the user says whose each sample is: by a column, or by a file of ids.
 
+use diagnostic::{Diagnostic, diagnostic};
 use foldhash::HashMap;
 use input_files::excerpt;
 use models::data::Shares;
@@ -29,16 +30,16 @@ impl Dealer<'_> {
         let mut sheet = Sheet::open(&source.path, source.options)?;
         let column = sheet.find(&kind.column, "partition.column")?;
         if source.default_features.contains(&column) {
-            self.questions.push(format!(
-                "partition.column: column {} numbers the owners, and would be a feature too; list \
-                 it under data.ignore, or under data.categorical or data.features to keep it",
-                sheet.describe(column)
+            self.questions.push(diagnostic!(
+                "partition.column" => "column {} numbers the owners, and would be a feature too",
+                sheet.describe(column);
+                "list it under data.ignore, or under data.categorical or data.features to keep it"
             ));
         }
         let sizing = self.sizing;
         if sizing.with_replacement && sizing.samples_per_device.is_none() {
             let problem = "each owner gets its own rows once; remove it, or set samples_per_device";
-            self.questions.push(format!("partition.with_replacement: {problem}"));
+            self.questions.push(Diagnostic::from(problem).at_key("partition.with_replacement"));
         }
         let (mut claims, mut id) = (Claims::default(), 0);
         let rows = sheet.for_each_row(|row| {

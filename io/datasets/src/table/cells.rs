@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use diagnostic::diagnostic;
 use input_files::{InputError, NumberError, NumberStyle, Row, excerpt};
 
 use super::columns::{Content, Slot};
@@ -92,7 +93,7 @@ impl Cells {
             total_line = is_total(row).then(|| row.line());
             totals += usize::from(total_line.is_some());
             let error = |problem: String, remedy| InputError::new(&path, problem, remedy).at_line(row.line());
-            count_values(self.rows() + 1, &[slots.len()]).map_err(|limit| error(limit, "use a part of the table"))?;
+            count_values(self.rows() + 1, &[slots.len()]).map_err(|limit| error(limit.into(), "use a part of the table"))?;
             memory_limit::reserve(&mut self.values, slots.len())
                 .map_err(|shortage| error(format!("reading on needs {shortage}"), "use a part of the table"))?;
             for (place, (slot, &column)) in slots.iter().zip(columns).enumerate() {
@@ -123,8 +124,9 @@ impl Cells {
                 format!("{}, line {line}: the last row looks like a total", path.display());
             // If other rows begin alike, the word may be a label, as `average` is.
             if totals == 1 {
-                log.questions
-                    .push(format!("data: {problem}; remove it, or move it up if it is a sample"));
+                log.questions.push(diagnostic!(
+                    "data" => "{problem}"; "remove it, or move it up if it is a sample"
+                ));
             } else {
                 log.warnings.push(format!(
                     "{problem}, as {} other(s) do; all were read as samples",

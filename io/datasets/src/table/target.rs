@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use diagnostic::diagnostic;
 use input_files::name_key;
 
 use super::columns::{Content, Slot, count_text, find_all, is_row_number, is_text};
@@ -26,8 +27,8 @@ pub(super) fn find(data: &TableData, sheet: &Sheet, log: &mut Log) -> Result<Vec
             let remark = format!("took column {taken} as the target; {KEY} names another");
             let is_unusual = |name| !USUAL_NAMES.contains(&name_key(name).as_str());
             match rival.map(|rival| sheet.describe(rival)) {
-                Some(rival) => log.questions.push(format!(
-                    "{KEY}: column {taken} or column {rival} could be the one to predict; name it"
+                Some(rival) => log.questions.push(diagnostic!(
+                    "{KEY}: column {taken} or column {rival} could be the one to predict"; "name it"
                 )),
                 None if sheet.name(column).is_some_and(is_unusual) => log.warnings.push(remark),
                 None => log.notes.push(remark),

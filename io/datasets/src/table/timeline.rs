@@ -2,6 +2,8 @@
 
 use std::ops::RangeInclusive;
 
+use diagnostic::diagnostic;
+
 use super::cells::Cells;
 use crate::log::Log;
 use crate::settings::{Missing, TableData};
@@ -69,9 +71,9 @@ impl Timeline {
             let problem = format!("{ties} of {} rows have the time of the row before", rows.len());
             // A clock ticks twice alike now and then, but two series do so in every other row.
             if 4 * ties >= rows.len() {
-                log.questions.push(format!(
-                    "data.series: {problem}, so samples would mix several series; name the column \
-                     that tells them apart, or as data.time one that orders every row"
+                log.questions.push(diagnostic!(
+                    "data.series" => "{problem}, so samples would mix several series"; "name the \
+                     column that tells them apart, or as data.time one that orders every row"
                 ));
             } else {
                 log.warnings.push(format!("{problem}, and keep the file's order"));

@@ -76,7 +76,8 @@ pub fn assert_refused<T>(result: Result<T, DataError>, words: &str) {
 }
 
 #[track_caller]
-pub fn assert_said(remarks: &[String], words: &str) {
+pub fn assert_said(remarks: &[impl ToString], words: &str) {
+    let remarks: Vec<_> = remarks.iter().map(ToString::to_string).collect();
     assert!(remarks.iter().any(|remark| remark.contains(words)), "{remarks:?}");
 }
 

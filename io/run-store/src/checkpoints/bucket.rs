@@ -8,6 +8,7 @@ use std::path::Path;
 use std::str::FromStr;
 use std::time::Duration;
 
+use diagnostic::{Diagnostic, diagnostic};
 use object_store::aws::{AmazonS3, AmazonS3Builder, AmazonS3ConfigKey as Setting};
 use object_store::path::Path as Key;
 use object_store::{ClientConfigKey, RetryConfig};
@@ -31,17 +32,17 @@ pub struct CheckpointsUrl {
 }
 
 impl FromStr for CheckpointsUrl {
-    type Err = String;
+    type Err = Diagnostic;
 
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self, Diagnostic> {
         let is_bucket = |name: &str| {
             name.starts_with(|c: char| c.is_ascii_alphanumeric()) && is_made_of(name, "-._")
         };
         let parts =
             text.strip_prefix("s3://").map(|rest| rest.split_once('/').unwrap_or((rest, "")));
-        let (bucket, prefix) = parts
-            .filter(|(bucket, _)| is_bucket(bucket))
-            .ok_or("give s3://BUCKET or s3://BUCKET/PREFIX; a local folder follows --db")?;
+        let (bucket, prefix) = parts.filter(|(bucket, _)| is_bucket(bucket)).ok_or_else(|| {
+            diagnostic!("give s3://BUCKET or s3://BUCKET/PREFIX; a local folder follows --db")
+        })?;
         let prefix = Key::parse(prefix).map_err(|error| error.to_string())?;
         Ok(Self { bucket: bucket.to_owned(), prefix })
     }
@@ -90,7 +91,7 @@ impl CheckpointsUrl {
 }
 
 /// The client panics on a setting that fits into no URL or header. No value is shown: it may be secret.
-fn check_settings(builder: &AmazonS3Builder) -> Result<(), String> {
+fn check_settings(builder: &AmazonS3Builder) -> Result<(), Diagnostic> {
     let is_endpoint = |text: &str| {
         let is_web = text.starts_with("http://") || text.starts_with("https://");
         is_web && is_made_of(text, "-._~:/[]") && url::Url::parse(text).is_ok()
@@ -99,7 +100,7 @@ fn check_settings(builder: &AmazonS3Builder) -> Result<(), String> {
     let is_word = |text: &str| text.chars().all(|c| c.is_ascii_graphic());
     let check = |setting, variable, is_sound: fn(&str) -> bool, remedy| {
         let is_unsound = builder.get_config_value(&setting).is_some_and(|text| !is_sound(&text));
-        if is_unsound { Err(format!("{variable}: {remedy}")) } else { Ok(()) }
+        if is_unsound { Err(diagnostic!("{variable}: {remedy}")) } else { Ok(()) }
     };
     let as_url = "give a URL, as in https://s3.example.org:9000";
     let as_word = "remove the space, line break or other odd character in it";

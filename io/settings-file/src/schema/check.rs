@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
+use diagnostic::{Diagnostic, diagnostic};
 use serde_json::{Map, Value};
 
 use super::choice::{narrow_by_keys, narrow_by_tags, respelt, rival_keys};
@@ -33,8 +34,8 @@ struct Walker<'s> {
 }
 
 impl<'s> Walker<'s> {
-    fn refuse(&mut self, path: &KeyPath, text: String) -> Value {
-        self.problems.push(Problem { path: path.clone(), text });
+    fn refuse(&mut self, path: &KeyPath, text: impl Into<Diagnostic>) -> Value {
+        self.problems.push(Problem::new(path.clone(), text));
         Value::Null
     }
 
@@ -132,7 +133,7 @@ impl<'s> Walker<'s> {
         items: &[Value],
         shape: &Shape<'s>,
         path: &KeyPath,
-    ) -> Result<Value, String> {
+    ) -> Result<Value, Diagnostic> {
         check_count(items.len(), shape.count_range("minItems", "maxItems"), "elements")?;
         let tuple_length = shape.tuple_length();
         let choices: Vec<_> =
@@ -145,13 +146,13 @@ impl<'s> Walker<'s> {
         if self.problems.is_empty() && shape.keywords("uniqueItems").any(|unique| unique == true) {
             let mut seen = BTreeSet::new();
             if let Some(twice) = checked.iter().find(|item| !seen.insert(item.to_string())) {
-                return Err(format!("{} is in the list twice; keep one", excerpt(twice)));
+                return Err(diagnostic!("{} is in the list twice", excerpt(twice); "keep one"));
             }
         }
         Ok(Value::Array(checked))
     }
 
-    fn text(&self, text: &str, shape: &Shape, path: &KeyPath) -> Result<String, String> {
+    fn text(&self, text: &str, shape: &Shape, path: &KeyPath) -> Result<String, Diagnostic> {
         check_count(
             text.chars().count(),
             shape.count_range("minLength", "maxLength"),
@@ -164,9 +165,12 @@ impl<'s> Walker<'s> {
     }
 }
 
-fn check_count(count: usize, range: (u64, Option<u64>), things: &str) -> Result<(), String> {
+fn check_count(count: usize, range: (u64, Option<u64>), things: &str) -> Result<(), Diagnostic> {
     if (range.0..=range.1.unwrap_or(u64::MAX)).contains(&(count as u64)) {
         return Ok(());
     }
-    Err(format!("the number of {things} must be {}, found {count}", wording::count_phrase(range)))
+    Err(diagnostic!(
+        "the number of {things} must be {}, found {count}",
+        wording::count_phrase(range)
+    ))
 }

@@ -77,7 +77,7 @@ fn bad_tag(
         (None, Some((key, _))) => (key.as_str(), format!("unknown key; {}", did_you_mean(tag))),
         (None, None) => (tag, format!("missing; set it to {all}")),
     };
-    Problem { path: path.key(key), text }
+    Problem::new(path.key(key), text)
 }
 
 /// Keeps the shapes whose keys agree with the object's, or else the one that comes nearest.

@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 
+use diagnostic::{Diagnostic, diagnostic};
 use serde_json::{Number, Value};
 
 use super::shape::Shape;
@@ -102,37 +103,39 @@ impl<'s> Bounds<'s> {
 }
 
 /// The number as serde should see it, or what is wrong with it.
-pub(super) fn check(number: &Number, shape: &Shape) -> Result<Number, String> {
+pub(super) fn check(number: &Number, shape: &Shape) -> Result<Number, Diagnostic> {
     let bounds = Bounds::of(shape);
     if !bounds.admit(number) {
-        return Err(format!("must be {}, found {number}", bounds.phrase()));
+        return Err(diagnostic!("must be {}, found {number}", bounds.phrase()));
     }
     let real = number.as_f64().unwrap_or_default();
     if shape.is("integer") {
         if real.fract() != 0.0 {
-            return Err(format!("expected a whole number, found {number}; round it"));
+            return Err(diagnostic!("expected a whole number, found {number}"; "round it"));
         }
         // This is how schemars writes the signed `NonZero` types.
         if real == 0.0 && shape.keywords("not").any(|not| not["const"] == 0) {
-            return Err("must not be 0".to_owned());
+            return Err(diagnostic!("must not be 0"));
         }
         let (least, most) = integer_range(shape.format());
         return match whole_number(number) {
             Some(whole) if (least..=most).contains(&whole) => {
                 Ok(Number::from_i128(whole).unwrap_or_else(|| number.clone()))
             }
-            None if real > least as f64 && real < most as f64 => {
-                Err(format!("{number} may have lost digits; write it without a point or exponent"))
-            }
-            _ if real < 0.0 => Err(format!("must be at least {least}, found {number}")),
-            _ => Err(format!("must be at most {most}, found {number}")),
+            None if real > least as f64 && real < most as f64 => Err(diagnostic!(
+                "{number} may have lost digits"; "write it without a point or exponent"
+            )),
+            _ if real < 0.0 => Err(diagnostic!("must be at least {least}, found {number}")),
+            _ => Err(diagnostic!("must be at most {most}, found {number}")),
         };
     }
     // serde would quietly make these infinity and zero.
     if shape.format() == Some("float") && real != 0.0 {
         let single = real as f32;
         if single.is_infinite() || single == 0.0 {
-            return Err(format!("{number} doesn't fit 32 bits; keep its size from 1e-38 to 1e38"));
+            return Err(diagnostic!(
+                "{number} doesn't fit 32 bits"; "keep its size from 1e-38 to 1e38"
+            ));
         }
     }
     Ok(number.clone())

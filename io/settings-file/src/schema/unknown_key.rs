@@ -27,7 +27,7 @@ pub(crate) fn check_key_path(root: &Value, path: &KeyPath) -> Result<(), Problem
             .collect();
         if inner.is_empty() {
             let text = unknown_key(&step.name(), &distinct(forms.iter().flat_map(Shape::keys)));
-            return Err(Problem { path: KeyPath(path.0[..=depth].to_vec()), text });
+            return Err(Problem::new(KeyPath(path.0[..=depth].to_vec()), text));
         }
         // Variants often share a key; without this they would multiply at each level.
         forms.clear();

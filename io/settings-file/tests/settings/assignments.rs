@@ -1,9 +1,10 @@
+use diagnostic::Diagnostic;
 use serde_json::{Value, json};
-use settings_file::{Document, SettingsError};
+use settings_file::Document;
 
 use crate::sample::{FULL, SCHEMA, Sample, parse};
 
-fn after(assignments: &[&str]) -> Result<Document, SettingsError> {
+fn after(assignments: &[&str]) -> Result<Document, Diagnostic> {
     let mut document = parse(FULL)?;
     assignments.iter().try_for_each(|assignment| document.set(assignment))?;
     Ok(document)

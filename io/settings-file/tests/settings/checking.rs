@@ -1,3 +1,4 @@
+use diagnostic::{Place, diagnostic};
 use serde_json::json;
 use settings_file::{Document, nearest};
 
@@ -191,10 +192,17 @@ fn later_errors_are_placed_at_the_nearest_key_present() {
     assert_eq!(error("partition.absent"), "s.json:5: partition.absent: no");
     assert_eq!(error("absent.key"), "s.json: absent.key: no");
 
-    let locate = |message| document.locate(message).to_string();
-    assert_eq!(locate("seed: no"), "s.json:3: seed: no");
-    assert_eq!(locate("layers[0] (dense): no"), "s.json:8: layers[0] (dense): no");
-    assert_eq!(locate("the disk is full"), "s.json: the disk is full");
+    let locate = |fault| document.locate(fault).to_string();
+    assert_eq!(
+        locate(diagnostic!("layers[0] (dense): no").about("layers[0]")),
+        "s.json:8: layers[0] (dense): no"
+    );
+    assert_eq!(locate(diagnostic!("the disk is full")), "s.json: the disk is full");
+
+    let fault = document.locate(diagnostic!("seed" => "is odd"; "add one"));
+    assert_eq!(fault.to_string(), "s.json:3: seed: is odd; add one");
+    assert_eq!((fault.key(), fault.remedy()), (Some("seed"), Some("add one")));
+    assert_eq!(fault.place(), Some(&Place::File { path: "s.json".into(), line: Some(3) }));
 }
 
 #[test]

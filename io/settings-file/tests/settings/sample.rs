@@ -5,10 +5,11 @@ use std::num::NonZeroI32;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
+use diagnostic::Diagnostic;
 use schemars::{JsonSchema, schema_for};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use settings_file::{Document, SettingsError};
+use settings_file::Document;
 
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
@@ -163,11 +164,11 @@ pub const FULL: &str = r#"{
   "algorithm": { "kind": "own", "anything": [null] },
 }"#;
 
-pub fn parse(text: &str) -> Result<Document, SettingsError> {
+pub fn parse(text: &str) -> Result<Document, Diagnostic> {
     Document::parse(text, "s.json", "/studies".as_ref())
 }
 
-pub fn resolve(text: &str) -> Result<Sample, SettingsError> {
+pub fn resolve(text: &str) -> Result<Sample, Diagnostic> {
     parse(text)?.resolve(&SCHEMA)
 }
 

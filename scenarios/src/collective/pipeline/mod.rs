@@ -20,6 +20,7 @@ pub use settings::{Schedule, Settings};
 use std::collections::BTreeMap;
 
 use device_api::{Context, Device, DeviceId, Model, Outline, Plan, Samples, Server, Tensor};
+use diagnostic::Diagnostic;
 use serde::Serialize;
 
 use self::feeder::Label;
@@ -127,7 +128,7 @@ impl Device for Pipeline {
     type Settings = Settings;
     type Message = Routed<Message>;
 
-    fn plan(settings: &Settings, outline: &Outline) -> Result<Plan, String> {
+    fn try_plan(settings: &Settings, outline: &Outline) -> Result<Plan, Diagnostic> {
         settings.check(outline)?;
         super::refuse_direction(outline)?;
         Ok(Plan::default()

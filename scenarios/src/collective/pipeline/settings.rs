@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use device_api::{ModelOutline, Outline};
+use diagnostic::{Diagnostic, diagnostic};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -49,7 +50,7 @@ pub enum Schedule {
 }
 
 impl Settings {
-    pub(super) fn check(&self, outline: &Outline) -> Result<(), String> {
+    pub(super) fn check(&self, outline: &Outline) -> Result<(), Diagnostic> {
         crate::collective::check_passes_suffice(outline)?;
         let is_pipedream = self.schedule == Schedule::PipeDream;
         crate::refuse(
@@ -64,19 +65,17 @@ impl Settings {
         let fits = |replicas: usize| devices.is_multiple_of(replicas) && devices / replicas <= most;
         if !fits(self.replicas as usize) {
             let fewest = (1..devices).find(|&replicas| fits(replicas)).unwrap_or(devices);
-            return Err(format!(
-                "algorithm.replicas: {devices} devices do not make {} equal pipeline(s) of at most \
-                 {most} stages, one for each layer with weights; set it to {fewest}, or change the \
-                 number of devices",
-                self.replicas
+            return Err(diagnostic!(
+                "algorithm.replicas" => "{devices} devices do not make {} equal pipeline(s) of at \
+                 most {most} stages, one for each layer with weights", self.replicas;
+                "set it to {fewest}, or change the number of devices"
             ));
         }
         if outline.training.clip_norm.is_some() && devices > self.replicas as usize {
-            return Err(
-                "training.clip_norm: needs the whole gradient's norm, which no stage of a \
-                pipeline has; remove it"
-                    .to_owned(),
-            );
+            return Err(diagnostic!(
+                "training.clip_norm" => "needs the whole gradient's norm, which no stage of a \
+                 pipeline has"; "remove it"
+            ));
         }
         Ok(())
     }

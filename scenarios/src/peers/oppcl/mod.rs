@@ -30,6 +30,7 @@ use device_api::{
     Context, Device, DeviceId, Encounter, Model, Outline, Plan, Presence, Tensor, Time,
     TrainOptions,
 };
+use diagnostic::Diagnostic;
 use serde::Serialize;
 
 use self::memory::{Labels, Memory, Round, labels_in};
@@ -237,7 +238,7 @@ impl Device for OppCl {
     type Settings = Settings;
     type Message = Message;
 
-    fn plan(settings: &Settings, outline: &Outline) -> Result<Plan, String> {
+    fn try_plan(settings: &Settings, outline: &Outline) -> Result<Plan, Diagnostic> {
         settings.check(outline)?;
         settings.pace.plan(outline)
     }

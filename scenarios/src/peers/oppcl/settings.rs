@@ -1,6 +1,7 @@
 //! OppCL's settings.
 
 use device_api::Outline;
+use diagnostic::Diagnostic;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -106,14 +107,14 @@ impl Settings {
         self.apply_rate.unwrap_or(1.0)
     }
 
-    pub(super) fn check(&self, outline: &Outline) -> Result<(), String> {
+    pub(super) fn check(&self, outline: &Outline) -> Result<(), Diagnostic> {
         let gate = [("threshold", self.threshold.is_some()), ("gate", self.gate.is_some())];
         let decay = [("kappa", self.kappa.is_some()), ("offset", self.offset.is_some())];
         if self.strategy == Strategy::Greedy {
             crate::refuse(&gate, "the strategy greedy has no gate; remove it, or use \"similar\"")?;
         } else if !outline.has_labels {
             let problem = "it compares labels, and this data set has none; use \"greedy\"";
-            return Err(format!("algorithm.strategy: {problem}"));
+            return Err(Diagnostic::from(problem).at_key("algorithm.strategy"));
         }
         let remembers = matches!(self.strategy, Strategy::Momentum | Strategy::Replay);
         crate::refuse(

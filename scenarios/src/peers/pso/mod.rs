@@ -22,6 +22,7 @@ pub use coefficient::{Coefficient, CoefficientSchedule};
 pub use settings::{Settings, Variant};
 
 use device_api::{Context, Device, DeviceId, Encounter, Model, Outline, Plan, Presence, Samples};
+use diagnostic::Diagnostic;
 use serde::Serialize;
 
 use self::master::{Master, divide_samples};
@@ -58,7 +59,7 @@ impl Device for Pso {
     type Settings = Settings;
     type Message = Message;
 
-    fn plan(settings: &Settings, outline: &Outline) -> Result<Plan, String> {
+    fn try_plan(settings: &Settings, outline: &Outline) -> Result<Plan, Diagnostic> {
         crate::refuse_compression_momentum(outline)?;
         settings.plan(outline)
     }

@@ -1,6 +1,7 @@
 //! A swarm's settings.
 
 use device_api::{BatchSize, OptimizerName, Outline, Plan, Server, Training};
+use diagnostic::{Diagnostic, diagnostic};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -93,7 +94,7 @@ pub enum Variant {
 }
 
 impl Settings {
-    pub(super) fn plan(&self, outline: &Outline) -> Result<Plan, String> {
+    pub(super) fn plan(&self, outline: &Outline) -> Result<Plan, Diagnostic> {
         self.check(outline)?;
         let plan = match (self.variant, self.pace.period_seconds) {
             (Variant::Master, None) => Plan::default().with_rounds(self.pace.rounds.unwrap_or(100)),
@@ -132,12 +133,13 @@ impl Settings {
             .or(keys.into_iter().find_map(|(key, is)| is.then_some(key)))
     }
 
-    fn check(&self, outline: &Outline) -> Result<(), String> {
+    fn check(&self, outline: &Outline) -> Result<(), Diagnostic> {
         let training = &outline.training;
         let trains = !matches!(self.variant, Variant::Plain | Variant::Gradient);
         if let Some(key) = self.idle_key(training).filter(|_| !trains) {
-            return Err(format!(
-                "training.{key}: particles move by their own rule, so this would do nothing; remove it"
+            return Err(diagnostic!(
+                "training.{key}" => "particles move by their own rule, so this would do nothing";
+                "remove it"
             ));
         }
         refuse(
@@ -158,7 +160,9 @@ impl Settings {
         }
         let is_adam = matches!(training.optimizer, OptimizerName::Adam | OptimizerName::AdamW);
         if !is_adam && training.update_rule() != device_api::Optimizer::Sgd {
-            return Err("training.optimizer: the server refines with Adam; use \"adam\"".into());
+            return Err(diagnostic!(
+                "training.optimizer" => "the server refines with Adam"; "use \"adam\""
+            ));
         }
         Ok(())
     }

@@ -25,6 +25,7 @@ use device_api::{
     Context, Device, DeviceId, Encounter, Model, Outline, Plan, Presence, Tensor, Time,
     TrainOptions,
 };
+use diagnostic::Diagnostic;
 use serde::Serialize;
 
 use self::buffered::Buffered;
@@ -179,7 +180,7 @@ impl Device for FedAvg {
     type Settings = Settings;
     type Message = Message;
 
-    fn plan(settings: &Settings, outline: &Outline) -> Result<Plan, String> {
+    fn try_plan(settings: &Settings, outline: &Outline) -> Result<Plan, Diagnostic> {
         settings.plan(outline)
     }
 

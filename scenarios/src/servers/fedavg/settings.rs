@@ -1,6 +1,7 @@
 //! FedAvg's settings.
 
 use device_api::{KeptState, Optimizer, Outline, Plan, Server, Time};
+use diagnostic::Diagnostic;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -86,7 +87,7 @@ impl Settings {
         Time::from_seconds(self.period_seconds.unwrap_or(0.0))
     }
 
-    pub(super) fn plan(&self, outline: &Outline) -> Result<Plan, String> {
+    pub(super) fn plan(&self, outline: &Outline) -> Result<Plan, Diagnostic> {
         crate::servers::refuse_own_starts(outline)?;
         if self.period_seconds.is_some() {
             Pace { period_seconds: self.period_seconds, rounds: Some(self.rounds) }

@@ -29,6 +29,7 @@ pub use messages::Message;
 pub use settings::{Settings, SyncMode};
 
 use device_api::{Context, Device, DeviceId, Encounter, Model, Outline, Plan, Presence};
+use diagnostic::Diagnostic;
 use serde::Serialize;
 
 use self::coordinator::Coordinator;
@@ -76,7 +77,7 @@ impl Device for ParameterServer {
     type Settings = Settings;
     type Message = Message;
 
-    fn plan(settings: &Settings, outline: &Outline) -> Result<Plan, String> {
+    fn try_plan(settings: &Settings, outline: &Outline) -> Result<Plan, Diagnostic> {
         settings.plan(outline)
     }
 

@@ -1,6 +1,7 @@
 //! The parameter server's settings.
 
 use device_api::{BatchSize, KeptState, Optimizer, Outline, Plan, Server};
+use diagnostic::Diagnostic;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -109,7 +110,7 @@ impl Settings {
         self.staleness.unwrap_or(3).into()
     }
 
-    pub(super) fn plan(&self, outline: &Outline) -> Result<Plan, String> {
+    pub(super) fn plan(&self, outline: &Outline) -> Result<Plan, Diagnostic> {
         crate::servers::refuse_own_starts(outline)?;
         self.check_mode()?;
         self.check_remedies(outline)?;
@@ -118,7 +119,7 @@ impl Settings {
         Ok(plan.with_further_servers(self.shards - 1).with_group_keys(&["training.batch_size"]))
     }
 
-    fn check_mode(&self) -> Result<(), String> {
+    fn check_mode(&self) -> Result<(), Diagnostic> {
         use SyncMode::{A2s, Bsp, Dsp, Fssp, SpecSync, Ssp};
         let keys: [(&str, bool, &[SyncMode], &str); 5] = [
             ("staleness", self.staleness.is_some(), &[Ssp, Fssp, Dsp], "ssp, fssp or dsp"),
@@ -133,7 +134,7 @@ impl Settings {
         })
     }
 
-    fn check_remedies(&self, outline: &Outline) -> Result<(), String> {
+    fn check_remedies(&self, outline: &Outline) -> Result<(), Diagnostic> {
         let is_full = matches!(outline.training.batch_size, BatchSize::Full(_));
         refuse(
             &[("batches_per_step", is_full && self.batches_per_step > 1)],
@@ -165,7 +166,7 @@ impl Settings {
         Ok(())
     }
 
-    fn check_training(&self, outline: &Outline) -> Result<(), String> {
+    fn check_training(&self, outline: &Outline) -> Result<(), Diagnostic> {
         let training = &outline.training;
         let length = "a worker's step is algorithm.batches_per_step batches; remove it";
         let faults = [
@@ -190,7 +191,9 @@ impl Settings {
             ),
         ];
         match faults.into_iter().find(|(_, is_found, _)| *is_found) {
-            Some((key, _, problem)) => Err(format!("training.{key}: {problem}")),
+            Some((key, _, problem)) => {
+                Err(Diagnostic::from(problem).at_key(key).within("training"))
+            }
             None => Ok(()),
         }
     }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use diagnostic::{Diagnostic, diagnostic};
 use keyed_random::Random;
 use sim_core::Contacts;
 
@@ -10,16 +11,15 @@ use crate::scenario::GroupSettings;
 const GROUPS_MAX: usize = 1000;
 
 /// Each device's group, from 1 in the order of their names; 0 for a device in none.
-///
-/// # Errors
-/// A message that begins with the key at fault.
 pub(super) fn assign(
     groups: &BTreeMap<String, GroupSettings>,
     contacts: &Contacts,
     seed: u64,
-) -> Result<Vec<u16>, String> {
+) -> Result<Vec<u16>, Diagnostic> {
     if groups.len() > GROUPS_MAX {
-        return Err(format!("groups: there may be {GROUPS_MAX}; give speeds in a file instead"));
+        return Err(diagnostic!(
+            "groups" => "there may be {GROUPS_MAX}"; "give speeds in a file instead"
+        ));
     }
     let mut group_of = vec![0; contacts.devices()];
     for (number, (name, group)) in (1..).zip(groups) {
@@ -28,12 +28,15 @@ pub(super) fn assign(
             let (key, label) = (format!("groups.{name}.devices[{place}]"), label.to_string());
             let Some(device) = contacts.device(&label) else {
                 let example = contacts.label(device_api::DeviceId(0));
-                return Err(format!(
-                    "{key}: there is no device {label:?}; name one by its label, such as {example:?}"
+                return Err(diagnostic!(
+                    "{key}" => "there is no device {label:?}";
+                    "name one by its label, such as {example:?}"
                 ));
             };
             if std::mem::replace(&mut group_of[device.index()], number) != 0 {
-                return Err(format!("{key}: {label:?} is listed twice; a device is in one group"));
+                return Err(diagnostic!(
+                    "{key}" => "{label:?} is listed twice; a device is in one group"
+                ));
             }
         }
     }
@@ -43,17 +46,18 @@ pub(super) fn assign(
     Ok(group_of)
 }
 
-fn check(name: &str, group: &GroupSettings) -> Result<(), String> {
+fn check(name: &str, group: &GroupSettings) -> Result<(), Diagnostic> {
     let is_plain = |c: char| c.is_ascii_alphanumeric() || "_-".contains(c);
     if !name.starts_with(|c: char| c.is_ascii_alphabetic()) || !name.chars().all(is_plain) {
-        return Err(format!(
-            "groups: {name:?} cannot be a name; start with a letter, and use letters, digits, _ and -"
+        return Err(diagnostic!(
+            "groups" => "{name:?} cannot be a name";
+            "start with a letter, and use letters, digits, _ and -"
         ));
     }
     let ways = [group.devices.is_some(), group.count.is_some(), group.fraction.is_some()];
     if ways.into_iter().filter(|&is_set| is_set).count() != 1 {
-        return Err(format!(
-            "groups.{name}: choose its devices by exactly one of devices, count and fraction"
+        return Err(diagnostic!(
+            "groups.{name}" => "choose its devices by exactly one of devices, count and fraction"
         ));
     }
     Ok(())
@@ -64,7 +68,7 @@ fn draw(
     groups: &BTreeMap<String, GroupSettings>,
     group_of: &mut [u16],
     seed: u64,
-) -> Result<(), String> {
+) -> Result<(), Diagnostic> {
     let devices = group_of.len();
     let mut free: Vec<_> = (0..devices).filter(|&device| group_of[device] == 0).collect();
     Random::shared(seed, "groups").shuffle(&mut free);
@@ -78,13 +82,15 @@ fn draw(
         let Some(left) = free.len().checked_sub(count) else {
             let (key, left) =
                 (if group.count.is_some() { "count" } else { "fraction" }, free.len());
-            return Err(format!(
-                "groups.{name}.{key}: makes {count} devices, and {left} of {devices} are left; lower it"
+            return Err(diagnostic!(
+                "groups.{name}.{key}" => "makes {count} devices, and {left} of {devices} are left";
+                "lower it"
             ));
         };
         if count == 0 && group.fraction.is_some_and(|fraction| fraction > 0.0) {
-            return Err(format!(
-                "groups.{name}.fraction: makes none of the {devices} devices; raise it, or use count"
+            return Err(diagnostic!(
+                "groups.{name}.fraction" => "makes none of the {devices} devices";
+                "raise it, or use count"
             ));
         }
         free.drain(left..).for_each(|device| group_of[device] = number);

@@ -9,6 +9,7 @@ use std::rc::Rc;
 
 use device_api::engine::Algorithm;
 use device_api::{DeviceId, Outline, Plan, Server};
+use diagnostic::{Diagnostic, diagnostic};
 use input_files::InputError;
 use jobs::Draw;
 use keyed_random::Random;
@@ -43,7 +44,7 @@ impl Assembly<'_> {
     ) -> Result<Fleet, Error> {
         let seed = scenario.world_seed.unwrap_or(scenario.seed);
         let group_of = members::assign(&scenario.groups, &self.loaded_inputs.contacts, seed);
-        let group_of = group_of.map_err(|message| self.at_key(&message))?;
+        let group_of = group_of.map_err(|fault| self.at_key(fault))?;
         let rest = Group {
             name: None,
             algorithm,
@@ -58,20 +59,18 @@ impl Assembly<'_> {
             groups.push(group);
         }
         // Last, since a group takes its own algorithm's default rather than the scenario's.
-        self.settle_state(&mut groups[0], self.plan).map_err(|message| self.at_key(&message))?;
-        compression::check(scenario, &groups, self.plan)
-            .map_err(|message| self.at_key(&message))?;
+        self.settle_state(&mut groups[0], self.plan).map_err(|fault| self.at_key(fault))?;
+        compression::check(scenario, &groups, self.plan).map_err(|fault| self.at_key(fault))?;
         let mut fleet = Fleet { seed, groups, group_of, speeds: Vec::new(), hosts: scenario.hosts };
         self.add_servers(scenario, &mut fleet)?;
         self.check_use(&fleet)?;
-        algorithms::check_understanding(&fleet, self.plan)
-            .map_err(|message| self.at_key(&message))?;
+        algorithms::check_understanding(&fleet, self.plan).map_err(|fault| self.at_key(fault))?;
         fleet.speeds = self.speeds(scenario, &fleet)?;
         Ok(fleet)
     }
 
-    fn at_key(&self, message: &str) -> Error {
-        self.document.locate(message).into()
+    fn at_key(&self, fault: Diagnostic) -> Error {
+        self.document.locate(fault).into()
     }
 
     fn group(
@@ -82,7 +81,7 @@ impl Assembly<'_> {
         rest_algorithm: &Map<String, Value>,
     ) -> Result<Group, Error> {
         let (key, document) = (format!("groups.{name}"), self.document);
-        let within = |message: String| Error::from(document.locate(&format!("{key}.{message}")));
+        let within = |fault: Diagnostic| Error::from(document.locate(fault.within(&key)));
         let mut group = Group { name: Some(name.to_owned()), ..rest.clone() };
         if let Some(hardware) = &settings.hardware {
             group.hardware = hardware.over(&rest.hardware);
@@ -113,10 +112,10 @@ impl Assembly<'_> {
             && (plan.one_training_schedule || self.plan.one_training_schedule)
         {
             let problem = "in this algorithm all devices follow one training schedule; set it for the scenario";
-            return Err(within(format!("{section}: {problem}")));
+            return Err(within(Diagnostic::from(problem).at_key(section)));
         }
         algorithms::check_fit(plan, self.plan)
-            .map_err(|problem| within(format!("algorithm: {problem}")))?;
+            .map_err(|problem| within(problem.at_key("algorithm")))?;
         if let Some(keys) = self.plan.group_keys.or(plan.group_keys) {
             let own = settings.algorithm.as_ref().unwrap_or(rest_algorithm);
             let own = json!({ "algorithm": own, "training": group.training });
@@ -127,7 +126,7 @@ impl Assembly<'_> {
         Ok(group)
     }
 
-    fn settle_state(&self, group: &mut Group, plan: Plan) -> Result<(), String> {
+    fn settle_state(&self, group: &mut Group, plan: Plan) -> Result<(), Diagnostic> {
         let is_pooled = plan.one_training_schedule || plan.server == Some(Server::WithAllData);
         let pooled = self.loaded_inputs.workload.partition().train.all().len();
         let samples_max = if is_pooled { pooled } else { self.outline.largest_share };
@@ -141,18 +140,22 @@ impl Assembly<'_> {
             let idle =
                 [("server", scenario.server.is_some()), ("hosts.with_servers", with_servers)];
             return idle.iter().find(|(_, is_set)| *is_set).map_or(Ok(()), |(key, _)| {
-                Err(self.at_key(&format!("{key}: this algorithm has no server; remove it")))
+                Err(self.at_key(diagnostic!(
+                    "{key}" => "this algorithm has no server"; "remove it"
+                )))
             });
         }
         let own = scenario.server.as_ref().and_then(|server| server.hardware.clone());
         let own = own.unwrap_or_default();
         if own.battery_joules.is_some() {
-            return Err(
-                self.at_key("server.hardware.battery_joules: a server never leaves; remove it")
-            );
+            return Err(self.at_key(diagnostic!(
+                "server.hardware.battery_joules" => "a server never leaves"; "remove it"
+            )));
         }
         if matches!(own.speed, Some(Speed::Each(_))) {
-            return Err(self.at_key("server.hardware.speed: give servers one speed, as a number"));
+            return Err(self.at_key(diagnostic!(
+                "server.hardware.speed" => "give servers one speed, as a number"
+            )));
         }
         let speed = scenario.hardware.speed.clone().filter(|speed| matches!(speed, Speed::Same(_)));
         let hardware =
@@ -170,7 +173,7 @@ impl Assembly<'_> {
         let needs_cost = "changes how long work takes, and work takes no time here; set \
             hardware.seconds_per_step or hardware.flops_per_second";
         if is_free && fleet.hosts.is_some_and(|hosts| hosts.cores.is_some()) {
-            return Err(self.at_key(&format!("hosts.cores: {needs_cost}")));
+            return Err(self.document.error("hosts.cores", needs_cost).into());
         }
         let lacks_flops = self.loaded_inputs.module.as_ref().is_some_and(|it| it.lacks_flops);
         for (number, Group { name, hardware, .. }) in fleet.groups.iter().enumerate() {
@@ -203,7 +206,10 @@ impl Assembly<'_> {
                     None if number > 0 => "server.".to_owned(),
                     None => String::new(),
                 };
-                return Err(self.at_key(&format!("{owner}hardware.{key}: {problem}")));
+                return Err(self
+                    .document
+                    .error(&format!("{owner}hardware.{key}"), *problem)
+                    .into());
             }
         }
         Ok(())
@@ -229,7 +235,7 @@ impl Assembly<'_> {
     }
 
     fn in_file(&self, key: &str, error: &InputError) -> Error {
-        self.document.error(key, error).into()
+        self.document.error(key, error.clone()).into()
     }
 
     /// Empty if no group has a speed.

@@ -1,6 +1,7 @@
 //! A group's training.
 
 use device_api::Training;
+use diagnostic::{Diagnostic, diagnostic};
 use serde_json::{Map, Value, json};
 
 /// What belongs to the optimizer, and is not inherited by another.
@@ -16,17 +17,14 @@ const OPTIMIZER_KEYS: [&str; 8] = [
 ];
 
 /// The scenario's training with a group's changes.
-///
-/// # Errors
-/// A message that begins with the key at fault.
 pub(super) fn changed(
     base: &Training,
     changes: &Map<String, Value>,
     has_labels: bool,
-) -> Result<Training, String> {
+) -> Result<Training, Diagnostic> {
     if let Some(key) = ["loss", "frozen_layers"].iter().find(|key| changes.contains_key(**key)) {
-        return Err(format!(
-            "training.{key}: is the same for all devices; set it for the scenario"
+        return Err(diagnostic!(
+            "training.{key}" => "is the same for all devices"; "set it for the scenario"
         ));
     }
     let Value::Object(mut keys) = json!(base) else { unreachable!("training is a section") };
@@ -38,8 +36,8 @@ pub(super) fn changed(
         keys.retain(|key, _| !is_length(key));
     }
     keys.extend(changes.clone());
-    let mut training: Training =
-        serde_json::from_value(keys.into()).map_err(|error| format!("training: {error}"))?;
+    let mut training: Training = serde_json::from_value(keys.into())
+        .map_err(|error| diagnostic!("training" => "{error}"))?;
     training.resolve(has_labels)?;
     training.loss = base.loss;
     Ok(training)

@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use diagnostic::{Diagnostic, diagnostic};
 use hdf5_reader::error::Error;
 use hdf5_reader::group::Group;
 use hdf5_reader::{Datatype, Hdf5File};
@@ -31,12 +32,12 @@ pub(in crate::experiment) fn read(
     bytes: &[u8],
     network: &Network,
     sample: &[usize],
-) -> Result<Vec<f32>, String> {
+) -> Result<Vec<f32>, Diagnostic> {
     let slots = slots(network, sample)?;
     let file = Hdf5File::from_bytes(bytes).map_err(unreadable)?;
     let (paths, count) = array_paths(&file, &slots).map_err(unreadable)?;
     if count != slots.len() {
-        return Err(format!("it has {count} arrays, and the model {}; {REMEDY}", slots.len()));
+        return Err(diagnostic!("it has {count} arrays, and the model {}; {REMEDY}", slots.len()));
     }
     let mut weights = vec![0.0; network.len()];
     for (path, slot) in paths.iter().zip(slots) {
@@ -52,16 +53,16 @@ pub(in crate::experiment) fn read(
     Ok(weights)
 }
 
-fn unreadable(error: Error) -> String {
-    format!(
-        "this is not a whole file of Keras's weights ({error}); write one with model.save_weights"
+fn unreadable(error: Error) -> Diagnostic {
+    diagnostic!(
+        "this is not a whole file of Keras's weights ({error})"; "write one with model.save_weights"
     )
 }
 
 /// In the order of Keras's `get_weights()`.
-fn slots(network: &Network, sample: &[usize]) -> Result<Vec<Slot>, String> {
+fn slots(network: &Network, sample: &[usize]) -> Result<Vec<Slot>, Diagnostic> {
     let refusal = |what: &str| {
-        format!(
+        diagnostic!(
             "only dense layers and convolutions are read from Keras, and not {what}; give a safetensors file"
         )
     };
@@ -136,11 +137,12 @@ fn names(group: &Group, attribute: &str) -> Result<Vec<String>, Error> {
 }
 
 /// The shape is checked first, so that the model bounds the memory and not the file.
-fn read_array(file: &Hdf5File, path: &str, shape: &[usize]) -> Result<Vec<f32>, String> {
-    let array = file.dataset(path).map_err(|_| format!("it has no array {path:?}; {REMEDY}"))?;
+fn read_array(file: &Hdf5File, path: &str, shape: &[usize]) -> Result<Vec<f32>, Diagnostic> {
+    let array =
+        file.dataset(path).map_err(|_| diagnostic!("it has no array {path:?}; {REMEDY}"))?;
     if !array.shape().iter().copied().eq(shape.iter().map(|&length| length as u64)) {
         let found = array.shape();
-        return Err(format!(
+        return Err(diagnostic!(
             "{path:?} has the shape {found:?}, and the model needs {shape:?}; {REMEDY}"
         ));
     }
@@ -151,11 +153,15 @@ fn read_array(file: &Hdf5File, path: &str, shape: &[usize]) -> Result<Vec<f32>, 
         Datatype::FloatingPoint { size: 8, .. } => {
             array.read_array::<f64>().map_err(unreadable)?.iter().map(|&it| it as f32).collect()
         }
-        _ => return Err(format!("{path:?} holds neither float32 nor float64; save it as float32")),
+        _ => {
+            return Err(diagnostic!(
+                "{path:?} holds neither float32 nor float64"; "save it as float32"
+            ));
+        }
     };
     if !values.iter().all(|value| value.is_finite()) {
-        return Err(format!(
-            "{path:?} holds a NaN or an infinity; save the model from before it diverged"
+        return Err(diagnostic!(
+            "{path:?} holds a NaN or an infinity"; "save the model from before it diverged"
         ));
     }
     Ok(values)
