@@ -102,6 +102,13 @@ fn labels_that_a_threshold_separates_are_learned_from_memory() {
 }
 
 #[test]
+fn a_refusal_has_its_key_and_remedy_apart() {
+    let refused = counters().set("training.rho", 0.5).run();
+    let Err(Error::BadInput(fault)) = refused else { panic!() };
+    assert_eq!((fault.key(), fault.remedy()), (Some("training.rho"), Some("remove it")));
+}
+
+#[test]
 fn bad_input_is_an_error_that_names_its_place() {
     let cases = [
         (counters().set("network.latency", 1), "latency_seconds"),
