@@ -161,7 +161,7 @@ impl Document {
     /// One line for each problem, with the key, the place and the remedy of the first.
     pub(crate) fn report(&self, section: &KeyPath, problems: Vec<Problem>) -> Diagnostic {
         let more = (problems.len() > PROBLEMS_MAX)
-            .then(|| diagnostic!("{}: there are more problems", self.name; "mend these first"));
+            .then(|| diagnostic!("{}: there are more problems", self.name; "fix these first"));
         let lines = problems.into_iter().take(PROBLEMS_MAX).map(|Problem { path, text }| {
             let path = section.join(&path);
             let fault = if path.0.is_empty() { text } else { text.at_key(&path) };
