@@ -42,13 +42,17 @@
 //! | write an algorithm | [`Device`], [`Context`], [`Tensor`] |
 //! | test one | [`TestRun`] |
 //! | run a scenario from Rust | [`Simulation`], [`Results`] |
+//! | record, resume or sweep it, and read what it recorded | [`Simulation::record`], [`Grid`], [`RecordedRun`] |
 //!
 //! What these pages show stays compatible from release to release. The crates named `swarm-sim-…`
 //! are this one's insides, and do not. `burn` and `schemars` are exported so that your code uses the
 //! versions that ours does; their items follow those projects' own releases.
 
 mod app;
+mod json_text;
+mod recorded_run;
 mod simulation;
+mod sweep;
 
 pub use app::App;
 #[cfg(feature = "flex")]
@@ -61,11 +65,15 @@ pub use device_api::{
     Warning, WarningKind, Weight,
 };
 pub use diagnostic::{Diagnostic, Place};
-pub use experiments::{BackendName, Error, Evaluation, Message, Results, TestRun};
+pub use experiments::running::{Progress, Workers};
+pub use experiments::{BackendName, Cancel, Error, Evaluation, Message, Results, TestRun};
+pub use recorded_run::RecordedRun;
+pub use run_store::{MetricRow, Moment};
 pub use schemars;
 pub use serde_json::{Value, json};
 pub use sim_core::{Event, Hook, Sent, Timer};
 pub use simulation::Simulation;
+pub use sweep::{Grid, SweepPoint};
 
 /// For the project's own tests. It may change at any time.
 #[doc(hidden)]
@@ -76,3 +84,7 @@ pub mod internal {
 #[cfg(doctest)]
 #[doc = include_str!("../docs/testing.md")]
 struct TestingPage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/library.md")]
+struct LibraryPage;

@@ -1,22 +1,28 @@
-//! Runs a scenario from Rust, with no command line, file or store.
+//! Builds a scenario in code, and hands it to the driver.
 
-use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
+use std::time::Instant;
 
 use device_api::Device;
 use encounter_traces::Trace;
 use experiments::experiment::InputCache;
 use experiments::loading::{Choice, Source, section_of};
-use experiments::{BackendName, BackendOptions, Collector, Error, Experiment, Results, TestRun};
+use experiments::running::{
+    CheckpointOptions, ComputeOptions, Ended, Progress, RecordedScenario, Runner, Workers,
+};
+use experiments::sweep::{Audience, Fate, Sweep};
+use experiments::{BackendName, Cancel, Error, Experiment, Results, TestRun};
 use models::data::Targets;
-use pools::ThreadPool;
+use run_store::{Status, Store};
 use serde::Serialize;
 use serde_json::json;
 use settings_file::Document;
 
-use crate::App;
+use crate::json_text::json_text;
+use crate::{App, Grid, RecordedRun, SweepPoint};
 
-/// A scenario that is built in code. Nothing is checked until it is [run](Simulation::run) or
+/// A scenario that is built in code. Nothing is checked until it is [run](Simulation::run),
+/// [recorded](Simulation::record), [swept](Simulation::sweep), [resumed](Simulation::resume) or
 /// [started](Simulation::start), and then just as a scenario's file is.
 ///
 /// ```
@@ -34,15 +40,37 @@ use crate::App;
 #[must_use]
 pub struct Simulation {
     app: App,
-    file: Option<PathBuf>,
+    base: Base,
     replacements: Vec<String>,
     own_device: Option<fn(App) -> App>,
     encounters: Vec<(String, String, f64, f64)>,
     samples: Option<(Vec<Vec<f32>>, Targets)>,
-    threads: Option<usize>,
-    backend: BackendName,
+    compute: ComputeOptions,
+    cancel: Cancel,
+    on_progress: OnProgress,
     /// The first setting that was no JSON.
     problem: Option<Error>,
+}
+
+/// What the replacements are made in.
+enum Base {
+    Defaults,
+    File(PathBuf),
+    Run(Box<RecordedRun>),
+}
+
+struct OnProgress(Box<dyn Fn(Progress) + Send + Sync>);
+
+impl Audience for OnProgress {
+    fn prepared(&self, experiment: &Experiment) {
+        experiment.log_inputs();
+    }
+
+    fn advanced(&self, progress: Progress) {
+        self.0(progress)
+    }
+
+    fn settled(&self, _: usize, _: &Fate) {}
 }
 
 /// The `algorithm.kind` of [`Simulation::device`].
@@ -59,20 +87,26 @@ impl Simulation {
     pub fn new() -> Self {
         Self {
             app: App::new(),
-            file: None,
+            base: Base::Defaults,
             replacements: Vec::new(),
             own_device: None,
             encounters: Vec::new(),
             samples: None,
-            threads: None,
-            backend: BackendName::Auto,
+            compute: ComputeOptions::default(),
+            cancel: Cancel::new(),
+            on_progress: OnProgress(Box::new(drop)),
             problem: None,
         }
     }
 
     /// Starts from a scenario's file instead.
     pub fn from_file(scenario: impl Into<PathBuf>) -> Self {
-        Self { file: Some(scenario.into()), ..Self::new() }
+        Self { base: Base::File(scenario.into()), ..Self::new() }
+    }
+
+    /// Starts from the scenario of a recorded run, to [resume](Simulation::resume) it or to run it anew.
+    pub fn from_run(run: &RecordedRun) -> Self {
+        Self { app: run.app.clone(), base: Base::Run(Box::new(run.clone())), ..Self::new() }
     }
 
     /// Knows this program's devices, modules and functions by their names.
@@ -82,21 +116,15 @@ impl Simulation {
 
     /// Replaces any key of the scenario, as `--set` does.
     pub fn set(mut self, key_path: &str, value: impl Serialize) -> Self {
-        // JSON turns NaN and infinity into null, which would remove the key. A true null is shorter.
-        let is_number = || postcard::to_stdvec(&value).is_ok_and(|bytes| bytes.len() > 1);
-        let problem = match serde_json::to_string(&value) {
-            Ok(text) if text == "null" && is_number() => "give a finite number".to_owned(),
-            Ok(text) => {
-                self.replacements.push(format!("{key_path}={text}"));
-                return self;
-            }
-            Err(error) => format!("{error}; give it as JSON"),
-        };
-        self.problem.get_or_insert(Error::bad_input(format!("{key_path}: {problem}")));
+        match json_text(key_path, value) {
+            Ok(text) => self.replacements.push(format!("{key_path}={text}")),
+            Err(problem) => _ = self.problem.get_or_insert(problem),
+        }
         self
     }
 
-    /// Makes every device a `D`. The settings pass through JSON, as a scenario's do.
+    /// Makes every device a `D`. The settings pass through JSON, as a scenario's do, and its
+    /// `algorithm.kind` is `own`.
     pub fn device<D: Device>(mut self, settings: D::Settings) -> Self {
         self.own_device = Some(|app| app.device::<D>(OWN_KIND));
         self.set("algorithm", settings).set("algorithm.kind", OWN_KIND)
@@ -126,28 +154,117 @@ impl Simulation {
         Self { samples: Some((rows, Targets::Values(numbers))), ..self }
     }
 
-    /// Threads for the arithmetic; by default one for each core. No result depends on it.
-    pub fn threads(self, threads: usize) -> Self {
-        Self { threads: Some(threads), ..self }
+    /// Threads for the arithmetic; by default one for each core, and 0 for workers only. No result
+    /// depends on it.
+    pub fn threads(mut self, threads: usize) -> Self {
+        self.compute.threads = Some(threads);
+        self
+    }
+
+    /// Also computes on these workers. No result depends on them.
+    pub fn workers(mut self, workers: Workers) -> Self {
+        self.compute.workers = Some(workers);
+        self
     }
 
     /// What does the arithmetic.
-    pub fn backend(self, backend: BackendName) -> Self {
-        Self { backend, ..self }
+    pub fn backend(mut self, backend: BackendName) -> Self {
+        self.compute.backend.backend = backend;
+        self
     }
 
-    /// Runs it to its end.
+    /// Lets `cancel` stop it, with [`Error::Interrupted`].
+    pub fn cancel_with(self, cancel: &Cancel) -> Self {
+        Self { cancel: cancel.clone(), ..self }
+    }
+
+    /// Calls `tell` as it goes on. That holds up the run, and in a sweep comes from several threads.
+    pub fn on_progress(self, tell: impl Fn(Progress) + Send + Sync + 'static) -> Self {
+        Self { on_progress: OnProgress(Box::new(tell)), ..self }
+    }
+
+    /// Runs it to its end, and writes nothing.
     ///
     /// # Errors
-    /// A setting or an input is bad, or a hook panicked.
-    pub fn run(self) -> Result<Results, Error> {
-        let (experiment, mut pool) = self.prepare()?;
-        let mut collector = Collector::default();
-        let outcome = experiment.simulate(&mut pool, &mut collector)?;
-        Ok(collector.results(&experiment, outcome))
+    /// A setting or an input is bad, a hook panicked, no worker is left, or it was cancelled.
+    pub fn run(mut self) -> Result<Results, Error> {
+        self.runner()?.run(&self.experiment()?, &mut self.on_progress.0)
+    }
+
+    /// Runs it to its end in a store, which is made if need be, as `swarm-sim run` does.
+    ///
+    /// # Errors
+    /// As for [`Simulation::run`], or the store cannot be written, or it has inputs that are given in code.
+    pub fn record(mut self, store: impl AsRef<Path>) -> Result<RecordedRun, Error> {
+        let (started, store, runner) = (Instant::now(), store.as_ref(), self.recording_runner()?);
+        let (experiment, checkpoints) = (self.experiment()?, CheckpointOptions::default());
+        experiment.log_inputs();
+        let Ended { run, result, .. } =
+            runner.start(&experiment, store, &checkpoints, started, &mut self.on_progress.0)?;
+        result.and_then(|()| RecordedRun::new(self.app, store, run))
+    }
+
+    /// Finishes the run of [`Simulation::from_run`], as `swarm-sim resume` does. Here
+    /// [`Simulation::set`] can only say where an input file has moved to.
+    ///
+    /// # Errors
+    /// As for [`Simulation::record`], or the run's code or inputs have changed.
+    pub fn resume(mut self) -> Result<RecordedRun, Error> {
+        let (started, runner) = (Instant::now(), self.recording_runner()?);
+        let Base::Run(earlier) = &self.base else {
+            return Err(Error::bad_input(
+                "resume: name the run with Simulation::from_run".to_owned(),
+            ));
+        };
+        let mut store = Store::open(&earlier.store)?;
+        let run = store.run_by_id(earlier.run.id)?;
+        if run.status == Status::Finished {
+            return RecordedRun::new(self.app, &earlier.store, run);
+        }
+        let recorded = RecordedScenario { run: &run, moved: &self.replacements };
+        let experiment = recorded.load(&self.app.0, &store.provenance(&run)?)?;
+        let Ended { run, result, .. } =
+            runner.resume(&experiment, store, &run, started, &mut self.on_progress.0)?;
+        result.and_then(|()| RecordedRun::new(self.app, &earlier.store, run))
+    }
+
+    /// Records every point of `grid`, as `swarm-sim sweep` does: a point that the store has is
+    /// skipped, or resumed if it broke off.
+    ///
+    /// # Errors
+    /// A point's settings are bad, or it was cancelled. A point that fails later has its own error.
+    pub fn sweep(mut self, store: impl AsRef<Path>, grid: Grid) -> Result<Vec<SweepPoint>, Error> {
+        let (store, runner) = (store.as_ref(), self.recording_runner()?);
+        let (registry, source) = (&self.app.0, &self.source()?);
+        let points = grid.options()?.points(registry, source)?;
+        let sweep = Sweep {
+            registry,
+            source,
+            points: &points,
+            runner: Some(&runner),
+            backend: self.compute.backend.asked_for(),
+            store,
+            checkpoints: &CheckpointOptions::default(),
+            is_afresh: false,
+            is_dry: false,
+            precondition: &|_| Ok(()),
+            audience: &self.on_progress,
+            cancel: &self.cancel,
+        };
+        let fates = sweep.run(None);
+        if fates.iter().any(|fate| fate.result == Err(Error::Interrupted)) {
+            return Err(Error::Interrupted);
+        }
+        let conclude = |(point, Fate { run, result, .. })| {
+            let recorded =
+                |()| RecordedRun::new(self.app.clone(), store, run.expect("it has finished"));
+            SweepPoint::new(point, result.and_then(recorded))
+        };
+        Ok(points.into_iter().zip(fates).map(conclude).collect())
     }
 
     /// Makes the devices and runs their `on_start`, and leaves the rest for a test to step through.
+    /// The test sets the pace, so it is neither told of progress nor cancelled.
     ///
     /// ```
     /// use swarm_sim::{Hook, Simulation};
@@ -168,18 +285,43 @@ impl Simulation {
     ///
     /// # Errors
     /// As for [`Simulation::run`].
-    pub fn start(self) -> Result<TestRun, Error> {
-        let (experiment, pool) = self.prepare()?;
+    pub fn start(mut self) -> Result<TestRun, Error> {
+        let (runner, experiment) = (self.runner()?, self.experiment()?);
+        let pool = runner.pool(&experiment)?;
         TestRun::start(experiment, pool)
     }
 
-    fn prepare(self) -> Result<(Experiment, ThreadPool), Error> {
-        self.problem.map_or(Ok(()), Err)?;
-        let threads = match self.threads {
-            None => std::thread::available_parallelism().ok(),
-            Some(0) => return Err(Error::bad_input("threads: give at least 1")),
-            Some(threads) => NonZeroUsize::new(threads),
+    /// Every way of running begins here.
+    fn runner(&mut self) -> Result<Runner, Error> {
+        self.problem.take().map_or(Ok(()), Err)?;
+        if let Some(register) = self.own_device.take() {
+            self.app = register(self.app.clone());
+        }
+        Runner::new(&self.compute, self.cancel.clone())
+    }
+
+    fn recording_runner(&mut self) -> Result<Runner, Error> {
+        if !self.encounters.is_empty() || self.samples.is_some() {
+            let problem = "a store cannot find encounters or samples again that are given in code; \
+                write them to files, and set trace.path and data.path";
+            return Err(Error::bad_input(problem));
+        }
+        self.runner()
+    }
+
+    fn source(&self) -> Result<Source<'_>, Error> {
+        let of_value = |scenario| (Document::from_value(scenario, "the simulation"), Path::new(""));
+        let (document, path) = match &self.base {
+            Base::Defaults => {
+                of_value(json!({ "data": { "dataset": "digits" }, "model": { "kind": "linear" } }))
+            }
+            Base::File(path) => (Document::read(path)?, &**path),
+            Base::Run(run) => of_value(run.scenario()?),
         };
+        Source::of(document, path, &self.replacements, "setting")
+    }
+
+    fn experiment(&mut self) -> Result<Experiment, Error> {
         let mut cache = InputCache::default();
         let mut replaced = Vec::new();
         if !self.encounters.is_empty() {
@@ -187,24 +329,12 @@ impl Simulation {
             replaced.extend(["trace", "topology"]);
         }
         replaced.extend(self.samples.is_some().then_some("data"));
-        cache.own_samples = self.samples;
+        cache.own_samples = self.samples.take();
         let mut sections = self.replacements.iter().map(|text| section_of(text));
         if let Some(section) = sections.find(|section| replaced.contains(section)) {
             let problem = "cannot go with encounters or samples that are given in code; remove one of the two";
             return Err(Error::bad_input(format!("{section}: {problem}")));
         }
-
-        let defaults = json!({ "data": { "dataset": "digits" }, "model": { "kind": "linear" } });
-        let document = match &self.file {
-            Some(path) => Document::read(path)?,
-            None => Document::from_value(defaults, "the simulation"),
-        };
-        let path = self.file.as_deref().unwrap_or(Path::new(""));
-        let app = self.own_device.into_iter().fold(self.app, |app, register| register(app));
-        let source = Source::of(document, path, &self.replacements, "setting")?;
-        let experiment = source.prepare(&app.0, &Choice::default(), &mut cache)?;
-        let options = BackendOptions { backend: self.backend, ..BackendOptions::default() };
-        let backend = experiment.backend(&options)?.backend;
-        Ok((experiment, Experiment::thread_pool(backend, threads.unwrap_or(NonZeroUsize::MIN))?))
+        self.source()?.prepare(&self.app.0, &Choice::default(), &mut cache)
     }
 }

@@ -122,6 +122,7 @@ fn bad_input_is_an_error_that_names_its_place() {
             "number 1 holds a NaN",
         ),
         (counters().threads(0), "threads"),
+        (counters().set("network.latency_seconds", Some(f32::NAN)), "give a finite number"),
         (Simulation::new().device::<Counter>(()), "who meets whom"),
     ];
     for (simulation, words) in cases {

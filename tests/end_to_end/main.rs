@@ -22,6 +22,7 @@ mod guesses;
 mod hardships;
 mod lab;
 mod library;
+mod library_driver;
 mod memory;
 mod newcomer;
 mod peers;

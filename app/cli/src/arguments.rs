@@ -121,6 +121,10 @@ pub(super) struct Threads {
 }
 
 impl Threads {
+    pub fn given(&self) -> Option<usize> {
+        self.threads.map(NonZeroUsize::get)
+    }
+
     pub fn count(&self) -> NonZeroUsize {
         self.threads
             .or_else(|| std::thread::available_parallelism().ok())

@@ -1,6 +1,7 @@
 //! `swarm-sim events`.
 
-use experiments::{Error, Experiment, Registry};
+use experiments::running::{ComputeOptions, Runner};
+use experiments::{Cancel, Error, Registry};
 use sim_core::{Event, Record, Recorder, RunError, Simulation};
 
 use super::arguments::{ScenarioFile, Threads};
@@ -52,15 +53,16 @@ impl Recorder for Log<'_> {
 pub(super) fn log(registry: &Registry, arguments: &Arguments, output: Output) -> Result<(), Error> {
     let experiment = arguments.file.load(registry)?;
     experiment.device(&arguments.device)?;
-    let backend = experiment.backend(&arguments.backend.options())?.backend;
-    let mut pool = Experiment::thread_pool(backend, arguments.threads.count())?;
+    let (threads, backend) = (arguments.threads.given(), arguments.backend.options());
+    let options = ComputeOptions { threads, backend, ..ComputeOptions::default() };
+    let mut pool = Runner::new(&options, Cancel::new())?.pool(&experiment)?;
     let mut log = Log {
         device: &arguments.device,
         left: arguments.limit.unwrap_or(u64::MAX),
         gathered: output.json.then(Vec::new),
     };
     let ended =
-        Simulation { is_transcribed: true, ..experiment.simulation() }.run(&mut pool, &mut log);
+        Simulation { is_transcribed: true, ..experiment.simulation() }.run(&mut *pool, &mut log);
     log.gathered.map_or(Ok(()), |events| output.result(&events, String::new))?;
     match ended {
         Ok(_) | Err(RunError::Interrupted) => Ok(()),

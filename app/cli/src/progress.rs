@@ -15,7 +15,7 @@ const REDRAW_INTERVAL: Duration = Duration::from_millis(100);
 /// For a log file, which gets whole lines in place of a bar.
 const LINE_INTERVAL: Duration = Duration::from_secs(10);
 
-pub(super) struct Progress<'a> {
+pub(super) struct RunProgress<'a> {
     name: &'a str,
     resumed_from: Option<u32>,
     /// What was replayed rather than computed, and so says nothing of the rate.
@@ -28,7 +28,7 @@ pub(super) struct Progress<'a> {
     last_shown: Instant,
 }
 
-impl<'a> Progress<'a> {
+impl<'a> RunProgress<'a> {
     pub fn new(experiment: &'a Experiment) -> Self {
         let bar = std::io::stderr().is_terminal().then(|| {
             let style = ProgressStyle::with_template("{bar:12.cyan/blue} {wide_msg}");
@@ -89,7 +89,7 @@ impl<'a> Progress<'a> {
     }
 }
 
-impl Watcher for Progress<'_> {
+impl Watcher for RunProgress<'_> {
     fn begun(&mut self, run: RunId, on: &str, checkpoint: Option<u32>) -> Result<(), Error> {
         self.resumed_from = checkpoint;
         output::tell(&format!("Run {run}: {} on {on}", self.name));
@@ -113,7 +113,7 @@ impl Watcher for Progress<'_> {
     }
 }
 
-impl Drop for Progress<'_> {
+impl Drop for RunProgress<'_> {
     fn drop(&mut self) {
         self.bar.iter().for_each(ProgressBar::finish_and_clear);
     }

@@ -9,7 +9,7 @@ use run_store::Status;
 use super::arguments::RecordedRun;
 use super::dashboard::Alongside;
 use super::output::{self, Output};
-use super::progress::Progress;
+use super::progress::RunProgress;
 use crate::flags::ComputeFlags;
 
 #[derive(clap::Args)]
@@ -44,7 +44,7 @@ pub(super) fn resume(
     output::tell(&format!("Run {} broke off at {:.0}%", run.id, run.progress * 100.0));
     arguments.dashboard.during(registry, &database.db, || {
         let ended: Ended =
-            runner.resume(&experiment, store, &run, started, &mut Progress::new(&experiment))?;
+            runner.resume(&experiment, store, &run, started, &mut RunProgress::new(&experiment))?;
         super::summary::conclude(ended, &experiment, database, arguments.profile, output)
     })
 }

@@ -7,7 +7,7 @@ use experiments::{Error, Registry};
 use super::arguments::{Database, ScenarioFile};
 use super::dashboard::Alongside;
 use super::output::Output;
-use super::progress::Progress;
+use super::progress::RunProgress;
 use crate::flags::{CheckpointFlags, ComputeFlags};
 
 #[derive(clap::Args)]
@@ -42,7 +42,7 @@ pub(super) fn run(registry: &Registry, arguments: &Arguments, output: Output) ->
             &database.db,
             &arguments.checkpoints.options(),
             started,
-            &mut Progress::new(&experiment),
+            &mut RunProgress::new(&experiment),
         )?;
         super::summary::conclude(ended, &experiment, database, arguments.profile, output)
     })

@@ -22,9 +22,6 @@ use crate::flags::GridFlags;
 use crate::flags::{CheckpointFlags, ComputeFlags};
 use crate::interrupts::{self, is_interrupted};
 
-/// Each run holds its devices' models, and a few runs fill any pool.
-const USUAL_LANES_MAX: usize = 4;
-
 #[derive(clap::Args)]
 pub(super) struct Arguments {
     #[command(flatten)]
@@ -157,24 +154,11 @@ impl Arguments {
             checkpoints: &self.checkpoints.options(),
             is_afresh,
             is_dry: self.dry_run,
-            precondition: &|experiment| {
-                destination::check_store(self.store(), experiment)?;
-                self.comparison.check_against(experiment)
-            },
+            precondition: &|experiment| self.comparison.check_against(experiment),
             audience,
             cancel: &interrupts::cancel(),
         };
-        sweep.run(runner.map_or(1, |runner| self.lanes(runner)))
-    }
-
-    fn lanes(&self, runner: &Runner) -> usize {
-        let backend = &self.compute.backend;
-        match (self.parallel, runner.threads()) {
-            (Some(lanes), _) => lanes as usize,
-            _ if backend.options().asked_for() == BackendName::Wgpu => 1,
-            (None, 0) => USUAL_LANES_MAX,
-            (None, threads) => threads.min(USUAL_LANES_MAX),
-        }
+        sweep.run(self.parallel.filter(|_| runner.is_some()).map(|lanes| lanes as usize))
     }
 }
 

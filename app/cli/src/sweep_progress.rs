@@ -5,6 +5,7 @@ use std::io::IsTerminal;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+use experiments::running::Progress;
 use experiments::sweep::{Action, Audience, Fate, Point};
 use experiments::{Error, Experiment};
 use indicatif::{ProgressBar, ProgressStyle};
@@ -67,7 +68,7 @@ impl Audience for SweepProgress<'_> {
         }
     }
 
-    fn advanced(&self, point: usize, share: f64) {
+    fn advanced(&self, Progress { point, share, .. }: Progress) {
         let mut state = self.state();
         match state.under_way.iter_mut().find(|(other, _)| *other == point) {
             Some(entry) => entry.1 = share,
@@ -123,7 +124,7 @@ impl Audience for OnlyNotes<'_> {
         self.0.prepared(experiment);
     }
 
-    fn advanced(&self, _: usize, _: f64) {}
+    fn advanced(&self, _: Progress) {}
 
     fn settled(&self, _: usize, _: &Fate) {}
 }

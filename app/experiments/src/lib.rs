@@ -28,5 +28,5 @@ pub use cancel::Cancel;
 pub use error::Error;
 pub use experiment::Experiment;
 pub use registry::Registry;
-pub use results::{Collector, Evaluation, Message, Results};
+pub use results::{Evaluation, Message, Results};
 pub use test_run::TestRun;

@@ -13,7 +13,7 @@ use sim_core::{Lineage, Recipe};
 
 use crate::code_fingerprint::{changed, with_built_in_jobs};
 use crate::experiment::LoadedInputs;
-use crate::running::{RecordedScenario, check_inputs, scenario_as_run, spill_beside};
+use crate::running::{RecordedScenario, check_inputs, scenario_as_run, spill_for};
 use crate::scenario::{Scenario, schema};
 use crate::{BackendName, BackendOptions, Error, Registry};
 
@@ -84,7 +84,7 @@ impl Rebuilder<'_> {
                     Some(backend) => backend,
                     None => backend.insert(self.backend(&document, &mut warnings)?),
                 };
-                let spill = spill_beside(&store_path, &MemoryBudget::of_this_machine());
+                let spill = spill_for(Some(&store_path), &MemoryBudget::of_this_machine());
                 let mut pool =
                     ThreadPool::spilling(Arc::clone(backend), self.threads, Some(spill))?;
                 recipe.follow(&mut lineage, &mut pool, progress)

@@ -87,7 +87,8 @@ impl Results {
         self.devices.get(device).map(|(state, _)| state)
     }
 
-    /// A device's weights at the end, in the order of a PyTorch `state_dict`.
+    /// A device's weights at the end, tensor by tensor in the order of a PyTorch `state_dict`. A linear
+    /// layer's matrix is `[in, out]`, the transpose of PyTorch's.
     pub fn model(&self, device: &str) -> Option<&[f32]> {
         self.devices.get(device).map(|(_, weights)| &weights[..])
     }
@@ -123,7 +124,7 @@ impl Message {
 
 /// Keeps the records that make up [`Results`].
 #[derive(Default)]
-pub struct Collector {
+pub(crate) struct Collector {
     evaluations: Vec<sim_core::Evaluation>,
     states: BTreeMap<DeviceId, DeviceState>,
     /// Usage is told just before the last checkpoint, the only one whose values are wanted.

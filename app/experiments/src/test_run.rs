@@ -5,9 +5,8 @@ use std::rc::Rc;
 
 use device_api::engine::AnyDevice;
 use device_api::{Device, Tensor, Time};
-use pools::ThreadPool;
 use self_cell::{MutBorrow, self_cell};
-use sim_core::{Event, Record, Recorder, RunError, Simulation, Stepwise};
+use sim_core::{Event, Pool, Record, Recorder, RunError, Simulation, Stepwise};
 
 use crate::Error;
 use crate::experiment::Experiment;
@@ -27,7 +26,7 @@ pub struct TestRun {
 
 struct Parts {
     experiment: Experiment,
-    tools: MutBorrow<(ThreadPool, Inbox)>,
+    tools: MutBorrow<(Box<dyn Pool>, Inbox)>,
 }
 
 /// `None` once it has finished.
@@ -52,13 +51,13 @@ impl Recorder for Inbox {
 
 impl TestRun {
     #[doc(hidden)]
-    pub fn start(experiment: Experiment, pool: ThreadPool) -> Result<Self, Error> {
+    pub fn start(experiment: Experiment, pool: Box<dyn Pool>) -> Result<Self, Error> {
         let inbox = Inbox::default();
         let parts = Parts { experiment, tools: MutBorrow::new((pool, inbox.clone())) };
         let engine = Engine::try_new(parts, |parts| {
             let (pool, recorder) = parts.tools.borrow_mut();
             let simulation = Simulation { is_transcribed: true, ..parts.experiment.simulation() };
-            Stepwise::start(simulation, pool, recorder).map(Some)
+            Stepwise::start(simulation, &mut **pool, recorder).map(Some)
         })?;
         let (collector, events, messages) = Default::default();
         let mut run = Self { engine, inbox, collector, events, messages };
@@ -115,7 +114,7 @@ impl TestRun {
         succeed(found.ok_or_else(|| format!("device {label} is no {}", std::any::type_name::<D>())))
     }
 
-    /// The weights of that device's model, in the order of a PyTorch `state_dict`.
+    /// The weights of that device's model, laid out as in [`Results::model`].
     #[track_caller]
     pub fn model(&mut self, label: &str) -> Vec<f32> {
         let model = self.any_device(label).model().clone();

@@ -4,6 +4,7 @@
 mod chaos;
 mod faults;
 mod guards;
+mod logging;
 mod pools;
 
 use serde_json::Value;

@@ -9,7 +9,7 @@ use run_store::{Run, Status, Store};
 use crate::arguments::{Database, ScenarioFile};
 use crate::flags::{CheckpointFlags, ComputeFlags};
 use crate::output::Output;
-use crate::progress::Progress;
+use crate::progress::RunProgress;
 use crate::summary::conclude;
 
 #[derive(clap::Args)]
@@ -35,7 +35,7 @@ pub(super) fn drive(
     let experiment = arguments.file.load(registry)?;
     experiments::destination::check_store(&database.db, &experiment)?;
     let mut store = Store::create(&database.db)?;
-    let mut progress = Progress::new(&experiment);
+    let mut progress = RunProgress::new(&experiment);
     let ended = match earlier_run(&mut store, &experiment, arguments.compute.backend.backend)? {
         None => {
             drop(store);

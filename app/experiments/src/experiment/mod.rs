@@ -9,17 +9,14 @@ mod keras;
 mod length;
 mod loaded_inputs;
 
-use std::num::NonZeroUsize;
 use std::path::Path;
-use std::sync::Arc;
 
 use device_api::engine::Catalog;
 use device_api::{DeviceId, Outline, Plan, Server};
 use diagnostic::diagnostic;
 pub use input_cache::InputCache;
-use jobs::{Backend, SampleSet};
+use jobs::SampleSet;
 pub use loaded_inputs::{LoadedInputs, fingerprint};
-use pools::{MemoryBudget, Spill, ThreadPool};
 use run_store::{DeviceRow, Input, ScoredOn};
 use serde_json::Value;
 use settings_file::Document;
@@ -172,18 +169,6 @@ impl Experiment {
         recorder: &mut dyn Recorder,
     ) -> Result<Outcome, RunError> {
         self.simulation().run(pool, recorder)
-    }
-
-    /// Threads of this machine, for a run that has no store.
-    pub fn thread_pool(
-        backend: Arc<dyn Backend>,
-        threads: NonZeroUsize,
-    ) -> Result<ThreadPool, Error> {
-        // Not among the temporary files, which are often in memory themselves.
-        let cache = datasets::Cache::from_environment().folder;
-        let folder = if cache.is_dir() { cache } else { ".".into() };
-        let spill = Spill::new(&MemoryBudget::of_this_machine(), &folder);
-        Ok(ThreadPool::spilling(backend, threads, Some(spill))?)
     }
 
     /// The device or server with this label.

@@ -3,6 +3,7 @@
 mod options;
 mod pools;
 mod profile;
+mod progress;
 mod recorded;
 mod workers;
 
@@ -10,15 +11,17 @@ use std::path::Path;
 use std::time::Instant;
 
 pub use options::{CheckpointOptions, ComputeOptions, THREADS_MAX};
-pub use pools::spill_beside;
+pub(crate) use pools::spill_for;
 pub use profile::Profile;
+pub use progress::Progress;
 pub use recorded::{RecordedScenario, check_inputs, scenario_as_run};
 use run_store::{Ending, NewRun, Run, RunId, RunWriter, Store};
-use sim_core::{LatestSaved, Record, Recorder, Resumption, RunError, Simulation};
+use sim_core::{LatestSaved, Pool, Record, Recorder, Resumption, RunError, Simulation};
 
 use self::pools::{Pools, RunPool};
 pub use self::workers::{Workers, parse_worker};
 use crate::destination::check_store;
+use crate::results::{Collector, Results};
 use crate::shell::store_flag;
 use crate::{Cancel, Error, Experiment};
 
@@ -26,9 +29,20 @@ use crate::{Cancel, Error, Experiment};
 pub trait Watcher {
     /// The run has its row, and is about to start or go on from `checkpoint`. `on` is as in
     /// `native (AVX2)`.
-    fn begun(&mut self, run: RunId, on: &str, checkpoint: Option<u32>) -> Result<(), Error>;
+    fn begun(&mut self, _run: RunId, _on: &str, _checkpoint: Option<u32>) -> Result<(), Error> {
+        Ok(())
+    }
+
     /// Sees each record on its way to the store.
-    fn see(&mut self, record: &Record);
+    fn see(&mut self, _record: &Record) {}
+
+    fn advanced(&mut self, _progress: Progress) {}
+}
+
+impl<F: FnMut(Progress)> Watcher for F {
+    fn advanced(&mut self, progress: Progress) {
+        self(progress)
+    }
 }
 
 /// A run that has a row, and has stopped for whatever reason.
@@ -59,6 +73,26 @@ impl Runner {
         self.0.threads()
     }
 
+    /// The pool for a run that has no store.
+    pub fn pool(&self, experiment: &Experiment) -> Result<Box<dyn Pool>, Error> {
+        Ok(self.0.open(experiment, None, LatestSaved::default(), None)?.pool)
+    }
+
+    /// Runs it with no store, and keeps its results in memory.
+    pub fn run(
+        &self,
+        experiment: &Experiment,
+        watcher: &mut dyn Watcher,
+    ) -> Result<Results, Error> {
+        let (mut pool, mut collector) = (self.pool(experiment)?, Collector::default());
+        let cancel = &self.0.cancel;
+        cancel.heed();
+        let mut watched =
+            Watched { experiment, run: None, recorder: &mut collector, watcher, cancel };
+        let outcome = experiment.simulate(&mut *pool, &mut watched)?;
+        Ok(collector.results(experiment, outcome))
+    }
+
     /// `started` is what the run's wall time counts from. After an `Err` it may have no row.
     pub fn start(
         &self,
@@ -71,7 +105,7 @@ impl Runner {
         checkpoints.check()?;
         let (latest, loaded_inputs) = (LatestSaved::default(), &experiment.loaded_inputs);
         check_store(store, experiment)?;
-        let run_pool = self.0.open(experiment, None, latest.clone(), store)?;
+        let run_pool = self.0.open(experiment, None, latest.clone(), Some(store))?;
         let run = NewRun {
             name: experiment.name(),
             version: env!("CARGO_PKG_VERSION"),
@@ -108,7 +142,7 @@ impl Runner {
     ) -> Result<Ended, Error> {
         recorded::check_resumable(run, &mut store, experiment)?;
         let latest = LatestSaved::default();
-        let run_pool = self.0.open(experiment, Some(run), latest.clone(), store.path())?;
+        let run_pool = self.0.open(experiment, Some(run), latest.clone(), Some(store.path()))?;
         let path = store.path().to_owned();
         let reopened = store.reopen(run, experiment.plan.rounds, started, latest)?;
         for problem in &reopened.set_aside {
@@ -132,7 +166,8 @@ fn drive(
     cancel.heed();
     tracing::debug!(run = id.0, store = %store.display(), "the run has its row");
     watcher.begun(id, &run_pool.description, resumption.as_ref().map(|each| each.checkpoint))?;
-    let mut watched = Watched { writer: &mut writer, watcher, cancel };
+    let mut watched =
+        Watched { experiment, run: Some(id), recorder: &mut writer, watcher, cancel: &cancel };
     let loaded = Instant::now();
     let outcome =
         Simulation { resumption, ..experiment.simulation() }.run(&mut *run_pool.pool, &mut watched);
@@ -174,18 +209,24 @@ fn drive(
     Ok(Ended { run: store.run_by_id(id)?, result: result.map(drop).map_err(explain), profile })
 }
 
+/// Shows each record to a watcher on its way to a recorder, and ends a run that is cancelled.
 struct Watched<'a> {
-    writer: &'a mut RunWriter,
+    experiment: &'a Experiment,
+    run: Option<RunId>,
+    recorder: &'a mut dyn Recorder,
     watcher: &'a mut dyn Watcher,
-    cancel: Cancel,
+    cancel: &'a Cancel,
 }
 
 impl Recorder for Watched<'_> {
     fn record(&mut self, record: Record) -> Result<(), RunError> {
-        let is_progress = matches!(record, Record::Progress { .. });
         self.watcher.see(&record);
-        self.writer.record(record)?;
+        let Record::Progress { computed, .. } = &record else {
+            return self.recorder.record(record);
+        };
+        self.watcher.advanced(Progress::of(self.experiment, self.run, computed));
+        self.recorder.record(record)?;
         // Only after a report of progress, so that the store knows how far its records reach.
-        if is_progress && self.cancel.is_cancelled() { Err(RunError::Interrupted) } else { Ok(()) }
+        if self.cancel.is_cancelled() { Err(RunError::Interrupted) } else { Ok(()) }
     }
 }

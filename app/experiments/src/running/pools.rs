@@ -21,7 +21,7 @@ pub(super) struct Pools {
     options: ComputeOptions,
     place: Place,
     memory: MemoryBudget,
-    cancel: Cancel,
+    pub cancel: Cancel,
 }
 
 enum Place {
@@ -82,7 +82,7 @@ impl Pools {
         experiment: &Experiment,
         resumed: Option<&Run>,
         latest: LatestSaved,
-        store: &Path,
+        store: Option<&Path>,
     ) -> Result<RunPool, Error> {
         if experiment.is_dry {
             let ComputeOptions { threads, memory_bytes, backend, .. } = &self.options;
@@ -107,7 +107,7 @@ impl Pools {
         if let Some(run) = resumed {
             options.backend = backend_of(run, options.backend)?;
         }
-        let spill = spill_beside(store, &self.memory);
+        let spill = spill_for(store, &self.memory);
         let run_pool = match &self.place {
             Place::Threads(cores) => self.on_threads(experiment, &options, cores, spill)?,
             Place::Workers(cluster, cores) => on_workers(
@@ -162,10 +162,14 @@ impl Pools {
     }
 }
 
-/// Not in the folder for temporary files, which is often memory itself.
-pub fn spill_beside(store: &Path, memory: &MemoryBudget) -> Spill {
-    let folder = store.parent().filter(|folder| !folder.as_os_str().is_empty());
-    Spill::new(memory, folder.unwrap_or(Path::new(".")))
+/// Beside the store, or else in the cache. Not among the temporary files, which are often in memory.
+pub fn spill_for(store: Option<&Path>, memory: &MemoryBudget) -> Spill {
+    let folder = match store {
+        Some(store) => store.parent().map(Path::to_owned),
+        None => Some(datasets::Cache::from_environment().folder).filter(|cache| cache.is_dir()),
+    };
+    let folder = folder.filter(|folder| !folder.as_os_str().is_empty());
+    Spill::new(memory, folder.as_deref().unwrap_or(Path::new(".")))
 }
 
 fn on_workers(

@@ -40,6 +40,9 @@ impl GridOptions {
         let sizes = dimensions.iter().map(|dimension| dimension.values.len());
         let count =
             sizes.chain([variants.len(), self.seeds as usize]).fold(1, usize::saturating_mul);
+        if self.seeds == 0 {
+            return Err(Error::bad_input("seeds: give at least 1"));
+        }
         if count > POINTS_MAX {
             return Err(Error::bad_input(format!(
                 "this makes more than {POINTS_MAX} points, the limit for one sweep; use fewer values or seeds"
@@ -159,7 +162,7 @@ fn short_name<'a>(key: &'a str, dimensions: &[Dimension]) -> &'a str {
 
 fn blame(label: &[String], error: Error) -> Error {
     match error {
-        Error::BadInput(fault) if !label.is_empty() => Error::BadInput(
+        Error::BadInput(fault) if !label.is_empty() => Error::bad_input(
             fault.and(diagnostic!("This is in the point \"{}\".", label.join(", "))),
         ),
         other => other,

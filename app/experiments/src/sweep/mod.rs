@@ -13,12 +13,15 @@ pub use grid::{GridOptions, Point};
 use run_store::{Run, RunId, Status, Store, StoreError};
 use serde::Serialize;
 pub use shard::{Shard, deal};
-use sim_core::{Record, Stop};
 
+use crate::destination::check_store;
 use crate::experiment::InputCache;
 use crate::loading::Source;
-use crate::running::{CheckpointOptions, Ended, Runner, Watcher};
+use crate::running::{CheckpointOptions, Ended, Progress, Runner, Watcher};
 use crate::{BackendName, Cancel, Error, Experiment, Registry};
+
+/// Each run holds its devices' models, and a few runs fill any pool.
+const USUAL_LANES_MAX: usize = 4;
 
 /// What a sweep did about a point.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -44,8 +47,7 @@ pub struct Fate {
 /// Hears from all of a sweep's threads. A point goes by its position.
 pub trait Audience: Sync {
     fn prepared(&self, experiment: &Experiment);
-    /// `share` of the point is computed.
-    fn advanced(&self, point: usize, share: f64);
+    fn advanced(&self, progress: Progress);
     fn settled(&self, point: usize, fate: &Fate);
 }
 
@@ -95,8 +97,14 @@ enum Handled {
 }
 
 impl Sweep<'_> {
-    /// The fate of each point, with `lanes` of them running at a time.
-    pub fn run(&self, lanes: usize) -> Vec<Fate> {
+    /// The fate of each point, with `parallel` of them running at a time, or as many as suit the pool.
+    pub fn run(&self, parallel: Option<usize>) -> Vec<Fate> {
+        let lanes = parallel.unwrap_or(match self.runner.map(Runner::threads) {
+            None => 1,
+            _ if self.backend == BackendName::Wgpu => 1,
+            Some(0) => USUAL_LANES_MAX,
+            Some(threads) => threads.min(USUAL_LANES_MAX),
+        });
         let queue = Mutex::default();
         let handled: BTreeMap<_, _> = std::thread::scope(|scope| {
             let lanes: Vec<_> = (0..lanes.min(self.points.len()))
@@ -146,6 +154,7 @@ impl Sweep<'_> {
         if self.is_dry {
             experiment = experiment.dry()?;
         }
+        check_store(self.store, &experiment)?;
         (self.precondition)(&experiment)?;
         self.audience.prepared(&experiment);
         let label = point.label.clone().unwrap_or_else(|| experiment.name().to_owned());
@@ -164,16 +173,7 @@ impl Sweep<'_> {
         let Some(runner) = self.runner else {
             return Ok(Handled::Itself(Box::new(Fate::found(earlier))));
         };
-        let mut watcher = PointWatcher {
-            sweep: self,
-            turn: Some(turn),
-            position,
-            identity,
-            label,
-            encounters: experiment.loaded_inputs.contacts.encounters().len(),
-            rounds: experiment.plan.rounds,
-            stop: experiment.scenario.stop.unwrap_or_default(),
-        };
+        let mut watcher = PointWatcher { sweep: self, turn: Some(turn), position, identity, label };
         let (action, Ended { run, result, .. }) = match earlier {
             Some(run) if run.status == Status::Finished => {
                 (Action::Skipped, Ended::untouched(run, Ok(())))
@@ -264,9 +264,6 @@ struct PointWatcher<'a> {
     position: usize,
     identity: String,
     label: String,
-    encounters: usize,
-    rounds: Option<u64>,
-    stop: Stop,
 }
 
 impl Watcher for PointWatcher<'_> {
@@ -276,15 +273,7 @@ impl Watcher for PointWatcher<'_> {
         Ok(store.set_point(run, &self.identity, &self.label)?)
     }
 
-    fn see(&mut self, record: &Record) {
-        if let Record::Progress { computed, .. } = record {
-            let shares = [
-                computed.share_of(self.encounters, self.rounds),
-                self.stop.seconds.map(|seconds| computed.time.seconds() / seconds),
-                self.stop.bytes.map(|bytes| computed.totals.bytes_sent as f64 / bytes as f64),
-            ];
-            let share = shares.into_iter().flatten().fold(0.0, f64::max).min(1.0);
-            self.sweep.audience.advanced(self.position, share);
-        }
+    fn advanced(&mut self, progress: Progress) {
+        self.sweep.audience.advanced(Progress { point: self.position, ..progress });
     }
 }

@@ -7,14 +7,15 @@ use std::sync::Arc;
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 
 use jobs::{Job, Op};
-use pools::ShuffledPool;
+use pools::{MemoryBudget, ShuffledPool, ThreadPool};
 use serde::Serialize;
 use sim_core::{Event, Origin, Pool, Record, Recorder, RunError, Simulation};
 
 use self::fingerprints::Fingerprinting;
 use crate::experiment::InputCache;
 use crate::loading::{Choice, Source};
-use crate::{BackendOptions, Error, Experiment, Registry};
+use crate::running::spill_for;
+use crate::{BackendOptions, Error, Registry};
 
 /// How far one run may get ahead of the other.
 const STEPS_AHEAD_MAX: usize = 1024;
@@ -142,7 +143,10 @@ impl Verification<'_> {
         let backend = Arc::new(Fingerprinting::new(experiment.backend(self.backend)?.backend));
         let mut pool: Box<dyn Pool> = match is_shuffled {
             true => Box::new(ShuffledPool::new(backend.clone(), experiment.scenario.seed)),
-            false => Box::new(Experiment::thread_pool(backend.clone(), self.threads)?),
+            false => {
+                let spill = spill_for(None, &MemoryBudget::of_this_machine());
+                Box::new(ThreadPool::spilling(backend.clone(), self.threads, Some(spill))?)
+            }
         };
         let simulation = Simulation { is_transcribed: true, ..experiment.simulation() };
         let digest = simulation.run(&mut *pool, &mut Teller { steps, jobs: Vec::new() })?.digest;

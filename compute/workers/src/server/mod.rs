@@ -17,6 +17,7 @@ use tonic::transport::server::TcpIncoming;
 use tonic::transport::{Identity, ServerTlsConfig};
 use tonic::{Request, Response, Status, Streaming};
 use tonic_health::ServingStatus;
+use tracing::Instrument;
 
 use self::cache::Cache;
 use self::session::Outbox;
@@ -135,6 +136,10 @@ impl Worker {
                 .serve_with_incoming(incoming);
             let draining = async {
                 until(should_stop).await;
+                tracing::debug!(
+                    runs = self.state.cache.runs(),
+                    "stopping, once the runs have left"
+                );
                 health.set_not_serving::<WorkerServer<Service>>().await;
                 health.set_service_status("", ServingStatus::NotServing).await;
                 self.drain.send_replace(true);
@@ -184,7 +189,8 @@ impl worker_server::Worker for Service {
         tokio::spawn(async move {
             let outbox = Outbox(sender);
             tracing::info!("{peer}: a run has come");
-            match session::serve(&state, request.into_inner(), &outbox).await {
+            let serving = session::serve(&state, request.into_inner(), &outbox);
+            match serving.instrument(tracing::debug_span!("run", peer)).await {
                 Err(status) if is_refusal(&status) => {
                     tracing::info!("{peer}: refused: {}", status.message());
                     let _ = outbox.0.send(Err(status)).await;

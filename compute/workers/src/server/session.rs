@@ -41,6 +41,7 @@ pub(super) async fn serve(
         return Err(Status::invalid_argument("a run must begin with its hello"));
     };
     handshake::check(&hello, state)?;
+    tracing::debug!("the run fits this worker; preparing its data and backend");
     outbox.say(notice::Kind::Instance(state.instance)).await;
     let pulse = Duration::from_millis(hello.heartbeat_millis.clamp(10, 10_000).into());
     let heartbeats = async {
@@ -92,6 +93,7 @@ async fn work(
         slots: executor.slots() as u32,
         cache_bytes: state.cache.budget_bytes,
     };
+    tracing::debug!(?welcome, "ready for jobs");
     outbox.say(notice::Kind::Welcome(welcome)).await;
     outbox.say(notice::Kind::Heartbeat(state.cache.share_bytes())).await;
 
@@ -119,6 +121,7 @@ async fn obey(
 ) -> Result<(), Status> {
     let mut reader = CommandReader::new(state.cache.budget_bytes);
     while let Some(Instructions { items }) = inbox.message().await? {
+        tracing::trace!(count = items.len(), "instructions have come");
         let commands = items.into_iter().filter_map(|item| reader.read(item).transpose());
         let obeyed = commands.collect::<Result<Vec<_>, _>>().and_then(|all| executor.obey(all));
         obeyed.map_err(Status::invalid_argument)?;

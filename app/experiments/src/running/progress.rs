@@ -1,0 +1,40 @@
+//! How far a run has come.
+
+use device_api::Time;
+use run_store::RunId;
+use sim_core::Position;
+
+use crate::Experiment;
+
+/// How far a run is computed. It is told several times a second.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Progress {
+    /// The run's id, if it is recorded.
+    pub run: Option<u64>,
+    /// Its place among the points of a sweep; else 0.
+    pub point: usize,
+    /// From 0 to 1, by its encounters, rounds or `stop`. It stays 0 where none of them tells.
+    pub share: f64,
+    /// The simulated time.
+    pub time: Time,
+    /// The encounters that have opened.
+    pub encounter_index: u32,
+    /// The rounds that are over, if the algorithm counts them.
+    pub round: Option<u64>,
+}
+
+impl Progress {
+    pub(super) fn of(experiment: &Experiment, run: Option<RunId>, computed: &Position) -> Self {
+        let &Position { time, encounter_index, round, totals, .. } = computed;
+        let encounters = experiment.loaded_inputs.contacts.encounters().len();
+        let stop = experiment.scenario.stop.unwrap_or_default();
+        let shares = [
+            computed.share_of(encounters, experiment.plan.rounds),
+            stop.seconds.map(|seconds| time.seconds() / seconds),
+            stop.bytes.map(|bytes| totals.bytes_sent as f64 / bytes as f64),
+        ];
+        let share = shares.into_iter().flatten().fold(0.0, f64::max).min(1.0);
+        Self { run: run.map(|id| id.0 as u64), point: 0, share, time, encounter_index, round }
+    }
+}

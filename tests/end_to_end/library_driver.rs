@@ -1,0 +1,151 @@
+//! From Rust, a run is recorded, read, cancelled, resumed, swept and spread as by the commands.
+
+use std::sync::mpsc;
+
+use swarm_sim::{
+    Cancel, Error, Grid, Metric, Moment, RecordedRun, Simulation, SweepPoint, Value, Workers, json,
+};
+
+use crate::lab::Lab;
+
+fn of(lab: &Lab) -> Simulation {
+    lab.save();
+    Simulation::from_file(lab.path("scenario.json"))
+}
+
+/// Long enough to report its progress many times.
+fn long() -> Lab {
+    Lab::of_four()
+        .on_topology(json!({ "kind": "star", "devices": 8 }))
+        .with("algorithm", json!({ "kind": "fedavg", "rounds": 400, "fraction": 1.0 }))
+        .with("recording", json!({ "checkpoint_every_steps": 200 }))
+}
+
+fn cancelled_part_way(simulation: Simulation) -> Simulation {
+    let cancel = Cancel::new();
+    simulation.cancel_with(&cancel).on_progress(move |progress| {
+        if progress.share > 0.0 {
+            cancel.cancel();
+        }
+    })
+}
+
+fn digests(points: &[SweepPoint]) -> Vec<Value> {
+    points.iter().map(|point| json!(point.run.as_ref().unwrap().digest())).collect()
+}
+
+#[test]
+fn the_commands_read_what_the_library_records_and_the_other_way_round() {
+    let lab = Lab::of_four().with("evaluation", json!({ "every_encounters": 2 }));
+    let (printed, store) = (lab.run(""), lab.path("swarm-sim.db"));
+    let recorded = of(&lab).record(&store).unwrap();
+    assert_eq!((recorded.id(), recorded.digest()), (2, printed["digest"].as_str()));
+    assert_eq!(lab.json("runs")[1], recorded.summary());
+    assert_eq!(
+        Vec::from_iter(RecordedRun::all(&store).unwrap().iter().map(RecordedRun::id)),
+        [1, 2]
+    );
+
+    let run = RecordedRun::open(&store, 1).unwrap();
+    assert_eq!(run.summary(), printed);
+    assert_eq!(run.metric(Metric::Accuracy), printed["metrics"]["accuracy"].as_f64());
+    let rows = run.metrics().unwrap().into_iter().filter(|row| row.metric == "loss");
+    assert_eq!(Vec::from_iter(rows.map(|row| row.encounter_index)), [0, 2, 4, 6]);
+    let state = lab.json("state 2 --device bob --at 3");
+    assert_eq!(run.state("bob", Moment::At(3)).unwrap(), state["state"]);
+    let exported = lab.model("2 --device bob --at 3");
+    let weights = run.model("bob", Moment::At(3)).unwrap();
+    assert_eq!(weights[6 * 5..][..5], exported["0.bias"]);
+    assert_ne!(weights, run.model("bob", Moment::End).unwrap());
+    let again = Simulation::from_run(&run).run().unwrap();
+    assert_eq!(again.digest, printed["digest"]);
+    assert_eq!(again.model("bob").unwrap(), run.model("bob", Moment::End).unwrap());
+}
+
+#[test]
+fn progress_rises_to_the_end_and_names_the_run() {
+    let (lab, (sender, receiver)) = (long(), mpsc::channel());
+    let simulation = of(&lab).on_progress(move |progress| sender.send(progress).unwrap());
+    simulation.record(lab.path("runs.db")).unwrap();
+    let told = Vec::from_iter(receiver);
+    assert!(told.len() > 1 && told.is_sorted_by_key(|progress| progress.share), "{told:?}");
+    let last = told.last().unwrap();
+    assert_eq!((last.run, last.share, last.round), (Some(1), 1.0, Some(400)));
+}
+
+#[test]
+fn a_cancelled_run_is_resumed_to_the_same_digest_by_the_library_and_by_the_command() {
+    let lab = long();
+    let (digest, store) = (lab.run("--db whole.db")["digest"].clone(), lab.path("swarm-sim.db"));
+    assert_eq!(cancelled_part_way(of(&lab)).run().unwrap_err(), Error::Interrupted);
+    for _ in 0..2 {
+        assert_eq!(cancelled_part_way(of(&lab)).record(&store).unwrap_err(), Error::Interrupted);
+    }
+    assert_eq!(lab.json("resume 1")["digest"], digest);
+    let broken = RecordedRun::latest(&store).unwrap();
+    assert_eq!((broken.is_finished(), broken.digest()), (false, None));
+    let changed = Simulation::from_run(&broken).set("seed", 2).resume().unwrap_err();
+    assert!(changed.to_string().contains("where an input file is"), "{changed}");
+    for _ in 0..2 {
+        let resumed = Simulation::from_run(&broken).threads(1).resume().unwrap();
+        assert_eq!((resumed.id(), resumed.digest()), (2, digest.as_str()));
+    }
+}
+
+#[test]
+fn a_sweep_has_the_commands_points_and_goes_on_where_it_was_cancelled() {
+    let (lab, grid) = (Lab::of_four(), Grid::new().vary("algorithm.kind", ["gossip", "local"]));
+    let (grid, store) = (grid.seeds(2), lab.path("swarm-sim.db"));
+    let cancelled = cancelled_part_way(of(&lab)).threads(1).sweep(&store, grid.clone());
+    assert_eq!(cancelled.unwrap_err(), Error::Interrupted);
+    assert_eq!(RecordedRun::all(&store).unwrap().len(), 1);
+    let (sender, receiver) = mpsc::channel();
+    let simulation = of(&lab).on_progress(move |progress| sender.send(progress.point).unwrap());
+    let points = simulation.sweep(&store, grid).unwrap();
+    assert_eq!(receiver.iter().max(), Some(3));
+    assert_eq!(RecordedRun::all(&store).unwrap().len(), 4);
+
+    let words = "sweep scenario.json --vary algorithm.kind=gossip,local --seeds 2";
+    let column = |printed: &Value, pointer| {
+        let points = printed["points"].as_array().unwrap().iter();
+        Vec::from_iter(points.map(|point| point.pointer(pointer).unwrap().clone()))
+    };
+    let anew = lab.json(&format!("{words} --db other.db"));
+    assert_eq!(digests(&points), column(&anew, "/run/digest"));
+    assert_eq!(Vec::from_iter(points.iter().map(|it| json!(it.label))), column(&anew, "/label"));
+    assert_eq!(column(&lab.json(words), "/action"), ["skipped"; 4]);
+}
+
+#[test]
+#[cfg(unix)]
+fn workers_give_the_commands_digest_with_and_without_a_store() {
+    let lab = Lab::of_four();
+    let (digest, worker) = (lab.run("")["digest"].clone(), crate::remote::Worker::start(&lab, ""));
+    let on_worker = || of(&lab).threads(0).workers(Workers::at([&worker.address]));
+    assert_eq!(on_worker().run().unwrap().digest, digest);
+    let recorded = on_worker().record(lab.path("runs.db")).unwrap();
+    assert_eq!(recorded.digest(), digest.as_str());
+    assert!(recorded.summary()["counters"]["bytes_to_workers"].as_u64() > Some(0));
+}
+
+#[test]
+fn bad_requests_are_refused_before_a_store_is_made() {
+    let lab = Lab::of_four();
+    let store = lab.path("runs.db");
+    let sweep = |grid| of(&lab).sweep(&store, grid).map(drop);
+    let cases = [
+        (of(&lab).encounter("a", "b", 0.0, 1.0).record(&store).map(drop), "given in code"),
+        (of(&lab).record(lab.path("trace.csv")).map(drop), "an input"),
+        (of(&lab).workers(Workers::at(["a b"])).record(&store).map(drop), "a host and a port"),
+        (of(&lab).resume().map(drop), "from_run"),
+        (sweep(Grid::new().seeds(0)), "seeds"),
+        (sweep(Grid::new().variant("nameless")), "nameless"),
+        (sweep(Grid::new().vary("training.learning_rate", [0.1, f64::NAN])), "finite"),
+        (RecordedRun::latest(&store).map(drop), "runs.db"),
+    ];
+    for (result, words) in cases {
+        let error = result.unwrap_err();
+        assert!(error.exit_status() == 2 && error.to_string().contains(words), "{words}: {error}");
+    }
+    assert!(!store.exists());
+}
