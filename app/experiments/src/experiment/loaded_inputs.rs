@@ -208,7 +208,11 @@ fn load_contacts(
     own: Option<Trace>,
 ) -> Result<Loaded<Contacts>, Error> {
     let of_trace = |error: TraceError| match error {
-        TraceError::Setting(_) => document.locate(error.into()).into(),
+        // Its message names both the key and its flag, so only the file is put before it.
+        TraceError::Setting(ref fault) => {
+            let placed = document.locate(Diagnostic::worded(&error, None, fault.remedy()));
+            fault.key().into_iter().fold(placed, Diagnostic::about).into()
+        }
         _ => Error::from(error),
     };
     let served = |contacts| {
