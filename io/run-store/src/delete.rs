@@ -9,19 +9,29 @@ use crate::{Run, RunId, Store, StoreError};
 impl Store {
     /// Removes a run's rows and checkpoints. Its id is never used again.
     pub fn delete(&mut self, run: &Run) -> Result<(), StoreError> {
+        // On a full disk, not even a lease can be written until the checkpoints have made room.
+        if let Err(StoreError::Failed(_)) = self.make_writable()
+            && !self.is_still_running(run)?
+        {
+            self.remove_checkpoints(run)?;
+        }
         let lock = self.claim(run, "delete")?;
         // The checkpoints go first: a run can do without them, and only its rows say where they are.
-        self.storage(run)?.and_then(|storage| storage.keep_only(&[])).map_err(|error| {
-            StoreError::Failed(format!(
-                "the checkpoints of run {} cannot be removed: {error}",
-                run.id
-            ))
-        })?;
+        self.remove_checkpoints(run)?;
         let mut sql = block_on(self.sql().begin_with("BEGIN IMMEDIATE"))?;
         delete_rows(&mut sql, run.id)?;
         block_on(sql.commit())?;
         drop(lock);
         std::fs::remove_dir_all(&run.folder).map_err(|error| StoreError::file(&run.folder, error))
+    }
+
+    fn remove_checkpoints(&mut self, run: &Run) -> Result<(), StoreError> {
+        self.storage(run)?.and_then(|storage| storage.keep_only(&[])).map_err(|error| {
+            StoreError::Failed(format!(
+                "the checkpoints of run {} cannot be removed: {error}",
+                run.id
+            ))
+        })
     }
 }
 

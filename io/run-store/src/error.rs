@@ -5,6 +5,17 @@ use std::path::Path;
 
 use sim_core::RunError;
 
+pub(crate) const SQLITE_BUSY: &str = "5";
+pub(crate) const SQLITE_CORRUPT: &str = "11";
+const SQLITE_FULL: &str = "13";
+/// A connection that may not write has found half a transaction.
+pub(crate) const SQLITE_READONLY_ROLLBACK: &str = "776";
+
+pub(crate) const MAKE_ROOM: &str = "make some room on its disk, which deleting a run needs too, \
+    or move the runs to another with `swarm-sim merge`";
+pub(crate) const MIDST_OF_A_WRITE: &str = "another host is writing the store, and this file system \
+    shares no locks between hosts; try again, or read it there";
+
 /// A problem with a store, or with what was asked of it. The text includes the remedy.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum StoreError {
@@ -32,7 +43,12 @@ impl From<sqlx::Error> for StoreError {
     fn from(error: sqlx::Error) -> Self {
         let cause =
             error.as_database_error().map_or_else(|| error.to_string(), |e| e.message().to_owned());
-        Self::Failed(format!("the run store cannot be used: {cause}"))
+        let remedy = match error.as_database_error().and_then(|error| error.code()).as_deref() {
+            Some(SQLITE_FULL) => format!("; {MAKE_ROOM}"),
+            Some(SQLITE_READONLY_ROLLBACK) => return Self::Failed(MIDST_OF_A_WRITE.to_owned()),
+            _ => String::new(),
+        };
+        Self::Failed(format!("the run store cannot be used: {cause}{remedy}"))
     }
 }
 

@@ -1,5 +1,6 @@
 //! Copies the runs of one store into another.
 
+use std::cmp::Ordering;
 use std::fs;
 use std::path::Path;
 
@@ -35,7 +36,7 @@ pub struct Merged {
 pub enum MergeAction {
     /// It was new to the target.
     Added,
-    /// The target had it from when it was less far on.
+    /// The target had it from when it was less far on, or without its checkpoints.
     Updated,
     /// The target had it already.
     Skipped,
@@ -45,7 +46,17 @@ impl Store {
     /// Copies the runs of `source`, each whole or not at all, and leaves that as it is.
     pub fn merge(&mut self, source: &Path) -> Result<Vec<Merged>, StoreError> {
         self.make_writable()?;
-        let mut source = Self::open(source)?;
+        let name = self.path().display().to_string();
+        self.merge_from(Self::open(source)?).map_err(|error| match error {
+            StoreError::Failed(cause) => StoreError::Failed(format!(
+                "cannot merge {} into {name}: {cause}",
+                source.display()
+            )),
+            other => other,
+        })
+    }
+
+    fn merge_from(&mut self, mut source: Self) -> Result<Vec<Merged>, StoreError> {
         let upgraded = (source.is_of_earlier_release())
             .then(|| Reading::migrated(&mut source.connection, self.folders.path()))
             .transpose()?;
@@ -68,8 +79,11 @@ impl Store {
             missing_checkpoints,
         };
         let earlier = match find_copy(self.sql(), run.id)? {
-            Some((id, false)) => return Ok(merged(id, MergeAction::Skipped, Vec::new())),
-            Some((id, true)) => Some(self.run_by_id(id)?),
+            Some((id, Ordering::Greater)) => Some(self.run_by_id(id)?),
+            Some((id, Ordering::Equal)) if self.has_fewer_checkpoints(id, source, run)? => {
+                Some(self.run_by_id(id)?)
+            }
+            Some((id, _)) => return Ok(merged(id, MergeAction::Skipped, Vec::new())),
             None => None,
         };
         let _lock = earlier.as_ref().map(|run| self.claim(run, "merge into")).transpose()?;
@@ -111,6 +125,24 @@ impl Store {
         Ok(merged(id, action, copied?))
     }
 
+    /// As when it was first merged from a copy without them.
+    fn has_fewer_checkpoints(
+        &mut self,
+        id: RunId,
+        source: &mut Self,
+        run: &Run,
+    ) -> Result<bool, StoreError> {
+        let query = "SELECT (SELECT count(*) FROM main.checkpoints WHERE run = ?), \
+            (SELECT count(*) FROM source.checkpoints WHERE run = ?)";
+        let query = sqlx::query_as(query).bind(id.0).bind(run.id.0);
+        let (ours, theirs): (u32, u32) = block_on(query.fetch_one(self.sql()))?;
+        if ours >= theirs {
+            return Ok(false);
+        }
+        let files = source.storage(run)?.and_then(|storage| storage.list()).unwrap_or_default();
+        Ok(files.iter().filter(|file| file.extension() == Some("values")).count() > ours as usize)
+    }
+
     /// An id that no other process will give to a run.
     fn reserve_id(&mut self) -> Result<RunId, StoreError> {
         let statements = "INSERT INTO main.sqlite_sequence SELECT 'runs', 0 \
@@ -145,17 +177,21 @@ impl Store {
     }
 }
 
-/// The target's copy of a run of the source, and whether the source's is further on.
-fn find_copy(sql: &mut SqliteConnection, run: RunId) -> Result<Option<(RunId, bool)>, StoreError> {
-    let query = "SELECT ours.id, ours.status <> 'finished' AND (theirs.status = 'finished' \
-            OR (theirs.time_ns, theirs.train_steps) > (ours.time_ns, ours.train_steps)) \
+/// The target's copy of a run of the source, and how far the source's is beside it.
+fn find_copy(
+    sql: &mut SqliteConnection,
+    run: RunId,
+) -> Result<Option<(RunId, Ordering)>, StoreError> {
+    let query = "SELECT ours.id, ours.status = 'finished', ours.time_ns, ours.train_steps, \
+            theirs.status = 'finished', theirs.time_ns, theirs.train_steps \
         FROM source.runs AS theirs JOIN source.keeping AS their_keeping ON their_keeping.run = theirs.id \
         JOIN main.runs AS ours USING (started_at, scenario) \
         JOIN main.keeping AS our_keeping ON our_keeping.run = ours.id \
         WHERE theirs.id = ? AND ifnull(our_keeping.first_folder, ours.folder) \
             = ifnull(their_keeping.first_folder, theirs.folder)";
-    let found = block_on(sqlx::query_as(query).bind(run.0).fetch_optional(sql))?;
-    Ok(found.map(|(id, is_further)| (RunId(id), is_further)))
+    let found: Option<(i64, bool, i64, i64, bool, i64, i64)> =
+        block_on(sqlx::query_as(query).bind(run.0).fetch_optional(sql))?;
+    Ok(found.map(|it| (RunId(it.0), (it.4, it.5, it.6).cmp(&(it.1, it.2, it.3)))))
 }
 
 fn copy_rows(

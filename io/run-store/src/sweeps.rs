@@ -27,6 +27,11 @@ pub struct Reading {
 impl Store {
     /// Notes that `run` is a point of a sweep. `identity` is a hash of its settings and inputs.
     pub fn set_point(&mut self, run: RunId, identity: &str, label: &str) -> Result<(), StoreError> {
+        let query = sqlx::query("SELECT 1 FROM points WHERE (run, identity, label) = (?, ?, ?)");
+        let query = query.bind(run.0).bind(identity).bind(label);
+        if block_on(query.fetch_optional(self.sql()))?.is_some() {
+            return Ok(());
+        }
         self.make_writable()?;
         let query = sqlx::query("REPLACE INTO points (run, identity, label) VALUES (?, ?, ?)");
         block_on(query.bind(run.0).bind(identity).bind(label).execute(self.sql()))?;

@@ -87,3 +87,32 @@ fn a_link_to_no_file_yet_makes_the_store_where_it_points() {
     lab.run("--db link.db");
     assert_eq!(lab.checkpoints().len(), 1);
 }
+
+#[test]
+fn a_hard_link_that_has_lost_its_store_is_not_written() {
+    let lab = Lab::of_four();
+    lab.run("--db first/a.db");
+    fs::hard_link(lab.path("first/a.db"), lab.path("link.db")).unwrap();
+    fs::rename(lab.path("first"), lab.path("second")).unwrap();
+    lab.assert_refused("run scenario.json --db link.db", &["hard link", ".checkpoints"]);
+    assert_eq!(lab.run("--db second/a.db")["run"], "2");
+    assert_eq!(lab.run("--db link.db")["run"], "3");
+}
+
+#[test]
+fn a_run_whose_store_is_moved_stops_and_goes_on_in_the_new_place() {
+    let lab = Lab::lengthy();
+    let mut run = lab.start_frozen("run scenario.json --threads 1", 2);
+    fs::create_dir(lab.path("moved")).unwrap();
+    for name in lab.files().iter().filter(|name| name.starts_with("swarm-sim.db")) {
+        fs::rename(lab.path(name), lab.path("moved").join(name)).unwrap();
+    }
+    run.signal("CONT");
+    let printed = run.wait();
+    assert!(
+        printed.status == 1 && printed.stderr.contains("moved or removed"),
+        "{}",
+        printed.stderr
+    );
+    assert_eq!(lab.json("resume 1 --db moved/swarm-sim.db")["digest"], Unbroken::lengthy().digest);
+}

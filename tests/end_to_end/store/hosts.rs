@@ -108,7 +108,32 @@ mod as_root {
         assert_other_host(node("delete 2"));
         first.signal("KILL");
         first.wait();
+        let mut resumed = node("resume 2");
+        wait_until("it goes on", || resumed.stderr().contains("Run 2:") || resumed.has_ended());
+        assert!(!resumed.has_ended());
+        resumed.signal("KILL");
+        resumed.wait();
         node(BRIEF).result();
         assert_nothing_lost(&lab);
+    }
+
+    #[test]
+    #[ignore = "needs root"]
+    fn a_run_can_be_deleted_from_a_full_disk() {
+        let lab = Lab::lengthy();
+        let setup = "mkdir disk; mount -t tmpfs -o size=20m none disk; cd disk; \
+            \"$0\" run ../scenario.json --set trace.encounters=50 >&2; cat /dev/zero >fill || true";
+        assert_eq!(on_a_node(&lab, setup, "delete 1").result(), json!({ "deleted": ["1"] }));
+    }
+
+    #[test]
+    #[ignore = "needs root"]
+    fn the_files_that_another_users_sqlite3_leaves_do_not_lock_the_owner_out() {
+        let lab = Lab::of_four();
+        lab.run("");
+        lab.query("PRAGMA journal_mode = WAL");
+        let setup = "cp \"$0\" program; chown -R 1001 .; touch swarm-sim.db-wal swarm-sim.db-shm; \
+            setpriv --reuid 1001 ./program run scenario.json >&2";
+        assert_eq!(on_a_node(&lab, setup, "runs").result()[1]["status"], "finished");
     }
 }

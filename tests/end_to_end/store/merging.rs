@@ -74,7 +74,10 @@ fn a_slip_in_one_name_makes_nothing_and_a_lost_checkpoint_is_named() {
     assert!(!lab.path("all.db").exists());
 
     let model = lab.model("1 --device bob");
-    fs::remove_dir_all(lab.path("swarm-sim.db.checkpoints")).unwrap();
+    fs::rename(lab.path("swarm-sim.db.checkpoints"), lab.path("away")).unwrap();
     assert_eq!(lab.json("merge swarm-sim.db --db all.db")[0]["missing_checkpoints"], json!([0]));
     assert_eq!(lab.model("1 --device bob --db all.db"), model);
+    assert_eq!(actions(&lab.json("merge swarm-sim.db --db all.db")), [("1", "skipped")]);
+    fs::rename(lab.path("away"), lab.path("swarm-sim.db.checkpoints")).unwrap();
+    assert_eq!(actions(&lab.json("merge swarm-sim.db --db all.db")), [("1", "updated")]);
 }

@@ -6,8 +6,13 @@ use std::os::unix::fs::MetadataExt;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 
+use pollster::block_on;
+use sqlx::sqlite::SqliteConnectOptions;
+use sqlx::{ConnectOptions, Connection};
+
 use super::{contents, endless, start_endless_run};
 use crate::lab::{Lab, Printed};
+use crate::process::wait_until;
 use crate::released::first_release;
 
 const NOBODY: u32 = 65534;
@@ -87,4 +92,18 @@ fn a_living_run_can_be_read_and_so_can_a_killed_one_with_or_without_its_index() 
     assert_read_without_a_trace(&lab, "1", "interrupted");
     fs::remove_file(lab.path("swarm-sim.db-shm")).unwrap();
     assert_read_without_a_trace(&lab, "1", "interrupted");
+}
+
+#[test]
+fn a_writer_says_that_it_waits_for_an_open_query_and_lets_others_read_meanwhile() {
+    let lab = Lab::of_four();
+    lab.run("");
+    let file = SqliteConnectOptions::new().filename(lab.path("swarm-sim.db"));
+    let mut reader = block_on(file.connect()).unwrap();
+    block_on(sqlx::raw_sql("BEGIN; SELECT * FROM runs").execute(&mut reader)).unwrap();
+    let mut run = lab.start("run scenario.json");
+    wait_until("it says so", || run.stderr().contains("waiting for another program's query"));
+    assert_eq!(lab.latest()["run"], "1");
+    block_on(reader.close()).unwrap();
+    assert_eq!(run.result()["run"], "2");
 }

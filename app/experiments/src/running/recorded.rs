@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use diagnostic::{Diagnostic, diagnostic};
-use run_store::{Input, Provenance, Run, Status, Store};
+use run_store::{Input, Provenance, Run, Store};
 use serde_json::{Value, json};
 use settings_file::Document;
 
@@ -79,7 +79,7 @@ pub(super) fn check_resumable(
 ) -> Result<(), Error> {
     let refuse =
         |cause: String| Err(Error::bad_input(format!("run {} cannot be resumed: {cause}", run.id)));
-    if run.status == Status::Running {
+    if store.is_still_running(run)? {
         return refuse("it is still running in another process; stop that first".to_owned());
     }
     let fingerprint = experiment.code.fingerprint(&run.backend)?;

@@ -212,8 +212,12 @@ impl Sweep<'_> {
         }
         let is_named = self.backend != BackendName::Auto && !self.is_dry;
         let named = is_named.then(|| self.backend.to_string());
-        let open = if self.runner.is_some() { Store::create } else { Store::open };
-        let store = turn.store(|| open(self.store))?;
+        // Finished points can also be found in a store that cannot be written.
+        let store = turn.store(|| match self.runner.map(|_| Store::create(self.store)) {
+            Some(Ok(store)) => Ok(store),
+            Some(Err(error)) => Store::open(self.store).map_err(|_| error),
+            None => Store::open(self.store),
+        })?;
         let mut runs = store.runs_of_point(identity, named.as_deref())?;
         if self.runner.is_none() {
             runs.sort_by_key(|run| run.status != Status::Finished);

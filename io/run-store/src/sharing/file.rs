@@ -9,6 +9,7 @@ use pollster::block_on;
 
 use super::{Sql, options, unusable};
 use crate::StoreError;
+use crate::folders::Folders;
 use crate::schema::APPLICATION_ID;
 
 const HEADER_BYTES: u64 = 100;
@@ -55,6 +56,8 @@ pub(crate) struct StoreFile {
     /// The one path by which SQLite is given it, and beside which its other files lie.
     pub real: PathBuf,
     pub(super) id: FileId,
+    /// It is a hard link that does not lead to the store's other files, a log perhaps among them.
+    pub(super) is_stray_link: bool,
 }
 
 impl StoreFile {
@@ -71,8 +74,11 @@ impl StoreFile {
         if !(is_ours(&header) || create && header.is_empty()) {
             return Err(unusable(named, "this file is not a swarm-sim store"));
         }
-        if let Some(home) = file.home_of_hard_link() {
-            file.real = home;
+        if file.has_several_names() && !header.is_empty() {
+            match file.home() {
+                Some(home) => file.real = home,
+                None => file.is_stray_link = !Folders::beside(&file.real).path().exists(),
+            }
         }
         Ok(file)
     }
@@ -92,7 +98,7 @@ impl StoreFile {
             Some((_, _, users)) => *users += 1,
             None => in_use.push((id, File::open(&real)?, 1)),
         }
-        Ok(Self { named: named.to_owned(), real, id })
+        Ok(Self { named: named.to_owned(), real, id, is_stray_link: false })
     }
 
     fn header(&self) -> Result<Vec<u8>, StoreError> {
@@ -114,12 +120,21 @@ impl StoreFile {
         path.into()
     }
 
-    /// The name under which it was last written, if it has several and that is still one of them.
-    fn home_of_hard_link(&self) -> Option<PathBuf> {
+    pub(super) fn has_moved(&self) -> bool {
+        FileId::of(&self.real)
+            .map_or_else(|it| it.kind() == io::ErrorKind::NotFound, |id| id != self.id)
+    }
+
+    fn has_several_names(&self) -> bool {
         #[cfg(unix)]
-        if std::os::unix::fs::MetadataExt::nlink(&fs::metadata(&self.real).ok()?) == 1 {
-            return None;
-        }
+        return fs::metadata(&self.real)
+            .is_ok_and(|it| std::os::unix::fs::MetadataExt::nlink(&it) > 1);
+        #[cfg(not(unix))]
+        false
+    }
+
+    /// The name under which it was last written, if that is still one of its names.
+    fn home(&self) -> Option<PathBuf> {
         let mut sql = Sql::connect(&options(&self.real).read_only(true).immutable(true)).ok()?;
         let query = sqlx::query_scalar("SELECT path FROM home");
         let home: String = block_on(query.fetch_one(sql.get())).ok()?;

@@ -15,6 +15,7 @@ use tempfile::NamedTempFile;
 
 use super::file::{FileId, StoreFile};
 use crate::StoreError;
+use crate::error::MAKE_ROOM;
 use crate::folders::{Folders, is_held};
 
 const BEAT: Duration = Duration::from_secs(1);
@@ -88,11 +89,22 @@ impl Found {
 
     /// Waits for a sign of life, until its grace is over.
     fn is_alive(&self, here: &Holder, now: SystemTime) -> bool {
-        let deadline = Instant::now() + self.grace(here, now);
+        let (began, mut has_told) = (Instant::now(), false);
+        let deadline = began + self.grace(here, now);
         while !is_held(&self.path) {
             match Self::read(self.path.clone()) {
                 Some(again) if again.touched != self.touched => break,
-                Some(_) if Instant::now() < deadline => thread::sleep(LOOK_EVERY),
+                Some(_) if Instant::now() < deadline => {
+                    if began.elapsed() > SILENCE_OF_A_COPY
+                        && !std::mem::replace(&mut has_told, true)
+                    {
+                        tracing::info!(
+                            "note: waiting for a sign of life from {}",
+                            self.holder.host
+                        );
+                    }
+                    thread::sleep(LOOK_EVERY);
+                }
                 _ => return false,
             }
         }
@@ -120,8 +132,15 @@ impl Lease {
     /// The caller holds the lock of the store's folder.
     pub(super) fn take(store: &StoreFile) -> Result<Self, StoreError> {
         let (folder, here) = (Folders::beside(&store.real).writers(), Holder::here(store));
-        let mut lease = Self::announce(&folder, &Holder { index: None, ..here.clone() })
-            .map_err(|error| StoreError::file(&folder, error))?;
+        let mut lease =
+            Self::announce(&folder, &Holder { index: None, ..here.clone() }).map_err(|error| {
+                match error.kind() {
+                    io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => {
+                        StoreError::file(&store.named, format!("the disk is full; {MAKE_ROOM}"))
+                    }
+                    _ => StoreError::file(&folder, error),
+                }
+            })?;
         // By the file system's clock, which the other leases' times are from.
         let now = lease.file.as_file().metadata().and_then(|file| file.modified());
         let now = now.map_err(|error| StoreError::file(&folder, error))?;
@@ -170,8 +189,13 @@ impl Lease {
             .all(|other| other.path == self.file.path() || !is_held(&other.path))
     }
 
-    /// Fails if another host has taken this process for dead, as it may after a suspension.
+    /// Fails if the store has gone, or another host has taken this suspended process for dead.
     pub fn check(&self, store: &StoreFile) -> Result<(), StoreError> {
+        if store.has_moved() {
+            let problem = "it was moved or removed while it was being written; if it was moved, name \
+                its new place with --db";
+            return Err(StoreError::file(&store.named, problem));
+        }
         let (path, folder) = (self.file.path(), self.file.path().parent());
         // With the folder gone too, it was a user who cleared the checkpoints away.
         if File::open(path).is_ok() || !folder.is_some_and(Path::exists) {
@@ -193,6 +217,14 @@ fn touch(path: &Path) -> io::Result<()> {
 pub(crate) fn is_written_elsewhere(store: &StoreFile) -> bool {
     let (here, now) = (Holder::here(store), SystemTime::now());
     Found::all(store).iter().any(|other| !other.grace(&here, now).is_zero())
+}
+
+/// Fails if another host writes the store, and waits out the silence of one that has died.
+pub(crate) fn await_other_hosts(store: &StoreFile) -> Result<(), StoreError> {
+    let (here, now) = (Holder::here(store), SystemTime::now());
+    let mut others = Found::all(store).into_iter();
+    let living = others.find(|other| !other.is_local(&here) && other.is_alive(&here, now));
+    living.map_or(Ok(()), |other| Err(other.refusal(store, "stop that, or wait for it")))
 }
 
 /// Whether it has a writer. With `needs_index`, one whose memory this process cannot share is an error.

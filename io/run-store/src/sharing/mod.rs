@@ -12,7 +12,7 @@ mod writing;
 
 pub(crate) use file::StoreFile;
 pub use file::is_store;
-pub(crate) use lease::{Lease, is_written_elsewhere};
+pub(crate) use lease::{Lease, await_other_hosts, is_written_elsewhere};
 pub(crate) use reading::{Reading, read};
 pub(crate) use writing::{fold_log, release, write};
 
@@ -25,13 +25,10 @@ use sqlx::sqlite::{SqliteConnectOptions, SqliteSynchronous};
 use sqlx::{ConnectOptions, Connection, SqliteConnection};
 
 use crate::StoreError;
+use crate::error::{MIDST_OF_A_WRITE, SQLITE_BUSY, SQLITE_CORRUPT, SQLITE_READONLY_ROLLBACK};
 
 /// How long to wait for another process's transaction.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(120);
-const SQLITE_BUSY: &str = "5";
-const SQLITE_CORRUPT: &str = "11";
-/// A connection that may not write has found half a transaction.
-const SQLITE_READONLY_ROLLBACK: &str = "776";
 
 /// The path is absolute, which keeps SQLite from reading `:memory:` or `file:…` as anything but a name.
 fn options(path: &Path) -> SqliteConnectOptions {
@@ -89,11 +86,11 @@ fn refusal(path: &Path, error: &sqlx::Error) -> StoreError {
             "the store is damaged. If it is a copy, copy it again with every file whose name begins \
              as its own does",
         ),
-        Some(SQLITE_READONLY_ROLLBACK) => StoreError::file(
-            path,
-            "another host is writing it, and this file system shares no locks between hosts; \
-             try again, or read it there",
-        ),
+        Some(SQLITE_READONLY_ROLLBACK) => StoreError::file(path, MIDST_OF_A_WRITE),
         _ => unusable(path, cause.message()),
     }
+}
+
+fn has_code(error: &sqlx::Error, code: &str) -> bool {
+    error.as_database_error().and_then(|cause| cause.code()).is_some_and(|found| found == code)
 }

@@ -3,13 +3,17 @@
 use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::thread;
 
 use pollster::block_on;
 use tempfile::TempDir;
 
 use super::lease::has_writer;
-use super::{SQLITE_READONLY_ROLLBACK, Sql, StoreFile, options, refusal, unusable, writing};
+use super::{Sql, StoreFile, has_code, options, refusal, unusable, writing};
+use crate::error::SQLITE_READONLY_ROLLBACK;
 use crate::{StoreError, schema};
+
+const TRIES_BESIDE_A_WRITER: u32 = 10;
 
 /// What a reader has opened.
 pub(crate) struct Reading {
@@ -42,18 +46,26 @@ fn connect(file: &StoreFile) -> Result<(Sql, Reading), StoreError> {
         (true, true, false) => return recovered(file),
         _ => reading.connect(),
     };
-    opened.or_else(|error| {
-        let code = error.as_database_error().and_then(|cause| cause.code());
-        match code.as_deref() == Some(SQLITE_READONLY_ROLLBACK) {
-            true => recovered(file),
-            false => Err(refusal(&file.named, &error)),
-        }
+    opened.or_else(|error| match has_code(&error, SQLITE_READONLY_ROLLBACK) {
+        true => recovered(file),
+        false => Err(refusal(&file.named, &error)),
     })
 }
 
 /// Undoes what a killed writer left half done: in place for whoever may write, else in a copy.
 fn recovered(file: &StoreFile) -> Result<(Sql, Reading), StoreError> {
     // The journal may be that of a living writer whose lock does not reach this host.
+    for _ in 0..TRIES_BESIDE_A_WRITER {
+        if !has_writer(file, false)? {
+            break;
+        }
+        match Reading::of(file.real.clone(), None).connect() {
+            Err(error) if has_code(&error, SQLITE_READONLY_ROLLBACK) => {
+                thread::sleep(writing::PAUSE)
+            }
+            opened => return opened.map_err(|error| refusal(&file.named, &error)),
+        }
+    }
     let reading = if has_writer(file, false)? || writing::recover(file).is_ok() {
         Reading::of(file.real.clone(), None)
     } else {

@@ -1,24 +1,31 @@
 //! Opens a store for writing, and puts it to rest afterwards.
 
-use std::fs::File;
+use std::fs::{self, File};
+use std::io;
+use std::path::Path;
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use pollster::block_on;
 use sqlx::SqliteConnection;
 
-use super::{Lease, Sql, StoreFile, options, refusal, unusable};
+use super::{BUSY_TIMEOUT, Lease, Sql, StoreFile, has_code, options, refusal, unusable};
+use crate::error::SQLITE_BUSY;
 use crate::folders::{Folders, is_locked};
 use crate::schema::{self, execute};
 use crate::{RunId, StoreError};
 
 /// How often, and with what pauses, a writer tries what a reader's query can hold up.
 const TRIES: u32 = 25;
-const PAUSE: Duration = Duration::from_millis(20);
+pub(super) const PAUSE: Duration = Duration::from_millis(20);
+const SILENT_WAIT: Duration = Duration::from_secs(2);
 
 pub(crate) fn write(file: &StoreFile) -> Result<(Sql, Lease), StoreError> {
     let (_turn, mut sql, mut lease) = connect(file)?;
     let missing = schema::missing(sql.get(), &file.named)?;
+    if !file.is_logged()? && lease.is_only_one(file) {
+        await_readers(sql.get(), file)?;
+    }
     if missing > 0 {
         // The release that writes such a run knows neither leases nor the new tables.
         if let Some((run, _)) = running(sql.get(), file).into_iter().find(|run| run.1) {
@@ -29,6 +36,16 @@ pub(crate) fn write(file: &StoreFile) -> Result<(Sql, Lease), StoreError> {
             )));
         }
         schema::migrate(sql.get(), &file.named)?;
+        let query =
+            "SELECT group_concat(id, ', ') FROM runs WHERE status IN ('running', 'interrupted')";
+        let unfinished: Option<String> = block_on(sqlx::query_scalar(query).fetch_one(sql.get()))?;
+        if let Some(runs) = unfinished {
+            tracing::warn!(
+                "{} is now upgraded. Its interrupted runs ({runs}) can be read, but no longer resumed \
+                 by the release that began them",
+                file.named.display()
+            );
+        }
     }
     let home = file.real.to_string_lossy();
     let query = sqlx::query_scalar("SELECT path FROM home");
@@ -55,17 +72,72 @@ pub(crate) fn write(file: &StoreFile) -> Result<(Sql, Lease), StoreError> {
 
 /// The first is this host's turn to open or close the store.
 fn connect(file: &StoreFile) -> Result<(File, Sql, Lease), StoreError> {
+    check_writable(file)?;
+    let turn = Folders::beside(&file.real).lock_all()?;
+    let lease = Lease::take(file)?;
+    if lease.is_only_one(file) {
+        clear_readers_files(file)?;
+    }
+    let sql = Sql::connect(&options(&file.real)).map_err(|error| refusal(&file.named, &error))?;
+    Ok((turn, sql, lease))
+}
+
+fn check_writable(file: &StoreFile) -> Result<(), StoreError> {
+    if file.is_stray_link {
+        return Err(StoreError::BadRequest(format!(
+            "{}: this is a hard link to a store that has moved; write it by the name beside which its \
+             .checkpoints folder lies",
+            file.named.display()
+        )));
+    }
     // SQLite would fall back on reading, and leave its files behind.
-    #[cfg(unix)]
     for path in [&*file.real].into_iter().chain(file.real.parent()) {
-        rustix::fs::access(path, rustix::fs::Access::WRITE_OK).map_err(|error| {
+        may_write(path).map_err(|error| {
             unusable(&file.named, format!("{} cannot be written: {error}", path.display()))
         })?;
     }
-    let turn = Folders::beside(&file.real).lock_all()?;
-    let lease = Lease::take(file)?;
-    let sql = Sql::connect(&options(&file.real)).map_err(|error| refusal(&file.named, &error))?;
-    Ok((turn, sql, lease))
+    Ok(())
+}
+
+/// Asks without opening the file, since closing it would drop SQLite's locks.
+fn may_write(path: &Path) -> io::Result<()> {
+    #[cfg(unix)]
+    return Ok(rustix::fs::access(path, rustix::fs::Access::WRITE_OK)?);
+    #[cfg(not(unix))]
+    path.metadata().map(drop)
+}
+
+/// Another user's `sqlite3` leaves an empty log and its index beside a store whose run was killed.
+fn clear_readers_files(file: &StoreFile) -> Result<(), StoreError> {
+    for (ending, may_hold_rows) in [("-wal", true), ("-shm", false)] {
+        let path = file.companion(ending);
+        let Ok(found) = path.metadata() else { continue };
+        let is_kept = may_hold_rows && found.len() > 0;
+        if may_write(&path).is_err() && (is_kept || fs::remove_file(&path).is_err()) {
+            let remedy = if is_kept { "make it writable" } else { "have its owner remove it" };
+            return Err(StoreError::BadRequest(format!(
+                "{}: the store cannot be written without this file; {remedy}",
+                path.display()
+            )));
+        }
+    }
+    Ok(())
+}
+
+/// Waits for the queries that are open. SQLite's own waiting would keep out all new readers meanwhile.
+fn await_readers(sql: &mut SqliteConnection, file: &StoreFile) -> Result<(), StoreError> {
+    let (began, mut has_told) = (Instant::now(), false);
+    let attempt = "PRAGMA busy_timeout = 0; BEGIN EXCLUSIVE; ROLLBACK";
+    while let Err(error) = block_on(sqlx::raw_sql(attempt).execute(&mut *sql)) {
+        if !has_code(&error, SQLITE_BUSY) || began.elapsed() > BUSY_TIMEOUT {
+            return Err(refusal(&file.named, &error));
+        }
+        if began.elapsed() > SILENT_WAIT && !std::mem::replace(&mut has_told, true) {
+            tracing::info!("note: waiting for another program's query on {}", file.named.display());
+        }
+        thread::sleep(PAUSE);
+    }
+    execute(sql, format!("PRAGMA busy_timeout = {}", BUSY_TIMEOUT.as_millis()))
 }
 
 /// The runs whose rows say that they are running, and whether a process of this host is at each.
@@ -103,6 +175,10 @@ pub(crate) fn fold_log(sql: &mut SqliteConnection, is_urgent: bool) -> Result<bo
 /// Closes a writer. The last one takes the log away. Whatever fails here, all is committed.
 pub(crate) fn release(file: &StoreFile, sql: &mut Sql, lease: Lease) {
     let folders = Folders::beside(&file.real);
+    if file.has_moved() {
+        // The log may have stayed behind, and SQLite's own close would leave it unread.
+        let _ = fold_log(sql.get(), true);
+    }
     let _turn = folders.writers().exists().then(|| folders.lock_all());
     if lease.check(file).is_ok() && lease.is_only_one(file) {
         for _ in 0..TRIES {

@@ -56,6 +56,7 @@ impl BatchWriter {
         };
         let progress = self.replay.sift(&mut batch)?;
         self.last_states.iter_mut().for_each(|last| last.abridge(&mut batch));
+        self.store.make_writable()?;
         // Files and packing come first, so that other processes wait only for the rows.
         let changes = self.checkpoint_set.write(&batch)?;
         let mut lineage = Vec::new();

@@ -17,7 +17,8 @@ use super::replay::{self, Replay};
 use super::state_parts::StateParts;
 use super::states::LastStates;
 use crate::checkpoints::{CheckpointStorage, Kept, Pinned, Reader, Thinning};
-use crate::folders::try_lock;
+use crate::folders::{is_locked, try_lock};
+use crate::sharing::await_other_hosts;
 use crate::{Run, RunId, Status, Store, StoreError, packed_jobs};
 
 /// A run that this process now drives.
@@ -40,6 +41,14 @@ impl Store {
                 run.id
             ))
         })
+    }
+
+    /// Whether a process of this host is at a run. It waits to see whether another host lives.
+    pub fn is_still_running(&self, run: &Run) -> Result<bool, StoreError> {
+        if run.status == Status::Running {
+            await_other_hosts(&self.file)?;
+        }
+        Ok(is_locked(&run.folder))
     }
 
     /// Makes an unfinished run a running one again, and hands this connection to its writer.
