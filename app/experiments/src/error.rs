@@ -66,7 +66,7 @@ impl From<TraceError> for Error {
 impl From<StoreError> for Error {
     fn from(error: StoreError) -> Self {
         Self::new(
-            !matches!(error, StoreError::Failed(_) | StoreError::OtherHost(_)),
+            !matches!(error, StoreError::Failed(_) | StoreError::OtherMachine(_)),
             error.to_string(),
         )
     }

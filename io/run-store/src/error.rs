@@ -13,8 +13,8 @@ pub(crate) const SQLITE_READONLY_ROLLBACK: &str = "776";
 
 pub(crate) const MAKE_ROOM: &str = "make some room on its disk, which deleting a run needs too, \
     or move the runs to another with `swarm-sim merge`";
-pub(crate) const MIDST_OF_A_WRITE: &str = "another host is writing the store, and this file system \
-    shares no locks between hosts; try again, or read it there";
+pub(crate) const MIDST_OF_A_WRITE: &str = "another machine is writing the store, and this file system \
+    shares no locks between machines; try again, or read it there";
 
 /// A problem with a store, or with what was asked of it. The text includes the remedy.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -25,9 +25,9 @@ pub enum StoreError {
     /// Reading or writing failed.
     #[error("{0}")]
     Failed(String),
-    /// Another host is writing the store.
+    /// Another machine is writing the store.
     #[error("{0}")]
-    OtherHost(String),
+    OtherMachine(String),
     /// A resumed run did not do again what it had done.
     #[error("{0}")]
     Diverged(String),

@@ -26,7 +26,7 @@ impl Serialize for RunId {
     }
 }
 
-/// One connection to a store. Many processes can read a store at once, and those of one host write it.
+/// One connection to a store. Many processes can read a store at once, and those of one machine write it.
 pub struct Store {
     pub(crate) connection: Sql,
     /// A reader has the first, and a writer the second.
@@ -39,7 +39,7 @@ pub struct Store {
 
 impl Store {
     /// Opens the store at `path` for writing, and makes it and its folder if need be. Until it is
-    /// dropped, other hosts cannot write it.
+    /// dropped, other machines cannot write it.
     pub fn create(path: &Path) -> Result<Self, StoreError> {
         let file = StoreFile::find(path, true)?;
         let (connection, lease) = sharing::write(&file)?;

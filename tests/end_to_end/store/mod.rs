@@ -1,7 +1,7 @@
 //! The store as other programs and other processes see it.
 
 mod copies;
-mod hosts;
+mod machines;
 mod merging;
 mod readers;
 mod state_parts;

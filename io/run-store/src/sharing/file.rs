@@ -141,7 +141,7 @@ impl StoreFile {
         Path::new(&home).canonicalize().ok().filter(|home| FileId::of(home).ok() == Some(self.id))
     }
 
-    /// Whether it is on a file system that is known to belong to this host alone.
+    /// Whether it is on a file system that is known to belong to this machine alone.
     #[cfg(target_os = "linux")]
     pub(super) fn is_on_local_disk(&self) -> bool {
         // From statfs(2): ext2 to ext4, XFS, Btrfs, ZFS, F2FS, bcachefs, tmpfs and overlayfs.
@@ -158,7 +158,7 @@ impl StoreFile {
         rustix::fs::statfs(&self.real).is_ok_and(|system| LOCAL.contains(&(system.f_type as u32)))
     }
 
-    /// Other systems do not run clusters, and the lease keeps a second host out anyway.
+    /// Other systems do not run clusters, and the lease keeps a second machine out anyway.
     #[cfg(not(target_os = "linux"))]
     pub(super) fn is_on_local_disk(&self) -> bool {
         true

@@ -1,4 +1,4 @@
-//! Keeps a second host from a store, also where a lock does not reach beyond its own host.
+//! Keeps a second machine from a store, also where a lock does not reach beyond its own machine.
 //!
 //! Each writer keeps a file in `STORE.checkpoints/writers`, which it locks and touches every second.
 //! It makes its own before it looks for others, so of two that start together one sees the other.
@@ -19,7 +19,7 @@ use crate::error::MAKE_ROOM;
 use crate::folders::{Folders, is_held};
 
 const BEAT: Duration = Duration::from_secs(1);
-/// A writer on another host that is silent for this long has died.
+/// A writer on another machine that is silent for this long has died.
 const SILENCE: Duration = Duration::from_secs(20);
 /// The same for a lease that names another file, and so was probably copied along with the store.
 const SILENCE_OF_A_COPY: Duration = Duration::from_secs(3);
@@ -28,7 +28,7 @@ const LOOK_EVERY: Duration = Duration::from_millis(100);
 /// What a lease's file says, in the last of its lines.
 #[derive(Clone, Serialize, Deserialize)]
 struct Holder {
-    host: String,
+    machine: String,
     /// Processes see each other's locks if they have the same kernel, and the store's same device.
     kernel: String,
     store: FileId,
@@ -38,10 +38,10 @@ struct Holder {
 
 impl Holder {
     fn here(store: &StoreFile) -> Self {
-        let host = sysinfo::System::host_name().unwrap_or_default();
+        let machine = sysinfo::System::host_name().unwrap_or_default();
         let boot = fs::read_to_string("/proc/sys/kernel/random/boot_id");
-        let kernel = boot.map_or_else(|_| host.clone(), |id| id.trim().to_owned());
-        Self { host, kernel, store: store.id, index: FileId::of(&store.companion("-shm")).ok() }
+        let kernel = boot.map_or_else(|_| machine.clone(), |id| id.trim().to_owned());
+        Self { machine, kernel, store: store.id, index: FileId::of(&store.companion("-shm")).ok() }
     }
 
     fn line(&self) -> String {
@@ -100,7 +100,7 @@ impl Found {
                     {
                         tracing::info!(
                             "note: waiting for a sign of life from {}",
-                            self.holder.host
+                            self.holder.machine
                         );
                     }
                     thread::sleep(LOOK_EVERY);
@@ -112,14 +112,14 @@ impl Found {
     }
 
     fn refusal(&self, store: &StoreFile, remedy: &str) -> StoreError {
-        let (path, host) = (store.named.display(), self.holder.host.escape_debug());
-        StoreError::OtherHost(format!(
-            "{path}: a process on the host {host} is writing it; {remedy}"
+        let (path, machine) = (store.named.display(), self.holder.machine.escape_debug());
+        StoreError::OtherMachine(format!(
+            "{path}: a process on the machine {machine} is writing it; {remedy}"
         ))
     }
 }
 
-/// The right of this host to write a store.
+/// The right of this machine to write a store.
 pub(crate) struct Lease {
     file: NamedTempFile,
     /// Its drop ends the thread that touches the file.
@@ -189,7 +189,7 @@ impl Lease {
             .all(|other| other.path == self.file.path() || !is_held(&other.path))
     }
 
-    /// Fails if the store has gone, or another host has taken this suspended process for dead.
+    /// Fails if the store has gone, or another machine has taken this suspended process for dead.
     pub fn check(&self, store: &StoreFile) -> Result<(), StoreError> {
         if store.has_moved() {
             let problem = "it was moved or removed while it was being written; if it was moved, name \
@@ -201,8 +201,8 @@ impl Lease {
         if File::open(path).is_ok() || !folder.is_some_and(Path::exists) {
             return Ok(());
         }
-        Err(StoreError::OtherHost(format!(
-            "{}: another host took it over while this process was silent",
+        Err(StoreError::OtherMachine(format!(
+            "{}: another machine took it over while this process was silent",
             store.named.display()
         )))
     }
@@ -219,8 +219,8 @@ pub(crate) fn is_written_elsewhere(store: &StoreFile) -> bool {
     Found::all(store).iter().any(|other| !other.grace(&here, now).is_zero())
 }
 
-/// Fails if another host writes the store, and waits out the silence of one that has died.
-pub(crate) fn await_other_hosts(store: &StoreFile) -> Result<(), StoreError> {
+/// Fails if another machine writes the store, and waits out the silence of one that has died.
+pub(crate) fn await_other_machines(store: &StoreFile) -> Result<(), StoreError> {
     let (here, now) = (Holder::here(store), SystemTime::now());
     let mut others = Found::all(store).into_iter();
     let living = others.find(|other| !other.is_local(&here) && other.is_alive(&here, now));

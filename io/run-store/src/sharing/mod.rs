@@ -1,9 +1,9 @@
-//! How processes, users and hosts share a store.
+//! How processes, users and machines share a store.
 //!
 //! At rest it is one file with SQLite's rollback journal, which anyone can read without writing.
 //! While it is written on a local disk it has a write-ahead log, so that readers never hold up a run.
 //! That log needs memory that all share, so a network file system keeps the journal. Locks cannot be
-//! trusted between hosts, so only one host writes at a time.
+//! trusted between machines, so only one machine writes at a time.
 
 mod file;
 mod lease;
@@ -12,7 +12,7 @@ mod writing;
 
 pub(crate) use file::StoreFile;
 pub use file::is_store;
-pub(crate) use lease::{Lease, await_other_hosts, is_written_elsewhere};
+pub(crate) use lease::{Lease, await_other_machines, is_written_elsewhere};
 pub(crate) use reading::{Reading, read};
 pub(crate) use writing::{fold_log, release, write};
 

@@ -54,7 +54,7 @@ fn connect(file: &StoreFile) -> Result<(Sql, Reading), StoreError> {
 
 /// Undoes what a killed writer left half done: in place for whoever may write, else in a copy.
 fn recovered(file: &StoreFile) -> Result<(Sql, Reading), StoreError> {
-    // The journal may be that of a living writer whose lock does not reach this host.
+    // The journal may be that of a living writer whose lock does not reach this machine.
     for _ in 0..TRIES_BESIDE_A_WRITER {
         if !has_writer(file, false)? {
             break;

@@ -54,7 +54,7 @@ pub(crate) fn write(file: &StoreFile) -> Result<(Sql, Lease), StoreError> {
         block_on(query.execute(sql.get()))?;
     }
     if lease.follows_a_death {
-        // Another host cannot tell a dead run from a living one by its lock.
+        // Another machine cannot tell a dead run from a living one by its lock.
         for (run, _) in running(sql.get(), file).into_iter().filter(|run| !run.1) {
             let statement =
                 "UPDATE runs SET status = 'interrupted' WHERE id = ? AND status = 'running'";
@@ -70,7 +70,7 @@ pub(crate) fn write(file: &StoreFile) -> Result<(Sql, Lease), StoreError> {
     Ok((sql, lease))
 }
 
-/// The first is this host's turn to open or close the store.
+/// The first is this machine's turn to open or close the store.
 fn connect(file: &StoreFile) -> Result<(File, Sql, Lease), StoreError> {
     check_writable(file)?;
     let turn = Folders::beside(&file.real).lock_all()?;
@@ -140,7 +140,7 @@ fn await_readers(sql: &mut SqliteConnection, file: &StoreFile) -> Result<(), Sto
     execute(sql, format!("PRAGMA busy_timeout = {}", BUSY_TIMEOUT.as_millis()))
 }
 
-/// The runs whose rows say that they are running, and whether a process of this host is at each.
+/// The runs whose rows say that they are running, and whether a process of this machine is at each.
 fn running(sql: &mut SqliteConnection, file: &StoreFile) -> Vec<(RunId, bool)> {
     let query = sqlx::query_as("SELECT id, folder FROM runs WHERE status = 'running'");
     // A new store has no such table.

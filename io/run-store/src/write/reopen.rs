@@ -18,7 +18,7 @@ use super::state_parts::StateParts;
 use super::states::LastStates;
 use crate::checkpoints::{CheckpointStorage, Kept, Pinned, Reader, Thinning};
 use crate::folders::{is_locked, try_lock};
-use crate::sharing::await_other_hosts;
+use crate::sharing::await_other_machines;
 use crate::{Run, RunId, Status, Store, StoreError, packed_jobs};
 
 /// A run that this process now drives.
@@ -43,10 +43,10 @@ impl Store {
         })
     }
 
-    /// Whether a process of this host is at a run. It waits to see whether another host lives.
+    /// Whether a process of this machine is at a run. It waits to see whether another machine lives.
     pub fn is_still_running(&self, run: &Run) -> Result<bool, StoreError> {
         if run.status == Status::Running {
-            await_other_hosts(&self.file)?;
+            await_other_machines(&self.file)?;
         }
         Ok(is_locked(&run.folder))
     }

@@ -1,4 +1,4 @@
-//! A store on a file system that several hosts share.
+//! A store on a file system that several machines share.
 #![cfg(target_os = "linux")]
 
 use std::fs;
@@ -12,12 +12,11 @@ use crate::lab::Lab;
 use crate::process::{Process, wait_until};
 
 #[test]
-fn a_second_host_is_refused_until_the_first_has_fallen_silent() {
+fn a_second_machine_is_refused_until_the_first_has_fallen_silent() {
     let lab = Lab::of_four();
     lab.run("");
     let inode = fs::metadata(lab.path("swarm-sim.db")).unwrap().ino();
-    let lease =
-        json!({ "host": "node7", "kernel": "another", "store": { "device": 1, "inode": inode } });
+    let lease = json!({ "machine": "node7", "kernel": "another", "store": { "device": 1, "inode": inode } });
     let name = "swarm-sim.db.checkpoints/writers/theirs";
     lab.write(name, lease.to_string());
     let file = fs::File::options().write(true).open(lab.path(name)).unwrap();
@@ -28,9 +27,9 @@ fn a_second_host_is_refused_until_the_first_has_fallen_silent() {
             process.has_ended()
         });
         let printed = process.wait();
-        assert!(printed.status == 1 && printed.stderr.contains("host node7 is writing"));
+        assert!(printed.status == 1 && printed.stderr.contains("machine node7 is writing"));
     }
-    // That host's locks cannot be seen from here.
+    // That machine's locks cannot be seen from here.
     lab.query("UPDATE runs SET status = 'running'");
     file.set_modified(SystemTime::now() + Duration::from_secs(600)).unwrap();
     assert_eq!(lab.latest()["status"], "running");
@@ -55,7 +54,7 @@ mod as_root {
     const BRIEF: &str = "run scenario.json --set algorithm.rounds=3";
 
     #[track_caller]
-    fn assert_other_host(mut process: Process) {
+    fn assert_other_machine(mut process: Process) {
         let printed = process.wait();
         assert!(
             printed.status == 1 && printed.stderr.contains("is writing it"),
@@ -79,8 +78,8 @@ mod as_root {
         let mut first = lab.start("run scenario.json --threads 1");
         wait_until("it runs", || lab.latest()["rounds"].as_u64() > Some(3));
         let setup = "touch private; mount --bind private swarm-sim.db-shm";
-        assert_other_host(on_a_node(&lab, setup, BRIEF));
-        assert_other_host(on_a_node(&lab, setup, "runs"));
+        assert_other_machine(on_a_node(&lab, setup, BRIEF));
+        assert_other_machine(on_a_node(&lab, setup, "runs"));
         first.signal("KILL");
         first.wait();
         on_a_node(&lab, setup, BRIEF).result();
@@ -104,8 +103,8 @@ mod as_root {
             runs[1]["status"] == "running" && runs[1]["rounds"].as_u64() > Some(3)
         });
         assert!(!lab.path("swarm-sim.db-wal").exists());
-        assert_other_host(node(BRIEF));
-        assert_other_host(node("delete 2"));
+        assert_other_machine(node(BRIEF));
+        assert_other_machine(node("delete 2"));
         first.signal("KILL");
         first.wait();
         let mut resumed = node("resume 2");
