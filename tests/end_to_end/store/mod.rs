@@ -165,7 +165,10 @@ fn a_file_that_is_no_store_is_left_alone() {
     let lab = Lab::of_four();
     lab.save();
     let trace = fs::read(lab.path("trace.csv")).unwrap();
-    lab.assert_refused("run scenario.json --db trace.csv", &["trace.csv", "not a swarm-sim store"]);
+    lab.assert_refused("run scenario.json --db trace.csv", &["trace.csv", "an input"]);
+    lab.write("notes.txt", "mine");
+    lab.assert_refused("run scenario.json --db notes.txt", &["notes.txt", "not a swarm-sim store"]);
+    assert_eq!(fs::read(lab.path("notes.txt")).unwrap(), b"mine");
     assert_eq!(fs::read(lab.path("trace.csv")).unwrap(), trace);
     lab.query("CREATE TABLE theirs (x)");
     lab.assert_refused("run scenario.json", &["not a swarm-sim store"]);
@@ -201,7 +204,7 @@ fn a_store_of_a_later_version_is_refused() {
     lab.assert_refused("runs", &["newer swarm-sim", "upgrade"]);
 }
 
-/// Starts a run that would take years, and waits until it has recorded a round.
+/// Starts a run that would take hours, and waits until it has recorded a round.
 fn start_endless_run(lab: &Lab) -> Child {
     lab.save();
     let mut command = lab.command("run scenario.json --json --threads 1");
@@ -218,7 +221,7 @@ fn start_endless_run(lab: &Lab) -> Child {
 
 fn endless() -> Lab {
     let lab = Lab::by_hand(&[]).on_topology(json!({ "kind": "star", "devices": 2 }));
-    lab.with("algorithm", json!({ "kind": "fedavg", "rounds": 1e15 }))
+    lab.with("algorithm", json!({ "kind": "fedavg", "rounds": 1e8 }))
 }
 
 #[cfg(unix)]
