@@ -44,7 +44,7 @@ pub enum Activity {
 impl Activity {
     /// Of a device's job, or else of an observation.
     pub fn of(op: &Op, is_job: bool) -> Self {
-        match (is_job, op.runs_model()) {
+        match (is_job, op.describe().runs_model) {
             (true, true) => Self::Training,
             (true, false) => Self::OtherJob,
             (false, _) => Self::Evaluation,

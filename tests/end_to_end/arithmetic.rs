@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use sim_core::Record;
-use swarm_sim::{App, Context, Device, Keys, Model, Optimizer, Tensor, TrainOptions};
+use swarm_sim::{App, Context, Device, Keys, Model, Optimizer, Stepper, Tensor, TrainOptions};
 
 use crate::lab::Lab;
 
@@ -35,6 +35,28 @@ fn compute(cx: &mut Context<Calculator>, zero: &Model) -> Vec<Tensor> {
             let once = cx.train_with_state(zero, &options, &mut state);
             vec![cx.train_with_state(&once, &options, &mut state), state.unwrap()]
         }
+        "elements" => vec![a.power(3.0), a.greater(&b), a.as_update()],
+        "rule" => {
+            let momentum = Optimizer::Momentum { momentum: 0.5, nesterov: false };
+            let mut stepper = Stepper::with_rule(momentum, 2.0);
+            let once = cx.apply_gradient(&mut stepper, zero, &a, 0.0);
+            vec![cx.apply_gradient(&mut stepper, &once, &b, 0.0)]
+        }
+        "probabilities" => {
+            let outputs = cx.tensor(&[0.0, 2f32.ln(), 5f32.ln(), 7.0, 7.0, 7.0]);
+            vec![cx.probabilities(&outputs)]
+        }
+        "possessions" => {
+            let (own, samples) = (cx.resources(), [cx.samples(), cx.held_out_samples()]);
+            let hardware =
+                [own.speed, own.memory_bytes.unwrap() as f64, own.battery_joules.unwrap()];
+            let features: Vec<_> =
+                samples[0].touched_features().iter().map(|&it| it as f32).collect();
+            let [hardware, counts] =
+                [&hardware.map(|it| it as f32)[..], &samples.map(|it| it.len() as f32)]
+                    .map(|it| cx.tensor(it));
+            vec![hardware, counts, cx.tensor(&features)]
+        }
         other => panic!("no such sums: {other}"),
     }
 }
@@ -59,11 +81,10 @@ impl Device for Calculator {
     }
 }
 
-fn results(sums: &str) -> Result<Vec<f32>, String> {
+fn results(lab: Lab, sums: &str) -> Result<Vec<f32>, String> {
     let app = App::new().device::<Calculator>("calculator").function("sums", |inputs, output| {
         output.iter_mut().zip(inputs).for_each(|(sum, input)| *sum = input.iter().sum());
     });
-    let lab = Lab::by_hand(&["0,1,0,1"]);
     let lab = lab.with("algorithm", json!({ "kind": "calculator", "sums": sums }));
     let (_, records) = lab.simulate(&app).map_err(|error| error.to_string())?;
     let state = records.iter().rev().find_map(|record| match record {
@@ -74,9 +95,18 @@ fn results(sums: &str) -> Result<Vec<f32>, String> {
     Ok(serde_json::from_value(state["results"].take()).unwrap())
 }
 
+fn by_hand() -> Lab {
+    Lab::by_hand(&["0,1,0,1"])
+}
+
 #[track_caller]
 fn assert_results(sums: &str, expected: &[f32]) {
-    let found = results(sums).unwrap();
+    assert_results_in(by_hand(), sums, expected);
+}
+
+#[track_caller]
+fn assert_results_in(lab: Lab, sums: &str, expected: &[f32]) {
+    let found = results(lab, sums).unwrap();
     let is_close = found.iter().zip(expected).all(|(a, b)| (a - b).abs() < 1e-5);
     assert!(is_close && found.len() == expected.len(), "{found:?} is not {expected:?}");
 }
@@ -89,8 +119,38 @@ fn tensors_and_scalars_combine() {
 #[test]
 fn a_registered_function_is_called_by_name() {
     assert_results("function", &[-1.0, 3.0, 0.0]);
-    let error = results("unknown function").unwrap_err();
+    let error = results(by_hand(), "unknown function").unwrap_err();
     assert!(error.contains("products"), "{error}");
+}
+
+#[test]
+fn elements_are_raised_and_compared_and_a_declared_update_keeps_its_numbers() {
+    assert_results("elements", &[27.0, -64.0, 1.0, 0.0, 3.0, -4.0]);
+}
+
+#[test]
+fn a_stepper_with_its_own_rule_ignores_the_scenarios() {
+    // The velocities are (3, −4) and then (2.5, 0), and the rate is 2.
+    let lab = by_hand().with("training.weight_decay", json!(0.5));
+    assert_results_in(lab, "rule", &[-11.0, 8.0]);
+}
+
+#[test]
+fn each_samples_outputs_become_probabilities() {
+    let third = 1.0 / 3.0;
+    let expected = [0.125, 0.25, 0.625, third, third, third];
+    assert_results_in(Lab::new(&["0,1,0,1"]), "probabilities", &expected);
+}
+
+#[test]
+fn a_device_knows_its_hardware_and_its_samples() {
+    let hardware = json!({ "seconds_per_step": 1, "speed": 0.5, "memory_bytes": 4000, "battery_joules": 9, "compute_watts": 1 });
+    let lab = by_hand().with("hardware", hardware).with("partition.held_out_fraction", json!(0.25));
+    // Each has four samples, and device 0 has no z.
+    lab.write("train.csv", format!("owner,z,x,y\n{}", "0,0,1,2\n1,5,1,2\n".repeat(4)));
+    lab.write("test.csv", "owner,z,x,y\n0,1,1,1\n");
+    let lab = lab.with("data.features", json!(["z", "x"])).with("initial_weights", Value::Null);
+    assert_results_in(lab, "possessions", &[0.5, 4000.0, 9.0, 3.0, 1.0, 1.0]);
 }
 
 #[test]

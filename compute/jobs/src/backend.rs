@@ -45,8 +45,8 @@ pub trait Backend: Send + Sync {
     /// Computes one task.
     fn run(&self, task: Task) -> Result<Values, JobError>;
 
-    /// The earliest job so far that made a NaN or an infinity. [`Op::Score`] does not count, nor
-    /// does [`Op::ChooseIfLess`], which only passes a value on.
+    /// The earliest job so far that made a NaN or an infinity. Only those count that
+    /// [can diverge](crate::Description::can_diverge).
     fn first_non_finite(&self) -> Result<Option<JobId>, JobError>;
 
     /// `Some` if ready tasks should come through [`Backend::run_batch`].

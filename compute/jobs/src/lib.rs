@@ -14,7 +14,7 @@ pub use backend::{Backend, Batching, JobError, Task, Values};
 pub use compressor::Compressor;
 pub use element_wise::{Binary, Unary};
 pub use keyed_random::Draw;
-pub use op::{Metric, Op, Passage, SampleSet, Split};
+pub use op::{Description, Metric, Op, Passage, SampleSet, Split};
 pub use train::{Optimizer, OptimizerState, Phase, Step, Terms, Train};
 pub use value::{Floats, Resident, Value};
 

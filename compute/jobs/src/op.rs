@@ -108,33 +108,96 @@ pub enum Op {
     TrainUnfrozen(Train),
 }
 
-impl Op {
+/// All that code outside a backend's arithmetic must know of an [`Op`].
+#[derive(Clone, Copy, Debug)]
+pub struct Description<'a> {
+    /// What transcripts and messages call it.
+    pub name: &'a str,
+    /// How many values it makes.
+    pub outputs: usize,
     /// Whether it takes samples or activations through layers.
-    pub fn runs_model(&self) -> bool {
-        matches!(
-            self,
-            Self::Train(_)
-                | Self::TrainUnfrozen(_)
-                | Self::Gradient { .. }
-                | Self::Score { .. }
-                | Self::Forward(_)
-                | Self::Backward(_)
-        )
+    pub runs_model: bool,
+    /// The samples that it can carry into a model.
+    pub learns_from: Option<&'a SampleSet>,
+    /// The stream of its batches, which names the device that trains.
+    pub batch_draw: Option<Draw>,
+    /// How many of its first inputs only choose among the others.
+    pub selectors: usize,
+    /// Whether a NaN or an infinity in its outputs is its own doing, and a divergence.
+    pub can_diverge: bool,
+}
+
+impl Op {
+    /// The one place that tells the kinds of job apart, for all but the backends.
+    #[inline]
+    pub fn describe(&self) -> Description<'_> {
+        let plain = |name| Description {
+            name,
+            outputs: 1,
+            runs_model: false,
+            learns_from: None,
+            batch_draw: None,
+            selectors: 0,
+            can_diverge: true,
+        };
+        let on_model =
+            |name, learns_from| Description { runs_model: true, learns_from, ..plain(name) };
+        let two_if = |has_second| if has_second { 2 } else { 1 };
+        match self {
+            Self::Initialize(_) => plain("initialize"),
+            Self::Literal(_) => plain("literal"),
+            Self::Fill { .. } => plain("fill"),
+            Self::Uniform { .. } => plain("uniform"),
+            Self::Train(train) | Self::TrainUnfrozen(train) => {
+                let name = if matches!(self, Self::Train(_)) { "train" } else { "train_unfrozen" };
+                Description {
+                    outputs: two_if(!matches!(train.state, OptimizerState::Discard)),
+                    batch_draw: Some(train.draw),
+                    ..on_model(name, (train.steps() > 0).then_some(&train.samples))
+                }
+            }
+            Self::Gradient { samples, draw, .. } => {
+                Description { batch_draw: Some(*draw), ..on_model("gradient", Some(samples)) }
+            }
+            Self::Score { .. } => Description { can_diverge: false, ..on_model("score", None) },
+            Self::Combine(_) => plain("combine"),
+            Self::Multiply => plain("multiply"),
+            Self::Norm => plain("norm"),
+            Self::ChooseIfLess => {
+                Description { selectors: 2, can_diverge: false, ..plain("choose_if_less") }
+            }
+            Self::Normal { .. } => plain("normal"),
+            Self::Map(_) => plain("map"),
+            Self::Zip(_) => plain("zip"),
+            Self::Sum => plain("sum"),
+            Self::Dot => plain("dot"),
+            Self::Pick(_) => plain("pick"),
+            Self::Put(_) => plain("put"),
+            Self::Join => plain("join"),
+            Self::Step(Step { state, .. }) => {
+                Description { outputs: two_if(*state != OptimizerState::Discard), ..plain("step") }
+            }
+            Self::Forward(Passage { samples, .. }) => on_model("forward", samples.as_ref()),
+            Self::Backward(Passage { samples, .. }) => Description {
+                outputs: two_if(samples.is_none()),
+                ..on_model("backward", samples.as_ref())
+            },
+            Self::LossGradient(samples) => {
+                Description { learns_from: Some(samples), ..plain("loss_gradient") }
+            }
+            Self::Softmax => plain("softmax"),
+            Self::Compress(compressor, _) => Description {
+                outputs: two_if(matches!(compressor, Compressor::Threshold(_))),
+                ..plain("compress")
+            },
+            Self::Function { name, .. } => plain(name),
+            Self::Overlay => plain("overlay"),
+        }
     }
 
     /// How many values the job makes.
     pub fn outputs(&self) -> usize {
-        match self {
-            Self::Train(train) | Self::TrainUnfrozen(train)
-                if train.state != OptimizerState::Discard =>
-            {
-                2
-            }
-            Self::Step(step) if step.state != OptimizerState::Discard => 2,
-            Self::Backward(Passage { samples: None, .. }) => 2,
-            Self::Compress(Compressor::Threshold(_), _) => 2,
-            _ => 1,
-        }
+        self.describe().outputs
     }
 }
 

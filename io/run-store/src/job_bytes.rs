@@ -3,27 +3,42 @@
 //! They follow from postcard's specification: a variant is its position, an option 0 or 1 and its
 //! content, a list its length and its items, and a whole number below 128 one byte.
 
+use std::collections::BTreeSet;
+
 use jobs::Op;
+use serde::Deserialize;
+use serde::de::value::{Error, U32Deserializer};
 use serde_json::{Value, json};
 
-/// In `bytes`, 2.0 and 0.5 stand for their four bytes, and a whole number for one.
-#[track_caller]
-fn assert_stored(op: Value, bytes: &str) {
-    let of_word = |word| match word {
-        "2.0" => vec![0, 0, 0, 0x40],
-        "0.5" => vec![0, 0, 0, 0x3f],
-        byte => vec![byte.parse().unwrap()],
+#[test]
+fn every_operation_has_its_pinned_bytes() {
+    let mut positions = BTreeSet::new();
+    // In `bytes`, 2.0 and 0.5 stand for their four bytes, and a whole number for one.
+    let assert_stored = &mut |op: Value, bytes: &str| {
+        let of_word = |word| match word {
+            "2.0" => vec![0, 0, 0, 0x40],
+            "0.5" => vec![0, 0, 0, 0x3f],
+            byte => vec![byte.parse().unwrap()],
+        };
+        let bytes: Vec<u8> = bytes.split(' ').flat_map(of_word).collect();
+        assert_eq!(postcard::from_bytes(&bytes), Ok(serde_json::from_value::<Op>(op).unwrap()));
+        positions.insert(bytes[0]);
     };
-    let bytes: Vec<u8> = bytes.split(' ').flat_map(of_word).collect();
-    assert_eq!(postcard::from_bytes(&bytes), Ok(serde_json::from_value::<Op>(op).unwrap()));
+    vector_operations(assert_stored);
+    element_wise_rules_and_compressors(assert_stored);
+    passes_through_a_model(assert_stored);
+    training_and_steps(assert_stored);
+    // serde refuses the position after the last variant as no "variant index".
+    let next = Op::deserialize(U32Deserializer::<Error>::new(positions.len() as u32));
+    let is_past_the_last = next.is_err_and(|error| error.to_string().contains("variant index"));
+    assert!(is_past_the_last, "pin the new operation here, and raise `packed_jobs::FORMAT`");
 }
 
 fn draw() -> Value {
     json!({ "device": 7, "counter": 8 })
 }
 
-#[test]
-fn vector_operations() {
+fn vector_operations(assert_stored: &mut impl FnMut(Value, &str)) {
     let range = json!({ "start": 3, "end": 4 });
     assert_stored(json!({ "Initialize": draw() }), "0 7 8");
     assert_stored(json!({ "Literal": [2.0, 0.5] }), "1 2 2.0 0.5");
@@ -40,8 +55,7 @@ fn vector_operations() {
     }
 }
 
-#[test]
-fn element_wise_rules_and_compressors() {
+fn element_wise_rules_and_compressors(assert_stored: &mut impl FnMut(Value, &str)) {
     for (position, rule) in ["Abs", "Sign", "Sqrt", "Exp", "Ln"].into_iter().enumerate() {
         assert_stored(json!({ "Map": rule }), &format!("12 {position}"));
     }
@@ -63,8 +77,7 @@ fn element_wise_rules_and_compressors() {
     }
 }
 
-#[test]
-fn passes_through_a_model() {
+fn passes_through_a_model(assert_stored: &mut impl FnMut(Value, &str)) {
     for (samples, bytes) in [
         (json!({ "Share": 3 }), "0 3"),
         (json!({ "HeldOut": 3 }), "1 3"),
@@ -89,8 +102,7 @@ fn passes_through_a_model() {
     assert_stored(json!({ "Backward": passage }), "21 3 4 1 2 1 7 8");
 }
 
-#[test]
-fn training_and_steps() {
+fn training_and_steps(assert_stored: &mut impl FnMut(Value, &str)) {
     let train = json!({
         "samples": "Pooled",
         "phases": [{ "steps": 3, "batch_size": 4, "learning_rate": 0.5 }],

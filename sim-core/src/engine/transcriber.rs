@@ -2,7 +2,7 @@
 
 use device_api::DeviceId;
 use device_api::engine::{self, catch_panic};
-use jobs::{Job, Op};
+use jobs::Job;
 use serde_json::Value;
 
 use super::Engine;
@@ -21,18 +21,7 @@ pub(super) struct Notes {
 
 /// As in `#12 = train(#8)`.
 pub(super) fn describe(job: &Job) -> String {
-    let name = match &job.op {
-        Op::Function { name, .. } => name.to_string(),
-        // Its numbers may be a whole model.
-        Op::Literal(_) => "literal".to_owned(),
-        op => {
-            let written = format!("{op:?}");
-            let variant = written.chars().take_while(char::is_ascii_alphabetic);
-            let words =
-                variant.flat_map(|c| c.is_uppercase().then_some('_').into_iter().chain([c]));
-            words.skip(1).collect::<String>().to_lowercase()
-        }
-    };
+    let name = job.op.describe().name;
     let inputs: Vec<_> = job.inputs.iter().map(|input| format!("#{}", input.0)).collect();
     format!("#{} = {name}({})", job.id.output(0).0, inputs.join(", "))
 }

@@ -84,8 +84,7 @@ pub(crate) fn host(values: &[f32]) -> Value {
 
 /// Names a task in a failure.
 pub(crate) fn describe(task: &Task) -> String {
-    let op = format!("{:?}", task.op);
-    let kind = op.split(|it: char| !it.is_alphabetic()).next().unwrap_or_default();
+    let kind = task.op.describe().name;
     task.job.map_or_else(|| kind.to_owned(), |job| format!("job {} ({kind})", job.0))
 }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use jobs::{Draw, Metric, Optimizer, Phase, SampleSet};
 use models::data::{Dataset, Features, Goal, Partition, Samples, Shares, Targets};
 use models::{ModelSpec, Network};
-use native::{Loss, Workload};
+use native::{Functions, Loss, Workload};
 use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
 use serde::Deserialize;
@@ -100,12 +100,16 @@ impl Fixtures {
             pretrain: pretrain.clone(),
             ..Partition::default()
         });
-        let seed = self.listing.seed;
+        let (seed, mut functions) = (self.listing.seed, Functions::default());
+        functions.add("sums", |inputs, output| {
+            output.iter_mut().zip(inputs).for_each(|(sum, input)| *sum = input.iter().sum());
+        });
         Network::new(&case.model, &dataset.shape, dataset.goal.outputs())
             .and_then(|it| {
                 Workload::new(it, dataset.into(), partition, case.loss, &case.frozen, seed)
             })
             .unwrap_or_else(|error| panic!("{}: {error}", case.name))
+            .with_functions(functions)
     }
 
     /// The case's starting `state_dict`, as a file of its own.

@@ -31,7 +31,10 @@ pub(crate) fn sources(subject: &Subject) -> Checked {
         (task(Op::Uniform { len: 1, draw: draw(0) }, []), uniform[..1].to_vec()),
         (task(Op::Uniform { len: uniform.len() as u32, draw: draw(0) }, []), uniform),
     ];
-    expect(subject, identical, table)
+    expect(subject, identical, table)?;
+    // Box-Muller on pairs of 53-bit draws from `words("normal", 5, 0)` in `pytorch/streams.py`.
+    let normal = vec![0.983_828, -1.324_033, 0.826_154, -0.380_519];
+    expect(subject, close, vec![(task(Op::Normal { len: 4, draw: draw(0) }, []), normal)])
 }
 
 pub(crate) fn arithmetic(subject: &Subject) -> Checked {
@@ -44,7 +47,8 @@ pub(crate) fn arithmetic(subject: &Subject) -> Checked {
         (task(Op::Combine(smallvec![1.0, 2.0]), [a.clone(), a.clone()]), vec![3.0, -6.0, 6.0]),
         (task(Op::Combine(smallvec![1.0, 2.0]), [host(&[]), host(&[])]), vec![]),
         (task(Op::Multiply, [a.clone(), b.clone()]), vec![4.0, -1.0, -6.0]),
-        (task(Op::Multiply, [b.clone(), b]), vec![16.0, 0.25, 9.0]),
+        (task(Op::Multiply, [b.clone(), b.clone()]), vec![16.0, 0.25, 9.0]),
+        (task(Op::Function { name: "sums".into(), len: 3 }, [a.clone(), b]), vec![1.0, 1.5, 0.0]),
         (task(Op::Norm, [a]), vec![3.0]),
         (task(Op::Norm, [host(&[-4.0])]), vec![4.0]),
         (task(Op::Norm, [host(&[0.0; 5])]), vec![0.0]),

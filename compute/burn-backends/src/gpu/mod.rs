@@ -116,7 +116,7 @@ impl Gpu {
                 self.store.keep(tensor)
             }
             // A GPU buffer cannot be empty, and scores are wanted on the host.
-            Vector::Host(floats) if floats.is_empty() || !NonFinite::counts(&task.op) => {
+            Vector::Host(floats) if floats.is_empty() || !task.op.describe().can_diverge => {
                 Ok(Value::Host(floats))
             }
             Vector::Host(ref floats) => {

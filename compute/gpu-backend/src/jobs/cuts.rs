@@ -30,7 +30,8 @@ fn pieces(task: &Task) -> Vec<(&Value, Range<usize>)> {
             pieces.push((tensor, done..tensor.elements()));
             pieces
         }
-        (_, inputs) => inputs.iter().map(|input| (input, 0..input.elements())).collect(),
+        (Op::Join, inputs) => inputs.iter().map(|input| (input, 0..input.elements())).collect(),
+        (other, _) => unreachable!("{other:?} is not a cut"),
     }
 }
 

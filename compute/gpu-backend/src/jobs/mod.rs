@@ -207,6 +207,7 @@ impl Lane {
             {
                 Route::Group(Shape::Cut { is_scalar: elements == 1 })
             }
+            // The host computes every kind of job, so a new one needs no kernel.
             _ => self.run_on_host(task)?,
         })
     }

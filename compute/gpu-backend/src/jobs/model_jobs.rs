@@ -170,7 +170,8 @@ impl Lane {
                 let places = metrics.iter().map(|&metric| summary + metric as usize);
                 outputs.push(Output { parts: places.map(|at| at..at + 1).collect(), blame: None });
             }
-            _ => outputs.push(Output::new(task, sums, weights)),
+            Op::Gradient { .. } => outputs.push(Output::new(task, sums, weights)),
+            other => unreachable!("{other:?} has no program"),
         }
     }
 

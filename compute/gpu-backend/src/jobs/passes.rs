@@ -16,7 +16,7 @@ pub(super) fn largest_batch(workload: &Workload, op: &Op) -> Result<usize, JobEr
         }
         Op::Gradient { samples, batch_size, .. } => (samples, *batch_size),
         Op::Score { samples, .. } => (samples, u32::MAX),
-        _ => return Ok(0),
+        other => unreachable!("{other:?} has no program"),
     };
     Ok(workload.rows(samples)?.1.count().min(batch_size as usize))
 }

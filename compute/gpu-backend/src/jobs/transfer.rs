@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use jobs::{Floats, JobError, JobId, Task, Value};
-use native::workload::NonFinite;
 use smallvec::{SmallVec, smallvec};
 
 use super::{GROUP_JOBS_MAX, Lane};
@@ -37,7 +36,7 @@ pub(super) struct Output {
 
 impl Output {
     pub fn new(task: &Task, start: usize, len: usize) -> Self {
-        let blame = task.job.filter(|_| NonFinite::counts(&task.op));
+        let blame = task.job.filter(|_| task.op.describe().can_diverge);
         Self { parts: smallvec![start..start + len], blame }
     }
 

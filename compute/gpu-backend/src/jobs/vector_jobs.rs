@@ -52,11 +52,12 @@ impl Lane {
             let (rule, list) = match &task.op {
                 Op::Combine(weights) => (Rule::Combine, self.recorder.tabulate(weights)),
                 Op::Multiply => (Rule::Multiply, 0),
-                _ => {
+                Op::ChooseIfLess => {
                     // The result replaces the first input, which cannot be a scalar that all read.
                     task.inputs.rotate_left(2);
                     (Rule::Choose, 0)
                 }
+                other => unreachable!("{other:?} is not element-wise"),
             };
             let [slot, rows, list] = [end, task.inputs.len(), list].map(|it| it as u32);
             records.push(Record { slot, rows, list, rule: rule as u32, ..Record::default() });

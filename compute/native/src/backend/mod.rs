@@ -188,8 +188,9 @@ impl Backend for NativeBackend {
             }
             _ => values = self.workload.compute_vector_op(&op, values)?,
         }
+        let can_diverge = op.describe().can_diverge;
         for output in &mut values {
-            if NonFinite::counts(&op) && !self.instructions().all_finite(output) {
+            if can_diverge && !self.instructions().all_finite(output) {
                 job.into_iter().for_each(|job| self.non_finite.record(job));
                 // Processors differ in the sign and payload that they give a NaN.
                 let nans = Arc::make_mut(output).iter_mut().filter(|value| value.is_nan());

@@ -15,14 +15,9 @@ impl Default for NonFinite {
 }
 
 impl NonFinite {
-    /// Whether the outputs of this kind of job count.
-    pub fn counts(op: &Op) -> bool {
-        !matches!(op, Op::Score { .. } | Op::ChooseIfLess)
-    }
-
     /// Looks through one output of a task, if it counts and could be the earliest.
     pub fn inspect(&self, job: Option<JobId>, op: &Op, output: &[f32]) {
-        let Some(job) = job.filter(|_| Self::counts(op)) else { return };
+        let Some(job) = job.filter(|_| op.describe().can_diverge) else { return };
         if job.0 < self.0.load(Ordering::Relaxed) && !all_finite(output) {
             self.record(job);
         }

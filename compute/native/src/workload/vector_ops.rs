@@ -18,7 +18,7 @@ const BLOCK_LEN: usize = 2048;
 pub(crate) type HostValues = SmallVec<[Arc<Floats>; 2]>;
 
 impl Workload {
-    /// Computes any `op` that does not [run the model](Op::runs_model), in the buffer of its first
+    /// Computes any `op` that does not [run the model](jobs::Description::runs_model), in the buffer of its first
     /// input if nothing else shares that.
     pub fn run_vector_op(&self, op: &Op, inputs: Values) -> Result<Values, JobError> {
         let outputs = self.compute_vector_op(op, self.host_inputs(op, inputs)?)?;
@@ -96,54 +96,52 @@ impl Workload {
                 self.functions.call(name, &inputs, *len as usize)?
             }
             Op::Step(step) => return Ok(self.step_values(step, inputs)),
-            _ if op.runs_model() => {
-                return Err(JobError("this job needs a backend that runs the model".into()));
+            Op::Map(rule) => {
+                element_wise::map(*rule, first_mut(&mut inputs));
+                return Ok(inputs);
             }
-            _ => {
-                let mut first = inputs.remove(0);
-                let second = self.overwrite(
-                    op,
-                    &mut Arc::make_mut(&mut first)[..],
-                    inputs.first().map_or(&[], |it| it),
-                )?;
-                return Ok([first].into_iter().chain(second.map(Arc::new)).collect());
+            Op::Zip(rule) => {
+                let other = inputs.remove(1);
+                element_wise::zip(*rule, first_mut(&mut inputs), &other);
+                return Ok(inputs);
             }
-        };
-        Ok(smallvec![Arc::new(output)])
-    }
-
-    /// Turns the first input into the first output, and returns the second output if there is one.
-    fn overwrite(
-        &self,
-        op: &Op,
-        values: &mut [f32],
-        other: &[f32],
-    ) -> Result<Option<Floats>, JobError> {
-        match op {
-            Op::Map(rule) => element_wise::map(*rule, values),
-            Op::Zip(rule) => element_wise::zip(*rule, values, other),
             Op::Put(places) => {
-                let mut rest = other;
+                let other = inputs.remove(1);
+                let (values, mut rest) = (first_mut(&mut inputs), &other[..]);
                 for place in places.iter() {
                     let (run, later) = rest.split_at(place.len());
                     values[widen(place)].copy_from_slice(run);
                     rest = later;
                 }
+                return Ok(inputs);
             }
             Op::LossGradient(samples) => {
                 let (split, rows) = self.rows(samples)?;
-                let rows: Vec<u32> = rows.iter().collect();
+                let (rows, values) = (Vec::from_iter(rows.iter()), first_mut(&mut inputs));
                 loss::to_gradient(self, Wanted::Rows(split, &rows), rows.len(), values);
+                return Ok(inputs);
             }
-            Op::Softmax => values.chunks_exact_mut(self.network.outputs()).for_each(loss::softmax),
+            Op::Softmax => {
+                let samples = first_mut(&mut inputs).chunks_exact_mut(self.network.outputs());
+                samples.for_each(loss::softmax);
+                return Ok(inputs);
+            }
             Op::Compress(compressor, draw) => {
                 let random = Random::new(self.seed, "compression", *draw);
-                let kept = compressors::compress(*compressor, values, random);
-                return Ok(kept.map(|kept| Floats::filled(1, kept as f32)));
+                let kept = compressors::compress(*compressor, first_mut(&mut inputs), random);
+                inputs.extend(kept.map(|kept| Floats::filled(1, kept as f32).into()));
+                return Ok(inputs);
             }
-            _ => return Err(JobError("this job does not change a tensor".into())),
-        }
-        Ok(None)
+            Op::Train(_)
+            | Op::TrainUnfrozen(_)
+            | Op::Gradient { .. }
+            | Op::Score { .. }
+            | Op::Forward(_)
+            | Op::Backward(_) => {
+                return Err(JobError("this job needs a backend that runs the model".into()));
+            }
+        };
+        Ok(smallvec![Arc::new(output)])
     }
 
     fn step_values(&self, step: &Step, mut values: HostValues) -> HostValues {
@@ -163,6 +161,11 @@ impl Workload {
         values.truncate(if step.state == OptimizerState::Discard { 1 } else { 2 });
         values
     }
+}
+
+/// The first input, to be overwritten with the first output. One that is shared is copied.
+fn first_mut(inputs: &mut HostValues) -> &mut [f32] {
+    &mut Arc::make_mut(&mut inputs[0])[..]
 }
 
 fn widen(place: &Range<u32>) -> Range<usize> {

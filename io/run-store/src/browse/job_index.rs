@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
-use jobs::{Job, JobId, Op, Passage, SampleSet, Split};
+use jobs::{Job, JobId, SampleSet, Split};
 use sim_core::Origin;
 
 use super::RunView;
@@ -81,11 +81,11 @@ impl JobIndex {
     }
 
     fn push(&mut self, job: &Job, origin: &Origin) {
-        // The two scalars only pick one of the tensors; which one is not recorded.
-        let scalars = if job.op == Op::ChooseIfLess { 2 } else { 0 };
-        self.inputs.extend(job.inputs.iter().skip(scalars).map(|input| input.0 as u32));
+        let op = job.op.describe();
+        // Which input a selector chose is not recorded, so all the others count.
+        self.inputs.extend(job.inputs.iter().skip(op.selectors).map(|input| input.0 as u32));
         let device = origin.device.map_or(NOBODY, |device| device.0);
-        let owner = match samples_of(&job.op) {
+        let owner = match op.learns_from {
             Some(SampleSet::Share(owner) | SampleSet::HeldOut(owner)) => *owner,
             Some(SampleSet::Pooled) => EVERYBODY,
             Some(SampleSet::Rows(Split::Train, rows)) if !rows.is_empty() => device,
@@ -93,16 +93,5 @@ impl JobIndex {
         };
         self.jobs.push(IndexedJob { device, owner, inputs_end: self.inputs.len() as u32 });
         self.times_ns.push(origin.time.nanos() as i64);
-    }
-}
-
-fn samples_of(op: &Op) -> Option<&SampleSet> {
-    match op {
-        Op::Train(train) | Op::TrainUnfrozen(train) if train.steps() > 0 => Some(&train.samples),
-        Op::Gradient { samples, .. } | Op::LossGradient(samples) => Some(samples),
-        Op::Forward(Passage { samples, .. }) | Op::Backward(Passage { samples, .. }) => {
-            samples.as_ref()
-        }
-        _ => None,
     }
 }

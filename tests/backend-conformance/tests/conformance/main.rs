@@ -1,10 +1,14 @@
 //! The native backend passes the suite, and a backend with a flaw does not.
 
-use std::sync::Arc;
+use std::collections::HashSet;
+use std::mem::{Discriminant, discriminant};
 use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Arc, LazyLock, Mutex};
 
 use jobs::{Backend, JobError, JobId, Op, Task, Values};
 use native::NativeBackend;
+use serde::Deserialize;
+use serde::de::value::{Error, U32Deserializer};
 
 #[test]
 fn native_passes_all_but_the_layers_that_it_leaves_to_burn() {
@@ -70,8 +74,18 @@ fn run_flawed(case: &str, tamper: fn(&mut Task)) {
 }
 
 #[test]
+fn every_operation_has_a_case() {
+    static SEEN: LazyLock<Mutex<HashSet<Discriminant<Op>>>> = LazyLock::new(Mutex::default);
+    run_flawed("", |task| _ = SEEN.lock().unwrap().insert(discriminant(&task.op)));
+    // serde refuses the position after the last variant as no "variant index".
+    let next = Op::deserialize(U32Deserializer::<Error>::new(SEEN.lock().unwrap().len() as u32));
+    let is_past_the_last = next.is_err_and(|error| error.to_string().contains("variant index"));
+    assert!(is_past_the_last, "give the new operation a case, as in `src/vectors.rs`");
+}
+
+#[test]
 #[should_panic(
-    expected = "optimizer/adamw: job 3 (Train), model, `0.weight` (stride 1) against PyTorch"
+    expected = "optimizer/adamw: job 3 (train), model, `0.weight` (stride 1) against PyTorch"
 )]
 fn a_weight_decay_that_is_a_tenth_off_is_caught() {
     run_flawed("optimizer/adamw", |task| {
@@ -82,7 +96,7 @@ fn a_weight_decay_that_is_a_tenth_off_is_caught() {
 }
 
 #[test]
-#[should_panic(expected = "Train gives other bits")]
+#[should_panic(expected = "train gives other bits")]
 fn a_last_bit_that_depends_on_earlier_jobs_is_caught() {
     static CALLS: AtomicU32 = AtomicU32::new(0);
     run_flawed("dense/linear", |task| {
@@ -93,7 +107,7 @@ fn a_last_bit_that_depends_on_earlier_jobs_is_caught() {
 }
 
 #[test]
-#[should_panic(expected = "after a non-finite Literal, first_non_finite is Ok(None)")]
+#[should_panic(expected = "after a non-finite literal, first_non_finite is Ok(None)")]
 fn an_unreported_nan_is_caught() {
     run_flawed("edges/non_finite_is_reported", |task| task.job = None);
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use device_api::DeviceId;
-use jobs::{Job, JobError, JobId, Op, ValueId};
+use jobs::{Job, JobError, JobId, ValueId};
 use sim_core::Activity;
 
 use super::{Scheduler, WorkerId};
@@ -129,15 +129,9 @@ impl Scheduler {
             Some(_) => {}
             None => self.lineage.recomputing -= 1,
         }
-        let draw = match &job.op {
-            Op::Train(train) | Op::TrainUnfrozen(train) => Some(train.draw),
-            Op::Gradient { draw, .. } => Some(*draw),
-            _ => None,
-        };
         // Pre-training draws as no device.
-        self.served.extend(
-            draw.filter(|draw| draw.device < u32::MAX).map(|draw| (DeviceId(draw.device), worker)),
-        );
+        let draw = job.op.describe().batch_draw.filter(|draw| draw.device < u32::MAX);
+        self.served.extend(draw.map(|draw| (DeviceId(draw.device), worker)));
     }
 
     pub(super) fn wake_waiters(&mut self, id: ValueId) {
