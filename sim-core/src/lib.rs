@@ -36,7 +36,7 @@ pub use pool::{Delivery, Order, Pool, Report, Ticket, Wait};
 pub use rebuild::{Lineage, Recipe};
 pub use record::{
     Checkpoint, DeviceState, EncounterRecord, Evaluation, MessageRecord, Origin, Position,
-    PresenceRecord, Record, Recorder, Spread, Totals, WorkRecord,
+    PresenceRecord, Record, Recorder, SimEvent, Spread, Telemetry, Totals, WorkRecord,
 };
 pub use report::{LogEntry, RunReport, Seconds, Staleness, Usage};
 pub use resumption::{LatestSaved, Resumption, Saved};

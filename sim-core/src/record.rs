@@ -25,27 +25,30 @@ impl Recorder for Vec<Record> {
     }
 }
 
-/// One fact about a run. Only [events](Record::is_event) can be serialized.
-#[derive(Clone, Debug, Serialize)]
+/// One fact about a run.
+#[derive(Clone, Debug)]
 pub enum Record {
+    /// Its content and its place among the others depend on the scenario alone.
+    Event(SimEvent),
+    /// It comes whenever the pool delivers, or someone asks.
+    Telemetry(Telemetry),
+}
+
+/// What the event loop does. A replay repeats these exactly, and is checked by their hash.
+#[derive(Clone, Debug, Serialize)]
+pub enum SimEvent {
     /// An encounter has closed.
     Encounter(EncounterRecord),
     /// A message has arrived or is lost.
     Message(MessageRecord),
     /// A device has changed.
     State(DeviceState),
-    /// A hook's work has taken time, and led to no [`Record::State`].
+    /// A hook's work has taken time, and led to no [`SimEvent::State`].
     Work(WorkRecord),
     /// A device has left or returned.
     Presence(PresenceRecord),
     /// What some of the devices have spent, at the end of the run.
     Usage(Vec<Usage>),
-    /// A device has logged a number. One that had to be computed comes late.
-    #[serde(skip)]
-    Log(LogEntry),
-    /// The run has ended, and all is computed.
-    #[serde(skip)]
-    Report(Box<RunReport>),
     /// The scenario's `stop` section ends the run here.
     Stopped(StoppedBy),
     /// A round of the run is over; round 0 is the start.
@@ -54,16 +57,22 @@ pub enum Record {
     Job(Job, Origin),
     /// The event loop has waited for this number, and may have branched on it.
     Read(f32),
-    /// An evaluation is computed. It comes later than the records of its own moment.
-    #[serde(skip)]
-    Evaluation(Box<Evaluation>),
     /// A checkpoint is due. Its values follow as they are computed.
     Checkpoint(Checkpoint),
+}
+
+/// What is computed or observed of a run. A replay does not repeat it.
+#[derive(Clone, Debug)]
+pub enum Telemetry {
+    /// A device has logged a number. One that had to be computed comes late.
+    Log(LogEntry),
+    /// The run has ended, and all is computed.
+    Report(Box<RunReport>),
+    /// An evaluation is computed. It comes later than the events of its own moment.
+    Evaluation(Box<Evaluation>),
     /// One value of the checkpoint with this number.
-    #[serde(skip)]
     CheckpointValue(u32, ValueId, Arc<Floats>),
     /// All before this checkpoint is computed and recorded, so the run can be resumed from it.
-    #[serde(skip)]
     CheckpointEnd {
         /// Its number.
         number: u32,
@@ -71,38 +80,17 @@ pub enum Record {
         non_finite: Option<JobId>,
     },
     /// A hook has returned, in a run that is transcribed.
-    #[serde(skip)]
     Transcript(Box<Event>),
     /// What the pool's workers have done.
-    #[serde(skip)]
     Load(Box<Load>),
     /// The records so far cover the run up to `recorded`, and the pool has computed it up to
     /// `computed`. This comes at least ten times a second while the event loop waits.
-    #[serde(skip)]
     Progress {
         /// Where the event loop is.
         recorded: Box<Position>,
         /// Where the arithmetic is.
         computed: Box<Position>,
     },
-}
-
-impl Record {
-    /// Whether the event loop makes it at a place that depends on the scenario alone. The others
-    /// come whenever the pool delivers.
-    pub fn is_event(&self) -> bool {
-        !matches!(
-            self,
-            Self::Evaluation(_)
-                | Self::Log(_)
-                | Self::Report(_)
-                | Self::CheckpointValue(..)
-                | Self::CheckpointEnd { .. }
-                | Self::Transcript(_)
-                | Self::Load(_)
-                | Self::Progress { .. }
-        )
-    }
 }
 
 /// How far a run has come.

@@ -18,13 +18,13 @@ pub trait Saved: Send {
 
 /// Makes a run replay its hooks from time zero without any arithmetic, up to a checkpoint.
 ///
-/// All [events](crate::Record::is_event) are recorded again, so that they can be compared.
+/// All [events](crate::SimEvent) are recorded again, so that they can be compared.
 pub struct Resumption {
     /// The checkpoint's number.
     pub checkpoint: u32,
     /// Its values.
     pub saved: Box<dyn Saved>,
-    /// Every [`Record::Read`](crate::Record::Read) before it, in order.
+    /// Every [`SimEvent::Read`](crate::SimEvent::Read) before it, in order.
     pub reads: std::vec::IntoIter<f32>,
     /// The first job that is known to have made a NaN or an infinity.
     pub non_finite_job: Option<JobId>,

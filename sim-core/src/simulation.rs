@@ -39,7 +39,7 @@ pub struct Simulation<'a> {
     pub resumption: Option<Resumption>,
     /// Whether jobs are only charged for: the pool gets none, and nothing is scored or kept.
     pub is_dry: bool,
-    /// Whether each call of a hook is told as a [`Record::Transcript`](crate::Record::Transcript).
+    /// Whether each call of a hook is told as a [transcript](crate::Telemetry::Transcript).
     pub is_transcribed: bool,
 }
 

@@ -1,7 +1,7 @@
 //! The calls that a device computes with, against values worked out by hand.
 
 use serde_json::{Value, json};
-use sim_core::Record;
+use sim_core::{Record, SimEvent};
 use swarm_sim::{App, Context, Device, Keys, Model, Optimizer, Stepper, Tensor, TrainOptions};
 
 use crate::lab::Lab;
@@ -88,7 +88,7 @@ fn results(lab: Lab, sums: &str) -> Result<Vec<f32>, String> {
     let lab = lab.with("algorithm", json!({ "kind": "calculator", "sums": sums }));
     let (_, records) = lab.simulate(&app).map_err(|error| error.to_string())?;
     let state = records.iter().rev().find_map(|record| match record {
-        Record::State(state) if state.device.0 == 0 => Some(&state.state),
+        Record::Event(SimEvent::State(state)) if state.device.0 == 0 => Some(&state.state),
         _ => None,
     });
     let mut state: Value = serde_json::from_str(state.unwrap()).unwrap();

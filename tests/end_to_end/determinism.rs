@@ -94,7 +94,11 @@ proptest! {
 
 /// The records that do not depend on when the pool delivers.
 fn history(records: &[Record]) -> Vec<String> {
-    records.iter().filter(|record| record.is_event()).map(|record| format!("{record:?}")).collect()
+    records
+        .iter()
+        .filter(|record| matches!(record, Record::Event(_)))
+        .map(|record| format!("{record:?}"))
+        .collect()
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
-use sim_core::{MessageRecord, Record};
+use sim_core::{MessageRecord, Record, SimEvent};
 use swarm_sim::App;
 
 use crate::collective::messages;
@@ -32,11 +32,13 @@ fn records(lab: &Lab) -> Vec<Record> {
 }
 
 fn jobs(lab: &Lab) -> usize {
-    records(lab).iter().filter(|record| matches!(record, Record::Job(..))).count()
+    records(lab).iter().filter(|record| matches!(record, Record::Event(SimEvent::Job(..)))).count()
 }
 
 fn longest_state(lab: &Lab) -> Value {
-    let state = |record| if let Record::State(it) = record { Some(it.state) } else { None };
+    let state = |record| {
+        if let Record::Event(SimEvent::State(it)) = record { Some(it.state) } else { None }
+    };
     let longest = records(lab).into_iter().filter_map(state).max_by_key(String::len).unwrap();
     assert!(longest.len() < 1000, "{longest}");
     serde_json::from_str(&longest).unwrap()

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use sim_core::{DeviceState, Outcome, Record, RunError};
+use sim_core::{DeviceState, Outcome, Record, RunError, SimEvent};
 use swarm_sim::{
     App, Context, Device, DeviceId, Encounter, Model, Outline, Plan, Presence, Server, Time,
     TrainOptions,
@@ -174,7 +174,7 @@ impl Lab {
 impl Probed {
     pub fn states(&self, device: u32) -> impl Iterator<Item = &DeviceState> {
         self.records.iter().filter_map(move |record| match record {
-            Record::State(state) if state.device.0 == device => Some(state),
+            Record::Event(SimEvent::State(state)) if state.device.0 == device => Some(state),
             _ => None,
         })
     }

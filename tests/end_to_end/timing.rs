@@ -1,7 +1,7 @@
 //! The rules of the simulated world, on cases worked out by hand.
 
 use serde_json::json;
-use sim_core::Record;
+use sim_core::{Record, SimEvent, Telemetry};
 use swarm_sim::Time;
 
 use crate::lab::Lab;
@@ -95,7 +95,7 @@ fn events_wait_in_order_for_a_busy_device_and_an_encounter_that_ends_meanwhile_i
     assert_eq!(run.log(0), ["10: gets 1", "12: meets 2", "25: parts 2"]);
     assert_eq!(run.log(3), ["6: meets 0", "12: parts 0"]);
     let missed = run.records.iter().filter_map(|record| match record {
-        Record::Encounter(encounter) => Some((encounter.index, encounter.missed)),
+        Record::Event(SimEvent::Encounter(encounter)) => Some((encounter.index, encounter.missed)),
         _ => None,
     });
     assert_eq!(
@@ -122,7 +122,9 @@ fn an_evaluation_in_the_middle_of_training_sees_the_model_from_before() {
         .with("evaluation.every_seconds", json!(1.5))
         .probe();
     let errors = run.records.iter().filter_map(|record| match record {
-        Record::Evaluation(each) => Some(format!("{}: {:.2}", each.position.time, each.scores[0])),
+        Record::Telemetry(Telemetry::Evaluation(each)) => {
+            Some(format!("{}: {:.2}", each.position.time, each.scores[0]))
+        }
         _ => None,
     });
     assert_eq!(

@@ -2,7 +2,7 @@
 
 use experiments::running::{ComputeOptions, Runner};
 use experiments::{Cancel, Error, Registry};
-use sim_core::{Event, Record, Recorder, RunError, Simulation};
+use sim_core::{Event, Record, Recorder, RunError, Simulation, Telemetry};
 
 use super::arguments::{ScenarioFile, Threads};
 use super::output::{self, Output};
@@ -33,7 +33,7 @@ struct Log<'a> {
 
 impl Recorder for Log<'_> {
     fn record(&mut self, record: Record) -> Result<(), RunError> {
-        let Record::Transcript(event) = record else { return Ok(()) };
+        let Record::Telemetry(Telemetry::Transcript(event)) = record else { return Ok(()) };
         if event.device != self.device {
             return Ok(());
         }

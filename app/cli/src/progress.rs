@@ -7,7 +7,7 @@ use experiments::running::Watcher;
 use experiments::{Error, Experiment};
 use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
 use run_store::RunId;
-use sim_core::{Position, Record};
+use sim_core::{Position, Record, SimEvent, Telemetry};
 
 use super::{output, units};
 
@@ -99,12 +99,14 @@ impl Watcher for RunProgress<'_> {
 
     fn see(&mut self, record: &Record) {
         match record {
-            Record::Progress { computed, .. } => self.show(computed),
-            Record::Checkpoint(checkpoint) if Some(checkpoint.number) == self.resumed_from => {
+            Record::Telemetry(Telemetry::Progress { computed, .. }) => self.show(computed),
+            Record::Event(SimEvent::Checkpoint(checkpoint))
+                if Some(checkpoint.number) == self.resumed_from =>
+            {
                 self.done_before = checkpoint.position.count_of(self.encounters, self.rounds).0;
                 self.started = Instant::now();
             }
-            Record::Evaluation(evaluation) => {
+            Record::Telemetry(Telemetry::Evaluation(evaluation)) => {
                 let (metric, mean) = (evaluation.metrics[0].name(), evaluation.spreads[0].mean);
                 self.latest_score = Some(format!("{metric} {}", units::score(Some(mean))));
             }

@@ -6,7 +6,9 @@ use std::sync::Arc;
 use device_api::{DeviceId, Metric, Time, Warning, WarningKind};
 use jobs::{Floats, ValueId};
 use serde_json::Value;
-use sim_core::{DeviceState, MessageRecord, Outcome, Record, Recorder, RunError};
+use sim_core::{
+    DeviceState, MessageRecord, Outcome, Record, Recorder, RunError, SimEvent, Telemetry,
+};
 
 use crate::experiment::Experiment;
 
@@ -135,10 +137,12 @@ pub(crate) struct Collector {
 impl Recorder for Collector {
     fn record(&mut self, record: Record) -> Result<(), RunError> {
         match record {
-            Record::Evaluation(evaluation) => self.evaluations.push(*evaluation),
-            Record::State(state) => _ = self.states.insert(state.device, state),
-            Record::Usage(_) => self.is_ending = true,
-            Record::CheckpointValue(_, id, floats) if self.is_ending => {
+            Record::Telemetry(Telemetry::Evaluation(evaluation)) => {
+                self.evaluations.push(*evaluation)
+            }
+            Record::Event(SimEvent::State(state)) => _ = self.states.insert(state.device, state),
+            Record::Event(SimEvent::Usage(_)) => self.is_ending = true,
+            Record::Telemetry(Telemetry::CheckpointValue(_, id, floats)) if self.is_ending => {
                 _ = self.values.insert(id, floats)
             }
             _ => {}

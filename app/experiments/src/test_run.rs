@@ -160,8 +160,10 @@ impl TestRun {
         let experiment = &self.engine.borrow_owner().experiment;
         for record in self.inbox.0.take() {
             match record {
-                Record::Transcript(event) => self.events.push(*event),
-                Record::Message(message) => self.messages.push(Message::of(&message, experiment)),
+                Record::Telemetry(Telemetry::Transcript(event)) => self.events.push(*event),
+                Record::Event(SimEvent::Message(message)) => {
+                    self.messages.push(Message::of(&message, experiment))
+                }
                 other => succeed(self.collector.record(other)),
             }
         }

@@ -5,7 +5,7 @@ use device_api::{DeviceId, Presence};
 
 use super::world::Waiting;
 use super::{Engine, Halt};
-use crate::{PresenceRecord, Record};
+use crate::{PresenceRecord, Record, SimEvent};
 
 impl Engine<'_> {
     /// Records the devices that are not there at time zero.
@@ -50,7 +50,7 @@ impl Engine<'_> {
         let (change, presence) = (world.presence_changes, world.presences.of(device));
         world.presence_changes += 1;
         let record = PresenceRecord { change, device, time: world.position.time, presence };
-        world.dispatcher.record(Record::Presence(record))?;
+        world.dispatcher.record(Record::Event(SimEvent::Presence(record)))?;
         world.unpark(device);
         if presence != Presence::On {
             world.streams.note_leaving(device);

@@ -24,6 +24,8 @@ pub(super) struct Request {
 
 pub(super) struct Evaluator<'a> {
     pub evaluation_plan: &'a EvaluationPlan,
+    /// The last that has finished.
+    pub last: Option<Evaluation>,
     set_flops: Vec<u64>,
     /// The last evaluation's scores by model and set, so that an unchanged model is scored once.
     known: HashMap<(ValueId, usize), Scores>,
@@ -37,6 +39,7 @@ impl<'a> Evaluator<'a> {
         let flops = |set| catalog.forward_flops().saturating_mul(catalog.count(set) as u64);
         Self {
             evaluation_plan,
+            last: None,
             set_flops: evaluation_plan.sample_sets.iter().map(flops).collect(),
             known: HashMap::default(),
             unfinished: VecDeque::new(),
@@ -118,7 +121,9 @@ impl<'a> Evaluator<'a> {
         }
         let devices = self.evaluation_plan.scored_devices();
         self.finished += 1;
-        Some(Evaluation { number: self.finished - 1, position, metrics, devices, scores, spreads })
+        let number = self.finished - 1;
+        self.last = Some(Evaluation { number, position, metrics, devices, scores, spreads });
+        self.last.clone()
     }
 }
 

@@ -9,7 +9,7 @@ use foldhash::quality::FixedState;
 use super::event_queue::ScheduledEvent;
 use super::world::Waiting;
 use super::{Engine, Halt};
-use crate::{DeviceState, Hook, Record};
+use crate::{DeviceState, Hook, Record, SimEvent};
 
 impl Engine<'_> {
     pub(super) fn create_devices(&mut self) -> Result<(), Halt> {
@@ -145,7 +145,7 @@ impl Engine<'_> {
             };
             (status.model, status.fingerprint) = (Some(model), fingerprint);
             world.position.changes += 1;
-            world.dispatcher.record(Record::State(record))?;
+            world.dispatcher.record(Record::Event(SimEvent::State(record)))?;
         } else {
             world.record_work(device, busy)?;
         }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use device_api::{DeviceId, Presence, Time};
 
 use super::world::World;
-use crate::{Record, RunError, RunReport, Seconds, Staleness, Usage, WorkRecord};
+use crate::{Record, RunError, RunReport, Seconds, SimEvent, Staleness, Usage, WorkRecord};
 
 /// Usage goes to the recorder in lists of this length, so that few are in memory at once.
 const USAGES_AT_ONCE: usize = 64;
@@ -79,7 +79,11 @@ impl World<'_> {
             return Ok(());
         }
         let end = self.position.time;
-        self.dispatcher.record(Record::Work(WorkRecord { device, start: end - busy, end }))
+        self.dispatcher.record(Record::Event(SimEvent::Work(WorkRecord {
+            device,
+            start: end - busy,
+            end,
+        })))
     }
 
     pub(super) fn joules(&self, device: DeviceId) -> f64 {
@@ -103,7 +107,8 @@ impl World<'_> {
             devices_gone += u64::from(self.presences.of(device) == Presence::Gone);
             usages.extend(self.usage(device));
             if usages.len() == USAGES_AT_ONCE || device.index() + 1 == all {
-                self.dispatcher.record(Record::Usage(std::mem::take(&mut usages)))?;
+                self.dispatcher
+                    .record(Record::Event(SimEvent::Usage(std::mem::take(&mut usages))))?;
             }
         }
         let (seconds, totals) = (self.position.time.seconds(), self.position.totals);

@@ -4,7 +4,6 @@ mod churn;
 mod diagnosis;
 mod digest;
 mod dispatcher;
-mod distance;
 mod evaluator;
 mod event_queue;
 mod hooks;
@@ -33,7 +32,7 @@ use device_api::{DeviceId, Encounter, Presence, Time};
 
 use self::event_queue::{Rank, ScheduledEvent};
 use self::world::World;
-use crate::{Cadence, EncounterRecord, Record, RunError, StoppedBy};
+use crate::{Cadence, EncounterRecord, Record, RunError, SimEvent, StoppedBy};
 
 struct Engine<'a> {
     devices: Vec<Box<dyn AnyDevice>>,
@@ -157,7 +156,7 @@ impl Engine<'_> {
             changes_at_close: position.changes,
         };
         self.world.digest.encounter(&record);
-        self.world.dispatcher.record(Record::Encounter(record))?;
+        self.world.dispatcher.record(Record::Event(SimEvent::Encounter(record)))?;
         for ((device, encounter), missed) in sides.into_iter().zip(missed) {
             if !missed {
                 self.offer(device, HookCall::EncounterEnd(encounter), Some(index))?;

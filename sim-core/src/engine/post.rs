@@ -8,7 +8,7 @@ use super::reliable::Attempt;
 use super::wires::Passage;
 use super::world::{Waiting, World};
 use super::{Engine, Halt};
-use crate::{MessageRecord, Record, RunError};
+use crate::{MessageRecord, Record, RunError, SimEvent};
 
 pub(super) struct Message {
     pub from: DeviceId,
@@ -144,7 +144,7 @@ impl World<'_> {
         let record =
             MessageRecord { id, encounter, from, to, kind, bits, values, sent, ended, delivered };
         self.digest.message(&record);
-        self.dispatcher.record(Record::Message(record))
+        self.dispatcher.record(Record::Event(SimEvent::Message(record)))
     }
 }
 

@@ -6,7 +6,7 @@ use device_api::DeviceId;
 
 use super::Halt;
 use super::world::World;
-use crate::{Cadence, Record};
+use crate::{Cadence, Record, SimEvent};
 
 /// The rounds of a device that is gone, which is never behind.
 const EXCUSED: u64 = u64::MAX;
@@ -36,7 +36,7 @@ impl World<'_> {
     pub(super) fn note_round(&mut self) -> Result<(), Halt> {
         let Some(round) = self.position.round else { return Ok(()) };
         self.event_queue.note_headway(self.position.time);
-        self.dispatcher.record(Record::Round(self.position))?;
+        self.dispatcher.record(Record::Event(SimEvent::Round(self.position)))?;
         if matches!(self.cadence(), Cadence::Rounds(every) if round.is_multiple_of(every)) {
             self.evaluate()?;
         }

@@ -6,7 +6,7 @@ use jobs::Job;
 use serde_json::Value;
 
 use super::Engine;
-use crate::{Event, Hook, Record, RunError, Sent, Timer};
+use crate::{Event, Hook, Record, RunError, Sent, Telemetry, Timer};
 
 /// Of the hook that is running.
 #[derive(Default)]
@@ -68,6 +68,6 @@ impl Engine<'_> {
         let (time, until, device) =
             (world.position.time, world.hook_time(), world.contacts.label(device));
         let event = Event { time, device, hook, jobs, reads, sent, timers, until, state };
-        world.dispatcher.record(Record::Transcript(Box::new(event)))
+        world.dispatcher.record(Record::Telemetry(Telemetry::Transcript(Box::new(event))))
     }
 }

@@ -12,7 +12,7 @@ use jobs::Draw;
 use super::Halt;
 use super::diagnosis::Symptoms;
 use super::digest::Digest;
-use super::dispatcher::{Dispatcher, Spacing};
+use super::dispatcher::Dispatcher;
 use super::evaluator::too_many_evaluations;
 use super::event_queue::EventQueue;
 use super::links::Links;
@@ -25,7 +25,7 @@ use super::routes::Routes;
 use super::wires::Wires;
 use crate::{
     Cadence, Contacts, EvaluationPlan, Fleet, NetworkSettings, Origin, Outcome, Pool, Position,
-    Record, Recorder, RunError, Simulation, Start, Stop, StoppedBy,
+    Record, Recorder, RunError, SimEvent, Simulation, Start, Stop, StoppedBy, Telemetry,
 };
 
 pub(super) struct World<'a> {
@@ -144,13 +144,12 @@ impl<'a> World<'a> {
         let start = (is_shared || has_frozen).then(|| shared_start(&learner, simulation.start));
         learner.frozen_from = start.clone().filter(|_| has_frozen);
         let shared_start = start.filter(|_| is_shared);
-        let spacing = Spacing::new(simulation.checkpoint_every_steps);
         let mut dispatcher = Dispatcher::new(
             pool,
             recorder,
             &learner,
             evaluation_plan,
-            spacing,
+            simulation.checkpoint_every_steps,
             simulation.resumption,
         );
         dispatcher.is_dry = simulation.is_dry;
@@ -354,7 +353,7 @@ impl<'a> World<'a> {
 
     pub fn finish(mut self, stopped_by: Option<StoppedBy>) -> Result<Outcome, RunError> {
         if let Some(cause) = stopped_by {
-            self.dispatcher.record(Record::Stopped(cause))?;
+            self.dispatcher.record(Record::Event(SimEvent::Stopped(cause)))?;
         }
         self.end_compression();
         self.dispatcher.take_jobs(Origin {
@@ -366,10 +365,11 @@ impl<'a> World<'a> {
         self.begin_evaluation()?;
         let models: Vec<_> =
             self.statuses.iter().flat_map(|status| &status.model).map(Model::id).collect();
-        let ending = self.dispatcher.finish(&self.position, &models, self.contacts.devices())?;
+        let (devices, catalog) = (self.contacts.devices(), &*self.learner.catalog);
+        let ending = self.dispatcher.finish(&self.position, &models, devices, catalog)?;
         report.distance = ending.distance;
         let (pacing, warnings) = (self.dispatcher.pacing(), self.warnings(stopped_by)?);
-        self.dispatcher.record(Record::Report(Box::new(report.clone())))?;
+        self.dispatcher.record(Record::Telemetry(Telemetry::Report(Box::new(report.clone()))))?;
         let digest = self.digest.finish(self.position.time, ending.hashes.into_iter());
         let (position, evaluation) = (self.position, ending.evaluation);
         Ok(Outcome { digest, position, stopped_by, evaluation, report, warnings, pacing })

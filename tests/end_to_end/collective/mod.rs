@@ -10,7 +10,7 @@ mod vertical;
 use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
-use sim_core::{MessageRecord, Record};
+use sim_core::{MessageRecord, Record, SimEvent};
 use swarm_sim::App;
 
 use crate::lab::Lab;
@@ -49,7 +49,11 @@ fn distance(one: &Weights, other: &Weights) -> f32 {
 
 pub fn messages(lab: &Lab, app: &App) -> Vec<MessageRecord> {
     let records = lab.simulate(app).unwrap().1.into_iter();
-    records.filter_map(|it| if let Record::Message(it) = it { Some(it) } else { None }).collect()
+    records
+        .filter_map(
+            |it| if let Record::Event(SimEvent::Message(it)) = it { Some(it) } else { None },
+        )
+        .collect()
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use serde_json::json;
-use sim_core::Record;
+use sim_core::{Record, SimEvent};
 use swarm_sim::App;
 
 use crate::lab::Lab;
@@ -20,7 +20,7 @@ fn of_two_shortest_paths_either_may_be_taken() {
         lab = lab.with("world_seed", json!(seed));
         let mut sent = [0; 4];
         for record in lab.simulate(&App::new()).unwrap().1 {
-            if let Record::Message(message) = record {
+            if let Record::Event(SimEvent::Message(message)) = record {
                 sent[message.from.index()] += 1;
             }
         }

@@ -94,5 +94,11 @@ fn many_devices_with_staleness_learn_from_all_earlier_predictions_in_a_few_jobs_
     assert!((sum - 0.602_f32).abs() < 1e-4);
     // A prediction is summed with at most 16, 16 and 2 tables, and not with 300.
     let records = lab.simulate(&App::new()).unwrap().1;
-    assert!(records.iter().filter(|it| matches!(it, sim_core::Record::Job(..))).count() < 600 * 60);
+    assert!(
+        records
+            .iter()
+            .filter(|it| matches!(it, sim_core::Record::Event(sim_core::SimEvent::Job(..))))
+            .count()
+            < 600 * 60
+    );
 }

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use sim_core::{Record, RunError};
+use sim_core::{Record, RunError, SimEvent};
 use swarm_sim::{App, Context, Device, DeviceId, Encounter, Model, Tensor, Uncompressed};
 
 use crate::lab::Lab;
@@ -121,8 +121,8 @@ pub fn deliver(lab: &Lab) -> Result<Delivery, RunError> {
     let (mut got, mut bits) = ([Vec::new(), Vec::new()], Vec::new());
     for record in lab.simulate(&App::new().device::<Courier>("courier"))?.1 {
         match record {
-            Record::Message(message) => bits.push(message.bits),
-            Record::State(state) => {
+            Record::Event(SimEvent::Message(message)) => bits.push(message.bits),
+            Record::Event(SimEvent::State(state)) => {
                 let mut fields: Value = serde_json::from_str(&state.state).unwrap();
                 got[state.device.index()] = serde_json::from_value(fields["got"].take()).unwrap();
             }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use sim_core::Record;
+use sim_core::{Record, SimEvent, Telemetry};
 use swarm_sim::{App, Context, Device, DeviceId, Encounter, Model, Simulation, Tensor, json};
 
 use crate::lab::Lab;
@@ -212,7 +212,7 @@ fn a_reply_is_a_change_to_the_model_that_its_asker_holds() {
 fn checkpoint_sizes(lab: &Lab) -> [usize; 2] {
     let mut sizes = BTreeMap::new();
     for record in lab.simulate(&App::new()).unwrap().1 {
-        if let Record::CheckpointValue(checkpoint, _, floats) = record {
+        if let Record::Telemetry(Telemetry::CheckpointValue(checkpoint, _, floats)) = record {
             *sizes.entry(checkpoint).or_insert(0) += floats.len();
         }
     }
@@ -249,7 +249,7 @@ fn a_direction_or_a_group_compresses_only_its_own_messages() {
     let bits = |lab: Lab| {
         let mut bits = BTreeMap::new();
         for record in lab.simulate(&App::new()).unwrap().1 {
-            if let Record::Message(message) = record {
+            if let Record::Event(SimEvent::Message(message)) = record {
                 bits.insert(message.from.0, message.bits);
             }
         }

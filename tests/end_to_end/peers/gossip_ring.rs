@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
-use sim_core::{Outcome, Record};
+use sim_core::{Outcome, Record, SimEvent};
 use swarm_sim::App;
 
 use crate::lab::Lab;
@@ -25,7 +25,9 @@ fn with_seed(lab: &mut Lab, seed: u64) -> (Outcome, Vec<Record>) {
 /// When each turn ended, and whose it was.
 fn turns(records: &[Record]) -> Vec<(f64, usize)> {
     let turn = |record: &Record| match record {
-        Record::State(it) if it.busy.nanos() > 0 => Some((it.time.seconds(), it.device.index())),
+        Record::Event(SimEvent::State(it)) if it.busy.nanos() > 0 => {
+            Some((it.time.seconds(), it.device.index()))
+        }
         _ => None,
     };
     records.iter().filter_map(turn).collect()

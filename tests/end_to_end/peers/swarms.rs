@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
-use sim_core::Record;
+use sim_core::{Record, Telemetry};
 use swarm_sim::App;
 
 use crate::lab::Lab;
@@ -106,7 +106,9 @@ fn a_masters_devices_take_their_local_steps_with_scheduled_coefficients_of_their
     let states = lab.simulate(&App::new()).unwrap().1;
     let logged = |device: usize| {
         let loss = |record: &Record| match record {
-            Record::Log(entry) if entry.device.index() == device => Some(entry.value as f32),
+            Record::Telemetry(Telemetry::Log(entry)) if entry.device.index() == device => {
+                Some(entry.value as f32)
+            }
             _ => None,
         };
         states.iter().find_map(loss).unwrap()
@@ -137,7 +139,9 @@ fn every_swarm_moves_and_no_pbest_worsens() {
             .with("training", json!(null))
             .with("algorithm", json!({ "kind": "pso", "variant": variant, "rounds": 20 }));
         let records = lab.simulate(&App::new()).unwrap().1.into_iter();
-        let logged = |record| if let Record::Log(entry) = record { Some(entry) } else { None };
+        let logged = |record| {
+            if let Record::Telemetry(Telemetry::Log(entry)) = record { Some(entry) } else { None }
+        };
         let mut entries: Vec<_> = records.filter_map(logged).collect();
         entries.sort_by_key(|entry| entry.entry);
         let mut losses_by_device = BTreeMap::<_, Vec<_>>::new();

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use jobs::Op;
 use serde_json::{Value, json};
-use sim_core::Record;
+use sim_core::{Record, SimEvent};
 
 use super::line::{gradient, star, sum, trained};
 use super::workers::{
@@ -71,11 +71,13 @@ fn ssp_reaches_its_bound_and_never_exceeds_it() {
         let (mut finished, mut greatest) = ([0; 4], 0);
         for record in records(&lab) {
             match record {
-                Record::Work(work) => finished[work.device.index()] += 1,
-                Record::State(state) if state.busy.nanos() > 0 => {
+                Record::Event(SimEvent::Work(work)) => finished[work.device.index()] += 1,
+                Record::Event(SimEvent::State(state)) if state.busy.nanos() > 0 => {
                     finished[state.device.index()] += 1
                 }
-                Record::Job(job, origin) if matches!(job.op, Op::Gradient { .. }) => {
+                Record::Event(SimEvent::Job(job, origin))
+                    if matches!(job.op, Op::Gradient { .. }) =>
+                {
                     let own = finished[origin.device.unwrap().index()];
                     greatest = greatest.max(own - finished.iter().min().unwrap());
                 }

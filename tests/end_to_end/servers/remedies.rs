@@ -1,7 +1,7 @@
 //! The parameter server's remedies for stragglers and for traffic.
 
 use serde_json::json;
-use sim_core::Record;
+use sim_core::{Record, SimEvent};
 
 use super::workers::{
     assert_close, batches, equal_workers, final_weights, records, round_ends, with_a_straggler,
@@ -16,7 +16,9 @@ fn last_round_seconds(lab: &Lab) -> f64 {
 /// The size of each message of this kind.
 fn bits_of(lab: &Lab, kind: &str) -> Vec<u64> {
     let bits = |record| match record {
-        Record::Message(message) if message.kind == Some(kind) => Some(message.bits),
+        Record::Event(SimEvent::Message(message)) if message.kind == Some(kind) => {
+            Some(message.bits)
+        }
         _ => None,
     };
     records(lab).into_iter().filter_map(bits).collect()

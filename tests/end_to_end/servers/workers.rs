@@ -2,7 +2,7 @@
 
 use jobs::{Op, SampleSet};
 use serde_json::{Value, json};
-use sim_core::Record;
+use sim_core::{Record, SimEvent};
 use swarm_sim::App;
 
 use crate::lab::Lab;
@@ -30,7 +30,9 @@ pub fn records(lab: &Lab) -> Vec<Record> {
 /// When each round ended.
 pub fn round_ends(records: &[Record]) -> Vec<f64> {
     let end = |record: &Record| match record {
-        Record::Round(position) if position.round > Some(0) => Some(position.time.seconds()),
+        Record::Event(SimEvent::Round(position)) if position.round > Some(0) => {
+            Some(position.time.seconds())
+        }
         _ => None,
     };
     records.iter().filter_map(end).collect()
@@ -39,7 +41,7 @@ pub fn round_ends(records: &[Record]) -> Vec<f64> {
 /// The worker and the rows of each gradient, in the order in which they were begun.
 pub fn batches(records: &[Record]) -> Vec<(usize, Vec<u32>)> {
     let batch = |record: &Record| {
-        let Record::Job(job, origin) = record else { return None };
+        let Record::Event(SimEvent::Job(job, origin)) = record else { return None };
         let Op::Gradient { samples: SampleSet::Rows(_, rows), .. } = &job.op else { return None };
         Some((origin.device?.index(), rows.to_vec()))
     };

@@ -6,7 +6,7 @@ use std::time::Instant;
 use run_store::{DeviceRow, Ending, NewRun, RunWriter, Store};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use sim_core::{LatestSaved, Record, Recorder};
+use sim_core::{LatestSaved, Record, Recorder, SimEvent};
 use swarm_sim::{App, Context, Device, Model, Time};
 
 use crate::lab::Lab;
@@ -126,7 +126,7 @@ fn every_state_comes_back_to_the_letter_also_after_a_resume_and_a_merge() {
     record(reopened.writer, &records, Ok(String::new()));
 
     let states = records.iter().filter_map(|record| match record {
-        Record::State(state) => Some(&*state.state),
+        Record::Event(SimEvent::State(state)) => Some(&*state.state),
         _ => None,
     });
     let states: Vec<_> = states.collect();

@@ -9,7 +9,7 @@ mod reports;
 mod resume;
 
 use serde_json::{Value, json};
-use sim_core::{Record, Usage};
+use sim_core::{Record, SimEvent, Usage};
 
 use crate::lab::Lab;
 use crate::probe::Probed;
@@ -41,7 +41,7 @@ fn rough() -> Lab {
 impl Probed {
     fn usages(&self) -> impl Iterator<Item = &Usage> {
         self.records.iter().flat_map(|record| match record {
-            Record::Usage(usages) => &usages[..],
+            Record::Event(SimEvent::Usage(usages)) => &usages[..],
             _ => &[],
         })
     }

@@ -1,7 +1,7 @@
 //! Uplinks, downlinks, servers, jitter and loss.
 
 use serde_json::{Value, json};
-use sim_core::Record;
+use sim_core::{Record, SimEvent};
 
 use super::linked;
 use crate::lab::Lab;
@@ -71,7 +71,7 @@ fn jitter_adds_to_the_latency_and_keeps_the_order_on_a_link() {
         lab.with("network.latency_seconds", json!(1)).with("network.jitter_seconds", json!(3));
     let mut delays = Vec::new();
     for record in lab.probe().records {
-        let Record::Message(message) = record else { continue };
+        let Record::Event(SimEvent::Message(message)) = record else { continue };
         assert_eq!(message.id, delays.len() as u64);
         // Message k's last bit leaves at k + 1.
         delays.push(message.ended.seconds() - (message.id + 1) as f64);

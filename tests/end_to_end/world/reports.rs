@@ -3,7 +3,7 @@
 use std::fs;
 
 use serde_json::json;
-use sim_core::{Record, Seconds, Staleness};
+use sim_core::{Record, Seconds, Staleness, Telemetry};
 
 use super::{linked, rough};
 use crate::lab::{Lab, number};
@@ -59,7 +59,9 @@ fn a_device_logs_numbers_and_scalars_without_changing_the_run() {
     let script = json!({ "0 meets": [{ "log": ["mood", 7.5] }, { "train": 1 }, "log_loss"] });
     let run = Lab::by_hand(&["0,1,0,5"]).scripted(script).probe();
     let logs = run.records.iter().filter_map(|record| match record {
-        Record::Log(log) => Some(format!("{}: {} {:.2}", log.time, log.name, log.value)),
+        Record::Telemetry(Telemetry::Log(log)) => {
+            Some(format!("{}: {} {:.2}", log.time, log.name, log.value))
+        }
         _ => None,
     });
     assert_eq!(logs.collect::<Vec<_>>(), ["0 s: mood 7.50", "1 s: loss 1.44"]);

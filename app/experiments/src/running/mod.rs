@@ -16,7 +16,7 @@ pub use profile::Profile;
 pub use progress::Progress;
 pub use recorded::{RecordedScenario, check_inputs, scenario_as_run};
 use run_store::{Ending, NewRun, Run, RunId, RunWriter, Store};
-use sim_core::{LatestSaved, Pool, Record, Recorder, Resumption, RunError, Simulation};
+use sim_core::{LatestSaved, Pool, Record, Recorder, Resumption, RunError, Simulation, Telemetry};
 
 use self::pools::{Pools, RunPool};
 pub use self::workers::{Workers, parse_worker};
@@ -221,7 +221,7 @@ struct Watched<'a> {
 impl Recorder for Watched<'_> {
     fn record(&mut self, record: Record) -> Result<(), RunError> {
         self.watcher.see(&record);
-        let Record::Progress { computed, .. } = &record else {
+        let Record::Telemetry(Telemetry::Progress { computed, .. }) = &record else {
             return self.recorder.record(record);
         };
         self.watcher.advanced(Progress::of(self.experiment, self.run, computed));

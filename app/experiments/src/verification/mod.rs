@@ -9,7 +9,7 @@ use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use jobs::{Job, Op};
 use pools::{MemoryBudget, ShuffledPool, ThreadPool};
 use serde::Serialize;
-use sim_core::{Event, Origin, Pool, Record, Recorder, RunError, Simulation};
+use sim_core::{Event, Origin, Pool, Record, Recorder, RunError, SimEvent, Simulation, Telemetry};
 
 use self::fingerprints::Fingerprinting;
 use crate::experiment::InputCache;
@@ -66,9 +66,9 @@ struct Teller {
 impl Recorder for Teller {
     fn record(&mut self, record: Record) -> Result<(), RunError> {
         match record {
-            Record::Job(job, origin) => self.jobs.push((job, origin)),
+            Record::Event(SimEvent::Job(job, origin)) => self.jobs.push((job, origin)),
             // Nobody listens once the runs have parted, but their digests are still wanted.
-            Record::Transcript(event) => {
+            Record::Telemetry(Telemetry::Transcript(event)) => {
                 _ = self.steps.send(Step { event: *event, jobs: std::mem::take(&mut self.jobs) })
             }
             _ => {}

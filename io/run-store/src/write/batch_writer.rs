@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use device_api::{DeviceId, Warning, WarningKind};
 use jobs::JobId;
 use pollster::block_on;
-use sim_core::{Record, RunError, WorkerLoad, describe_divergence};
+use sim_core::{Record, RunError, SimEvent, Telemetry, WorkerLoad, describe_divergence};
 use sqlx::{Connection, Sqlite, Transaction};
 
 use super::Ending;
@@ -60,8 +60,8 @@ impl BatchWriter {
         // Files and packing come first, so that other processes wait only for the rows.
         let changes = self.checkpoint_set.write(&batch)?;
         let mut lineage = Vec::new();
-        for jobs in
-            all!(batch, Record::Job(job, origin) => (job, origin)).chunks(packed_jobs::JOBS_MAX)
+        for jobs in all!(batch, Record::Event(SimEvent::Job(job, origin)) => (job, origin))
+            .chunks(packed_jobs::JOBS_MAX)
         {
             lineage.push((jobs[0].0.id.0, jobs.len() as u64, packed_jobs::pack(jobs)?));
         }
@@ -74,19 +74,20 @@ impl BatchWriter {
         changes.write(&mut sql, run)?;
         write_events(&mut sql, run, &batch, &cuts)?;
         write_report(&mut sql, run, &batch)?;
-        let evaluations = all!(batch, Record::Evaluation(each) => &**each);
+        let evaluations = all!(batch, Record::Telemetry(Telemetry::Evaluation(each)) => &**each);
         write_evaluations(&mut sql, run, &evaluations, wall_seconds)?;
-        for load in all!(batch, Record::Load(load) => load) {
+        for load in all!(batch, Record::Telemetry(Telemetry::Load(load)) => load) {
             write_load(&mut sql, run, load, &self.earlier_workers)?;
         }
         if let Some((recorded, computed)) =
-            all!(batch, Record::Progress { recorded, computed } => (recorded, computed)).pop()
+            all!(batch, Record::Telemetry(Telemetry::Progress { recorded, computed }) => (recorded, computed)).pop()
         {
             let progress = computed.share_of(self.encounters, self.planned_rounds).unwrap_or(0.0);
             write_progress(&mut sql, run, recorded, progress, wall_seconds)?;
         }
         block_on(sql.commit())?;
-        let has_checkpoint = batch.iter().any(|it| matches!(it, Record::CheckpointEnd { .. }));
+        let has_checkpoint =
+            batch.iter().any(|it| matches!(it, Record::Telemetry(Telemetry::CheckpointEnd { .. })));
         if has_checkpoint || self.is_log_ahead {
             // While a long query holds it up, each batch tries once more.
             self.is_log_ahead = !fold_log(self.store.sql(), !self.is_log_ahead)?;

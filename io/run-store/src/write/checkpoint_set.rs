@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use jobs::JobId;
 use pollster::block_on;
-use sim_core::{Checkpoint, LatestSaved, Record};
+use sim_core::{Checkpoint, LatestSaved, Record, SimEvent, Telemetry};
 use sqlx::SqliteConnection;
 
 use super::insert::insert;
@@ -35,14 +35,14 @@ impl CheckpointSet {
         let mut changes = Changes::default();
         for record in batch {
             match *record {
-                Record::Checkpoint(checkpoint) => {
+                Record::Event(SimEvent::Checkpoint(checkpoint)) => {
                     self.open.push((checkpoint, Writer::new(&self.storage, checkpoint.number)));
                 }
-                Record::CheckpointValue(number, id, ref floats) => {
+                Record::Telemetry(Telemetry::CheckpointValue(number, id, ref floats)) => {
                     let added = self.writer(number).add(id, floats);
                     added.map_err(|error| self.failure(number, error))?;
                 }
-                Record::CheckpointEnd { number, non_finite } => {
+                Record::Telemetry(Telemetry::CheckpointEnd { number, non_finite }) => {
                     changes
                         .added
                         .push(self.end(number).map_err(|error| self.failure(number, error))?);

@@ -21,7 +21,7 @@ use std::time::{Duration, Instant};
 
 use device_api::{DeviceId, Warning};
 use jobs::JobId;
-use sim_core::{Record, Recorder, RunError};
+use sim_core::{Record, Recorder, RunError, SimEvent, Telemetry};
 
 use self::batch_writer::BatchWriter;
 use crate::{RunId, Store, StoreError};
@@ -152,7 +152,7 @@ impl RunWriter {
 /// touches whole, so a store that has fallen behind catches up by taking more rows at once.
 fn gathered(mut batch: Vec<Record>, inbox: &Receiver<Vec<Record>>) -> Vec<Record> {
     for _ in 0..BATCHES_WAITING_MAX {
-        if matches!(batch.last(), Some(Record::CheckpointEnd { .. })) {
+        if matches!(batch.last(), Some(Record::Telemetry(Telemetry::CheckpointEnd { .. }))) {
             break;
         }
         let Ok(next) = inbox.try_recv() else { break };
@@ -163,13 +163,17 @@ fn gathered(mut batch: Vec<Record>, inbox: &Receiver<Vec<Record>>) -> Vec<Record
 
 impl Recorder for RunWriter {
     fn record(&mut self, record: Record) -> Result<(), RunError> {
-        let is_old =
-            matches!(record, Record::Progress { .. }) && self.last_sent.elapsed() >= BATCH_AGE;
-        let ends_checkpoint = matches!(record, Record::CheckpointEnd { .. });
+        let is_old = matches!(record, Record::Telemetry(Telemetry::Progress { .. }))
+            && self.last_sent.elapsed() >= BATCH_AGE;
+        let ends_checkpoint = matches!(record, Record::Telemetry(Telemetry::CheckpointEnd { .. }));
         match &record {
-            Record::CheckpointValue(_, _, floats) => self.value_bytes += size_of_val(&floats[..]),
-            Record::Evaluation(evaluation) => self.score_rows += evaluation.scores.len(),
-            Record::Usage(rows) => self.score_rows += rows.len(),
+            Record::Telemetry(Telemetry::CheckpointValue(_, _, floats)) => {
+                self.value_bytes += size_of_val(&floats[..])
+            }
+            Record::Telemetry(Telemetry::Evaluation(evaluation)) => {
+                self.score_rows += evaluation.scores.len()
+            }
+            Record::Event(SimEvent::Usage(rows)) => self.score_rows += rows.len(),
             _ => {}
         }
         self.batch.push(record);

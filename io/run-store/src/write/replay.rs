@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 
 use device_api::Time;
 use pollster::block_on;
-use sim_core::Record;
+use sim_core::{Record, SimEvent, Telemetry};
 use sqlx::SqliteConnection;
 
 use super::insert::insert;
@@ -91,16 +91,13 @@ impl Replay {
 
     fn is_new(&mut self, record: &Record, advance: &mut Advance) -> Result<bool, StoreError> {
         let is_new = self.expected.is_empty();
-        match record {
-            Record::Evaluation(evaluation) if evaluation.number < self.stored_evaluations => {
-                return Ok(false);
-            }
-            Record::Evaluation(_) | Record::Log(_) | Record::CheckpointEnd { .. } if !is_new => {
-                self.held.push(record.clone());
-            }
-            Record::Progress { recorded, .. } => self.time = self.time.max(recorded.time),
-            Record::State(state) => self.time = state.time,
-            Record::Read(number) if is_new => {
+        let event = match record {
+            Record::Event(event) => event,
+            Record::Telemetry(telemetry) => return Ok(self.is_stored_now(telemetry, is_new)),
+        };
+        match event {
+            SimEvent::State(state) => self.time = state.time,
+            SimEvent::Read(number) if is_new => {
                 if advance.reads.is_empty() {
                     advance.first_event = self.events;
                 }
@@ -108,12 +105,7 @@ impl Replay {
             }
             _ => {}
         }
-        if !record.is_event() {
-            // A checkpoint's own mark has confirmed all that its values come from.
-            let is_of_checkpoint = matches!(record, Record::CheckpointValue(..) | Record::Load(_));
-            return Ok(is_new || is_of_checkpoint);
-        }
-        self.add(record);
+        self.add(event);
         let mut is_marked = is_new;
         while let Some(mark) = self.expected.pop_front_if(|mark| mark.events == self.events) {
             if self.mark(TIP).hash != mark.hash {
@@ -121,7 +113,7 @@ impl Replay {
             }
             (self.confirmed, is_marked) = (mark.time, true);
         }
-        let Record::Checkpoint(checkpoint) = record else { return Ok(is_new) };
+        let SimEvent::Checkpoint(checkpoint) = event else { return Ok(is_new) };
         if !is_marked {
             return Err(self.divergence(&self.expected[0]));
         }
@@ -129,7 +121,21 @@ impl Replay {
         Ok(true)
     }
 
-    fn add(&mut self, event: &Record) {
+    fn is_stored_now(&mut self, telemetry: &Telemetry, is_new: bool) -> bool {
+        match telemetry {
+            Telemetry::Evaluation(each) if each.number < self.stored_evaluations => return false,
+            Telemetry::Evaluation(_) | Telemetry::Log(_) | Telemetry::CheckpointEnd { .. } => {
+                self.held.extend((!is_new).then(|| Record::Telemetry(telemetry.clone())));
+            }
+            Telemetry::Progress { recorded, .. } => self.time = self.time.max(recorded.time),
+            // A checkpoint's own mark has confirmed all that its values come from.
+            Telemetry::CheckpointValue(..) | Telemetry::Load(_) => return true,
+            Telemetry::Report(_) | Telemetry::Transcript(_) => {}
+        }
+        is_new
+    }
+
+    fn add(&mut self, event: &SimEvent) {
         self.events += 1;
         let buffer = std::mem::take(&mut self.buffer);
         self.buffer = postcard::to_extend(event, buffer).expect("events can be serialized");
@@ -187,13 +193,17 @@ mod tests {
     #[test]
     fn no_checkpoint_ends_until_the_recorded_events_are_confirmed() {
         let mut first = Replay::default();
-        let marks = first.sift(&mut vec![Record::Read(1.0)]).unwrap().marks;
+        let marks = first.sift(&mut vec![Record::Event(SimEvent::Read(1.0))]).unwrap().marks;
         let mut resumed = Replay { expected: marks.into(), ..Replay::default() };
-        let mut batch = vec![Record::CheckpointEnd { number: 3, non_finite: None }];
+        let mut batch =
+            vec![Record::Telemetry(Telemetry::CheckpointEnd { number: 3, non_finite: None })];
         resumed.sift(&mut batch).unwrap();
         assert!(batch.is_empty());
-        batch.push(Record::Read(1.0));
+        batch.push(Record::Event(SimEvent::Read(1.0)));
         resumed.sift(&mut batch).unwrap();
-        assert!(matches!(batch[..], [Record::CheckpointEnd { number: 3, .. }]));
+        assert!(matches!(
+            batch[..],
+            [Record::Telemetry(Telemetry::CheckpointEnd { number: 3, .. })]
+        ));
     }
 }

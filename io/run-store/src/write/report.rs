@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use pollster::block_on;
-use sim_core::{Record, RunReport};
+use sim_core::{Record, RunReport, SimEvent, Telemetry};
 use sqlx::SqliteConnection;
 
 use super::insert::{all, insert, insert_or};
@@ -14,18 +14,26 @@ pub(super) fn write_report(
     run: RunId,
     batch: &[Record],
 ) -> Result<(), StoreError> {
-    let usages: Vec<_> = all!(batch, Record::Usage(rows) => rows).into_iter().flatten().collect();
+    let usages: Vec<_> =
+        all!(batch, Record::Event(SimEvent::Usage(rows)) => rows).into_iter().flatten().collect();
     insert(sql, "usage", run, &usages, |cells, row| {
         cells.add(row.device.0).add(&row.group).add(row.speed).count(row.train_steps);
         cells.count(row.computing.nanos()).count(row.sending.nanos()).count(row.off.nanos());
         cells.count(row.bytes_sent).count(row.bytes_received).add(row.joules);
     })?;
     // A resumed run logs again all that followed its checkpoint.
-    insert_or("IGNORE", sql, "logs", run, &all!(batch, Record::Log(row) => row), |cells, row| {
-        cells.count(row.entry).add(row.device.0).count(row.time.nanos());
-        cells.add(&row.name).add(row.value);
-    })?;
-    all!(batch, Record::Report(report) => report)
+    insert_or(
+        "IGNORE",
+        sql,
+        "logs",
+        run,
+        &all!(batch, Record::Telemetry(Telemetry::Log(row)) => row),
+        |cells, row| {
+            cells.count(row.entry).add(row.device.0).count(row.time.nanos());
+            cells.add(&row.name).add(row.value);
+        },
+    )?;
+    all!(batch, Record::Telemetry(Telemetry::Report(report)) => report)
         .iter()
         .try_for_each(|report| sum_up(sql, run, report))
 }

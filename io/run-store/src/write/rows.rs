@@ -1,7 +1,7 @@
 //! The rows that say what happened in a run.
 
 use pollster::block_on;
-use sim_core::{Evaluation, Position, Record};
+use sim_core::{Evaluation, Position, Record, SimEvent};
 use sqlx::SqliteConnection;
 
 use super::insert::{all, insert, json_list};
@@ -16,26 +16,48 @@ pub(super) fn write_events(
     cuts: &CutStates,
 ) -> Result<(), StoreError> {
     // They come in order of closing. In key order, neighbouring rows share a page.
-    let mut encounters = all!(batch, Record::Encounter(row) => row);
+    let mut encounters = all!(batch, Record::Event(SimEvent::Encounter(row)) => row);
     encounters.sort_unstable_by_key(|row| row.index);
     insert(sql, "encounters", run, &encounters, |cells, row| {
         cells.add(row.index).add(row.devices[0].0).add(row.devices[1].0);
         cells.count(row.start.nanos()).count((row.end - row.start).nanos());
         cells.add(row.missed[0]).add(row.missed[1]).count(row.changes_at_close);
     })?;
-    insert(sql, "messages", run, &all!(batch, Record::Message(row) => row), |cells, row| {
-        cells.count(row.id).add(row.encounter).add(row.from.0).add(row.to.0);
-        cells.add(row.kind).count(row.bits).add(json_list(&row.values));
-        cells.count(row.sent.nanos()).count((row.ended - row.sent).nanos()).add(row.delivered);
-    })?;
-    write_states(sql, run, all!(batch, Record::State(row) => row), cuts)?;
-    insert(sql, "other_work", run, &all!(batch, Record::Work(row) => row), |cells, row| {
-        cells.add(row.device.0).count(row.start.nanos()).count(row.end.nanos());
-    })?;
-    insert(sql, "presence", run, &all!(batch, Record::Presence(row) => row), |cells, row| {
-        cells.count(row.change).add(row.device.0).count(row.time.nanos()).add(row.presence.name());
-    })?;
-    for cause in all!(batch, Record::Stopped(cause) => cause) {
+    insert(
+        sql,
+        "messages",
+        run,
+        &all!(batch, Record::Event(SimEvent::Message(row)) => row),
+        |cells, row| {
+            cells.count(row.id).add(row.encounter).add(row.from.0).add(row.to.0);
+            cells.add(row.kind).count(row.bits).add(json_list(&row.values));
+            cells.count(row.sent.nanos()).count((row.ended - row.sent).nanos()).add(row.delivered);
+        },
+    )?;
+    write_states(sql, run, all!(batch, Record::Event(SimEvent::State(row)) => row), cuts)?;
+    insert(
+        sql,
+        "other_work",
+        run,
+        &all!(batch, Record::Event(SimEvent::Work(row)) => row),
+        |cells, row| {
+            cells.add(row.device.0).count(row.start.nanos()).count(row.end.nanos());
+        },
+    )?;
+    insert(
+        sql,
+        "presence",
+        run,
+        &all!(batch, Record::Event(SimEvent::Presence(row)) => row),
+        |cells, row| {
+            cells
+                .count(row.change)
+                .add(row.device.0)
+                .count(row.time.nanos())
+                .add(row.presence.name());
+        },
+    )?;
+    for cause in all!(batch, Record::Event(SimEvent::Stopped(cause)) => cause) {
         let query = sqlx::query("UPDATE runs SET stopped_by = ? WHERE id = ?");
         block_on(query.bind(cause.name()).bind(run.0).execute(&mut *sql))?;
     }
@@ -43,7 +65,7 @@ pub(super) fn write_events(
         sql,
         "rounds",
         run,
-        &all!(batch, Record::Round(position) => position),
+        &all!(batch, Record::Event(SimEvent::Round(position)) => position),
         |cells, position| {
             cells
                 .count(position.round.unwrap_or(0))

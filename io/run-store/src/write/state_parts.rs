@@ -8,7 +8,7 @@ use std::collections::HashMap;
 
 use device_api::DeviceId;
 use serde::Serialize;
-use sim_core::Record;
+use sim_core::{Record, SimEvent};
 use sqlx::SqliteConnection;
 
 use super::insert::insert;
@@ -56,7 +56,7 @@ impl StateParts {
     pub fn cut(&mut self, batch: &[Record]) -> CutStates {
         let mut cuts = CutStates::default();
         for record in batch {
-            let Record::State(row) = record else { continue };
+            let Record::Event(SimEvent::State(row)) = record else { continue };
             if row.state.len() < STATE_BYTES_MIN {
                 continue;
             }

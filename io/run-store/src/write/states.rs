@@ -1,7 +1,7 @@
 //! The rows of devices' states, in blocks.
 
 use pollster::block_on;
-use sim_core::{DeviceState, Record};
+use sim_core::{DeviceState, Record, SimEvent, Telemetry};
 use sqlx::SqliteConnection;
 
 use super::insert::insert_or;
@@ -59,7 +59,7 @@ impl LastStates {
     /// Sees every batch from time zero, those that a resumed run has stored already too.
     pub fn follow(&mut self, batch: &[Record]) {
         for record in batch {
-            let Record::State(state) = record else { continue };
+            let Record::Event(SimEvent::State(state)) = record else { continue };
             // Devices are made in order.
             let Some(last) = self.0.get_mut(state.device.index()) else {
                 self.0.push(state.clone());
@@ -73,11 +73,13 @@ impl LastStates {
 
     /// Takes the history out of a batch, and puts the last states in once the run has ended.
     pub fn abridge(&mut self, batch: &mut Vec<Record>) {
-        use Record::{Encounter, Message, Report, State, Work};
+        use SimEvent::{Encounter, Message, State, Work};
 
-        batch.retain(|record| !matches!(record, Encounter(_) | Message(_) | State(_) | Work(_)));
-        if batch.iter().any(|record| matches!(record, Report(_))) {
-            batch.extend(std::mem::take(&mut self.0).into_iter().map(State));
+        batch.retain(|record| {
+            !matches!(record, Record::Event(Encounter(_) | Message(_) | State(_) | Work(_)))
+        });
+        if batch.iter().any(|record| matches!(record, Record::Telemetry(Telemetry::Report(_)))) {
+            batch.extend(std::mem::take(&mut self.0).into_iter().map(State).map(Record::Event));
         }
     }
 }

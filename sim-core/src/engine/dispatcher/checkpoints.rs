@@ -1,10 +1,12 @@
 //! Takes checkpoints, and goes on from one.
 
+use std::collections::VecDeque;
+
 use device_api::engine::{Ledger, Work};
 use jobs::ValueId;
 
 use super::{Dispatcher, Purpose};
-use crate::{Checkpoint, Order, Position, Record, Resumption, RunError};
+use crate::{Checkpoint, Order, Position, Record, Resumption, RunError, SimEvent, Telemetry};
 
 /// What scheduling a job costs beside its arithmetic, in floating-point operations.
 const JOB_OVERHEAD_FLOPS: u64 = 100_000;
@@ -18,16 +20,19 @@ const PART_VALUES_MAX: u64 = 32_768;
 
 /// Spaces checkpoints by the work between them, which bounds the work of rebuilding any value.
 /// The spacing depends on the scenario alone, never on the host's clock.
-pub(in crate::engine) struct Spacing {
+#[derive(Default)]
+pub(super) struct Checkpoints {
     every_steps: Option<u64>,
     last_work: Work,
     last_jobs: u64,
     taken: u32,
+    /// Those that have not ended, with the number of orders up to their last.
+    open: VecDeque<(Checkpoint, u64)>,
 }
 
-impl Spacing {
+impl Checkpoints {
     pub fn new(every_steps: Option<u64>) -> Self {
-        Self { every_steps, last_work: Work::default(), last_jobs: 0, taken: 0 }
+        Self { every_steps, ..Self::default() }
     }
 
     pub fn is_due(&self, ledger: &Ledger) -> bool {
@@ -41,7 +46,7 @@ impl Spacing {
     }
 
     /// The number of the checkpoint that is taken now.
-    pub fn take(&mut self, ledger: &Ledger) -> u32 {
+    fn take(&mut self, ledger: &Ledger) -> u32 {
         (self.last_work, self.last_jobs) = (ledger.work(), ledger.jobs_made());
         self.taken += 1;
         self.taken - 1
@@ -50,20 +55,33 @@ impl Spacing {
 
 impl Dispatcher<'_> {
     pub(super) fn checkpoint(&mut self, position: &Position) -> Result<(), RunError> {
-        let (number, live) = (self.spacing.take(&self.ledger), self.ledger.live_values());
+        let (number, live) = (self.checkpoints.take(&self.ledger), self.ledger.live_values());
         let (jobs, values) = (self.ledger.jobs_made(), live.len() as u64);
         let checkpoint = Checkpoint { number, jobs, values, position: *position };
-        self.record(Record::Checkpoint(checkpoint))?;
+        self.record(Record::Event(SimEvent::Checkpoint(checkpoint)))?;
         if let Some(resumption) = self.resumption.take_if(|each| each.checkpoint == number) {
             return self.restore(resumption, &live, position);
         }
         if self.resumption.is_none() {
             self.in_parts(&live, position, |dispatcher, id| {
-                dispatcher.fetch(Some(number), id);
+                dispatcher.fetch(id, Purpose::Keep(Some(number), id));
                 Ok(())
             })?;
-            let orders = self.sent.orders + self.orders.len() as u64;
-            self.open_checkpoints.push_back((checkpoint, orders));
+            let orders = self.orders.sent.orders + self.orders.batch.orders.len() as u64;
+            self.checkpoints.open.push_back((checkpoint, orders));
+        }
+        Ok(())
+    }
+
+    /// Ends the checkpoints that the first `finished` orders complete.
+    pub(super) fn end_checkpoints(&mut self, finished: u64) -> Result<(), RunError> {
+        while let Some((Checkpoint { number, jobs, .. }, _)) =
+            self.checkpoints.open.pop_front_if(|(_, orders)| *orders <= finished)
+        {
+            let non_finite = self.orders.pool.first_non_finite()?.filter(|job| job.0 < jobs);
+            // A resumed run adds to the workers' totals, so they must cover the work that it keeps.
+            self.report_load()?;
+            self.record(Record::Telemetry(Telemetry::CheckpointEnd { number, non_finite }))?;
         }
         Ok(())
     }
@@ -78,9 +96,10 @@ impl Dispatcher<'_> {
         self.ledger.drain(&mut self.jobs, &mut self.released);
         self.released.clear();
         self.in_parts(live, position, |dispatcher, id| {
-            dispatcher.orders.push(Order::Provide(id, resumption.saved.load(id)?.into()));
-            if dispatcher.model_hashes.contains_key(&id) {
-                dispatcher.fetch(None, id);
+            let value = resumption.saved.load(id)?.into();
+            dispatcher.orders.batch.orders.push(Order::Provide(id, value));
+            if dispatcher.final_models.contains(id) {
+                dispatcher.fetch(id, Purpose::Keep(None, id));
             }
             Ok(())
         })
@@ -96,16 +115,11 @@ impl Dispatcher<'_> {
         let fitting = PART_BYTES * live.len() as u64 / self.ledger.live_bytes().max(1);
         for (number, part) in live.chunks(fitting.clamp(1, PART_VALUES_MAX) as usize).enumerate() {
             if number > 0 {
-                self.submit(position)?;
-                self.wait_for(self.sent.orders, position)?;
+                self.orders.submit(position)?;
+                self.wait_for(self.orders.sent.orders, position)?;
             }
             part.iter().try_for_each(|&id| order(self, id))?;
         }
         Ok(())
-    }
-
-    fn fetch(&mut self, checkpoint: Option<u32>, id: ValueId) {
-        let ticket = self.ticket(Purpose::Keep(checkpoint, id));
-        self.orders.push(Order::Fetch(ticket, id));
     }
 }
