@@ -31,6 +31,13 @@ pub struct Encounter {
     pub end: Time,
 }
 
+impl Encounter {
+    #[doc(hidden)]
+    pub fn new(index: u32, peer: DeviceId, start: Time, end: Time) -> Self {
+        Self { index, peer, start, end }
+    }
+}
+
 /// One simulated device. Its fields are its state, which is recorded as JSON whenever it changes.
 ///
 /// A device does one thing at a time: while the work of one hook takes simulated time, its other

@@ -38,6 +38,7 @@
 mod compression;
 mod context;
 mod device;
+#[doc(hidden)]
 pub mod engine;
 mod message_path;
 mod model_outline;

@@ -141,7 +141,12 @@ impl Serialize for Samples {
             View::Whole | View::Columns => self.catalog.sample_bits(),
             View::Targets => self.catalog.target_bits(),
         };
-        serialize_handle(serializer, format_args!("{self:?}"), None, self.count as u64 * each)
+        serialize_handle(
+            serializer,
+            format_args!("{} samples", self.count),
+            None,
+            self.count as u64 * each,
+        )
     }
 }
 

@@ -1,12 +1,5 @@
 //! The built-in algorithms, one a file, written on the public `Device` API alone.
-//!
-//! Each is registered under its name just as a user's own is:
-//!
-//! ```
-//! use scenarios::peers::gossip::{Gossip, Settings};
-//!
-//! let algorithm = device_api::engine::algorithm::<Gossip>(Settings::default());
-//! ```
+//! Each is registered under its name just as a user's own is.
 
 mod abridged;
 pub mod collective;

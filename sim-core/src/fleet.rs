@@ -4,10 +4,9 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::rc::Rc;
 
-use device_api::engine::Algorithm;
 use device_api::{Compression, DeviceId, Time, Training};
 
-use crate::{Hardware, Hosts};
+use crate::{Algorithm, Hardware, Hosts};
 
 /// All devices of a run, servers last, by what they are and do.
 pub struct Fleet {

@@ -13,6 +13,7 @@
 //!
 //! This crate knows no SQL, network or tensor library.
 
+mod algorithm;
 mod contacts;
 mod engine;
 mod fleet;
@@ -27,6 +28,7 @@ mod settings;
 mod simulation;
 mod transcript;
 
+pub use algorithm::{Algorithm, AnyDevice, HookCall, algorithm};
 pub use contacts::{Contacts, ServedTrace};
 pub use engine::{Stepwise, describe_divergence};
 pub use fleet::{Availability, Fleet, Group};

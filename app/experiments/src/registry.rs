@@ -3,10 +3,10 @@
 use std::any::{Any, TypeId};
 
 use device_api::Device;
-use device_api::engine::algorithm;
 use native::Functions;
 use schemars::JsonSchema;
 use settings_file::Document;
+use sim_core::algorithm;
 
 use crate::backends::Modules;
 use crate::code_fingerprint::{DEVICE, FUNCTION, OwnCode};

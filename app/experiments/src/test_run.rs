@@ -3,10 +3,11 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use device_api::engine::AnyDevice;
 use device_api::{Device, Tensor, Time};
 use self_cell::{MutBorrow, self_cell};
-use sim_core::{Event, Pool, Record, Recorder, RunError, Simulation, Stepwise};
+use sim_core::{
+    AnyDevice, Event, Pool, Record, Recorder, RunError, SimEvent, Simulation, Stepwise, Telemetry,
+};
 
 use crate::Error;
 use crate::experiment::Experiment;

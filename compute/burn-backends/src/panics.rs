@@ -2,7 +2,7 @@
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use device_api::engine::catch_panic;
+use jobs::catch_panic;
 
 /// The result of `work`, or the message of its panic on one line.
 pub(crate) fn caught<T>(work: impl FnOnce() -> T) -> Result<T, String> {

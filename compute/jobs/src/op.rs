@@ -195,6 +195,11 @@ impl Op {
         }
     }
 
+    /// The position of the input that [`Op::ChooseIfLess`] passes on, given its two scalars.
+    pub fn choice(left: f32, right: f32) -> usize {
+        if left < right || (right.is_nan() && !left.is_nan()) { 2 } else { 3 }
+    }
+
     /// How many values the job makes.
     pub fn outputs(&self) -> usize {
         self.describe().outputs

@@ -34,6 +34,11 @@ pub struct Draw {
     pub counter: u64,
 }
 
+impl Draw {
+    /// In place of a device, for the model that all start from.
+    pub const NO_DEVICE: u32 = u32::MAX;
+}
+
 /// A stream of random numbers.
 #[derive(Clone, Debug)]
 pub struct Random(ChaCha8Rng);

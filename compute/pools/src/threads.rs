@@ -4,8 +4,7 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
-use device_api::engine::catch_panic;
-use jobs::{Backend, JobError, JobId, Task, ValueId, Values};
+use jobs::{Backend, JobError, JobId, Task, ValueId, Values, catch_panic};
 use sim_core::{
     Activity, Claim, Effort, Graph, Load, Order, Pool, Report, RunError, Wait, WorkerLoad,
 };

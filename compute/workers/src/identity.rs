@@ -1,8 +1,7 @@
 //! Whether two backends give the same bits.
 
 use bytes::Bytes;
-use device_api::engine::catch_panic;
-use jobs::{Backend, Draw, JobError, Op, SampleSet, Split, Task};
+use jobs::{Backend, Draw, JobError, Op, SampleSet, Split, Task, catch_panic};
 
 /// The one backend whose bits do not depend on the hardware.
 const PORTABLE: &str = "native";

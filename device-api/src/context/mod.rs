@@ -14,5 +14,12 @@ use crate::engine::Simulator;
 /// A device's window on the simulated world, for the length of one hook.
 pub struct Context<'a, D: Device> {
     pub(crate) simulator: &'a mut dyn Simulator,
-    pub(crate) settings: &'a D::Settings,
+    settings: &'a D::Settings,
+}
+
+impl<'a, D: Device> Context<'a, D> {
+    #[doc(hidden)]
+    pub fn new(simulator: &'a mut dyn Simulator, settings: &'a D::Settings) -> Self {
+        Self { simulator, settings }
+    }
 }

@@ -1,4 +1,4 @@
-//! The book in which handles write the jobs that they stand for, and their own deaths.
+//! A log of jobs, with reference counts.
 
 use std::cell::RefCell;
 use std::ops::Sub;
@@ -61,11 +61,11 @@ pub(crate) struct Entry {
 
 impl Drop for Entry {
     fn drop(&mut self) {
-        let mut book = self.ledger.0.borrow_mut();
-        book.live[self.slot as usize] = VACANT;
-        book.vacant.push(self.slot);
-        book.live_elements -= u64::from(self.facts.len);
-        book.released.push(self.id);
+        let mut log = self.ledger.0.borrow_mut();
+        log.live[self.slot as usize] = VACANT;
+        log.vacant.push(self.slot);
+        log.live_elements -= u64::from(self.facts.len);
+        log.released.push(self.id);
     }
 }
 
@@ -73,10 +73,10 @@ const VACANT: ValueId = ValueId(u64::MAX);
 
 /// One run's jobs and live values. Clones share it.
 #[derive(Clone, Default)]
-pub struct Ledger(Rc<RefCell<Book>>);
+pub struct Ledger(Rc<RefCell<JobLog>>);
 
 #[derive(Default)]
-struct Book {
+struct JobLog {
     model_len: u32,
     model_layout: Option<Rc<Layout>>,
     mean_share: f32,
@@ -107,8 +107,8 @@ impl Ledger {
         let model_layout =
             Layout::new(model_len as usize, model.statistics.clone(), model.frozen.clone());
         let mean_share = catalog.mean_share() as f32;
-        let book = Book { model_len, model_layout, mean_share, keeps_trails, ..Book::default() };
-        Self(Rc::new(RefCell::new(book)))
+        let log = JobLog { model_len, model_layout, mean_share, keeps_trails, ..JobLog::default() };
+        Self(Rc::new(RefCell::new(log)))
     }
 
     pub(crate) fn mean_share(&self) -> f32 {
@@ -117,9 +117,9 @@ impl Ledger {
 
     /// Of an untrained model.
     pub(crate) fn model_facts(&self, frozen: Frozen) -> Facts {
-        let book = self.0.borrow();
-        let kinds = book.model_layout.clone().map(|layout| Kinds::of_model(layout, frozen));
-        Facts { len: book.model_len, role: Role::MODEL, start: Some(0), kinds, ..Facts::default() }
+        let log = self.0.borrow();
+        let kinds = log.model_layout.clone().map(|layout| Kinds::of_model(layout, frozen));
+        Facts { len: log.model_len, role: Role::MODEL, start: Some(0), kinds, ..Facts::default() }
     }
 
     pub(crate) fn keeps_trails(&self) -> bool {
@@ -137,20 +137,20 @@ impl Ledger {
 
     pub(crate) fn add(&self, op: Op, inputs: &[&Tensor], work: Work) -> JobId {
         inputs.iter().for_each(|input| self.assert_owns(input));
-        let mut book = self.0.borrow_mut();
-        let id = JobId(book.jobs_made);
-        book.jobs_made += 1;
-        book.work.steps += work.steps;
-        book.work.flops = book.work.flops.wrapping_add(work.flops);
-        book.work.spared = book.work.spared.wrapping_add(work.spared);
-        book.job_elements = inputs.iter().map(|input| input.elements() as u64).sum();
-        book.unmatched_elements = distinct_elements(inputs);
+        let mut log = self.0.borrow_mut();
+        let id = JobId(log.jobs_made);
+        log.jobs_made += 1;
+        log.work.steps += work.steps;
+        log.work.flops = log.work.flops.wrapping_add(work.flops);
+        log.work.spared = log.work.spared.wrapping_add(work.spared);
+        log.job_elements = inputs.iter().map(|input| input.elements() as u64).sum();
+        log.unmatched_elements = distinct_elements(inputs);
         let before =
-            inputs.iter().map(|input| input.chain_flops()).fold(book.read_chain_flops, u64::max);
-        book.job_chain_flops = before.saturating_add(work.flops);
-        book.chain_flops_max = book.chain_flops_max.max(book.job_chain_flops);
+            inputs.iter().map(|input| input.chain_flops()).fold(log.read_chain_flops, u64::max);
+        log.job_chain_flops = before.saturating_add(work.flops);
+        log.chain_flops_max = log.chain_flops_max.max(log.job_chain_flops);
         let inputs = inputs.iter().map(|input| input.id()).collect();
-        book.new_jobs.push(Job { id, op, inputs, flops: work.flops });
+        log.new_jobs.push(Job { id, op, inputs, flops: work.flops });
         id
     }
 
@@ -161,32 +161,32 @@ impl Ledger {
     }
 
     pub(crate) fn output(&self, id: ValueId, facts: Facts) -> Tensor {
-        let mut book = self.0.borrow_mut();
-        let slot = book.vacant.pop().unwrap_or_else(|| {
-            book.live.push(VACANT);
-            book.live.len() as u32 - 1
+        let mut log = self.0.borrow_mut();
+        let slot = log.vacant.pop().unwrap_or_else(|| {
+            log.live.push(VACANT);
+            log.live.len() as u32 - 1
         });
-        book.live[slot as usize] = id;
-        book.live_elements += u64::from(facts.len);
-        book.job_elements += u64::from(facts.len);
-        book.job_elements_max = book.job_elements_max.max(book.job_elements);
-        let matched = book.unmatched_elements.min(facts.len.into());
-        book.unmatched_elements -= matched;
-        book.grown_elements += u64::from(facts.len) - matched;
-        let (ledger, chain_flops) = (self.clone(), book.job_chain_flops);
+        log.live[slot as usize] = id;
+        log.live_elements += u64::from(facts.len);
+        log.job_elements += u64::from(facts.len);
+        log.job_elements_max = log.job_elements_max.max(log.job_elements);
+        let matched = log.unmatched_elements.min(facts.len.into());
+        log.unmatched_elements -= matched;
+        log.grown_elements += u64::from(facts.len) - matched;
+        let (ledger, chain_flops) = (self.clone(), log.job_chain_flops);
         Tensor::new(Entry { id, facts, ledger, chain_flops, slot })
     }
 
     /// No later job can start before this value is computed.
     pub(crate) fn note_read(&self, value: &Tensor) {
-        let mut book = self.0.borrow_mut();
-        book.read_chain_flops = book.read_chain_flops.max(value.chain_flops());
+        let mut log = self.0.borrow_mut();
+        log.read_chain_flops = log.read_chain_flops.max(value.chain_flops());
     }
 
     /// The arithmetic of all jobs so far, over that of the longest chain among them.
     pub fn parallelism(&self) -> f64 {
-        let book = self.0.borrow();
-        book.work.flops.max(1) as f64 / book.chain_flops_max.max(1) as f64
+        let log = self.0.borrow();
+        log.work.flops.max(1) as f64 / log.chain_flops_max.max(1) as f64
     }
 
     /// The number of jobs so far.
@@ -212,9 +212,9 @@ impl Ledger {
 
     /// Moves out the jobs made, and the values whose last handle went, since the last call.
     pub fn drain(&self, jobs: &mut Vec<Job>, released: &mut Vec<ValueId>) {
-        let mut book = self.0.borrow_mut();
-        jobs.append(&mut book.new_jobs);
-        released.append(&mut book.released);
+        let mut log = self.0.borrow_mut();
+        jobs.append(&mut log.new_jobs);
+        released.append(&mut log.released);
     }
 
     /// Every value that has a handle, in ascending order.

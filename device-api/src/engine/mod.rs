@@ -1,21 +1,18 @@
-//! How an engine drives devices. A device never needs this module.
+//! The engine's side of contexts and handles. A device never needs it, and it may change at any time.
 //!
-//! Both directions are object-safe, so that devices need not be Rust types of one kind.
+//! It is here and not in the engine's crate since the handles' operators call it with no context.
 
 mod catalog;
-mod erased;
 mod learner;
 pub(crate) mod ledger;
-mod panics;
 pub(crate) mod payload;
 mod simulator;
 
 pub use catalog::Catalog;
-pub use erased::{Algorithm, AnyDevice, HookCall, algorithm};
 pub use learner::Learner;
 pub use ledger::{Ledger, Work};
-pub use panics::catch_panic;
 pub use payload::Payload;
 pub use simulator::*;
 
 pub use crate::compression::Codec;
+pub use crate::message_path::{unpack_arrived, unpack_lost};

@@ -26,7 +26,7 @@ pub struct Beacon {
 }
 
 /// A message as JSON, for a person to read. Its tensors show as their ids.
-pub(crate) fn content_of(message: &impl serde::Serialize) -> Value {
+pub fn content_of(message: &impl serde::Serialize) -> Value {
     serde_json::to_value(message).unwrap_or_else(|error| format!("(not JSON: {error})").into())
 }
 

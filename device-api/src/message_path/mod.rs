@@ -91,7 +91,7 @@ pub(crate) fn pack<M: Serialize + 'static>(
 }
 
 /// The message as its receiver decodes it.
-pub(crate) fn unpack_arrived<M: 'static>(content: Box<dyn Any>) -> M {
+pub fn unpack_arrived<M: 'static>(content: Box<dyn Any>) -> M {
     content.downcast::<Packed<M>>().map_or_else(plain, |packed| {
         packed.receipts.into_iter().for_each(|receipt| receipt(true));
         packed.message
@@ -99,7 +99,7 @@ pub(crate) fn unpack_arrived<M: 'static>(content: Box<dyn Any>) -> M {
 }
 
 /// The message as its sender made it.
-pub(crate) fn unpack_lost<M: Serialize + 'static>(content: Box<dyn Any>) -> M {
+pub fn unpack_lost<M: Serialize + 'static>(content: Box<dyn Any>) -> M {
     content.downcast::<Packed<M>>().map_or_else(plain, |packed| {
         let Packed { message, originals, receipts } = *packed;
         walk::exchange(&message, originals);

@@ -1,11 +1,10 @@
 //! What follows when a device leaves or returns.
 
-use device_api::engine::HookCall;
 use device_api::{DeviceId, Presence};
 
 use super::world::Waiting;
 use super::{Engine, Halt};
-use crate::{PresenceRecord, Record, SimEvent};
+use crate::{HookCall, PresenceRecord, Record, SimEvent};
 
 impl Engine<'_> {
     /// Records the devices that are not there at time zero.

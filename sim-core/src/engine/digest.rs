@@ -3,10 +3,9 @@
 //! It holds what happened and what came of it, but no label, id of a value, evaluation or
 //! checkpoint: those may differ between two runs that are the same.
 
-use device_api::engine::HookCall;
 use device_api::{DeviceId, Presence, Time};
 
-use crate::{EncounterRecord, MessageRecord};
+use crate::{EncounterRecord, HookCall, MessageRecord};
 
 /// The hasher is several times faster on long inputs.
 const BUFFER_BYTES: usize = 32 * 1024;

@@ -2,14 +2,14 @@
 
 use std::hash::BuildHasher;
 
-use device_api::engine::{HookCall, catch_panic};
 use device_api::{DeviceId, Presence, Time};
 use foldhash::quality::FixedState;
+use jobs::catch_panic;
 
 use super::event_queue::ScheduledEvent;
 use super::world::Waiting;
 use super::{Engine, Halt};
-use crate::{DeviceState, Hook, Record, SimEvent};
+use crate::{DeviceState, Hook, HookCall, Record, SimEvent};
 
 impl Engine<'_> {
     pub(super) fn create_devices(&mut self) -> Result<(), Halt> {

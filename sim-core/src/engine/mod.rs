@@ -27,12 +27,11 @@ mod world;
 pub use diagnosis::describe_divergence;
 pub use stepwise::Stepwise;
 
-use device_api::engine::{AnyDevice, HookCall};
 use device_api::{DeviceId, Encounter, Presence, Time};
 
 use self::event_queue::{Rank, ScheduledEvent};
 use self::world::World;
-use crate::{Cadence, EncounterRecord, Record, RunError, SimEvent, StoppedBy};
+use crate::{AnyDevice, Cadence, EncounterRecord, HookCall, Record, RunError, SimEvent, StoppedBy};
 
 struct Engine<'a> {
     devices: Vec<Box<dyn AnyDevice>>,

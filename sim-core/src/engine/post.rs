@@ -1,6 +1,6 @@
 //! Messages on their way.
 
-use device_api::engine::{HookCall, Parcel, Payload};
+use device_api::engine::{Parcel, Payload};
 use device_api::{DeviceId, Time};
 
 use super::event_queue::ScheduledEvent;
@@ -8,7 +8,7 @@ use super::reliable::Attempt;
 use super::wires::Passage;
 use super::world::{Waiting, World};
 use super::{Engine, Halt};
-use crate::{MessageRecord, Record, RunError, SimEvent};
+use crate::{HookCall, MessageRecord, Record, RunError, SimEvent};
 
 pub(super) struct Message {
     pub from: DeviceId,

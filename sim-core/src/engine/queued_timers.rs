@@ -2,8 +2,8 @@
 
 use std::collections::hash_map::Entry;
 
+use crate::HookCall;
 use device_api::DeviceId;
-use device_api::engine::HookCall;
 use foldhash::HashMap;
 
 #[derive(Default)]

@@ -2,12 +2,11 @@
 
 use std::sync::Arc;
 
-use device_api::engine::AnyDevice;
 use device_api::{DeviceId, Tensor, Time};
 use jobs::Floats;
 
 use super::{Engine, Halt, World};
-use crate::{Origin, Outcome, Pool, Recorder, RunError, Simulation, StoppedBy};
+use crate::{AnyDevice, Origin, Outcome, Pool, Recorder, RunError, Simulation, StoppedBy};
 
 /// A run that has started. After an error it is of no further use.
 pub struct Stepwise<'a> {

@@ -1,12 +1,11 @@
 //! Writes down what each hook does, in a run that asks for that.
 
 use device_api::DeviceId;
-use device_api::engine::{self, catch_panic};
-use jobs::Job;
+use jobs::{Job, catch_panic};
 use serde_json::Value;
 
 use super::Engine;
-use crate::{Event, Hook, Record, RunError, Sent, Telemetry, Timer};
+use crate::{Event, Hook, HookCall, Record, RunError, Sent, Telemetry, Timer};
 
 /// Of the hook that is running.
 #[derive(Default)]
@@ -28,8 +27,8 @@ pub(super) fn describe(job: &Job) -> String {
 
 impl Engine<'_> {
     /// `None` unless the run is transcribed. A message's content is filled in afterwards.
-    pub(super) fn hook_for(&self, event: &engine::HookCall) -> Option<Hook> {
-        use engine::HookCall::*;
+    pub(super) fn hook_for(&self, event: &HookCall) -> Option<Hook> {
+        use HookCall::*;
 
         self.world.dispatcher.notes.as_ref()?;
         let label = |device: &DeviceId| self.world.contacts.label(*device);

@@ -4,7 +4,7 @@ use std::any::Any;
 use std::collections::VecDeque;
 use std::rc::Rc;
 
-use device_api::engine::{Beacon, HookCall, Learner, Work};
+use device_api::engine::{Beacon, Learner, Work};
 use device_api::{DeviceId, Metric, Model, Plan, Presence, Tensor, Time, WarningKind};
 use foldhash::HashMap;
 use jobs::Draw;
@@ -24,8 +24,8 @@ use super::reliable::Streams;
 use super::routes::Routes;
 use super::wires::Wires;
 use crate::{
-    Cadence, Contacts, EvaluationPlan, Fleet, NetworkSettings, Origin, Outcome, Pool, Position,
-    Record, Recorder, RunError, SimEvent, Simulation, Start, Stop, StoppedBy, Telemetry,
+    Cadence, Contacts, EvaluationPlan, Fleet, HookCall, NetworkSettings, Origin, Outcome, Pool,
+    Position, Record, Recorder, RunError, SimEvent, Simulation, Start, Stop, StoppedBy, Telemetry,
 };
 
 pub(super) struct World<'a> {
@@ -123,9 +123,6 @@ impl Hook {
         Self { device, work_before, abort: None }
     }
 }
-
-/// The streams of the shared starting model belong to no device.
-const NOBODY: u32 = u32::MAX;
 
 impl<'a> World<'a> {
     pub fn new(
@@ -389,7 +386,7 @@ fn meetings(contacts: &Contacts, are_needed: bool) -> HashMap<[u32; 2], u32> {
 }
 
 fn shared_start(learner: &Learner, start: Start) -> Model {
-    let draw = |counter| Draw { device: NOBODY, counter };
+    let draw = |counter| Draw { device: Draw::NO_DEVICE, counter };
     let model = learner.shared_start(start.weights, draw(0));
     match start.pretrain {
         Some(options) => learner.pretrain(&model, &options, draw(1)),

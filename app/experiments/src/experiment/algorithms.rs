@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use device_api::engine::{Algorithm, catch_panic};
 use device_api::{Outline, Plan};
 use diagnostic::{Diagnostic, diagnostic};
+use jobs::catch_panic;
 use serde_json::{Map, Value};
 use settings_file::Document;
-use sim_core::Fleet;
+use sim_core::{Algorithm, Fleet};
 
 use crate::{Error, Registry};
 

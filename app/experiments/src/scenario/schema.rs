@@ -1,10 +1,10 @@
 //! The JSON Schema of a scenario, for one program's algorithms.
 
-use device_api::engine::Algorithm;
 use diagnostic::Diagnostic;
 use schemars::{Schema, SchemaGenerator};
 use serde_json::{Value, json};
 use settings_file::Document;
+use sim_core::Algorithm;
 
 use super::Scenario;
 

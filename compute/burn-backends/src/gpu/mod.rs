@@ -10,7 +10,7 @@ use std::sync::{Arc, Mutex};
 
 use burn::tensor::{Bool, Device, StreamId, Tensor};
 use diagnostic::Diagnostic;
-use jobs::{Draw, Floats, JobError, JobId, Op, OptimizerState, Task, Train, Value, Values};
+use jobs::{Draw, JobError, JobId, Op, OptimizerState, Task, Train, Value, Values};
 use native::workload::{Batch, Batches, NonFinite};
 
 use crate::cpu::Cpu;
@@ -140,10 +140,7 @@ impl Gpu {
     /// Decides on the host, so that the chosen value is passed on and not copied.
     fn choose(&self, mut task: Task, inputs: &[Vector]) -> Result<Values, JobError> {
         let [left, right] = [self.store.floats(&inputs[0])?, self.store.floats(&inputs[1])?];
-        let [first, second] = [2.0, 3.0].map(|position| Floats::filled(1, position));
-        let stand_ins = [left, right, first, second].into_iter().map(Value::from).collect();
-        let position = self.learner.workload.run_vector_op(&task.op, stand_ins)?[0].to_host()?[0];
-        Ok(Values::from_iter([task.inputs.swap_remove(position as usize)]))
+        Ok(Values::from_iter([task.inputs.swap_remove(Op::choice(left[0], right[0]))]))
     }
 
     fn compute(&self, op: &Op, inputs: &[Vector]) -> Result<Vec<Vector>, JobError> {

@@ -14,9 +14,7 @@ const TERMS_MAX: usize = 4096;
 
 /// `Op::ChooseIfLess`, reading only the scalars.
 pub(super) fn choose_on_host(inputs: &[Value]) -> Result<Value, JobError> {
-    let (left, right) = (inputs[0].to_host()?[0], inputs[1].to_host()?[0]);
-    let is_less = left < right || (right.is_nan() && !left.is_nan());
-    Ok(inputs[if is_less { 2 } else { 3 }].clone())
+    Ok(inputs[Op::choice(inputs[0].to_host()?[0], inputs[1].to_host()?[0])].clone())
 }
 
 impl Lane {

@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
-use device_api::engine::catch_panic;
-use jobs::{Floats, JobError};
+use jobs::{Floats, JobError, catch_panic};
 
 type Function = dyn Fn(&[&[f32]], &mut [f32]) + Send + Sync;
 

@@ -85,9 +85,8 @@ impl Workload {
                 inputs[0].iter().zip(&inputs[1][..]).map(|(&a, &b)| f64::from(a) * f64::from(b)),
             ),
             Op::ChooseIfLess => {
-                let (left, right) = (inputs[0][0], inputs[1][0]);
-                let less = left < right || (right.is_nan() && !left.is_nan());
-                return Ok(smallvec![inputs.swap_remove(if less { 2 } else { 3 })]);
+                let chosen = Op::choice(inputs[0][0], inputs[1][0]);
+                return Ok(smallvec![inputs.swap_remove(chosen)]);
             }
             Op::Pick(places) => joined(places.iter().map(|place| &inputs[0][widen(place)])),
             Op::Join => joined(inputs.iter().map(|input| &input[..])),

@@ -6,8 +6,7 @@ mod value_cache;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use device_api::engine::catch_panic;
-use jobs::{Backend, Job, JobError, JobId, Task, Value, Values};
+use jobs::{Backend, Job, JobError, JobId, Task, Value, Values, catch_panic};
 use native::Workload;
 use smallvec::SmallVec;
 

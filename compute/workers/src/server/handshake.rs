@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::sync::Arc;
 
-use device_api::engine::catch_panic;
+use jobs::catch_panic;
 use models::data::{Dataset, Features, Goal, Partition, Samples, Targets};
 use serde::de::DeserializeOwned;
 use tonic::{Status, Streaming};

@@ -7,7 +7,6 @@ mod training;
 
 use std::rc::Rc;
 
-use device_api::engine::Algorithm;
 use device_api::{DeviceId, Outline, Plan, Server};
 use diagnostic::{Diagnostic, diagnostic};
 use input_files::InputError;
@@ -15,7 +14,7 @@ use jobs::Draw;
 use keyed_random::Random;
 use serde_json::{Map, Value, json};
 use settings_file::Document;
-use sim_core::{Availability, Fleet, Group, Hardware, Speed, Speeds};
+use sim_core::{Algorithm, Availability, Fleet, Group, Hardware, Speed, Speeds};
 
 use super::loaded_inputs::fingerprint;
 use super::{LoadedInputs, algorithms};

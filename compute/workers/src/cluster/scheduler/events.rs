@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use device_api::DeviceId;
-use jobs::{Job, JobError, JobId, ValueId};
+use jobs::{Draw, Job, JobError, JobId, ValueId};
 use sim_core::Activity;
 
 use super::{Scheduler, WorkerId};
@@ -129,8 +129,7 @@ impl Scheduler {
             Some(_) => {}
             None => self.lineage.recomputing -= 1,
         }
-        // Pre-training draws as no device.
-        let draw = job.op.describe().batch_draw.filter(|draw| draw.device < u32::MAX);
+        let draw = job.op.describe().batch_draw.filter(|draw| draw.device != Draw::NO_DEVICE);
         self.served.extend(draw.map(|draw| (DeviceId(draw.device), worker)));
     }
 

@@ -3,11 +3,9 @@
 use std::any::{Any, TypeId};
 use std::rc::Rc;
 
+use device_api::engine::{Simulator, content_of, unpack_arrived, unpack_lost};
+use device_api::{Context, Device, DeviceId, Encounter, Model, Outline, Plan, Presence};
 use diagnostic::Diagnostic;
-
-use super::{Simulator, content_of};
-use crate::message_path::{unpack_arrived, unpack_lost};
-use crate::{Context, Device, DeviceId, Encounter, Model, Outline, Plan, Presence, Time};
 
 /// Something that happens to one device. There is a variant for each hook.
 pub enum HookCall {
@@ -25,13 +23,6 @@ pub enum HookCall {
     Timer(u64),
     /// A watched device has left or returned.
     Presence(DeviceId, Presence),
-}
-
-impl Encounter {
-    #[doc(hidden)]
-    pub fn new(index: u32, peer: DeviceId, start: Time, end: Time) -> Self {
-        Self { index, peer, start, end }
-    }
 }
 
 /// A device of any type.
@@ -78,7 +69,7 @@ impl<D: Device> Algorithm for TypedAlgorithm<D> {
     }
 
     fn create(&self, simulator: &mut dyn Simulator) -> Box<dyn AnyDevice> {
-        let device = D::new(&mut Context { simulator, settings: &*self.0 });
+        let device = D::new(&mut Context::new(simulator, &*self.0));
         Box::new(TypedDevice { device, settings: Rc::clone(&self.0) })
     }
 
@@ -102,21 +93,22 @@ struct TypedDevice<D: Device> {
 
 impl<D: Device> AnyDevice for TypedDevice<D> {
     fn handle(&mut self, simulator: &mut dyn Simulator, event: HookCall) {
-        let cx = &mut Context { simulator, settings: &*self.settings };
+        let (device, settings) = (&mut self.device, &*self.settings);
+        let cx = |simulator| Context::new(simulator, settings);
         match event {
-            HookCall::Start => self.device.on_start(cx),
-            HookCall::Encounter(encounter) => self.device.on_encounter(cx, &encounter),
-            HookCall::EncounterEnd(encounter) => self.device.on_encounter_end(cx, &encounter),
+            HookCall::Start => device.on_start(&mut cx(simulator)),
+            HookCall::Encounter(it) => device.on_encounter(&mut cx(simulator), &it),
+            HookCall::EncounterEnd(it) => device.on_encounter_end(&mut cx(simulator), &it),
             HookCall::Message(from, message) => {
-                let message = received(cx.simulator, unpack_arrived(message));
-                self.device.on_message(cx, from, message);
+                let message = received(simulator, unpack_arrived(message));
+                device.on_message(&mut cx(simulator), from, message);
             }
             HookCall::MessageLost(to, message) => {
-                let message = received(cx.simulator, unpack_lost(message));
-                self.device.on_message_lost(cx, to, message);
+                let message = received(simulator, unpack_lost(message));
+                device.on_message_lost(&mut cx(simulator), to, message);
             }
-            HookCall::Timer(tag) => self.device.on_timer(cx, tag),
-            HookCall::Presence(device, presence) => self.device.on_presence(cx, device, presence),
+            HookCall::Timer(tag) => device.on_timer(&mut cx(simulator), tag),
+            HookCall::Presence(other, it) => device.on_presence(&mut cx(simulator), other, it),
         }
     }
 
