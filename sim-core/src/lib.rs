@@ -32,7 +32,7 @@ pub use algorithm::{Algorithm, AnyDevice, HookCall, algorithm};
 pub use contacts::{Contacts, ServedTrace};
 pub use engine::{Stepwise, describe_divergence};
 pub use fleet::{Availability, Fleet, Group};
-pub use graph::{Claim, Graph};
+pub use graph::{Backlog, Claim, Dependencies, Dependent, Graph, Uses};
 pub use load::{Activity, Effort, Load, WorkerLoad};
 pub use pool::{Delivery, Order, Pool, Report, Ticket, Wait};
 pub use rebuild::{Lineage, Recipe};

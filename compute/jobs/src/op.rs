@@ -153,7 +153,7 @@ impl Op {
                 Description {
                     outputs: two_if(!matches!(train.state, OptimizerState::Discard)),
                     batch_draw: Some(train.draw),
-                    ..on_model(name, (train.steps() > 0).then_some(&train.samples))
+                    ..on_model(name, (!train.phases.is_empty()).then_some(&train.samples))
                 }
             }
             Self::Gradient { samples, draw, .. } => {

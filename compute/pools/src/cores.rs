@@ -20,7 +20,7 @@ struct Turns {
 }
 
 /// One core, until it is dropped.
-pub struct Core<'a>(&'a Shared);
+pub(crate) struct Core<'a>(&'a Shared);
 
 impl Cores {
     /// How many threads may compute at once.
@@ -29,7 +29,7 @@ impl Cores {
     }
 
     /// Waits for a free one.
-    pub fn take(&self) -> Core<'_> {
+    pub(crate) fn take(&self) -> Core<'_> {
         let mut turns = self.0.turns.lock().unwrap_or_else(PoisonError::into_inner);
         let place = turns.asked;
         turns.asked += 1;

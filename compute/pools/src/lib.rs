@@ -11,10 +11,12 @@ mod cores;
 mod idle;
 mod shuffled;
 mod spill;
+mod thread_pool;
 mod threads;
 
-pub use cores::{Core, Cores};
+pub use cores::Cores;
 pub use idle::IdlePool;
 pub use shuffled::ShuffledPool;
-pub use spill::{MemoryBudget, Spill, disk_failure, reload};
-pub use threads::{ThreadPool, turn_limits};
+pub use spill::{MemoryBudget, Spill, disk_failure};
+pub use thread_pool::ThreadPool;
+pub use threads::{TaskQueue, Threads, Turn};

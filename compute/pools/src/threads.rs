@@ -1,266 +1,196 @@
-//! Runs jobs on this machine's threads.
+//! The threads that compute jobs, in a local pool and in a worker alike.
 
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread::JoinHandle;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use jobs::{Backend, JobError, JobId, Task, ValueId, Values, catch_panic};
-use sim_core::{
-    Activity, Claim, Effort, Graph, Load, Order, Pool, Report, RunError, Wait, WorkerLoad,
-};
+use jobs::{Backend, JobError, Task, Values, catch_panic};
 
 use crate::Cores;
-use crate::spill::{Spill, disk_failure, reload};
 
 /// A thread takes small jobs together until they add up to this, to spend less time on the lock.
 const TURN_FLOPS: u64 = 1_000_000;
 const TURN_TASKS_MAX: usize = 64;
-const POLL_TIME_MAX: Duration = Duration::from_millis(100);
 
-/// The most tasks that a thread takes at once, and the work from which it takes no more.
-pub fn turn_limits(backend: &dyn Backend) -> (usize, u64) {
-    backend
-        .batching()
-        .map_or((TURN_TASKS_MAX, TURN_FLOPS), |batching| (batching.tasks_max, u64::MAX))
+/// Where [`Threads`] get their tasks and leave the results. It lies behind their one lock.
+pub trait TaskQueue: Sized + Send + 'static {
+    /// What it needs without the lock.
+    type Setup: Send + Sync;
+    /// What it knows a running task by.
+    type Claim;
+    /// Why a task has no outputs.
+    type Error: From<JobError> + Clone;
+
+    /// The number of tasks that could be claimed now.
+    fn ready(&self) -> usize;
+
+    /// Hands out the next ready task, with its floating-point operations.
+    fn claim(&mut self) -> Option<(Self::Claim, u64, Task)>;
+
+    /// A thread is about to take this turn or, if that is empty, to sleep.
+    fn begin(&mut self, _: &Threads<Self>, _: &Turn<Self>) {}
+
+    /// Readies or refuses a task, without the lock.
+    fn prepare(threads: &Threads<Self>, task: &mut Task) -> Result<(), Self::Error>;
+
+    /// Takes the lock, and drains the turn's claims and results.
+    fn finish<'a>(threads: &'a Threads<Self>, turn: &mut Turn<Self>) -> MutexGuard<'a, Self>;
+
+    /// A thread has ended with this panic, outside any task.
+    fn crash(_: &Threads<Self>, panic: String) {
+        panic!("{panic}");
+    }
 }
 
-/// A pool of threads that share one backend.
-pub struct ThreadPool {
-    shared: Arc<Shared>,
-    threads: Vec<JoinHandle<()>>,
+/// What a thread does between two looks at the queue.
+pub struct Turn<Q: TaskQueue> {
+    /// Each with its floating-point operations.
+    pub claims: Vec<(Q::Claim, u64)>,
+    /// Those of all.
+    pub flops: u64,
+    tasks: Vec<Result<Task, Q::Error>>,
+    /// For each claim, with the seconds that it took.
+    pub results: Vec<(Result<Values, Q::Error>, f64)>,
 }
 
-struct Shared {
-    backend: Arc<dyn Backend>,
+/// A thread for each core or, for a backend that batches, for each of its lanes.
+pub struct Threads<Q: TaskQueue> {
+    /// What they compute on.
+    pub backend: Arc<dyn Backend>,
+    /// How many they are.
+    pub count: usize,
+    /// The queue's own.
+    pub setup: Q::Setup,
     cores: Cores,
-    threads: usize,
-    spill: Option<Spill>,
-    state: Mutex<State>,
+    queue: Mutex<Q>,
     has_work: Condvar,
-    has_news: Condvar,
+    /// These two are used only under the lock.
+    idle: AtomicUsize,
+    is_closing: AtomicBool,
 }
 
-#[derive(Default)]
-struct State {
-    graph: Graph,
-    idle_threads: usize,
-    /// What the event loop is asleep for.
-    awaited: Option<Wait>,
-    failure: Option<RunError>,
-    closing: bool,
-    jobs: u64,
-    effort: Effort,
-    to_spill: std::vec::IntoIter<ValueId>,
-}
-
-/// What a thread does between two looks at the graph.
-#[derive(Default)]
-struct Turn {
-    claims: Vec<(Claim, Activity)>,
-    tasks: Vec<Task>,
-    /// With the seconds that each took.
-    results: Vec<(Values, f64)>,
-}
-
-impl ThreadPool {
-    /// Starts a thread for each core or, for a backend that batches, for each of its lanes.
-    pub fn new(backend: Arc<dyn Backend>, cores: impl Into<Cores>) -> Result<Self, JobError> {
-        Self::spilling(backend, cores, None)
-    }
-
-    /// As [`ThreadPool::new`], within a memory budget. A backend that batches has its own.
-    pub fn spilling(
+impl<Q: TaskQueue> Threads<Q> {
+    /// Starts them. They run until [`Threads::close`].
+    pub fn start(
         backend: Arc<dyn Backend>,
-        cores: impl Into<Cores>,
-        spill: Option<Spill>,
-    ) -> Result<Self, JobError> {
-        let spill = spill.filter(|_| backend.batching().is_none());
-        let cores = cores.into();
-        let threads = backend.batching().map_or(cores.count(), |batching| batching.lanes);
-        let (state, has_work, has_news) = Default::default();
-        let shared = Arc::new(Shared { backend, cores, threads, spill, state, has_work, has_news });
-        let mut pool = Self { shared, threads: Vec::new() };
-        for lane in 0..threads {
-            let shared = Arc::clone(&pool.shared);
-            let thread = std::thread::Builder::new().name(format!("jobs-{lane}"));
-            pool.threads.push(thread.spawn(move || shared.work(lane)).map_err(|error| {
-                JobError(format!("cannot start {threads} threads: {error}; ask for fewer"))
-            })?);
-        }
-        Ok(pool)
-    }
-}
-
-impl Pool for ThreadPool {
-    fn submit(&mut self, orders: &mut Vec<Order>) -> Result<(), RunError> {
-        let provides = orders.iter().any(|order| matches!(order, Order::Provide(..)));
-        let mut state = self.shared.lock();
-        for order in orders.drain(..) {
-            state.graph.submit(order);
-        }
-        self.shared.wake_for_ready(&state);
-        if provides {
-            drop(self.shared.make_room(state)?);
-        }
-        Ok(())
-    }
-
-    fn poll(&mut self, wait: Wait) -> Result<Report, RunError> {
-        let mut state = self.shared.lock();
-        state.awaited = Some(wait);
-        let unmet = |state: &mut State| state.failure.is_none() && !state.graph.meets(wait);
-        let woken = self.shared.has_news.wait_timeout_while(state, POLL_TIME_MAX, unmet);
-        (state, _) = woken.unwrap_or_else(PoisonError::into_inner);
-        state.awaited = None;
-        state.failure.clone().map_or_else(|| Ok(state.graph.report()), Err)
-    }
-
-    fn first_non_finite(&mut self) -> Result<Option<JobId>, RunError> {
-        Ok(self.shared.backend.first_non_finite()?)
-    }
-
-    fn load(&mut self) -> Load {
-        let state = self.shared.lock();
-        let local = WorkerLoad {
-            name: "local".to_owned(),
-            threads: self.shared.threads,
-            is_connected: true,
-            jobs: state.jobs,
-            busy_seconds: state.effort.seconds(),
-            ..WorkerLoad::default()
+        cores: Cores,
+        setup: Q::Setup,
+        queue: Q,
+    ) -> Result<(Arc<Self>, Vec<JoinHandle<()>>), JobError> {
+        let count = backend.batching().map_or(cores.count(), |batching| batching.lanes);
+        let (queue, (has_work, idle, is_closing)) = (Mutex::new(queue), Default::default());
+        let threads =
+            Arc::new(Self { backend, count, setup, cores, queue, has_work, idle, is_closing });
+        let spawn = |lane| {
+            let own = Arc::clone(&threads);
+            std::thread::Builder::new().name(format!("jobs-{lane}")).spawn(move || {
+                catch_panic(|| own.work(lane)).unwrap_or_else(|panic| Q::crash(&own, panic));
+            })
         };
-        Load { workers: vec![local], served: Vec::new(), effort: state.effort }
-    }
-}
-
-impl Drop for ThreadPool {
-    fn drop(&mut self) {
-        self.shared.lock().closing = true;
-        self.shared.has_work.notify_all();
-        for thread in self.threads.drain(..) {
-            // A backend's panic was caught and reported as the job's failure.
-            let _ = thread.join();
-        }
-    }
-}
-
-impl Shared {
-    fn lock(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        let handles = (0..count).map(spawn).collect::<Result<_, _>>().map_err(|error| {
+            threads.close();
+            JobError(format!("cannot start {count} threads: {error}; ask for fewer"))
+        })?;
+        Ok((threads, handles))
     }
 
-    /// Each thread that wakes passes the call on while work is left.
-    fn wake_for_ready(&self, state: &State) {
-        if state.idle_threads > 0 && state.graph.ready() > 0 {
+    /// Locks the queue.
+    pub fn lock(&self) -> MutexGuard<'_, Q> {
+        self.queue.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Wakes one thread if a task is ready. Each that wakes passes the call on while work is left.
+    pub fn wake(&self, queue: &Q) {
+        if queue.ready() > 0 && self.idle.load(Relaxed) > 0 {
             self.has_work.notify_one();
         }
     }
 
-    fn work(&self, lane: usize) {
-        let ended = catch_panic(|| self.take_turns(lane)).map_err(|panic| JobError(panic).into());
-        if let Err(failure) = ended.flatten() {
-            self.lock().failure.get_or_insert(failure);
-            self.has_news.notify_one();
-        }
+    /// Lets each end with the turn that it is at.
+    pub fn close(&self) {
+        let _queue = self.lock();
+        self.is_closing.store(true, Relaxed);
+        self.has_work.notify_all();
     }
 
-    fn take_turns(&self, lane: usize) -> Result<(), RunError> {
-        let mut turn = Turn::default();
-        let mut state = self.lock();
-        while !state.closing && state.failure.is_none() {
-            self.claim_turn(&mut state.graph, &mut turn);
+    fn work(&self, lane: usize) {
+        let batching = self.backend.batching();
+        let (tasks_max, flops_max) =
+            batching.map_or((TURN_TASKS_MAX, TURN_FLOPS), |it| (it.tasks_max, u64::MAX));
+        let mut turn = Turn { claims: vec![], flops: 0, tasks: vec![], results: vec![] };
+        let mut queue = self.lock();
+        while !self.is_closing.load(Relaxed) {
+            // No more than this thread's share of what is ready.
+            let share = queue.ready().div_ceil(self.count).min(tasks_max);
+            turn.flops = 0;
+            while turn.tasks.len() < share
+                && turn.flops < flops_max
+                && let Some((claim, flops, task)) = queue.claim()
+            {
+                turn.flops = turn.flops.saturating_add(flops);
+                turn.claims.push((claim, flops));
+                turn.tasks.push(Ok(task));
+            }
+            queue.begin(self, &turn);
             if turn.tasks.is_empty() {
-                state.idle_threads += 1;
-                state = self.has_work.wait(state).unwrap_or_else(PoisonError::into_inner);
-                state.idle_threads -= 1;
+                self.idle.fetch_add(1, Relaxed);
+                queue = self.has_work.wait(queue).unwrap_or_else(PoisonError::into_inner);
+                self.idle.fetch_sub(1, Relaxed);
                 continue;
             }
-            self.wake_for_ready(&state);
-            let has_spilled = state.effort.bytes_spilled > 0;
-            drop(state);
-            if has_spilled {
-                self.bring_back(&mut turn.tasks)?;
+            self.wake(&queue);
+            drop(queue);
+            for task in &mut turn.tasks {
+                if let Ok(claimed) = task
+                    && let Err(error) = Q::prepare(self, claimed)
+                {
+                    *task = Err(error);
+                }
             }
-            self.compute(lane, &mut turn)?;
-            state = self.lock();
-            state.jobs += turn.claims.len() as u64;
-            for ((claim, activity), (outputs, seconds)) in
-                turn.claims.drain(..).zip(turn.results.drain(..))
-            {
-                state.graph.finish(claim, outputs);
-                state.effort.add(activity, seconds);
+            match batching {
+                Some(_) => self.compute_together(lane, &mut turn),
+                None => self.compute_each(&mut turn),
             }
-            if state.awaited.is_some_and(|wait| state.graph.meets(wait)) {
-                state.awaited = None;
-                self.has_news.notify_one();
-            }
-            state = self.make_room(state)?;
+            queue = Q::finish(self, &mut turn);
         }
-        Ok(())
     }
 
-    fn compute(&self, lane: usize, turn: &mut Turn) -> Result<(), JobError> {
-        if self.backend.batching().is_some() {
-            let started = Instant::now();
-            let outputs = self.backend.run_batch(lane, std::mem::take(&mut turn.tasks))?;
-            let shares = turn.claims.iter().map(|(claim, _)| claim.flops as f64 + 1.0);
-            let seconds_a_share = started.elapsed().as_secs_f64() / shares.clone().sum::<f64>();
-            turn.results
-                .extend(outputs.into_iter().zip(shares.map(|share| share * seconds_a_share)));
-            return Ok(());
-        }
+    fn compute_each(&self, turn: &mut Turn<Q>) {
         let _core = self.cores.take();
-        let mut last = Instant::now();
-        for task in turn.tasks.drain(..) {
-            let (outputs, started) = (self.backend.run(task)?, last);
-            last = Instant::now();
-            turn.results.push((outputs, (last - started).as_secs_f64()));
+        let (mut tasks, mut last) = (turn.tasks.drain(..), Instant::now());
+        // A panic fails one task, and the loop goes on with the next.
+        while let Err(panic) = catch_panic(|| {
+            for task in &mut tasks {
+                let result = task.and_then(|task| self.backend.run(task).map_err(Into::into));
+                let started = std::mem::replace(&mut last, Instant::now());
+                turn.results.push((result, (last - started).as_secs_f64()));
+            }
+        }) {
+            turn.results.push((Err(JobError(panic).into()), 0.0));
         }
-        Ok(())
     }
 
-    /// Spills until the values fit the budget, and lets go of the lock while it writes.
-    fn make_room<'a>(
-        &'a self,
-        mut state: MutexGuard<'a, State>,
-    ) -> Result<MutexGuard<'a, State>, RunError> {
-        while let Some(spill) = &self.spill
-            && let State { graph, to_spill, .. } = &mut *state
-            && let Some((id, floats)) = spill.excess(graph, to_spill)
-        {
-            self.wake_for_ready(&state);
-            drop(state);
-            let started = Instant::now();
-            let spilled = spill.write(id, &floats).map_err(disk_failure)?;
-            state = self.lock();
-            state.graph.replace(id, spilled);
-            state.effort.spilling_seconds += started.elapsed().as_secs_f64();
-            state.effort.bytes_spilled += size_of_val(&floats[..]) as u64;
-        }
-        Ok(state)
-    }
-
-    fn bring_back(&self, tasks: &mut [Task]) -> Result<(), RunError> {
+    /// One task's failure is the others' too.
+    fn compute_together(&self, lane: usize, turn: &mut Turn<Q>) {
         let started = Instant::now();
-        let reloaded = reload(tasks).map_err(disk_failure)?;
-        if !reloaded.is_empty() {
-            let mut state = self.lock();
-            reloaded.into_iter().for_each(|(id, value)| state.graph.replace(id, value));
-            state.effort.spilling_seconds += started.elapsed().as_secs_f64();
-        }
-        Ok(())
+        let tasks: Result<Vec<_>, _> = turn.tasks.drain(..).collect();
+        let run = |tasks| catch_panic(|| self.backend.run_batch(lane, tasks)).map_err(JobError)?;
+        let results = match tasks.and_then(|tasks| run(tasks).map_err(Q::Error::from)) {
+            Ok(outputs) => outputs.into_iter().map(Ok).collect(),
+            Err(error) => vec![Err(error); turn.claims.len()],
+        };
+        turn.results.extend(results.into_iter().map(|result| (result, 0.0)));
+        turn.share_out(started.elapsed().as_secs_f64());
     }
+}
 
-    /// Takes no more than this thread's share of what is ready.
-    fn claim_turn(&self, graph: &mut Graph, turn: &mut Turn) {
-        let (tasks_max, flops_max) = turn_limits(&*self.backend);
-        let share = graph.ready().div_ceil(self.threads).min(tasks_max);
-        let mut flops = 0u64;
-        while turn.tasks.len() < share && flops < flops_max {
-            let Some((claim, task)) = graph.claim() else { break };
-            flops = flops.saturating_add(claim.flops);
-            turn.claims.push((claim, Activity::of(&task.op, task.job.is_some())));
-            turn.tasks.push(task);
+impl<Q: TaskQueue> Turn<Q> {
+    /// Adds time that all its tasks took together to their results, by their arithmetic.
+    pub fn share_out(&mut self, seconds: f64) {
+        let shares = self.flops as f64 + self.claims.len() as f64;
+        for ((_, flops), (_, own)) in self.claims.iter().zip(&mut self.results) {
+            *own += seconds * (*flops as f64 + 1.0) / shares;
         }
     }
 }

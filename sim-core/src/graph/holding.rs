@@ -6,7 +6,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use jobs::{Floats, Value, ValueId};
 
-use super::{Graph, Node, Slot};
+use super::{Graph, Slot};
 
 /// A smaller value takes no more memory than a note of where it went.
 const ELEMENTS_MIN: usize = 64;
@@ -38,8 +38,8 @@ impl Graph {
     pub fn least_needed(&self, bytes: u64) -> Vec<ValueId> {
         let held = self.values.iter().filter(|(_, slot)| slot.is_held);
         let mut next_uses: HashMap<_, _> = held.map(|(&id, _)| (id, usize::MAX)).collect();
-        for (place, node) in self.nodes.iter().enumerate().rev() {
-            let Node::Waiting(node) = node else { continue };
+        for (place, node) in self.backlog.orders.iter().enumerate().rev() {
+            let Some(Some(node)) = node else { continue };
             for &input in &node.inputs {
                 next_uses.entry(input).and_modify(|next_use| *next_use = place);
             }

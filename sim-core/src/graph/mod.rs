@@ -1,15 +1,19 @@
 //! Which jobs can run, and which values are still needed.
 
+mod backlog;
+mod dependencies;
 mod holding;
 
 use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 use std::collections::hash_map::Entry;
-use std::collections::{BinaryHeap, VecDeque};
 
 use foldhash::HashMap;
 use jobs::{JobId, Op, Task, Value, ValueId, Values};
 use smallvec::{SmallVec, smallvec};
 
+pub use self::backlog::Backlog;
+pub use self::dependencies::{Dependencies, Dependent, Uses};
 use crate::{Delivery, Order, Report, Ticket, Wait};
 
 /// The bookkeeping that every pool needs: orders go in, ready tasks come out.
@@ -18,12 +22,11 @@ use crate::{Delivery, Order, Report, Ticket, Wait};
 /// one thread would hold, and tends to give a thread the job that uses what it has just made.
 #[derive(Default)]
 pub struct Graph {
-    /// Orders from number `finished` on.
-    nodes: VecDeque<Node>,
-    finished: u64,
+    /// An order's node is taken out when it is claimed.
+    backlog: Backlog<Option<Node>>,
+    dependencies: Dependencies<u64>,
     ready: BinaryHeap<Reverse<u64>>,
     values: HashMap<ValueId, Slot>,
-    deliveries: Vec<Delivery>,
     held_bytes: u64,
 }
 
@@ -42,35 +45,27 @@ enum Target {
     Ticket(Ticket),
 }
 
-enum Node {
-    Waiting(Waiting),
-    Claimed,
-    Done,
-}
-
-struct Waiting {
+struct Node {
     target: Target,
     /// `None` for a fetch.
     op: Option<Op>,
     inputs: SmallVec<[ValueId; 2]>,
-    missing: u32,
+    dependent: Dependent,
     flops: u64,
 }
 
 #[derive(Default)]
 struct Slot {
     value: Option<Value>,
-    /// Waiting nodes that have it as an input, once for each time they do.
-    uses: u32,
+    uses: Uses,
     released: bool,
     /// Whether the value counts in [`Graph::held_bytes`].
     is_held: bool,
-    waiters: SmallVec<[u64; 2]>,
 }
 
 impl Slot {
     fn is_garbage(&self) -> bool {
-        self.released && self.uses == 0
+        self.released && self.uses.count() == 0
     }
 }
 
@@ -96,7 +91,7 @@ impl Graph {
             Order::Provide(id, value) => {
                 self.values.insert(id, Slot::default());
                 self.replace(id, value);
-                self.nodes.push_back(Node::Done);
+                self.backlog.push(None);
             }
             Order::Release(id) => {
                 let slot = self.values.get_mut(&id).expect("an unknown value was released");
@@ -105,10 +100,9 @@ impl Graph {
                     self.held_bytes -= slot.held_bytes();
                     self.values.remove(&id);
                 }
-                self.nodes.push_back(Node::Done);
+                self.backlog.push(None);
             }
         }
-        self.forget_finished();
     }
 
     /// The number of tasks that could be claimed now.
@@ -120,8 +114,8 @@ impl Graph {
     /// the backend can overwrite it.
     pub fn claim(&mut self) -> Option<(Claim, Task)> {
         let Reverse(number) = self.ready.pop()?;
-        let Waiting { target, op, inputs, flops, .. } = self.take_node(number, Node::Claimed);
-        let inputs = inputs.iter().map(|&id| self.take_value(id)).collect();
+        let Node { target, op, inputs, dependent, flops } = self.take_node(number);
+        let inputs = inputs.iter().map(|&id| self.take_value(id, dependent)).collect();
         let job = match target {
             Target::Job(id) => Some(id),
             Target::Ticket(_) => None,
@@ -132,28 +126,23 @@ impl Graph {
 
     /// Takes a task's outputs.
     pub fn finish(&mut self, claim: Claim, outputs: Values) {
-        *self.node(claim.number) = Node::Done;
         for (position, value) in outputs.into_iter().enumerate() {
             match claim.target {
                 Target::Job(job) => self.store(job.output(position), value),
-                Target::Ticket(ticket) => self.deliveries.push(Delivery { ticket, value }),
+                Target::Ticket(ticket) => self.backlog.deliveries.push(Delivery { ticket, value }),
             }
         }
-        self.forget_finished();
+        self.backlog.finish(claim.number);
     }
 
-    /// Whether a poll with this wish could return.
+    /// See [`Backlog::meets`].
     pub fn meets(&self, wait: Wait) -> bool {
-        match wait {
-            Wait::No => true,
-            Wait::Delivery => !self.deliveries.is_empty(),
-            Wait::Finished(orders) => self.finished >= orders,
-        }
+        self.backlog.meets(wait)
     }
 
-    /// Moves out the deliveries.
+    /// See [`Backlog::report`].
     pub fn report(&mut self) -> Report {
-        Report { finished: self.finished, deliveries: std::mem::take(&mut self.deliveries) }
+        self.backlog.report()
     }
 
     /// The number of values held or awaited.
@@ -162,18 +151,12 @@ impl Graph {
     }
 
     fn wait(&mut self, target: Target, op: Option<Op>, inputs: SmallVec<[ValueId; 2]>, flops: u64) {
-        let number = self.finished + self.nodes.len() as u64;
-        let mut missing = 0;
-        for id in &inputs {
-            let slot = self.values.get_mut(id).expect("an order names an unknown value");
-            slot.uses += 1;
-            if slot.value.is_none() {
-                slot.waiters.push(number);
-                missing += 1;
-            }
-        }
-        self.nodes.push_back(Node::Waiting(Waiting { target, op, inputs, missing, flops }));
-        if missing == 0 {
+        let number = self.backlog.next_number();
+        let dependent = self
+            .dependencies
+            .add(number, &inputs, &mut self.values, |slot| (slot.value.is_some(), &mut slot.uses));
+        self.backlog.push(Some(Some(Node { target, op, inputs, dependent, flops })));
+        if self.dependencies.is_ready(dependent) {
             self.make_ready(number);
         }
     }
@@ -182,43 +165,37 @@ impl Graph {
         // A value that was released unused has no slot any more.
         let Some(slot) = self.values.get_mut(&id) else { return };
         self.held_bytes += slot.hold(value);
-        for number in std::mem::take(&mut slot.waiters) {
-            let Node::Waiting(node) = self.node(number) else { unreachable!("a waiter has run") };
-            node.missing -= 1;
-            if node.missing == 0 {
+        for &waiter in slot.uses.take_waiters().as_slice() {
+            if let (number, true) = self.dependencies.satisfy(waiter) {
                 self.make_ready(number);
             }
         }
     }
 
     fn make_ready(&mut self, number: u64) {
-        if let Node::Waiting(Waiting { op: None, target: Target::Ticket(ticket), .. }) =
-            *self.node(number)
+        if let Some(Node { op: None, target: Target::Ticket(ticket), .. }) =
+            *self.backlog.get_mut(number)
         {
-            let fetch = self.take_node(number, Node::Done);
-            let value = self.take_value(fetch.inputs[0]);
-            self.deliveries.push(Delivery { ticket, value });
+            let fetch = self.take_node(number);
+            let value = self.take_value(fetch.inputs[0], fetch.dependent);
+            self.backlog.deliveries.push(Delivery { ticket, value });
+            self.backlog.finish(number);
         } else {
             self.ready.push(Reverse(number));
         }
     }
 
-    fn node(&mut self, number: u64) -> &mut Node {
-        &mut self.nodes[(number - self.finished) as usize]
+    fn take_node(&mut self, number: u64) -> Node {
+        let node = self.backlog.get_mut(number).take().expect("a node was taken twice");
+        self.dependencies.remove(node.dependent);
+        node
     }
 
-    fn take_node(&mut self, number: u64, next: Node) -> Waiting {
-        match std::mem::replace(self.node(number), next) {
-            Node::Waiting(node) => node,
-            Node::Claimed | Node::Done => unreachable!("a node was taken twice"),
-        }
-    }
-
-    fn take_value(&mut self, id: ValueId) -> Value {
+    fn take_value(&mut self, id: ValueId, user: Dependent) -> Value {
         let Entry::Occupied(mut slot) = self.values.entry(id) else {
             unreachable!("a used value is gone")
         };
-        slot.get_mut().uses -= 1;
+        slot.get_mut().uses.end(user);
         let value = if slot.get().is_garbage() {
             self.held_bytes -= slot.get().held_bytes();
             slot.remove().value
@@ -226,12 +203,6 @@ impl Graph {
             slot.get().value.clone()
         };
         value.expect("a ready node's input is computed")
-    }
-
-    fn forget_finished(&mut self) {
-        while self.nodes.pop_front_if(|node| matches!(node, Node::Done)).is_some() {
-            self.finished += 1;
-        }
     }
 }
 

@@ -68,20 +68,15 @@ impl Spill {
     }
 }
 
-/// Brings the tasks' spilled inputs into memory, and returns those that should stay. One that is
-/// only scored does not, since it would just be written out again.
-pub fn reload(tasks: &mut [Task]) -> Result<Vec<(ValueId, Value)>, JobError> {
+/// Brings a task's spilled inputs into memory, and returns them.
+pub fn reload(task: &mut Task) -> Result<Vec<(ValueId, Value)>, JobError> {
     let mut reloaded = Vec::new();
-    for Task { job, inputs, .. } in tasks {
-        for input in inputs {
-            let Value::Resident(resident) = &*input else { continue };
-            let Some(spilled) = (&**resident as &dyn Any).downcast_ref::<Spilled>() else {
-                continue;
-            };
-            let (id, value) = (spilled.id, Value::Host(spilled.shared()?));
-            reloaded.extend(job.map(|_| (id, value.clone())));
-            *input = value;
-        }
+    for input in &mut task.inputs {
+        let Value::Resident(resident) = &*input else { continue };
+        let Some(spilled) = (&**resident as &dyn Any).downcast_ref::<Spilled>() else { continue };
+        let (id, value) = (spilled.id, Value::Host(spilled.shared()?));
+        reloaded.push((id, value.clone()));
+        *input = value;
     }
     Ok(reloaded)
 }

@@ -3,17 +3,16 @@
 
 mod value_cache;
 
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, MutexGuard};
 use std::time::{Duration, Instant};
 
-use jobs::{Backend, Job, JobError, JobId, Task, Value, Values, catch_panic};
+use jobs::{Backend, JobError, JobId, Task, Value};
 use native::Workload;
+use pools::{Cores, TaskQueue, Threads, Turn};
 use smallvec::SmallVec;
 
 pub(crate) use self::value_cache::ValueCache;
 use crate::exchange::{Attempt, Command, FIRST_OBSERVER, WorkerEvent};
-use pools::Cores;
-use pools::turn_limits;
 
 /// Results are gathered for this long while there is other work, since each message wakes two threads.
 const GATHERING_TIME: Duration = Duration::from_millis(8);
@@ -33,52 +32,38 @@ pub(crate) struct Setup {
 }
 
 /// Its threads end, once it is dropped, with the jobs that they are at.
-pub(crate) struct Executor(Arc<Shared>);
-
-struct Shared {
-    setup: Setup,
-    threads: usize,
-    state: Mutex<State>,
-    has_work: Condvar,
-}
+pub(crate) struct Executor(Arc<Threads<State>>);
 
 struct State {
     value_cache: ValueCache,
     last_told: Instant,
     non_finite: Option<JobId>,
-    is_closing: bool,
+    /// From the largest turn so far, to tell whether results would wait too long for the next.
+    flops_seen: u64,
+    seconds_a_flop: f64,
 }
 
 impl Executor {
     pub fn start(setup: Setup) -> Result<Self, String> {
-        let threads =
-            setup.backend.batching().map_or(setup.cores.count(), |batching| batching.lanes);
-        let value_cache = ValueCache::default();
-        let state = Mutex::new(State {
+        let (value_cache, non_finite, flops_seen, seconds_a_flop) = Default::default();
+        let state = State {
             value_cache,
             last_told: Instant::now(),
-            non_finite: None,
-            is_closing: false,
-        });
-        let executor = Self(Arc::new(Shared { setup, threads, state, has_work: Condvar::new() }));
-        for lane in 0..threads {
-            let shared = Arc::clone(&executor.0);
-            let thread = std::thread::Builder::new().name(format!("jobs-{lane}"));
-            let spawned = thread.spawn(move || shared.work(lane));
-            spawned.map_err(|error| {
-                format!("cannot start {threads} threads: {error}; ask for fewer")
-            })?;
-        }
-        Ok(executor)
+            non_finite,
+            flops_seen,
+            seconds_a_flop,
+        };
+        let started = Threads::start(Arc::clone(&setup.backend), setup.cores.clone(), setup, state);
+        started.map(|(threads, _)| Self(threads)).map_err(|error| error.0)
     }
 
     pub fn threads(&self) -> usize {
-        self.0.threads
+        self.0.count
     }
 
     /// How many ready jobs keep it busy.
     pub fn slots(&self) -> usize {
-        self.0.threads * self.0.setup.backend.batching().map_or(1, |batching| batching.tasks_max)
+        self.0.count * self.0.backend.batching().map_or(1, |batching| batching.tasks_max)
     }
 
     /// With no commands, it only makes room.
@@ -98,128 +83,87 @@ impl Executor {
             );
         }
         if state.value_cache.is_urgent {
-            self.0.tell(&mut state);
+            state.tell(setup);
         }
-        if state.value_cache.ready() > 0 {
-            self.0.has_work.notify_one();
-        }
+        self.0.wake(&state);
         Ok(())
     }
 }
 
 impl Drop for Executor {
     fn drop(&mut self) {
-        self.0.lock().is_closing = true;
-        self.0.has_work.notify_all();
+        self.0.close();
     }
 }
 
-impl Shared {
-    fn lock(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+impl State {
+    fn tell(&mut self, setup: &Setup) {
+        (self.last_told, self.value_cache.is_urgent) = (Instant::now(), false);
+        if !self.value_cache.events.is_empty() {
+            (setup.outlet)(std::mem::take(&mut self.value_cache.events));
+        }
+    }
+}
+
+impl TaskQueue for State {
+    type Setup = Setup;
+    type Claim = Attempt;
+    type Error = JobError;
+
+    fn ready(&self) -> usize {
+        self.value_cache.ready()
     }
 
-    fn tell(&self, state: &mut State) {
-        (state.last_told, state.value_cache.is_urgent) = (Instant::now(), false);
-        if !state.value_cache.events.is_empty() {
-            (self.setup.outlet)(std::mem::take(&mut state.value_cache.events));
+    fn claim(&mut self) -> Option<(Attempt, u64, Task)> {
+        let (attempt, job, inputs) = self.value_cache.claim()?;
+        let id = (job.id < FIRST_OBSERVER).then_some(job.id);
+        Some((attempt, job.flops, Task { job: id, op: job.op.clone(), inputs }))
+    }
+
+    fn begin(&mut self, threads: &Threads<Self>, turn: &Turn<Self>) {
+        let expected = Duration::try_from_secs_f64(turn.flops as f64 * self.seconds_a_flop);
+        let wait = self.last_told.elapsed().saturating_add(expected.unwrap_or(Duration::MAX));
+        let is_running_dry = self.value_cache.queued() <= turn.claims.len() + threads.count;
+        let is_urgent = self.value_cache.is_urgent || wait > GATHERING_TIME;
+        if turn.claims.is_empty() || is_running_dry || is_urgent {
+            self.tell(&threads.setup);
         }
     }
 
-    fn work(&self, lane: usize) {
-        // From the largest turn so far, to tell whether results would wait too long for the next.
-        let (mut flops_seen, mut seconds_a_flop) = (0, 0.0);
-        let mut state = self.lock();
-        while !state.is_closing {
-            let (turn, flops) = self.claim_turn(&mut state.value_cache);
-            let expected = Duration::try_from_secs_f64(flops as f64 * seconds_a_flop);
-            let wait = state.last_told.elapsed().saturating_add(expected.unwrap_or(Duration::MAX));
-            let is_running_dry = state.value_cache.queued() <= turn.len() + self.threads;
-            if turn.is_empty()
-                || is_running_dry
-                || state.value_cache.is_urgent
-                || wait > GATHERING_TIME
-            {
-                self.tell(&mut state);
-            }
-            if turn.is_empty() {
-                state = self.has_work.wait(state).unwrap_or_else(PoisonError::into_inner);
-                continue;
-            }
-            if state.value_cache.ready() > 0 {
-                self.has_work.notify_one();
-            }
-            drop(state);
-
-            let attempts: Vec<_> =
-                turn.iter().map(|(attempt, job, _)| (*attempt, job.flops)).collect();
-            let core = self.setup.backend.batching().is_none().then(|| self.setup.cores.take());
-            let started = Instant::now();
-            let results = self.compute(lane, turn);
-            let non_finite = self.setup.backend.first_non_finite();
-            let seconds = started.elapsed().as_secs_f64();
-            drop(core);
-            if flops > flops_seen / 2 {
-                (flops_seen, seconds_a_flop) = (flops_seen.max(flops), seconds / flops as f64);
-            }
-
-            state = self.lock();
-            if let Ok(Some(job)) = non_finite
-                && state.non_finite.is_none_or(|known| job < known)
-            {
-                state.non_finite = Some(job);
-                state.value_cache.events.push(WorkerEvent::NonFinite(job));
-            }
-            let shares = flops as f64 + attempts.len() as f64;
-            for ((attempt, own_flops), result) in attempts.into_iter().zip(results) {
-                let result = non_finite.clone().and(result).map_err(|error| error.0);
-                let nanos = seconds * 1e9 * (own_flops as f64 + 1.0) / shares;
-                state.value_cache.finish(attempt, result, nanos as u64);
-            }
-            state.value_cache.trim((self.setup.budget_bytes)());
-        }
-    }
-
-    fn claim_turn(&self, value_cache: &mut ValueCache) -> (Vec<(Attempt, Arc<Job>, Values)>, u64) {
-        let (tasks_max, flops_max) = turn_limits(&*self.setup.backend);
-        let share = value_cache.ready().div_ceil(self.threads).min(tasks_max);
-        let (mut turn, mut flops) = (Vec::with_capacity(share), 0u64);
-        while turn.len() < share && flops < flops_max {
-            let Some(claimed) = value_cache.claim() else { break };
-            flops = flops.saturating_add(claimed.1.flops);
-            turn.push(claimed);
-        }
-        (turn, flops)
-    }
-
-    /// One job's failure is the others' too only where they are computed as one.
-    fn compute(
-        &self,
-        lane: usize,
-        turn: Vec<(Attempt, Arc<Job>, Values)>,
-    ) -> Vec<Result<Values, JobError>> {
-        let (backend, count) = (&self.setup.backend, turn.len());
-        let tasks = turn.into_iter().map(|(_, job, inputs)| self.task(&job, inputs));
-        if backend.batching().is_none() {
-            let run = |task| catch_panic(|| backend.run(task)).map_err(JobError).flatten();
-            return tasks.map(|task| task.and_then(run)).collect();
-        }
-        let run =
-            |tasks| catch_panic(|| backend.run_batch(lane, tasks)).map_err(JobError).flatten();
-        match tasks.collect::<Result<_, _>>().and_then(run) {
-            Ok(outputs) => outputs.into_iter().map(Ok).collect(),
-            Err(error) => vec![Err(error); count],
-        }
-    }
-
-    fn task(&self, job: &Job, inputs: Values) -> Result<Task, JobError> {
-        let lengths: SmallVec<[usize; 4]> = inputs.iter().map(Value::elements).collect();
-        let elements = self.setup.workload.output_elements(&job.op, &lengths)? as u64;
-        if elements.saturating_mul(4) > self.setup.limit_bytes {
+    fn prepare(threads: &Threads<Self>, task: &mut Task) -> Result<(), JobError> {
+        let lengths: SmallVec<[usize; 4]> = task.inputs.iter().map(Value::elements).collect();
+        let elements = threads.setup.workload.output_elements(&task.op, &lengths)? as u64;
+        if elements.saturating_mul(4) > threads.setup.limit_bytes {
             return Err(JobError(
                 "the job's output outgrows the cache; raise the worker's --cache".to_owned(),
             ));
         }
-        Ok(Task { job: (job.id < FIRST_OBSERVER).then_some(job.id), op: job.op.clone(), inputs })
+        Ok(())
+    }
+
+    fn finish<'a>(threads: &'a Threads<Self>, turn: &mut Turn<Self>) -> MutexGuard<'a, Self> {
+        // A GPU has only begun the jobs, and this waits for it.
+        let started = Instant::now();
+        let non_finite = threads.backend.first_non_finite();
+        turn.share_out(started.elapsed().as_secs_f64());
+
+        let mut state = threads.lock();
+        if turn.flops > state.flops_seen / 2 {
+            let seconds: f64 = turn.results.iter().map(|(_, seconds)| seconds).sum();
+            state.flops_seen = state.flops_seen.max(turn.flops);
+            state.seconds_a_flop = seconds / turn.flops as f64;
+        }
+        if let Ok(Some(job)) = non_finite
+            && state.non_finite.is_none_or(|known| job < known)
+        {
+            state.non_finite = Some(job);
+            state.value_cache.events.push(WorkerEvent::NonFinite(job));
+        }
+        for ((attempt, _), (result, seconds)) in turn.claims.drain(..).zip(turn.results.drain(..)) {
+            let result = non_finite.clone().and(result).map_err(|error| error.0);
+            state.value_cache.finish(attempt, result, (seconds * 1e9) as u64);
+        }
+        state.value_cache.trim((threads.setup.budget_bytes)());
+        state
     }
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use jobs::{Job, Value, ValueId, Values};
+use sim_core::{Dependencies, Dependent, Uses};
 use smallvec::SmallVec;
 
 use crate::exchange::{Attempt, Command, FIRST_OBSERVER, WorkerEvent, outputs, weigh};
@@ -23,6 +24,7 @@ pub(crate) struct ValueCache {
     pub is_urgent: bool,
     slots: HashMap<ValueId, Slot>,
     queued: HashMap<Attempt, Queued>,
+    dependencies: Dependencies<Attempt>,
     ready: BTreeSet<Attempt>,
     clock: u64,
 }
@@ -32,17 +34,16 @@ struct Slot {
     value: Option<Value>,
     bytes: u64,
     last_used: u64,
-    /// The queued jobs that have it as an input, and as an output.
-    users: u32,
+    uses: Uses,
+    /// The queued jobs that have it as an output.
     makers: u32,
-    waiters: SmallVec<[Attempt; 2]>,
     is_wanted: bool,
     is_ceded: bool,
 }
 
 struct Queued {
     job: Arc<Job>,
-    missing: usize,
+    dependent: Dependent,
     is_running: bool,
     is_cancelled: bool,
     /// The ceded inputs that it took with it.
@@ -84,7 +85,7 @@ impl ValueCache {
                 Some(slot) => (slot.is_wanted, slot.is_ceded) = (slot.makers > 0, false),
                 None => {}
             },
-            Command::Drop(id) if self.slots.get(&id).is_some_and(|slot| slot.users > 0) => {
+            Command::Drop(id) if self.slots.get(&id).is_some_and(|slot| slot.uses.count() > 0) => {
                 return Err("a value was dropped that a job needs");
             }
             Command::Drop(id) => drop(self.take(id)),
@@ -92,8 +93,8 @@ impl ValueCache {
                 Some(queued) if queued.is_cancelled => {}
                 Some(queued) if queued.is_running => {
                     queued.is_cancelled = true;
-                    let job = Arc::clone(&queued.job);
-                    self.let_go(attempt, &job);
+                    let (dependent, job) = (queued.dependent, Arc::clone(&queued.job));
+                    self.let_go(dependent, &job);
                 }
                 Some(_) => {
                     self.retire(attempt);
@@ -118,7 +119,7 @@ impl ValueCache {
             let slot = self.slots.get_mut(id).expect("an input has a slot");
             slot.last_used = self.clock;
             inputs.push(slot.value.clone().expect("a ready job's inputs are there"));
-            if slot.is_ceded && slot.users == 1 {
+            if slot.is_ceded && slot.uses.count() == 1 {
                 slot.is_ceded = false;
                 self.bytes -= slot.empty().map_or(0, |(_, bytes)| bytes);
                 queued.spent.push(*id);
@@ -162,7 +163,7 @@ impl ValueCache {
             return;
         }
         let unneeded =
-            self.slots.iter().filter(|(_, slot)| slot.users == 0 && slot.value.is_some());
+            self.slots.iter().filter(|(_, slot)| slot.uses.count() == 0 && slot.value.is_some());
         let mut unneeded: Vec<_> = unneeded.map(|(&id, slot)| (slot.last_used, id)).collect();
         unneeded.sort_unstable();
         for (_, id) in unneeded {
@@ -180,20 +181,14 @@ impl ValueCache {
     }
 
     fn queue(&mut self, attempt: Attempt, job: Arc<Job>) {
-        let mut missing = 0;
-        for &id in &job.inputs {
-            let slot = self.slots.entry(id).or_default();
-            slot.users += 1;
-            slot.is_ceded = false;
-            if slot.value.is_none() {
-                slot.waiters.push(attempt);
-                missing += 1;
-            }
-        }
+        job.inputs.iter().for_each(|&id| self.slots.entry(id).or_default().is_ceded = false);
+        let dependent = self.dependencies.add(attempt, &job.inputs, &mut self.slots, |slot| {
+            (slot.value.is_some(), &mut slot.uses)
+        });
         outputs(&job).for_each(|id| self.slots.entry(id).or_default().makers += 1);
-        self.ready.extend((missing == 0).then_some(attempt));
+        self.ready.extend(self.dependencies.is_ready(dependent).then_some(attempt));
         let (is_running, is_cancelled, spent) = Default::default();
-        self.queued.insert(attempt, Queued { job, missing, is_running, is_cancelled, spent });
+        self.queued.insert(attempt, Queued { job, dependent, is_running, is_cancelled, spent });
     }
 
     fn store(&mut self, id: ValueId, value: Value) {
@@ -203,10 +198,9 @@ impl ValueCache {
         self.bytes =
             self.bytes - slot.bytes + bytes + if slot.value.is_none() { SLOT_BYTES } else { 0 };
         (slot.value, slot.bytes, slot.last_used) = (Some(value), bytes, self.clock);
-        for attempt in std::mem::take(&mut slot.waiters) {
-            let queued = self.queued.get_mut(&attempt).expect("a waiter is queued");
-            queued.missing -= 1;
-            self.ready.extend((queued.missing == 0).then_some(attempt));
+        for waiter in slot.uses.take_waiters() {
+            let (attempt, is_ready) = self.dependencies.satisfy(waiter);
+            self.ready.extend(is_ready.then_some(attempt));
         }
     }
 
@@ -219,24 +213,20 @@ impl ValueCache {
     }
 
     fn retire(&mut self, attempt: Attempt) {
-        let Queued { job, is_cancelled, spent, .. } =
+        let Queued { job, dependent, is_cancelled, spent, .. } =
             self.queued.remove(&attempt).expect("it is queued");
         // One that has been put or made again since is not gone.
         let is_gone = |id: &ValueId| self.slots.get(id).is_none_or(|slot| slot.value.is_none());
         self.events.extend(spent.into_iter().filter(is_gone).map(WorkerEvent::Spent));
         if !is_cancelled {
             self.ready.remove(&attempt);
-            self.let_go(attempt, &job);
+            self.let_go(dependent, &job);
         }
     }
 
-    fn let_go(&mut self, attempt: Attempt, job: &Job) {
-        for &id in &job.inputs {
-            self.change(id, |slot| {
-                slot.users -= 1;
-                slot.waiters.retain(|waiter| *waiter != attempt);
-            });
-        }
+    fn let_go(&mut self, dependent: Dependent, job: &Job) {
+        job.inputs.iter().for_each(|&id| self.change(id, |slot| slot.uses.end(dependent)));
+        self.dependencies.remove(dependent);
         outputs(job).for_each(|id| self.change(id, |slot| slot.makers -= 1));
     }
 
@@ -244,7 +234,8 @@ impl ValueCache {
     fn change(&mut self, id: ValueId, change: impl FnOnce(&mut Slot)) {
         if let Entry::Occupied(mut slot) = self.slots.entry(id) {
             change(slot.get_mut());
-            if matches!(slot.get(), Slot { value: None, users: 0, makers: 0, .. }) {
+            if matches!(slot.get(), Slot { value: None, uses, makers: 0, .. } if uses.count() == 0)
+            {
                 slot.remove();
             }
         }

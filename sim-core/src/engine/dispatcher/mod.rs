@@ -189,7 +189,7 @@ impl<'a> Dispatcher<'a> {
         }
         self.orders.submit(position)?;
         self.poll(Wait::No, position)?;
-        self.orders.backlog().map_or(Ok(()), |orders| self.wait_for(orders, position))
+        self.orders.catch_up().map_or(Ok(()), |orders| self.wait_for(orders, position))
     }
 
     /// Takes the last checkpoint and waits for everything. `models` are the devices', then the servers'.

@@ -79,7 +79,7 @@ impl<'a> Orders<'a> {
 
     /// If the loop is too far ahead, the number of orders to wait for. That is half the distance, so
     /// that the two sides do not wake each other for each job.
-    pub fn backlog(&self) -> Option<u64> {
+    pub fn catch_up(&self) -> Option<u64> {
         let halfway = || self.marks.iter().find(|mark| self.is_within(mark, 2));
         (!self.is_within(&self.computed, 1)).then(|| halfway().unwrap_or(&self.sent).orders)
     }

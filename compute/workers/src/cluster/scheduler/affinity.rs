@@ -37,7 +37,8 @@ impl Scheduler {
     }
 
     fn first_waiter(&self, id: ValueId) -> Option<&Job> {
-        Some(&self.tasks.get(self.values.get(&id)?.waiters.first()?)?.job)
+        let waiter = *self.values.get(&id)?.uses.waiters().first()?;
+        Some(&self.tasks.get(&self.dependencies.task(waiter))?.job)
     }
 
     /// Where a value is, or else the latest of the first inputs that it comes from.

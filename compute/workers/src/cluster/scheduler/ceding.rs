@@ -31,7 +31,7 @@ impl Scheduler {
                 && (slot.bytes >= LARGE_BYTES_MIN || !slot.exists())
                 && slot.tickets.is_empty()
                 && slot.asked != Some(worker)
-                && users_there.count() == slot.users as usize
+                && users_there.count() == slot.uses.count() as usize
             {
                 self.workers[worker].commands.push(Command::Cede(id));
             }

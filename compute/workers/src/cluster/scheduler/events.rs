@@ -118,14 +118,13 @@ impl Scheduler {
             self.satisfy(id);
         }
         for &input in &job.inputs {
-            let slot = self.slot(input);
-            slot.users -= 1;
-            slot.waiters.retain(|waiter| *waiter != job.id);
+            self.slot(input).uses.end(task.dependent);
             self.collect(input);
         }
+        self.dependencies.remove(task.dependent);
         match task.order {
             // A scoring's order ends with its delivery.
-            Some(number) if job.id < FIRST_OBSERVER => self.finish_order(number),
+            Some(number) if job.id < FIRST_OBSERVER => self.backlog.finish(number),
             Some(_) => {}
             None => self.lineage.recomputing -= 1,
         }
@@ -134,10 +133,9 @@ impl Scheduler {
     }
 
     pub(super) fn wake_waiters(&mut self, id: ValueId) {
-        for waiter in std::mem::take(&mut self.slot(id).waiters) {
-            let task = self.tasks.get_mut(&waiter).expect("a waiter is a task");
-            task.missing -= 1;
-            for (worker, _) in task.attempts.clone() {
+        for waiter in self.slot(id).uses.take_waiters() {
+            let (waiter, _) = self.dependencies.satisfy(waiter);
+            for (worker, _) in self.tasks[&waiter].attempts.clone() {
                 self.supply(id, worker);
             }
             self.enqueue(waiter);

@@ -15,13 +15,15 @@ mod worker;
 
 pub(crate) use worker::Capacity;
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Instant;
 
 use device_api::DeviceId;
 use jobs::{Job, JobId, ValueId};
-use sim_core::{Delivery, Effort, LatestSaved, Load, Order, Report, RunError, Wait};
+use sim_core::{
+    Backlog, Dependencies, Dependent, Effort, LatestSaved, Load, Order, Report, RunError, Wait,
+};
 use smallvec::{SmallVec, smallvec};
 
 use self::recovery::Lineage;
@@ -49,10 +51,8 @@ pub(crate) struct Scheduler {
     values: HashMap<ValueId, Slot>,
     /// Tasks that could run, and whose inputs no worker holds.
     homeless: BTreeSet<Rank>,
-    /// Whether each order from number `finished` on is carried out.
-    orders: VecDeque<bool>,
-    finished: u64,
-    deliveries: Vec<Delivery>,
+    dependencies: Dependencies<JobId>,
+    backlog: Backlog<()>,
     attempts: u64,
     /// Of the copies that are in memory.
     copies_bytes: u64,
@@ -73,8 +73,7 @@ struct Task {
     job: Arc<Job>,
     /// `None` if it is being recomputed.
     order: Option<u64>,
-    /// Its inputs that are not computed, once for each time that it names them.
-    missing: usize,
+    dependent: Dependent,
     queue: Option<Queue>,
     /// More than one if a straggler has it too.
     attempts: SmallVec<[(WorkerId, Attempt); 1]>,
@@ -105,9 +104,8 @@ impl Scheduler {
             tasks: HashMap::default(),
             values: HashMap::default(),
             homeless: BTreeSet::new(),
-            orders: VecDeque::new(),
-            finished: 0,
-            deliveries: Vec::new(),
+            dependencies: Dependencies::default(),
+            backlog: Backlog::default(),
             attempts: 0,
             copies_bytes: 0,
             spill,
@@ -124,8 +122,8 @@ impl Scheduler {
     /// Takes the next order. Like `recover`, it may read a checkpoint.
     pub fn submit(&mut self, order: Order) -> Result<(), RunError> {
         self.recover()?;
-        let number = self.finished + self.orders.len() as u64;
-        self.orders.push_back(false);
+        let number = self.backlog.next_number();
+        self.backlog.push(Some(()));
         match order {
             Order::Compute(job) => {
                 let job = Arc::new(job);
@@ -156,12 +154,12 @@ impl Scheduler {
                 self.values.insert(id, Slot::default());
                 self.keep_copy(id, value);
                 self.shed_copy(id);
-                self.finish_order(number);
+                self.backlog.finish(number);
             }
             Order::Release(id) => {
                 self.slot(id).is_released = true;
                 self.collect(id);
-                self.finish_order(number);
+                self.backlog.finish(number);
             }
         }
         Ok(())
@@ -169,16 +167,11 @@ impl Scheduler {
 
     /// Whether a poll with this wish should return.
     pub fn meets(&self, wait: Wait) -> bool {
-        let is_met = match wait {
-            Wait::No => true,
-            Wait::Delivery => !self.deliveries.is_empty(),
-            Wait::Finished(orders) => self.finished >= orders,
-        };
-        is_met || self.needs_recovery || self.failure.is_some()
+        self.backlog.meets(wait) || self.needs_recovery || self.failure.is_some()
     }
 
     pub fn report(&mut self) -> Report {
-        Report { finished: self.finished, deliveries: std::mem::take(&mut self.deliveries) }
+        self.backlog.report()
     }
 
     pub fn load(&mut self) -> Load {
@@ -191,7 +184,7 @@ impl Scheduler {
     }
 
     pub fn has_orders(&self) -> bool {
-        !self.orders.is_empty()
+        !self.backlog.is_empty()
     }
 
     /// Moves out the commands for each worker that has any.
@@ -218,27 +211,13 @@ impl Scheduler {
     }
 
     fn add_task(&mut self, job: Arc<Job>, order: Option<u64>) {
-        let (id, mut missing) = (job.id, 0);
-        for &input in &job.inputs {
-            let slot = self.slot(input);
-            slot.users += 1;
-            if !slot.exists() {
-                slot.waiters.push(id);
-                missing += 1;
-            }
-        }
+        let id = job.id;
+        let dependent = self.dependencies.add(id, &job.inputs, &mut self.values, Slot::look);
         let (attempts, failed_at) = Default::default();
         self.tasks.insert(
             id,
-            Task { job, order, missing, queue: None, attempts, failed_at, lost_workers: 0 },
+            Task { job, order, dependent, queue: None, attempts, failed_at, lost_workers: 0 },
         );
         self.enqueue(id);
-    }
-
-    fn finish_order(&mut self, number: u64) {
-        self.orders[(number - self.finished) as usize] = true;
-        while self.orders.pop_front_if(|is_done| *is_done).is_some() {
-            self.finished += 1;
-        }
     }
 }

@@ -67,7 +67,9 @@ impl Scheduler {
             }
             let is_overdue = |flight: &&Flight| {
                 let task = self.tasks.get(&flight.job.id).filter(|_| !flight.is_cancelled);
-                task.is_some_and(|task| task.missing == 0 && task.attempts.len() == 1) && {
+                task.is_some_and(|task| {
+                    self.dependencies.is_ready(task.dependent) && task.attempts.len() == 1
+                }) && {
                     let moving =
                         self.bytes_to_move(&flight.job, idle) as f64 / NETWORK_BYTES_A_SECOND;
                     let there = worker.seconds_for(&flight.job)
@@ -97,9 +99,9 @@ impl Scheduler {
         let Some(task) = self.tasks.get(&id).filter(|task| task.attempts.is_empty()) else {
             return;
         };
-        let queue = match task.missing {
-            0 => Some(self.home(&task.job).map_or(Queue::Homeless, Queue::Loose)),
-            _ => self
+        let queue = match self.dependencies.is_ready(task.dependent) {
+            true => Some(self.home(&task.job).map_or(Queue::Homeless, Queue::Loose)),
+            false => self
                 .maker_of_missing(&task.job)
                 .filter(|&worker| self.suits(id, worker))
                 .map(Queue::Bound),
@@ -217,10 +219,9 @@ impl Scheduler {
         self.cede_inputs(&job, worker);
         for output in outputs(&job) {
             self.satisfy(output);
-            for waiter in
-                self.values.get(&output).map(|slot| slot.waiters.clone()).unwrap_or_default()
-            {
-                self.enqueue(waiter);
+            let waiters = self.values.get(&output).map_or(&[][..], |slot| slot.uses.waiters());
+            for waiter in smallvec::SmallVec::<[_; 4]>::from_slice(waiters) {
+                self.enqueue(self.dependencies.task(waiter));
             }
         }
         true
@@ -229,7 +230,7 @@ impl Scheduler {
     /// Binds a task to a worker that can run it, or ends the run.
     fn pass_on(&mut self, id: JobId) -> bool {
         let task = &self.tasks[&id];
-        if task.missing > 0 {
+        if !self.dependencies.is_ready(task.dependent) {
             self.requeue(id, None);
             return true;
         }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
 use jobs::{Job, JobError, JobId, ValueId};
-use sim_core::{LatestSaved, RunError, Saved};
+use sim_core::{Dependencies, LatestSaved, RunError, Saved, Uses};
 
 use super::{Scheduler, Slot, WorkerId};
 
@@ -55,7 +55,7 @@ impl Scheduler {
                 continue;
             };
             task.attempts.retain(|(_, other)| *other != attempt);
-            task.lost_workers += u32::from(task.missing == 0);
+            task.lost_workers += u32::from(self.dependencies.is_ready(task.dependent));
             if task.lost_workers >= LOST_WORKERS_MAX {
                 let cause = format!(
                     "a worker was lost {LOST_WORKERS_MAX} times while it had one job, last {}; see its log, and \
@@ -80,22 +80,19 @@ impl Scheduler {
         if !std::mem::take(&mut self.needs_recovery) {
             return Ok(());
         }
-        let needed =
-            self.values.iter().filter(|(_, slot)| slot.users > 0 || !slot.tickets.is_empty());
+        let needed = self
+            .values
+            .iter()
+            .filter(|(_, slot)| slot.uses.count() > 0 || !slot.tickets.is_empty());
         let needed: Vec<_> = needed.map(|(&id, _)| id).collect();
         self.revive(&needed)?;
-        self.values.values_mut().for_each(|slot| slot.waiters.clear());
-        for task in self.tasks.values_mut() {
-            task.missing = 0;
-            for input in &task.job.inputs {
-                let slot = self.values.get_mut(input).expect("an input has a slot");
-                if !slot.exists() {
-                    slot.waiters.push(task.job.id);
-                    task.missing += 1;
-                }
-            }
+        self.dependencies = Dependencies::default();
+        self.values.values_mut().for_each(|slot| slot.uses = Uses::default());
+        for (&id, task) in &mut self.tasks {
+            task.dependent =
+                self.dependencies.add(id, &task.job.inputs, &mut self.values, Slot::look);
             // Jobs that wait could fill a worker's queue, and keep out the ones that they wait for.
-            if task.missing > 0 || task.order.is_none() {
+            if !self.dependencies.is_ready(task.dependent) || task.order.is_none() {
                 task.attempts
                     .drain(..)
                     .for_each(|(worker, attempt)| self.workers[worker].cancel(attempt));

@@ -2,8 +2,8 @@
 
 use std::time::Instant;
 
-use jobs::{JobError, JobId, Value, ValueId};
-use sim_core::{Delivery, Ticket};
+use jobs::{JobError, Value, ValueId};
+use sim_core::{Delivery, Ticket, Uses};
 use smallvec::SmallVec;
 
 use super::{Scheduler, WorkerId};
@@ -32,15 +32,18 @@ pub(super) struct Slot {
     pub awaited_at: SmallVec<[WorkerId; 1]>,
     /// With the number of each one's order.
     pub tickets: Vec<(Ticket, u64)>,
-    /// The tasks that have it as an input, and those of them that count it as missing.
-    pub users: u32,
-    pub waiters: SmallVec<[JobId; 2]>,
+    pub uses: Uses,
     pub is_released: bool,
 }
 
 impl Slot {
     pub fn exists(&self) -> bool {
         self.copy.is_some() || !self.holders.is_empty()
+    }
+
+    /// For [`Dependencies::add`](sim_core::Dependencies::add).
+    pub fn look(&mut self) -> (bool, &mut Uses) {
+        (self.exists(), &mut self.uses)
     }
 
     fn bytes_in_memory(&self) -> u64 {
@@ -103,8 +106,8 @@ impl Scheduler {
             }
         }
         for (ticket, number) in std::mem::take(&mut slot.tickets) {
-            self.deliveries.push(Delivery { ticket, value: value.clone() });
-            self.finish_order(number);
+            self.backlog.deliveries.push(Delivery { ticket, value: value.clone() });
+            self.backlog.finish(number);
         }
         self.collect(id);
     }
@@ -126,7 +129,7 @@ impl Scheduler {
     /// Forgets a value if nothing needs it any more.
     pub(super) fn collect(&mut self, id: ValueId) {
         let is_garbage =
-            |slot: &Slot| slot.is_released && slot.users == 0 && slot.tickets.is_empty();
+            |slot: &Slot| slot.is_released && slot.uses.count() == 0 && slot.tickets.is_empty();
         if self.values.get(&id).is_some_and(is_garbage)
             && let Some(slot) = self.values.remove(&id)
         {
