@@ -85,7 +85,7 @@ pub struct Window {
     pub padding: usize,
 }
 
-/// A dropout layer. [`Workload::dropout_mask`] draws its masks.
+/// A dropout layer. `Workload::dropout_mask` draws its masks.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Dropout {
     /// How many dropout layers come before it; a residual body comes before its shortcut.
