@@ -34,6 +34,5 @@ pub use error::StoreError;
 pub use merge::{MergeAction, Merged};
 pub use read::*;
 pub use scored_on::ScoredOn;
-pub use sharing::is_store;
 pub use store::{RunId, Store};
 pub use write::{DeviceRow, Ending, Input, NewRun, Reopened, RunWriter, WritingTimes};

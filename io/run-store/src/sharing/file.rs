@@ -179,8 +179,3 @@ fn is_ours(header: &[u8]) -> bool {
         && header.get(APPLICATION_ID_AT..APPLICATION_ID_AT + 4)
             == Some(&APPLICATION_ID.to_be_bytes())
 }
-
-/// Whether `path` is a run store. Unlike reading the file, this is safe while a store is open.
-pub fn is_store(path: &Path) -> bool {
-    StoreFile::hold(path, false).is_ok_and(|file| file.header().is_ok_and(|it| is_ours(&it)))
-}

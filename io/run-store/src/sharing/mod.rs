@@ -11,7 +11,6 @@ mod reading;
 mod writing;
 
 pub(crate) use file::StoreFile;
-pub use file::is_store;
 pub(crate) use lease::{Lease, await_other_machines, is_written_elsewhere};
 pub(crate) use reading::{Reading, read};
 pub(crate) use writing::{fold_log, release, write};
