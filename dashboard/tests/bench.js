@@ -40,7 +40,8 @@ export class Bench {
 
   async serve(flags = "--listen 127.0.0.1:0", variables = {}) {
     const server = this.start(`dashboard ${flags}`, variables);
-    const [line] = await once(server.stdout, "data");
+    const [line] = await Promise.race([once(server.stdout, "data"), once(server, "exit")]);
+    assert.ok(Buffer.isBuffer(line), `the dashboard ended with status ${line}`);
     return { server, url: String(line).split(" ")[2] };
   }
 

@@ -35,7 +35,9 @@ after(() => bench.close());
 
 const cursor = (page) => page.getByRole("slider", { name: "Encounter index" });
 
-test("a run appears, advances, and shows as interrupted when its process dies", async () => {
+test("a run appears, advances, and shows as interrupted when its process dies", async (t) => {
+  const bench = new Bench();
+  t.after(() => bench.close());
   bench.write("endless.json", {
     ...SCENARIO,
     trace: undefined,
@@ -43,10 +45,10 @@ test("a run appears, advances, and shows as interrupted when its process dies", 
     algorithm: { kind: "fedavg", rounds: 10_000_000 },
     evaluation: { every_rounds: 20 },
   });
-  const { url } = await bench.serve("--listen 127.0.0.1:0 --db live.db");
+  const { url } = await bench.serve();
   await bench.visit(url, {}, async (page) => {
     await sees(page, "h1", "No runs yet");
-    const run = bench.start("run endless.json --db live.db --threads 1");
+    const run = bench.start("run endless.json --threads 1");
     await sees(page, "#run-1 .pill", "running");
     await page.getByRole("link", { name: "endless" }).click();
     await sees(page, "#curve path.line");

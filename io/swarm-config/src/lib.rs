@@ -8,7 +8,7 @@
 //! let conversion = Conversion::of(&Document::parse(text, "swarm.json", ".".as_ref())?)?;
 //! assert_eq!(conversion.scenario.get("partition.samples_per_device"), Some(&80.into()));
 //! assert_eq!(conversion.ignored[0].key, "swarm_config.district_9");
-//! # Ok::<(), Diagnostic>(())
+//! # Ok::<(), diagnostic::Diagnostic>(())
 //! ```
 
 mod files;
