@@ -1,25 +1,29 @@
 //! A file's lines of text, whatever its encoding and line ends.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::io::{self, BufRead, BufReader, Cursor, Read};
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use encoding_rs::{Encoding, SHIFT_JIS, UTF_8, WINDOWS_1252};
+use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use crate::bytes::{BUFFER_BYTES, Stream, read_head, too_large};
 use crate::limits::{LINE_BYTES_MAX, TEXT_BYTES_MAX};
 use crate::{ByteReader, InputError};
 
-/// How much text the encoding is judged by, from the first line that is not ASCII.
-const SAMPLE_BYTES: u64 = 1 << 20;
+/// How much text the encoding is guessed from, after the first line that is not ASCII.
+const SAMPLE_BYTES: u64 = 256 << 10;
+/// A hint for the guess. Without a Western domain, `£5` and `naïve` are taken for Polish or Baltic.
+const DOMAIN_HINT: &[u8] = b"fr";
 const SAVE_AS_UTF_8: &str = "save the whole file as UTF-8 (in Excel, as CSV UTF-8)";
 
 /// Streams the lines of a file, compressed or not, without their ends (LF, CRLF or CR).
 ///
 /// A file has one encoding, which its byte-order mark or else `chardetng` tells. A line that does
-/// not fit it is an error.
+/// not fit it is an error, and a guess other than UTF-8 is logged as a warning.
 pub struct Lines {
     path: PathBuf,
     reader: BufReader<Stream>,
@@ -39,6 +43,8 @@ impl Lines {
         if let Some((kind, remedy)) = binary_kind(&head) {
             return Err(InputError::new(path, format!("this is {kind}"), remedy));
         }
+        let encoding = Encoding::for_bom(&head).map(|(encoding, _)| encoding);
+        // UTF-16 becomes UTF-8 here, since its line ends are not single bytes.
         let stream = DecodeReaderBytesBuilder::new()
             .utf8_passthru(true)
             .build(Cursor::new(head).chain(bytes));
@@ -46,7 +52,7 @@ impl Lines {
             path: path.to_owned(),
             reader: BufReader::with_capacity(BUFFER_BYTES, Box::new(stream)),
             bytes: Vec::new(),
-            encoding: None,
+            encoding,
             recoded: String::new(),
             number: 0,
             after_carriage_return: false,
@@ -60,10 +66,13 @@ impl Lines {
         }
         self.number += 1;
         if self.encoding.is_none() && !self.bytes.is_ascii() {
-            self.encoding = Some(self.detect()?);
+            self.encoding = Some(self.guess_encoding()?);
         }
         let encoding = self.encoding.unwrap_or(UTF_8);
-        let text = match encoding.decode_without_bom_handling_and_without_replacement(&self.bytes) {
+        let streamed = encoding.output_encoding();
+        let text = streamed.decode_without_bom_handling_and_without_replacement(&self.bytes);
+        // The UTF-16 transcoder has no strict mode: it marks damage with U+FFFD.
+        let text = match text.filter(|text| streamed == encoding || !text.contains('\u{fffd}')) {
             Some(Cow::Borrowed(text)) => text,
             Some(Cow::Owned(text)) => {
                 self.recoded = text;
@@ -80,23 +89,22 @@ impl Lines {
         Ok(Some((self.number, text.trim_start_matches('\u{feff}'))))
     }
 
-    /// The encoding of the line that was just read, and so of the file.
-    fn detect(&mut self) -> Result<&'static Encoding, InputError> {
-        // A damaged line further on must be an error, and not make all the others Windows-1252.
-        if str::from_utf8(&self.bytes).is_ok() {
-            return Ok(UTF_8);
+    /// Guesses from the line that was just read and those after it.
+    fn guess_encoding(&mut self) -> Result<&'static Encoding, InputError> {
+        let mut ahead = Vec::new();
+        (&mut self.reader).take(SAMPLE_BYTES).read_to_end(&mut ahead).map_err(|error| {
+            let lines = ahead.trim_ascii_start().split(|&byte| byte == b'\n').count();
+            InputError::from_io(&self.path, error).at_line(self.number + lines as u64)
+        })?;
+        let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+        detector.feed(&[&self.bytes[..], b"\n", &ahead].concat(), false);
+        let encoding = detector.guess(Some(DOMAIN_HINT), Utf8Detection::Allow);
+        if encoding != UTF_8 {
+            warn_once(&self.path, encoding);
         }
-        let ahead = read_head(&mut self.reader, SAMPLE_BYTES);
-        let ahead = ahead.map_err(|error| InputError::from_io(&self.path, error))?;
-        let is_cut = ahead.len() as u64 == SAMPLE_BYTES;
-        let end = memchr::memrchr2(b'\n', b'\r', &ahead).filter(|_| is_cut).unwrap_or(ahead.len());
-        let encoding = legacy_encoding(&[b"\n", &self.bytes[..], b"\n", &ahead[..end]].concat());
         let rest = std::mem::replace(&mut self.reader, BufReader::new(Box::new(io::empty())));
         *self.reader.get_mut() = Box::new(Cursor::new(ahead).chain(rest));
-        encoding.ok_or_else(|| {
-            let problem = "the text is not UTF-8, and fits several other encodings";
-            InputError::new(&self.path, problem, SAVE_AS_UTF_8).at_line(self.number)
-        })
+        Ok(encoding)
     }
 
     /// Reads one line's bytes; false at the end of the file.
@@ -147,17 +155,13 @@ pub fn read_text(path: &Path) -> Result<String, InputError> {
     Ok(text)
 }
 
-/// `chardetng`'s guess, unless it is open to doubt.
-fn legacy_encoding(text: &[u8]) -> Option<&'static Encoding> {
-    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-    detector.feed(text, true);
-    // Without a Western domain as a hint, `£5` is taken for Polish.
-    let guess = detector.guess(Some(b"fr"), Utf8Detection::Deny);
-    // It also misses a few Japanese words. They start with bytes that hardly any Western word does.
-    let starts_word = |pair: &[u8]| !pair[0].is_ascii_alphabetic() && matches!(pair[1], 0x81..0xa0);
-    let may_be_japanese = (guess != WINDOWS_1252 || text.windows(2).any(starts_word))
-        && SHIFT_JIS.decode_without_bom_handling_and_without_replacement(text).is_some();
-    (guess == SHIFT_JIS || !may_be_japanese).then_some(guess)
+/// A file may be opened several times, as for a partition by its column.
+fn warn_once(path: &Path, encoding: &'static Encoding) {
+    static WARNED: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
+    if WARNED.lock().is_ok_and(|mut warned| warned.insert(path.to_owned())) {
+        let (path, name) = (path.display(), encoding.name());
+        tracing::warn!("{path}: read as {name}, which is a guess; to be sure, {SAVE_AS_UTF_8}");
+    }
 }
 
 fn binary_kind(head: &[u8]) -> Option<(&'static str, &'static str)> {

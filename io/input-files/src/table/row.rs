@@ -37,10 +37,6 @@ impl Delimiter {
         }
     }
 
-    fn ends_cell(self, byte: u8) -> bool {
-        byte == self.byte() || (self == Self::Spaces && byte == b'\t')
-    }
-
     /// The first place from `place` on that is not padding.
     fn skip_padding(self, bytes: &[u8], mut place: usize) -> usize {
         while bytes.get(place).is_some_and(|&b| b == b' ' || (b == b'\t' && self != Self::Tab)) {
@@ -54,7 +50,7 @@ impl Delimiter {
 #[derive(Clone, Debug, Default)]
 pub struct Row {
     pub(super) line: u64,
-    /// The line as written, then the cells that had to be unescaped.
+    /// The line as written, then its quoted cells, unescaped.
     text: String,
     written_bytes: usize,
     cells: Vec<(usize, usize)>,
@@ -101,6 +97,20 @@ impl Row {
         self.cells.iter().map(|&(start, end)| &self.text[start..end])
     }
 
+    /// The reader makes the best of a stray quote, which would swallow the rows after it.
+    fn push_quoted(&mut self, written: &[u8], cell: &[u8]) -> Result<(), BadQuote> {
+        let quotes = |bytes: &[u8]| bytes.iter().filter(|&&byte| byte == b'"').count();
+        match quotes(written).checked_sub(2 * quotes(cell)) {
+            Some(1) => return Err(BadQuote::Unclosed),
+            Some(2) if written.trim_ascii().ends_with(b"\"") => {}
+            _ => return Err(BadQuote::TextAfterClose),
+        }
+        let start = self.text.len();
+        self.text.push_str(str::from_utf8(cell).expect("only quotes were taken out"));
+        self.push(start, self.text.len());
+        Ok(())
+    }
+
     #[inline]
     fn push(&mut self, start: usize, end: usize) {
         let bytes = self.text.as_bytes();
@@ -116,7 +126,9 @@ impl Row {
 
 impl Splitter {
     pub fn new(delimiter: Delimiter) -> Self {
-        let other_end = if delimiter == Delimiter::Spaces { b'\t' } else { delimiter.byte() };
+        // The reader is given one row at a time, so its terminator is free to be a second
+        // delimiter. 0xff occurs in no UTF-8.
+        let other_end = if delimiter == Delimiter::Spaces { b'\t' } else { 0xff };
         let mut builder = ReaderBuilder::new();
         builder.delimiter(delimiter.byte()).terminator(Terminator::Any(other_end));
         Self { delimiter, reader: builder.build(), cell: Vec::new() }
@@ -128,50 +140,25 @@ impl Splitter {
         row.text.push_str(line);
         row.written_bytes = line.len();
         row.cells.clear();
-        let (bytes, delimiter, mut place) = (line.as_bytes(), self.delimiter, 0);
+        self.cell.resize(self.cell.len().max(line.len()), 0);
+        self.reader.reset();
+        let (bytes, mut place) = (line.as_bytes(), 0);
         while place <= bytes.len() {
-            place = delimiter.skip_padding(bytes, place);
-            let rest = &bytes[place..];
-            let length = match rest {
-                [] if delimiter == Delimiter::Spaces => break,
-                // Cells with nothing to unescape stay where they are. The reader takes twice as long.
-                [b'"', inner @ ..] => match inner.iter().position(|&byte| byte == b'"') {
-                    Some(end) if inner.get(end + 1).is_none_or(|&it| delimiter.ends_cell(it)) => {
-                        row.push(place + 1, place + 1 + end);
-                        end + 2
-                    }
-                    _ => self.push_quoted(rest, row)?,
-                },
-                _ => {
-                    let length = rest.iter().position(|&byte| delimiter.ends_cell(byte));
-                    let length = length.unwrap_or(rest.len());
-                    row.push(place, place + length);
-                    length
-                }
-            };
-            place += length + 1;
+            // The reader would take a quote after a space for text.
+            place = self.delimiter.skip_padding(bytes, place);
+            if place == bytes.len() && self.delimiter == Delimiter::Spaces {
+                break;
+            }
+            let (result, taken, given) = self.reader.read_field(&bytes[place..], &mut self.cell);
+            let delimiters = usize::from(matches!(result, ReadFieldResult::Field { .. }));
+            let end = place + taken.saturating_sub(delimiters);
+            match &bytes[place..end] {
+                written @ [b'"', ..] => row.push_quoted(written, &self.cell[..given])?,
+                _ => row.push(place, end),
+            }
+            place = end + 1;
         }
         Ok(())
-    }
-
-    /// Adds the cell with which `rest` starts, and returns its length as written.
-    fn push_quoted(&mut self, rest: &[u8], row: &mut Row) -> Result<usize, BadQuote> {
-        self.cell.resize(self.cell.len().max(rest.len()), 0);
-        self.reader.reset();
-        let (result, taken, given) = self.reader.read_field(rest, &mut self.cell);
-        let written = &rest[..taken - usize::from(matches!(result, ReadFieldResult::Field { .. }))];
-        // The reader makes the best of a stray quote, which would swallow the rows after it.
-        let quotes = |bytes: &[u8]| bytes.iter().filter(|&&byte| byte == b'"').count();
-        let (cell, written_quotes) = (&self.cell[..given], quotes(written));
-        if written_quotes == 2 * quotes(cell) + 1 {
-            return Err(BadQuote::Unclosed);
-        } else if written_quotes != 2 * quotes(cell) + 2 || !written.trim_ascii().ends_with(b"\"") {
-            return Err(BadQuote::TextAfterClose);
-        }
-        let start = row.text.len();
-        row.text.push_str(str::from_utf8(cell).expect("only quotes were taken out"));
-        row.push(start, row.text.len());
-        Ok(written.len())
     }
 }
 

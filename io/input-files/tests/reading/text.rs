@@ -1,48 +1,84 @@
+use std::fs;
 use std::path::Path;
+use std::sync::LazyLock;
 
+use encoding_rs::{SHIFT_JIS, WINDOWS_1252};
 use input_files::limits::LINE_BYTES_MAX;
 use input_files::{InputError, read_text};
 use proptest::prelude::*;
+use tempfile::NamedTempFile;
 
 use crate::{file, seeded};
 
+/// What all tests have logged.
+static LOG: LazyLock<NamedTempFile> = LazyLock::new(|| {
+    let log = file("");
+    let subscriber = tracing_subscriber::fmt().with_writer(log.reopen().unwrap()).finish();
+    tracing::subscriber::set_global_default(subscriber).unwrap();
+    log
+});
+
 fn read(bytes: impl AsRef<[u8]>) -> Result<String, InputError> {
+    LazyLock::force(&LOG);
     read_text(file(bytes).path())
 }
 
-/// The bytes are `iconv`'s.
+fn utf16(text: &str) -> Vec<u8> {
+    format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect()
+}
+
+/// Reads `bytes` twice, and gives the warnings that name their file.
+#[track_caller]
+fn assert_reads_as(bytes: impl AsRef<[u8]>, text: &str) -> Vec<String> {
+    let (log, saved) = (LOG.path(), file(bytes));
+    for _ in 0..2 {
+        assert_eq!(read_text(saved.path()).unwrap(), text.replace("\r\n", "\n"));
+    }
+    let (log, name) = (fs::read_to_string(log).unwrap(), saved.path().to_str().unwrap());
+    log.lines().filter_map(|line| Some(line.split_once(name)?.1.to_owned())).collect()
+}
+
 #[test]
-fn what_excel_saves_in_western_europe_and_japan_reads_right() {
-    assert_eq!(read(b"Zo\xeb \x80 5").unwrap(), "Zoë € 5\n");
-    let shift_jis = b"\x96\xbc\x91\x4f,x\r\n\x91\xbe\x98\x59,1\r\n\x83\x5c\x83\x7c,2";
-    assert_eq!(read(shift_jis).unwrap(), "名前,x\n太郎,1\nソポ,2\n");
-    let ascii = "a,1\n".repeat(50_000);
-    let late = read([ascii.as_bytes(), shift_jis].concat()).unwrap();
-    assert_eq!(late.strip_prefix(&ascii), Some("名前,x\n太郎,1\nソポ,2\n"));
+fn excels_unicode_files_are_read_without_a_warning() {
+    let text = "name\tprice\r\nZoë\t£5\r\n田中\t€7\r\n";
+    for bytes in [text.into(), format!("\u{feff}{text}").into_bytes(), utf16(text)] {
+        assert!(assert_reads_as(bytes, text).is_empty());
+    }
+}
+
+#[test]
+fn excels_western_csv_is_read_with_one_warning() {
+    let words = "Zoë Genève François °C µg/m³ naïve £5 ±1 don’t “so” Île 5€";
+    for cells in words.split(' ').chain(["José,Müller,Søren", "Núñez,€12.50"]) {
+        let text = format!("name,x\r\n{cells},1\r\n");
+        let warnings = assert_reads_as(WINDOWS_1252.encode(&text).0, &text);
+        let [warning] = &warnings[..] else { panic!("{warnings:?}") };
+        assert!(warning.contains("read as windows-1252") && warning.contains("as UTF-8"));
+    }
+}
+
+#[test]
+fn a_few_japanese_names_are_read_with_one_warning() {
+    for text in [
+        "名前,x\r\n太郎,1\r\nソポ,2\r\n".to_owned(),
+        "name,x\r\n田中,1\r\n佐藤,2\r\n鈴木,3\r\n".to_owned(),
+        "a,1\r\n".repeat(100_000) + "田中太郎,佐藤花子\r\n佐藤花子,鈴木一郎\r\n",
+    ] {
+        let warnings = assert_reads_as(SHIFT_JIS.encode(&text).0, &text);
+        assert!(matches!(&warnings[..], [warning] if warning.contains("read as Shift_JIS")));
+    }
 }
 
 #[test]
 fn a_line_in_another_encoding_is_refused() {
-    let error = read(b"Zo\xc3\xab\nAnn\nZo\xeb\n").unwrap_err();
-    assert_eq!(error.line, Some(3));
-    assert!(error.remedy.contains("as UTF-8"));
-}
-
-#[test]
-fn a_single_word_is_never_garbled() {
-    for word in "Zoë Genève François °C µg/m³ naïve £5 ±1 don’t “so” Île 5€".split(' ')
-    {
-        let text = format!("name,x\n{word},1\n");
-        assert_eq!(read(encoding_rs::WINDOWS_1252.encode(&text).0).unwrap(), text);
-    }
-    for word in
-        "東京 鈴木 犬 猫 雨 男 女 渡辺 伊藤 中村 山田 開始 端末 ラベル さくら ｾﾝｻｰ".split(' ')
-    {
-        let text = format!("name,x\n{word},1\n");
-        match read(encoding_rs::SHIFT_JIS.encode(&text).0) {
-            Ok(found) => assert_eq!(found, text),
-            Err(error) => assert!(error.remedy.contains("as UTF-8")),
-        }
+    let long = "x".repeat(300_000);
+    let after_the_sample = [format!("Zoë\n{long}\n").as_bytes(), b"Zo\xeb\n"].concat();
+    let after_a_mark = b"\xef\xbb\xbfZo\xc3\xab\nAnn\nZo\xeb\n".to_vec();
+    let lone_surrogate = [utf16("Zoë\nAnn\n"), vec![0, 0xd8, b'\n', 0]].concat();
+    for bytes in [after_the_sample, after_a_mark, lone_surrogate] {
+        let error = read(bytes).unwrap_err();
+        assert_eq!(error.line, Some(3));
+        assert!(error.remedy.contains("as UTF-8"));
     }
 }
 
