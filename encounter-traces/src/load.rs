@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use diagnostic::Diagnostic;
 
 use crate::report::Report;
+use crate::settings::spelling;
 use crate::{Trace, TraceError, TraceSettings, cut, generate, read};
 
 /// A trace, and what its user should know about how it was read.
@@ -35,7 +36,7 @@ impl TraceSettings {
     ) -> Result<LoadedTrace, TraceError> {
         self.check()?;
         let file = match self.name {
-            Some(name) => Some(fetch(name.as_str()).map_err(TraceError::Fetch)?),
+            Some(name) => Some(fetch(&spelling(name)).map_err(TraceError::Fetch)?),
             None => self.path.clone(),
         };
         let mut report = Report::default();

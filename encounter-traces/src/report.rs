@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use diagnostic::Diagnostic;
+use indicatif::HumanCount;
 
 use crate::trace::to_seconds;
 
@@ -62,23 +63,15 @@ impl Report {
 
 /// `1 row`, `4,592 rows`.
 pub(crate) fn counted(count: usize, noun: &str) -> String {
-    format!("{} {noun}{}", grouped(count as u128), if count == 1 { "" } else { "s" })
-}
-
-/// `1,234,567`.
-pub(crate) fn grouped(number: u128) -> String {
-    match number {
-        0..1000 => number.to_string(),
-        _ => format!("{},{:03}", grouped(number / 1000), number % 1000),
-    }
+    format!("{} {noun}{}", HumanCount(count as u64), if count == 1 { "" } else { "s" })
 }
 
 /// A span in its two largest units: `12.5 s`, `3 h 20 min`.
 pub(crate) fn span_words(seconds: f64) -> String {
-    let whole = seconds.round() as u128;
-    let two = |large: u128, large_name, small: u128, small_name| match whole % large / small {
-        0 => format!("{} {large_name}", grouped(whole / large)),
-        rest => format!("{} {large_name} {rest} {small_name}", grouped(whole / large)),
+    let whole = seconds.round() as u64;
+    let two = |large: u64, large_name, small: u64, small_name| match whole % large / small {
+        0 => format!("{} {large_name}", HumanCount(whole / large)),
+        rest => format!("{} {large_name} {rest} {small_name}", HumanCount(whole / large)),
     };
     match whole {
         0..10 => format!("{} s", (seconds * 1e3).round() / 1e3),

@@ -2,10 +2,11 @@
 
 use std::fmt;
 
+use indicatif::HumanCount;
 use serde::Serialize;
 
 use crate::components::component_sizes;
-use crate::report::{grouped, span_words};
+use crate::report::span_words;
 use crate::trace::{SECOND_NANOS, to_seconds};
 use crate::{Encounter, Trace};
 
@@ -134,7 +135,7 @@ impl TraceStats {
 
     fn write_spreads(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let number = |value: f64| match value.fract() {
-            0.0 => grouped(value as u128),
+            0.0 => HumanCount(value as u64).to_string(),
             _ => format!("{value:.1}"),
         };
         let spreads = [
@@ -163,12 +164,12 @@ impl TraceStats {
 
 impl fmt::Display for TraceStats {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let count = |count: usize| grouped(count as u128);
+        let count = |count: usize| HumanCount(count as u64).to_string();
         let aside =
             |shown: bool, text: String| if shown { format!(" ({text})") } else { "".into() };
         let zero_length = format!("{} of zero length", count(self.zero_length_encounters));
         let largest = format!("the largest has {} devices", count(self.largest_component));
-        let in_seconds = format!("{} s", grouped(self.contact_seconds.round() as u128));
+        let in_seconds = format!("{} s", HumanCount(self.contact_seconds.round() as u64));
         let mut isolated: Vec<_> =
             self.isolated_labels.iter().map(|label| label.escape_debug().to_string()).collect();
         isolated.extend((self.isolated_devices > isolated.len()).then(|| "…".to_owned()));

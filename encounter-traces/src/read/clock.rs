@@ -1,6 +1,6 @@
 //! Reads a file's times and durations exactly, in whatever unit they are.
 
-use input_files::{DateOrder, NumberError, NumberStyle, Row, excerpt};
+use input_files::{DateOrder, DecimalMark, NumberError, Row, excerpt};
 
 use super::fault::Fault;
 use super::roles::{Role, Roles};
@@ -123,7 +123,7 @@ fn clock_face_nanos(cell: &str) -> Option<i128> {
     let whole = |part: &str| part.parse::<u32>().ok().map(i128::from);
     let minutes = (whole(days)? * 24 + whole(hours)?) * 60 + whole(minutes).filter(|&m| m < 60)?;
     let minute_nanos = 60 * i128::from(SECOND_NANOS);
-    let nanos = NumberStyle::Undecided.parse_scaled(seconds, SECOND_NANOS).ok()?;
+    let nanos = DecimalMark::Undecided.parse_scaled(seconds, SECOND_NANOS).ok()?;
     (0..minute_nanos).contains(&nanos).then_some(minutes * minute_nanos + nanos)
 }
 

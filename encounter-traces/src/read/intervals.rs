@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use input_files::{InputError, NumberStyle, Row, Table, excerpt};
+use input_files::{DecimalMark, InputError, Row, Table, excerpt};
 
 use super::fault::Fault;
 use super::layout::Kind;
@@ -50,9 +50,9 @@ pub(super) fn read(
     Ok((encounters, is_indexed || !is_scheduled))
 }
 
-fn read_index(cell: &str, numbers: NumberStyle) -> Result<u64, Fault> {
+fn read_index(cell: &str, numbers: DecimalMark) -> Result<u64, Fault> {
     // An index has no decimals, so `1,000` is a thousand unless the times say otherwise.
-    let numbers = if numbers == NumberStyle::Comma { numbers } else { NumberStyle::Point };
+    let numbers = if numbers == DecimalMark::Comma { numbers } else { DecimalMark::Point };
     let thousandths = numbers.parse_scaled(cell, 1000).ok();
     let whole = thousandths.and_then(|value| u64::try_from(value).ok()).filter(|v| v % 1000 == 0);
     whole.map(|value| value / 1000).ok_or_else(|| {

@@ -1,7 +1,7 @@
 //! Collects the labels in a file.
 
 use foldhash::HashMap;
-use input_files::{NumberStyle, Row, excerpt, from_spreadsheet_cell};
+use input_files::{DecimalMark, Row, excerpt, from_spreadsheet_cell};
 
 use super::fault::Fault;
 use crate::labels::{Labels, whole_number};
@@ -122,7 +122,7 @@ fn label_of(cell: &str) -> Result<String, Fault> {
     }
     // Programs sign the exponent, which tells `4.92e+02` from a hexadecimal label such as `12e3`.
     if let Some((mantissa, _)) = cell.split_once("e+").or_else(|| cell.split_once("E+"))
-        && let Ok(thousandths) = NumberStyle::Undecided.parse_scaled(cell, 1000)
+        && let Ok(thousandths) = DecimalMark::Undecided.parse_scaled(cell, 1000)
         && thousandths % 1000 == 0
     {
         let label = (thousandths / 1000).to_string();

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use input_files::{InputError, Row, Table, name_key};
+use input_files::{InputError, Row, Table, name_key, name_words};
 
 use super::layout::{Kind, Layout};
-use super::roles::{Role, Roles, split_unit, unit_named, words_of};
+use super::roles::{Role, Roles, split_unit, unit_named};
 use super::states::Candidate;
 use super::values::Values;
 use crate::error::setting;
+use crate::settings::spelling;
 
 /// Words that make a column's name one of a moment or a span.
 const TIME_WORDS: &str = "time start begin end stop finish until till since from to first last dur \
@@ -56,7 +57,7 @@ impl Layout {
             "if so, name it in {}. If not, set {} to `{}`",
             setting("columns"),
             setting("format"),
-            self.format.filter(|_| self.kind == Kind::Sightings).map_or(format, sightings_word)
+            self.format.filter(|_| self.kind == Kind::Sightings).map_or(format.into(), spelling)
         );
         Err(at_top(table, problem, remedy))
     }
@@ -66,7 +67,9 @@ impl Layout {
     }
 
     fn is_named_with(&self, column: usize, list: &str) -> bool {
-        words_of(self.name(column)).iter().any(|word| list.split(' ').any(|listed| listed == word))
+        name_words(self.name(column))
+            .iter()
+            .any(|word| list.split(' ').any(|listed| listed == word))
     }
 
     /// Whether the name or the cells say that the column is about time.
@@ -161,14 +164,6 @@ impl Layout {
         let remedy =
             format!("count them from one moment, or remove {day} to lay the days together");
         Err(at_top(table, problem, remedy))
-    }
-}
-
-fn sightings_word(format: crate::TraceFormat) -> &'static str {
-    match format {
-        crate::TraceFormat::Snap => "snap",
-        crate::TraceFormat::Konect => "konect",
-        _ => "tij",
     }
 }
 

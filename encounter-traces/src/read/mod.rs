@@ -20,7 +20,7 @@ mod values;
 use std::path::Path;
 
 use clock::Clock;
-use input_files::{InputError, Table, TableOptions, has_more_rows};
+use input_files::{Table, TableOptions, check_rows};
 pub(crate) use label_reader::LabelReader;
 use layout::Kind;
 use reader::Reader;
@@ -30,7 +30,7 @@ use units::Units;
 use crate::error::setting;
 use crate::limits::ENCOUNTERS_MAX;
 use crate::report::{Report, nanos_words};
-use crate::{DecimalMark, Encounter, Trace, TraceError, TraceFormat, TraceSettings};
+use crate::{Encounter, Trace, TraceError, TraceFormat, TraceSettings};
 
 /// The file's trace, in order. Its times are not yet counted from the first start.
 pub(crate) fn read_trace(
@@ -38,11 +38,8 @@ pub(crate) fn read_trace(
     settings: &TraceSettings,
     report: &mut Report,
 ) -> Result<Trace, TraceError> {
-    if has_more_rows(path, ENCOUNTERS_MAX)? {
-        let problem = format!("the file has over {ENCOUNTERS_MAX} rows");
-        return Err(InputError::new(path, problem, "split it").into());
-    }
-    let numbers = settings.decimal_mark.map(DecimalMark::style);
+    check_rows(path, ENCOUNTERS_MAX)?;
+    let numbers = settings.decimal_mark;
     let table = &mut Table::open_with(path, TableOptions { numbers, ..TableOptions::default() })?;
     report.notes.extend(table.notes());
     let layout = layout::recognise(table, settings, report)?;

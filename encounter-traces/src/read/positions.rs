@@ -5,7 +5,7 @@ use input_files::{InputError, Table};
 use super::fault::Fault;
 use super::reader::Reader;
 use super::roles::Role;
-use super::units::number_style;
+use super::units::decimal_mark;
 use crate::error::setting;
 use crate::proximity::{Point, Proximity};
 use crate::report::{Report, Tally, counted};
@@ -34,7 +34,7 @@ pub(super) fn read(
         return Err(InputError::new(table.path(), problem, remedy).into());
     };
     let [device_column, x, y] = [Role::Device, Role::X, Role::Y].map(|r| reader.layout.column(r));
-    let numbers = number_style(table, &[x, y], settings.decimal_mark, report)?;
+    let numbers = decimal_mark(table, &[x, y], settings.decimal_mark, report)?;
     let coordinate = |cell: &str| match numbers.parse(cell) {
         Ok(meters) if meters.abs() <= METERS_MAX => Ok(meters),
         Ok(_) => {

@@ -2,7 +2,7 @@
 
 use std::ops::{Index, IndexMut};
 
-use input_files::{InputError, Table, excerpt, name_key};
+use input_files::{InputError, Table, excerpt, name_key, name_words};
 
 use crate::error::setting;
 use crate::{Column, Columns, TimeUnit};
@@ -94,18 +94,6 @@ pub(crate) fn pair_columns<'a>(names: impl Iterator<Item = &'a str>) -> Option<[
     })
 }
 
-/// A name's words in lower case: `Start (ms)`, `start_ms` and `startMs` have the same two.
-pub(super) fn words_of(name: &str) -> Vec<String> {
-    let (mut spaced, mut after_lower) = (String::new(), false);
-    for c in name.chars() {
-        spaced.extend((after_lower && c.is_uppercase()).then_some(' '));
-        spaced.push(c);
-        after_lower = c.is_lowercase();
-    }
-    let words = spaced.split(|c: char| !c.is_alphanumeric());
-    words.filter(|word| !word.is_empty()).map(str::to_lowercase).collect()
-}
-
 pub(super) fn unit_named(word: &str) -> Option<TimeUnit> {
     Some(match word {
         "ns" | "nanos" | "nanoseconds" => TimeUnit::Nanoseconds,
@@ -121,7 +109,7 @@ pub(super) fn unit_named(word: &str) -> Option<TimeUnit> {
 
 /// A column's name without its unit, and the unit: `Start (ms)` gives `start` and milliseconds.
 pub(super) fn split_unit(name: &str) -> (String, Option<TimeUnit>) {
-    let words = words_of(name);
+    let words = name_words(name);
     match &words[..] {
         [stem @ .., last] if !stem.is_empty() && unit_named(last).is_some() => {
             let stem = stem.strip_suffix(&["in".to_owned()]).unwrap_or(stem);
@@ -255,22 +243,19 @@ impl Roles {
 }
 
 fn locate(column: &Column, role: Role, table: &Table) -> Result<usize, InputError> {
-    let width = table.width() as i64;
-    let (found, shown) = match column {
-        Column::Name(name) => (table.column(name)?, excerpt(name)),
-        Column::Position(position) => {
-            let from_left = if *position < 0 { position + width } else { *position };
-            ((0..width).contains(&from_left).then_some(from_left as usize), position.to_string())
-        }
-    };
-    found.ok_or_else(|| {
+    table.find(column)?.ok_or_else(|| {
+        let shown = match column {
+            Column::Name(name) => excerpt(name),
+            Column::Position(position) => position.to_string(),
+        };
+        let last = table.width() as i64 - 1;
         let choices = match table.header() {
             Some(header) => format!("a name from {} or ", excerpt(&header.to_string())),
             None => String::new(),
         };
         let problem = format!("there is no column {shown} to be `{}`", role.key());
         let remedy =
-            format!("in {}, give {choices}a position from 0 to {}", setting("columns"), width - 1);
+            format!("in {}, give {choices}a position from 0 to {last}", setting("columns"));
         InputError::new(table.path(), problem, remedy)
     })
 }

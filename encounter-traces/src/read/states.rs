@@ -1,9 +1,9 @@
 //! Finds the column that says whether a link goes up or down.
 
 use foldhash::{HashMap, HashSet};
-use input_files::{Row, Table, name_key};
+use input_files::{Row, Table, name_key, name_words};
 
-use super::roles::{Role, Roles, words_of};
+use super::roles::{Role, Roles};
 use super::values::PATTERN_ROWS_MIN;
 
 /// Words for up and for down that are about links, whatever their column is called.
@@ -70,7 +70,7 @@ impl<'a> Candidate<'a> {
     fn is_named_for_changes(&self) -> bool {
         const WORDS: [&str; 8] =
             ["state", "status", "event", "action", "change", "active", "link", "contact"];
-        words_of(self.name).iter().any(|word| WORDS.contains(&word.as_str()))
+        name_words(self.name).iter().any(|word| WORDS.contains(&word.as_str()))
     }
 
     /// Whether a pair's next row nearly always has another value, and does so this often.

@@ -1,12 +1,12 @@
 //! Finds how a file writes its times: their unit, their decimal mark, the order of their dates.
 
-use input_files::{DateOrder, Delimiter, InputError, NumberStyle, Row, Table, excerpt};
+use input_files::{DateOrder, DecimalMark, Delimiter, InputError, Row, Table, excerpt};
 
 use super::layout::Layout;
 use super::roles::{Role, split_unit};
 use crate::error::setting;
 use crate::report::Report;
-use crate::{DecimalMark, TimeUnit, TraceError, TraceSettings};
+use crate::{TimeUnit, TraceError, TraceSettings};
 
 /// Unix times from 1990 to 2100, in seconds.
 const UNIX_SECONDS: std::ops::Range<f64> = 6.3e8..4.1e9;
@@ -18,7 +18,7 @@ const SPREADSHEET_DAYS: std::ops::Range<f64> = 32_800.0..73_000.0;
 pub(super) struct Units {
     /// By role, for each column that holds numbers. The other columns of times hold dates.
     pub of_role: [Option<TimeUnit>; Role::ALL.len()],
-    pub numbers: NumberStyle,
+    pub numbers: DecimalMark,
     pub dates: DateOrder,
     /// Whether nothing but custom says that the times are seconds.
     pub is_assumed: bool,
@@ -36,7 +36,7 @@ impl Units {
         let cells = |column| table.sample().iter().map(move |row| row.cell(column));
         let mut units = Self {
             of_role: [None; Role::ALL.len()],
-            numbers: number_style(table, &columns, settings.decimal_mark, report)?,
+            numbers: decimal_mark(table, &columns, settings.decimal_mark, report)?,
             dates: DateOrder::of(columns.iter().flat_map(|&column| cells(column))),
             is_assumed: true,
         };
@@ -86,14 +86,14 @@ impl Units {
 }
 
 /// How the numbers in some columns are written.
-pub(super) fn number_style(
+pub(super) fn decimal_mark(
     table: &Table,
     columns: &[usize],
     given: Option<DecimalMark>,
     report: &mut Report,
-) -> Result<NumberStyle, InputError> {
+) -> Result<DecimalMark, InputError> {
     if let Some(mark) = given {
-        return Ok(mark.style());
+        return Ok(mark);
     }
     if let Some((row, cell)) = table.doubtful_point(columns) {
         let (cell, key) = (excerpt(cell), setting("decimal_mark"));
@@ -109,23 +109,14 @@ pub(super) fn number_style(
             _ => {}
         }
     }
-    Ok(table.numbers_in(columns))
-}
-
-impl DecimalMark {
-    pub(super) fn style(self) -> NumberStyle {
-        match self {
-            Self::Point => NumberStyle::Point,
-            Self::Comma => NumberStyle::Comma,
-        }
-    }
+    Ok(table.decimal_mark_in(columns))
 }
 
 /// The unit in which nearly all of a column's values are Unix times of our age.
 fn unit_by_size(
     table: &Table,
     column: usize,
-    numbers: NumberStyle,
+    numbers: DecimalMark,
 ) -> Result<Option<TimeUnit>, InputError> {
     use TimeUnit::*;
     let value = |row: &Row| numbers.parse(row.cell(column)).ok();

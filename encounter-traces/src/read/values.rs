@@ -1,6 +1,6 @@
 //! What the first values of a column suggest that it holds.
 
-use input_files::{DateOrder, NumberStyle, Table};
+use input_files::{DateOrder, DecimalMark, Table};
 
 /// Fewer rows than this could show a pattern by chance.
 pub(super) const PATTERN_ROWS_MIN: usize = 8;
@@ -16,11 +16,11 @@ pub(super) struct Values {
 
 impl Values {
     pub fn of(table: &Table, column: usize) -> Self {
-        let (numbers, mut has_dates) = (table.numbers_in(&[column]), false);
+        let (numbers, mut has_dates) = (table.decimal_mark_in(&[column]), false);
         let date =
             |cell| DateOrder::DayFirst.parse(cell).or_else(|| DateOrder::MonthFirst.parse(cell));
         // A doubtful `1,234` is a number either way.
-        let number = |cell| numbers.parse(cell).or_else(|_| NumberStyle::Point.parse(cell));
+        let number = |cell| numbers.parse(cell).or_else(|_| DecimalMark::Point.parse(cell));
         let value = |cell| match date(cell) {
             Some(date) => {
                 has_dates = true;

@@ -2,10 +2,16 @@
 
 use std::fmt;
 
+use input_files::Column;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::trace::SECOND_NANOS;
+
+/// A choice as a scenario spells it.
+pub(crate) fn spelling(choice: impl Serialize) -> String {
+    fmt::from_fn(|f| choice.serialize(f)).to_string()
+}
 
 /// A trace of face-to-face contacts from SocioPatterns (www.sociopatterns.org, CC0).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -19,17 +25,6 @@ pub enum TraceName {
     /// 403 people at a conference for two days (Génois and Barrat, EPJ Data Science 7, 2018).
     #[serde(rename = "sfhh")]
     Sfhh,
-}
-
-impl TraceName {
-    /// As a scenario spells it.
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Workplace2013 => "workplace-2013",
-            Self::Workplace2015 => "workplace-2015",
-            Self::Sfhh => "sfhh",
-        }
-    }
 }
 
 /// A way to make a synthetic trace.
@@ -46,19 +41,6 @@ pub enum Generator {
     LevyWalk,
     /// Devices walk mostly within their community's ground, and sometimes visit another's.
     Community,
-}
-
-impl Generator {
-    /// As a scenario spells it.
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Random => "random",
-            Self::RandomWalk => "random_walk",
-            Self::RandomWaypoint => "random_waypoint",
-            Self::LevyWalk => "levy_walk",
-            Self::Community => "community",
-        }
-    }
 }
 
 /// The layout of a trace file.
@@ -119,28 +101,8 @@ impl TimeUnit {
 
 impl fmt::Display for TimeUnit {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&format!("{self:?}").to_lowercase())
+        self.serialize(f)
     }
-}
-
-/// What stands before the decimals of a number. The other mark may then separate thousands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum DecimalMark {
-    /// `1,234.5`
-    Point,
-    /// `1.234,5`
-    Comma,
-}
-
-/// A column of a table.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(untagged)]
-pub enum Column {
-    /// Its position, counted from 0; -1 is the last.
-    Position(i64),
-    /// Its name in the header, in any letter case.
-    Name(String),
 }
 
 /// A device's label in the file.

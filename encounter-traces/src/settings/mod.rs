@@ -5,9 +5,9 @@ mod choices;
 
 use std::path::PathBuf;
 
-pub use choices::{
-    Column, Columns, DecimalMark, DeviceLabel, Generator, TimeUnit, TraceFormat, TraceName,
-};
+pub(crate) use choices::spelling;
+pub use choices::{Columns, DeviceLabel, Generator, TimeUnit, TraceFormat, TraceName};
+pub use input_files::{Column, DecimalMark};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 

@@ -85,7 +85,7 @@ impl Topology {
 impl TopologySettings {
     /// Builds the topology. `seed` serves unless the section has its own.
     pub fn build(&self, seed: u64) -> Result<Topology, TraceError> {
-        let devices = self.check()?;
+        let devices = self.devices()?;
         let mut report = Report::default();
         let (labels, links) = match self {
             Self::EdgeList { path, devices } => edge_list::read(path, *devices, &mut report)?,
@@ -108,11 +108,6 @@ impl TopologySettings {
         };
         let warning = report.warning(self.file());
         Ok(Topology { settings: self.clone(), seed, labels, first_graph, warning })
-    }
-
-    /// How many devices it has, as far as that is known without reading a file.
-    pub fn devices(&self) -> Result<usize, TraceError> {
-        self.check()
     }
 
     fn file(&self) -> Option<&Path> {
@@ -155,7 +150,7 @@ impl TopologySettings {
     }
 
     /// Checks the settings, and gives the number of devices where they state it.
-    fn check(&self) -> Result<usize, TraceError> {
+    pub fn devices(&self) -> Result<usize, TraceError> {
         let require = |holds: bool, key: &str, complaint: &str| match holds {
             true => Ok(()),
             false => Err(TraceError::Setting(
@@ -181,13 +176,8 @@ impl TopologySettings {
             let complaint = format!("gives more than {LINKS_MAX} links. Lower it");
             require(mean_degree * devices as f64 / 2.0 <= LINKS_MAX as f64, key, &complaint)?;
             let links = (mean_degree * devices as f64 / 2.0) as usize;
-            memory_limit::check(links, LINK_BYTES).or_else(|shortage| {
-                require(
-                    false,
-                    key,
-                    &format!("gives {links} links, which need {shortage}. Lower it"),
-                )
-            })
+            let Err(shortage) = memory_limit::check(links, LINK_BYTES) else { return Ok(()) };
+            require(false, key, &format!("gives {links} links, which need {shortage}. Lower it"))
         };
         if let Self::KRegular { degree, .. } | Self::SmallWorld { degree, .. } = *self {
             let complaint = format!("must be at least 1, and less than the {devices} devices");

@@ -1,9 +1,6 @@
 //! How much is loaded or dealt before a request is refused. Each limit lies well above real use.
 
-use std::path::Path;
-
 use diagnostic::{Diagnostic, diagnostic};
-use input_files::{InputError, has_more_rows};
 
 /// The most samples in a data set.
 pub const SAMPLES_MAX: usize = 200_000_000;
@@ -53,13 +50,4 @@ pub(crate) fn fit_values(
         diagnostic!("{samples} samples × {} features need {shortage}", values / samples)
     })?;
     Ok(values)
-}
-
-/// Refuses a text file with plainly more than `rows_max` rows before it is parsed.
-pub(crate) fn check_rows(path: &Path, rows_max: usize) -> Result<(), InputError> {
-    if has_more_rows(path, rows_max)? {
-        let problem = format!("the file is over the limit of {rows_max} rows");
-        return Err(InputError::new(path, problem, "use a part of it"));
-    }
-    Ok(())
 }

@@ -16,19 +16,19 @@ impl DataSettings {
 
     /// As [`Self::load`], with another cache than the user's.
     pub fn load_with(&self, cache: &Cache, seed: u64) -> Result<LoadedData, DataError> {
+        let mut log = Log::default();
         // The settings share these keys by name, not by type.
         macro_rules! split {
-            ($data:ident, $test_fraction:expr, |$log:ident| $read:expr) => {{
+            ($data:ident, $test_fraction:expr, $read:expr) => {{
                 let fractions = Fractions::new($test_fraction, $data.validation_fraction)?;
-                let mut log = Log::default();
-                let $log = &mut log;
-                let (dataset, ids) = $read?.split(fractions, seed)?;
+                let (dataset, ids) = $read.split(fractions, seed)?;
                 (LoadedData::new(dataset, ids, log), &$data.shape)
             }};
         }
         macro_rules! split_and_scale {
-            ($data:ident, |$log:ident| $read:expr) => {{
-                let (mut loaded, shape) = split!($data, $data.test_fraction, |$log| $read);
+            ($data:ident, $read:path) => {{
+                let (mut loaded, shape) =
+                    split!($data, $data.test_fraction, $read($data, &mut log)?);
                 let dataset = Arc::make_mut(&mut loaded.dataset);
                 standardize(dataset, $data.standardize, $data.standardize_target)?;
                 (loaded, shape)
@@ -36,20 +36,16 @@ impl DataSettings {
         }
 
         let (mut loaded, shape) = match self {
-            Self::Digits(data) => split!(data, data.test_fraction, |_log| digits::read()),
-            Self::Mnist(data) => split!(data, None, |log| idx::MNIST.read(data, cache, log)),
-            Self::FashionMnist(data) => {
-                split!(data, None, |log| idx::FASHION.read(data, cache, log))
-            }
-            Self::Cifar10(data) => split!(data, None, |log| cifar::TEN.read(data, cache, log)),
-            Self::Cifar100(data) => split!(data, None, |log| cifar::HUNDRED.read(data, cache, log)),
-            Self::Synthetic(data) => {
-                split!(data, data.test_fraction, |_log| synthetic::draw(data, seed))
-            }
-            Self::Idx(data) => split_and_scale!(data, |log| idx::read(data, log)),
-            Self::Numpy(data) => split_and_scale!(data, |log| numpy::read(data, log)),
-            Self::Libsvm(data) => split_and_scale!(data, |log| libsvm::read(data, log)),
-            Self::Table(data) => (table::load(data, seed)?, &data.shape),
+            Self::Digits(it) => split!(it, it.test_fraction, digits::read()),
+            Self::Mnist(it) => split!(it, None, idx::MNIST.read(it, cache, &mut log)?),
+            Self::FashionMnist(it) => split!(it, None, idx::FASHION.read(it, cache, &mut log)?),
+            Self::Cifar10(it) => split!(it, None, cifar::TEN.read(it, cache, &mut log)?),
+            Self::Cifar100(it) => split!(it, None, cifar::HUNDRED.read(it, cache, &mut log)?),
+            Self::Synthetic(it) => split!(it, it.test_fraction, synthetic::draw(it, seed)?),
+            Self::Idx(it) => split_and_scale!(it, idx::read),
+            Self::Numpy(it) => split_and_scale!(it, numpy::read),
+            Self::Libsvm(it) => split_and_scale!(it, libsvm::read),
+            Self::Table(it) => (table::load(it, seed)?, &it.shape),
         };
         if let Some(shape) = shape {
             loaded.reshape(shape)?;

@@ -148,7 +148,7 @@ fn several_numbers(
     };
     match (task, values.chunks(width).map(hot).collect()) {
         (None | Some(Task::Classification), Some(labels)) => {
-            let names = (0..width).map(|label| label.to_string()).collect();
+            let names = crate::formats::numbered_labels(width);
             Ok((Goal::Classes(names), Targets::Labels(labels), "the targets are one-hot rows"))
         }
         (Some(Task::Classification), None) => {

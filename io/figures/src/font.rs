@@ -1,9 +1,8 @@
 //! The one font, embedded so that a machine without fonts draws the same figure.
 
+use input_files::one_line;
 use skrifa::instance::{LocationRef, Size};
 use skrifa::{FontRef, MetadataProvider};
-
-use crate::markup::one_line;
 
 /// Under the SIL Open Font License; see `font/LICENSE`.
 pub(crate) static FILE: &[u8] = include_bytes!("../font/LiberationSans-Regular.ttf");

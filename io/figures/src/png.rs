@@ -1,6 +1,7 @@
 //! Turns a chart into pixels.
 
 use diagnostic::{Diagnostic, diagnostic};
+use input_files::is_unprintable;
 use resvg::tiny_skia::{Pixmap, Transform};
 use resvg::usvg::{Font, FontData, FontKey, FontResolver, Options, Resolvers, Tree};
 
@@ -45,6 +46,6 @@ impl Chart {
     pub fn undrawable_character(&self) -> Option<char> {
         let labels = self.series.iter().map(|series| &series.label);
         let texts = labels.chain(&self.title).chain([&self.x.name, &self.y.name]);
-        texts.flat_map(|text| text.chars()).find(|&each| !each.is_control() && !font::has(each))
+        texts.flat_map(|text| text.chars()).find(|&each| !is_unprintable(each) && !font::has(each))
     }
 }

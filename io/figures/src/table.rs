@@ -1,8 +1,8 @@
 //! A table of text, in each format.
 
-use input_files::spreadsheet_cell;
+use input_files::{one_line, spreadsheet_cell};
 
-use crate::markup::{escaped, one_line};
+use crate::markup::escaped;
 
 /// Rows of cells under a header. The first column names the row, and the others align right.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

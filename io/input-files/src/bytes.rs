@@ -24,7 +24,7 @@ pub struct ByteReader {
     path: PathBuf,
     stream: Stream,
     bytes_taken: Arc<AtomicU64>,
-    bytes_given: u64,
+    pub(crate) bytes_given: u64,
 }
 
 /// A file that counts the bytes taken from it, for a reader several layers above.
@@ -108,30 +108,8 @@ impl ByteReader {
         self.bytes_taken.load(Ordering::Relaxed)
     }
 
-    pub(crate) fn bytes_given(&self) -> u64 {
-        self.bytes_given
-    }
-
     fn bytes_max(&self) -> u64 {
         self.bytes_taken().saturating_mul(EXPANSION_MAX).clamp(EXPANSION_FREE_BYTES, FILE_BYTES_MAX)
-    }
-
-    /// The file being read.
-    pub fn path(&self) -> &Path {
-        &self.path
-    }
-
-    /// Reads all that is left, refusing more than `bytes_max`.
-    pub fn read_all(self, bytes_max: u64) -> Result<Vec<u8>, InputError> {
-        let path = self.path.clone();
-        let mut bytes = Vec::new();
-        self.take(bytes_max.saturating_add(1))
-            .read_to_end(&mut bytes)
-            .map_err(|error| InputError::from_io(&path, error))?;
-        if bytes.len() as u64 > bytes_max {
-            return Err(too_large(&path, bytes_max));
-        }
-        Ok(bytes)
     }
 }
 
@@ -147,11 +125,6 @@ impl Read for ByteReader {
         }
         Ok(count)
     }
-}
-
-/// A whole file, decompressed, unless that is more than `bytes_max`.
-pub fn read_bytes(path: &Path, bytes_max: u64) -> Result<Vec<u8>, InputError> {
-    ByteReader::open(path)?.read_all(bytes_max)
 }
 
 pub(crate) fn too_large(path: &Path, bytes_max: u64) -> InputError {
@@ -210,8 +183,9 @@ mod tests {
 
     #[test]
     fn a_decompression_bomb_is_refused_at_the_limit() {
-        let bomb = ByteReader { bytes_given: (256 << 20) - 100, ..endless(1 << 10) };
-        let problem = bomb.read_all(1 << 20).unwrap_err().problem;
+        let mut bomb = ByteReader { bytes_given: (256 << 20) - 100, ..endless(1 << 10) };
+        let error = io::copy(&mut bomb, &mut io::sink()).unwrap_err();
+        let problem = InputError::from_io(&bomb.path, error).problem;
         assert_eq!(problem, "1 KiB of the file unpack to more than 256 MiB");
     }
 }

@@ -49,7 +49,8 @@ impl DateOrder {
         Self::DayFirst.parse(cell).or_else(|| Self::MonthFirst.parse(cell)).is_some()
     }
 
-    /// As [`parse_date_time`], and also dates like `1/2/2024` in this order.
+    /// Reads ISO 8601 (`2024-01-31`, `2024-01-31 09:30`, `2024-01-31T09:30:00.5+01:00`), also with
+    /// the date as `2024/01/31`, `31.01.2024`, `31 Jan 2024` or `1/2/2024`, and the time as `9:30 PM`.
     pub fn parse(self, cell: &str) -> Option<DateTime> {
         let in_utc = cell.strip_suffix(" UTC");
         let cell = in_utc.unwrap_or(cell);
@@ -83,14 +84,6 @@ impl DateOrder {
         let (month, day) = (month_named(month).or(two_digits(month))?, two_digits(day)?);
         (year.len() == 4).then_some(format!("{year}-{month:02}-{day:02}{}", iso_time(time)?))
     }
-}
-
-/// Reads ISO 8601 (`2024-01-31`, `2024-01-31 09:30`, `2024-01-31T09:30:00.5+01:00`), also with the
-/// date as `2024/01/31`, `31.01.2024` or `31 Jan 2024`, and the time as `9:30 PM`.
-///
-/// `01/02/2024` gives `None`: it is January in one country and February in the next. See [`DateOrder`].
-pub fn parse_date_time(cell: &str) -> Option<DateTime> {
-    DateOrder::Undecided.parse(cell)
 }
 
 fn parse_iso(text: &str) -> Option<DateTime> {

@@ -100,7 +100,8 @@ pub fn one_line(text: &str) -> String {
     line
 }
 
-/// Whether a character could command a terminal, break a line, or reverse the text after it.
+/// Whether a character could command a terminal, break a line or XML, or reverse the text after it.
 pub fn is_unprintable(character: char) -> bool {
-    character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    character.is_control()
+        || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
 }

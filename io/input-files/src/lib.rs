@@ -13,7 +13,7 @@
 //! std::fs::write(&path, "\u{feff}Survey of 2024\r\n\r\nName;Height\r\n\"Ann\";1,75\r\n")?;
 //!
 //! let mut table = Table::open(&path)?;
-//! let (height, numbers) = (table.column("height")?.unwrap(), table.numbers());
+//! let (height, numbers) = (table.column("height")?.unwrap(), table.decimal_mark());
 //! let row = table.next_row()?.unwrap();
 //! assert_eq!((row.line(), row.cell(0)), (4, "Ann"));
 //! assert_eq!(numbers.parse(row.cell(height)), Ok(1.75));
@@ -31,14 +31,14 @@ mod spreadsheet;
 mod table;
 mod zip_member;
 
-pub use bytes::{ByteReader, read_bytes};
-pub use date_time::{DateOrder, DateTime, parse_date_time};
+pub use bytes::ByteReader;
+pub use date_time::{DateOrder, DateTime};
 pub use error::{InputError, excerpt, is_unprintable, one_line};
 pub use lines::{Lines, read_text};
-pub use lookahead::has_more_rows;
-pub use number::{NumberError, NumberStyle};
+pub use lookahead::{check_rows, has_more_rows};
+pub use number::{DecimalMark, NumberError};
 pub use spreadsheet::{from_spreadsheet_cell, spreadsheet_cell};
-pub use table::{Delimiter, Row, Table, TableOptions, name_key};
+pub use table::{Column, Delimiter, Row, Table, TableOptions, column_at, name_key, name_words};
 pub use zip_member::zip_members;
 
 /// This crate's part of a run's fingerprint.

@@ -15,7 +15,7 @@ const SPARE_LINES: u64 = 1000;
 /// Unpacks for as long as the archive expands like a bomb, and so meets the limit on that if it is one.
 pub(crate) fn refuse_bomb(mut reader: ByteReader) -> Result<(), InputError> {
     let mut buffer = vec![0; BUFFER_BYTES];
-    while bytes_unpacked(&reader) <= reader.bytes_given() / EXPANSION_MAX {
+    while bytes_unpacked(&reader) <= reader.bytes_given / EXPANSION_MAX {
         match reader.read(&mut buffer).map_err(io::Error::downcast::<InputError>) {
             Ok(1..) => {}
             Err(Ok(limit)) => return Err(limit),
@@ -29,6 +29,15 @@ pub(crate) fn refuse_bomb(mut reader: ByteReader) -> Result<(), InputError> {
 /// At least this much of the file on disk has come out. A decoder takes a buffer's worth ahead.
 fn bytes_unpacked(reader: &ByteReader) -> u64 {
     reader.bytes_taken().saturating_sub(BUFFER_BYTES as u64 + 64)
+}
+
+/// Refuses a text file that [has more rows](has_more_rows) than `rows_max`, before it is parsed.
+pub fn check_rows(path: &Path, rows_max: usize) -> Result<(), InputError> {
+    if has_more_rows(path, rows_max)? {
+        let problem = format!("the file has over {rows_max} rows");
+        return Err(InputError::new(path, problem, "split it, or use a part of it"));
+    }
+    Ok(())
 }
 
 /// Whether a text file has plainly more lines than `rows_max`. They are counted only if the file's

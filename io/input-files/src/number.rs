@@ -2,17 +2,21 @@
 
 use std::borrow::Cow;
 
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
 use crate::excerpt;
 
-/// Which mark a table puts before the decimals. The other may then separate thousands.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum NumberStyle {
+/// What stands before the decimals of a number. The other mark may then separate thousands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum DecimalMark {
     /// `1,234.5`
     Point,
     /// `1.234,5`
     Comma,
     /// Not known: `12.5` and `12,5` are both read, `1.234` has decimals, and `1,234` is refused.
-    #[default]
+    #[serde(skip)]
     Undecided,
 }
 
@@ -56,7 +60,7 @@ impl NumberError {
     }
 }
 
-impl NumberStyle {
+impl DecimalMark {
     /// The cell as a finite number.
     pub fn parse(self, cell: &str) -> Result<f64, NumberError> {
         let plain = self.plain(cell)?;
@@ -90,7 +94,7 @@ impl NumberStyle {
         Ok(if plain.starts_with('-') { -size } else { size })
     }
 
-    /// The style that these cells show, given what a lone `1,234` should count as.
+    /// The mark that these cells show, given what a lone `1,234` should count as.
     pub(crate) fn of<'a>(cells: impl Iterator<Item = &'a str>, doubtful_comma: Self) -> Self {
         let (mut point, mut comma, mut any_point, mut any_comma) = (false, false, false, false);
         for cell in cells.filter(|cell| cell.contains(['.', ','])) {

@@ -158,8 +158,7 @@ impl Store {
         run: &Run,
         to: &CheckpointStorage,
     ) -> Result<(Vec<u32>, Vec<u32>), StoreError> {
-        let query = sqlx::query_scalar("SELECT checkpoint FROM checkpoints WHERE run = ?");
-        let numbers: Vec<u32> = block_on(query.bind(run.id.0).fetch_all(self.sql()))?;
+        let numbers: Vec<u32> = self.kept(run.id)?.iter().map(|kept| kept.number).collect();
         let is_gone = |error: &std::io::Error| error.kind() == std::io::ErrorKind::NotFound;
         let from = match self.storage(run)? {
             Err(error) if is_gone(&error) => return Ok((Vec::new(), numbers)),

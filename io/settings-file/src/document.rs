@@ -11,7 +11,7 @@ use crate::assignment::{Assignment, in_flag};
 use crate::error::{PROBLEMS_MAX, Problem, excerpt};
 use crate::key_path::KeyPath;
 use crate::origin::{Origin, Origins};
-use crate::{schema, syntax, unschemed};
+use crate::{schema, serde_errors, syntax, unschemed};
 
 /// Far above any file of settings, and small enough that its syntax tree fits in memory.
 const TEXT_BYTES_MAX: usize = 16 << 20;
@@ -116,7 +116,9 @@ impl Document {
             members.shift_remove("$schema");
         }
         schema::check(&root, schema, &|path: &KeyPath| self.folder_of(path))
-            .and_then(|checked| unschemed::deserialize(&checked).map_err(|problem| vec![problem]))
+            .and_then(|checked| {
+                serde_errors::deserialize(&checked).map_err(|problem| vec![problem])
+            })
             .map_err(|problems| self.report(&KeyPath::default(), problems))
     }
 

@@ -31,6 +31,7 @@ mod file_path;
 mod key_path;
 mod origin;
 mod schema;
+mod serde_errors;
 mod suggestion;
 mod syntax;
 mod translation;

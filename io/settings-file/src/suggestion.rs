@@ -1,5 +1,7 @@
 //! Finds the name that a user most likely meant.
 
+use input_files::name_words;
+
 use crate::error::{quoted, series};
 
 /// Comparing costs the product of two lengths, and no real name is this long.
@@ -32,7 +34,7 @@ pub fn nearest<'a, S: AsRef<str> + ?Sized + 'a>(
 
 /// Smaller is nearer: the sort of likeness first, then the number of edits.
 fn remoteness(word: &str, candidate: &str) -> Option<(u8, usize)> {
-    let (typed_words, known_words) = (words(word), words(candidate));
+    let (typed_words, known_words) = (name_words(word), name_words(candidate));
     let (typed, known) = (typed_words.concat(), known_words.concat());
     let edits = strsim::osa_distance(&typed, &known);
     let shorter = typed.chars().count().min(known.chars().count());
@@ -54,20 +56,6 @@ fn remoteness(word: &str, candidate: &str) -> Option<(u8, usize)> {
     } else {
         (edits <= shorter / 3).then_some((3, edits))
     }
-}
-
-/// The lower-case words of a name in snake_case, kebab-case or camelCase.
-fn words(name: &str) -> Vec<String> {
-    let mut spaced = String::new();
-    let mut after_lower_case = false;
-    for c in name.chars() {
-        if after_lower_case && c.is_uppercase() {
-            spaced.push(' ');
-        }
-        after_lower_case = c.is_lowercase();
-        spaced.extend(if c.is_alphanumeric() { c } else { ' ' }.to_lowercase());
-    }
-    spaced.split_whitespace().map(str::to_owned).collect()
 }
 
 pub(crate) fn did_you_mean(name: &str) -> String {

@@ -1,15 +1,19 @@
-//! Reads a type by serde alone, and still refuses the keys that it would ignore.
+//! Refuses the keys that a user's type would ignore, where it has no schema to check against.
+//!
+//! No library does this. `deny_unknown_fields` and `JsonSchema` are attributes that users would have
+//! to add, and `serde_ignored` misses keys in tagged enums and flattened structs, which serde reads
+//! from a private buffer.
 
 use serde::Serialize;
 use serde::de::value::Error;
 use serde::de::{DeserializeOwned, Deserializer, Error as _, Visitor};
 use serde_json::{Value, json};
-use serde_path_to_error::Segment;
 
-use crate::error::{PROBLEMS_MAX, Problem, distinct, quoted};
+use crate::error::{PROBLEMS_MAX, Problem};
 use crate::key_path::KeyPath;
 use crate::schema::whole_number;
-use crate::suggestion::{nearest, unknown_key, unknown_value};
+use crate::serde_errors::deserialize;
+use crate::suggestion::unknown_key;
 
 /// `skipped` are keys that the caller has taken out; they are still offered as suggestions.
 pub(crate) fn read<T: DeserializeOwned + Serialize>(
@@ -55,8 +59,7 @@ fn make_whole(value: &mut Value) {
 }
 
 /// A key is ignored if it is not in `echo` (the settings serialized again) and nonsense in its
-/// place changes nothing. Asking serde which keys it skipped would miss those in tagged enums and
-/// flattened structs, which it reads from a private buffer.
+/// place changes nothing.
 fn find_ignored<T: DeserializeOwned + Serialize>(
     section: &Value,
     echo: &Value,
@@ -90,66 +93,17 @@ fn find_ignored<T: DeserializeOwned + Serialize>(
     }
 }
 
-/// Deserializes, and puts serde's complaint in the words of the other errors.
-pub(crate) fn deserialize<T: DeserializeOwned>(value: &Value) -> Result<T, Problem> {
-    serde_path_to_error::deserialize(value).map_err(|error| {
-        let path = error.path().iter().fold(KeyPath::default(), |path, segment| match segment {
-            Segment::Seq { index } => path.index(*index),
-            Segment::Map { key } | Segment::Enum { variant: key } => path.key(key),
-            Segment::Unknown => path,
-        });
-        reword(value, path, error.inner().to_string())
-    })
-}
-
-fn reword(root: &Value, path: KeyPath, message: String) -> Problem {
-    let found = path.find(root);
-    let members = found.and_then(Value::as_object);
-    // serde puts the offending name first and the known ones after it, each in backticks.
-    let names: Vec<&str> = message.split('`').skip(1).step_by(2).collect();
-    let (path, text) = match names.split_first() {
-        Some((key, known)) if message.starts_with("unknown field") => {
-            let stops_short = members.is_some_and(|members| members.contains_key(*key));
-            let path = if stops_short { path.key(key) } else { path };
-            (path, unknown_key(key, &distinct(known.iter().copied())))
-        }
-        Some((word, known)) if message.starts_with("unknown variant") => {
-            (path, unknown_value(word, known))
-        }
-        Some((key, _)) if message.starts_with("missing field") => {
-            let text = match members.and_then(|members| nearest(key, members.keys())) {
-                Some(typed) => format!("missing; add it, or is {} a misspelling?", quoted(typed)),
-                None => "missing; add it".to_owned(),
-            };
-            (path.key(key), text)
-        }
-        _ => {
-            let is_quoted_number = |text: &str| text.parse().is_ok_and(f64::is_finite);
-            let wants_number = ["expected u", "expected i", "expected f", "expected a nonzero"]
-                .iter()
-                .any(|wanted| message.contains(wanted));
-            let unquote = match found.and_then(Value::as_str) {
-                Some("true" | "false") => message.ends_with("a boolean"),
-                Some(text) => wants_number && is_quoted_number(text),
-                None => false,
-            };
-            (path, if unquote { format!("{message}; remove the quotes") } else { message.clone() })
-        }
-    };
-    Problem::new(path, text)
-}
-
 /// The keys of `T`, aliases included, if it is a plain struct or a unit.
 fn fields_of<T: DeserializeOwned>() -> Option<&'static [&'static str]> {
     let mut fields = None;
-    // The spy always fails: it only listens to what it is asked for.
-    let _ = T::deserialize(FieldSpy(&mut fields));
+    let _ = T::deserialize(FieldRecorder(&mut fields));
     fields
 }
 
-struct FieldSpy<'a>(&'a mut Option<&'static [&'static str]>);
+/// A deserializer that notes which fields it is asked for, and then fails.
+struct FieldRecorder<'a>(&'a mut Option<&'static [&'static str]>);
 
-impl<'de> Deserializer<'de> for FieldSpy<'_> {
+impl<'de> Deserializer<'de> for FieldRecorder<'_> {
     type Error = Error;
 
     fn deserialize_any<V: Visitor<'de>>(self, _: V) -> Result<V::Value, Error> {
@@ -170,12 +124,8 @@ impl<'de> Deserializer<'de> for FieldSpy<'_> {
         self.deserialize_struct("", &[], visitor)
     }
 
-    fn deserialize_unit_struct<V: Visitor<'de>>(
-        self,
-        _: &'static str,
-        visitor: V,
-    ) -> Result<V::Value, Error> {
-        self.deserialize_unit(visitor)
+    fn deserialize_unit_struct<V: Visitor<'de>>(self, _: &str, unit: V) -> Result<V::Value, Error> {
+        self.deserialize_unit(unit)
     }
 
     serde::forward_to_deserialize_any! {

@@ -6,6 +6,7 @@ use serde_json::{Map, Value};
 use crate::assignment::Assignment;
 use crate::error::{Problem, excerpt, quoted, series};
 use crate::key_path::KeyPath;
+use crate::suggestion::did_you_mean;
 use crate::{Document, nearest};
 
 const SECTION: &str = "variants";
@@ -64,7 +65,7 @@ impl Document {
             }
             None => {
                 let remedy = match nearest(name, names.iter().map(String::as_str)) {
-                    Some(near) => format!("did you mean {}?", quoted(near)),
+                    Some(near) => did_you_mean(near),
                     None if names.is_empty() => "the file has no variants".to_owned(),
                     None => format!("choose {}", series(names.iter().map(|n| quoted(n)), "or")),
                 };

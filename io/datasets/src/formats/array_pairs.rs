@@ -22,13 +22,6 @@ pub(super) struct Pairs {
     pub test: Option<Pair>,
 }
 
-/// What the user said about the arrays.
-pub(super) struct Reading {
-    pub task: Option<Task>,
-    pub pixels: Option<bool>,
-    pub channels_last: Option<bool>,
-}
-
 impl Pair {
     /// Checks that the two arrays belong together, and are laid out like those of `train`.
     pub fn check_against(&self, train: &Self) -> Result<(), InputError> {
@@ -59,15 +52,21 @@ impl Pairs {
         [Some(&self.train), self.validation.as_ref(), self.test.as_ref()].into_iter().flatten()
     }
 
-    pub fn interpret(self, reading: &Reading, log: &mut Log) -> Result<Unsplit, DataError> {
+    pub fn interpret(
+        self,
+        task: Option<Task>,
+        pixels: Option<bool>,
+        channels_last: Option<bool>,
+        log: &mut Log,
+    ) -> Result<Unsplit, DataError> {
         for pair in self.all() {
             pair.check_against(&self.train)?;
             log.files
                 .extend([&pair.features, &pair.targets].map(|array| array.origin.file.clone()));
         }
-        let (goal, mut targets) = self.raw_targets()?.interpret(reading.task, log)?;
-        let are_pixels = self.are_pixels(reading.pixels, log)?;
-        let channels_last = self.are_channels_last(reading.channels_last, log)?;
+        let (goal, mut targets) = self.raw_targets()?.interpret(task, log)?;
+        let are_pixels = self.are_pixels(pixels, log)?;
+        let channels_last = self.are_channels_last(channels_last, log)?;
         let shape = match self.train.features.shape[1..] {
             [] => vec![1],
             [height, width] if are_pixels => vec![1, height, width],
@@ -107,9 +106,9 @@ impl Pairs {
         Ok(RawTargets::Numbers { values: parts?.concat(), width })
     }
 
-    fn are_pixels(&self, said: Option<bool>, log: &mut Log) -> Result<bool, DataError> {
+    fn are_pixels(&self, given: Option<bool>, log: &mut Log) -> Result<bool, DataError> {
         let array = &self.train.features;
-        let are_pixels = said.unwrap_or_else(|| {
+        let are_pixels = given.unwrap_or_else(|| {
             let least = if array.shape.len() > 2 { 2 } else { 255 };
             array.is_bytes() && array.data.iter().any(|&byte| byte >= least)
         });
@@ -121,16 +120,16 @@ impl Pairs {
                 .error(problem, "convert them, or set data.pixels to false")
                 .into());
         }
-        if said.is_none() && array.is_bytes() {
+        if given.is_none() && array.is_bytes() {
             let reading = if are_pixels { "pixels, divided by 255" } else { "plain numbers" };
             log.notes.push(format!("read the bytes as {reading}; data.pixels overrules this"));
         }
         Ok(are_pixels)
     }
 
-    fn are_channels_last(&self, said: Option<bool>, log: &mut Log) -> Result<bool, DataError> {
-        match (said, &self.train.features.shape[1..]) {
-            (Some(said), [_, _, _]) => Ok(said),
+    fn are_channels_last(&self, given: Option<bool>, log: &mut Log) -> Result<bool, DataError> {
+        match (given, &self.train.features.shape[1..]) {
+            (Some(given), [_, _, _]) => Ok(given),
             (Some(true), shape) => {
                 let problem =
                     format!("samples of shape {shape:?} have no channels; remove this key");

@@ -4,7 +4,7 @@ use std::io::{self, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use input_files::{ByteReader, InputError};
-use models::data::{Features, Goal, Samples, Targets};
+use models::data::{Features, Goal, Samples};
 
 use super::array::fill;
 use super::folder::{self, key_of};
@@ -182,9 +182,5 @@ fn join(batches: Vec<Batch>) -> Samples {
     });
     let Batch { mut pixels, labels } = all.unwrap_or_default();
     pixels.shrink_to_fit();
-    Samples {
-        count: labels.len(),
-        features: Features::Bytes(pixels),
-        targets: Targets::Labels(labels),
-    }
+    super::labelled(Features::Bytes(pixels), labels)
 }

@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use input_files::{ByteReader, InputError, name_key};
-use models::data::{Features, Goal, Samples, Targets};
+use models::data::{Features, Goal, Samples};
 
 use super::array::{Array, Element, Kind, Origin, fill};
-use super::array_pairs::{Pair, Pairs, Reading};
+use super::array_pairs::{Pair, Pairs};
 use super::{folder, in_parallel};
 use crate::download::catalogue::{self, Published};
 use crate::error::some_of;
@@ -91,12 +91,8 @@ impl Named {
             return wrong(labels, "labels from 0 to 9");
         }
         pair.check_against(&pair)?;
-        let targets = Targets::Labels(labels.data.iter().map(|&label| u32::from(label)).collect());
-        Ok(Samples {
-            count: labels.samples(),
-            targets,
-            features: Features::Bytes(pair.features.data),
-        })
+        let labels = labels.data.iter().map(|&label| u32::from(label)).collect();
+        Ok(super::labelled(Features::Bytes(pair.features.data), labels))
     }
 }
 
@@ -116,8 +112,7 @@ pub(crate) fn read(data: &IdxData, log: &mut Log) -> Result<Unsplit, DataError> 
             return Err(DataError::setting("data.test_path", problem));
         }
     };
-    let reading = Reading { task: data.task, pixels: data.pixels, channels_last: None };
-    read_pairs(&paths)?.interpret(&reading, log)
+    read_pairs(&paths)?.interpret(data.task, data.pixels, None, log)
 }
 
 /// The training images and labels in a folder, and then the test ones if it has any.

@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use input_files::{InputError, Lines, NumberError, NumberStyle, excerpt};
+use input_files::{DecimalMark, InputError, Lines, NumberError, check_rows, excerpt};
 use models::data::{Features, Samples};
 
-use crate::limits::{FEATURES_MAX, SAMPLES_MAX, check_rows, fit_values};
+use crate::limits::{FEATURES_MAX, SAMPLES_MAX, fit_values};
 use crate::log::Log;
 use crate::split::Unsplit;
 use crate::targets::{RawTargets, take_last};
@@ -140,5 +140,5 @@ fn number(word: &str) -> Result<f64, Fault> {
     let fits = |number: f64| {
         if (number as f32).is_finite() { Ok(number) } else { Err(NumberError::TooLarge) }
     };
-    NumberStyle::Undecided.parse(word).and_then(fits).map_err(|error| (error.problem(word), FORM))
+    DecimalMark::Undecided.parse(word).and_then(fits).map_err(|error| (error.problem(word), FORM))
 }

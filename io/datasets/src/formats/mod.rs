@@ -15,6 +15,8 @@ pub(crate) mod synthetic;
 use std::panic::resume_unwind;
 use std::thread;
 
+use models::data::{Features, Samples, Targets};
+
 /// Does `work` on each item at once, the first on this thread. The error is the first item's that
 /// has one, whichever finishes first.
 fn in_parallel<T: Send, R: Send, E: Send>(
@@ -32,7 +34,11 @@ fn in_parallel<T: Send, R: Send, E: Send>(
     })
 }
 
+fn labelled(features: Features, labels: Vec<u32>) -> Samples {
+    Samples { count: labels.len(), features, targets: Targets::Labels(labels) }
+}
+
 /// The labels `0`, `1` and so on.
-fn numbered_labels(count: usize) -> Vec<String> {
+pub(crate) fn numbered_labels(count: usize) -> Vec<String> {
     (0..count).map(|label| label.to_string()).collect()
 }

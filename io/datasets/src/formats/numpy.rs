@@ -6,7 +6,7 @@ use std::path::Path;
 use input_files::{ByteReader, InputError, excerpt, name_key, zip_members};
 
 use super::array::{Array, Origin, fill};
-use super::array_pairs::{Pair, Pairs, Reading};
+use super::array_pairs::{Pair, Pairs};
 use super::npy::read_array;
 use crate::error::some_of;
 use crate::log::Log;
@@ -42,9 +42,7 @@ pub(crate) fn read(data: &NumpyData, log: &mut Log) -> Result<Unsplit, DataError
     if !file.unread.is_empty() {
         log.notes.push(format!("left the array(s) {} unread", some_of(file.names())));
     }
-    let reading =
-        Reading { task: data.task, pixels: data.pixels, channels_last: data.channels_last };
-    Pairs { train, validation, test }.interpret(&reading, log)
+    Pairs { train, validation, test }.interpret(data.task, data.pixels, data.channels_last, log)
 }
 
 /// An archive of arrays, or one array.
@@ -175,7 +173,7 @@ impl<'a> NumpyFile<'a> {
 
 fn target_column(features: &mut Array, position: i64) -> Result<Array, DataError> {
     if let [_, columns @ (2..)] = features.shape[..]
-        && let Some(column) = crate::table::column_at(position, columns)
+        && let Some(column) = input_files::column_at(position, columns)
     {
         return Ok(features.take_column(column));
     }

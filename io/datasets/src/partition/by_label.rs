@@ -23,7 +23,7 @@ impl<'a> Dealer<'a> {
         let labels = self.row_labels()?;
         let mut urns = vec![Urn::default(); self.dataset.goal.outputs()];
         for &row in &self.pool {
-            urns[labels[row as usize] as usize].add(row);
+            urns[labels[row as usize] as usize].rows.push(row);
         }
         Ok(urns)
     }

@@ -49,21 +49,13 @@ impl Dealer<'_> {
     }
 
     pub fn check_dealt(&self, key: &'static str, each: usize) -> Result<(), DataError> {
-        if each.saturating_mul(self.devices) <= DEALT_SAMPLES_MAX {
-            return memory_limit::check(each * self.devices, DEALT_SAMPLE_BYTES).map_err(
-                |shortage| {
-                    DataError::setting(
-                        key,
-                        format!("{} devices × {each} need {shortage}; lower it", self.devices),
-                    )
-                },
-            );
-        }
-        let problem = format!(
-            "{} devices × {each} is over the limit of {DEALT_SAMPLES_MAX}; lower it",
-            self.devices
-        );
-        Err(DataError::setting(key, problem))
+        let (devices, total) = (self.devices, each.saturating_mul(self.devices));
+        let problem = match memory_limit::check(total, DEALT_SAMPLE_BYTES) {
+            _ if total > DEALT_SAMPLES_MAX => format!("is over the limit of {DEALT_SAMPLES_MAX}"),
+            Err(shortage) => format!("need {shortage}"),
+            Ok(()) => return Ok(()),
+        };
+        Err(DataError::setting(key, format!("{devices} devices × {each} {problem}; lower it")))
     }
 }
 

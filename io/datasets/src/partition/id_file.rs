@@ -4,10 +4,10 @@ use std::fmt;
 use std::path::Path;
 
 use diagnostic::{Diagnostic, diagnostic};
-use input_files::{InputError, Lines, TableOptions, name_key, read_text};
+use input_files::{InputError, Lines, TableOptions, check_rows, name_key, read_text};
 use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 
-use crate::limits::{DEALT_SAMPLES_MAX, check_rows};
+use crate::limits::DEALT_SAMPLES_MAX;
 use crate::names::Names;
 use crate::table::Sheet;
 
@@ -33,11 +33,8 @@ struct Collector {
 pub(super) fn read(path: &Path, samples: usize, may_repeat: bool) -> Result<Claims, InputError> {
     let mut collector =
         Collector { claims: Claims::default(), is_listed: vec![false; samples], may_repeat };
-    if is_json(path)? {
-        read_json(path, &mut collector)
-    } else {
-        read_table(path, &mut collector)
-    }?;
+    let read = if is_json(path)? { read_json } else { read_table };
+    read(path, &mut collector)?;
     Ok(collector.claims)
 }
 
@@ -104,7 +101,7 @@ fn read_table(path: &Path, collector: &mut Collector) -> Result<(), InputError> 
             ));
         }
     };
-    let numbers = sheet.table.numbers();
+    let numbers = sheet.table.decimal_mark();
     let rows = sheet.for_each_row(|row| {
         let error = |problem| InputError::new(path, problem, "correct the row").at_line(row.line());
         let (owner, id) = (row.cell(device), row.cell(sample));

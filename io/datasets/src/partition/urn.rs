@@ -5,17 +5,13 @@ use keyed_random::Random;
 /// Rows that are drawn at random, each once until the urn is refilled.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Urn {
-    rows: Vec<u32>,
+    pub rows: Vec<u32>,
     drawn: usize,
 }
 
 impl Urn {
     pub fn new(rows: Vec<u32>) -> Self {
         Self { rows, drawn: 0 }
-    }
-
-    pub fn add(&mut self, row: u32) {
-        self.rows.push(row);
     }
 
     pub fn left(&self) -> usize {

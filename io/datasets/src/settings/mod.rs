@@ -5,6 +5,7 @@ mod table;
 
 use std::path::PathBuf;
 
+pub use input_files::Column;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 

@@ -2,20 +2,11 @@
 
 use std::path::PathBuf;
 
+use input_files::{Column, DecimalMark, Delimiter};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::shared::{Task, data_settings};
-
-/// A column of a table.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(untagged)]
-pub enum Column {
-    /// Its position: 0 is the first and -1 the last.
-    Position(i64),
-    /// Its name in the header.
-    Name(String),
-}
 
 /// One column or several.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -52,36 +43,6 @@ pub enum SplitBy {
     Random,
     /// The latest samples are for the test, and those before them for validation.
     Time,
-}
-
-/// What stands between the cells of a row.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub enum CellDelimiter {
-    /// A comma.
-    #[serde(rename = ",")]
-    Comma,
-    /// A semicolon.
-    #[serde(rename = ";")]
-    Semicolon,
-    /// One tab.
-    #[serde(rename = "\t")]
-    Tab,
-    /// A vertical bar.
-    #[serde(rename = "|")]
-    Pipe,
-    /// Any run of spaces and tabs.
-    #[serde(rename = " ")]
-    Spaces,
-}
-
-/// The mark before a number's decimals.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum DecimalMark {
-    /// As in `1,234.5`.
-    Point,
-    /// As in `1.234,5`.
-    Comma,
 }
 
 data_settings! {
@@ -140,7 +101,7 @@ data_settings! {
         pub header: Option<bool>,
         /// What stands between cells. By default this is found from the content.
         #[serde(default, skip_serializing_if = "Option::is_none")]
-        pub delimiter: Option<CellDelimiter>,
+        pub delimiter: Option<Delimiter>,
         /// The decimal mark. By default this is found from the content.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub decimal_mark: Option<DecimalMark>,

@@ -3,12 +3,12 @@
 use std::ops::Range;
 
 use diagnostic::diagnostic;
-use input_files::{InputError, NumberError, NumberStyle, Row, excerpt};
+use input_files::{DecimalMark, InputError, NumberError, Row, check_rows, excerpt};
 
 use super::columns::{Content, Slot};
 use super::roles::Roles;
 use super::sheet::{Sheet, is_missing, is_missing_number, number};
-use crate::limits::{LABELS_MAX, VALUES_MAX, check_rows, count_values};
+use crate::limits::{LABELS_MAX, VALUES_MAX, count_values};
 use crate::log::Log;
 use crate::names::Names;
 use crate::settings::Missing;
@@ -83,7 +83,7 @@ impl Cells {
         policy: Missing,
         log: &mut Log,
     ) -> Result<usize, InputError> {
-        let (path, style) = (sheet.table.path().to_owned(), sheet.table.numbers());
+        let (path, style) = (sheet.table.path().to_owned(), sheet.table.decimal_mark());
         let described: Vec<_> = columns.iter().map(|&column| sheet.describe(column)).collect();
         let slots: Vec<Slot> = self.roles.slots().copied().collect();
         let target_slots = self.target_slots();
@@ -148,7 +148,7 @@ fn is_total(row: &Row) -> bool {
 fn value_of(
     cell: &str,
     content: Content,
-    style: NumberStyle,
+    style: DecimalMark,
     names: &mut Names,
     is_target: bool,
 ) -> Result<f64, (String, &'static str)> {

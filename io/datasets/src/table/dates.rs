@@ -1,6 +1,6 @@
 //! Reads a column of times: numbers, ISO dates, and dates as spreadsheets write them.
 
-use input_files::{DateOrder, NumberStyle};
+use input_files::{DateOrder, DecimalMark};
 
 /// How a column writes times.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,7 +37,7 @@ impl TimeStyle {
     }
 
     /// A number that orders the cell among the column's others.
-    pub fn read(self, cell: &str, numbers: NumberStyle) -> Option<f64> {
+    pub fn read(self, cell: &str, numbers: DecimalMark) -> Option<f64> {
         match self {
             Self::Numbers => numbers.parse(cell).ok(),
             Self::Dates { day_first } => seconds(cell, day_first),

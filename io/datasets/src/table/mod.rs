@@ -18,7 +18,7 @@ use models::data::{Dataset, Goal, Targets};
 use self::cells::Cells;
 use self::columns::Content;
 use self::encoding::Encoding;
-pub(crate) use self::sheet::{Sheet, column_at, is_missing};
+pub(crate) use self::sheet::{Sheet, is_missing};
 use self::timeline::Timeline;
 use crate::limits::fit_values;
 use crate::loaded::TableSource;

@@ -111,7 +111,9 @@ impl Search<'_> {
     fn moves(&self, column: usize) -> (bool, bool) {
         let (mut latest, mut rises, mut falls) = (BTreeMap::new(), false, false);
         for row in self.sheet.table.sample() {
-            let Ok(value) = self.sheet.table.numbers().parse(row.cell(column)) else { continue };
+            let Ok(value) = self.sheet.table.decimal_mark().parse(row.cell(column)) else {
+                continue;
+            };
             let series = self.series.map(|slot| row.cell(slot.column));
             let before = latest.insert(series, value).unwrap_or(value);
             (rises, falls) = (rises || value > before, falls || value < before);

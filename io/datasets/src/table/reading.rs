@@ -2,14 +2,14 @@
 
 use std::path::Path;
 
-use input_files::{InputError, excerpt};
+use input_files::{InputError, check_rows, excerpt};
 
 use super::cells::Cells;
 use super::roles::Roles;
 use super::sheet::{self, Sheet};
 use crate::DataError;
 use crate::error::abridged;
-use crate::limits::{SAMPLES_MAX, check_rows};
+use crate::limits::SAMPLES_MAX;
 use crate::log::Log;
 use crate::settings::{Column, Missing, TableData};
 

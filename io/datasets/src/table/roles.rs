@@ -22,15 +22,10 @@ impl Roles {
         let targets = target::find(data, sheet, log)?;
         let series =
             data.series.as_ref().map(|column| sheet.find(column, "data.series")).transpose()?;
-        let mut roles = Self {
-            features: Vec::new(),
-            time: None,
-            series: series.map(|column| Slot { column, content: Content::Names }),
-            targets,
-        };
-        roles.time = order::find(data, sheet, &roles.targets, roles.series, log)?;
-        let has_dates =
-            roles.time.is_some_and(|slot| slot.content != Content::Times(TimeStyle::Numbers));
+        let series = series.map(|column| Slot { column, content: Content::Names });
+        let time = order::find(data, sheet, &targets, series, log)?;
+        let mut roles = Self { features: Vec::new(), targets, time, series };
+        let has_dates = time.is_some_and(|slot| slot.content != Content::Times(TimeStyle::Numbers));
         if data.day_first.is_some() && !has_dates {
             let problem = "no column of dates orders the rows; set data.time, or remove this key";
             return Err(DataError::setting("data.day_first", problem));

@@ -2,23 +2,15 @@
 
 use std::path::Path;
 
-use input_files::{
-    Delimiter, InputError, NumberError, NumberStyle, Row, Table, TableOptions, excerpt,
-};
+use input_files::{DecimalMark, InputError, NumberError, Row, Table, TableOptions, excerpt};
 
 use crate::DataError;
 use crate::error::some_of;
-use crate::settings::{CellDelimiter, Column, DecimalMark, TableData};
+use crate::settings::{Column, TableData};
 
 /// A table whose rows all have the same width.
 pub(crate) struct Sheet {
     pub table: Table,
-}
-
-/// The column at a position that counts from 0, or back from -1.
-pub(crate) fn column_at(position: i64, width: usize) -> Option<usize> {
-    let column = if position < 0 { position + width as i64 } else { position };
-    usize::try_from(column).ok().filter(|&column| column < width)
 }
 
 /// Whether a cell says that its value is not known.
@@ -33,7 +25,7 @@ pub(super) fn is_missing_number(cell: &str) -> bool {
 }
 
 /// A cell as a number that an `f32` can hold; true and false are 1 and 0.
-pub(super) fn number(cell: &str, style: NumberStyle) -> Result<f64, NumberError> {
+pub(super) fn number(cell: &str, style: DecimalMark) -> Result<f64, NumberError> {
     match style.parse(cell) {
         Ok(number) if !(number as f32).is_finite() => Err(NumberError::TooLarge),
         Err(_) if cell.eq_ignore_ascii_case("true") => Ok(1.0),
@@ -43,20 +35,7 @@ pub(super) fn number(cell: &str, style: NumberStyle) -> Result<f64, NumberError>
 }
 
 pub(super) fn options(data: &TableData) -> TableOptions {
-    TableOptions {
-        header: data.header,
-        delimiter: data.delimiter.map(|delimiter| match delimiter {
-            CellDelimiter::Comma => Delimiter::Comma,
-            CellDelimiter::Semicolon => Delimiter::Semicolon,
-            CellDelimiter::Tab => Delimiter::Tab,
-            CellDelimiter::Pipe => Delimiter::Pipe,
-            CellDelimiter::Spaces => Delimiter::Spaces,
-        }),
-        numbers: data.decimal_mark.map(|mark| match mark {
-            DecimalMark::Point => NumberStyle::Point,
-            DecimalMark::Comma => NumberStyle::Comma,
-        }),
-    }
+    TableOptions { header: data.header, delimiter: data.delimiter, numbers: data.decimal_mark }
 }
 
 impl Sheet {
@@ -85,11 +64,7 @@ impl Sheet {
     /// The column that the setting `key` names.
     pub fn find(&self, column: &Column, key: &'static str) -> Result<usize, DataError> {
         let (path, width) = (self.table.path().display(), self.table.width());
-        let found = match column {
-            Column::Position(position) => column_at(*position, width),
-            Column::Name(name) => self.table.column(name)?,
-        };
-        found.ok_or_else(|| {
+        self.table.find(column)?.ok_or_else(|| {
             let problem = match (column, self.table.header()) {
                 (Column::Position(position), _) => format!(
                     "{path} has {width} column(s), so none is at {position}; positions count from 0, or back from -1"

@@ -2,7 +2,7 @@
 
 use super::Row;
 use super::layout::is_value;
-use crate::NumberStyle;
+use crate::DecimalMark;
 
 /// Fewer rows than this do not show a column's range.
 const RANGE_ROWS_MIN: usize = 8;
@@ -116,7 +116,7 @@ impl<'a> FirstRow<'a> {
     fn is_name(&self, column: usize) -> bool {
         const USUAL: &str = "label labels class target y id name type category group sample";
         let cell = self.row.cell(column);
-        let is_number = |cell: &str| NumberStyle::Point.parse(cell).is_ok();
+        let is_number = |cell: &str| DecimalMark::Point.parse(cell).is_ok();
         let is_usual = USUAL.split(' ').any(|name| cell.eq_ignore_ascii_case(name));
         let is_word = !is_value(cell) && !is_gap(cell);
         (is_word && self.all_under(column, is_value))
@@ -146,7 +146,7 @@ impl<'a> FirstRow<'a> {
 }
 
 fn number(cell: &str) -> Option<f64> {
-    NumberStyle::Point.parse(cell).or_else(|_| NumberStyle::Comma.parse(cell)).ok()
+    DecimalMark::Point.parse(cell).or_else(|_| DecimalMark::Comma.parse(cell)).ok()
 }
 
 fn numbers_of(row: &Row) -> Vec<f64> {

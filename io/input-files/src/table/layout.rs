@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::first_row::{FirstRow, is_gap};
 use super::row::Splitter;
 use super::{Delimiter, Row};
-use crate::{DateOrder, NumberError, NumberStyle};
+use crate::{DateOrder, DecimalMark, NumberError};
 
 /// How far down a header is looked for, in rows.
 const TITLE_ROWS_MAX: usize = 30;
@@ -18,7 +18,7 @@ pub(super) fn is_marked(line: &str) -> bool {
 
 /// Whether the cell is a number or a date, however faulty, rather than a name.
 pub(super) fn is_value(cell: &str) -> bool {
-    !matches!(NumberStyle::Undecided.parse(cell), Err(NumberError::Empty | NumberError::NotANumber))
+    !matches!(DecimalMark::Undecided.parse(cell), Err(NumberError::Empty | NumberError::NotANumber))
         || DateOrder::fits_either(cell)
 }
 

@@ -11,8 +11,10 @@ use std::path::Path;
 use first_row::FirstRow;
 pub use row::{Delimiter, Row};
 use rows::Rows;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
-use crate::{InputError, Lines, NumberStyle, excerpt};
+use crate::{DecimalMark, InputError, Lines, excerpt};
 
 /// The delimiter is judged from this many lines, and the rest from this many rows.
 const DELIMITER_LINES: usize = 100;
@@ -28,7 +30,17 @@ pub struct TableOptions {
     /// Whether a row names the columns.
     pub header: Option<bool>,
     /// The decimal mark.
-    pub numbers: Option<NumberStyle>,
+    pub numbers: Option<DecimalMark>,
+}
+
+/// A column of a table.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged)]
+pub enum Column {
+    /// Its position, counted from 0; -1 is the last.
+    Position(i64),
+    /// Its name in the header, in any letter case.
+    Name(String),
 }
 
 /// Streams the data rows of a table.
@@ -44,7 +56,7 @@ pub struct Table {
     sample: Vec<Row>,
     sample_given: usize,
     width: usize,
-    numbers: NumberStyle,
+    numbers: DecimalMark,
     current: Row,
 }
 
@@ -71,7 +83,7 @@ impl Table {
 
         let cells = sample.iter().flat_map(Row::cells);
         let numbers =
-            options.numbers.unwrap_or_else(|| number_style(cells, rows.splitter.delimiter));
+            options.numbers.unwrap_or_else(|| decimal_mark(cells, rows.splitter.delimiter));
         let width = match &header {
             // A last column may have values and no name.
             Some(header) => {
@@ -126,6 +138,14 @@ impl Table {
         self.header.is_none().then(|| FirstRow::of(&self.sample)?.doubt())?
     }
 
+    /// The column's place from 0, if the table has it.
+    pub fn find(&self, column: &Column) -> Result<Option<usize>, InputError> {
+        match column {
+            Column::Position(position) => Ok(column_at(*position, self.width)),
+            Column::Name(name) => self.column(name),
+        }
+    }
+
     /// The column of this name: spelled exactly so, or else alike by [`name_key`].
     /// Two such columns are an error.
     pub fn column(&self, name: &str) -> Result<Option<usize>, InputError> {
@@ -173,14 +193,14 @@ impl Table {
     }
 
     /// How the table writes numbers.
-    pub fn numbers(&self) -> NumberStyle {
+    pub fn decimal_mark(&self) -> DecimalMark {
         self.numbers
     }
 
     /// How some columns write numbers, for when the others hold names that may look like numbers.
-    pub fn numbers_in(&self, columns: &[usize]) -> NumberStyle {
+    pub fn decimal_mark_in(&self, columns: &[usize]) -> DecimalMark {
         let cells = self.sample.iter().flat_map(|row| columns.iter().map(|&c| row.cell(c)));
-        number_style(cells, self.delimiter())
+        decimal_mark(cells, self.delimiter())
     }
 
     /// The first cell like `1.234` in these columns, if the point could separate thousands in all of
@@ -188,11 +208,11 @@ impl Table {
     pub fn doubtful_point(&self, columns: &[usize]) -> Option<(&Row, &str)> {
         let cells =
             || self.sample.iter().flat_map(|row| columns.iter().map(move |&c| (row, row.cell(c))));
-        let as_point = |cell: &str| NumberStyle::Point.parse(cell).ok();
+        let as_point = |cell: &str| DecimalMark::Point.parse(cell).ok();
         let settles_it = |cell: &str| match as_point(cell) {
-            Some(_) if cell.contains('.') => NumberStyle::Comma.parse(cell).is_err(),
+            Some(_) if cell.contains('.') => DecimalMark::Comma.parse(cell).is_err(),
             Some(number) => number.abs() >= 1000.0,
-            None => NumberStyle::Comma.parse(cell).is_ok(),
+            None => DecimalMark::Comma.parse(cell).is_ok(),
         };
         let first = cells().find(|(_, cell)| cell.contains('.') && as_point(cell).is_some());
         first.filter(|_| !cells().any(|(_, cell)| settles_it(cell)))
@@ -209,9 +229,9 @@ impl Table {
         if let Some(header) = self.header().filter(|row| row.cells().any(layout::is_value)) {
             notes.push(format!("read {} as the header", excerpt(&header.to_string())));
         }
-        if self.numbers == NumberStyle::Comma {
+        if self.numbers == DecimalMark::Comma {
             notes.push("read the comma in numbers as the decimal mark".to_owned());
-        } else if self.numbers == NumberStyle::Point
+        } else if self.numbers == DecimalMark::Point
             && self.delimiter() == Delimiter::Semicolon
             && let Some((_, cell)) = self.doubtful_point(&Vec::from_iter(0..self.width))
         {
@@ -221,18 +241,36 @@ impl Table {
     }
 }
 
+/// The column at a position that counts from 0, or back from -1.
+pub fn column_at(position: i64, width: usize) -> Option<usize> {
+    let column = if position < 0 { position + width as i64 } else { position };
+    usize::try_from(column).ok().filter(|&column| column < width)
+}
+
 /// A column's name in lower case, with only its letters and digits: `Device A` matches `device_a`.
 pub fn name_key(name: &str) -> String {
     name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
-fn number_style<'a>(cells: impl Iterator<Item = &'a str>, delimiter: Delimiter) -> NumberStyle {
+/// A name's words in lower case: `Start (ms)`, `start_ms` and `startMs` have the same two.
+pub fn name_words(name: &str) -> Vec<String> {
+    let (mut spaced, mut after_lower) = (String::new(), false);
+    for c in name.chars() {
+        spaced.extend((after_lower && c.is_uppercase()).then_some(' '));
+        spaced.push(c);
+        after_lower = c.is_lowercase();
+    }
+    let words = spaced.split(|c: char| !c.is_alphanumeric());
+    words.filter(|word| !word.is_empty()).map(str::to_lowercase).collect()
+}
+
+fn decimal_mark<'a>(cells: impl Iterator<Item = &'a str>, delimiter: Delimiter) -> DecimalMark {
     // Spreadsheets turn to semicolons where the comma marks decimals.
     let doubtful_comma = match delimiter {
-        Delimiter::Semicolon => NumberStyle::Comma,
-        _ => NumberStyle::Undecided,
+        Delimiter::Semicolon => DecimalMark::Comma,
+        _ => DecimalMark::Undecided,
     };
-    NumberStyle::of(cells, doubtful_comma)
+    DecimalMark::of(cells, doubtful_comma)
 }
 
 /// Even very wide tables need a few rows to show their shape.

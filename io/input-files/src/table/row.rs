@@ -3,25 +3,31 @@
 use std::fmt;
 
 use csv_core::{ReadFieldResult, Reader, ReaderBuilder, Terminator};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 /// What stands between the cells of a row.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub enum Delimiter {
-    /// `,`
+    /// A comma.
+    #[serde(rename = ",")]
     Comma,
-    /// `;`
+    /// A semicolon.
+    #[serde(rename = ";")]
     Semicolon,
     /// One tab.
+    #[serde(rename = "\t")]
     Tab,
-    /// `|`
+    /// A vertical bar.
+    #[serde(rename = "|")]
     Pipe,
     /// Any run of spaces and tabs.
+    #[serde(rename = " ")]
     Spaces,
 }
 
 impl Delimiter {
-    /// The delimiter that this character stands for, if any.
-    pub fn from_char(character: char) -> Option<Self> {
+    pub(super) fn from_char(character: char) -> Option<Self> {
         [Self::Comma, Self::Semicolon, Self::Tab, Self::Pipe, Self::Spaces]
             .into_iter()
             .find(|delimiter| char::from(delimiter.byte()) == character)

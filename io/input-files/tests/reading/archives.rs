@@ -1,8 +1,8 @@
-use std::io::{Cursor, Write};
+use std::io::{Cursor, Read, Write};
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
-use input_files::{ByteReader, InputError, read_bytes, read_text, zip_members};
+use input_files::{ByteReader, InputError, read_text, zip_members};
 use proptest::prelude::*;
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};
@@ -25,7 +25,9 @@ fn zip(method: CompressionMethod, members: &[(&str, &[u8])]) -> Vec<u8> {
 }
 
 fn read(bytes: &[u8]) -> Result<Vec<u8>, InputError> {
-    read_bytes(file(bytes).path(), 1 << 20)
+    let (saved, mut content) = (file(bytes), Vec::new());
+    let read = ByteReader::open(saved.path())?.read_to_end(&mut content);
+    read.map(|_| content).map_err(|error| InputError::from_io(saved.path(), error))
 }
 
 #[test]
@@ -56,7 +58,7 @@ fn a_zip_of_several_files_names_them_and_opens_only_by_name() {
     assert_eq!(error.problem, "the zip archive holds 2 files (`x.npy`, `y.npy`)");
     assert_eq!(zip_members(archive.path()).unwrap(), ["x.npy", "y.npy"]);
     let member = ByteReader::open_member(archive.path(), "y.npy").unwrap();
-    assert_eq!(member.read_all(1).unwrap(), b"2");
+    assert_eq!(std::io::read_to_string(member).unwrap(), "2");
 }
 
 #[test]
@@ -81,12 +83,6 @@ fn a_truncated_archive_of_text_names_the_line_where_it_stops() {
     let error = read_text(file(&archive[..archive.len() / 2]).path()).unwrap_err();
     assert_eq!(error.problem, "the file is cut short");
     assert!((1000..19_000).contains(&error.line.unwrap()));
-}
-
-#[test]
-fn the_callers_limit_is_exact() {
-    assert!(read_bytes(file("1234").path(), 4).is_ok());
-    assert!(read_bytes(file("12345").path(), 4).unwrap_err().problem.contains("limit of 4 bytes"));
 }
 
 #[test]

@@ -1,6 +1,6 @@
+use input_files::DecimalMark::{Comma, Point, Undecided};
 use input_files::NumberError::*;
-use input_files::NumberStyle::{Comma, Point, Undecided};
-use input_files::{DateOrder, from_spreadsheet_cell, parse_date_time, spreadsheet_cell};
+use input_files::{DateOrder, from_spreadsheet_cell, spreadsheet_cell};
 use proptest::prelude::*;
 
 use crate::seeded;
@@ -61,12 +61,12 @@ fn dates_give_unix_time() {
         ("31 Jan 2024 9:30 pm", false),
         ("January 31, 2024 9:30:00 PM", false),
     ] {
-        let date = parse_date_time(cell).expect(cell);
+        let date = DateOrder::Undecided.parse(cell).expect(cell);
         assert_eq!((date.unix_nanos, date.has_offset), (expected, has_offset), "{cell}");
     }
-    assert_eq!(parse_date_time("1970-01-01 12:00 AM").unwrap().unix_nanos, 0);
+    assert_eq!(DateOrder::Undecided.parse("1970-01-01 12:00 AM").unwrap().unix_nanos, 0);
     for cell in ["2023-02-29", "20240131", "01/02/2024", "31.01.24", "1 2 2024", "10.0.0.1"] {
-        assert_eq!(parse_date_time(cell), None, "{cell}");
+        assert_eq!(DateOrder::Undecided.parse(cell), None, "{cell}");
     }
 }
 
@@ -77,8 +77,8 @@ fn a_day_above_twelve_proves_the_order_of_dates() {
     assert_eq!(order(&["1/2/2024", "2/13/2024 9:00"]), DateOrder::MonthFirst);
     assert_eq!(order(&["01/02/2024", "02/02/2024"]), DateOrder::Undecided);
     assert_eq!(order(&["13/02/2024", "02/13/2024"]), DateOrder::Undecided);
-    assert_eq!(DateOrder::DayFirst.parse("01/02/2024"), parse_date_time("2024-02-01"));
-    assert_eq!(DateOrder::MonthFirst.parse("01/02/2024"), parse_date_time("2024-01-02"));
+    assert_eq!(DateOrder::DayFirst.parse("01/02/2024"), DateOrder::Undecided.parse("2024-02-01"));
+    assert_eq!(DateOrder::MonthFirst.parse("01/02/2024"), DateOrder::Undecided.parse("2024-01-02"));
 }
 
 #[test]
@@ -132,12 +132,12 @@ proptest! {
     fn every_spelling_of_a_date_is_the_same_moment(
         year in 1900..2200, month in 1..=12, day in 1..=28, hour in 0..24, junk in "[0-9é:/. TZ-]{0,6}",
     ) {
-        let iso = parse_date_time(&format!("{year}-{month:02}-{day:02}T{hour:02}:05"));
+        let iso = DateOrder::Undecided.parse(&format!("{year}-{month:02}-{day:02}T{hour:02}:05"));
         prop_assert!(iso.is_some());
         let half = if hour < 12 { "AM" } else { "PM" };
         let american = format!("{month}/{day}/{year} {}:05 {half}", (hour + 11) % 12 + 1);
         prop_assert_eq!(DateOrder::MonthFirst.parse(&american), iso);
-        prop_assert_eq!(parse_date_time(&format!("{day}.{month}.{year} {hour}:05")), iso);
-        prop_assert_eq!(parse_date_time(&junk), None);
+        prop_assert_eq!(DateOrder::Undecided.parse(&format!("{day}.{month}.{year} {hour}:05")), iso);
+        prop_assert_eq!(DateOrder::Undecided.parse(&junk), None);
     }
 }

@@ -1,4 +1,4 @@
-use input_files::{Delimiter, InputError, NumberStyle, Row, Table, TableOptions};
+use input_files::{DecimalMark, Delimiter, InputError, Row, Table, TableOptions};
 use proptest::prelude::*;
 
 use crate::{file, seeded};
@@ -107,11 +107,11 @@ fn spaces_part_cells_only_where_nothing_else_does() {
 
 #[test]
 fn semicolons_go_with_decimal_commas() {
-    let style = |content| Table::open(file(content).path()).unwrap().numbers();
+    let style = |content| Table::open(file(content).path()).unwrap().decimal_mark();
     assert_eq!(read("1,5;2,5\n3,5;4,5"), "1,5|2,5 / 3,5|4,5");
-    assert_eq!(style("1,500;2\n3,250;4"), NumberStyle::Comma);
-    assert_eq!(style("1,500;2.5\n3,250;4"), NumberStyle::Point);
-    assert_eq!(style("1,500\t2\n3,250\t4"), NumberStyle::Undecided);
+    assert_eq!(style("1,500;2\n3,250;4"), DecimalMark::Comma);
+    assert_eq!(style("1,500;2.5\n3,250;4"), DecimalMark::Point);
+    assert_eq!(style("1,500\t2\n3,250\t4"), DecimalMark::Undecided);
 }
 
 #[test]

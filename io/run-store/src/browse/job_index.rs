@@ -62,16 +62,7 @@ impl JobIndex {
             return Err(StoreError::BadRequest(format!("run {} {problem}", view.run.id)));
         }
         while self.jobs.len() as u64 <= job.0 {
-            let next = self.jobs.len();
-            let sql = "SELECT packed FROM lineage WHERE run = ?1 AND first_job = ?2";
-            let row: Option<(Vec<u8>,)> = view.rows(sql, &[next as i64], &[])?.pop();
-            let jobs = row.and_then(|(packed,)| packed_jobs::unpack(&packed));
-            let jobs = jobs.filter(|jobs| !jobs.is_empty()).ok_or_else(|| {
-                StoreError::Failed(format!(
-                    "the lineage of run {} is damaged at job {next}; run its scenario again",
-                    view.run.id
-                ))
-            })?;
+            let jobs = view.store.jobs_around(view.run.id, JobId(self.jobs.len() as u64))?;
             jobs.iter().for_each(|(job, origin)| self.push(job, origin));
             if Instant::now() >= deadline {
                 break;

@@ -32,12 +32,9 @@ impl Store {
     /// What is needed to rebuild `value`.
     pub fn lineage(&mut self, run: &Run, value: ValueId) -> Result<StoredLineage<'_>, StoreError> {
         packed_jobs::check_format(run)?;
-        let query = sqlx::query_as(
-            "SELECT checkpoint, jobs FROM checkpoints WHERE run = ? ORDER BY checkpoint",
-        );
-        let checkpoints: Vec<(u32, u64)> = block_on(query.bind(run.id.0).fetch_all(self.sql()))?;
-        let count = checkpoints.partition_point(|&(_, jobs)| jobs <= value.job().0);
-        let mut numbers = checkpoints.iter().map(|&(number, _)| number);
+        let checkpoints = self.kept(run.id)?;
+        let count = checkpoints.partition_point(|kept| kept.jobs <= value.job().0);
+        let mut numbers = checkpoints.iter().map(|kept| kept.number);
         let storage = self
             .storage(run)?
             .map_err(|error| format!("the checkpoints of run {}: {error}", run.id));
@@ -74,7 +71,11 @@ impl Store {
     }
 
     /// The consecutive jobs of the row that holds `job`.
-    fn jobs_around(&mut self, run: RunId, job: JobId) -> Result<Vec<(Job, Origin)>, StoreError> {
+    pub(crate) fn jobs_around(
+        &mut self,
+        run: RunId,
+        job: JobId,
+    ) -> Result<Vec<(Job, Origin)>, StoreError> {
         let query = "SELECT packed FROM lineage WHERE run = ? AND first_job <= ? ORDER BY first_job DESC LIMIT 1";
         let query = sqlx::query_scalar(query).bind(run.0).bind(job.0 as i64);
         let packed: Option<Vec<u8>> = block_on(query.fetch_optional(self.sql()))?;

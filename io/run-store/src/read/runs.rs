@@ -173,9 +173,7 @@ pub struct Provenance {
 impl Store {
     /// All runs, oldest first.
     pub fn runs(&mut self) -> Result<Vec<Run>, StoreError> {
-        let ids: Vec<i64> =
-            block_on(sqlx::query_scalar("SELECT id FROM runs ORDER BY id").fetch_all(self.sql()))?;
-        ids.into_iter().map(|id| self.run_by_id(RunId(id))).collect()
+        self.runs_between(RunId(0), RunId(i64::MAX))
     }
 
     /// The run with this id, or the newest for `latest`.

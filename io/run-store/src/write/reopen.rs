@@ -134,7 +134,8 @@ impl Store {
         Ok(rows.into_iter().map(load).collect())
     }
 
-    fn kept(&mut self, run: RunId) -> Result<Vec<Kept>, StoreError> {
+    /// The checkpoints that the run has rows for, oldest first.
+    pub(crate) fn kept(&mut self, run: RunId) -> Result<Vec<Kept>, StoreError> {
         let query =
             "SELECT checkpoint, jobs, bytes FROM checkpoints WHERE run = ? ORDER BY checkpoint";
         let rows = block_on(sqlx::query_as(query).bind(run.0).fetch_all(self.sql()))?;

@@ -175,7 +175,7 @@ impl<'s> Shape<'s> {
     }
 
     /// The schemas for keys that are not listed; none if there may be no such keys.
-    pub fn other_members(&self) -> Vec<&'s Value> {
+    fn other_members(&self) -> Vec<&'s Value> {
         let mut stated: Vec<_> = self
             .keywords("additionalProperties")
             .chain(self.keywords("unevaluatedProperties"))
