@@ -6,7 +6,7 @@ use input_files::excerpt;
 use crate::error::setting;
 use crate::labels::{Labels, whole_number};
 use crate::limits::{DEVICES_MAX, ENCOUNTERS_MAX, SPAN_NANOS_MAX};
-use crate::report::{Report, counted, nanos_words};
+use crate::report::{Report, counted, format_nanos};
 use crate::trace::to_nanos;
 use crate::{DeviceLabel, Encounter, Trace, TraceError, TraceSettings};
 
@@ -27,7 +27,7 @@ pub(crate) fn apply(
         report.note(format!("left out {dropped} shorter than {seconds} s"));
     }
     if let shift_nanos @ 1.. = start_at_zero(&mut trace.encounters) {
-        let shift = nanos_words(shift_nanos);
+        let shift = format_nanos(shift_nanos);
         report.note(format!("time zero is now the first encounter that is left, {shift} later"));
     }
     repeat(trace, settings.repeat.unwrap_or(1))?;
@@ -157,7 +157,7 @@ fn cut_window(
     if from > uncut_end_nanos {
         let complaint = format!(
             "lies after the trace, which lasts {}. Count from its first start, not by its clock",
-            nanos_words(uncut_end_nanos)
+            format_nanos(uncut_end_nanos)
         );
         return Err(TraceError::in_key("from_seconds", complaint));
     }
@@ -187,7 +187,7 @@ fn repeat(trace: &mut Trace, times: usize) -> Result<(), TraceError> {
         );
         return Err(TraceError::in_key("repeat", complaint));
     }
-    TraceError::unless_fitting("repeat", count * times, "encounters", size_of::<Encounter>())?;
+    TraceError::check_memory("repeat", count * times, "encounters", size_of::<Encounter>())?;
     trace.encounters.reserve_exact(count * (times - 1));
     for previous in 0..count * (times - 1) {
         let mut again = trace.encounters[previous];

@@ -37,7 +37,7 @@ impl TraceError {
     }
 
     /// Refuses a key of the `trace` section that makes more `things` than fit in memory.
-    pub(crate) fn unless_fitting(
+    pub(crate) fn check_memory(
         key: &str,
         count: usize,
         things: &str,

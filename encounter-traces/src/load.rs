@@ -19,7 +19,7 @@ pub struct LoadedTrace {
     pub notes: Vec<String>,
     /// One message that counts all that was dropped or fixed without being asked.
     pub warning: Option<String>,
-    /// Guesses that serve to describe the file, but that no run may start on. Each message begins
+    /// Guesses that are good enough for statistics, but stop a run. Each message begins
     /// with the key that settles it.
     pub questions: Vec<Diagnostic>,
 }
@@ -46,7 +46,7 @@ impl TraceSettings {
         };
         cut::apply(&mut trace, self, &mut report)?;
         if trace.encounters.is_empty() {
-            report.doubt("the trace has no encounters".to_owned());
+            report.warn("the trace has no encounters".to_owned());
         }
         let warning = report.warning(file.as_deref());
         Ok(LoadedTrace { trace, file, notes: report.notes, warning, questions: report.questions })

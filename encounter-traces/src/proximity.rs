@@ -41,7 +41,7 @@ impl Proximity {
         }
     }
 
-    /// Moves a device. Its contacts change at the next [`Proximity::settle`].
+    /// Moves a device. Its contacts change at the next [`Proximity::update_contacts`].
     pub fn place(&mut self, device: u32, point: Point) {
         let before = self.positions[device as usize].replace(point);
         if before == Some(point) {
@@ -58,7 +58,7 @@ impl Proximity {
         self.cells.entry(entered).or_default().push(device);
     }
 
-    /// Takes a device away. Its contacts end at the next [`Proximity::settle`].
+    /// Takes a device away. Its contacts end at the next [`Proximity::update_contacts`].
     pub fn remove(&mut self, device: u32) {
         if let Some(point) = self.positions[device as usize].take() {
             self.moved.push(device);
@@ -76,7 +76,7 @@ impl Proximity {
     }
 
     /// Opens and closes the contacts of the devices that moved.
-    pub fn settle(&mut self, now_nanos: u64) -> Result<(), TraceError> {
+    pub fn update_contacts(&mut self, now_nanos: u64) -> Result<(), TraceError> {
         self.check_crowds()?;
         let (mut near, mut gone) = (Vec::new(), Vec::new());
         while let Some(device) = self.moved.pop() {
@@ -130,7 +130,7 @@ impl Proximity {
         }
         let (new, bytes_each) =
             (pairs.saturating_sub(self.open_pairs), 2 * size_of::<(u32, u64)>());
-        TraceError::unless_fitting("range_meters", new, "more contacts at once", bytes_each)
+        TraceError::check_memory("range_meters", new, "more contacts at once", bytes_each)
     }
 
     /// Closes the contacts that are still open, and gives all of them in time order.

@@ -47,11 +47,11 @@ impl Report {
             (_, Some(line)) => format!(" (first at line {line})"),
         };
         let phrase = format!("{verb} {} {rest}", counted(tally.count, noun));
-        self.doubt(format!("{}{place}", phrase.trim_end()));
+        self.warn(format!("{}{place}", phrase.trim_end()));
     }
 
     /// Adds a clause to the warning.
-    pub fn doubt(&mut self, clause: String) {
+    pub fn warn(&mut self, clause: String) {
         self.fixes.push(clause);
     }
 
@@ -67,7 +67,7 @@ pub(crate) fn counted(count: usize, noun: &str) -> String {
 }
 
 /// A span in its two largest units: `12.5 s`, `3 h 20 min`.
-pub(crate) fn span_words(seconds: f64) -> String {
+pub(crate) fn format_seconds(seconds: f64) -> String {
     let whole = seconds.round() as u64;
     let two = |large: u64, large_name, small: u64, small_name| match whole % large / small {
         0 => format!("{} {large_name}", HumanCount(whole / large)),
@@ -82,6 +82,6 @@ pub(crate) fn span_words(seconds: f64) -> String {
     }
 }
 
-pub(crate) fn nanos_words(nanos: u64) -> String {
-    span_words(to_seconds(nanos))
+pub(crate) fn format_nanos(nanos: u64) -> String {
+    format_seconds(to_seconds(nanos))
 }

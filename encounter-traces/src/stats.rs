@@ -6,7 +6,7 @@ use indicatif::HumanCount;
 use serde::Serialize;
 
 use crate::components::component_sizes;
-use crate::report::span_words;
+use crate::report::format_seconds;
 use crate::trace::{SECOND_NANOS, to_seconds};
 use crate::{Encounter, Trace};
 
@@ -139,8 +139,8 @@ impl TraceStats {
             _ => format!("{value:.1}"),
         };
         let spreads = [
-            ("duration", self.duration_seconds, span_words as fn(f64) -> String),
-            ("inter-contact time", self.inter_contact_seconds, span_words),
+            ("duration", self.duration_seconds, format_seconds as fn(f64) -> String),
+            ("inter-contact time", self.inter_contact_seconds, format_seconds),
             ("degree", self.degree, number),
             ("encounters a device", self.encounters_per_device, number),
         ];
@@ -181,10 +181,10 @@ impl fmt::Display for TraceStats {
                 aside(self.zero_length_encounters > 0, zero_length),
             ),
             ("pairs that meet", count(self.pairs), String::new()),
-            ("span", span_words(self.span_seconds), String::new()),
+            ("span", format_seconds(self.span_seconds), String::new()),
             (
                 "contact time",
-                span_words(self.contact_seconds),
+                format_seconds(self.contact_seconds),
                 aside(self.contact_seconds >= 60.0, in_seconds),
             ),
             ("components", count(self.components), aside(self.components > 1, largest)),

@@ -14,10 +14,10 @@ use crate::{Encounter, Generator, TraceError, TraceSettings};
 /// would set off at once, and from places unlike those where the model later puts them.
 const WARM_UP_LEGS: std::ops::Range<u64> = 8..40;
 
-/// So many encounters show at what rate the rest will come.
-const TELLING_ENCOUNTERS: usize = 100_000;
+/// After this many encounters, their rate is extrapolated to the whole trace.
+const RATE_SAMPLE_ENCOUNTERS: usize = 100_000;
 
-struct Model {
+struct Mobility {
     kind: Generator,
     seed: u64,
     side_meters: f64,
@@ -34,7 +34,7 @@ struct Model {
 struct Leg {
     number: u64,
     from: Point,
-    /// May lie beyond the walls, which [`Model::reflect`] accounts for.
+    /// May lie beyond the walls, which [`Mobility::reflect`] accounts for.
     to: Point,
     leaves_seconds: f64,
     arrives_seconds: f64,
@@ -47,7 +47,7 @@ pub(super) fn generate(
     devices: usize,
     seed: u64,
 ) -> Result<Vec<Encounter>, TraceError> {
-    let model = Model::new(settings, kind, devices, seed);
+    let model = Mobility::new(settings, kind, devices, seed);
     let range_meters = settings.range_meters.unwrap_or(10.0);
     let span_nanos = to_nanos(settings.span_seconds.unwrap_or(3600.0));
     let step_nanos = to_nanos(model.step_seconds);
@@ -69,7 +69,7 @@ pub(super) fn generate(
         return Err(TraceError::in_key("range_meters", complaint));
     }
 
-    TraceError::unless_fitting(
+    TraceError::check_memory(
         "devices",
         devices,
         "devices",
@@ -87,8 +87,8 @@ pub(super) fn generate(
             }
             proximity.place(device, model.position(leg, now_seconds));
         }
-        proximity.settle(now_nanos)?;
-        if !is_rate_known && proximity.closed() >= TELLING_ENCOUNTERS {
+        proximity.update_contacts(now_nanos)?;
+        if !is_rate_known && proximity.closed() >= RATE_SAMPLE_ENCOUNTERS {
             is_rate_known = true;
             check_expected(proximity.closed() as f64 * span_nanos as f64 / now_nanos as f64)?;
         }
@@ -106,10 +106,10 @@ fn check_expected(encounters: f64) -> Result<(), TraceError> {
         );
         return Err(TraceError::in_key("span_seconds", complaint));
     }
-    TraceError::unless_fitting("span_seconds", least, "encounters or more", size_of::<Encounter>())
+    TraceError::check_memory("span_seconds", least, "encounters or more", size_of::<Encounter>())
 }
 
-impl Model {
+impl Mobility {
     fn new(settings: &TraceSettings, kind: Generator, devices: usize, seed: u64) -> Self {
         let usual_leg_meters = if kind == Generator::LevyWalk { 5.0 } else { 50.0 };
         Self {
@@ -138,7 +138,7 @@ impl Model {
             arrives_seconds: 0.0,
             next_leaves_seconds: 0.0,
         };
-        // Each leg replaces the choice with the chance of its share of the time so far.
+        // Reservoir sampling of one leg, weighted by duration.
         let (mut chosen, mut total_seconds) = (leg, 0.0);
         for count in 0..WARM_UP_LEGS.end {
             leg = self.next_leg(device, &leg.shifted(leg.next_leaves_seconds));
@@ -201,8 +201,8 @@ impl Model {
         [random.unit() * self.side_meters, random.unit() * self.side_meters]
     }
 
-    /// Communities take the cells of a square grid. Each one's ground is the middle of its cell,
-    /// half as wide, so that neighbours do not meet across the fence.
+    /// Communities take the cells of a square grid. Each one's area is the middle of its cell,
+    /// half as wide, so that neighbours do not meet across the border.
     fn community_point(&self, random: &mut Random, device: u32) -> Point {
         let mut community = device as usize % self.communities;
         if self.communities > 1 && random.unit() >= self.home_probability {
@@ -242,9 +242,9 @@ fn any_direction(random: &mut Random, from: Point, meters: f64) -> Point {
 mod tests {
     use super::*;
 
-    fn model(kind: Generator, side_meters: f64) -> Model {
+    fn model(kind: Generator, side_meters: f64) -> Mobility {
         let settings = TraceSettings { side_meters: Some(side_meters), ..Default::default() };
-        Model::new(&settings, kind, 1, 1)
+        Mobility::new(&settings, kind, 1, 1)
     }
 
     #[test]

@@ -20,7 +20,7 @@ pub(super) fn generate(
     if devices < 2 && count > 0 {
         return Err(TraceError::in_key("devices", "is 1, and an encounter takes 2. Raise it"));
     }
-    TraceError::unless_fitting("encounters", count, "encounters", size_of::<Encounter>())?;
+    TraceError::check_memory("encounters", count, "encounters", size_of::<Encounter>())?;
     let encounters_per_device = 2.0 * count as f64 / devices as f64;
     let span_seconds = (settings.span_seconds)
         .unwrap_or((encounters_per_device * MEETING_INTERVAL_SECONDS).min(SPAN_SECONDS_MAX));

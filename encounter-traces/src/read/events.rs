@@ -3,10 +3,10 @@
 use input_files::{InputError, Table, excerpt};
 
 use super::evidence::is_connection;
-use super::fault::Fault;
 use super::observations::merge_sorted;
 use super::reader::Reader;
 use super::roles::Role;
+use super::row_error::RowError;
 use super::states::link_state;
 use crate::error::setting;
 use crate::report::{Report, Tally, counted};
@@ -24,12 +24,12 @@ pub(super) fn read(
     reader.for_each_row(table, report, |reader, row| {
         if needs_conn && !is_connection(row) {
             let problem = format!("{} is not one of The ONE's events", excerpt(&row.to_string()));
-            return Err(Fault::new(problem, "write `time CONN a b up|down`, or remove the row"));
+            return Err(RowError::new(problem, "write `time CONN a b up|down`, or remove the row"));
         }
         let state = row.cell(state_column);
         let is_up = link_state(state).ok_or_else(|| {
             let remedy = "write `up` and `down`, `connected` and `disconnected`, or 1 and 0";
-            Fault::new(format!("{} is neither `up` nor `down`", excerpt(state)), remedy)
+            RowError::new(format!("{} is neither `up` nor `down`", excerpt(state)), remedy)
         })?;
         let nanos = reader.time(row)?;
         last_nanos = last_nanos.max(nanos);
@@ -46,7 +46,7 @@ pub(super) fn read(
     let pair_up = (links.orphans + links.surplus) * 10 <= links.repeated;
     if links.repeated > 0 && !pair_up && reader.layout.format != Some(TraceFormat::One) {
         links = Links::of(&events, last_nanos, false);
-        report.doubt(format!(
+        report.warn(format!(
             "ended each link at its first `down`, since the ups and downs do not pair up: set {} \
              to `one` to count them",
             setting("format")

@@ -9,7 +9,7 @@ use crate::TraceFormat;
 use crate::error::setting;
 
 /// A layout, and the reason to believe it.
-pub(super) struct Finding {
+pub(super) struct Detection {
     pub format: Option<TraceFormat>,
     pub roles: Roles,
     pub reason: String,
@@ -62,10 +62,10 @@ pub(super) fn starts_with_bounds(table: &Table) -> bool {
         && rest.iter().filter(|row| row.filled_width() == 4).count() * 2 > rest.len()
 }
 
-/// The layouts that have a mark of their own.
-pub(super) fn signature(table: &Table) -> Result<Option<Finding>, InputError> {
+/// The layouts that have a signature of their own.
+pub(super) fn signature(table: &Table) -> Result<Option<Detection>, InputError> {
     let found = |format, reason: &str| {
-        Ok(Some(Finding {
+        Ok(Some(Detection {
             format: Some(format),
             roles: usual_roles(format, 4),
             reason: reason.into(),
@@ -110,13 +110,13 @@ fn is_haggle(table: &Table) -> bool {
 }
 
 /// The layout of a plain table of labels and numbers.
-pub(super) fn from_values(table: &Table) -> Result<Finding, InputError> {
+pub(super) fn from_values(table: &Table) -> Result<Detection, InputError> {
     use Role::*;
     let width = table.width();
     let columns: Vec<Values> = (0..width.min(8)).map(|column| Values::of(table, column)).collect();
 
     let found = |format, reason: String| {
-        Ok(Finding { format: Some(format), roles: usual_roles(format, width), reason })
+        Ok(Detection { format: Some(format), roles: usual_roles(format, width), reason })
     };
     if width < 3 {
         let remedy = "a trace needs two devices and a time. For links without times, use a \
@@ -145,7 +145,7 @@ pub(super) fn from_values(table: &Table) -> Result<Finding, InputError> {
     // Each place of a start and an end among four columns, then of the two devices.
     let intervals = [[2, 3, 0, 1], [0, 3, 1, 2], [0, 1, 2, 3]].map(|places| {
         let [start, end, a, b] = places.map(|place| &columns[place]);
-        let could_be_labels = [a, b].iter().all(|c| !c.is_numeric() || !c.is_only_a_time());
+        let could_be_labels = [a, b].iter().all(|c| !c.is_numeric() || !c.must_be_a_time());
         (width == 4 && could_be_labels && end.closely_follows(start)).then_some(places)
     });
     match intervals.iter().flatten().collect::<Vec<_>>()[..] {
@@ -153,7 +153,7 @@ pub(super) fn from_values(table: &Table) -> Result<Finding, InputError> {
             let roles = Roles::of(&[(Start, start), (End, end), (DeviceA, a), (DeviceB, b)]);
             let reason =
                 format!("column {end} closely follows column {start} on every row, as an end does");
-            return Ok(Finding { format: None, roles, reason });
+            return Ok(Detection { format: None, roles, reason });
         }
         [] if width == 4
             && columns[2].low == 1.0
@@ -200,17 +200,17 @@ fn is_tij_with_extras(table: &Table, columns: &[Values]) -> bool {
             agrees(row.cell(1), row.cell(column)) && agrees(row.cell(2), row.cell(column + 1))
         })
     };
-    let is_harmless = |(column, values): (usize, &Values)| {
+    let is_extra = |(column, values): (usize, &Values)| {
         !values.is_numeric()
-            || (values.high <= 1.0 && !values.is_only_a_time())
+            || (values.high <= 1.0 && !values.must_be_a_time())
             || values.high <= 0.0
             || are_classes(column)
             || are_classes(column - 1)
     };
     columns[0].is_numeric()
         && columns[0].is_on_20_second_grid()
-        && !columns[1..3].iter().any(|values| values.is_numeric() && values.is_only_a_time())
-        && columns.iter().enumerate().skip(3).all(is_harmless)
+        && !columns[1..3].iter().any(|values| values.is_numeric() && values.must_be_a_time())
+        && columns.iter().enumerate().skip(3).all(is_extra)
 }
 
 /// Whether the time is in column 0 or 2, and why. The column between holds a device either way.
@@ -224,7 +224,7 @@ fn time_side(table: &Table, columns: &[Values]) -> Option<(usize, &'static str)>
     if !left.is_numeric() || !right.is_numeric() {
         return only_one(Values::is_numeric, "is the only one that could be a time");
     }
-    let proof = only_one(Values::is_only_a_time, "has fractions or dates").or_else(|| {
+    let proof = only_one(Values::must_be_a_time, "has fractions or dates").or_else(|| {
         only_one(Values::is_unix_time, "holds Unix times").filter(|_| !middle.is_unix_time())
     });
     if proof.is_some() || !middle.is_numeric() {

@@ -4,10 +4,10 @@ use std::path::Path;
 
 use input_files::{DecimalMark, InputError, Row, Table, excerpt};
 
-use super::fault::Fault;
 use super::layout::Kind;
 use super::reader::Reader;
 use super::roles::Role;
+use super::row_error::RowError;
 use crate::error::setting;
 use crate::limits::SPAN_NANOS_MAX;
 use crate::report::{Report, Tally};
@@ -23,7 +23,7 @@ pub(super) fn read(
     report: &mut Report,
 ) -> Result<(Vec<Encounter>, bool), InputError> {
     let index_column = reader.layout.roles[Role::Index];
-    let numbers = reader.clock.units.numbers;
+    let numbers = reader.times.units.numbers;
     let is_scheduled = reader.layout.kind == Kind::Intervals;
     let (mut encounters, mut indices, mut before_zero) = (Vec::new(), Vec::new(), Tally::default());
     reader.for_each_row(table, report, |reader, row| {
@@ -31,11 +31,11 @@ pub(super) fn read(
         let (start_nanos, end_nanos) = if is_scheduled {
             read_interval(reader, row, &mut before_zero)?
         } else {
-            let duration_nanos = reader.clock.read(row, Role::Duration)?;
+            let duration_nanos = reader.times.read(row, Role::Duration)?;
             (0, duration_nanos.min(i128::from(u64::MAX)) as u64)
         };
         if end_nanos - start_nanos > SPAN_NANOS_MAX {
-            return Err(Fault::new("the duration is over 253 years", "correct it"));
+            return Err(RowError::new("the duration is over 253 years", "correct it"));
         }
         reader.expect_in_order(row, if is_scheduled { start_nanos } else { index.unwrap_or(0) });
         if let Some(encounter) = reader.pair(row, start_nanos, end_nanos)? {
@@ -50,7 +50,7 @@ pub(super) fn read(
     Ok((encounters, is_indexed || !is_scheduled))
 }
 
-fn read_index(cell: &str, numbers: DecimalMark) -> Result<u64, Fault> {
+fn read_index(cell: &str, numbers: DecimalMark) -> Result<u64, RowError> {
     // An index has no decimals, so `1,000` is a thousand unless the times say otherwise.
     let numbers = if numbers == DecimalMark::Comma { numbers } else { DecimalMark::Point };
     let thousandths = numbers.parse_scaled(cell, 1000).ok();
@@ -60,7 +60,7 @@ fn read_index(cell: &str, numbers: DecimalMark) -> Result<u64, Fault> {
             "" => "the index is missing".to_owned(),
             _ => format!("the index {} is not a whole number from 0 up", excerpt(cell)),
         };
-        Fault::new(problem, "correct it, or remove the row")
+        RowError::new(problem, "correct it, or remove the row")
     })
 }
 
@@ -69,13 +69,13 @@ fn read_interval(
     reader: &mut Reader,
     row: &Row,
     before_zero: &mut Tally,
-) -> Result<(u64, u64), Fault> {
-    let (roles, clock) = (&reader.layout.roles, &mut reader.clock);
-    let start = clock.read_signed(row, Role::Start)?;
+) -> Result<(u64, u64), RowError> {
+    let (roles, times) = (&reader.layout.roles, &mut reader.times);
+    let start = times.read_signed(row, Role::Start)?;
     let end = match (roles[Role::End], roles.has(Role::Duration)) {
-        (None, _) => start + clock.read(row, Role::Duration)?,
+        (None, _) => start + times.read(row, Role::Duration)?,
         (Some(column), has_duration) => {
-            let end = clock.read(row, Role::End)?;
+            let end = times.read(row, Role::End)?;
             if end < start {
                 let problem =
                     format!("the end {} lies before the start", excerpt(row.cell(column)));
@@ -83,25 +83,25 @@ fn read_interval(
                     "correct it. If the column holds durations, name it as `duration` in {}",
                     setting("columns")
                 );
-                return Err(Fault::new(problem, remedy));
+                return Err(RowError::new(problem, remedy));
             }
             if has_duration
-                && (start + clock.read(row, Role::Duration)? - end).abs() > ROUNDING_NANOS
+                && (start + times.read(row, Role::Duration)? - end).abs() > ROUNDING_NANOS
             {
                 let remedy = format!("name the one to use in {}", setting("columns"));
-                return Err(Fault::new("the end and the duration disagree", remedy));
+                return Err(RowError::new("the end and the duration disagree", remedy));
             }
             end
         }
     };
-    if start < 0 && !clock.holds_dates(Role::Start) {
+    if start < 0 && !times.holds_dates(Role::Start) {
         // Other tools turn a sighting at time 0 into an interval that starts before it.
         if end < 0 || reader.layout.format == Some(TraceFormat::Csv) {
-            return Err(clock.negative(row, Role::Start));
+            return Err(times.negative(row, Role::Start));
         }
         before_zero.add(row.line());
     }
-    Ok((clock.store(start)?, clock.store(end)?))
+    Ok((times.rebase(start)?, times.rebase(end)?))
 }
 
 /// Sorts by index and drops rows that stand twice. If different rows share an index, it cannot be
@@ -115,7 +115,7 @@ fn order_by_index(encounters: &mut Vec<Encounter>, indices: Vec<u64>, report: &m
     let whole_row = |row: u32| (indices[row as usize], encounters[row as usize]);
     order.dedup_by_key(|row| whole_row(*row));
     if order.windows(2).any(|pair| whole_row(pair[0]).0 == whole_row(pair[1]).0) {
-        report.doubt("ignored the index, because different rows share one".to_owned());
+        report.warn("ignored the index, because different rows share one".to_owned());
         return false;
     }
     report.fixed("dropped", Tally::of(indices.len() - order.len()), "duplicate row", "");
@@ -128,7 +128,7 @@ fn order_by_index(encounters: &mut Vec<Encounter>, indices: Vec<u64>, report: &m
 pub(super) fn sort_indexed(encounters: &mut [Encounter], report: &mut Report) {
     if !encounters.is_sorted_by_key(|encounter| encounter.start_nanos) {
         encounters.sort_by_key(|encounter| encounter.start_nanos);
-        report.doubt("numbered the encounters by start, which the index does not follow".into());
+        report.warn("numbered the encounters by start, which the index does not follow".into());
     }
     let mut distinct = Vec::new();
     let repeats = |together: &[Encounter]| {

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use input_files::{DecimalMark, Row, excerpt, from_spreadsheet_cell};
 
-use super::fault::Fault;
+use super::row_error::RowError;
 use crate::labels::{Labels, whole_number};
 use crate::limits::{DEVICES_MAX, LABEL_BYTES_MAX};
 use crate::report::Report;
@@ -25,7 +25,7 @@ pub(crate) struct LabelReader {
 
 impl LabelReader {
     #[inline]
-    pub fn read(&mut self, row: &Row, column: usize) -> Result<u32, Fault> {
+    pub fn read(&mut self, row: &Row, column: usize) -> Result<u32, RowError> {
         let cell = row.cell(column);
         match self.token(cell) {
             Some(token) => Ok(token),
@@ -69,13 +69,13 @@ impl LabelReader {
         Some(2 * number as u32)
     }
 
-    fn read_new(&mut self, cell: &str) -> Result<u32, Fault> {
+    fn read_new(&mut self, cell: &str) -> Result<u32, RowError> {
         let label = label_of(cell)?;
         let token = match self.token(&label) {
             Some(token) => token,
             None if self.is_full() => {
                 let problem = format!("the file has more than {DEVICES_MAX} devices");
-                return Err(Fault::new(problem, "check which columns hold the devices"));
+                return Err(RowError::new(problem, "check which columns hold the devices"));
             }
             None => {
                 let token = 2 * self.texts.len() as u32 + 1;
@@ -90,7 +90,7 @@ impl LabelReader {
         Ok(token)
     }
 
-    /// Counts every number up to the highest seen, which spares each row a tally.
+    /// Counts every number up to the highest seen, so that no row has to update a count.
     fn is_full(&self) -> bool {
         self.texts.len() + self.seen.len() * 64 >= DEVICES_MAX
     }
@@ -101,16 +101,19 @@ fn direct_number(spelling: &str) -> Option<usize> {
 }
 
 /// The label that a cell stands for: itself, unless a program wrote a whole number as a float.
-fn label_of(cell: &str) -> Result<String, Fault> {
+fn label_of(cell: &str) -> Result<String, RowError> {
     let fill_in = "name the device, or remove the row";
     let is_error_cell = cell.starts_with('#') && cell.ends_with(['!', '?']);
     if cell.is_empty() {
-        return Err(Fault::new("a device is missing", fill_in));
+        return Err(RowError::new("a device is missing", fill_in));
     } else if is_error_cell || matches!(cell, "NaN" | "nan" | "n/a" | "N/A" | "#N/A" | "NULL") {
-        return Err(Fault::new(format!("{} stands where a device should", excerpt(cell)), fill_in));
+        return Err(RowError::new(
+            format!("{} stands where a device should", excerpt(cell)),
+            fill_in,
+        ));
     } else if cell.len() > LABEL_BYTES_MAX {
         let problem = format!("the label {} is over {LABEL_BYTES_MAX} bytes long", excerpt(cell));
-        return Err(Fault::new(problem, "shorten it, or look for a stray quote"));
+        return Err(RowError::new(problem, "shorten it, or look for a stray quote"));
     }
     if let Some((whole, decimals)) = cell.split_once(['.', ','])
         && whole_number(whole.strip_prefix('-').unwrap_or(whole)).is_some()
@@ -128,7 +131,7 @@ fn label_of(cell: &str) -> Result<String, Fault> {
         let label = (thousandths / 1000).to_string();
         if label.len() > 11 && label.len() >= mantissa.len() {
             let problem = format!("the label {} has lost its last digits", excerpt(cell));
-            return Err(Fault::new(problem, "export the column again, formatted as text"));
+            return Err(RowError::new(problem, "export the column again, formatted as text"));
         }
         return Ok(label);
     }
@@ -141,14 +144,14 @@ fn report_likely_typos(texts: &[Box<str>], report: &mut Report) {
     let words = &texts[numbers..];
     if (1..=3).contains(&words.len()) && numbers >= 4 * words.len() {
         let words: Vec<_> = words.iter().map(|word| excerpt(word)).collect();
-        report.doubt(format!("kept {} among labels that are otherwise numbers", words.join(", ")));
+        report.warn(format!("kept {} among labels that are otherwise numbers", words.join(", ")));
     }
     let has = |range: std::ops::RangeInclusive<char>| {
         words.iter().find(|word| word.chars().any(|c| range.contains(&c)))
     };
     if let Some(word) = has('\u{300}'..='\u{36f}').filter(|_| has('À'..='ſ').is_some()) {
         let word = excerpt(word);
-        report.doubt(format!("labels encode accents in two ways, which may split {word} in two"));
+        report.warn(format!("labels encode accents in two ways, which may split {word} in two"));
     }
     let mut by_folded = HashMap::default();
     for word in words {
@@ -160,12 +163,12 @@ fn report_likely_typos(texts: &[Box<str>], report: &mut Report) {
         if let Some(twin) = twin {
             let (twin, word) = (excerpt(twin), excerpt(word));
             return report
-                .doubt(format!("kept look-alike labels, such as {twin} and {word}, apart"));
+                .warn(format!("kept look-alike labels, such as {twin} and {word}, apart"));
         }
     }
 }
 
-/// The label without the differences that a slip of the hand makes: `Ann.`, `ａｎｎ`, `007`.
+/// The label without the differences that a typo makes: `Ann.`, `ａｎｎ`, `007`.
 fn fold(label: &str) -> String {
     let narrow = |c: char| match c {
         '！'..='～' => char::from_u32(u32::from(c) - 0xfee0).unwrap_or(c),

@@ -2,9 +2,9 @@
 
 use input_files::{Delimiter, InputError, Row, Table, excerpt, name_key};
 
-use super::evidence::{self, Finding};
+use super::evidence::{self, Detection};
 use super::roles::{Role, Roles};
-use super::states::Candidate;
+use super::states::StateCandidate;
 use crate::error::setting;
 use crate::report::Report;
 use crate::{TraceError, TraceFormat, TraceSettings};
@@ -46,7 +46,7 @@ impl Kind {
         } else {
             roles.has(Time).then_some((Self::Sightings, &[DeviceA, DeviceB, Time][..]))?
         };
-        Some((kind, roles.keeping(used)))
+        Some((kind, roles.only(used)))
     }
 
     fn suits(self, format: TraceFormat) -> bool {
@@ -85,14 +85,14 @@ pub(super) fn recognise(
         None => Roles::default(),
     };
     let names = column_names(table);
-    let Finding { format, roles, reason } = find(table, settings, &names, given)?;
+    let Detection { format, roles, reason } = find(table, settings, &names, given)?;
     let mut roles = roles.overruled_by(given);
     if given.has_pair() && !given.has(Role::Duration) {
         roles = roles.with_from_and_to(&names);
     }
     let is_log = Kind::of(roles).is_some_and(|(kind, _)| kind == Kind::Sightings);
     if is_log && settings.format.is_none_or(|format| format == TraceFormat::One) {
-        let is_state = |column| Candidate::new(table, &names, roles, column).is_state();
+        let is_state = |column| StateCandidate::new(table, &names, roles, column).is_state();
         roles[Role::State] =
             (0..table.width()).find(|&c| roles.role_of(c).is_none() && is_state(c));
     }
@@ -109,13 +109,13 @@ pub(super) fn recognise(
     layout.check_devices(table, given)?;
     layout.check_days(table)?;
     if settings.format.is_none() {
-        layout.check_leftovers(table, given)?;
+        layout.check_unused_columns(table, given)?;
     }
     let first = table.sample().first().filter(|_| table.header().is_none());
     let counts = |row: &&Row| row.cells().enumerate().all(|(place, c)| c == place.to_string());
     if let Some(row) = first.filter(counts).filter(|_| table.delimiter() != Delimiter::Spaces) {
         let row = excerpt(&row.to_string());
-        report.doubt(format!("read {row} as data: remove that row if it is pandas' header"));
+        report.warn(format!("read {row} as data: remove that row if it is pandas' header"));
     }
     report.note(format!("read as {}, because {reason}", layout.description()));
     if !layout.names.is_empty() || layout.format.is_none() {
@@ -141,7 +141,7 @@ fn find(
     settings: &TraceSettings,
     names: &[String],
     given: Roles,
-) -> Result<Finding, InputError> {
+) -> Result<Detection, InputError> {
     let named = Roles::from_names(names);
     let named_kind = Kind::of(named.overruled_by(given)).map(|(kind, _)| kind);
     if let Some(format) = settings.format {
@@ -163,18 +163,22 @@ fn find(
             }
             _ => usual,
         };
-        return Ok(Finding { format: Some(format), roles, reason: "the format is given".into() });
+        return Ok(Detection { format: Some(format), roles, reason: "the format is given".into() });
     }
     if settings.columns.is_some() {
-        return Ok(Finding { format: None, roles: named, reason: "the columns are given".into() });
+        return Ok(Detection {
+            format: None,
+            roles: named,
+            reason: "the columns are given".into(),
+        });
     }
     if named_kind.is_none() {
-        if let Some(finding) = evidence::signature(table)? {
-            return Ok(finding);
+        if let Some(detection) = evidence::signature(table)? {
+            return Ok(detection);
         }
         if names.is_empty() && settings.range_meters.is_some() && table.width() == 4 {
             let (format, reason) = (TraceFormat::Positions, "a radio range is given".into());
-            return Ok(Finding {
+            return Ok(Detection {
                 format: Some(format),
                 roles: evidence::usual_roles(format, 4),
                 reason,
@@ -193,7 +197,7 @@ fn find(
         (_, Some("observer")) => Some(TraceFormat::Haggle),
         _ => None,
     };
-    Ok(Finding { format, roles: named, reason: "of its header".into() })
+    Ok(Detection { format, roles: named, reason: "of its header".into() })
 }
 
 /// Whether the header is rather a title that happens to have a word for each column.
@@ -252,7 +256,7 @@ impl Layout {
         }
     }
 
-    pub fn column_words(&self, column: usize) -> String {
+    pub fn column_name(&self, column: usize) -> String {
         match self.names.get(column).filter(|name| !name.is_empty()) {
             Some(name) => excerpt(name),
             None => format!("column {column}"),
@@ -271,9 +275,9 @@ impl Layout {
         let mut clauses: Vec<String> = (0..table.width())
             .filter_map(|column| Some((column, self.roles.role_of(column)?.key())))
             .filter(|&(column, key)| self.names.get(column).is_none_or(|name| name != key))
-            .map(|(column, key)| format!("{} is {key}", self.column_words(column)))
+            .map(|(column, key)| format!("{} is {key}", self.column_name(column)))
             .collect();
-        let ignored: Vec<_> = self.ignored().take(8).map(|c| self.column_words(c)).collect();
+        let ignored: Vec<_> = self.ignored().take(8).map(|c| self.column_name(c)).collect();
         clauses.extend((!ignored.is_empty()).then(|| format!("ignored {}", ignored.join(", "))));
         (!clauses.is_empty()).then(|| clauses.join("; "))
     }

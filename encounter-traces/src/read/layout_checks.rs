@@ -15,7 +15,7 @@ impl Layout {
         };
         match self.ignored().find(|&other| used().any(|column| key(column) == key(other))) {
             Some(twin) => {
-                let problem = format!("two columns are called {}", self.column_words(twin));
+                let problem = format!("two columns are called {}", self.column_name(twin));
                 let line = table.header().map_or(1, Row::line);
                 Err(InputError::new(table.path(), problem, "rename or remove one").at_line(line))
             }

@@ -1,35 +1,35 @@
 //! Reads a trace file in any layout.
 
-mod clock;
 mod events;
 mod evidence;
-mod fault;
 mod intervals;
 mod label_reader;
 mod layout;
 mod layout_checks;
-mod leftovers;
 mod observations;
 mod positions;
 mod reader;
 mod roles;
+mod row_error;
 mod states;
+mod time_reader;
 mod units;
+mod unused_columns;
 mod values;
 
 use std::path::Path;
 
-use clock::Clock;
 use input_files::{Table, TableOptions, check_rows};
 pub(crate) use label_reader::LabelReader;
 use layout::Kind;
 use reader::Reader;
 pub(crate) use roles::pair_columns;
+use time_reader::TimeReader;
 use units::Units;
 
 use crate::error::setting;
 use crate::limits::ENCOUNTERS_MAX;
-use crate::report::{Report, nanos_words};
+use crate::report::{Report, format_nanos};
 use crate::{Encounter, Trace, TraceError, TraceFormat, TraceSettings};
 
 /// The file's trace, in order. Its times are not yet counted from the first start.
@@ -45,7 +45,7 @@ pub(crate) fn read_trace(
     let layout = layout::recognise(table, settings, report)?;
     let units = Units::find(table, &layout, settings, report)?;
     let is_guessed = units.is_assumed && layout.format.is_none();
-    let reader = Reader::new(&layout, Clock::new(layout.roles, units));
+    let reader = Reader::new(&layout, TimeReader::new(layout.roles, units));
     let trace = match layout.kind {
         Kind::Positions => positions::read(table, reader, settings, report)?,
         _ => read_pairs(table, reader, settings, report)?,
@@ -53,7 +53,7 @@ pub(crate) fn read_trace(
     if let Some(first) = trace.encounters.first().filter(|_| is_guessed) {
         report.note(format!(
             "read the times as seconds, so the trace lasts {}; {} changes that",
-            nanos_words(trace.end_nanos() - first.start_nanos),
+            format_nanos(trace.end_nanos() - first.start_nanos),
             setting("time_unit")
         ));
     }

@@ -8,7 +8,7 @@ use input_files::{InputError, Table};
 use super::reader::Reader;
 use crate::Encounter;
 use crate::error::setting;
-use crate::report::{Report, Tally, counted, nanos_words};
+use crate::report::{Report, Tally, counted, format_nanos};
 use crate::trace::{SECOND_NANOS, to_nanos};
 
 /// SocioPatterns' scanning period.
@@ -31,7 +31,7 @@ pub(super) fn read_sightings(
     drop_duplicates(&mut sightings, report);
     let resolution_nanos = match resolution_seconds {
         Some(seconds) => to_nanos(seconds),
-        None => find_resolution(&sightings, reader.clock.units.is_assumed, table.path(), report)?,
+        None => find_resolution(&sightings, reader.times.units.is_assumed, table.path(), report)?,
     };
     sightings.iter_mut().for_each(|sighting| sighting.start_nanos -= resolution_nanos);
     merge_sorted(&mut sightings, report);
@@ -65,7 +65,7 @@ fn find_resolution(
         return Err(InputError::new(path, problem, remedy));
     }
     let nanos = if is_period { shortest } else { USUAL_RESOLUTION_NANOS };
-    let meaning = format!("a row is a contact during the {} before its time", nanos_words(nanos));
+    let meaning = format!("a row is a contact during the {} before its time", format_nanos(nanos));
     if is_period {
         report.note(format!("{meaning}, because pairs are seen again at that interval"));
     } else if on_grid(nanos) {
@@ -78,7 +78,7 @@ fn find_resolution(
             "trace.resolution_seconds" => "the file's rows have one time each and show no scanning \
              period, so nothing says how long a contact lasts"; "set it, as in 20"
         ));
-        report.doubt(format!(
+        report.warn(format!(
             "assumed that {meaning}, as the file shows no scanning period: set {}",
             setting("resolution_seconds")
         ));

@@ -2,9 +2,9 @@
 
 use input_files::{InputError, Table};
 
-use super::fault::Fault;
 use super::reader::Reader;
 use super::roles::Role;
+use super::row_error::RowError;
 use super::units::decimal_mark;
 use crate::error::setting;
 use crate::proximity::{Point, Proximity};
@@ -38,10 +38,10 @@ pub(super) fn read(
     let coordinate = |cell: &str| match numbers.parse(cell) {
         Ok(meters) if meters.abs() <= METERS_MAX => Ok(meters),
         Ok(_) => {
-            Err(Fault::new(format!("the coordinate {cell} is too large"), "give it in meters"))
+            Err(RowError::new(format!("the coordinate {cell} is too large"), "give it in meters"))
         }
         Err(error) => {
-            Err(Fault::new(format!("in a coordinate, {}", error.problem(cell)), error.remedy()))
+            Err(RowError::new(format!("in a coordinate, {}", error.problem(cell)), error.remedy()))
         }
     };
     let mut fixes = Vec::new();
@@ -71,7 +71,7 @@ pub(super) fn read(
             proximity.place(device, fix.point);
             leaving.extend((final_nanos[device as usize] == fix.nanos).then_some(device));
         }
-        proximity.settle(together[0].nanos)?;
+        proximity.update_contacts(together[0].nanos)?;
     }
     let end_nanos = fixes.last().map(|fix| fix.nanos);
     report.fixed(

@@ -2,20 +2,20 @@
 
 use input_files::{Delimiter, InputError, Row, Table};
 
-use super::clock::Clock;
 use super::evidence::{is_connection, starts_with_bounds};
-use super::fault::Fault;
 use super::label_reader::LabelReader;
 use super::layout::{Kind, Layout};
 use super::roles::Role;
+use super::row_error::RowError;
+use super::time_reader::TimeReader;
 use crate::limits::ENCOUNTERS_MAX;
 use crate::report::{Report, Tally};
 use crate::{Encounter, TraceFormat};
 
-/// Reads the cells of a row, and counts what it finds amiss.
+/// Reads the cells of a row, and counts the irregular ones.
 pub(super) struct Reader<'a> {
     pub layout: &'a Layout,
-    pub clock: Clock,
+    pub times: TimeReader,
     pub labels: LabelReader,
     self_contacts: Tally,
     unsorted: Tally,
@@ -23,9 +23,9 @@ pub(super) struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(layout: &'a Layout, clock: Clock) -> Self {
+    pub fn new(layout: &'a Layout, times: TimeReader) -> Self {
         let (labels, nothing) = (LabelReader::default(), Tally::default());
-        Self { layout, clock, labels, self_contacts: nothing, unsorted: nothing, last_nanos: 0 }
+        Self { layout, times, labels, self_contacts: nothing, unsorted: nothing, last_nanos: 0 }
     }
 
     /// Calls `visit` with each row that holds data of the layout's kind.
@@ -33,13 +33,13 @@ impl<'a> Reader<'a> {
         &mut self,
         table: &mut Table,
         report: &mut Report,
-        mut visit: impl FnMut(&mut Self, &Row) -> Result<(), Fault>,
+        mut visit: impl FnMut(&mut Self, &Row) -> Result<(), RowError>,
     ) -> Result<(), InputError> {
         let (path, header) = (table.path().to_owned(), table.header().cloned());
         let is_one = self.layout.format == Some(TraceFormat::One) && self.layout.names.is_empty();
         let has_bounds = self.layout.kind == Kind::Positions && starts_with_bounds(table);
         let width = if has_bounds { 4 } else { table.width() };
-        let shape = Shape { width, has_header: header.is_some(), delimiter: table.delimiter() };
+        let shape = RowShape { width, has_header: header.is_some(), delimiter: table.delimiter() };
         let (mut rows, mut headers, mut other_events) = (0, Tally::default(), Tally::default());
         if has_bounds {
             table.next_row()?;
@@ -47,7 +47,7 @@ impl<'a> Reader<'a> {
         while let Some(row) = table.next_row()? {
             rows += 1;
             let outcome = if rows > ENCOUNTERS_MAX {
-                Err(Fault::new(format!("the file has over {ENCOUNTERS_MAX} rows"), "split it"))
+                Err(RowError::new(format!("the file has over {ENCOUNTERS_MAX} rows"), "split it"))
             } else if is_one && is_other_event(row) {
                 other_events.add(row.line());
                 Ok(())
@@ -65,7 +65,7 @@ impl<'a> Reader<'a> {
                 Err(fault) => return Err(fault.at(&path, row)),
             }
         }
-        self.clock.report(report);
+        self.times.report(report);
         report.fixed("skipped", headers, "repeated header", "");
         report.fixed("skipped", other_events, "event", "other than `CONN`");
         report.fixed("dropped", self.self_contacts, "self-contact", "");
@@ -75,9 +75,9 @@ impl<'a> Reader<'a> {
 
     /// The row's one time.
     #[inline]
-    pub fn time(&mut self, row: &Row) -> Result<u64, Fault> {
-        let nanos = self.clock.read(row, Role::Time)?;
-        let nanos = self.clock.store(nanos)?;
+    pub fn time(&mut self, row: &Row) -> Result<u64, RowError> {
+        let nanos = self.times.read(row, Role::Time)?;
+        let nanos = self.times.rebase(nanos)?;
         self.expect_in_order(row, nanos);
         Ok(nanos)
     }
@@ -91,7 +91,7 @@ impl<'a> Reader<'a> {
 
     /// The row's two devices over these times, unless they are one device.
     #[inline]
-    pub fn pair(&mut self, row: &Row, start: u64, end: u64) -> Result<Option<Encounter>, Fault> {
+    pub fn pair(&mut self, row: &Row, start: u64, end: u64) -> Result<Option<Encounter>, RowError> {
         let a = self.labels.read(row, self.layout.column(Role::DeviceA))?;
         let b = self.labels.read(row, self.layout.column(Role::DeviceB))?;
         if a == b {
@@ -107,16 +107,16 @@ fn is_other_event(row: &Row) -> bool {
     !is_connection(row) && ACTIONS.iter().any(|action| row.cell(1).eq_ignore_ascii_case(action))
 }
 
-struct Shape {
+struct RowShape {
     width: usize,
     has_header: bool,
     delimiter: Delimiter,
 }
 
-impl Shape {
+impl RowShape {
     /// Refuses a row whose cells may have slipped into other columns.
     #[inline]
-    fn check(&self, row: &Row) -> Result<(), Fault> {
+    fn check(&self, row: &Row) -> Result<(), RowError> {
         if row.width() == self.width {
             return Ok(());
         }
@@ -129,7 +129,7 @@ impl Shape {
             let problem = format!("the row has {cells} cells where {model} {}", self.width);
             let remedy =
                 "give every row the same columns, and quote any cell that holds the delimiter";
-            return Err(Fault::new(problem, remedy));
+            return Err(RowError::new(problem, remedy));
         }
         Ok(())
     }

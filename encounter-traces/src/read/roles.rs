@@ -1,4 +1,4 @@
-//! What each column of a trace holds, by its name or by the user's word.
+//! What each column of a trace holds, by its name or by the settings.
 
 use std::ops::{Index, IndexMut};
 
@@ -212,7 +212,7 @@ impl Roles {
     }
 
     /// Only these roles.
-    pub fn keeping(mut self, kept: &[Role]) -> Self {
+    pub fn only(mut self, kept: &[Role]) -> Self {
         Role::ALL
             .into_iter()
             .filter(|role| !kept.contains(role))

@@ -35,14 +35,14 @@ pub(super) fn link_state(cell: &str) -> Option<bool> {
 }
 
 /// A column beside a pair of devices, as its first rows show it.
-pub(super) struct Candidate<'a> {
+pub(super) struct StateCandidate<'a> {
     rows: &'a [Row],
     column: usize,
     name: &'a str,
     roles: Roles,
 }
 
-impl<'a> Candidate<'a> {
+impl<'a> StateCandidate<'a> {
     pub fn new(table: &'a Table, names: &'a [String], roles: Roles, column: usize) -> Self {
         let name = names.get(column).map_or("", String::as_str);
         Self { rows: table.sample(), column, name, roles }
@@ -91,7 +91,7 @@ impl<'a> Candidate<'a> {
     }
 
     /// Whether its words can only be about links going up and down.
-    pub fn speaks_of_links(&self) -> bool {
+    pub fn has_link_words(&self) -> bool {
         self.is_mostly(LINK_WORDS) && self.has_both()
     }
 
@@ -99,7 +99,7 @@ impl<'a> Candidate<'a> {
     pub fn is_state(&self) -> bool {
         let is_named =
             || self.is_named_for_links() || (self.is_named_for_changes() && self.alternates(1));
-        self.speaks_of_links() || (self.is_mostly(GENERAL_WORDS) && self.has_both() && is_named())
+        self.has_link_words() || (self.is_mostly(GENERAL_WORDS) && self.has_both() && is_named())
     }
 
     /// Whether it may hold the link's state, perhaps in words that are not known.

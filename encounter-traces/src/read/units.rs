@@ -20,7 +20,7 @@ pub(super) struct Units {
     pub of_role: [Option<TimeUnit>; Role::ALL.len()],
     pub numbers: DecimalMark,
     pub dates: DateOrder,
-    /// Whether nothing but custom says that the times are seconds.
+    /// Whether the times are taken for seconds without any evidence.
     pub is_assumed: bool,
 }
 
@@ -104,7 +104,7 @@ pub(super) fn decimal_mark(
                 return Err(InputError::new(table.path(), problem, remedy).at_line(row.line()));
             }
             Delimiter::Tab => {
-                report.doubt(format!("took the point in {cell} for the decimal mark: set {key}"));
+                report.warn(format!("took the point in {cell} for the decimal mark: set {key}"));
             }
             _ => {}
         }
@@ -112,7 +112,7 @@ pub(super) fn decimal_mark(
     Ok(table.decimal_mark_in(columns))
 }
 
-/// The unit in which nearly all of a column's values are Unix times of our age.
+/// The unit in which nearly all of a column's values are Unix times from 1990 to 2100.
 fn unit_by_size(
     table: &Table,
     column: usize,

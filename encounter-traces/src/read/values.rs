@@ -43,7 +43,7 @@ impl Values {
         self.numbers().count() * 2 >= self.all.len().max(1)
     }
 
-    pub fn is_only_a_time(&self) -> bool {
+    pub fn must_be_a_time(&self) -> bool {
         self.has_dates
             || self.numbers().filter(|value| value.fract() != 0.0).count() * 10 > self.all.len()
     }

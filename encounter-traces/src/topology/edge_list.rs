@@ -101,12 +101,12 @@ fn open(
     }
     if named.is_none() {
         if let Some(header) = table.header() {
-            report.doubt(format!("took {} for a header", excerpt(&header.to_string())));
+            report.warn(format!("took {} for a header", excerpt(&header.to_string())));
         } else if let Some(row) = table.sample().first()
             && pair_columns(row.cells()).is_some()
         {
             let row = excerpt(&row.to_string());
-            report.doubt(format!("took {row} for a link, since those names stand below too"));
+            report.warn(format!("took {row} for a link, since those names stand below too"));
         }
         let others = Tally::of(table.width().saturating_sub(first + 2));
         report.fixed("ignored", others, "column", "after the two devices");

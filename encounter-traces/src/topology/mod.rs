@@ -1,4 +1,4 @@
-//! Links that never close.
+//! Topologies: graphs of links, in place of a trace.
 
 mod edge_list;
 mod graph;
@@ -97,7 +97,7 @@ impl TopologySettings {
             _ => {
                 let sizes = component_sizes(labels.count(), links.iter().copied());
                 if sizes.len() > 1 && self.redraw_seconds().is_none() {
-                    report.doubt(format!(
+                    report.warn(format!(
                         "the topology is in {} pieces that no link joins, the largest of {} devices",
                         sizes.len(),
                         sizes.iter().max().unwrap_or(&0)

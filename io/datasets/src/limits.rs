@@ -1,4 +1,4 @@
-//! How much is loaded or dealt before a request is refused. Each limit lies well above real use.
+//! How much is loaded or assigned before a request is refused. Each limit lies well above real use.
 
 use diagnostic::{Diagnostic, diagnostic};
 
@@ -18,10 +18,10 @@ pub const LABELS_MAX: usize = 100_000;
 pub const DEVICES_MAX: usize = 100_000_000;
 
 /// The most samples over all devices, counting each time that one is given.
-pub const DEALT_SAMPLES_MAX: usize = 500_000_000;
+pub const ASSIGNED_SAMPLES_MAX: usize = 500_000_000;
 
-/// A row's number as it is dealt, and again in the finished partition.
-pub(crate) const DEALT_SAMPLE_BYTES: usize = 8;
+/// A row's number as it is assigned, and again in the finished partition.
+pub(crate) const ASSIGNED_SAMPLE_BYTES: usize = 8;
 
 /// The number of values in `samples` samples of this shape, or the limit that they break.
 pub(crate) fn count_values(samples: usize, shape: &[usize]) -> Result<usize, Diagnostic> {

@@ -11,7 +11,7 @@ use models::data::{Dataset, Goal};
 use crate::DataError;
 use crate::error::some_of;
 use crate::log::Log;
-use crate::names::look_of;
+use crate::names::folded;
 
 /// A data set, where it came from, and what the user should know about it.
 #[derive(Clone, Debug)]
@@ -24,7 +24,7 @@ pub struct LoadedData {
     pub notes: Vec<String>,
     /// What was left out or filled in, or looks like a mistake.
     pub warnings: Vec<String>,
-    /// Guesses that the files speak against, each with the key that settles it. No run may
+    /// Guesses that the files contradict, each with the key that settles it. No run may
     /// start on them.
     pub questions: Vec<Diagnostic>,
     /// Where each sample is in the user's files.
@@ -109,14 +109,14 @@ impl LoadedData {
             "no training sample has the test label(s) {}",
             some_of(marked(true).map(|(name, _)| name))
         );
-        let known: BTreeSet<_> = marked(false).filter_map(|(name, _)| look_of(name)).collect();
+        let known: BTreeSet<_> = marked(false).filter_map(|(name, _)| folded(name)).collect();
         let is_misspelled =
-            marked(true).filter_map(|(name, _)| look_of(name)).any(|look| known.contains(&look));
+            marked(true).filter_map(|(name, _)| folded(name)).any(|look| known.contains(&look));
         let labels = test.labels().unwrap_or_default();
-        let hopeless = labels.iter().filter(|&&label| untrained[label as usize]).count();
-        if is_misspelled || 2 * hopeless > labels.len() {
+        let unlearnable = labels.iter().filter(|&&label| untrained[label as usize]).count();
+        if is_misspelled || 2 * unlearnable > labels.len() {
             self.questions.push(diagnostic!(
-                "data" => "{problem}, so {hopeless} of {} test samples cannot be got right",
+                "data" => "{problem}, so {unlearnable} of {} test samples cannot be got right",
                 labels.len(); "spell each label one way, or split so that training sees it"
             ));
         } else {

@@ -1,4 +1,4 @@
-//! What a reader has to tell besides the samples.
+//! The files that a reader has read, and its notes and warnings.
 
 use std::path::PathBuf;
 

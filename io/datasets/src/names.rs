@@ -62,7 +62,7 @@ impl Names {
     /// A warning if two of these `things` are probably one, spelled in two ways.
     pub fn warn_of_lookalikes(&self, things: &str) -> Option<String> {
         let mut seen = HashMap::default();
-        let pair = self.iter().find_map(|name| Some([seen.insert(look_of(name)?, name)?, name]))?;
+        let pair = self.iter().find_map(|name| Some([seen.insert(folded(name)?, name)?, name]))?;
         Some(format!(
             "the {things} {} look alike, and are kept apart; if they are one, spell it one way",
             some_of(pair)
@@ -71,7 +71,7 @@ impl Names {
 }
 
 /// A name without letter case, a final full stop, wide letters, or the two ways to encode an accent.
-pub(crate) fn look_of(name: &str) -> Option<String> {
+pub(crate) fn folded(name: &str) -> Option<String> {
     // Single letters are left alone: `a` and `A` are two classes of handwriting.
     name.chars().nth(1)?;
     let mut look = String::new();

@@ -28,12 +28,12 @@ pub struct ByteReader {
 }
 
 /// A file that counts the bytes taken from it, for a reader several layers above.
-pub(crate) struct Metered<R> {
+pub(crate) struct CountingReader<R> {
     pub source: R,
     pub bytes_taken: Arc<AtomicU64>,
 }
 
-impl<R: Read> Read for Metered<R> {
+impl<R: Read> Read for CountingReader<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.source.read(buffer)?;
         self.bytes_taken.fetch_add(count as u64, Ordering::Relaxed);
@@ -73,7 +73,7 @@ impl ByteReader {
             zip_member::open(path, file, member, Arc::clone(&bytes_taken))?
         } else {
             let source = Cursor::new(head).chain(file);
-            Box::new(Metered { source, bytes_taken: Arc::clone(&bytes_taken) })
+            Box::new(CountingReader { source, bytes_taken: Arc::clone(&bytes_taken) })
         };
         Ok((Self::unpack(path, stream, bytes_taken)?, is_packed))
     }

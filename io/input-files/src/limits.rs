@@ -7,7 +7,7 @@ pub const FILE_BYTES_MAX: u64 = 64 << 30;
 /// out. Text expands 3 to 30 times, and a decompression bomb 1,000 times.
 pub const EXPANSION_MAX: u64 = 400;
 
-/// How many bytes an archive may give whatever its own size.
+/// How many bytes an archive of any size may expand to.
 pub const EXPANSION_FREE_BYTES: u64 = 256 << 20;
 
 /// The longest line, or row of a table, in bytes.

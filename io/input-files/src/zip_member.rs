@@ -11,7 +11,7 @@ use flate2::bufread::DeflateDecoder;
 use zip::result::ZipError;
 use zip::{CompressionMethod, ZipArchive};
 
-use crate::bytes::{BUFFER_BYTES, Metered, Stream, open_file, too_large};
+use crate::bytes::{BUFFER_BYTES, CountingReader, Stream, open_file, too_large};
 use crate::limits::FILE_BYTES_MAX;
 use crate::{InputError, excerpt};
 
@@ -101,7 +101,7 @@ pub(crate) fn open(
     // The library's reader borrows its archive, so it could not be returned from here.
     let mut file = archive.into_inner();
     file.seek(SeekFrom::Start(start)).map_err(|error| InputError::from_io(path, error))?;
-    let packed = Metered { source: file.take(packed_bytes), bytes_taken };
+    let packed = CountingReader { source: file.take(packed_bytes), bytes_taken };
     let content: Stream = match method {
         CompressionMethod::Stored => Box::new(packed),
         CompressionMethod::Deflated => {
@@ -109,15 +109,15 @@ pub(crate) fn open(
         }
         _ => return Err(unpack_it("the zip archive uses a method other than deflate")),
     };
-    Ok(Box::new(Checked { content: CrcReader::new(content), crc }))
+    Ok(Box::new(CrcChecked { content: CrcReader::new(content), crc }))
 }
 
-struct Checked {
+struct CrcChecked {
     content: CrcReader<Stream>,
     crc: u32,
 }
 
-impl Read for Checked {
+impl Read for CrcChecked {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.content.read(buffer)?;
         if count == 0 && !buffer.is_empty() && self.content.crc().sum() != self.crc {

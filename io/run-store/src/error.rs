@@ -13,7 +13,7 @@ pub(crate) const SQLITE_READONLY_ROLLBACK: &str = "776";
 
 pub(crate) const MAKE_ROOM: &str = "make some room on its disk, which deleting a run needs too, \
     or move the runs to another with `swarm-sim merge`";
-pub(crate) const MIDST_OF_A_WRITE: &str = "another machine is writing the store, and this file system \
+pub(crate) const WRITE_IN_PROGRESS: &str = "another machine is writing the store, and this file system \
     shares no locks between machines; try again, or read it there";
 
 /// A problem with a store, or with what was asked of it. The text includes the remedy.
@@ -45,7 +45,7 @@ impl From<sqlx::Error> for StoreError {
             error.as_database_error().map_or_else(|| error.to_string(), |e| e.message().to_owned());
         let remedy = match error.as_database_error().and_then(|error| error.code()).as_deref() {
             Some(SQLITE_FULL) => format!("; {MAKE_ROOM}"),
-            Some(SQLITE_READONLY_ROLLBACK) => return Self::Failed(MIDST_OF_A_WRITE.to_owned()),
+            Some(SQLITE_READONLY_ROLLBACK) => return Self::Failed(WRITE_IN_PROGRESS.to_owned()),
             _ => String::new(),
         };
         Self::Failed(format!("the run store cannot be used: {cause}{remedy}"))

@@ -1,4 +1,4 @@
-//! The folders beside a store, and the locks that show who is at work in them.
+//! The folders beside a store, and the locks that show which are in use.
 
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};

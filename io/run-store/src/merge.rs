@@ -11,7 +11,7 @@ use sqlx::{AssertSqlSafe, Connection, SqliteConnection};
 use crate::checkpoints::{self, CheckpointStorage};
 use crate::delete::delete_rows;
 use crate::schema::{TABLES_OF_RUNS, execute};
-use crate::sharing::{Reading, fold_log};
+use crate::sharing::{ReadTarget, flush_wal};
 use crate::{Run, RunId, Store, StoreError, folders};
 
 /// What became of one of a source's runs.
@@ -58,7 +58,7 @@ impl Store {
 
     fn merge_from(&mut self, mut source: Self) -> Result<Vec<Merged>, StoreError> {
         let upgraded = (source.is_of_earlier_release())
-            .then(|| Reading::migrated(&mut source.connection, self.folders.path()))
+            .then(|| ReadTarget::migrated(&mut source.connection, self.folders.path()))
             .transpose()?;
         let reading = upgraded.as_ref().or(source.reading.as_ref()).expect("it was opened to read");
         block_on(sqlx::query("ATTACH ? AS source").bind(reading.uri()?).execute(self.sql()))?;
@@ -66,7 +66,7 @@ impl Store {
             runs.iter().map(|run| self.merge_run(&mut source, run)).collect::<Result<_, _>>()
         });
         execute(self.sql(), "DETACH source")?;
-        fold_log(self.sql(), true)?;
+        flush_wal(self.sql(), true)?;
         merged
     }
 
@@ -158,7 +158,8 @@ impl Store {
         run: &Run,
         to: &CheckpointStorage,
     ) -> Result<(Vec<u32>, Vec<u32>), StoreError> {
-        let numbers: Vec<u32> = self.kept(run.id)?.iter().map(|kept| kept.number).collect();
+        let numbers: Vec<u32> =
+            self.stored_checkpoints(run.id)?.iter().map(|kept| kept.number).collect();
         let is_gone = |error: &std::io::Error| error.kind() == std::io::ErrorKind::NotFound;
         let from = match self.storage(run)? {
             Err(error) if is_gone(&error) => return Ok((Vec::new(), numbers)),
@@ -169,7 +170,7 @@ impl Store {
             match checkpoints::copy(&from, to, number) {
                 Ok(()) => kept.push(number),
                 Err(error) if is_gone(&error) => missing.push(number),
-                Err(error) => return Err(StoreError::Failed(from.blame(number, error))),
+                Err(error) => return Err(StoreError::Failed(from.describe_error(number, error))),
             }
         }
         Ok((kept, missing))

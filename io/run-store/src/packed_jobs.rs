@@ -18,10 +18,10 @@ use crate::{Run, StoreError};
 pub(crate) const FORMAT: u32 = 2;
 /// The most jobs in one row, which is how many a look-up must unpack.
 pub(crate) const JOBS_MAX: usize = 4096;
-/// The fastest level that fits its code to the data.
+/// The fastest level that uses dynamic Huffman codes.
 const LEVEL: Compression = Compression::new(2);
 
-/// Like stands beside like, and numbers that grow are differences, so that they compress well.
+/// Column by column, with growing numbers as differences, so that it compresses well.
 #[derive(Default, Serialize, Deserialize)]
 struct Columns<'a> {
     first: u64,

@@ -8,7 +8,7 @@ use sqlx::SqliteConnection;
 
 use crate::StoreError;
 use crate::folders::Folders;
-use crate::sharing::{self, Lease, Reading, Sql, StoreFile};
+use crate::sharing::{self, Lease, ReadTarget, Sql, StoreFile};
 
 /// A run's number in its store, from 1. No number is ever used twice.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -30,7 +30,7 @@ impl Serialize for RunId {
 pub struct Store {
     pub(crate) connection: Sql,
     /// A reader has the first, and a writer the second.
-    pub(crate) reading: Option<Reading>,
+    pub(crate) reading: Option<ReadTarget>,
     pub(crate) lease: Option<Lease>,
     pub(crate) folders: Folders,
     /// Dropped last.

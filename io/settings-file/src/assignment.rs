@@ -46,7 +46,7 @@ impl Assignment {
     }
 
     /// The key that this removes and where that was written, if it is one that `root` lacks.
-    pub fn idle_removal(&self, root: &Value) -> Option<(KeyPath, Origin)> {
+    pub fn unmatched_removal(&self, root: &Value) -> Option<(KeyPath, Origin)> {
         (self.value.is_null() && self.path.find(root).is_none())
             .then(|| (self.path.clone(), self.origins.origin.clone()))
     }

@@ -26,7 +26,7 @@ pub struct Document {
     pub(crate) root: Value,
     pub(crate) origins: Origins,
     /// Keys that `set` was to remove and did not find: harmless, unless they are misspelt.
-    idle_removals: Vec<(KeyPath, Origin)>,
+    unmatched_removals: Vec<(KeyPath, Origin)>,
 }
 
 impl Document {
@@ -67,7 +67,7 @@ impl Document {
             folder: PathBuf::new(),
             root: value,
             origins: Origins::default(),
-            idle_removals: Vec::new(),
+            unmatched_removals: Vec::new(),
         }
     }
 
@@ -88,9 +88,9 @@ impl Document {
     }
 
     pub(crate) fn assign(&mut self, assignment: Assignment) -> Result<(), Diagnostic> {
-        let idle_removal = assignment.idle_removal(&self.root);
+        let unmatched_removal = assignment.unmatched_removal(&self.root);
         assignment.apply(&mut self.root, &mut self.origins)?;
-        self.idle_removals.extend(idle_removal);
+        self.unmatched_removals.extend(unmatched_removal);
         Ok(())
     }
 
@@ -106,7 +106,7 @@ impl Document {
     /// Unlike in plain JSON Schema, an object that lists `properties` takes no other key unless
     /// `additionalProperties` allows it. Regular expressions (`pattern`) are not checked.
     pub fn resolve<T: DeserializeOwned>(&self, schema: &Value) -> Result<T, Diagnostic> {
-        for (removal, origin) in &self.idle_removals {
+        for (removal, origin) in &self.unmatched_removals {
             if let Err(Problem { path, text }) = schema::check_key_path(schema, removal) {
                 return Err(self.placed(origin, &path, text.at_key(&path)));
             }

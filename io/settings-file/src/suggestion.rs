@@ -27,13 +27,13 @@ pub fn nearest<'a, S: AsRef<str> + ?Sized + 'a>(
     candidates
         .into_iter()
         .map(AsRef::as_ref)
-        .filter_map(|candidate| Some((remoteness(word, candidate)?, candidate)))
-        .min_by_key(|(remoteness, _)| *remoteness)
+        .filter_map(|candidate| Some((distance(word, candidate)?, candidate)))
+        .min_by_key(|(distance, _)| *distance)
         .map(|(_, candidate)| candidate)
 }
 
 /// Smaller is nearer: the sort of likeness first, then the number of edits.
-fn remoteness(word: &str, candidate: &str) -> Option<(u8, usize)> {
+fn distance(word: &str, candidate: &str) -> Option<(u8, usize)> {
     let (typed_words, known_words) = (name_words(word), name_words(candidate));
     let (typed, known) = (typed_words.concat(), known_words.concat());
     let edits = strsim::osa_distance(&typed, &known);

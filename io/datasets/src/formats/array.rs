@@ -7,11 +7,11 @@ use input_files::{ByteReader, InputError, excerpt};
 
 use crate::limits::fit_values;
 
-/// A header's promise is taken on trust up to this size; a larger buffer grows as the data comes.
+/// The size in a header is allocated at once up to this; a larger buffer grows as the data comes.
 const TRUSTED_BYTES_MAX: usize = 256 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Kind {
+pub(super) enum ElementKind {
     Unsigned,
     Signed,
     Float,
@@ -22,20 +22,20 @@ pub(super) enum Kind {
 /// How each value is stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Element {
-    pub kind: Kind,
+    pub kind: ElementKind,
     pub bytes: usize,
     pub is_big_endian: bool,
 }
 
 /// Where an array is, for messages.
 #[derive(Clone, Debug)]
-pub(super) struct Origin {
+pub(super) struct ArraySource {
     pub file: PathBuf,
     /// The array's name, if the file is an archive.
     pub member: Option<String>,
 }
 
-impl Origin {
+impl ArraySource {
     pub fn error(&self, problem: impl Into<String>, remedy: impl Into<String>) -> InputError {
         let place = self.member.as_ref().map(|name| format!("in the array {}, ", excerpt(name)));
         InputError::new(&self.file, place.unwrap_or_default() + &problem.into(), remedy)
@@ -44,7 +44,7 @@ impl Origin {
 
 /// Values in row-major order; the first dimension counts samples.
 pub(super) struct Array {
-    pub origin: Origin,
+    pub source: ArraySource,
     pub shape: Vec<usize>,
     pub element: Element,
     pub data: Vec<u8>,
@@ -53,7 +53,7 @@ pub(super) struct Array {
 impl Array {
     /// Reads the values that follow a header, which must be all that is left.
     pub fn read(
-        origin: Origin,
+        source: ArraySource,
         shape: Vec<usize>,
         element: Element,
         mut reader: ByteReader,
@@ -63,13 +63,13 @@ impl Array {
             Some((&samples, sample)) => fit_values(samples, sample, element.bytes),
             None => Ok(0),
         };
-        let wanted_bytes = values.map_err(|limit| origin.error(limit, check_file))? * element.bytes;
+        let wanted_bytes = values.map_err(|limit| source.error(limit, check_file))? * element.bytes;
         if wanted_bytes == 0 {
-            return Err(origin
+            return Err(source
                 .error(format!("the shape is {shape:?}, so there are no samples"), check_file));
         }
 
-        let failed = |error| InputError::from_io(&origin.file, error);
+        let failed = |error| InputError::from_io(&source.file, error);
         // One large, untouched buffer lets the decompressor write each byte straight to its place.
         let mut data = vec![0; wanted_bytes.min(TRUSTED_BYTES_MAX)];
         let filled_bytes = fill(&mut reader, &mut data).map_err(failed)?;
@@ -85,14 +85,14 @@ impl Array {
                 "the header's shape {shape:?} needs {wanted_bytes} bytes, and only {} follow",
                 data.len()
             );
-            return Err(origin.error(problem, "download or copy it again"));
+            return Err(source.error(problem, "download or copy it again"));
         }
         // Reaching the end also makes the reader compare the archive's checksum.
         if fill(&mut reader, &mut [0]).map_err(failed)? > 0 {
             let problem = format!("more bytes follow than the header's shape {shape:?} needs");
-            return Err(origin.error(problem, "write it again, with one array in the file"));
+            return Err(source.error(problem, "write it again, with one array in the file"));
         }
-        Ok(Self { origin, shape, element, data })
+        Ok(Self { source, shape, element, data })
     }
 
     pub fn samples(&self) -> usize {
@@ -105,21 +105,21 @@ impl Array {
     }
 
     pub fn is_bytes(&self) -> bool {
-        self.element.kind == Kind::Unsigned && self.element.bytes == 1
+        self.element.kind == ElementKind::Unsigned && self.element.bytes == 1
     }
 
     pub fn is_text(&self) -> bool {
-        matches!(self.element.kind, Kind::Ascii | Kind::Utf32)
+        matches!(self.element.kind, ElementKind::Ascii | ElementKind::Utf32)
     }
 
     /// Every value, converted; each must be a number that an `f32` can hold.
     pub fn numbers<T>(&self, convert: impl Fn(f64) -> T) -> Result<Vec<T>, InputError> {
         if self.is_text() {
-            return Err(self.origin.error("the values are text", "give numbers"));
+            return Err(self.source.error("the values are text", "give numbers"));
         }
         let count = self.data.len() / self.element.bytes;
         memory_limit::check(count, size_of::<T>()).map_err(|shortage| {
-            self.origin.error(format!("its {count} values need {shortage}"), "use fewer samples")
+            self.source.error(format!("its {count} values need {shortage}"), "use fewer samples")
         })?;
         let mut numbers = Vec::with_capacity(count);
         for stored in self.data.chunks(self.element.bytes) {
@@ -128,7 +128,7 @@ impl Array {
                 let (sample, place) = (numbers.len() / self.width(), numbers.len() % self.width());
                 let problem = format!("value {place} of sample {sample} is {number:e}");
                 let remedy = "replace or remove what is not a finite 32-bit number";
-                return Err(self.origin.error(problem, remedy));
+                return Err(self.source.error(problem, remedy));
             }
             numbers.push(convert(number));
         }
@@ -140,7 +140,7 @@ impl Array {
         self.data.chunks(self.element.bytes).map(|stored| {
             let character = |unit| char::from_u32(self.element.bits(unit) as u32);
             let text: String = match self.element.kind {
-                Kind::Utf32 => {
+                ElementKind::Utf32 => {
                     stored.chunks(4).map(|unit| character(unit).unwrap_or('\u{fffd}')).collect()
                 }
                 _ => String::from_utf8_lossy(stored).into_owned(),
@@ -179,7 +179,7 @@ impl Array {
         let data = crate::split::take_marked(&mut self.data, &marks);
         self.shape[1] -= 1;
         Self {
-            origin: self.origin.clone(),
+            source: self.source.clone(),
             shape: vec![self.samples()],
             element: self.element,
             data,
@@ -200,10 +200,10 @@ impl Element {
     fn number(self, stored: &[u8]) -> f64 {
         let (bits, unused) = (self.bits(stored), 64 - 8 * self.bytes);
         match (self.kind, self.bytes) {
-            (Kind::Signed, _) => ((bits << unused) as i64 >> unused) as f64,
-            (Kind::Float, 2) => npyz::half::f16::from_bits(bits as u16).to_f64(),
-            (Kind::Float, 4) => f64::from(f32::from_bits(bits as u32)),
-            (Kind::Float, _) => f64::from_bits(bits),
+            (ElementKind::Signed, _) => ((bits << unused) as i64 >> unused) as f64,
+            (ElementKind::Float, 2) => npyz::half::f16::from_bits(bits as u16).to_f64(),
+            (ElementKind::Float, 4) => f64::from(f32::from_bits(bits as u32)),
+            (ElementKind::Float, _) => f64::from_bits(bits),
             _ => bits as f64,
         }
     }

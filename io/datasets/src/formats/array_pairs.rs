@@ -27,21 +27,21 @@ impl Pair {
     pub fn check_against(&self, train: &Self) -> Result<(), InputError> {
         let (samples, targets) = (self.features.samples(), self.targets.samples());
         if samples != targets {
-            let file = self.features.origin.file.display();
+            let file = self.features.source.file.display();
             let problem =
                 format!("there are {targets} targets for the {samples} samples of {file}");
-            return Err(self.targets.origin.error(problem, "check that the two belong together"));
+            return Err(self.targets.source.error(problem, "check that the two belong together"));
         }
         let remedy = "save every split in the same way";
         let (shape, usual) = (&self.features.shape[1..], &train.features.shape[1..]);
         if shape != usual {
             let problem = format!("a sample has shape {shape:?}, and a training sample {usual:?}");
-            return Err(self.features.origin.error(problem, remedy));
+            return Err(self.features.source.error(problem, remedy));
         }
         let form = |targets: &Array| (targets.width(), targets.is_text());
         if form(&self.targets) != form(&train.targets) {
             let problem = "the targets differ in width or type from the training targets";
-            return Err(self.targets.origin.error(problem, remedy));
+            return Err(self.targets.source.error(problem, remedy));
         }
         Ok(())
     }
@@ -62,7 +62,7 @@ impl Pairs {
         for pair in self.all() {
             pair.check_against(&self.train)?;
             log.files
-                .extend([&pair.features, &pair.targets].map(|array| array.origin.file.clone()));
+                .extend([&pair.features, &pair.targets].map(|array| array.source.file.clone()));
         }
         let (goal, mut targets) = self.raw_targets()?.interpret(task, log)?;
         let are_pixels = self.are_pixels(pixels, log)?;
@@ -116,7 +116,7 @@ impl Pairs {
             let problem = "the values are not unsigned bytes, as pixels must be in every split";
             return Err(pair
                 .features
-                .origin
+                .source
                 .error(problem, "convert them, or set data.pixels to false")
                 .into());
         }

@@ -61,7 +61,7 @@ struct Batch {
 }
 
 /// What has been found so far; an archive's members come in any order.
-struct Found {
+struct Unpacked {
     batches: Vec<Batch>,
     names: String,
 }
@@ -79,7 +79,7 @@ impl Cifar {
         let find = |name: &str| files.iter().find(|file| key_of(file) == key_of(Path::new(name)));
 
         let mut found =
-            Found { batches: vec![Batch::default(); self.batches.len()], names: String::new() };
+            Unpacked { batches: vec![Batch::default(); self.batches.len()], names: String::new() };
         let unpacked: Option<Vec<&PathBuf>> = self.batches.iter().map(|name| find(name)).collect();
         if let Some(batches) = unpacked {
             for file in batches.into_iter().chain(find(self.names_file)) {
@@ -116,12 +116,12 @@ impl Cifar {
         })
     }
 
-    fn take_archive(&self, reader: ByteReader, found: &mut Found) -> io::Result<()> {
+    fn take_archive(&self, reader: ByteReader, found: &mut Unpacked) -> io::Result<()> {
         let mut archive = tar::Archive::new(BufReader::with_capacity(1 << 20, reader));
         for entry in archive.entries()? {
             let entry = entry?;
             let name = entry.path()?.into_owned();
-            // macOS adds a `._` twin of each file, whose key is the same.
+            // macOS adds a `._` companion to each file, whose key is the same.
             if !name.file_name().unwrap_or_default().as_encoded_bytes().starts_with(b".") {
                 self.take(&name, entry, found)?;
             }
@@ -131,7 +131,7 @@ impl Cifar {
     }
 
     /// Reads a file if it is one of ours.
-    fn take(&self, file: &Path, mut reader: impl Read, found: &mut Found) -> io::Result<()> {
+    fn take(&self, file: &Path, mut reader: impl Read, found: &mut Unpacked) -> io::Result<()> {
         let is_called = |name: &&str| key_of(Path::new(name)) == key_of(file);
         if is_called(&self.names_file) {
             reader.take(NAMES_BYTES_MAX).read_to_string(&mut found.names)?;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use input_files::{ByteReader, InputError, name_key};
 use models::data::{Features, Goal, Samples};
 
-use super::array::{Array, Element, Kind, Origin, fill};
+use super::array::{Array, ArraySource, Element, ElementKind, fill};
 use super::array_pairs::{Pair, Pairs};
 use super::{folder, in_parallel};
 use crate::download::catalogue::{self, Published};
@@ -15,17 +15,17 @@ use crate::split::Unsplit;
 use crate::{Cache, DataError, IdxData, PublishedData};
 
 /// A published data set of 28×28 images in ten classes.
-pub(crate) struct Named {
+pub(crate) struct MnistLike {
     published: Published,
     labels: [&'static str; 10],
 }
 
-pub(crate) const MNIST: Named = Named {
+pub(crate) const MNIST: MnistLike = MnistLike {
     published: catalogue::MNIST,
     labels: ["0", "1", "2", "3", "4", "5", "6", "7", "8", "9"],
 };
 
-pub(crate) const FASHION: Named = Named {
+pub(crate) const FASHION: MnistLike = MnistLike {
     published: catalogue::FASHION_MNIST,
     labels: [
         "T-shirt/top",
@@ -41,7 +41,7 @@ pub(crate) const FASHION: Named = Named {
     ],
 };
 
-impl Named {
+impl MnistLike {
     pub fn read(
         &self,
         data: &PublishedData,
@@ -79,7 +79,7 @@ impl Named {
                 "check the file, or use the data set `idx` if it is not {}",
                 self.published.name
             );
-            Err(array.origin.error(problem, remedy))
+            Err(array.source.error(problem, remedy))
         };
         if !images.is_bytes() || images.shape[1..] != [28, 28] {
             return wrong(images, "images of 28×28 bytes");
@@ -173,12 +173,12 @@ fn read_array(path: &Path) -> Result<Array, InputError> {
     };
     let magic = next_word()?;
     let (kind, bytes) = match magic {
-        [0, 0, 0x08, 1..=8] => (Kind::Unsigned, 1),
-        [0, 0, 0x09, 1..=8] => (Kind::Signed, 1),
-        [0, 0, 0x0b, 1..=8] => (Kind::Signed, 2),
-        [0, 0, 0x0c, 1..=8] => (Kind::Signed, 4),
-        [0, 0, 0x0d, 1..=8] => (Kind::Float, 4),
-        [0, 0, 0x0e, 1..=8] => (Kind::Float, 8),
+        [0, 0, 0x08, 1..=8] => (ElementKind::Unsigned, 1),
+        [0, 0, 0x09, 1..=8] => (ElementKind::Signed, 1),
+        [0, 0, 0x0b, 1..=8] => (ElementKind::Signed, 2),
+        [0, 0, 0x0c, 1..=8] => (ElementKind::Signed, 4),
+        [0, 0, 0x0d, 1..=8] => (ElementKind::Float, 4),
+        [0, 0, 0x0e, 1..=8] => (ElementKind::Float, 8),
         _ => {
             let problem = format!(
                 "it starts with {:#010x}, which is not an IDX header such as 0x00000803",
@@ -189,6 +189,6 @@ fn read_array(path: &Path) -> Result<Array, InputError> {
     };
     let shape = (0..magic[3]).map(|_| next_word().map(|size| u32::from_be_bytes(size) as usize));
     let shape = shape.collect::<Result<_, _>>()?;
-    let origin = Origin { file: path.to_owned(), member: None };
-    Array::read(origin, shape, Element { kind, bytes, is_big_endian: true }, reader)
+    let source = ArraySource { file: path.to_owned(), member: None };
+    Array::read(source, shape, Element { kind, bytes, is_big_endian: true }, reader)
 }

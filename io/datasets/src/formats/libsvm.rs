@@ -93,12 +93,12 @@ fn read_file(path: &Path) -> Result<Sparse, InputError> {
 }
 
 /// A problem and its remedy.
-type Fault = (String, &'static str);
+type LineError = (String, &'static str);
 
 const FORM: &str = "write each sample as `label index:value index:value …`";
 
 impl Sparse {
-    fn push(&mut self, text: &str, line: u64) -> Result<(), Fault> {
+    fn push(&mut self, text: &str, line: u64) -> Result<(), LineError> {
         let mut words = text.split_whitespace();
         let Some(label) = words.next() else { return Ok(()) };
         if label.contains(',') {
@@ -132,11 +132,11 @@ impl Sparse {
     }
 }
 
-fn too_large(shortage: memory_limit::Shortage) -> Fault {
+fn too_large(shortage: memory_limit::Shortage) -> LineError {
     (format!("reading on needs {shortage}"), "use a part of the file")
 }
 
-fn number(word: &str) -> Result<f64, Fault> {
+fn number(word: &str) -> Result<f64, LineError> {
     let fits = |number: f64| {
         if (number as f32).is_finite() { Ok(number) } else { Err(NumberError::TooLarge) }
     };

@@ -3,24 +3,24 @@
 use input_files::{ByteReader, InputError};
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
 
-use super::array::{Array, Element, Kind, Origin, fill};
+use super::array::{Array, ArraySource, Element, ElementKind, fill};
 
 /// NumPy's own limit.
 const HEADER_BYTES_MAX: usize = 10_000;
 const LABEL_BYTES_MAX: usize = 4096;
 
-pub(super) fn read_array(origin: Origin, mut reader: ByteReader) -> Result<Array, InputError> {
-    let header = read_header(&origin, &mut reader)?;
+pub(super) fn read_array(source: ArraySource, mut reader: ByteReader) -> Result<Array, InputError> {
+    let header = read_header(&source, &mut reader)?;
     let element = element_of(&header.dtype()).ok_or_else(|| {
         if header.uses_pickled_array() {
-            return pickled(&origin);
+            return pickled(&source);
         }
         let problem =
             format!("the type {} is not a real number or short text", header.dtype().descr());
-        origin.error(problem, "save it as `array.astype(\"float32\")`")
+        source.error(problem, "save it as `array.astype(\"float32\")`")
     })?;
     let shape = header.shape().iter().map(|&size| size as usize).collect();
-    let mut array = Array::read(origin, shape, element, reader)?;
+    let mut array = Array::read(source, shape, element, reader)?;
     if header.order() == Order::Fortran {
         // Column-major data is the row-major data of the transposed array.
         array.shape.reverse();
@@ -29,27 +29,27 @@ pub(super) fn read_array(origin: Origin, mut reader: ByteReader) -> Result<Array
     Ok(array)
 }
 
-fn pickled(origin: &Origin) -> InputError {
-    origin.error(
+fn pickled(source: &ArraySource) -> InputError {
+    source.error(
         "the data is a Python pickle, which can run code and so is never opened",
         "if you trust it, load it in Python and save `array.astype(\"float32\")`, or \
          `array.astype(str)` for labels, with `numpy.save`",
     )
 }
 
-fn read_header(origin: &Origin, reader: &mut ByteReader) -> Result<NpyHeader, InputError> {
+fn read_header(source: &ArraySource, reader: &mut ByteReader) -> Result<NpyHeader, InputError> {
     let damaged =
-        |detail: &str| origin.error(format!("the NumPy header {detail}"), "save or copy it again");
-    let failed = |error| InputError::from_io(&origin.file, error);
+        |detail: &str| source.error(format!("the NumPy header {detail}"), "save or copy it again");
+    let failed = |error| InputError::from_io(&source.file, error);
     let mut header = vec![0; 12];
     let has_start = fill(reader, &mut header).map_err(failed)? == header.len();
     let (text_start, text_bytes) = match (header.strip_prefix(b"\x93NUMPY"), &header[..]) {
         (Some(_), _) if !has_start => return Err(damaged("is cut short")),
         (Some(&[1, _, a, b, ..]), _) => (10, usize::from(u16::from_le_bytes([a, b]))),
         (Some(&[_, _, a, b, c, d]), _) => (12, u32::from_le_bytes([a, b, c, d]) as usize),
-        (_, [0x80, 2..=5, ..]) => return Err(pickled(origin)),
+        (_, [0x80, 2..=5, ..]) => return Err(pickled(source)),
         _ => {
-            return Err(origin.error(
+            return Err(source.error(
                 "this is not NumPy's format",
                 "write it with `numpy.save` or `numpy.savez`",
             ));
@@ -76,7 +76,7 @@ fn read_header(origin: &Origin, reader: &mut ByteReader) -> Result<NpyHeader, In
     if text.matches(['{', '(', '[']).count() > 3 {
         let remedy =
             "save a plain array: `numpy.lib.recfunctions.structured_to_unstructured` makes one";
-        return Err(origin.error("the values are records with named fields", remedy));
+        return Err(source.error("the values are records with named fields", remedy));
     }
     let sizes = text.split_once('(').map_or("", |(_, rest)| rest.split(')').next().unwrap_or(""));
     let mut sizes = sizes.split(',').map(str::trim).filter(|size| !size.is_empty());
@@ -93,11 +93,11 @@ fn element_of(dtype: &DType) -> Option<Element> {
     let DType::Plain(plain) = dtype else { return None };
     let bytes = plain.num_bytes()?;
     let kind = match (plain.type_char(), bytes) {
-        (TypeChar::Bool | TypeChar::Uint, 1 | 2 | 4 | 8) => Kind::Unsigned,
-        (TypeChar::Int, 1 | 2 | 4 | 8) => Kind::Signed,
-        (TypeChar::Float, 2 | 4 | 8) => Kind::Float,
-        (TypeChar::ByteStr, 1..=LABEL_BYTES_MAX) => Kind::Ascii,
-        (TypeChar::UnicodeStr, 1..=LABEL_BYTES_MAX) => Kind::Utf32,
+        (TypeChar::Bool | TypeChar::Uint, 1 | 2 | 4 | 8) => ElementKind::Unsigned,
+        (TypeChar::Int, 1 | 2 | 4 | 8) => ElementKind::Signed,
+        (TypeChar::Float, 2 | 4 | 8) => ElementKind::Float,
+        (TypeChar::ByteStr, 1..=LABEL_BYTES_MAX) => ElementKind::Ascii,
+        (TypeChar::UnicodeStr, 1..=LABEL_BYTES_MAX) => ElementKind::Utf32,
         _ => return None,
     };
     Some(Element { kind, bytes, is_big_endian: plain.endianness() == Endianness::Big })

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use input_files::{ByteReader, InputError, excerpt, name_key, zip_members};
 
-use super::array::{Array, Origin, fill};
+use super::array::{Array, ArraySource, fill};
 use super::array_pairs::{Pair, Pairs};
 use super::npy::read_array;
 use crate::error::some_of;
@@ -58,7 +58,7 @@ fn array_name(member: &str) -> &str {
 }
 
 fn read_single(path: &Path) -> Result<Array, InputError> {
-    read_array(Origin { file: path.to_owned(), member: None }, ByteReader::open(path)?)
+    read_array(ArraySource { file: path.to_owned(), member: None }, ByteReader::open(path)?)
 }
 
 impl<'a> NumpyFile<'a> {
@@ -91,9 +91,11 @@ impl<'a> NumpyFile<'a> {
 
     fn take(&mut self, place: usize) -> Result<Array, InputError> {
         let member = self.unread.remove(place);
-        let origin =
-            Origin { file: self.path.to_owned(), member: Some(array_name(&member).to_owned()) };
-        read_array(origin, ByteReader::open_member(self.path, &member)?)
+        let source = ArraySource {
+            file: self.path.to_owned(),
+            member: Some(array_name(&member).to_owned()),
+        };
+        read_array(source, ByteReader::open_member(self.path, &member)?)
     }
 
     /// The array that the user named under `key`, or else the one with a usual name.
@@ -164,7 +166,7 @@ impl<'a> NumpyFile<'a> {
             (_, &[place]) => self.take(place)?,
             _ => {
                 let remedy = "add them under a name such as `y_test`, or remove the array";
-                return Err(features.origin.error("the samples have no targets", remedy).into());
+                return Err(features.source.error("the samples have no targets", remedy).into());
             }
         };
         Ok(Some(Pair { features, targets }))

@@ -3,12 +3,12 @@
 use keyed_random::Random;
 use models::data::Shares;
 
-use super::dealer::{Dealer, even_part, gather};
+use super::partitioner::{Partitioner, even_part, gather};
 use super::settings::LabelsPartition;
 use super::urn::Urn;
 use crate::DataError;
 
-impl<'a> Dealer<'a> {
+impl<'a> Partitioner<'a> {
     /// Every training row's label.
     pub(super) fn row_labels(&self) -> Result<&'a [u32], DataError> {
         self.dataset.train.labels().ok_or_else(|| {
@@ -43,7 +43,7 @@ impl<'a> Dealer<'a> {
             let problem = format!("must be from 1 to {}, the labels that there are", present.len());
             return Err(DataError::setting(KEY, problem));
         }
-        self.check_dealt(KEY, each)?;
+        self.check_total(KEY, each)?;
         let total = self.total()?;
 
         let mut held = Shares::default();
@@ -55,31 +55,31 @@ impl<'a> Dealer<'a> {
         }
 
         // For each label, its holders and how many samples each asks for.
-        let sized = self.sizing.samples_per_device.is_some() || self.sizing.with_replacement;
-        let mut claims = vec![Vec::new(); urns.len()];
+        let sized = self.shared.samples_per_device.is_some() || self.shared.with_replacement;
+        let mut requests = vec![Vec::new(); urns.len()];
         for device in 0..self.devices {
             let size = even_part(total, self.devices, device);
             for (part, &label) in held.of(device).iter().enumerate() {
                 let asked = if sized { even_part(size, each, part) as u32 } else { u32::MAX };
-                claims[label as usize].push((device as u32, asked));
+                requests[label as usize].push((device as u32, asked));
             }
         }
 
-        let with_replacement = self.sizing.with_replacement;
+        let with_replacement = self.shared.with_replacement;
         let (mut pairs, mut short_labels, mut unheld_labels) = (Vec::new(), 0, 0);
-        for (urn, mut claims) in urns.iter_mut().zip(claims) {
-            unheld_labels += usize::from(claims.is_empty() && urn.left() > 0);
-            // The smallest claims go first, so that what they leave is shared among the rest.
-            self.random.shuffle(&mut claims);
-            claims.sort_by_key(|&(_, asked)| asked);
+        for (urn, mut requests) in urns.iter_mut().zip(requests) {
+            unheld_labels += usize::from(requests.is_empty() && urn.left() > 0);
+            // The smallest requests go first, so that what they leave is shared among the rest.
+            self.random.shuffle(&mut requests);
+            requests.sort_by_key(|&(_, asked)| asked);
             let mut ran_out = false;
-            for (served, &(device, asked)) in claims.iter().enumerate() {
-                let fair = urn.left() / (claims.len() - served);
+            for (served, &(device, asked)) in requests.iter().enumerate() {
+                let fair = urn.left() / (requests.len() - served);
                 let given =
                     if with_replacement { asked as usize } else { fair.min(asked as usize) };
                 ran_out |= sized && given < asked as usize;
-                let hand = urn.hand(given, with_replacement, &mut self.random);
-                pairs.extend(hand.map(|row| (device, row)));
+                let drawn = urn.draw_many(given, with_replacement, &mut self.random);
+                pairs.extend(drawn.map(|row| (device, row)));
             }
             short_labels += usize::from(ran_out);
         }
@@ -105,7 +105,7 @@ impl<'a> Dealer<'a> {
             );
             return Err(DataError::setting(KEY, problem));
         }
-        self.check_dealt(KEY, wanted)?;
+        self.check_total(KEY, wanted)?;
 
         // A stream of its own, so that the number of goals does not move any sample.
         let mut random = Random::shared(seed, "goal labels");

@@ -8,7 +8,7 @@
 use keyed_random::Random;
 use models::data::Shares;
 
-use super::dealer::{Dealer, even_part, gather};
+use super::partitioner::{Partitioner, even_part, gather};
 use super::settings::{DirichletPartition, QuantityPartition};
 use crate::DataError;
 
@@ -20,10 +20,10 @@ fn repeat(earlier: &[u32], concentration: f64, random: &mut Random) -> Option<u3
     (place < earlier.len() as f64).then(|| earlier[place as usize])
 }
 
-impl Dealer<'_> {
+impl Partitioner<'_> {
     pub(super) fn dirichlet(&mut self, kind: &DirichletPartition) -> Result<Shares, DataError> {
         self.check_skew(kind.alpha, kind.min_samples_per_device)?;
-        if self.sizing.samples_per_device.is_some() || self.sizing.with_replacement {
+        if self.shared.samples_per_device.is_some() || self.shared.with_replacement {
             if kind.min_samples_per_device > 1 {
                 let problem =
                     "with samples_per_device or with_replacement all shares are equal; remove it";
@@ -35,7 +35,7 @@ impl Dealer<'_> {
         for mut urn in self.urns_by_label()? {
             let count = urn.left();
             owners.extend(self.skewed_owners(count, kind.alpha));
-            rows.extend(urn.hand(count, false, &mut self.random));
+            rows.extend(urn.draw_many(count, false, &mut self.random));
         }
         self.top_up(&mut owners, kind.min_samples_per_device);
         Ok(gather(self.devices, owners.into_iter().zip(rows).collect()))
@@ -45,7 +45,7 @@ impl Dealer<'_> {
         self.check_skew(kind.alpha, kind.min_samples_per_device)?;
         let mut owners = self.skewed_owners(self.total()?, kind.alpha);
         let sizes = self.top_up(&mut owners, kind.min_samples_per_device);
-        Ok(self.deal_at_random(sizes.into_iter()))
+        Ok(self.assign_at_random(sizes.into_iter()))
     }
 
     fn check_skew(&mut self, alpha: f64, least: usize) -> Result<(), DataError> {
@@ -100,11 +100,11 @@ impl Dealer<'_> {
     /// Shares of equal size. A device's mix is drawn from Dirichlet(alpha × labels × frequency),
     /// which is Dirichlet(alpha) for balanced data and tends to the data's own mix as alpha grows.
     fn mix_for_each_device(&mut self, alpha: f64) -> Result<Shares, DataError> {
-        let (total, with_replacement) = (self.total()?, self.sizing.with_replacement);
+        let (total, with_replacement) = (self.total()?, self.shared.with_replacement);
         let mut urns = self.urns_by_label()?;
         let concentration = alpha * urns.iter().filter(|urn| urn.left() > 0).count() as f64;
         let labels = self.row_labels()?;
-        let mut tickets: Vec<u32> = self.pool.iter().map(|&row| labels[row as usize]).collect();
+        let mut label_pool: Vec<u32> = self.pool.iter().map(|&row| labels[row as usize]).collect();
 
         let (mut shares, mut mix, mut rows) = (Shares::default(), Vec::new(), Vec::new());
         for device in 0..self.devices {
@@ -112,14 +112,14 @@ impl Dealer<'_> {
             for _ in 0..even_part(total, self.devices, device) {
                 let repeated = repeat(&mix, concentration, &mut self.random);
                 let mut label =
-                    repeated.unwrap_or_else(|| tickets[self.random.below(tickets.len())]);
+                    repeated.unwrap_or_else(|| label_pool[self.random.below(label_pool.len())]);
                 let spent = label;
-                // Each pass discards a ticket, and `total` ensures that some label has rows left.
+                // Each pass discards an entry of `label_pool`, and `total` ensures that some label has rows left.
                 while urns[label as usize].left() == 0 && !with_replacement {
-                    let at = self.random.below(tickets.len());
-                    label = tickets[at];
+                    let at = self.random.below(label_pool.len());
+                    label = label_pool[at];
                     if urns[label as usize].left() == 0 {
-                        tickets.swap_remove(at);
+                        label_pool.swap_remove(at);
                     }
                 }
                 if repeated.is_some() && label != spent {

@@ -2,22 +2,22 @@
 
 use models::data::{Shares, Targets};
 
-use super::dealer::{Dealer, even_part, gather};
+use super::partitioner::{Partitioner, even_part, gather};
 use super::settings::ShardsPartition;
 use super::urn::Urn;
 use crate::DataError;
 
-impl Dealer<'_> {
+impl Partitioner<'_> {
     pub(super) fn iid(&mut self) -> Result<Shares, DataError> {
         let (total, devices) = (self.total()?, self.devices);
-        Ok(self.deal_at_random((0..devices).map(|device| even_part(total, devices, device))))
+        Ok(self.assign_at_random((0..devices).map(|device| even_part(total, devices, device))))
     }
 
-    pub(super) fn deal_at_random(&mut self, sizes: impl Iterator<Item = usize>) -> Shares {
+    pub(super) fn assign_at_random(&mut self, sizes: impl Iterator<Item = usize>) -> Shares {
         let mut urn = Urn::new(self.pool.clone());
         let mut shares = Shares::default();
         for size in sizes {
-            shares.push(urn.hand(size, self.sizing.with_replacement, &mut self.random));
+            shares.push(urn.draw_many(size, self.shared.with_replacement, &mut self.random));
         }
         shares
     }
@@ -32,13 +32,13 @@ impl Dealer<'_> {
         }
         let slack = available as i64 - total as i64;
         let mut shares = Shares::default();
-        let mut dealt = 0;
+        let mut assigned = 0;
         for device in 0..devices {
             let size = even_part(total, devices, device);
             let shift = slack * device as i64 / (devices as i64 - 1).max(1);
-            let start = (dealt as i64 + shift) as usize;
+            let start = (assigned as i64 + shift) as usize;
             shares.push(self.pool[start..start + size].iter().copied());
-            dealt += size;
+            assigned += size;
         }
         Ok(shares)
     }
@@ -51,7 +51,7 @@ impl Dealer<'_> {
         let (total, devices) = (self.total()?, self.devices);
         let mut sorted = self.pool.clone();
         self.random.shuffle(&mut sorted);
-        if !self.sizing.with_replacement {
+        if !self.shared.with_replacement {
             sorted.truncate(total);
         }
         match &self.dataset.train.targets {
@@ -70,7 +70,7 @@ impl Dealer<'_> {
         self.random.shuffle(&mut shards);
         let mut pairs = Vec::with_capacity(total);
         for (device, size) in shards {
-            let start = match self.sizing.with_replacement {
+            let start = match self.shared.with_replacement {
                 true => self.random.below(sorted.len().div_ceil(size)) * size,
                 false => pairs.len(),
             };

@@ -7,39 +7,39 @@ use diagnostic::{Diagnostic, diagnostic};
 use input_files::{InputError, Lines, TableOptions, check_rows, name_key, read_text};
 use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 
-use crate::limits::DEALT_SAMPLES_MAX;
+use crate::limits::ASSIGNED_SAMPLES_MAX;
 use crate::names::Names;
 use crate::table::Sheet;
 
 const DEVICE_WORDS: &[&str] = &["device", "client", "user", "owner", "node", "partition"];
 const SAMPLE_WORDS: &[&str] = &["sample", "id", "index", "idx", "row"];
 
-/// Who claims which samples.
+/// Who owns which samples.
 #[derive(Default)]
-pub(super) struct Claims {
+pub(super) struct Ownership {
     pub owners: Names,
     /// An owner's code and a sample id.
     pub pairs: Vec<(u32, u32)>,
 }
 
-/// Collects claims, checking each.
+/// Collects owners and their samples, checking each pair.
 struct Collector {
-    claims: Claims,
+    ownership: Ownership,
     /// For each sample in the training file, whether it is listed.
     is_listed: Vec<bool>,
     may_repeat: bool,
 }
 
-pub(super) fn read(path: &Path, samples: usize, may_repeat: bool) -> Result<Claims, InputError> {
+pub(super) fn read(path: &Path, samples: usize, may_repeat: bool) -> Result<Ownership, InputError> {
     let mut collector =
-        Collector { claims: Claims::default(), is_listed: vec![false; samples], may_repeat };
+        Collector { ownership: Ownership::default(), is_listed: vec![false; samples], may_repeat };
     let read = if is_json(path)? { read_json } else { read_table };
     read(path, &mut collector)?;
-    Ok(collector.claims)
+    Ok(collector.ownership)
 }
 
 impl Collector {
-    /// Adds a claim, or says what is wrong with it and what to do.
+    /// Adds a pair, or says what is wrong with it and what to do.
     fn add(&mut self, owner: u32, id: f64) -> Result<(), Diagnostic> {
         let samples = self.is_listed.len();
         if id.fract() != 0.0 || !(0.0..samples as f64).contains(&id) {
@@ -54,12 +54,12 @@ impl Collector {
                  true"
             ));
         }
-        if self.claims.pairs.len() == DEALT_SAMPLES_MAX {
-            return Err(diagnostic!("more than {DEALT_SAMPLES_MAX} samples are listed"));
+        if self.ownership.pairs.len() == ASSIGNED_SAMPLES_MAX {
+            return Err(diagnostic!("more than {ASSIGNED_SAMPLES_MAX} samples are listed"));
         }
-        memory_limit::reserve(&mut self.claims.pairs, 1)
+        memory_limit::reserve(&mut self.ownership.pairs, 1)
             .map_err(|shortage| diagnostic!("reading on needs {shortage}: list fewer samples"))?;
-        self.claims.pairs.push((owner, id as u32));
+        self.ownership.pairs.push((owner, id as u32));
         Ok(())
     }
 }
@@ -75,7 +75,7 @@ fn is_json(path: &Path) -> Result<bool, InputError> {
 }
 
 fn read_table(path: &Path, collector: &mut Collector) -> Result<(), InputError> {
-    check_rows(path, DEALT_SAMPLES_MAX)?;
+    check_rows(path, ASSIGNED_SAMPLES_MAX)?;
     let mut sheet = Sheet::open(path, TableOptions::default())?;
     let width = sheet.table.width();
     // Earlier words win, so `sample` is preferred to a row number called `index`.
@@ -111,7 +111,7 @@ fn read_table(path: &Path, collector: &mut Collector) -> Result<(), InputError> 
         let id = numbers
             .parse(id)
             .map_err(|fault| error(format!("for the sample id, {}", fault.problem(id))))?;
-        let owner = collector.claims.owners.code(owner);
+        let owner = collector.ownership.owners.code(owner);
         collector.add(owner, id).map_err(|fault| error(fault.into()))
     });
     rows.map(drop)
@@ -177,7 +177,7 @@ impl<'de> Visitor<'de> for Ids<'_> {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut ids: A) -> Result<(), A::Error> {
-        let owner = self.collector.claims.owners.code(&self.owner);
+        let owner = self.collector.ownership.owners.code(&self.owner);
         while let Some(id) = ids.next_element()? {
             self.collector.add(owner, id).map_err(de::Error::custom)?;
         }

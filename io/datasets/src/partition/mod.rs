@@ -4,11 +4,11 @@
 //! and devices whatever the settings.
 
 mod by_label;
-mod dealer;
 mod dirichlet;
 mod even;
 mod id_file;
 mod owners;
+mod partitioner;
 mod settings;
 mod summary;
 mod urn;
@@ -19,8 +19,8 @@ use diagnostic::Diagnostic;
 use keyed_random::Random;
 use models::data::{Partition, Shares};
 
-use self::dealer::Dealer;
-use self::settings::Sizing;
+use self::partitioner::Partitioner;
+use self::settings::SharedKeys;
 pub use self::settings::*;
 pub use self::summary::{DeviceSummary, PartitionSummary};
 use crate::error::check_fraction;
@@ -38,20 +38,20 @@ pub struct Divided {
     pub warnings: Vec<String>,
     /// As [`LoadedData::questions`].
     pub questions: Vec<Diagnostic>,
-    /// Whether the seed has had a say.
+    /// Whether it depends on the seed.
     pub is_drawn: bool,
 }
 
 impl PartitionSettings {
     /// The partition's own seed, if it has one.
     pub fn seed(&self) -> Option<u64> {
-        self.sizing().seed
+        self.shared().seed
     }
 
     fn draws_shares(&self) -> bool {
         match self {
             Self::Blocks(_) => false,
-            Self::Column(_) | Self::File(_) => self.sizing().samples_per_device.is_some(),
+            Self::Column(_) | Self::File(_) => self.shared().samples_per_device.is_some(),
             _ => true,
         }
     }
@@ -68,10 +68,10 @@ impl PartitionSettings {
         pretrain_fraction: f64,
         seed: u64,
     ) -> Result<Divided, DataError> {
-        let sizing = self.sizing();
+        let shared = self.shared();
         check_fraction("pretrain.fraction", pretrain_fraction)?;
-        check_fraction("partition.held_out_fraction", sizing.held_out_fraction)?;
-        if sizing.samples_per_device == Some(0) {
+        check_fraction("partition.held_out_fraction", shared.held_out_fraction)?;
+        if shared.samples_per_device == Some(0) {
             return Err(DataError::setting("partition.samples_per_device", "must be at least 1"));
         }
         if devices > DEVICES_MAX {
@@ -85,7 +85,7 @@ impl PartitionSettings {
             file: if let Self::File(kind) = self { Some(kind.path.clone()) } else { None },
             warnings: Vec::new(),
             questions: Vec::new(),
-            is_drawn: self.draws_shares() || sizing.held_out_fraction + pretrain_fraction > 0.0,
+            is_drawn: self.draws_shares() || shared.held_out_fraction + pretrain_fraction > 0.0,
         };
         if devices == 0 {
             return Ok(divided);
@@ -94,34 +94,34 @@ impl PartitionSettings {
             return Err(DataError::setting("partition", "there are no training samples to divide"));
         }
 
-        let mut dealer = Dealer {
+        let mut partitioner = Partitioner {
             dataset: &data.dataset,
             pool,
             devices,
-            sizing,
+            shared,
             random: Random::shared(seed, "partition"),
             warnings: Vec::new(),
             questions: Vec::new(),
         };
         let partition = &mut divided.partition;
         let shares = match self {
-            Self::Iid(_) => dealer.iid()?,
-            Self::Blocks(_) => dealer.blocks()?,
-            Self::Shards(kind) => dealer.shards(kind)?,
-            Self::Labels(kind) => dealer.labels(kind, seed, &mut partition.goal_labels)?,
-            Self::Dirichlet(kind) => dealer.dirichlet(kind)?,
-            Self::Quantity(kind) => dealer.quantity(kind)?,
-            Self::Column(kind) => dealer.by_column(kind, data, label_of)?,
-            Self::File(kind) => dealer.by_file(kind, data, label_of)?,
+            Self::Iid(_) => partitioner.iid()?,
+            Self::Blocks(_) => partitioner.blocks()?,
+            Self::Shards(kind) => partitioner.shards(kind)?,
+            Self::Labels(kind) => partitioner.labels(kind, seed, &mut partition.goal_labels)?,
+            Self::Dirichlet(kind) => partitioner.dirichlet(kind)?,
+            Self::Quantity(kind) => partitioner.quantity(kind)?,
+            Self::Column(kind) => partitioner.by_column(kind, data, label_of)?,
+            Self::File(kind) => partitioner.by_file(kind, data, label_of)?,
         };
-        (partition.train, partition.held_out) = hold_out(&shares, sizing, data, seed);
+        (partition.train, partition.held_out) = hold_out(&shares, shared, data, seed);
 
-        (divided.warnings, divided.questions) = (dealer.warnings, dealer.questions);
+        (divided.warnings, divided.questions) = (partitioner.warnings, partitioner.questions);
         let lacking = |shares: &Shares| (0..devices).filter(|&d| shares.of(d).is_empty()).count();
         if let empty @ 1.. = lacking(&partition.train) {
             divided.warnings.push(format!("{empty} of {devices} devices have no training samples"));
         }
-        if sizing.held_out_fraction > 0.0
+        if shared.held_out_fraction > 0.0
             && let empty @ 1.. = lacking(&partition.held_out)
         {
             divided.warnings.push(format!("{empty} of {devices} devices have no held-out samples"));
@@ -145,12 +145,12 @@ fn set_aside(rows: usize, fraction: f64, seed: u64) -> (Vec<u32>, Vec<u32>) {
 }
 
 /// Splits each share into its training and its held-out rows, both ascending.
-fn hold_out(shares: &Shares, sizing: Sizing, data: &LoadedData, seed: u64) -> (Shares, Shares) {
-    let fraction = sizing.held_out_fraction;
+fn hold_out(shares: &Shares, shared: SharedKeys, data: &LoadedData, seed: u64) -> (Shares, Shares) {
+    let fraction = shared.held_out_fraction;
     let mut random = Random::shared(seed, "held-out samples");
     // When samples repeat, a sample must be held out everywhere or nowhere: otherwise it would
     // reach the scored model through another device's training.
-    let held_everywhere = (sizing.with_replacement && fraction > 0.0).then(|| {
+    let held_everywhere = (shared.with_replacement && fraction > 0.0).then(|| {
         (0..data.dataset.train.count).map(|_| random.unit() < fraction).collect::<Vec<_>>()
     });
 

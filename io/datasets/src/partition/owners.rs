@@ -5,8 +5,8 @@ use foldhash::HashMap;
 use input_files::excerpt;
 use models::data::Shares;
 
-use super::dealer::{Dealer, gather};
-use super::id_file::{self, Claims};
+use super::id_file::{self, Ownership};
+use super::partitioner::{Partitioner, gather};
 use super::settings::{Assignment, ColumnPartition, FilePartition};
 use super::urn::Urn;
 use crate::error::some_of;
@@ -16,7 +16,7 @@ use crate::{DataError, LoadedData};
 
 type LabelOf<'a> = &'a dyn Fn(usize) -> String;
 
-impl Dealer<'_> {
+impl Partitioner<'_> {
     pub(super) fn by_column(
         &mut self,
         kind: &ColumnPartition,
@@ -36,15 +36,15 @@ impl Dealer<'_> {
                 "list it under data.ignore, or under data.categorical or data.features to keep it"
             ));
         }
-        let sizing = self.sizing;
-        if sizing.with_replacement && sizing.samples_per_device.is_none() {
+        let shared = self.shared;
+        if shared.with_replacement && shared.samples_per_device.is_none() {
             let problem = "each owner gets its own rows once; remove it, or set samples_per_device";
             self.questions.push(Diagnostic::from(problem).at_key("partition.with_replacement"));
         }
-        let (mut claims, mut id) = (Claims::default(), 0);
+        let (mut ownership, mut id) = (Ownership::default(), 0);
         let rows = sheet.for_each_row(|row| {
             if !is_missing(row.cell(column)) {
-                claims.pairs.push((claims.owners.code(row.cell(column)), id));
+                ownership.pairs.push((ownership.owners.code(row.cell(column)), id));
             }
             id += 1;
             Ok(())
@@ -55,10 +55,10 @@ impl Dealer<'_> {
                 "the table changed while it was read; try again",
             ));
         }
-        if let unowned @ 1.. = rows - claims.pairs.len() {
+        if let unowned @ 1.. = rows - ownership.pairs.len() {
             self.warnings.push(format!("left out {unowned} row(s) that name no owner"));
         }
-        Ok(self.settle(&claims, kind.assign, data, label_of)?.0)
+        Ok(self.shares_of_owners(&ownership, kind.assign, data, label_of)?.0)
     }
 
     pub(super) fn by_file(
@@ -67,12 +67,13 @@ impl Dealer<'_> {
         data: &LoadedData,
         label_of: LabelOf,
     ) -> Result<Shares, DataError> {
-        let claims = id_file::read(
+        let ownership = id_file::read(
             &kind.path,
             data.sample_ids.in_training_file,
-            self.sizing.with_replacement,
+            self.shared.with_replacement,
         )?;
-        let (shares, unavailable) = self.settle(&claims, kind.assign, data, label_of)?;
+        let (shares, unavailable) =
+            self.shares_of_owners(&ownership, kind.assign, data, label_of)?;
         if unavailable > 0 {
             self.warnings.push(format!(
                 "{unavailable} of the samples in {} go to no device: they are in the test, validation or \
@@ -83,24 +84,24 @@ impl Dealer<'_> {
         Ok(shares)
     }
 
-    /// The shares, and how many of the claimed samples are not in the pool.
-    fn settle(
+    /// The shares, and how many of the listed samples are not in the pool.
+    fn shares_of_owners(
         &mut self,
-        claims: &Claims,
+        ownership: &Ownership,
         assign: Option<Assignment>,
         data: &LoadedData,
         label_of: LabelOf,
     ) -> Result<(Shares, usize), DataError> {
-        self.warnings.extend(claims.owners.warn_of_lookalikes("owners"));
-        let (owners, places) = claims.owners.sorted();
+        self.warnings.extend(ownership.owners.warn_of_lookalikes("owners"));
+        let (owners, places) = ownership.owners.sorted();
         let devices = self.match_owners(&owners, assign, label_of)?;
         let mut row_of = vec![None; data.sample_ids.in_training_file];
         for &row in &self.pool {
             row_of[data.sample_ids.train[row as usize] as usize] = Some(row);
         }
         let unavailable =
-            claims.pairs.iter().filter(|&&(_, id)| row_of[id as usize].is_none()).count();
-        let pairs = claims.pairs.iter().filter_map(|&(owner, id)| {
+            ownership.pairs.iter().filter(|&&(_, id)| row_of[id as usize].is_none()).count();
+        let pairs = ownership.pairs.iter().filter_map(|&(owner, id)| {
             devices[places[owner as usize] as usize].zip(row_of[id as usize])
         });
         let whole = gather(self.devices, pairs.collect());
@@ -111,15 +112,15 @@ impl Dealer<'_> {
             ));
         }
 
-        let Some(most) = self.sizing.samples_per_device else { return Ok((whole, unavailable)) };
-        let repeats = self.sizing.with_replacement;
+        let Some(most) = self.shared.samples_per_device else { return Ok((whole, unavailable)) };
+        let repeats = self.shared.with_replacement;
         if repeats {
-            self.check_dealt("partition.samples_per_device", most)?;
+            self.check_total("partition.samples_per_device", most)?;
         }
         let mut shares = Shares::default();
         for own in (0..self.devices).map(|device| whole.of(device)) {
             let size = if repeats && !own.is_empty() { most } else { most.min(own.len()) };
-            shares.push(Urn::new(own.to_vec()).hand(size, false, &mut self.random));
+            shares.push(Urn::new(own.to_vec()).draw_many(size, false, &mut self.random));
         }
         Ok((shares, unavailable))
     }

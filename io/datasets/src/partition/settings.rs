@@ -31,7 +31,7 @@ pub enum PartitionSettings {
 
 /// The settings that every kind of partition has.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Sizing {
+pub(super) struct SharedKeys {
     pub samples_per_device: Option<usize>,
     pub with_replacement: bool,
     pub held_out_fraction: f64,
@@ -69,9 +69,9 @@ macro_rules! partition_kinds {
         )*
 
         impl PartitionSettings {
-            pub(super) fn sizing(&self) -> Sizing {
+            pub(super) fn shared(&self) -> SharedKeys {
                 match self {
-                    $(Self::$kind(kind) => Sizing {
+                    $(Self::$kind(kind) => SharedKeys {
                         samples_per_device: kind.samples_per_device,
                         with_replacement: kind.with_replacement,
                         held_out_fraction: kind.held_out_fraction,

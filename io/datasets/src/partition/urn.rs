@@ -34,7 +34,7 @@ impl Urn {
     }
 
     /// Draws `count` rows for one device; `with_replacement`, from all rows afresh.
-    pub fn hand<'a>(
+    pub fn draw_many<'a>(
         &'a mut self,
         count: usize,
         with_replacement: bool,

@@ -3,7 +3,7 @@
 mod cells;
 mod columns;
 mod dates;
-mod encoding;
+mod encoder;
 mod order;
 mod reading;
 mod roles;
@@ -17,7 +17,7 @@ use models::data::{Dataset, Goal, Targets};
 
 use self::cells::Cells;
 use self::columns::Content;
-use self::encoding::Encoding;
+use self::encoder::SampleEncoder;
 pub(crate) use self::sheet::{Sheet, is_missing};
 use self::timeline::Timeline;
 use crate::limits::fit_values;
@@ -38,7 +38,8 @@ pub(crate) fn load(data: &TableData, seed: u64) -> Result<LoadedData, DataError>
     let mut log = Log::default();
     let (mut cells, training_rows) = reading::read(data, &mut log)?;
     let (timeline, samples) = Timeline::new(&mut cells, training_rows, data, &mut log);
-    let shape: Vec<usize> = data.window_rows.into_iter().chain([Encoding::width(&cells)]).collect();
+    let shape: Vec<usize> =
+        data.window_rows.into_iter().chain([SampleEncoder::width(&cells)]).collect();
     let (mut train, own_test): (Vec<u32>, Vec<u32>) =
         samples.iter().partition(|&&sample| (timeline.row(sample) as usize) < training_rows);
     if train.is_empty() || shape.contains(&0) {
@@ -58,9 +59,9 @@ pub(crate) fn load(data: &TableData, seed: u64) -> Result<LoadedData, DataError>
         log.warnings.push("a random split of a time series trains on the test samples' future; set data.split to `time`".into());
     }
 
-    let encoding = Encoding::fit(&cells, &timeline, &train, data);
+    let encoder = SampleEncoder::fit(&cells, &timeline, &train, data);
     let is_forecast = data.horizon_rows > 0 && labels.is_none();
-    let no_change_mse = encoding.no_change_mse(&test).filter(|_| is_forecast);
+    let no_change_mse = encoder.no_change_mse(&test).filter(|_| is_forecast);
     let ids_of = |samples: &[u32]| {
         let rows = samples.iter().map(|&sample| timeline.row(sample));
         rows.map(|row| row.checked_sub(training_rows as u32).unwrap_or(row)).collect()
@@ -72,7 +73,7 @@ pub(crate) fn load(data: &TableData, seed: u64) -> Result<LoadedData, DataError>
         in_training_file: training_rows,
     };
     let [train, validation, test] =
-        [train, validation, test].map(|samples| encoding.samples(&samples, labels.as_deref()));
+        [train, validation, test].map(|samples| encoder.samples(&samples, labels.as_deref()));
     let table = Some(TableSource {
         path: data.path.clone(),
         options: sheet::options(data),

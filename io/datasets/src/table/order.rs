@@ -37,7 +37,7 @@ pub(super) fn find(
         data.is_split_by_time() || data.spans_rows() || data.missing == Missing::Previous;
     let column = match &data.time {
         Some(column) => Some(sheet.find(column, KEY)?),
-        None if needs_order => Search { data, sheet, targets, series }.by_default(log)?,
+        None if needs_order => TimeColumnSearch { data, sheet, targets, series }.by_default(log)?,
         None => None,
     };
     let Some(column) = column else { return Ok(None) };
@@ -53,14 +53,14 @@ pub(super) fn find(
     Ok(Some(Slot { column, content: Content::Times(style) }))
 }
 
-struct Search<'a> {
+struct TimeColumnSearch<'a> {
     data: &'a TableData,
     sheet: &'a Sheet,
     targets: &'a [Slot],
     series: Option<Slot>,
 }
 
-impl Search<'_> {
+impl TimeColumnSearch<'_> {
     /// The one column of dates, or else the one that is called a time.
     fn by_default(&self, log: &mut Log) -> Result<Option<usize>, DataError> {
         let sheet = self.sheet;
@@ -137,7 +137,7 @@ impl Search<'_> {
         }
     }
 
-    /// Takes the rows as they stand, and speaks up if a column says that they are not in order.
+    /// Takes the rows as they stand, and warns or fails if a column says that they are not in order.
     fn keep_file_order(&self, log: &mut Log) -> Result<(), DataError> {
         const REMEDY: &str = "data.time names a column to sort by";
         let hints = self.numbers_called(|key| {

@@ -33,9 +33,9 @@ pub(super) fn read(data: &TableData, log: &mut Log) -> Result<(Cells, usize), Da
         log.notes.extend(
             test.table.notes().into_iter().map(|note| format!("in the test table, {note}")),
         );
-        let twins: Result<Vec<_>, _> =
-            columns.iter().map(|&column| twin_of(column, &sheet, &test)).collect();
-        cells.read(&mut test, &twins?, data.missing, log)?;
+        let matching: Result<Vec<_>, _> =
+            columns.iter().map(|&column| matching_column(column, &sheet, &test)).collect();
+        cells.read(&mut test, &matching?, data.missing, log)?;
     }
 
     let named = cells.roles.slots().zip(&cells.names).enumerate();
@@ -76,7 +76,7 @@ fn open(path: &Path, data: &TableData) -> Result<Sheet, InputError> {
 }
 
 /// The test table's column for one of the training table's: by name if both have a header.
-fn twin_of(column: usize, train: &Sheet, test: &Sheet) -> Result<usize, DataError> {
+fn matching_column(column: usize, train: &Sheet, test: &Sheet) -> Result<usize, DataError> {
     let (width, test_width) = (train.table.width(), test.table.width());
     match train.name(column).filter(|_| test.table.header().is_some()) {
         Some(name) if test.name(column) == Some(name) => Ok(column),

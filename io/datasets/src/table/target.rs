@@ -74,7 +74,7 @@ fn by_default(data: &TableData, sheet: &Sheet) -> Result<(usize, Option<usize>),
     let usual = USUAL_NAMES.into_iter().filter_map(called);
     let usual: Vec<usize> = usual.filter(|&column| Some(column) != coordinate).collect();
     match (&usual[..], coordinate) {
-        // Amid the other columns, `class` may be a passenger's. A row number may stand first.
+        // Amid the other columns, `class` may be a feature, such as a ticket's class. A row number may stand first.
         (&[column, ref rivals @ ..], _) => {
             let is_amid = (2..last).contains(&column);
             Ok((column, rivals.first().copied().or(is_amid.then_some(last))))

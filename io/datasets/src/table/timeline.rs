@@ -69,7 +69,7 @@ impl Timeline {
         }
         if ties > 0 && data.spans_rows() {
             let problem = format!("{ties} of {} rows have the time of the row before", rows.len());
-            // A clock ticks twice alike now and then, but two series do so in every other row.
+            // One series repeats a time now and then, but two mixed series do in every other row.
             if 4 * ties >= rows.len() {
                 log.questions.push(diagnostic!(
                     "data.series" => "{problem}, so samples would mix several series"; "name the \

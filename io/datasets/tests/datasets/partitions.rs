@@ -50,7 +50,7 @@ fn chance_alike(groups: &[Vec<usize>]) -> f64 {
 }
 
 #[test]
-fn iid_deals_everything_as_evenly_as_possible() {
+fn iid_assigns_everything_as_evenly_as_possible() {
     let divided = divide(&balanced(10, 2), 4, json!({ "kind": "iid" })).unwrap();
     assert_eq!(sizes(&divided), [3, 3, 2, 2]);
     assert!(divided.warnings.is_empty());

@@ -8,7 +8,7 @@ use crate::DecimalMark;
 const RANGE_ROWS_MIN: usize = 8;
 
 /// Whether the cell stands for a value that is not known. `Na` is sodium.
-pub(super) fn is_gap(cell: &str) -> bool {
+pub(super) fn is_missing(cell: &str) -> bool {
     const MARKS: [&str; 15] = [
         "", "?", "-", "–", "—", ".", "na", "n/a", "#n/a", "<na>", "\\n", "null", "none", "unknown",
         "missing",
@@ -36,7 +36,7 @@ impl<'a> FirstRow<'a> {
     }
 
     fn under(&self, column: usize) -> impl Iterator<Item = &'a str> {
-        self.below.iter().map(move |row| row.cell(column)).filter(|cell| !is_gap(cell))
+        self.below.iter().map(move |row| row.cell(column)).filter(|cell| !is_missing(cell))
     }
 
     fn all_under(&self, column: usize, test: impl Fn(&str) -> bool) -> bool {
@@ -47,18 +47,18 @@ impl<'a> FirstRow<'a> {
         self.under(column).any(|cell| cell == self.row.cell(column))
     }
 
-    /// Whether most of its cells stand again in their columns, as categories do and names do not.
+    /// Whether most of its cells recur in their columns, as categories do and names do not.
     pub fn mostly_recurs(&self) -> bool {
         self.columns().filter(|&column| self.recurs(column)).count() * 2 > self.columns().len()
     }
 
     /// Whether it is a sample whose numbers are all missing: `?,?,?,cat`.
-    pub fn is_all_gaps(&self, holds_values: &[bool]) -> bool {
+    pub fn is_all_missing(&self, holds_values: &[bool]) -> bool {
         let numbers = || self.row.cells().zip(holds_values).filter(|(_, holds)| **holds);
         // Empty cells alone may be columns without a name.
         let is_marked = numbers().any(|(cell, _)| !cell.is_empty());
         self.row.width() >= holds_values.len()
-            && numbers().all(|(cell, _)| is_gap(cell))
+            && numbers().all(|(cell, _)| is_missing(cell))
             && (is_marked || self.columns().any(|column| self.recurs(column)))
     }
 
@@ -74,7 +74,7 @@ impl<'a> FirstRow<'a> {
         let Some(count) = self.count() else { return false };
         let mut cells = self.row.cells().zip(holds_values).enumerate();
         let has_name = cells.any(|(column, (cell, &holds))| {
-            holds && !is_value(cell) && (!is_gap(cell) || (column == 0 && cell.is_empty()))
+            holds && !is_value(cell) && (!is_missing(cell) || (column == 0 && cell.is_empty()))
         });
         // A short `0,1,2` is as likely to be data, and a first time of `0` often has no decimals.
         has_name || count >= 6 || self.columns().skip(1).any(|column| self.differs_in_form(column))
@@ -93,7 +93,7 @@ impl<'a> FirstRow<'a> {
         let numbers = numbers_of(self.row);
         let is_ordered = numbers.len() >= 2
             && (numbers.is_sorted_by(|a, b| a < b) || numbers.is_sorted_by(|a, b| a > b));
-        let strangers = || self.columns().filter(|&column| self.is_stranger(column)).count();
+        let outliers = || self.columns().filter(|&column| self.is_outlier(column)).count();
         let alone_steps_evenly = numbers.len() >= 3
             && steps_evenly(&numbers)
             && !self.below.iter().any(|row| steps_evenly(&numbers_of(row)));
@@ -103,9 +103,9 @@ impl<'a> FirstRow<'a> {
             Some("it has a name among its numbers")
         } else if self.count() == Some(self.columns().len()) {
             Some("it counts from 0, as pandas' header does")
-        } else if is_ordered && strangers() * 2 > numbers.len() {
+        } else if is_ordered && outliers() * 2 > numbers.len() {
             Some("its numbers are in order, and unlike those below")
-        } else if is_ordered && alone_steps_evenly && (numbers.len() >= 4 || strangers() > 0) {
+        } else if is_ordered && alone_steps_evenly && (numbers.len() >= 4 || outliers() > 0) {
             Some("its numbers alone go in even steps")
         } else {
             None
@@ -118,20 +118,20 @@ impl<'a> FirstRow<'a> {
         let cell = self.row.cell(column);
         let is_number = |cell: &str| DecimalMark::Point.parse(cell).is_ok();
         let is_usual = USUAL.split(' ').any(|name| cell.eq_ignore_ascii_case(name));
-        let is_word = !is_value(cell) && !is_gap(cell);
+        let is_word = !is_value(cell) && !is_missing(cell);
         (is_word && self.all_under(column, is_value))
             || (crate::DateOrder::fits_either(cell) && self.all_under(column, is_number))
             || (is_usual && !self.recurs(column))
     }
 
     /// Whether the cell is unlike the rest of its column.
-    fn is_stranger(&self, column: usize) -> bool {
+    fn is_outlier(&self, column: usize) -> bool {
         let cell = self.row.cell(column);
         let Some(value) = number(cell) else {
             let mut others: Vec<&str> = self.under(column).collect();
             others.sort_unstable();
             let all_repeat = others.chunk_by(|a, b| a == b).all(|same| same.len() > 1);
-            let is_new = !is_gap(cell) && !self.recurs(column);
+            let is_new = !is_missing(cell) && !self.recurs(column);
             return is_new && all_repeat && others.len() >= RANGE_ROWS_MIN;
         };
         let others: Vec<f64> = self.under(column).filter_map(number).collect();

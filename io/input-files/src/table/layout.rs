@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::first_row::{FirstRow, is_gap};
+use super::first_row::{FirstRow, is_missing};
 use super::row::Splitter;
 use super::{Delimiter, Row};
 use crate::{DateOrder, DecimalMark, NumberError};
@@ -11,7 +11,7 @@ use crate::{DateOrder, DecimalMark, NumberError};
 const TITLE_ROWS_MAX: usize = 30;
 
 /// Whether the line starts as a comment does, or as a Markdown code fence.
-pub(super) fn is_marked(line: &str) -> bool {
+pub(super) fn has_comment_mark(line: &str) -> bool {
     let line = line.trim_ascii_start();
     line.starts_with(['#', '%']) || line.starts_with("//") || line.starts_with("```")
 }
@@ -40,7 +40,7 @@ pub(super) fn whole_rows<'a>(lines: impl Iterator<Item = &'a str>) -> Vec<String
     let (mut rows, mut rest) = (Vec::new(), &lines[..]);
     while let [first, later @ ..] = rest {
         let mut count = 1;
-        if !first.trim().is_empty() && !is_marked(first) {
+        if !first.trim().is_empty() && !has_comment_mark(first) {
             if has_odd_quotes(first) {
                 count += later.iter().position(has_odd_quotes).map_or(0, |place| place + 1);
             }
@@ -76,8 +76,8 @@ pub(super) fn find_delimiter(lines: &[String]) -> Delimiter {
             }
             let width = usual(rows.iter().map(Row::width).filter(|&width| width > 1));
             let agreeing = rows.iter().filter(|row| row.width() == width).count();
-            let top = find_top(&rows, delimiter, None);
-            let has_header = top.has_header && !top.is_guess && rows[top.title].width() == width;
+            let head = find_head(&rows, delimiter, None);
+            let has_header = head.has_header && !head.is_guess && rows[head.title].width() == width;
             Some(((has_header, values(&rows), agreeing), delimiter))
         })
         .max_by_key(|&(merit, _)| merit);
@@ -86,7 +86,7 @@ pub(super) fn find_delimiter(lines: &[String]) -> Delimiter {
         let splitting = spaced.iter().filter(|row| row.width() > 1).count();
         return if splitting * 2 >= spaced.len() { Delimiter::Spaces } else { Delimiter::Tab };
     };
-    // Numbers parted by a mix of tabs and spaces, or by spaces and with decimal commas.
+    // Numbers separated by a mix of tabs and spaces, or by spaces and with decimal commas.
     let all_values = spaced.iter().rev().take(8).flat_map(Row::cells).all(is_value);
     if !has_header && all_values && values(&spaced) > best_values {
         Delimiter::Spaces
@@ -96,7 +96,7 @@ pub(super) fn find_delimiter(lines: &[String]) -> Delimiter {
 }
 
 /// What stands above a table's data.
-pub(super) struct Top {
+pub(super) struct TableHead {
     /// How many rows are a title.
     pub title: usize,
     /// Whether the row after them names the columns.
@@ -105,7 +105,7 @@ pub(super) struct Top {
     pub is_guess: bool,
 }
 
-pub(super) fn find_top(rows: &[Row], delimiter: Delimiter, header: Option<bool>) -> Top {
+pub(super) fn find_head(rows: &[Row], delimiter: Delimiter, header: Option<bool>) -> TableHead {
     let lower = &rows[(rows.len() / 2).min(TITLE_ROWS_MAX)..];
     let lower = &lower[..lower.len().min(50)];
     let width = usual(lower.iter().map(Row::filled_width));
@@ -128,14 +128,18 @@ pub(super) fn find_top(rows: &[Row], delimiter: Delimiter, header: Option<bool>)
         let is_guess = header.is_none() && first.is_some_and(|row| !row.mostly_recurs());
         let has_header = header.unwrap_or(is_guess) && !rows.is_empty();
         let title = upper[..first_fitting].iter().take_while(|row| filled(row) < 2).count();
-        return Top { title: if has_header { first_fitting } else { title }, has_header, is_guess };
+        return TableHead {
+            title: if has_header { first_fitting } else { title },
+            has_header,
+            is_guess,
+        };
     }
 
     // A title may have a value too: `Exported,2024-01-31`, `2013`, `Workplace contacts 2013`.
     let is_prose = |row: &Row| {
         let words = row.cells().filter(|cell| !is_value(cell)).count();
-        let is_marked_gap = !row.cell(0).is_empty() && is_gap(row.cell(0));
-        let starts_with_word = holds_values[0] && !is_value(row.cell(0)) && !is_marked_gap;
+        let is_marked_missing = !row.cell(0).is_empty() && is_missing(row.cell(0));
+        let starts_with_word = holds_values[0] && !is_value(row.cell(0)) && !is_marked_missing;
         let is_short = row.filled_width() < width;
         starts_with_word
             && (is_short || (delimiter == Delimiter::Spaces && words * 2 > row.width()))
@@ -156,13 +160,14 @@ pub(super) fn find_top(rows: &[Row], delimiter: Delimiter, header: Option<bool>)
             || place == 0
             || above[place].line() > above[place - 1].line() + 1
     };
-    let is_all_gaps =
-        |place: usize| FirstRow::of(&rows[place..]).is_some_and(|r| r.is_all_gaps(&holds_values));
+    let is_all_missing = |place: usize| {
+        FirstRow::of(&rows[place..]).is_some_and(|r| r.is_all_missing(&holds_values))
+    };
     let is_title = |&place: &usize| {
-        (!has_value(&above[place]) || is_prose(&above[place])) && !is_all_gaps(place)
+        (!has_value(&above[place]) || is_prose(&above[place])) && !is_all_missing(place)
     };
     let named = (0..above.len())
-        .filter(|&place| fits(&above[place]) && !has_value(&above[place]) && !is_all_gaps(place))
+        .filter(|&place| fits(&above[place]) && !has_value(&above[place]) && !is_all_missing(place))
         .max_by_key(|&place| (distinct_names(&above[place]), starts_block(place)));
     let numbered =
         FirstRow::of(&rows[above.len()..]).is_some_and(|r| r.counts_columns(&holds_values));
@@ -173,5 +178,5 @@ pub(super) fn find_top(rows: &[Row], delimiter: Delimiter, header: Option<bool>)
         (Some(false), Some(place)) => (place, false),
         _ => ((0..above.len()).take_while(is_title).count(), false),
     };
-    Top { title, has_header, is_guess: false }
+    TableHead { title, has_header, is_guess: false }
 }

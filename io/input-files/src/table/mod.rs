@@ -77,9 +77,9 @@ impl Table {
             bytes += row.cells().map(|cell| cell.len() + 1).sum::<usize>();
             sample.push(row.clone());
         }
-        let top = layout::find_top(&sample, rows.splitter.delimiter, options.header);
-        let title = sample.drain(..top.title).collect();
-        let header = top.has_header.then(|| sample.remove(0));
+        let head = layout::find_head(&sample, rows.splitter.delimiter, options.header);
+        let title = sample.drain(..head.title).collect();
+        let header = head.has_header.then(|| sample.remove(0));
 
         let cells = sample.iter().flat_map(Row::cells);
         let numbers =
@@ -99,7 +99,7 @@ impl Table {
             rows,
             title,
             header,
-            header_is_guess: top.is_guess,
+            header_is_guess: head.is_guess,
             sample,
             sample_given: 0,
             width,
@@ -128,7 +128,7 @@ impl Table {
         self.header.as_ref()
     }
 
-    /// Whether the table is all text, so that its first row is the header only by custom.
+    /// Whether the table is all text, so that its first row is the header only by convention.
     pub fn header_is_guess(&self) -> bool {
         self.header_is_guess
     }
@@ -290,7 +290,7 @@ fn open_rows(path: &Path, mut delimiter: Option<Delimiter>) -> Result<Rows, Inpu
             delimiter.get_or_insert(declared);
             continue;
         }
-        unmarked += usize::from(!layout::is_marked(line) && !line.trim().is_empty());
+        unmarked += usize::from(!layout::has_comment_mark(line) && !line.trim().is_empty());
         bytes += line.len() + 1;
         read_ahead.push_back((number, line.to_owned()));
     }

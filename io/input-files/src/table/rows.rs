@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::path::PathBuf;
 
-use super::layout::is_marked;
+use super::layout::has_comment_mark;
 use super::row::{BadQuote, Splitter};
 use super::{Delimiter, Row};
 use crate::limits::LINE_BYTES_MAX;
@@ -37,7 +37,7 @@ impl Rows {
             };
             row.line = number;
             let split = self.splitter.split(line, row);
-            if is_marked(line) {
+            if has_comment_mark(line) {
                 // `#7,a,b` and `%Change,Price` are rows; `# a, b, c` is not.
                 let is_row = self.splitter.delimiter != Delimiter::Spaces
                     && self.width > 1

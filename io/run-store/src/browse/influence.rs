@@ -77,7 +77,7 @@ struct Reached {
 }
 
 /// A hand-over between devices' numbers: from, to, the encounter, the time.
-type Step = (u32, u32, Option<u32>, i64);
+type Hop = (u32, u32, Option<u32>, i64);
 
 impl RunView {
     /// Walks back from the model that `device` had at `moment`.
@@ -126,7 +126,7 @@ impl RunView {
             hand_overs,
             jobs,
         };
-        let hand_over = |(from, to, encounter, time_ns): Step| HandOver {
+        let hand_over = |(from, to, encounter, time_ns): Hop| HandOver {
             sender: labels.of(from),
             receiver: labels.of(to),
             encounter,
@@ -148,7 +148,7 @@ impl RunView {
         ancestry: &Ancestry,
         (source, first_job): (u32, u32),
         (holder, model, since_ns): (u32, ValueId, i64),
-    ) -> Result<Vec<Step>, StoreError> {
+    ) -> Result<Vec<Hop>, StoreError> {
         let mut job = first_job as usize;
         let mut at = index.jobs[job].device;
         let mut steps = Vec::new();
@@ -177,7 +177,7 @@ impl RunView {
         value: ValueId,
         [maker, mut user]: [u32; 2],
         mut used_ns: i64,
-    ) -> Result<Vec<Step>, StoreError> {
+    ) -> Result<Vec<Hop>, StoreError> {
         let mut steps = Vec::new();
         if maker == user || maker == NOBODY || user == NOBODY {
             return Ok(steps);

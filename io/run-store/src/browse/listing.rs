@@ -55,7 +55,7 @@ impl Listing {
         let mut news = Vec::new();
         for (id, stamp) in stamps {
             let seen = self.0.get(&id);
-            // A process can die without a word in its row.
+            // A process can die without updating its row.
             if seen.is_some_and(|seen| seen.stamp == stamp) && !stamp.starts_with("running") {
                 continue;
             }
@@ -70,7 +70,7 @@ impl Listing {
             }
             news.push((id, Seen { stamp, run }));
         }
-        // Only now, so that a failed look is made up for by the next.
+        // Only now, so that the next call reports what a failed one missed.
         self.0.retain(|id, _| !changes.removed.contains(id));
         self.0.extend(news);
         Ok(changes)

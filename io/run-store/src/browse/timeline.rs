@@ -11,12 +11,12 @@ use crate::StoreError;
 
 /// A window is narrowed until, at the run's mean rate, it holds about this many events.
 const EVENTS_MAX: f64 = 20_000.0;
-/// Without a wish, a window holds about this many events for each device.
+/// By default, a window holds about this many events for each device.
 const EVENTS_PER_DEVICE: f64 = 16.0;
 /// Work is stored by its end, so a piece that reaches very far beyond a window is not found.
 const BLOCKS_SEARCHED_MAX: i64 = 8;
 const WORK_SEARCHED_MAX: i64 = 100_000;
-/// Stretches are joined over gaps of less than one part in this many of the window.
+/// Intervals are joined over gaps of less than one part in this many of the window.
 const RESOLUTION: i64 = 2000;
 
 /// Devices over a window of simulated time, the busiest first.
@@ -57,10 +57,10 @@ pub struct Lane {
 }
 
 /// A start and an end, in nanoseconds.
-type Stretch = [i64; 2];
+type Interval = [i64; 2];
 
 /// Computing, and sending.
-type Doings = [Vec<Stretch>; 2];
+type Activity = [Vec<Interval>; 2];
 
 impl RunView {
     /// A window of about `span_seconds` around `place`.
@@ -80,15 +80,15 @@ impl RunView {
         let from = (place.time_ns - span / 2).min(nanos(whole) - span).max(0);
         let window = [from, from + span];
 
-        let doings = self.doings(window)?;
-        let medians = [0, 1].map(|kind| median(doings.values().map(|each| mean(&each[kind]))));
-        let nothing = Doings::default();
-        let of = |device| doings.get(&device).unwrap_or(&nothing);
+        let activities = self.activities(window)?;
+        let medians = [0, 1].map(|kind| median(activities.values().map(|each| mean(&each[kind]))));
+        let nothing = Activity::default();
+        let of = |device| activities.get(&device).unwrap_or(&nothing);
         let busy = |device| length(&joined(&of(device).concat(), window, 0));
-        let mut order: Vec<u32> = doings.keys().copied().collect();
+        let mut order: Vec<u32> = activities.keys().copied().collect();
         order.sort_by_cached_key(|&device| -busy(device));
-        let resting = (0..total).filter(|device| !doings.contains_key(device));
-        let mut shown = page.of(order.into_iter().chain(resting));
+        let idle = (0..total).filter(|device| !activities.contains_key(device));
+        let mut shown = page.of(order.into_iter().chain(idle));
         if let Some(DeviceId(pinned)) = pinned.filter(|pinned| !shown.contains(&pinned.0)) {
             shown.insert(0, pinned);
         }
@@ -96,14 +96,14 @@ impl RunView {
         let absences = self.absences(&shown, window)?;
         let lane = |device| {
             let off = absences.get(&device).map_or(&[][..], Vec::as_slice);
-            let drawn = |all: &[Stretch]| joined(all, window, span / RESOLUTION).into_iter();
+            let drawn = |all: &[Interval]| joined(all, window, span / RESOLUTION).into_iter();
             let ([work, messages], lasted) = (of(device), |all| length(&joined(all, window, 0)));
             let ratios = [work, messages].into_iter().zip(medians);
             Lane {
                 device: labels.of(device),
-                computing: drawn(work).map(|stretch| stretch.map(seconds)).collect(),
-                sending: drawn(messages).map(|stretch| stretch.map(seconds)).collect(),
-                off: drawn(off).map(|stretch| stretch.map(seconds)).collect(),
+                computing: drawn(work).map(|interval| interval.map(seconds)).collect(),
+                sending: drawn(messages).map(|interval| interval.map(seconds)).collect(),
+                off: drawn(off).map(|interval| interval.map(seconds)).collect(),
                 computing_seconds: seconds(lasted(work)),
                 sending_seconds: seconds(lasted(messages)),
                 waiting_seconds: seconds(
@@ -130,15 +130,15 @@ impl RunView {
     fn absences(
         &mut self,
         devices: &[u32],
-        [from, to]: Stretch,
-    ) -> Result<BTreeMap<u32, Vec<Stretch>>, StoreError> {
+        [from, to]: Interval,
+    ) -> Result<BTreeMap<u32, Vec<Interval>>, StoreError> {
         let sql = "SELECT json_group_array(json_array(device, time_ns, until_ns)) FROM (SELECT *, \
                 lead(time_ns, 1, ?3) OVER (PARTITION BY device ORDER BY entry) AS until_ns \
                 FROM presence WHERE run = ?1 AND time_ns < ?3 \
                 AND device IN (SELECT value FROM json_each(?4))) \
             WHERE presence <> 'on' AND until_ns > ?2";
         let devices = json_list(devices.iter().copied());
-        let mut absences = BTreeMap::<u32, Vec<Stretch>>::new();
+        let mut absences = BTreeMap::<u32, Vec<Interval>>::new();
         for (device, start, end) in self.gathered(sql, &[from, to], &[&devices])? {
             absences.entry(device).or_default().push([start, end]);
         }
@@ -146,7 +146,7 @@ impl RunView {
     }
 
     /// Everything that takes time and touches the window, uncut.
-    fn doings(&mut self, [from, to]: Stretch) -> Result<BTreeMap<u32, Doings>, StoreError> {
+    fn activities(&mut self, [from, to]: Interval) -> Result<BTreeMap<u32, Activity>, StoreError> {
         let sql = "SELECT json_group_array(json_array(device, start_ns, end_ns)) FROM ( \
             SELECT device, time_ns - busy_ns AS start_ns, time_ns AS end_ns FROM states \
                 WHERE run = ?1 AND busy_ns > 0 AND block IN (SELECT block FROM blocks \
@@ -161,19 +161,19 @@ impl RunView {
         let first = self.messages_until(from)? - EVENTS_MAX as i64;
         let until = self.messages_until(to - 1)?;
         let messages = self.gathered(sql, &[first, until, from], &[])?;
-        let mut doings = BTreeMap::<u32, Doings>::new();
+        let mut activities = BTreeMap::<u32, Activity>::new();
         for (kind, rows) in [work, messages].into_iter().enumerate() {
             for (device, start, end) in rows {
-                doings.entry(device).or_default()[kind].push([start, end]);
+                activities.entry(device).or_default()[kind].push([start, end]);
             }
         }
-        Ok(doings)
+        Ok(activities)
     }
 }
 
 /// Cut to the window, in order, and joined where they overlap or lie within `gap` of each other.
-fn joined(stretches: &[Stretch], [from, to]: Stretch, gap: i64) -> Vec<Stretch> {
-    let mut all: Vec<_> = stretches.iter().map(|each| each.map(|t| t.clamp(from, to))).collect();
+fn joined(intervals: &[Interval], [from, to]: Interval, gap: i64) -> Vec<Interval> {
+    let mut all: Vec<_> = intervals.iter().map(|each| each.map(|t| t.clamp(from, to))).collect();
     all.sort_unstable();
     all.dedup_by(|next, last| {
         let touches = next[0] <= last[1] + gap;
@@ -185,12 +185,12 @@ fn joined(stretches: &[Stretch], [from, to]: Stretch, gap: i64) -> Vec<Stretch> 
     all
 }
 
-fn length(stretches: &[Stretch]) -> i64 {
-    stretches.iter().map(|[start, end]| end - start).sum()
+fn length(intervals: &[Interval]) -> i64 {
+    intervals.iter().map(|[start, end]| end - start).sum()
 }
 
-fn mean(stretches: &[Stretch]) -> Option<f64> {
-    (!stretches.is_empty()).then(|| length(stretches) as f64 / stretches.len() as f64)
+fn mean(intervals: &[Interval]) -> Option<f64> {
+    (!intervals.is_empty()).then(|| length(intervals) as f64 / intervals.len() as f64)
 }
 
 fn median(numbers: impl Iterator<Item = Option<f64>>) -> Option<f64> {
@@ -204,7 +204,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn stretches_are_cut_to_the_window_and_joined() {
+    fn intervals_are_cut_to_the_window_and_joined() {
         let all = [[30, 50], [0, 12], [11, 15], [12, 13], [17, 20]];
         assert_eq!(joined(&all, [10, 40], 0), [[10, 15], [17, 20], [30, 40]]);
         assert_eq!(joined(&all, [10, 40], 2), [[10, 20], [30, 40]]);

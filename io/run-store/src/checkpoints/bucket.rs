@@ -1,4 +1,4 @@
-//! The way to an S3 bucket: its URL, the `AWS_…` variables, and its errors in a person's words.
+//! Connects to an S3 bucket: its URL, the `AWS_…` variables, and readable errors.
 
 use std::error::Error;
 use std::fmt::{self, Display};

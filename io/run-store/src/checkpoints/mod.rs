@@ -9,7 +9,7 @@ mod thinning;
 pub use bucket::CheckpointsUrl;
 pub(crate) use file::{Reader, Writer, copy};
 pub(crate) use storage::CheckpointStorage;
-pub(crate) use thinning::{Kept, Thinning};
+pub(crate) use thinning::{StoredCheckpoint, Thinning};
 
 use std::io;
 use std::sync::Arc;
@@ -27,8 +27,8 @@ pub(crate) struct Pinned {
 }
 
 impl Pinned {
-    pub fn new(storage: &CheckpointStorage, kept: &Kept) -> Self {
-        let Kept { number, jobs, .. } = *kept;
+    pub fn new(storage: &CheckpointStorage, kept: &StoredCheckpoint) -> Self {
+        let StoredCheckpoint { number, jobs, .. } = *kept;
         Self { storage: storage.clone(), number, jobs, reader: None, _pin: Arc::clone(&kept.pins) }
     }
 
@@ -47,6 +47,7 @@ impl Saved for Pinned {
     }
 
     fn load(&mut self, id: ValueId) -> Result<Floats, RunError> {
-        self.read(id).map_err(|error| RunError::Store(self.storage.blame(self.number, error)))
+        self.read(id)
+            .map_err(|error| RunError::Store(self.storage.describe_error(self.number, error)))
     }
 }

@@ -29,7 +29,7 @@ static NETWORK: LazyLock<io::Result<Runtime>> = LazyLock::new(|| {
 pub(crate) struct CheckpointStorage {
     objects: Arc<dyn ObjectStore>,
     prefix: Key,
-    /// The path or URL, for a person.
+    /// The path or URL, for messages.
     name: PathBuf,
     network: Option<&'static Runtime>,
 }
@@ -58,7 +58,7 @@ impl CheckpointStorage {
     }
 
     /// `problem`, with the checkpoint's path or URL before it.
-    pub fn blame(&self, checkpoint: u32, problem: impl Display) -> String {
+    pub fn describe_error(&self, checkpoint: u32, problem: impl Display) -> String {
         format!("{}: {problem}", self.place(checkpoint).display())
     }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 /// A stored checkpoint.
-pub(crate) struct Kept {
+pub(crate) struct StoredCheckpoint {
     pub number: u32,
     pub jobs: u64,
     pub bytes: u64,
@@ -14,7 +14,7 @@ pub(crate) struct Kept {
 pub(crate) struct Thinning {
     pub budget_bytes: u64,
     /// Oldest first.
-    pub kept: Vec<Kept>,
+    pub kept: Vec<StoredCheckpoint>,
 }
 
 impl Thinning {
@@ -44,7 +44,8 @@ mod tests {
     use super::*;
 
     fn thinning(jobs: &[u64], budget_bytes: u64) -> Thinning {
-        let kept = |(number, &jobs)| Kept { number, jobs, bytes: 10, pins: Arc::default() };
+        let kept =
+            |(number, &jobs)| StoredCheckpoint { number, jobs, bytes: 10, pins: Arc::default() };
         Thinning { budget_bytes, kept: (0..).zip(jobs).map(kept).collect() }
     }
 

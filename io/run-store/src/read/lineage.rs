@@ -32,7 +32,7 @@ impl Store {
     /// What is needed to rebuild `value`.
     pub fn lineage(&mut self, run: &Run, value: ValueId) -> Result<StoredLineage<'_>, StoreError> {
         packed_jobs::check_format(run)?;
-        let checkpoints = self.kept(run.id)?;
+        let checkpoints = self.stored_checkpoints(run.id)?;
         let count = checkpoints.partition_point(|kept| kept.jobs <= value.job().0);
         let mut numbers = checkpoints.iter().map(|kept| kept.number);
         let storage = self
@@ -106,7 +106,9 @@ impl StoredLineage<'_> {
         let opened = Reader::open(storage, number);
         Some((
             number,
-            opened.map_err(|error| self.set_aside.push(storage.blame(number, error))).ok()?,
+            opened
+                .map_err(|error| self.set_aside.push(storage.describe_error(number, error)))
+                .ok()?,
         ))
     }
 
@@ -142,7 +144,9 @@ impl Lineage for StoredLineage<'_> {
         let (number, file) = slot.as_mut().expect("the slot holds a file");
         let problem = match file.read(id) {
             Ok(floats) => return Ok(floats),
-            Err(error) => self.storage.as_ref().expect("a file was opened").blame(*number, error),
+            Err(error) => {
+                self.storage.as_ref().expect("a file was opened").describe_error(*number, error)
+            }
         };
         *slot = None;
         self.set_aside.push(problem.clone());

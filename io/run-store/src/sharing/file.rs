@@ -109,7 +109,7 @@ impl StoreFile {
     }
 
     /// Whether its header calls for a write-ahead log.
-    pub(super) fn is_logged(&self) -> Result<bool, StoreError> {
+    pub(super) fn uses_wal(&self) -> Result<bool, StoreError> {
         Ok(self.header()?.get(READ_VERSION_AT) == Some(&2))
     }
 

@@ -18,12 +18,12 @@ use crate::StoreError;
 use crate::error::MAKE_ROOM;
 use crate::folders::{Folders, is_held};
 
-const BEAT: Duration = Duration::from_secs(1);
+const HEARTBEAT: Duration = Duration::from_secs(1);
 /// A writer on another machine that is silent for this long has died.
-const SILENCE: Duration = Duration::from_secs(20);
+const TIMEOUT: Duration = Duration::from_secs(20);
 /// The same for a lease that names another file, and so was probably copied along with the store.
-const SILENCE_OF_A_COPY: Duration = Duration::from_secs(3);
-const LOOK_EVERY: Duration = Duration::from_millis(100);
+const TIMEOUT_OF_A_COPY: Duration = Duration::from_secs(3);
+const POLL_INTERVAL: Duration = Duration::from_millis(100);
 
 /// What a lease's file says, in the last of its lines.
 #[derive(Clone, Serialize, Deserialize)]
@@ -50,13 +50,13 @@ impl Holder {
 }
 
 /// Another writer's lease.
-struct Found {
+struct OtherLease {
     path: PathBuf,
     holder: Holder,
     touched: SystemTime,
 }
 
-impl Found {
+impl OtherLease {
     fn all(store: &StoreFile) -> Vec<Self> {
         let entries = fs::read_dir(Folders::beside(&store.real).writers()).into_iter().flatten();
         entries.filter_map(|entry| Self::read(entry.ok()?.path())).collect()
@@ -83,11 +83,11 @@ impl Found {
             return Duration::ZERO;
         }
         let is_copy = self.holder.store.inode != here.store.inode;
-        let silence = if is_copy { SILENCE_OF_A_COPY } else { SILENCE };
+        let silence = if is_copy { TIMEOUT_OF_A_COPY } else { TIMEOUT };
         silence.saturating_sub(now.duration_since(self.touched).unwrap_or_default())
     }
 
-    /// Waits for a sign of life, until its grace is over.
+    /// Waits for a heartbeat, until its grace period is over.
     fn is_alive(&self, here: &Holder, now: SystemTime) -> bool {
         let (began, mut has_told) = (Instant::now(), false);
         let deadline = began + self.grace(here, now);
@@ -95,7 +95,7 @@ impl Found {
             match Self::read(self.path.clone()) {
                 Some(again) if again.touched != self.touched => break,
                 Some(_) if Instant::now() < deadline => {
-                    if began.elapsed() > SILENCE_OF_A_COPY
+                    if began.elapsed() > TIMEOUT_OF_A_COPY
                         && !std::mem::replace(&mut has_told, true)
                     {
                         tracing::info!(
@@ -103,7 +103,7 @@ impl Found {
                             self.holder.machine
                         );
                     }
-                    thread::sleep(LOOK_EVERY);
+                    thread::sleep(POLL_INTERVAL);
                 }
                 _ => return false,
             }
@@ -123,9 +123,9 @@ impl Found {
 pub(crate) struct Lease {
     file: NamedTempFile,
     /// Its drop ends the thread that touches the file.
-    _beating: Sender<()>,
+    _heartbeat: Sender<()>,
     /// Whether it took over from a writer that had died.
-    pub follows_a_death: bool,
+    pub replaces_dead_writer: bool,
 }
 
 impl Lease {
@@ -144,9 +144,9 @@ impl Lease {
         // By the file system's clock, which the other leases' times are from.
         let now = lease.file.as_file().metadata().and_then(|file| file.modified());
         let now = now.map_err(|error| StoreError::file(&folder, error))?;
-        for other in Found::all(store).iter().filter(|other| other.path != lease.file.path()) {
+        for other in OtherLease::all(store).iter().filter(|other| other.path != lease.file.path()) {
             if !other.is_alive(&here, now) {
-                lease.follows_a_death |= fs::remove_file(&other.path).is_ok();
+                lease.replaces_dead_writer |= fs::remove_file(&other.path).is_ok();
             } else if !other.is_local(&here) {
                 let remedy = "wait for it, or give this one a --db of its own and join the two \
                     later with `swarm-sim merge`";
@@ -167,14 +167,14 @@ impl Lease {
         file.write_all(holder.line().as_bytes())?;
         let path = file.path().to_owned();
         touch(&path)?;
-        let (beating, ended) = channel();
+        let (heartbeat, ended) = channel();
         thread::Builder::new().name("lease".to_owned()).spawn(move || {
-            while ended.recv_timeout(BEAT) == Err(RecvTimeoutError::Timeout) {
+            while ended.recv_timeout(HEARTBEAT) == Err(RecvTimeoutError::Timeout) {
                 // `check` notices if the lease is lost.
                 let _ = touch(&path);
             }
         })?;
-        Ok(Self { file, _beating: beating, follows_a_death: false })
+        Ok(Self { file, _heartbeat: heartbeat, replaces_dead_writer: false })
     }
 
     /// Notes the log's index, now that a connection keeps it in place.
@@ -184,7 +184,7 @@ impl Lease {
     }
 
     pub(super) fn is_only_one(&self, store: &StoreFile) -> bool {
-        Found::all(store)
+        OtherLease::all(store)
             .iter()
             .all(|other| other.path == self.file.path() || !is_held(&other.path))
     }
@@ -216,25 +216,25 @@ fn touch(path: &Path) -> io::Result<()> {
 /// Whether a process that may be alive writes the store from where its locks cannot be seen.
 pub(crate) fn is_written_elsewhere(store: &StoreFile) -> bool {
     let (here, now) = (Holder::here(store), SystemTime::now());
-    Found::all(store).iter().any(|other| !other.grace(&here, now).is_zero())
+    OtherLease::all(store).iter().any(|other| !other.grace(&here, now).is_zero())
 }
 
 /// Fails if another machine writes the store, and waits out the silence of one that has died.
 pub(crate) fn await_other_machines(store: &StoreFile) -> Result<(), StoreError> {
     let (here, now) = (Holder::here(store), SystemTime::now());
-    let mut others = Found::all(store).into_iter();
+    let mut others = OtherLease::all(store).into_iter();
     let living = others.find(|other| !other.is_local(&here) && other.is_alive(&here, now));
     living.map_or(Ok(()), |other| Err(other.refusal(store, "stop that, or wait for it")))
 }
 
 /// Whether it has a writer. With `needs_index`, one whose memory this process cannot share is an error.
 pub(super) fn has_writer(store: &StoreFile, needs_index: bool) -> Result<bool, StoreError> {
-    let mut others = Found::all(store);
+    let mut others = OtherLease::all(store);
     let (here, now) = (Holder::here(store), SystemTime::now());
     others.retain(|other| other.is_alive(&here, now));
     if let Some(other) = others.iter().find(|other| needs_index && !other.is_local(&here)) {
         // A writer that is leaving removes the index just before its lease.
-        thread::sleep(BEAT);
+        thread::sleep(HEARTBEAT);
         if other.path.exists() {
             return Err(other.refusal(store, "read it there, or wait for that process to end"));
         }

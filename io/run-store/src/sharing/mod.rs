@@ -12,8 +12,8 @@ mod writing;
 
 pub(crate) use file::StoreFile;
 pub(crate) use lease::{Lease, await_other_machines, is_written_elsewhere};
-pub(crate) use reading::{Reading, read};
-pub(crate) use writing::{fold_log, release, write};
+pub(crate) use reading::{ReadTarget, read};
+pub(crate) use writing::{flush_wal, release, write};
 
 use std::fmt::Display;
 use std::path::Path;
@@ -24,7 +24,7 @@ use sqlx::sqlite::{SqliteConnectOptions, SqliteSynchronous};
 use sqlx::{ConnectOptions, Connection, SqliteConnection};
 
 use crate::StoreError;
-use crate::error::{MIDST_OF_A_WRITE, SQLITE_BUSY, SQLITE_CORRUPT, SQLITE_READONLY_ROLLBACK};
+use crate::error::{SQLITE_BUSY, SQLITE_CORRUPT, SQLITE_READONLY_ROLLBACK, WRITE_IN_PROGRESS};
 
 /// How long to wait for another process's transaction.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(120);
@@ -85,7 +85,7 @@ fn refusal(path: &Path, error: &sqlx::Error) -> StoreError {
             "the store is damaged. If it is a copy, copy it again with every file whose name begins \
              as its own does",
         ),
-        Some(SQLITE_READONLY_ROLLBACK) => StoreError::file(path, MIDST_OF_A_WRITE),
+        Some(SQLITE_READONLY_ROLLBACK) => StoreError::file(path, WRITE_IN_PROGRESS),
         _ => unusable(path, cause.message()),
     }
 }

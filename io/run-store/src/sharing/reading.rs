@@ -16,7 +16,7 @@ use crate::{StoreError, schema};
 const TRIES_BESIDE_A_WRITER: u32 = 10;
 
 /// What a reader has opened.
-pub(crate) struct Reading {
+pub(crate) struct ReadTarget {
     path: PathBuf,
     /// SQLite then looks for no log and takes no lock.
     is_immutable: bool,
@@ -25,7 +25,7 @@ pub(crate) struct Reading {
     _copy: Option<TempDir>,
 }
 
-pub(crate) fn read(file: &StoreFile) -> Result<(Sql, Reading), StoreError> {
+pub(crate) fn read(file: &StoreFile) -> Result<(Sql, ReadTarget), StoreError> {
     let (mut sql, mut reading) = connect(file)?;
     let missing = schema::missing(sql.get(), &file.named)?;
     if missing > 0 {
@@ -35,14 +35,14 @@ pub(crate) fn read(file: &StoreFile) -> Result<(Sql, Reading), StoreError> {
     Ok((sql, reading))
 }
 
-fn connect(file: &StoreFile) -> Result<(Sql, Reading), StoreError> {
-    let is_logged = file.is_logged()?;
-    let is_left_logged = is_logged && !has_writer(file, true)?;
+fn connect(file: &StoreFile) -> Result<(Sql, ReadTarget), StoreError> {
+    let uses_wal = file.uses_wal()?;
+    let has_orphaned_wal = uses_wal && !has_writer(file, true)?;
     let has = |ending| file.companion(ending).exists();
-    let reading = Reading::of(file.real.clone(), None);
+    let reading = ReadTarget::of(file.real.clone(), None);
     // SQLite would make the log and its index if either is missing, and leave them there.
-    let opened = match (is_left_logged, has("-wal"), has("-shm")) {
-        (true, false, _) => Reading { is_immutable: file.is_logged()?, ..reading }.connect(),
+    let opened = match (has_orphaned_wal, has("-wal"), has("-shm")) {
+        (true, false, _) => ReadTarget { is_immutable: file.uses_wal()?, ..reading }.connect(),
         (true, true, false) => return recovered(file),
         _ => reading.connect(),
     };
@@ -53,13 +53,13 @@ fn connect(file: &StoreFile) -> Result<(Sql, Reading), StoreError> {
 }
 
 /// Undoes what a killed writer left half done: in place for whoever may write, else in a copy.
-fn recovered(file: &StoreFile) -> Result<(Sql, Reading), StoreError> {
+fn recovered(file: &StoreFile) -> Result<(Sql, ReadTarget), StoreError> {
     // The journal may be that of a living writer whose lock does not reach this machine.
     for _ in 0..TRIES_BESIDE_A_WRITER {
         if !has_writer(file, false)? {
             break;
         }
-        match Reading::of(file.real.clone(), None).connect() {
+        match ReadTarget::of(file.real.clone(), None).connect() {
             Err(error) if has_code(&error, SQLITE_READONLY_ROLLBACK) => {
                 thread::sleep(writing::PAUSE)
             }
@@ -67,7 +67,7 @@ fn recovered(file: &StoreFile) -> Result<(Sql, Reading), StoreError> {
         }
     }
     let reading = if has_writer(file, false)? || writing::recover(file).is_ok() {
-        Reading::of(file.real.clone(), None)
+        ReadTarget::of(file.real.clone(), None)
     } else {
         let (copy, path) = scratch(&std::env::temp_dir())?;
         for ending in ["", "-wal", "-journal"].into_iter().filter(|it| file.companion(it).exists())
@@ -78,7 +78,7 @@ fn recovered(file: &StoreFile) -> Result<(Sql, Reading), StoreError> {
             copied.map_err(|error| StoreError::file(&path, error))?;
         }
         Sql::connect(&options(&path)).map_err(|error| refusal(&file.named, &error))?;
-        Reading::of(path, Some(copy))
+        ReadTarget::of(path, Some(copy))
     };
     reading.connect().map_err(|error| refusal(&file.named, &error))
 }
@@ -89,7 +89,7 @@ fn scratch(within: &Path) -> Result<(TempDir, PathBuf), StoreError> {
     Ok((folder, path))
 }
 
-impl Reading {
+impl ReadTarget {
     fn of(path: PathBuf, copy: Option<TempDir>) -> Self {
         Self { path, is_immutable: false, is_of_earlier_release: false, _copy: copy }
     }

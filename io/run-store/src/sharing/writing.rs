@@ -1,4 +1,4 @@
-//! Opens a store for writing, and puts it to rest afterwards.
+//! Opens a store for writing, and returns it to a single file afterwards.
 
 use std::fs::{self, File};
 use std::io;
@@ -21,9 +21,9 @@ pub(super) const PAUSE: Duration = Duration::from_millis(20);
 const SILENT_WAIT: Duration = Duration::from_secs(2);
 
 pub(crate) fn write(file: &StoreFile) -> Result<(Sql, Lease), StoreError> {
-    let (_turn, mut sql, mut lease) = connect(file)?;
+    let (_lock, mut sql, mut lease) = connect(file)?;
     let missing = schema::missing(sql.get(), &file.named)?;
-    if !file.is_logged()? && lease.is_only_one(file) {
+    if !file.uses_wal()? && lease.is_only_one(file) {
         await_readers(sql.get(), file)?;
     }
     if missing > 0 {
@@ -53,7 +53,7 @@ pub(crate) fn write(file: &StoreFile) -> Result<(Sql, Lease), StoreError> {
         let query = sqlx::query("REPLACE INTO home (rowid, path) VALUES (1, ?)").bind(home);
         block_on(query.execute(sql.get()))?;
     }
-    if lease.follows_a_death {
+    if lease.replaces_dead_writer {
         // Another machine cannot tell a dead run from a living one by its lock.
         for (run, _) in running(sql.get(), file).into_iter().filter(|run| !run.1) {
             let statement =
@@ -70,16 +70,16 @@ pub(crate) fn write(file: &StoreFile) -> Result<(Sql, Lease), StoreError> {
     Ok((sql, lease))
 }
 
-/// The first is this machine's turn to open or close the store.
+/// The file is the lock under which one process at a time opens or closes the store.
 fn connect(file: &StoreFile) -> Result<(File, Sql, Lease), StoreError> {
     check_writable(file)?;
-    let turn = Folders::beside(&file.real).lock_all()?;
+    let lock = Folders::beside(&file.real).lock_all()?;
     let lease = Lease::take(file)?;
     if lease.is_only_one(file) {
         clear_readers_files(file)?;
     }
     let sql = Sql::connect(&options(&file.real)).map_err(|error| refusal(&file.named, &error))?;
-    Ok((turn, sql, lease))
+    Ok((lock, sql, lease))
 }
 
 fn check_writable(file: &StoreFile) -> Result<(), StoreError> {
@@ -152,15 +152,15 @@ fn running(sql: &mut SqliteConnection, file: &StoreFile) -> Vec<(RunId, bool)> {
 
 /// Lets SQLite finish or undo the transactions of a killed writer.
 pub(super) fn recover(file: &StoreFile) -> Result<(), StoreError> {
-    let (turn, mut sql, lease) = connect(file)?;
-    drop(turn);
+    let (lock, mut sql, lease) = connect(file)?;
+    drop(lock);
     release(file, &mut sql, lease);
     Ok(())
 }
 
 /// Copies the write-ahead log, if there is one, into the file, so that the file alone holds all.
 /// Returns whether it could: a reader that began before the last commit holds it up.
-pub(crate) fn fold_log(sql: &mut SqliteConnection, is_urgent: bool) -> Result<bool, StoreError> {
+pub(crate) fn flush_wal(sql: &mut SqliteConnection, is_urgent: bool) -> Result<bool, StoreError> {
     for _ in 0..if is_urgent { TRIES } else { 1 } {
         let query = sqlx::query_as("PRAGMA main.wal_checkpoint(PASSIVE)");
         let (is_busy, pages, copied): (bool, i64, i64) = block_on(query.fetch_one(&mut *sql))?;
@@ -177,9 +177,9 @@ pub(crate) fn release(file: &StoreFile, sql: &mut Sql, lease: Lease) {
     let folders = Folders::beside(&file.real);
     if file.has_moved() {
         // The log may have stayed behind, and SQLite's own close would leave it unread.
-        let _ = fold_log(sql.get(), true);
+        let _ = flush_wal(sql.get(), true);
     }
-    let _turn = folders.writers().exists().then(|| folders.lock_all());
+    let _lock = folders.writers().exists().then(|| folders.lock_all());
     if lease.check(file).is_ok() && lease.is_only_one(file) {
         for _ in 0..TRIES {
             if execute(sql.get(), "PRAGMA busy_timeout = 0; PRAGMA journal_mode = DELETE").is_ok() {

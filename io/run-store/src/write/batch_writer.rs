@@ -18,7 +18,7 @@ use super::report::write_report;
 use super::rows::{write_evaluations, write_events, write_progress};
 use super::state_parts::{CutStates, StateParts};
 use super::states::LastStates;
-use crate::sharing::fold_log;
+use crate::sharing::flush_wal;
 use crate::{RunId, Store, StoreError, packed_jobs};
 
 pub(super) struct BatchWriter {
@@ -40,7 +40,7 @@ pub(super) struct BatchWriter {
     pub last_states: Option<LastStates>,
     pub state_parts: StateParts,
     /// Whether the file alone lacks the run's start or its last checkpoint, which are in the log.
-    pub is_log_ahead: bool,
+    pub has_unflushed_wal: bool,
     pub writing: Duration,
 }
 
@@ -54,8 +54,8 @@ impl BatchWriter {
             }
             None => self.state_parts.cut(&batch),
         };
-        let progress = self.replay.sift(&mut batch)?;
-        self.last_states.iter_mut().for_each(|last| last.abridge(&mut batch));
+        let replay_rows = self.replay.retain_new(&mut batch)?;
+        self.last_states.iter_mut().for_each(|last| last.drop_history(&mut batch));
         self.store.make_writable()?;
         // Files and packing come first, so that other processes wait only for the rows.
         let changes = self.checkpoint_set.write(&batch)?;
@@ -70,7 +70,7 @@ impl BatchWriter {
         insert(&mut sql, "lineage", run, &lineage, |cells, (first, jobs, packed)| {
             cells.count(*first).count(*jobs).add(packed);
         })?;
-        progress.write(&mut sql, run)?;
+        replay_rows.write(&mut sql, run)?;
         changes.write(&mut sql, run)?;
         write_events(&mut sql, run, &batch, &cuts)?;
         write_report(&mut sql, run, &batch)?;
@@ -88,12 +88,12 @@ impl BatchWriter {
         block_on(sql.commit())?;
         let has_checkpoint =
             batch.iter().any(|it| matches!(it, Record::Telemetry(Telemetry::CheckpointEnd { .. })));
-        if has_checkpoint || self.is_log_ahead {
+        if has_checkpoint || self.has_unflushed_wal {
             // While a long query holds it up, each batch tries once more.
-            self.is_log_ahead = !fold_log(self.store.sql(), !self.is_log_ahead)?;
+            self.has_unflushed_wal = !flush_wal(self.store.sql(), !self.has_unflushed_wal)?;
         }
         self.writing += began.elapsed();
-        self.checkpoint_set.settle(&changes)
+        self.checkpoint_set.remove_thinned(&changes)
     }
 
     pub fn end(
@@ -145,8 +145,8 @@ impl BatchWriter {
             )?;
         }
         block_on(sql.commit())?;
-        fold_log(self.store.sql(), true)?;
-        self.checkpoint_set.settle(&changes)?;
+        flush_wal(self.store.sql(), true)?;
+        self.checkpoint_set.remove_thinned(&changes)?;
         drop(self.checkpoint_set);
         drop(self.lock);
         Ok(self.store)

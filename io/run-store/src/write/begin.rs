@@ -166,7 +166,7 @@ pub(super) fn begin(mut store: Store, run: NewRun) -> Result<BatchWriter, StoreE
         earlier_workers: Vec::new(),
         last_states: (!run.has_history).then(LastStates::default),
         state_parts: StateParts::default(),
-        is_log_ahead: true,
+        has_unflushed_wal: true,
         writing: Duration::ZERO,
     })
 }

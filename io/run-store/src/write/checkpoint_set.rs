@@ -8,7 +8,7 @@ use sim_core::{Checkpoint, LatestSaved, Record, SimEvent, Telemetry};
 use sqlx::SqliteConnection;
 
 use super::insert::insert;
-use crate::checkpoints::{CheckpointStorage, Kept, Pinned, Thinning, Writer};
+use crate::checkpoints::{CheckpointStorage, Pinned, StoredCheckpoint, Thinning, Writer};
 use crate::{RunId, StoreError};
 
 pub(super) struct CheckpointSet {
@@ -18,7 +18,7 @@ pub(super) struct CheckpointSet {
     open: Vec<(Checkpoint, Writer)>,
 }
 
-/// What the rows must learn.
+/// The changes to make to the rows.
 #[derive(Default)]
 pub(super) struct Changes {
     added: Vec<(Checkpoint, u64)>,
@@ -61,7 +61,7 @@ impl CheckpointSet {
     }
 
     /// Removes the checkpoints whose rows are gone.
-    pub fn settle(&self, changes: &Changes) -> Result<(), StoreError> {
+    pub fn remove_thinned(&self, changes: &Changes) -> Result<(), StoreError> {
         let remove =
             |&number| self.storage.remove(number).map_err(|error| self.failure(number, error));
         changes.removed.iter().try_for_each(remove)
@@ -76,14 +76,14 @@ impl CheckpointSet {
         let ended = self.open.extract_if(.., |(checkpoint, _)| checkpoint.number <= number).last();
         let (checkpoint, writer) = ended.expect("a checkpoint comes before its end");
         let bytes = writer.finish()?;
-        let kept = Kept { number, jobs: checkpoint.jobs, bytes, pins: Arc::default() };
+        let kept = StoredCheckpoint { number, jobs: checkpoint.jobs, bytes, pins: Arc::default() };
         self.latest.offer(Box::new(Pinned::new(&self.storage, &kept)));
         self.thinning.kept.push(kept);
         Ok((checkpoint, bytes))
     }
 
     fn failure(&self, number: u32, error: std::io::Error) -> StoreError {
-        StoreError::Failed(self.storage.blame(number, error))
+        StoreError::Failed(self.storage.describe_error(number, error))
     }
 }
 

@@ -42,7 +42,7 @@ pub(super) fn insert<T>(
     insert_or("FAIL", sql, table, run, items, fill)
 }
 
-/// As [`insert`], with SQLite's word for what becomes of a row whose key is taken.
+/// As [`insert`], with this conflict clause.
 pub(super) fn insert_or<T>(
     conflict: &'static str,
     sql: &mut SqliteConnection,

@@ -1,4 +1,4 @@
-//! Takes over a run that was broken off.
+//! Takes over an interrupted run.
 
 use std::fs::File;
 use std::sync::Arc;
@@ -16,7 +16,7 @@ use super::checkpoint_set::CheckpointSet;
 use super::replay::{self, Replay};
 use super::state_parts::StateParts;
 use super::states::LastStates;
-use crate::checkpoints::{CheckpointStorage, Kept, Pinned, Reader, Thinning};
+use crate::checkpoints::{CheckpointStorage, Pinned, Reader, StoredCheckpoint, Thinning};
 use crate::folders::{is_locked, try_lock};
 use crate::sharing::await_other_machines;
 use crate::{Run, RunId, Status, Store, StoreError, packed_jobs};
@@ -78,7 +78,7 @@ impl Store {
         };
         let storage = self.storage(&run)?.map_err(out_of_reach)?;
         storage.probe().map_err(out_of_reach)?;
-        let mut kept = self.kept(run.id)?;
+        let mut kept = self.stored_checkpoints(run.id)?;
         let set_aside = set_damaged_aside(&storage, &mut kept)?;
         let (attempt, budget_bytes) =
             self.take_over(run.id, kept.last().map(|last| last.number))?;
@@ -116,7 +116,7 @@ impl Store {
             checkpoint_set: CheckpointSet::new(storage, Thinning { budget_bytes, kept }, latest),
             last_states: (!run.has_history).then(LastStates::default),
             state_parts: StateParts::default(),
-            is_log_ahead: false,
+            has_unflushed_wal: false,
             writing: Duration::ZERO,
         };
         Ok(Reopened { writer: RunWriter::start(batch_writer)?, resumption, set_aside })
@@ -135,11 +135,15 @@ impl Store {
     }
 
     /// The checkpoints that the run has rows for, oldest first.
-    pub(crate) fn kept(&mut self, run: RunId) -> Result<Vec<Kept>, StoreError> {
+    pub(crate) fn stored_checkpoints(
+        &mut self,
+        run: RunId,
+    ) -> Result<Vec<StoredCheckpoint>, StoreError> {
         let query =
             "SELECT checkpoint, jobs, bytes FROM checkpoints WHERE run = ? ORDER BY checkpoint";
         let rows = block_on(sqlx::query_as(query).bind(run.0).fetch_all(self.sql()))?;
-        let kept = |(number, jobs, bytes)| Kept { number, jobs, bytes, pins: Arc::default() };
+        let kept =
+            |(number, jobs, bytes)| StoredCheckpoint { number, jobs, bytes, pins: Arc::default() };
         Ok(rows.into_iter().map(kept).collect())
     }
 
@@ -165,19 +169,19 @@ impl Store {
 /// Drops checkpoints from the end until the last one reads whole.
 fn set_damaged_aside(
     storage: &CheckpointStorage,
-    kept: &mut Vec<Kept>,
+    kept: &mut Vec<StoredCheckpoint>,
 ) -> Result<Vec<String>, StoreError> {
     use std::io::ErrorKind::{InvalidData, NotFound};
 
     let mut problems = Vec::new();
-    while let Some(&Kept { number, .. }) = kept.last()
+    while let Some(&StoredCheckpoint { number, .. }) = kept.last()
         && let Err(error) = Reader::open(storage, number).and_then(|mut reader| reader.verify())
     {
         // A checkpoint that is only out of reach must not be given up.
         if ![InvalidData, NotFound].contains(&error.kind()) {
-            return Err(StoreError::Failed(storage.blame(number, error)));
+            return Err(StoreError::Failed(storage.describe_error(number, error)));
         }
-        problems.push(storage.blame(number, error));
+        problems.push(storage.describe_error(number, error));
         kept.pop();
     }
     Ok(problems)

@@ -1,4 +1,4 @@
-//! Fingerprints a run's events, so that a resumed run adds only what is new, and only if it has
+//! Hashes a run's events, so that a resumed run adds only what is new, and only if it has
 //! first done again exactly what is recorded.
 
 use std::collections::VecDeque;
@@ -12,11 +12,11 @@ use super::insert::insert;
 use crate::{RunId, StoreError};
 
 /// Stands in `marks.checkpoint` for the end of the records.
-const TIP: i64 = -1;
+const END_OF_RECORDS: i64 = -1;
 /// The hasher is several times faster on long inputs.
 const BUFFER_BYTES: usize = 64 * 1024;
 
-/// The hash of a run's first so many events. There is one at each checkpoint, and one at the tip.
+/// The hash of a run's first so many events. There is one at each checkpoint, and one at the end.
 pub(super) struct Mark {
     checkpoint: i64,
     events: u64,
@@ -41,7 +41,7 @@ pub(super) struct Replay {
 
 /// What a batch adds for a later resume.
 #[derive(Default)]
-pub(super) struct Advance {
+pub(super) struct ReplayRows {
     marks: Vec<Mark>,
     first_event: u64,
     reads: Vec<u8>,
@@ -68,20 +68,19 @@ impl Replay {
     }
 
     /// Takes out of `batch` all that is stored already.
-    pub fn sift(&mut self, batch: &mut Vec<Record>) -> Result<Advance, StoreError> {
-        let mut advance = Advance { first_event: self.events, ..Advance::default() };
+    pub fn retain_new(&mut self, batch: &mut Vec<Record>) -> Result<ReplayRows, StoreError> {
+        let mut rows = ReplayRows { first_event: self.events, ..ReplayRows::default() };
         let mut problem = None;
         batch.retain(|record| {
             problem.is_none()
-                && self.is_new(record, &mut advance).map_err(|error| problem = Some(error))
-                    == Ok(true)
+                && self.is_new(record, &mut rows).map_err(|error| problem = Some(error)) == Ok(true)
         });
         problem.map_or(Ok(()), Err)?;
         if self.expected.is_empty() {
             batch.splice(..0, self.held.drain(..));
-            advance.marks.extend((self.events > 0).then(|| self.mark(TIP)));
+            rows.marks.extend((self.events > 0).then(|| self.mark(END_OF_RECORDS)));
         }
-        Ok(advance)
+        Ok(rows)
     }
 
     /// For a run that has reached its end.
@@ -89,7 +88,7 @@ impl Replay {
         self.expected.back().map_or(Ok(()), |mark| Err(self.divergence(mark)))
     }
 
-    fn is_new(&mut self, record: &Record, advance: &mut Advance) -> Result<bool, StoreError> {
+    fn is_new(&mut self, record: &Record, rows: &mut ReplayRows) -> Result<bool, StoreError> {
         let is_new = self.expected.is_empty();
         let event = match record {
             Record::Event(event) => event,
@@ -98,17 +97,17 @@ impl Replay {
         match event {
             SimEvent::State(state) => self.time = state.time,
             SimEvent::Read(number) if is_new => {
-                if advance.reads.is_empty() {
-                    advance.first_event = self.events;
+                if rows.reads.is_empty() {
+                    rows.first_event = self.events;
                 }
-                advance.reads.extend(number.to_le_bytes());
+                rows.reads.extend(number.to_le_bytes());
             }
             _ => {}
         }
         self.add(event);
         let mut is_marked = is_new;
         while let Some(mark) = self.expected.pop_front_if(|mark| mark.events == self.events) {
-            if self.mark(TIP).hash != mark.hash {
+            if self.mark(END_OF_RECORDS).hash != mark.hash {
                 return Err(self.divergence(&mark));
             }
             (self.confirmed, is_marked) = (mark.time, true);
@@ -117,7 +116,7 @@ impl Replay {
         if !is_marked {
             return Err(self.divergence(&self.expected[0]));
         }
-        advance.marks.extend(is_new.then(|| self.mark(checkpoint.number.into())));
+        rows.marks.extend(is_new.then(|| self.mark(checkpoint.number.into())));
         Ok(true)
     }
 
@@ -163,11 +162,11 @@ impl Replay {
     }
 }
 
-impl Advance {
+impl ReplayRows {
     pub fn write(&self, sql: &mut SqliteConnection, run: RunId) -> Result<(), StoreError> {
         if !self.marks.is_empty() {
             let query = sqlx::query("DELETE FROM marks WHERE run = ? AND checkpoint = ?");
-            block_on(query.bind(run.0).bind(TIP).execute(&mut *sql))?;
+            block_on(query.bind(run.0).bind(END_OF_RECORDS).execute(&mut *sql))?;
         }
         insert(sql, "marks", run, &self.marks, |cells, mark| {
             cells.add(mark.checkpoint).count(mark.events).add(&mark.hash).count(mark.time.nanos());
@@ -193,14 +192,14 @@ mod tests {
     #[test]
     fn no_checkpoint_ends_until_the_recorded_events_are_confirmed() {
         let mut first = Replay::default();
-        let marks = first.sift(&mut vec![Record::Event(SimEvent::Read(1.0))]).unwrap().marks;
+        let marks = first.retain_new(&mut vec![Record::Event(SimEvent::Read(1.0))]).unwrap().marks;
         let mut resumed = Replay { expected: marks.into(), ..Replay::default() };
         let mut batch =
             vec![Record::Telemetry(Telemetry::CheckpointEnd { number: 3, non_finite: None })];
-        resumed.sift(&mut batch).unwrap();
+        resumed.retain_new(&mut batch).unwrap();
         assert!(batch.is_empty());
         batch.push(Record::Event(SimEvent::Read(1.0)));
-        resumed.sift(&mut batch).unwrap();
+        resumed.retain_new(&mut batch).unwrap();
         assert!(matches!(
             batch[..],
             [Record::Telemetry(Telemetry::CheckpointEnd { number: 3, .. })]

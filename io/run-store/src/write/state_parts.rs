@@ -61,7 +61,7 @@ impl StateParts {
                 continue;
             }
             let before = self.latest.remove(&row.device).unwrap_or_default();
-            let mut cutter = Cutter {
+            let mut splitter = Splitter {
                 places: places(&before),
                 before,
                 now: Vec::new(),
@@ -69,12 +69,12 @@ impl StateParts {
                 new_parts: Vec::new(),
             };
             let mut pieces = Vec::new();
-            cutter.items(&row.state, &[0, row.state.len()], 0, false, &mut pieces);
+            splitter.items(&row.state, &[0, row.state.len()], 0, false, &mut pieces);
             if pieces.iter().any(|piece| matches!(piece, Piece::Part(_))) {
                 let stored = format!("+{}", serde_json::json!(pieces));
-                cuts.0.insert(row.change, Cut { stored, new_parts: cutter.new_parts });
+                cuts.0.insert(row.change, Cut { stored, new_parts: splitter.new_parts });
             }
-            self.latest.insert(row.device, cutter.now);
+            self.latest.insert(row.device, splitter.now);
         }
         cuts
     }
@@ -101,7 +101,7 @@ impl CutStates {
     }
 }
 
-struct Cutter<'a> {
+struct Splitter<'a> {
     before: Vec<Branch>,
     places: HashMap<[u8; 16], usize>,
     now: Vec<Branch>,
@@ -109,7 +109,7 @@ struct Cutter<'a> {
     new_parts: Vec<(u64, String)>,
 }
 
-impl Cutter<'_> {
+impl Splitter<'_> {
     /// Adds the branch that holds the items of `text` between these `bounds`.
     fn items(
         &mut self,

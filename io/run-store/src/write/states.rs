@@ -72,7 +72,7 @@ impl LastStates {
     }
 
     /// Takes the history out of a batch, and puts the last states in once the run has ended.
-    pub fn abridge(&mut self, batch: &mut Vec<Record>) {
+    pub fn drop_history(&mut self, batch: &mut Vec<Record>) {
         use SimEvent::{Encounter, Message, State, Work};
 
         batch.retain(|record| {

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use diagnostic::{Diagnostic, diagnostic};
 use serde_json::{Map, Value};
 
-use super::choice::{narrow_by_keys, narrow_by_tags, respelt, rival_keys};
+use super::choice::{alternative_keys, matching_constant, narrow_by_keys, narrow_by_tags};
 use super::shape::{Shape, shapes};
 use super::{number, unknown_key, wording};
 use crate::error::{PROBLEMS_MAX, Problem, excerpt};
@@ -21,37 +21,38 @@ pub(crate) fn check(
     schema: &Value,
     folder_of: &dyn Fn(&KeyPath) -> PathBuf,
 ) -> Result<Value, Vec<Problem>> {
-    let mut walker = Walker { root: schema, folder_of, problems: Vec::new() };
-    let checked = walker.value(value, &shapes(schema, &[schema]), &KeyPath::default());
-    if walker.problems.is_empty() { Ok(checked) } else { Err(walker.problems) }
+    let mut checker = Checker { root: schema, folder_of, problems: Vec::new() };
+    let checked = checker.value(value, &shapes(schema, &[schema]), &KeyPath::default());
+    if checker.problems.is_empty() { Ok(checked) } else { Err(checker.problems) }
 }
 
 /// Its methods return the checked value, which means nothing once there is a problem.
-struct Walker<'s> {
+struct Checker<'s> {
     root: &'s Value,
     folder_of: &'s dyn Fn(&KeyPath) -> PathBuf,
     problems: Vec<Problem>,
 }
 
-impl<'s> Walker<'s> {
+impl<'s> Checker<'s> {
     fn refuse(&mut self, path: &KeyPath, text: impl Into<Diagnostic>) -> Value {
         self.problems.push(Problem::new(path.clone(), text));
         Value::Null
     }
 
-    fn has_enough(&self) -> bool {
+    fn is_full(&self) -> bool {
         self.problems.len() > PROBLEMS_MAX
     }
 
     fn value(&mut self, value: &Value, choices: &[Shape<'s>], path: &KeyPath) -> Value {
-        if self.has_enough() {
+        if self.is_full() {
             return Value::Null;
         }
         let mut fitting: Vec<&Shape> = (choices.iter())
             .filter(|shape| shape.has_type_of(value) && shape.constant.is_none_or(|c| c == value))
             .collect();
         if fitting.is_empty() {
-            return match respelt(value, choices.iter().filter_map(|shape| shape.constant)) {
+            return match matching_constant(value, choices.iter().filter_map(|shape| shape.constant))
+            {
                 Some(word) => word.clone(),
                 None => self.refuse(path, wording::mismatch(self.root, value, choices)),
             };
@@ -65,7 +66,7 @@ impl<'s> Walker<'s> {
         // As in an untagged enum, the first shape that fits wins; failing that, the nearest miss.
         let mut misses = Vec::new();
         for shape in fitting {
-            let mut trial = Walker { problems: Vec::new(), ..*self };
+            let mut trial = Checker { problems: Vec::new(), ..*self };
             let checked = trial.shaped(value, shape, choices, path);
             if trial.problems.is_empty() {
                 return checked;
@@ -103,7 +104,7 @@ impl<'s> Walker<'s> {
         let mut checked = Map::new();
         let mut misspelt = Vec::new();
         for (key, member) in members {
-            if self.has_enough() {
+            if self.is_full() {
                 return Value::Null;
             }
             let schemas = shape.member(key);
@@ -121,7 +122,7 @@ impl<'s> Walker<'s> {
         for key in shape.required() {
             if !members.contains_key(key) && !misspelt.contains(&key) {
                 let wanted = wording::wanted(self.root, &shapes(self.root, &shape.member(key)));
-                let rivals = rival_keys(key, members, shape, forms);
+                let rivals = alternative_keys(key, members, shape, forms);
                 self.refuse(&path.key(key), format!("missing; set it to {wanted}{rivals}"));
             }
         }

@@ -12,7 +12,7 @@ const STRAY_KEYS_MAX: usize = 100;
 
 /// The one word among `constants` that `written` is, but for letter case, spaces around it, and
 /// `-` for `_`.
-pub(super) fn respelt<'s>(
+pub(super) fn matching_constant<'s>(
     written: &Value,
     constants: impl IntoIterator<Item = &'s Value>,
 ) -> Option<&'s Value> {
@@ -37,7 +37,8 @@ pub(super) fn narrow_by_tags<'a, 's>(
             continue;
         }
         let known = distinct(forms.iter().flat_map(|form| form.keys()));
-        let written = members.get(tag).map(|typed| respelt(typed, kinds.clone()).unwrap_or(typed));
+        let written =
+            members.get(tag).map(|typed| matching_constant(typed, kinds.clone()).unwrap_or(typed));
         // Where the other keys are those of a tagged form, an absent tag was forgotten.
         let best_fit = |tagged: bool| {
             let alike = forms.iter().filter(|form| form.required().contains(&tag) == tagged);
@@ -110,7 +111,7 @@ fn stray_keys(members: &Map<String, Value>, form: &Shape) -> (usize, usize) {
 }
 
 /// Offers the keys that would do in place of a missing one, by choosing another form.
-pub(super) fn rival_keys(
+pub(super) fn alternative_keys(
     missing: &str,
     members: &Map<String, Value>,
     shape: &Shape,

@@ -7,7 +7,7 @@ use crate::error::{Problem, distinct, quoted, series};
 use crate::key_path::KeyPath;
 use crate::suggestion::{did_you_mean, list_of_keys, nearest, unknown_key};
 
-/// How many levels of sections are searched for a key that has strayed.
+/// How many levels of sections are searched for a key that is in the wrong one.
 const SEARCH_DEPTH_MAX: usize = 3;
 
 /// Refuses a key path that no document of this schema could hold.
@@ -62,10 +62,12 @@ pub(super) fn explain(
             "the keys here are whole numbers".to_owned()
         }
         (None, None) => {
-            let cousins: Vec<&str> = forms.iter().flat_map(Shape::keys).collect();
-            let cousin = nearest(key, &cousins);
-            match cousin.and_then(|cousin| Some((cousin, other_form(cousin, shape, forms)?))) {
-                Some((cousin, place)) => format!("{} (it {place})", did_you_mean(cousin)),
+            let other_keys: Vec<&str> = forms.iter().flat_map(Shape::keys).collect();
+            let other_key = nearest(key, &other_keys);
+            match other_key
+                .and_then(|other_key| Some((other_key, other_form(other_key, shape, forms)?)))
+            {
+                Some((other_key, place)) => format!("{} (it {place})", did_you_mean(other_key)),
                 None => list_of_keys(&known),
             }
         }

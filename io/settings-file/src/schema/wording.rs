@@ -41,13 +41,13 @@ pub(super) fn wanted(root: &Value, choices: &[Shape]) -> String {
 
 fn example(root: &Value, shape: &Shape, depth: usize) -> Value {
     let listed = shape.keywords("examples").filter_map(|examples| examples.get(0));
-    let is_telling = |value: &&Value| {
+    let is_informative = |value: &&Value| {
         shape.has_type_of(value)
             && !value.is_object()
             && *value != ""
             && value.as_array().is_none_or(|l| !l.is_empty())
     };
-    let stated = listed.chain(shape.keywords("default").filter(is_telling));
+    let stated = listed.chain(shape.keywords("default").filter(is_informative));
     if let Some(value) = shape.constant.into_iter().chain(stated).next() {
         return value.clone();
     }

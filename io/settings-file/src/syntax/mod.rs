@@ -12,7 +12,7 @@ use crate::origin::{Origin, Origins};
 /// How deep objects and lists may nest. It bounds every recursion over a document.
 pub(crate) const DEPTH_MAX: usize = 64;
 
-/// Only the laxness that can be read in one way is on.
+/// Only the extensions of JSON that are unambiguous.
 const GRAMMAR: ParseOptions = ParseOptions {
     allow_comments: true,
     allow_trailing_commas: true,

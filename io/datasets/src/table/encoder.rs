@@ -1,4 +1,4 @@
-//! Turns rows into samples: fills what is missing, scales numbers, and spreads categories.
+//! Turns rows into samples: fills what is missing, scales numbers, and one-hot encodes categories.
 
 use models::data::{Features, Samples, Targets};
 
@@ -20,14 +20,14 @@ enum Feature {
 }
 
 /// A table, and what was learned from its training rows.
-pub(super) struct Encoding<'a> {
+pub(super) struct SampleEncoder<'a> {
     cells: &'a Cells,
     timeline: &'a Timeline,
     features: Vec<Feature>,
     target_scales: Vec<Scale>,
 }
 
-impl<'a> Encoding<'a> {
+impl<'a> SampleEncoder<'a> {
     pub fn fit(cells: &'a Cells, timeline: &'a Timeline, train: &[u32], data: &TableData) -> Self {
         let (slots, rows) = (&cells.roles.features, timeline.rows_under(train));
         let fill = if data.missing == Missing::Zero { 0.0 } else { f64::NAN };

@@ -2,8 +2,8 @@
 
 use input_files::{DateOrder, DecimalMark, NumberError, Row, excerpt};
 
-use super::fault::Fault;
 use super::roles::{Role, Roles};
+use super::row_error::RowError;
 use super::units::Units;
 use crate::error::setting;
 use crate::limits::SPAN_NANOS_MAX;
@@ -13,7 +13,7 @@ use crate::trace::SECOND_NANOS;
 /// Where the file's first time is put, so that both earlier and later ones fit a `u64`.
 const FIRST_TIME_NANOS: i128 = 1 << 63;
 
-pub(super) struct Clock {
+pub(super) struct TimeReader {
     roles: Roles,
     pub units: Units,
     dates_have_offsets: Option<bool>,
@@ -22,7 +22,7 @@ pub(super) struct Clock {
     latest_nanos: i128,
 }
 
-impl Clock {
+impl TimeReader {
     pub fn new(roles: Roles, units: Units) -> Self {
         Self {
             roles,
@@ -36,7 +36,7 @@ impl Clock {
 
     /// A time or a duration in nanoseconds, as the file counts them. It may not be negative.
     #[inline]
-    pub fn read(&mut self, row: &Row, role: Role) -> Result<i128, Fault> {
+    pub fn read(&mut self, row: &Row, role: Role) -> Result<i128, RowError> {
         let nanos = self.read_signed(row, role)?;
         if nanos < 0 && !self.holds_dates(role) {
             return Err(self.negative(row, role));
@@ -45,18 +45,18 @@ impl Clock {
     }
 
     #[inline]
-    pub fn read_signed(&mut self, row: &Row, role: Role) -> Result<i128, Fault> {
+    pub fn read_signed(&mut self, row: &Row, role: Role) -> Result<i128, RowError> {
         let cell = self.cell(row, role);
         let Some(unit) = self.units.of_role[role as usize] else {
             return self.read_date(cell, role);
         };
         match self.units.numbers.parse_scaled(cell, unit.nanos()) {
             Ok(nanos) if nanos.unsigned_abs() <= u128::from(u64::MAX) => Ok(nanos),
-            Ok(_) => Err(number_fault(cell, role, NumberError::TooLarge)),
+            Ok(_) => Err(number_error(cell, role, NumberError::TooLarge)),
             Err(error) => (role == Role::Duration)
-                .then(|| clock_face_nanos(cell))
+                .then(|| hms_duration_nanos(cell))
                 .flatten()
-                .ok_or_else(|| number_fault(cell, role, error)),
+                .ok_or_else(|| number_error(cell, role, error)),
         }
     }
 
@@ -64,9 +64,9 @@ impl Clock {
         self.units.of_role[role as usize].is_none()
     }
 
-    pub fn negative(&self, row: &Row, role: Role) -> Fault {
+    pub fn negative(&self, row: &Row, role: Role) -> RowError {
         let cell = excerpt(self.cell(row, role));
-        Fault::new(
+        RowError::new(
             format!("the {} {cell} is negative", role.key()),
             "correct it, or remove the row",
         )
@@ -74,12 +74,12 @@ impl Clock {
 
     /// A time on a scale that keeps differences and fits a `u64`.
     #[inline]
-    pub fn store(&mut self, nanos: i128) -> Result<u64, Fault> {
+    pub fn rebase(&mut self, nanos: i128) -> Result<u64, RowError> {
         self.earliest_nanos = self.earliest_nanos.min(nanos);
         self.latest_nanos = self.latest_nanos.max(nanos);
         if self.latest_nanos - self.earliest_nanos > i128::from(SPAN_NANOS_MAX) {
             let remedy = format!("correct the time, or set {}", setting("time_unit"));
-            return Err(Fault::new("this row makes the trace longer than 253 years", remedy));
+            return Err(RowError::new("this row makes the trace longer than 253 years", remedy));
         }
         Ok((nanos - *self.first_nanos.get_or_insert(nanos) + FIRST_TIME_NANOS) as u64)
     }
@@ -96,27 +96,27 @@ impl Clock {
         self.roles[role].map_or("", |column| row.cell(column))
     }
 
-    fn read_date(&mut self, cell: &str, role: Role) -> Result<i128, Fault> {
+    fn read_date(&mut self, cell: &str, role: Role) -> Result<i128, RowError> {
         let Some(date) = self.units.dates.parse(cell) else {
             let complaint = match cell {
-                "" => return Err(number_fault(cell, role, NumberError::Empty)),
+                "" => return Err(number_error(cell, role, NumberError::Empty)),
                 _ if DateOrder::fits_either(cell) => "could have its day or its month first",
                 _ => "is not a date like the others",
             };
             let problem = format!("the {} {} {complaint}", role.key(), excerpt(cell));
-            return Err(Fault::new(problem, "write dates as `2024-01-31 09:30:00`"));
+            return Err(RowError::new(problem, "write dates as `2024-01-31 09:30:00`"));
         };
         if *self.dates_have_offsets.get_or_insert(date.has_offset) != date.has_offset {
             let problem =
                 format!("some dates have a UTC offset and some do not: {}", excerpt(cell));
-            return Err(Fault::new(problem, "give every date its offset, or none"));
+            return Err(RowError::new(problem, "give every date its offset, or none"));
         }
         Ok(date.unix_nanos)
     }
 }
 
 /// A duration as spreadsheets and pandas write it: `0:01:30`, `2 days 00:01:30.5`.
-fn clock_face_nanos(cell: &str) -> Option<i128> {
+fn hms_duration_nanos(cell: &str) -> Option<i128> {
     let (days, face) =
         cell.split_once(" days ").or(cell.split_once(" day ")).unwrap_or(("0", cell));
     let [hours, minutes, seconds] = face.split(':').collect::<Vec<_>>()[..] else { return None };
@@ -128,32 +128,32 @@ fn clock_face_nanos(cell: &str) -> Option<i128> {
 }
 
 #[cold]
-fn number_fault(cell: &str, role: Role, error: NumberError) -> Fault {
+fn number_error(cell: &str, role: Role, error: NumberError) -> RowError {
     let name = role.key();
     let looks_like_date = cell.starts_with(|c: char| c.is_ascii_digit())
         && (cell.contains(['/', ':']) || cell.matches('-').count() > 1);
     match error {
         NumberError::Empty => {
-            Fault::new(format!("the {name} is missing"), "fill it in, or remove the row")
+            RowError::new(format!("the {name} is missing"), "fill it in, or remove the row")
         }
         NumberError::TooLarge => {
             let remedy = format!("correct it, or set {}", setting("time_unit"));
-            Fault::new(format!("the {name} {}", error.problem(cell)), remedy)
+            RowError::new(format!("the {name} {}", error.problem(cell)), remedy)
         }
         NumberError::NotANumber if looks_like_date => {
             let remedy = match role {
                 Role::Duration => "write it as a number, or as `0:01:30`",
                 _ => "write every time as a number, or every one as `2024-01-31 09:30:00`",
             };
-            Fault::new(format!("the {name} {} cannot be read for sure", excerpt(cell)), remedy)
+            RowError::new(format!("the {name} {} cannot be read for sure", excerpt(cell)), remedy)
         }
         NumberError::Ambiguous => {
             let remedy = format!(
                 "set {} to `comma` for decimals, or else to `point`",
                 setting("decimal_mark")
             );
-            Fault::new(error.problem(cell), remedy)
+            RowError::new(error.problem(cell), remedy)
         }
-        _ => Fault::new(format!("the {name} {}", error.problem(cell)), error.remedy()),
+        _ => RowError::new(format!("the {name} {}", error.problem(cell)), error.remedy()),
     }
 }

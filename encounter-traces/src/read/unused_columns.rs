@@ -6,7 +6,7 @@ use input_files::{InputError, Row, Table, name_key, name_words};
 
 use super::layout::{Kind, Layout};
 use super::roles::{Role, Roles, split_unit, unit_named};
-use super::states::Candidate;
+use super::states::StateCandidate;
 use super::values::Values;
 use crate::error::setting;
 use crate::settings::spelling;
@@ -23,15 +23,15 @@ const OTHER_WORDS: &str = "rssi signal strength power dbm distance dist weight d
 
 impl Layout {
     /// Refuses to make up starts or durations beside a column that may hold the real ones.
-    pub fn check_leftovers(&self, table: &Table, given: Roles) -> Result<(), InputError> {
-        // Columns that have no names are left out on purpose by one who gives the others.
+    pub fn check_unused_columns(&self, table: &Table, given: Roles) -> Result<(), InputError> {
+        // A user who gives some unnamed columns leaves the others out on purpose.
         if self.names.is_empty() && given != Roles::default() {
             return Ok(());
         }
         let find = |is_suspect: &dyn Fn(usize) -> bool| {
             (0..table.width()).find(|&c| self.roles.role_of(c).is_none() && is_suspect(c))
         };
-        let candidate = |column| Candidate::new(table, &self.names, self.roles, column);
+        let candidate = |column| StateCandidate::new(table, &self.names, self.roles, column);
         let (state, length, start) = ("`state`", "`duration` or `end`", "`start`");
         let (suspect, format) = match self.kind {
             Kind::Sightings => {
@@ -46,13 +46,13 @@ impl Layout {
                 (find(&|column| self.could_be_start(table, column)).zip(Some(start)), "csv")
             }
             Kind::Intervals if !given.has(Role::Start) && !self.roles.has(Role::End) => {
-                (find(&|column| candidate(column).speaks_of_links()).zip(Some(state)), "csv")
+                (find(&|column| candidate(column).has_link_words()).zip(Some(state)), "csv")
             }
             _ => return Ok(()),
         };
         let Some((column, roles)) = suspect else { return Ok(()) };
         let problem =
-            format!("no column is read as {roles}, but {} could be it", self.column_words(column));
+            format!("no column is read as {roles}, but {} could be it", self.column_name(column));
         let remedy = format!(
             "if so, name it in {}. If not, set {} to `{}`",
             setting("columns"),
@@ -105,7 +105,7 @@ impl Layout {
         let is_the_time_again = (Role::Time.is_called(&key) || key == "date" || key == "day")
             && (values.has_dates || offsets.windows(2).all(|two| two[0] == two[1]));
         let is_flag_or_signal =
-            values.high <= 0.0 || (values.high <= 1.0 && !values.is_only_a_time());
+            values.high <= 0.0 || (values.high <= 1.0 && !values.must_be_a_time());
         // Without a header, the numbers were accounted for when the layout was found.
         let is_explained = self.names.is_empty()
             || is_flag_or_signal
@@ -130,7 +130,7 @@ impl Layout {
         let is_interval = if has_time { to.closely_follows(&from) } else { never_falls };
         let has_clock = table.sample().first().is_some_and(|row| is_written_as_time(row.cell(a)));
         if from.has_dates || has_clock || (is_interval && self.ignored().count() >= 2) {
-            let [from, to] = [a, b].map(|column| self.column_words(column));
+            let [from, to] = [a, b].map(|column| self.column_name(column));
             let problem =
                 format!("{from} and {to} could be the two devices, or a start and an end");
             let remedy = format!(
@@ -159,7 +159,7 @@ impl Layout {
         if spans.windows(2).all(|two| two[0].1 <= two[1].0) {
             return Ok(());
         }
-        let [day, time] = [day, time].map(|column| self.column_words(column));
+        let [day, time] = [day, time].map(|column| self.column_name(column));
         let problem = format!("the times in {time} start again with each {day}");
         let remedy =
             format!("count them from one moment, or remove {day} to lay the days together");
@@ -167,10 +167,10 @@ impl Layout {
     }
 }
 
-/// Whether the cell has a clock's face or a unit of time: `9:30`, `1/2/24 0:01:30`, `5 min`.
+/// Whether the cell has hours and minutes, or a unit of time: `9:30`, `1/2/24 0:01:30`, `5 min`.
 fn is_written_as_time(cell: &str) -> bool {
     let is_face = |bytes: &[u8]| matches!(bytes, [b'0'..=b'9', b':', b'0'..=b'5', b'0'..=b'9']);
-    // A radio's address has more colons, and a network address has dots before its port.
+    // A MAC address has more colons, and an IP address has dots before its port.
     let is_address = cell.matches(':').count() > 3 || cell.matches('.').count() > 2;
     let unit = cell.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.');
     (cell.as_bytes().windows(4).any(is_face) && !is_address)

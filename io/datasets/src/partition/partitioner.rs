@@ -4,36 +4,36 @@ use diagnostic::Diagnostic;
 use keyed_random::Random;
 use models::data::{Dataset, Shares};
 
-use super::settings::Sizing;
+use super::settings::SharedKeys;
 use crate::DataError;
-use crate::limits::{DEALT_SAMPLE_BYTES, DEALT_SAMPLES_MAX};
+use crate::limits::{ASSIGNED_SAMPLE_BYTES, ASSIGNED_SAMPLES_MAX};
 
 /// What every kind of partition works with.
-pub(super) struct Dealer<'a> {
+pub(super) struct Partitioner<'a> {
     pub dataset: &'a Dataset,
     /// The rows to divide, ascending.
     pub pool: Vec<u32>,
     pub devices: usize,
-    pub sizing: Sizing,
+    pub shared: SharedKeys,
     pub random: Random,
     pub warnings: Vec<String>,
     pub questions: Vec<Diagnostic>,
 }
 
-impl Dealer<'_> {
-    /// How many samples are dealt in all, if there are that many to give.
+impl Partitioner<'_> {
+    /// How many samples are assigned in all, if there are that many to give.
     pub fn total(&self) -> Result<usize, DataError> {
         const KEY: &str = "partition.samples_per_device";
         let (devices, available) = (self.devices, self.pool.len());
-        let Some(each) = self.sizing.samples_per_device else {
-            return Ok(if self.sizing.with_replacement {
+        let Some(each) = self.shared.samples_per_device else {
+            return Ok(if self.shared.with_replacement {
                 available.max(devices)
             } else {
                 available
             });
         };
         let total = each.saturating_mul(devices);
-        if total > available && !self.sizing.with_replacement {
+        if total > available && !self.shared.with_replacement {
             let lower = match available / devices {
                 0 => String::new(),
                 most => format!("lower it to {most}, or "),
@@ -44,14 +44,16 @@ impl Dealer<'_> {
             );
             return Err(DataError::setting(KEY, problem));
         }
-        self.check_dealt(KEY, each)?;
+        self.check_total(KEY, each)?;
         Ok(total)
     }
 
-    pub fn check_dealt(&self, key: &'static str, each: usize) -> Result<(), DataError> {
+    pub fn check_total(&self, key: &'static str, each: usize) -> Result<(), DataError> {
         let (devices, total) = (self.devices, each.saturating_mul(self.devices));
-        let problem = match memory_limit::check(total, DEALT_SAMPLE_BYTES) {
-            _ if total > DEALT_SAMPLES_MAX => format!("is over the limit of {DEALT_SAMPLES_MAX}"),
+        let problem = match memory_limit::check(total, ASSIGNED_SAMPLE_BYTES) {
+            _ if total > ASSIGNED_SAMPLES_MAX => {
+                format!("is over the limit of {ASSIGNED_SAMPLES_MAX}")
+            }
             Err(shortage) => format!("need {shortage}"),
             Ok(()) => return Ok(()),
         };

@@ -5,9 +5,9 @@ use std::path::Path;
 use input_files::{InputError, Row};
 
 /// A problem and its remedy, not yet tied to a file and a line.
-pub(crate) struct Fault(Box<(String, String)>);
+pub(crate) struct RowError(Box<(String, String)>);
 
-impl Fault {
+impl RowError {
     #[cold]
     pub fn new(problem: impl Into<String>, remedy: impl Into<String>) -> Self {
         Self(Box::new((problem.into(), remedy.into())))
@@ -19,7 +19,7 @@ impl Fault {
     }
 }
 
-impl From<memory_limit::Shortage> for Fault {
+impl From<memory_limit::Shortage> for RowError {
     fn from(shortage: memory_limit::Shortage) -> Self {
         Self::new(format!("reading on needs {shortage}"), "split the file")
     }
