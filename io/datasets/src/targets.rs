@@ -1,6 +1,6 @@
 //! Decides whether targets are labels or numbers, and numbers the labels.
 
-use models::data::{Goal, Targets};
+use models::data::{Features, Goal, Samples, Targets};
 
 use crate::error::some_of;
 use crate::limits::LABELS_MAX;
@@ -162,12 +162,16 @@ fn several_numbers(
     }
 }
 
-/// Removes the targets of the last `samples` samples, and returns them.
-pub(crate) fn take_last(targets: &mut Targets, samples: usize, goal: &Goal) -> Targets {
-    match targets {
-        Targets::Labels(labels) => Targets::Labels(labels.split_off(labels.len() - samples)),
-        Targets::Values(values) => {
-            Targets::Values(values.split_off(values.len() - samples * goal.outputs()))
-        }
-    }
+/// The last `count` samples, with these features. Their targets are taken out of `all`.
+pub(crate) fn take_last(
+    all: &mut Targets,
+    count: usize,
+    features: Features,
+    goal: &Goal,
+) -> Samples {
+    let targets = match all {
+        Targets::Labels(all) => Targets::Labels(all.split_off(all.len() - count)),
+        Targets::Values(all) => Targets::Values(all.split_off(all.len() - count * goal.outputs())),
+    };
+    Samples { count, features, targets }
 }

@@ -1,7 +1,7 @@
 //! Turns arrays of samples and of targets into a data set.
 
 use input_files::InputError;
-use models::data::{Features, Samples};
+use models::data::Features;
 
 use super::array::Array;
 use crate::log::Log;
@@ -83,11 +83,7 @@ impl Pairs {
                 true => Features::Bytes(array.data),
                 false => Features::Floats(array.numbers(|number| number as f32)?),
             };
-            Ok::<_, InputError>(Samples {
-                count,
-                features,
-                targets: take_last(&mut targets, count, &goal),
-            })
+            Ok::<_, InputError>(take_last(&mut targets, count, features, &goal))
         };
         let test = self.test.map(&mut convert_last).transpose()?;
         let validation = self.validation.map(&mut convert_last).transpose()?;

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use input_files::{DecimalMark, InputError, Lines, NumberError, check_rows, excerpt};
-use models::data::{Features, Samples};
+use models::data::Features;
 
 use crate::limits::{FEATURES_MAX, SAMPLES_MAX, fit_values};
 use crate::log::Log;
@@ -62,11 +62,7 @@ pub(crate) fn read(data: &LibsvmData, log: &mut Log) -> Result<Unsplit, DataErro
             }
             start = end;
         }
-        Samples {
-            count,
-            features: Features::Floats(features),
-            targets: take_last(&mut targets, count, &goal),
-        }
+        take_last(&mut targets, count, Features::Floats(features), &goal)
     };
     let test = files.get(1).map(&mut convert_last);
     let train = convert_last(&files[0]);

@@ -11,7 +11,7 @@ use crate::DataError;
 impl<'a> Partitioner<'a> {
     /// Every training row's label.
     pub(super) fn row_labels(&self) -> Result<&'a [u32], DataError> {
-        self.dataset.train.labels().ok_or_else(|| {
+        self.data.dataset.train.labels().ok_or_else(|| {
             let problem = "this kind divides by label, and the data is for regression; \
                            use `shards`, which sorts by the target, or set data.task";
             DataError::setting("partition.kind", problem)
@@ -21,7 +21,7 @@ impl<'a> Partitioner<'a> {
     /// The pool's rows of each label.
     pub(super) fn urns_by_label(&self) -> Result<Vec<Urn>, DataError> {
         let labels = self.row_labels()?;
-        let mut urns = vec![Urn::default(); self.dataset.goal.outputs()];
+        let mut urns = vec![Urn::default(); self.data.dataset.goal.outputs()];
         for &row in &self.pool {
             urns[labels[row as usize] as usize].rows.push(row);
         }
@@ -98,7 +98,7 @@ impl<'a> Partitioner<'a> {
     /// Each device's own labels and others drawn at random, `wanted` in all.
     fn goals(&self, held: &Shares, wanted: usize, seed: u64) -> Result<Shares, DataError> {
         const KEY: &str = "partition.goal_labels";
-        let (each, labels) = (held.of(0).len(), self.dataset.goal.outputs());
+        let (each, labels) = (held.of(0).len(), self.data.dataset.goal.outputs());
         if !(each..=labels).contains(&wanted) {
             let problem = format!(
                 "must be from {each}, the labels that a device holds, to {labels}, all that there are"

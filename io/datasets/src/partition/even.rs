@@ -54,10 +54,11 @@ impl Partitioner<'_> {
         if !self.shared.with_replacement {
             sorted.truncate(total);
         }
-        match &self.dataset.train.targets {
+        match &self.data.dataset.train.targets {
             Targets::Labels(labels) => sorted.sort_by_key(|&row| labels[row as usize]),
             Targets::Values(values) => {
-                let first_value = |row: u32| values[row as usize * self.dataset.goal.outputs()];
+                let first_value =
+                    |row: u32| values[row as usize * self.data.dataset.goal.outputs()];
                 sorted.sort_by(|&a, &b| first_value(a).total_cmp(&first_value(b)));
             }
         }

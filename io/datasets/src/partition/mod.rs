@@ -95,7 +95,8 @@ impl PartitionSettings {
         }
 
         let mut partitioner = Partitioner {
-            dataset: &data.dataset,
+            data,
+            label_of,
             pool,
             devices,
             shared,
@@ -111,8 +112,8 @@ impl PartitionSettings {
             Self::Labels(kind) => partitioner.labels(kind, seed, &mut partition.goal_labels)?,
             Self::Dirichlet(kind) => partitioner.dirichlet(kind)?,
             Self::Quantity(kind) => partitioner.quantity(kind)?,
-            Self::Column(kind) => partitioner.by_column(kind, data, label_of)?,
-            Self::File(kind) => partitioner.by_file(kind, data, label_of)?,
+            Self::Column(kind) => partitioner.by_column(kind)?,
+            Self::File(kind) => partitioner.by_file(kind)?,
         };
         (partition.train, partition.held_out) = hold_out(&shares, shared, data, seed);
 

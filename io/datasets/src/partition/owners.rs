@@ -9,21 +9,14 @@ use super::id_file::{self, Ownership};
 use super::partitioner::{Partitioner, gather};
 use super::settings::{Assignment, ColumnPartition, FilePartition};
 use super::urn::Urn;
+use crate::DataError;
 use crate::error::some_of;
 use crate::names::plain_name;
 use crate::table::{Sheet, is_missing};
-use crate::{DataError, LoadedData};
-
-type LabelOf<'a> = &'a dyn Fn(usize) -> String;
 
 impl Partitioner<'_> {
-    pub(super) fn by_column(
-        &mut self,
-        kind: &ColumnPartition,
-        data: &LoadedData,
-        label_of: LabelOf,
-    ) -> Result<Shares, DataError> {
-        let Some(source) = &data.table else {
+    pub(super) fn by_column(&mut self, kind: &ColumnPartition) -> Result<Shares, DataError> {
+        let Some(source) = &self.data.table else {
             let problem = "only a `table` has columns; for other data, list each device's samples with `file`";
             return Err(DataError::setting("partition.kind", problem));
         };
@@ -49,7 +42,7 @@ impl Partitioner<'_> {
             id += 1;
             Ok(())
         })?;
-        if rows != data.sample_ids.in_training_file {
+        if rows != self.data.sample_ids.in_training_file {
             return Err(DataError::setting(
                 "data.path",
                 "the table changed while it was read; try again",
@@ -58,22 +51,16 @@ impl Partitioner<'_> {
         if let unowned @ 1.. = rows - ownership.pairs.len() {
             self.warnings.push(format!("left out {unowned} row(s) that name no owner"));
         }
-        Ok(self.shares_of_owners(&ownership, kind.assign, data, label_of)?.0)
+        Ok(self.shares_of_owners(&ownership, kind.assign)?.0)
     }
 
-    pub(super) fn by_file(
-        &mut self,
-        kind: &FilePartition,
-        data: &LoadedData,
-        label_of: LabelOf,
-    ) -> Result<Shares, DataError> {
+    pub(super) fn by_file(&mut self, kind: &FilePartition) -> Result<Shares, DataError> {
         let ownership = id_file::read(
             &kind.path,
-            data.sample_ids.in_training_file,
+            self.data.sample_ids.in_training_file,
             self.shared.with_replacement,
         )?;
-        let (shares, unavailable) =
-            self.shares_of_owners(&ownership, kind.assign, data, label_of)?;
+        let (shares, unavailable) = self.shares_of_owners(&ownership, kind.assign)?;
         if unavailable > 0 {
             self.warnings.push(format!(
                 "{unavailable} of the samples in {} go to no device: they are in the test, validation or \
@@ -89,15 +76,13 @@ impl Partitioner<'_> {
         &mut self,
         ownership: &Ownership,
         assign: Option<Assignment>,
-        data: &LoadedData,
-        label_of: LabelOf,
     ) -> Result<(Shares, usize), DataError> {
         self.warnings.extend(ownership.owners.warn_of_lookalikes("owners"));
         let (owners, places) = ownership.owners.sorted();
-        let devices = self.match_owners(&owners, assign, label_of)?;
-        let mut row_of = vec![None; data.sample_ids.in_training_file];
+        let devices = self.match_owners(&owners, assign)?;
+        let mut row_of = vec![None; self.data.sample_ids.in_training_file];
         for &row in &self.pool {
-            row_of[data.sample_ids.train[row as usize] as usize] = Some(row);
+            row_of[self.data.sample_ids.train[row as usize] as usize] = Some(row);
         }
         let unavailable =
             ownership.pairs.iter().filter(|&&(_, id)| row_of[id as usize].is_none()).count();
@@ -130,10 +115,9 @@ impl Partitioner<'_> {
         &mut self,
         owners: &[String],
         assign: Option<Assignment>,
-        label_of: LabelOf,
     ) -> Result<Vec<Option<u32>>, DataError> {
         let labelled: HashMap<String, u32> = (0..self.devices)
-            .map(|device| (plain_name(&label_of(device)).to_owned(), device as u32))
+            .map(|device| (plain_name(&(self.label_of)(device)).to_owned(), device as u32))
             .collect();
         let by_label: Vec<_> = owners.iter().map(|owner| labelled.get(owner).copied()).collect();
         let unknown: Vec<_> =
@@ -148,7 +132,7 @@ impl Partitioner<'_> {
                      partition.assign settles this",
                     excerpt(unknown[0]),
                     excerpt(&owners[0]),
-                    excerpt(&label_of(0)),
+                    excerpt(&(self.label_of)(0)),
                 ));
                 Assignment::InOrder
             }

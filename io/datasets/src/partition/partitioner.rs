@@ -2,15 +2,16 @@
 
 use diagnostic::Diagnostic;
 use keyed_random::Random;
-use models::data::{Dataset, Shares};
+use models::data::Shares;
 
 use super::settings::SharedKeys;
-use crate::DataError;
 use crate::limits::{ASSIGNED_SAMPLE_BYTES, ASSIGNED_SAMPLES_MAX};
+use crate::{DataError, LoadedData};
 
 /// What every kind of partition works with.
 pub(super) struct Partitioner<'a> {
-    pub dataset: &'a Dataset,
+    pub data: &'a LoadedData,
+    pub label_of: &'a dyn Fn(usize) -> String,
     /// The rows to divide, ascending.
     pub pool: Vec<u32>,
     pub devices: usize,

@@ -11,7 +11,7 @@ use sqlx::{Connection, Sqlite, Transaction};
 
 use super::Ending;
 use super::checkpoint_set::CheckpointSet;
-use super::insert::{all, insert};
+use super::insert::{RunRows, all, json_list};
 use super::load::write_load;
 use super::replay::Replay;
 use super::report::write_report;
@@ -67,23 +67,24 @@ impl BatchWriter {
         }
         let (run, wall_seconds) = (self.run, self.wall_seconds());
         let mut sql = transaction(&mut self.store, run, self.attempt)?;
-        insert(&mut sql, "lineage", run, &lineage, |cells, (first, jobs, packed)| {
+        let tables = &mut RunRows { sql: &mut sql, run };
+        tables.insert("lineage", &lineage, |cells, (first, jobs, packed)| {
             cells.count(*first).count(*jobs).add(packed);
         })?;
-        replay_rows.write(&mut sql, run)?;
-        changes.write(&mut sql, run)?;
-        write_events(&mut sql, run, &batch, &cuts)?;
-        write_report(&mut sql, run, &batch)?;
+        replay_rows.write(tables)?;
+        changes.write(tables)?;
+        write_events(tables, &batch, &cuts)?;
+        write_report(tables, &batch)?;
         let evaluations = all!(batch, Record::Telemetry(Telemetry::Evaluation(each)) => &**each);
-        write_evaluations(&mut sql, run, &evaluations, wall_seconds)?;
+        write_evaluations(tables, &evaluations, wall_seconds)?;
         for load in all!(batch, Record::Telemetry(Telemetry::Load(load)) => load) {
-            write_load(&mut sql, run, load, &self.earlier_workers)?;
+            write_load(tables, load, &self.earlier_workers)?;
         }
         if let Some((recorded, computed)) =
             all!(batch, Record::Telemetry(Telemetry::Progress { recorded, computed }) => (recorded, computed)).pop()
         {
             let progress = computed.share_of(self.encounters, self.planned_rounds).unwrap_or(0.0);
-            write_progress(&mut sql, run, recorded, progress, wall_seconds)?;
+            write_progress(tables, recorded, progress, wall_seconds)?;
         }
         block_on(sql.commit())?;
         let has_checkpoint =
@@ -123,26 +124,20 @@ impl BatchWriter {
             (Err(_), None) => Vec::new(),
         };
         let counters = ending.counters.iter().map(|&(name, count)| (name.to_owned(), count.into()));
+        let counters = serde_json::Value::Object(counters.collect());
         let statement = "UPDATE runs SET status = ?1, error = ?2, digest = ?3, non_finite = ?4, counters = ?5, \
-            wall_seconds = ?6, progress = iif(?1 = 'finished', 1.0, progress), warnings = ?8 WHERE id = ?7";
-        let query = sqlx::query(statement)
-            .bind(status)
-            .bind(error)
-            .bind(ending.result.as_ref().ok())
-            .bind(place)
-            .bind(serde_json::Value::Object(counters.collect()).to_string())
-            .bind(wall_seconds)
-            .bind(run.0)
-            .bind(serde_json::json!(warnings).to_string());
+            wall_seconds = ?6, progress = iif(?1 = 'finished', 1.0, progress), warnings = ?7 WHERE id = ?8";
         let changes = self.checkpoint_set.thin();
         let mut sql = transaction(&mut self.store, run, self.attempt)?;
-        block_on(query.execute(&mut *sql))?;
-        changes.write(&mut sql, run)?;
+        let tables = &mut RunRows { sql: &mut sql, run };
+        tables.execute(statement, |cells| {
+            cells.add(status).add(error).add(ending.result.as_ref().ok()).add(place);
+            cells.add(counters.to_string()).add(wall_seconds).add(json_list(&warnings))
+        })?;
+        changes.write(tables)?;
         if ending.result.is_ok() {
             // Only a resume needs these.
-            block_on(
-                sqlx::query("DELETE FROM marks WHERE run = ?").bind(run.0).execute(&mut *sql),
-            )?;
+            tables.execute("DELETE FROM marks WHERE run = ?", |cells| cells)?;
         }
         block_on(sql.commit())?;
         flush_wal(self.store.sql(), true)?;

@@ -9,7 +9,7 @@ use sqlx::Connection;
 
 use super::batch_writer::BatchWriter;
 use super::checkpoint_set::CheckpointSet;
-use super::insert::{insert, json_list};
+use super::insert::{RunRows, json_list};
 use super::replay::Replay;
 use super::state_parts::StateParts;
 use super::states::LastStates;
@@ -118,28 +118,25 @@ pub(super) fn begin(mut store: Store, run: NewRun) -> Result<BatchWriter, StoreE
     let storage = CheckpointStorage::new(&folder, run.checkpoints_url)
         .map_err(|error| StoreError::file(&folder, error))?;
     let budget_bytes = run.checkpoint_budget_bytes.min(i64::MAX as u64);
-    let query = sqlx::query(
-        "INSERT INTO keeping (run, checkpoints_url, checkpoint_budget_bytes) VALUES (?, ?, ?)",
-    );
-    let query = query
-        .bind(id.0)
-        .bind(run.checkpoints_url.map(ToString::to_string))
-        .bind(budget_bytes as i64);
-    block_on(query.execute(&mut *transaction))?;
+    let tables = &mut RunRows { sql: &mut transaction, run: id };
+    let url = run.checkpoints_url.map(ToString::to_string);
+    let statement =
+        "INSERT INTO keeping (checkpoints_url, checkpoint_budget_bytes, run) VALUES (?, ?, ?)";
+    tables.execute(statement, |cells| cells.add(url).count(budget_bytes))?;
 
     let inputs: Vec<_> = (0u32..).zip(run.inputs).collect();
-    insert(&mut transaction, "inputs", id, &inputs, |cells, (number, input)| {
+    tables.insert("inputs", &inputs, |cells, (number, input)| {
         cells.add(number).add(&input.path).count(input.bytes).add(&input.sha256);
         cells.add(input.is_scenario);
     })?;
     let labels: Vec<_> = (0u32..).zip(run.labels).collect();
-    insert(&mut transaction, "labels", id, &labels, |cells, (number, name)| {
+    tables.insert("labels", &labels, |cells, (number, name)| {
         cells.add(number).add(*name);
     })?;
     let mut rows = (0u32..).zip(run.device_rows).peekable();
     while rows.peek().is_some() {
         let chunk: Vec<_> = rows.by_ref().take(DEVICES_AT_ONCE).collect();
-        insert(&mut transaction, "devices", id, &chunk, |cells, (number, row)| {
+        tables.insert("devices", &chunk, |cells, (number, row)| {
             cells.add(number).add(&row.label).add(json_list(&row.samples));
             for list in [&row.held_out[..], &row.label_counts, row.goal_labels] {
                 cells.add((!list.is_empty()).then(|| json_list(list)));

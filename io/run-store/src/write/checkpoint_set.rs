@@ -3,13 +3,11 @@
 use std::sync::Arc;
 
 use jobs::JobId;
-use pollster::block_on;
 use sim_core::{Checkpoint, LatestSaved, Record, SimEvent, Telemetry};
-use sqlx::SqliteConnection;
 
-use super::insert::insert;
+use super::insert::{RunRows, Written};
+use crate::StoreError;
 use crate::checkpoints::{CheckpointStorage, Pinned, StoredCheckpoint, Thinning, Writer};
-use crate::{RunId, StoreError};
 
 pub(super) struct CheckpointSet {
     storage: CheckpointStorage,
@@ -88,20 +86,20 @@ impl CheckpointSet {
 }
 
 impl Changes {
-    pub fn write(&self, sql: &mut SqliteConnection, run: RunId) -> Result<(), StoreError> {
-        insert(sql, "checkpoints", run, &self.added, |cells, (checkpoint, bytes)| {
+    pub fn write(&self, tables: &mut RunRows) -> Written {
+        tables.insert("checkpoints", &self.added, |cells, (checkpoint, bytes)| {
             let Checkpoint { number, jobs, position, .. } = checkpoint;
             cells.add(number).count(*jobs).add(position.encounter_index);
             cells.count(position.time.nanos()).count(*bytes);
         })?;
         for number in &self.removed {
-            let query = sqlx::query("DELETE FROM checkpoints WHERE run = ? AND checkpoint = ?");
-            block_on(query.bind(run.0).bind(number).execute(&mut *sql))?;
+            let statement = "DELETE FROM checkpoints WHERE checkpoint = ? AND run = ?";
+            tables.execute(statement, |cells| cells.add(number))?;
         }
         if let Some(job) = self.non_finite {
             let statement =
                 "UPDATE keeping SET non_finite_job = ? WHERE run = ? AND non_finite_job IS NULL";
-            block_on(sqlx::query(statement).bind(job.0 as i64).bind(run.0).execute(sql))?;
+            tables.execute(statement, |cells| cells.count(job.0))?;
         }
         Ok(())
     }

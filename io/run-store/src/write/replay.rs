@@ -8,7 +8,7 @@ use pollster::block_on;
 use sim_core::{Record, SimEvent, Telemetry};
 use sqlx::SqliteConnection;
 
-use super::insert::insert;
+use super::insert::{RunRows, Written};
 use crate::{RunId, StoreError};
 
 /// Stands in `marks.checkpoint` for the end of the records.
@@ -163,16 +163,16 @@ impl Replay {
 }
 
 impl ReplayRows {
-    pub fn write(&self, sql: &mut SqliteConnection, run: RunId) -> Result<(), StoreError> {
+    pub fn write(&self, tables: &mut RunRows) -> Written {
         if !self.marks.is_empty() {
-            let query = sqlx::query("DELETE FROM marks WHERE run = ? AND checkpoint = ?");
-            block_on(query.bind(run.0).bind(END_OF_RECORDS).execute(&mut *sql))?;
+            let statement = "DELETE FROM marks WHERE checkpoint = ? AND run = ?";
+            tables.execute(statement, |cells| cells.add(END_OF_RECORDS))?;
         }
-        insert(sql, "marks", run, &self.marks, |cells, mark| {
+        tables.insert("marks", &self.marks, |cells, mark| {
             cells.add(mark.checkpoint).count(mark.events).add(&mark.hash).count(mark.time.nanos());
         })?;
         let reads = (!self.reads.is_empty()).then_some(&self.reads);
-        insert(sql, "reads", run, reads.as_slice(), |cells, reads| {
+        tables.insert("reads", reads.as_slice(), |cells, reads| {
             cells.count(self.first_event).add(*reads);
         })
     }

@@ -9,10 +9,8 @@ use std::collections::HashMap;
 use device_api::DeviceId;
 use serde::Serialize;
 use sim_core::{Record, SimEvent};
-use sqlx::SqliteConnection;
 
-use super::insert::insert;
-use crate::{RunId, StoreError};
+use super::insert::{RunRows, Written};
 
 /// Below these sizes, a reference would save next to nothing.
 const STATE_BYTES_MIN: usize = 128;
@@ -86,16 +84,11 @@ impl CutStates {
     }
 
     /// Writes the parts that these changes were the first to name.
-    pub fn write_parts(
-        &self,
-        sql: &mut SqliteConnection,
-        run: RunId,
-        changes: impl Iterator<Item = u64>,
-    ) -> Result<(), StoreError> {
+    pub fn write_parts(&self, tables: &mut RunRows, changes: impl Iterator<Item = u64>) -> Written {
         let cuts = changes.filter_map(|change| self.0.get(&change));
         let mut parts: Vec<_> = cuts.flat_map(|cut| &cut.new_parts).collect();
         parts.sort_unstable_by_key(|part| part.0);
-        insert(sql, "state_parts", run, &parts, |cells, (part, pieces)| {
+        tables.insert("state_parts", &parts, |cells, (part, pieces)| {
             cells.count(*part).add(pieces);
         })
     }

@@ -1,34 +1,30 @@
 //! The rows of devices' states, in blocks.
 
-use pollster::block_on;
 use sim_core::{DeviceState, Record, SimEvent, Telemetry};
-use sqlx::SqliteConnection;
 
-use super::insert::insert_or;
+use super::insert::{Cells, RunRows, Written};
 use super::state_parts::CutStates;
-use crate::{RunId, StoreError};
 
 const BLOCK_BITS: u32 = 15;
 
 pub(super) fn write_states(
-    sql: &mut SqliteConnection,
-    run: RunId,
+    tables: &mut RunRows,
     mut states: Vec<&DeviceState>,
     cuts: &CutStates,
-) -> Result<(), StoreError> {
+) -> Written {
     let block_of = |row: &DeviceState| row.change >> BLOCK_BITS;
     // In key order, neighbouring rows share a page.
     states.sort_unstable_by_key(|row| (block_of(row), row.device, row.change));
     // A run without history writes its last states again if it is resumed just after them.
-    insert_or("IGNORE", sql, "state_rows", run, &states, |cells, row| {
+    tables.insert_or("IGNORE", "state_rows", &states, |cells, row| {
         cells.count(block_of(row)).add(row.device.0).count(row.change).add(row.encounter_index);
         cells.count(row.time.nanos()).count(row.busy.nanos()).add(row.cause).count(row.model.0);
         cells.count(row.train_steps).add(cuts.stored(row.change).or_else(|| stored_state(row)));
         cells.add(&row.beacon);
     })?;
-    cuts.write_parts(sql, run, states.iter().map(|row| row.change))?;
+    cuts.write_parts(tables, states.iter().map(|row| row.change))?;
     for rows in states.chunk_by(|one, next| block_of(one) == block_of(next)) {
-        let statement = "INSERT INTO blocks VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET \
+        let statement = "INSERT INTO blocks VALUES (?5, ?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET \
             last_change = max(last_change, excluded.last_change), \
             from_ns = min(from_ns, excluded.from_ns), until_ns = max(until_ns, excluded.until_ns)";
         let numbers = [
@@ -37,10 +33,8 @@ pub(super) fn write_states(
             rows.iter().map(|row| (row.time - row.busy).nanos()).min(),
             rows.iter().map(|row| row.time.nanos()).max(),
         ];
-        let query = sqlx::query(statement).bind(run.0);
-        let query =
-            numbers.into_iter().flatten().fold(query, |query, each| query.bind(each as i64));
-        block_on(query.execute(&mut *sql))?;
+        tables
+            .execute(statement, |cells| numbers.into_iter().flatten().fold(cells, Cells::count))?;
     }
     Ok(())
 }
