@@ -58,7 +58,7 @@ pub(super) fn is_connection(row: &Row) -> bool {
 pub(super) fn starts_with_bounds(table: &Table) -> bool {
     let [first, rest @ ..] = table.sample() else { return false };
     matches!(first.filled_width(), 6 | 8)
-        && first.cells().take(6).all(|cell| table.decimal_mark().parse(cell).is_ok())
+        && first.cells().take(6).all(|cell| table.numbers().parse(cell).is_ok())
         && rest.iter().filter(|row| row.filled_width() == 4).count() * 2 > rest.len()
 }
 
@@ -96,7 +96,7 @@ pub(super) fn signature(table: &Table) -> Result<Option<Detection>, InputError> 
 
 fn is_haggle(table: &Table) -> bool {
     let numbers = |row: &Row| -> Option<Vec<f64>> {
-        (2..6).map(|column| table.decimal_mark().parse(row.cell(column)).ok()).collect()
+        (2..6).map(|column| table.numbers().parse(row.cell(column)).ok()).collect()
     };
     let rows: Vec<Vec<f64>> = table.sample().iter().filter_map(numbers).collect();
     // A pair's first contact has no gap before it, and its later ones have.
@@ -249,7 +249,7 @@ fn range_sign(table: &Table, columns: &[Values]) -> Option<(usize, &'static str)
     // The top of a sorted file shows only a part of the sorted column's range.
     if table.path().is_file() {
         let mut whole = Table::open(table.path()).ok()?;
-        let numbers = whole.decimal_mark();
+        let numbers = whole.numbers();
         while let Ok(Some(row)) = whole.next_row() {
             for (range, cell) in ranges.iter_mut().zip(row.cells()) {
                 let value = numbers.parse(cell).unwrap_or(f64::NAN);

@@ -109,7 +109,7 @@ pub(super) fn decimal_mark(
             _ => {}
         }
     }
-    Ok(table.decimal_mark_in(columns))
+    Ok(table.numbers_in(columns))
 }
 
 /// The unit in which nearly all of a column's values are Unix times from 1990 to 2100.

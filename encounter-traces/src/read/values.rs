@@ -16,7 +16,7 @@ pub(super) struct Values {
 
 impl Values {
     pub fn of(table: &Table, column: usize) -> Self {
-        let (numbers, mut has_dates) = (table.decimal_mark_in(&[column]), false);
+        let (numbers, mut has_dates) = (table.numbers_in(&[column]), false);
         let date =
             |cell| DateOrder::DayFirst.parse(cell).or_else(|| DateOrder::MonthFirst.parse(cell));
         // A doubtful `1,234` is a number either way.

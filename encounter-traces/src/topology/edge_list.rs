@@ -22,7 +22,7 @@ pub(super) fn read(
         return Err(too_many().into());
     }
     let (mut table, columns, weight) = open(path, report)?;
-    let (numbers, mut weightless) = (table.decimal_mark(), Tally::default());
+    let (numbers, mut weightless) = (table.numbers(), Tally::default());
     let (mut labels, mut links, mut loops) = (LabelReader::default(), Vec::new(), Tally::default());
     while let Some(row) = table.next_row()? {
         let mut device = |column| labels.read(row, column).map_err(|fault| fault.at(path, row));
@@ -115,6 +115,6 @@ fn open(
 }
 
 fn looks_like_matrix(table: &Table) -> bool {
-    let is_bit = |cell| matches!(table.decimal_mark().parse(cell), Ok(0.0 | 1.0));
+    let is_bit = |cell| matches!(table.numbers().parse(cell), Ok(0.0 | 1.0));
     table.sample().len() > 2 && table.sample().iter().all(|row| row.cells().skip(1).all(is_bit))
 }

@@ -13,7 +13,7 @@
 //! std::fs::write(&path, "\u{feff}Survey of 2024\r\n\r\nName;Height\r\n\"Ann\";1,75\r\n")?;
 //!
 //! let mut table = Table::open(&path)?;
-//! let (height, numbers) = (table.column("height")?.unwrap(), table.decimal_mark());
+//! let (height, numbers) = (table.column("height")?.unwrap(), table.numbers());
 //! let row = table.next_row()?.unwrap();
 //! assert_eq!((row.line(), row.cell(0)), (4, "Ann"));
 //! assert_eq!(numbers.parse(row.cell(height)), Ok(1.75));

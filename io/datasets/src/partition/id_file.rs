@@ -101,7 +101,7 @@ fn read_table(path: &Path, collector: &mut Collector) -> Result<(), InputError> 
             ));
         }
     };
-    let numbers = sheet.table.decimal_mark();
+    let numbers = sheet.table.numbers();
     let rows = sheet.for_each_row(|row| {
         let error = |problem| InputError::new(path, problem, "correct the row").at_line(row.line());
         let (owner, id) = (row.cell(device), row.cell(sample));

@@ -83,7 +83,7 @@ impl Cells {
         policy: Missing,
         log: &mut Log,
     ) -> Result<usize, InputError> {
-        let (path, style) = (sheet.table.path().to_owned(), sheet.table.decimal_mark());
+        let (path, style) = (sheet.table.path().to_owned(), sheet.table.numbers());
         let described: Vec<_> = columns.iter().map(|&column| sheet.describe(column)).collect();
         let slots: Vec<Slot> = self.roles.slots().copied().collect();
         let target_slots = self.target_slots();

@@ -42,8 +42,7 @@ pub(super) fn find_all(
 
 /// How many sampled cells are text, and how many are not missing.
 pub(super) fn count_text(sheet: &Sheet, column: usize) -> (usize, usize) {
-    let is_text =
-        |cell: &&str| number(cell, sheet.table.decimal_mark()) == Err(NumberError::NotANumber);
+    let is_text = |cell: &&str| number(cell, sheet.table.numbers()) == Err(NumberError::NotANumber);
     (sheet.sampled(column).filter(is_text).count(), sheet.sampled(column).count())
 }
 
@@ -67,7 +66,7 @@ pub(super) fn is_row_number(sheet: &Sheet, column: usize) -> bool {
         return false;
     }
     let whole =
-        |cell| sheet.table.decimal_mark().parse(cell).ok().filter(|number| number.fract() == 0.0);
+        |cell| sheet.table.numbers().parse(cell).ok().filter(|number| number.fract() == 0.0);
     let Some(mut numbers) = sheet.sampled(column).map(whole).collect::<Option<Vec<_>>>() else {
         return false;
     };

@@ -111,7 +111,7 @@ impl TimeColumnSearch<'_> {
     fn moves(&self, column: usize) -> (bool, bool) {
         let (mut latest, mut rises, mut falls) = (BTreeMap::new(), false, false);
         for row in self.sheet.table.sample() {
-            let Ok(value) = self.sheet.table.decimal_mark().parse(row.cell(column)) else {
+            let Ok(value) = self.sheet.table.numbers().parse(row.cell(column)) else {
                 continue;
             };
             let series = self.series.map(|slot| row.cell(slot.column));

@@ -193,12 +193,12 @@ impl Table {
     }
 
     /// How the table writes numbers.
-    pub fn decimal_mark(&self) -> DecimalMark {
+    pub fn numbers(&self) -> DecimalMark {
         self.numbers
     }
 
     /// How some columns write numbers, for when the others hold names that may look like numbers.
-    pub fn decimal_mark_in(&self, columns: &[usize]) -> DecimalMark {
+    pub fn numbers_in(&self, columns: &[usize]) -> DecimalMark {
         let cells = self.sample.iter().flat_map(|row| columns.iter().map(|&c| row.cell(c)));
         decimal_mark(cells, self.delimiter())
     }

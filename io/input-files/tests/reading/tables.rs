@@ -107,7 +107,7 @@ fn spaces_part_cells_only_where_nothing_else_does() {
 
 #[test]
 fn semicolons_go_with_decimal_commas() {
-    let style = |content| Table::open(file(content).path()).unwrap().decimal_mark();
+    let style = |content| Table::open(file(content).path()).unwrap().numbers();
     assert_eq!(read("1,5;2,5\n3,5;4,5"), "1,5|2,5 / 3,5|4,5");
     assert_eq!(style("1,500;2\n3,250;4"), DecimalMark::Comma);
     assert_eq!(style("1,500;2.5\n3,250;4"), DecimalMark::Point);
