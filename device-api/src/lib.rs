@@ -40,7 +40,6 @@ mod context;
 mod device;
 #[doc(hidden)]
 pub mod engine;
-mod message_path;
 mod model_outline;
 mod part;
 mod plan;
@@ -51,12 +50,11 @@ mod training;
 mod warning;
 mod world;
 
-pub use compression::{Compression, Direction};
+pub use compression::{Compression, Direction, Uncompressed};
 pub use context::Context;
 pub use device::{Device, DeviceId, Encounter};
 pub use jobs::{Metric, Optimizer};
 pub use keyed_random::Random;
-pub use message_path::walk::Uncompressed;
 pub use model_outline::{LayerOutline, ModelOutline};
 pub use part::{ForwardPass, Gradients, Part};
 pub use plan::*;

@@ -52,7 +52,7 @@ impl ModelOutline {
     /// Where the weights lie that are neither running statistics nor frozen.
     pub fn trained(&self) -> Keys {
         let len = self.layers.iter().map(|layer| layer.weights.end).max().unwrap_or(0);
-        Keys::from_iter(self.statistics.runs().chain(self.frozen.runs())).complement(len)
+        Keys::outside([&self.statistics, &self.frozen], len)
     }
 
     /// The number of features in one sample.

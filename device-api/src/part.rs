@@ -28,7 +28,7 @@ impl Part {
                 let role = if facts.kinds.is_some() { Role::Exact } else { Role::Unknown };
                 let (flops, facts) =
                     (4 * u64::from(facts.len), Facts { role, kinds: None, ..facts });
-                model.ledger().make(Op::Multiply, &[model, mask], flops, facts).descended_from(&[])
+                model.job_log().make(Op::Multiply, &[model, mask], flops, facts).descended_from(&[])
             }
             None => model.slice(self.outline.weights.clone()),
         }

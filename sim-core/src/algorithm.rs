@@ -3,25 +3,20 @@
 use std::any::{Any, TypeId};
 use std::rc::Rc;
 
-use device_api::engine::{Simulator, content_of, unpack_arrived, unpack_lost};
+use device_api::engine::Simulator;
 use device_api::{Context, Device, DeviceId, Encounter, Model, Outline, Plan, Presence};
 use diagnostic::Diagnostic;
 
+use crate::engine::Parcel;
+
 /// Something that happens to one device. There is a variant for each hook.
 pub enum HookCall {
-    /// Time zero.
     Start,
-    /// An encounter has opened.
     Encounter(Encounter),
-    /// An encounter has closed.
     EncounterEnd(Encounter),
-    /// A message has come from this device.
-    Message(DeviceId, Box<dyn Any>),
-    /// A message to this device was lost.
-    MessageLost(DeviceId, Box<dyn Any>),
-    /// The timer with this tag is due.
+    Message(DeviceId, Parcel),
+    MessageLost(DeviceId, Parcel),
     Timer(u64),
-    /// A watched device has left or returned.
     Presence(DeviceId, Presence),
 }
 
@@ -93,22 +88,15 @@ struct TypedDevice<D: Device> {
 
 impl<D: Device> AnyDevice for TypedDevice<D> {
     fn handle(&mut self, simulator: &mut dyn Simulator, event: HookCall) {
-        let (device, settings) = (&mut self.device, &*self.settings);
-        let cx = |simulator| Context::new(simulator, settings);
+        let (device, cx) = (&mut self.device, &mut Context::new(simulator, &*self.settings));
         match event {
-            HookCall::Start => device.on_start(&mut cx(simulator)),
-            HookCall::Encounter(it) => device.on_encounter(&mut cx(simulator), &it),
-            HookCall::EncounterEnd(it) => device.on_encounter_end(&mut cx(simulator), &it),
-            HookCall::Message(from, message) => {
-                let message = received(simulator, unpack_arrived(message));
-                device.on_message(&mut cx(simulator), from, message);
-            }
-            HookCall::MessageLost(to, message) => {
-                let message = received(simulator, unpack_lost(message));
-                device.on_message_lost(&mut cx(simulator), to, message);
-            }
-            HookCall::Timer(tag) => device.on_timer(&mut cx(simulator), tag),
-            HookCall::Presence(other, it) => device.on_presence(&mut cx(simulator), other, it),
+            HookCall::Start => device.on_start(cx),
+            HookCall::Encounter(it) => device.on_encounter(cx, &it),
+            HookCall::EncounterEnd(it) => device.on_encounter_end(cx, &it),
+            HookCall::Message(from, it) => device.on_message(cx, from, it.into_message()),
+            HookCall::MessageLost(to, it) => device.on_message_lost(cx, to, it.into_message()),
+            HookCall::Timer(tag) => device.on_timer(cx, tag),
+            HookCall::Presence(other, it) => device.on_presence(cx, other, it),
         }
     }
 
@@ -123,11 +111,4 @@ impl<D: Device> AnyDevice for TypedDevice<D> {
     fn as_any(&self) -> &dyn Any {
         &self.device
     }
-}
-
-fn received<M: serde::Serialize>(simulator: &mut dyn Simulator, message: M) -> M {
-    if simulator.is_transcribing() {
-        simulator.transcribe(content_of(&message), true);
-    }
-    message
 }

@@ -28,7 +28,8 @@ mod settings;
 mod simulation;
 mod transcript;
 
-pub use algorithm::{Algorithm, AnyDevice, HookCall, algorithm};
+pub(crate) use algorithm::HookCall;
+pub use algorithm::{Algorithm, AnyDevice, algorithm};
 pub use contacts::{Contacts, ServedTrace};
 pub use engine::{Stepwise, describe_divergence};
 pub use fleet::{Availability, Fleet, Group};

@@ -112,7 +112,7 @@ impl<D: Device> Context<'_, D> {
     /// The number itself. This takes no simulated time, but the whole event loop waits until the
     /// pool has computed it, so read late, or choose with [`Scalar::if_less`].
     pub fn read(&mut self, scalar: &Scalar) -> f32 {
-        scalar.0.ledger().note_read(&scalar.0);
+        scalar.0.job_log().note_read(&scalar.0);
         self.simulator.read(scalar.0.id())
     }
 }

@@ -5,8 +5,7 @@ use std::rc::Rc;
 
 use serde::Serialize;
 
-use crate::engine::{Beacon, Payload, content_of};
-use crate::message_path::{measure, pack};
+use crate::engine::{Beacon, Payload};
 use crate::{Context, Device, DeviceId, Time};
 
 /// Neighbours and messages.
@@ -47,7 +46,7 @@ impl<D: Device> Context<'_, D> {
     /// If `to` is this device, or no device.
     #[track_caller]
     pub fn send(&mut self, to: DeviceId, message: D::Message) {
-        self.post(to, message, false);
+        self.send_as(to, message, false);
     }
 
     /// As [`Context::send`], but like TCP: a lost message is sent again, at its full cost, and one
@@ -58,25 +57,21 @@ impl<D: Device> Context<'_, D> {
     /// link to wait for, or after a thousand tries.
     #[track_caller]
     pub fn send_reliably(&mut self, to: DeviceId, message: D::Message) {
-        self.post(to, message, true);
+        self.send_as(to, message, true);
     }
 
     #[track_caller]
-    fn post(&mut self, to: DeviceId, message: D::Message, is_reliable: bool) {
+    fn send_as(&mut self, to: DeviceId, message: D::Message, is_reliable: bool) {
         assert!(to != self.id(), "a device cannot send to itself; set a timer instead");
         let exists = to.index() < self.devices() + self.servers().len();
         assert!(exists, "cannot send to device number {}: there are {}", to.0, self.devices());
-        if self.simulator.is_transcribing() {
-            self.simulator.transcribe(content_of(&message), false);
-        }
-        let parcel = pack(self.simulator, to, message);
-        self.simulator.send(to, parcel, is_reliable);
+        self.simulator.send(to, Box::new(message), is_reliable);
     }
 
     /// How long `content` would take to cross an idle link, compressed if the scenario says so.
     #[track_caller]
     pub fn transfer_time(&self, content: &impl Serialize) -> Time {
-        self.simulator.transfer_time(&measure(self.simulator, content))
+        self.simulator.transfer_time(content)
     }
 
     /// Sets this device's beacon: a small value that neighbours can read without a message, from

@@ -28,7 +28,7 @@ impl<D: Device> Context<'_, D> {
         let passage = Passage { layers, samples: Some(samples.set.clone()), draw: None };
         let flops = learner.catalog.forward_flops().saturating_mul(samples.len() as u64);
         let facts = Facts::plain(samples.len() * outline.outputs());
-        learner.ledger.make(Op::Forward(passage), &[model], flops, facts)
+        learner.job_log.make(Op::Forward(passage), &[model], flops, facts)
     }
 
     /// The softmax of each sample's outputs. For a temperature, divide the outputs by it first.
@@ -36,7 +36,7 @@ impl<D: Device> Context<'_, D> {
     pub fn probabilities(&mut self, outputs: &Tensor) -> Tensor {
         let (len, each) = (outputs.elements(), self.model_outline().outputs());
         assert!(len.is_multiple_of(each), "{len} elements are not {each} outputs for each sample");
-        outputs.ledger().make(Op::Softmax, &[outputs], 3 * len as u64, Facts::plain(len))
+        outputs.job_log().make(Op::Softmax, &[outputs], 3 * len as u64, Facts::plain(len))
     }
 
     /// The gradient of the mean loss at `outputs`, which a model gave for `samples`. It needs only
@@ -45,7 +45,7 @@ impl<D: Device> Context<'_, D> {
     pub fn loss_gradient(&mut self, outputs: &Tensor, samples: &Samples) -> Tensor {
         self.simulator.learner().assert_are_outputs(outputs, samples);
         let (op, len) = (Op::LossGradient(samples.set.clone()), outputs.elements());
-        outputs.ledger().make(op, &[outputs], 3 * len as u64, Facts::plain(len))
+        outputs.job_log().make(op, &[outputs], 3 * len as u64, Facts::plain(len))
     }
 
     /// These layers of [`Context::model_outline`].
@@ -75,7 +75,7 @@ impl<D: Device> Context<'_, D> {
         let keys = learner.catalog.column_weights(self.id().index(), parts);
         let mut part = self.layer_part(0..outline.layers.len());
         let fill = |len: usize, value| {
-            learner.ledger.make(Op::Fill { len: len as u32, value }, &[], 0, Facts::plain(len))
+            learner.job_log.make(Op::Fill { len: len as u32, value }, &[], 0, Facts::plain(len))
         };
         let zeros = fill(learner.catalog.weights() as usize, 0.0);
         part.mask = Some(zeros.put(&keys, &fill(keys.len(), 1.0)));
@@ -125,16 +125,16 @@ impl<D: Device> Context<'_, D> {
         let (given, wanted) = (gradient.elements(), pass.output.elements());
         assert!(given == wanted, "a gradient of {given} elements does not fit {wanted} outputs");
         let inputs: Vec<_> = pass.inputs.iter().chain([gradient]).collect();
-        let (ledger, work) = (gradient.ledger(), Work::partial_step(pass.share, 2 * pass.flops));
-        let job = ledger.add(Op::Backward(pass.passage.clone()), &inputs, work);
+        let (job_log, work) = (gradient.job_log(), Work::partial_step(pass.share, 2 * pass.flops));
+        let job = job_log.add(Op::Backward(pass.passage.clone()), &inputs, work);
         let facts = inputs[0].facts().of_update();
-        let mut weights = ledger.output(job.output(0), facts.clone());
+        let mut weights = job_log.output(job.output(0), facts.clone());
         if let Some(mask) = &pass.part.mask {
             // A real sub-model would never have computed the rest, so this costs nothing.
-            weights = ledger.make(Op::Multiply, &[&weights, mask], 0, facts);
+            weights = job_log.make(Op::Multiply, &[&weights, mask], 0, facts);
         }
         let input =
-            pass.inputs.get(1).map(|it| ledger.output(job.output(1), it.facts().of_update()));
+            pass.inputs.get(1).map(|it| job_log.output(job.output(1), it.facts().of_update()));
         Gradients { weights, input }
     }
 
@@ -155,8 +155,8 @@ impl<D: Device> Context<'_, D> {
         let passage = Passage { layers: part.layers.clone(), samples, draw };
         let flops = part.outline.flops.saturating_mul(count as u64);
         let facts = Facts::plain(count * part.outline.outputs);
-        let (op, ledger) = (Op::Forward(passage.clone()), &self.simulator.learner().ledger);
-        let output = ledger.make(op, &inputs.iter().collect::<Vec<_>>(), flops, facts);
+        let (op, job_log) = (Op::Forward(passage.clone()), &self.simulator.learner().job_log);
+        let output = job_log.make(op, &inputs.iter().collect::<Vec<_>>(), flops, facts);
         let layers = &self.model_outline().layers;
         let flops_of =
             |layers: &[LayerOutline]| layers.iter().map(|it| it.flops).sum::<u64>() as f64;

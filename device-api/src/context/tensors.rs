@@ -10,14 +10,19 @@ impl<D: Device> Context<'_, D> {
     #[track_caller]
     pub fn tensor(&mut self, numbers: &[f32]) -> Tensor {
         let facts = Facts::plain(numbers.len());
-        self.simulator.learner().ledger.make(Op::Literal(numbers.into()), &[], 0, facts)
+        self.simulator.learner().job_log.make(Op::Literal(numbers.into()), &[], 0, facts)
     }
 
     /// So many zeros.
     #[track_caller]
     pub fn zeros(&mut self, len: usize) -> Tensor {
         let facts = Facts::plain(len);
-        self.simulator.learner().ledger.make(Op::Fill { len: facts.len, value: 0.0 }, &[], 0, facts)
+        self.simulator.learner().job_log.make(
+            Op::Fill { len: facts.len, value: 0.0 },
+            &[],
+            0,
+            facts,
+        )
     }
 
     /// This very number.
@@ -28,13 +33,13 @@ impl<D: Device> Context<'_, D> {
     /// A tensor as long as `like`, with elements drawn uniformly from [0, 1).
     pub fn uniform_like(&mut self, like: &Tensor) -> Tensor {
         let (facts, draw) = (like.facts().of_update(), self.simulator.next_draw());
-        like.ledger().make(Op::Uniform { len: facts.len, draw }, &[], 0, facts)
+        like.job_log().make(Op::Uniform { len: facts.len, draw }, &[], 0, facts)
     }
 
     /// A tensor as long as `like`, with elements drawn from the standard normal distribution.
     pub fn normal_like(&mut self, like: &Tensor) -> Tensor {
         let (facts, draw) = (like.facts().of_update(), self.simulator.next_draw());
-        like.ledger().make(Op::Normal { len: facts.len, draw }, &[], 0, facts)
+        like.job_log().make(Op::Normal { len: facts.len, draw }, &[], 0, facts)
     }
 
     /// What is left of an update or of activations after the scenario's `compression`, with the
@@ -43,8 +48,7 @@ impl<D: Device> Context<'_, D> {
     ///
     /// Weights come back as they are, since their encoding depends on the receiver.
     pub fn compress(&mut self, tensor: &Tensor) -> Tensor {
-        let codec = self.simulator.learner().codec.clone();
-        codec.map_or_else(|| tensor.clone(), |codec| codec.compress(self.simulator, tensor))
+        self.simulator.compress(tensor)
     }
 
     /// What the function that the program registered as `name` makes of `inputs`: a tensor of `len`
@@ -55,7 +59,7 @@ impl<D: Device> Context<'_, D> {
     /// It is an update if all inputs are; say what else it is with [`Tensor::as_model`].
     #[track_caller]
     pub fn call(&mut self, name: &str, inputs: &[&Tensor], len: usize) -> Tensor {
-        let ledger = &self.simulator.learner().ledger;
+        let job_log = &self.simulator.learner().job_log;
         let flops = inputs.iter().map(|input| 2 * input.elements() as u64).sum();
         let op = Op::Function { name: name.into(), len: Facts::plain(len).len };
         // The statistics that an update carries are no change, and would count in a function's norm.
@@ -64,7 +68,7 @@ impl<D: Device> Context<'_, D> {
             None => input.bare(),
         };
         let given: Vec<Tensor> = inputs.iter().map(given).collect();
-        let call = |facts| ledger.make(op, &Vec::from_iter(&given), flops, facts);
+        let call = |facts| job_log.make(op, &Vec::from_iter(&given), flops, facts);
         if inputs.first().is_none_or(|first| first.elements() != len) {
             return call(Facts::plain(len));
         }

@@ -4,13 +4,13 @@ use std::rc::Rc;
 
 use smallvec::{SmallVec, smallvec};
 
-use super::{Catalog, Codec, Ledger, Work};
+use super::{Catalog, JobLog, Work};
 use crate::tensor::age::Age;
 use crate::tensor::facts::Facts;
 use crate::tensor::kinds::Frozen;
 use crate::tensor::statistics::Share;
 use crate::training::TrainingSchedule;
-use crate::{Compression, Model, Optimizer, Samples, Scalar, Tensor, TrainOptions, Training};
+use crate::{Model, Optimizer, Samples, Scalar, Tensor, TrainOptions, Training};
 use jobs::{Draw, Metric, Op, OptimizerState, Phase, SampleSet, Terms, Train};
 
 /// A backward pass costs about twice a forward pass.
@@ -19,25 +19,20 @@ const PASSES_IN_A_STEP: u64 = 3;
 /// Makes the jobs that involve the model.
 pub struct Learner {
     /// Where the jobs go.
-    pub ledger: Ledger,
+    pub job_log: JobLog,
     /// How the device whose hook is running trains.
     pub training: Training,
-    /// How it compresses.
-    pub compression: Option<Compression>,
     /// The model and the data.
     pub catalog: Rc<dyn Catalog>,
-    /// `None` if no device compresses.
-    pub codec: Option<Codec>,
     /// The model whose frozen layers every drawn one gets; `None` if no layer is frozen.
     pub frozen_from: Option<Model>,
 }
 
 impl Learner {
-    /// A learner with an empty ledger. `any_compresses` says whether any device does.
+    /// A learner with an empty job log. `any_compresses` says whether any device does.
     pub fn new(training: Training, catalog: Box<dyn Catalog>, any_compresses: bool) -> Self {
-        let ledger = Ledger::new(&*catalog, any_compresses);
-        let (catalog, codec) = (catalog.into(), any_compresses.then(Codec::default));
-        Self { ledger, training, compression: None, catalog, codec, frozen_from: None }
+        let job_log = JobLog::new(&*catalog, any_compresses);
+        Self { job_log, training, catalog: catalog.into(), frozen_from: None }
     }
 
     /// The handle to a set of samples.
@@ -48,14 +43,14 @@ impl Learner {
     /// The weights that all devices start from: these very ones, or newly drawn.
     pub fn shared_start(&self, weights: Option<std::sync::Arc<[f32]>>, draw: Draw) -> Model {
         let op = weights.map_or(Op::Initialize(draw), Op::Literal);
-        self.ledger.make(op, &[], 0, self.ledger.model_facts(Frozen::Shared))
+        self.job_log.make(op, &[], 0, self.job_log.model_facts(Frozen::Shared))
     }
 
     /// Newly drawn weights, around the frozen layers that all share. Trained layers on top of
     /// different frozen ones could not be averaged.
     pub fn initialize(&self, draw: Draw) -> Model {
-        let facts = self.ledger.model_facts(Frozen::Shared);
-        let mut model = self.ledger.make(Op::Initialize(draw), &[], 0, facts.clone());
+        let facts = self.job_log.model_facts(Frozen::Shared);
+        let mut model = self.job_log.make(Op::Initialize(draw), &[], 0, facts.clone());
         if let Some(shared) = &self.frozen_from {
             let frozen = &self.catalog.outline().frozen;
             model = model.put_flat(frozen, &shared.pick_flat(frozen), facts);
@@ -72,7 +67,7 @@ impl Learner {
         let train = self.describe(training_schedule, &samples, options, draw);
         let is_frozen = !self.catalog.outline().frozen.is_empty();
         let op = if is_frozen { Op::TrainUnfrozen(train) } else { Op::Train(train) };
-        self.ledger.output(self.ledger.add(op, &[start], work).output(0), start.facts())
+        self.job_log.output(self.job_log.add(op, &[start], work).output(0), start.facts())
     }
 
     /// A training with no terms, which keeps no state.
@@ -143,17 +138,17 @@ impl Learner {
         let terms = self.terms(options, samples, &mut inputs);
         let train =
             Train { state, terms, ..self.describe(training_schedule, samples, options, draw) };
-        let job = self.ledger.add(Op::Train(train), &inputs, work);
+        let job = self.job_log.add(Op::Train(train), &inputs, work);
         drop(inputs);
         if let Some(kept) = kept {
             let len = model.elements() * optimizer.state_vectors();
             let facts = Facts::optimizer_state(len, steps_before + steps);
-            *kept = Some(self.ledger.output(job.output(1), facts));
+            *kept = Some(self.job_log.output(job.output(1), facts));
         }
         let frozen = model.kinds().and_then(|kinds| kinds.frozen);
-        let facts = self.ledger.model_facts(frozen.unwrap_or(Frozen::Own));
+        let facts = self.job_log.model_facts(frozen.unwrap_or(Frozen::Own));
         let age = Age { steps: model.age_steps() + steps, epochs, samples: samples.len() as f32 };
-        self.ledger.output(job.output(0), Facts { age, ..facts }).descended_from(&[model])
+        self.job_log.output(job.output(0), Facts { age, ..facts }).descended_from(&[model])
     }
 
     /// Also appends the terms' tensors to `inputs`.
@@ -200,11 +195,11 @@ impl Learner {
         }
         let (samples, batch_size) = (samples.set.clone(), batch_size as u32);
         let work = self.work(1, batch_size.into());
-        let mut facts = self.ledger.model_facts(Frozen::Shared).of_update();
+        let mut facts = self.job_log.model_facts(Frozen::Shared).of_update();
         let statistics = &self.catalog.outline().statistics;
         if statistics.is_empty() {
-            let job = self.ledger.add(Op::Gradient { samples, batch_size, draw }, &[model], work);
-            return self.ledger.output(job.output(0), facts);
+            let job = self.job_log.add(Op::Gradient { samples, batch_size, draw }, &[model], work);
+            return self.job_log.output(job.output(0), facts);
         }
         // One pass gives both: a step of no length moves the statistics, and its velocity is the gradient.
         let step = Train {
@@ -217,9 +212,9 @@ impl Learner {
             draw,
             terms: Terms::default(),
         };
-        let job = self.ledger.add(Op::Train(step), &[model], work);
+        let job = self.job_log.add(Op::Train(step), &[model], work);
         let [moved, gradient] =
-            [0, 1].map(|at| self.ledger.output(job.output(at), Facts::plain(model.elements())));
+            [0, 1].map(|at| self.job_log.output(job.output(at), Facts::plain(model.elements())));
         facts.kinds.iter_mut().for_each(|kinds| kinds.statistics = Some(Share::WHOLE));
         gradient.put_flat(statistics, &moved.pick_flat(statistics), facts)
     }
@@ -230,7 +225,7 @@ impl Learner {
         samples.assert_whole();
         let op = Op::Score { samples: samples.set.clone(), metrics: smallvec![metric] };
         let flops = self.catalog.forward_flops().saturating_mul(samples.len() as u64);
-        Scalar(self.ledger.make(op, &[model], flops, Facts::plain(1)))
+        Scalar(self.job_log.make(op, &[model], flops, Facts::plain(1)))
     }
 
     fn work(&self, steps: u64, samples_seen: u64) -> Work {

@@ -1,18 +1,22 @@
 //! The engine's side of contexts and handles. A device never needs it, and it may change at any time.
 //!
-//! It is here and not in the engine's crate since the handles' operators call it with no context.
+//! It is here and not in the engine's crate since the handles' operators call it with no context,
+//! and since only a generic method of the context can serialize a user's type.
 
 mod catalog;
+pub(crate) mod content;
+pub(crate) mod job_log;
 mod learner;
-pub(crate) mod ledger;
 pub(crate) mod payload;
 mod simulator;
 
 pub use catalog::Catalog;
+pub use content::{AnyMessage, Content, replace_tensors, tensors_of};
+pub use job_log::{JobLog, Work};
 pub use learner::Learner;
-pub use ledger::{Ledger, Work};
 pub use payload::Payload;
-pub use simulator::*;
+pub use simulator::{Beacon, Simulator};
 
-pub use crate::compression::Codec;
-pub use crate::message_path::{unpack_arrived, unpack_lost};
+pub use crate::tensor::facts::{Facts, Role};
+pub use crate::tensor::provenance::{Family, Provenance, Request, Source};
+pub use crate::tensor::sparse::{OnFill, SparseMask};

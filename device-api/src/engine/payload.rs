@@ -5,8 +5,7 @@ use std::fmt;
 use serde::ser::{self, Serialize, Serializer};
 use smallvec::SmallVec;
 
-use crate::Tensor;
-use crate::message_path::walk;
+use super::content;
 use jobs::ValueId;
 
 /// What a message carries.
@@ -22,7 +21,7 @@ pub struct Payload {
     pub values: SmallVec<[ValueId; 2]>,
     pub(crate) has_handles: bool,
     /// Whether a tensor that the message path would replace may be part of something else too.
-    pub(crate) shares_tensors: bool,
+    pub shares_tensors: bool,
     expects_handle: bool,
 }
 
@@ -54,18 +53,14 @@ impl Payload {
         payload
     }
 
-    /// Counts one of its tensors at this smaller size.
-    pub(crate) fn shrink(&mut self, tensor: &Tensor, bits: u64) {
-        let saved = tensor.whole_bits() - bits;
-        self.bits -= saved;
-        self.tensor_bits -= saved;
-    }
-
     fn add_part<T: Serialize + ?Sized>(&mut self, part: &T) -> Measured {
-        let found_before = walk::found();
+        let found_before = content::found();
         part.serialize(&mut *self)?;
-        if walk::found() > found_before {
-            // serde looks through these pointers, so that only the type's name tells of them.
+        if content::found() > found_before {
+            // The message path replaces tensors in place, which behind a shared pointer would change
+            // the sender's own too. serde hands on only what such a pointer points to, and Rust has
+            // no test for a generic type, so the name is all that tells. It misses a pointer that
+            // is inside a `Box` or a transparent wrapper.
             let name = std::any::type_name::<T>().trim_start_matches('&');
             self.shares_tensors |=
                 name.starts_with("alloc::rc::") || name.starts_with("alloc::sync::");
@@ -256,7 +251,8 @@ sum_of_parts! {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::engine::Ledger;
+    use crate::Tensor;
+    use crate::engine::JobLog;
     use crate::tensor::facts::Facts;
 
     #[derive(serde::Serialize)]
@@ -266,7 +262,7 @@ mod tests {
     }
 
     fn tensor(id: u64, len: usize) -> Tensor {
-        Ledger::default().output(ValueId(id), Facts::plain(len))
+        JobLog::default().output(ValueId(id), Facts::plain(len))
     }
 
     #[test]

@@ -3,19 +3,9 @@
 use std::any::Any;
 use std::rc::Rc;
 
-use serde_json::Value;
-
-use super::{Learner, Payload, Work};
+use super::{AnyMessage, Content, Learner, Work};
 use crate::{DeviceId, Model, Plan, Presence, Resources, Tensor, Time, WarningKind};
 use jobs::{Draw, ValueId};
-
-/// A message and its measurements.
-pub struct Parcel {
-    /// What it carries.
-    pub payload: Payload,
-    /// The device's own message type.
-    pub message: Box<dyn Any>,
-}
 
 /// What a device advertises.
 pub struct Beacon {
@@ -23,11 +13,6 @@ pub struct Beacon {
     pub value: Rc<dyn Any>,
     /// The value as it is recorded.
     pub json: String,
-}
-
-/// A message as JSON, for a person to read. Its tensors show as their ids.
-pub fn content_of(message: &impl serde::Serialize) -> Value {
-    serde_json::to_value(message).unwrap_or_else(|error| format!("(not JSON: {error})").into())
 }
 
 /// The world from the side of the device whose hook is running.
@@ -47,7 +32,8 @@ pub trait Simulator {
     /// How long this work takes the device.
     fn work_time(&self, work: Work) -> Time;
     /// How long this takes on an idle link.
-    fn transfer_time(&self, payload: &Payload) -> Time;
+    #[track_caller]
+    fn transfer_time(&self, content: &dyn Content) -> Time;
     /// Schedules a timer, no earlier than now.
     fn set_timer(&mut self, time: Time, tag: u64);
     /// Cancels the timers with this tag.
@@ -64,16 +50,15 @@ pub trait Simulator {
     fn neighbour_count(&self) -> usize;
     /// When the link to `peer` closes as far as its open encounters say, if there is a link.
     fn link_end(&self, peer: DeviceId) -> Option<Time>;
-    /// The devices that lasting links lead to, this one included, in ascending order.
+    /// The devices that the static topology leads to, this one included, in ascending order.
     fn component(&self) -> Rc<[DeviceId]>;
-    /// The first device on a shortest path of lasting links.
+    /// The first device on a shortest path of the static topology.
     fn next_hop(&self, to: DeviceId) -> Option<DeviceId>;
-    /// Sends a parcel to another device that exists.
-    fn send(&mut self, to: DeviceId, parcel: Parcel, is_reliable: bool);
-    /// Whether it wants to know what messages say.
-    fn is_transcribing(&self) -> bool;
-    /// What the message says that the hook was given, or else the next that it sends.
-    fn transcribe(&mut self, content: Value, is_received: bool);
+    /// Sends a message to another device that exists.
+    #[track_caller]
+    fn send(&mut self, to: DeviceId, message: Box<dyn AnyMessage>, is_reliable: bool);
+    /// See [`Context::compress`](crate::Context::compress).
+    fn compress(&mut self, tensor: &Tensor) -> Tensor;
     /// Replaces the device's beacon when the hook's work ends.
     fn advertise(&mut self, beacon: Beacon);
     /// A device's beacon.
@@ -84,8 +69,6 @@ pub trait Simulator {
     fn learner(&self) -> &Learner;
     /// The device's starting weights.
     fn initial_model(&mut self) -> Model;
-    /// The weights that all devices start from, unless each has its own.
-    fn shared_start(&self) -> Option<Model>;
     /// The optimizer state that the device keeps between trainings.
     fn optimizer_state(&mut self) -> &mut Option<Tensor>;
     /// Waits for a scalar. If the run cannot go on, this unwinds out of the hook.

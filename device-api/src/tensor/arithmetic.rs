@@ -12,7 +12,7 @@ impl Tensor {
     /// A tensor of this length with `value` in every element.
     pub fn filled_like(&self, value: f32) -> Self {
         let facts = self.facts().of_update();
-        self.ledger().make(Op::Fill { len: facts.len, value }, &[], 0, facts)
+        self.job_log().make(Op::Fill { len: facts.len, value }, &[], 0, facts)
     }
 
     /// The Euclidean norm.
@@ -102,7 +102,7 @@ impl Tensor {
     pub(crate) fn scaled(&self, rule: Binary, by: &Scalar) -> Self {
         let facts = Facts { role: self.role().distorted(), ..self.facts() };
         Self::by_kind(&[(1.0, self)], facts, false, |own, facts| {
-            self.ledger().make(Op::Zip(rule), &[own[0], &by.0], facts.len.into(), facts)
+            self.job_log().make(Op::Zip(rule), &[own[0], &by.0], facts.len.into(), facts)
         })
         .scaled_from(self, rule, by)
     }
@@ -117,7 +117,7 @@ impl Tensor {
         let trained: SmallVec<[Self; 2]> = tensors.iter().map(trained).collect();
         let inputs: SmallVec<[&Self; 2]> = trained.iter().collect();
         let flops = 2 * inputs[0].elements() as u64;
-        Scalar(inputs[0].ledger().make(op, &inputs, flops, Facts::plain(1)))
+        Scalar(inputs[0].job_log().make(op, &inputs, flops, Facts::plain(1)))
     }
 
     /// `role` gives the result's role from the one that the operands have between them.
@@ -132,7 +132,7 @@ impl Tensor {
 
     pub(super) fn element_wise_job(op: Op, tensors: &[&Self], facts: Facts) -> Self {
         let flops = 2 * u64::from(facts.len) * tensors.len() as u64;
-        tensors[0].ledger().make(op, tensors, flops, facts)
+        tensors[0].job_log().make(op, tensors, flops, facts)
     }
 
     /// What tensors that must have one length have between them, with the greatest age.

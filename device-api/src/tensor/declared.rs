@@ -39,7 +39,7 @@ impl Tensor {
 
     /// A tensor as long as the model has the model's layout.
     fn aligned_facts(&self) -> Facts {
-        let (facts, model) = (self.facts(), self.ledger().model_facts(Frozen::Shared));
+        let (facts, model) = (self.facts(), self.job_log().model_facts(Frozen::Shared));
         if facts.start.is_some() || facts.len != model.len {
             return facts;
         }

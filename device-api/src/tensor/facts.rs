@@ -5,7 +5,7 @@ use super::kinds::Kinds;
 
 /// What a value is to the model. It follows from how the value was made, or the author says it.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) enum Role {
+pub enum Role {
     /// Numbers that have nothing to do with weights, such as activations.
     #[default]
     Plain,
@@ -15,11 +15,12 @@ pub(crate) enum Role {
     Update,
     /// Made from weights in a way that does not tell what it is.
     Unknown,
-    /// What no code may change. A rough second moment, for one, makes Adam's steps huge.
+    /// What compression must not change. A rough second moment, for one, makes Adam's steps huge.
     Exact,
 }
 
 impl Role {
+    /// One model.
     pub const MODEL: Self = Self::Weights(1.0);
     /// For the rounding of a mean's weights.
     pub const MARGIN: f32 = 1e-4;
@@ -30,7 +31,7 @@ impl Role {
     }
 
     /// Of Σ coefficient × term.
-    pub fn of_sum(terms: impl Iterator<Item = (f32, Self)>) -> Self {
+    pub(crate) fn of_sum(terms: impl Iterator<Item = (f32, Self)>) -> Self {
         let (mut sum, mut magnitude, mut role) = (0.0, 0.0, Self::Plain);
         for (coefficient, term) in terms {
             if let Self::Weights(multiple) = term {
@@ -48,12 +49,12 @@ impl Role {
     }
 
     /// After a function that does not keep sums, such as a product.
-    pub fn distorted(self) -> Self {
+    pub(crate) fn distorted(self) -> Self {
         if let Self::Weights(_) = self { Self::Unknown } else { self }
     }
 
     /// Of a tensor that takes each element from one of two.
-    pub fn or(self, other: Self) -> Self {
+    pub(crate) fn or(self, other: Self) -> Self {
         match (self, other) {
             _ if self == other => self,
             (Self::Exact, _) | (_, Self::Exact) => Self::Exact,
@@ -63,15 +64,16 @@ impl Role {
     }
 }
 
+/// What all handles to one value know of it.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Facts {
-    pub len: u32,
-    pub age: Age,
-    pub role: Role,
+pub struct Facts {
+    pub(crate) len: u32,
+    pub(crate) age: Age,
+    pub(crate) role: Role,
     /// Where its first element lies in a model, if its elements stand for consecutive weights.
     pub start: Option<u32>,
     /// `None` if all its elements are trained ones, or none is a weight.
-    pub kinds: Option<Kinds>,
+    pub(crate) kinds: Option<Kinds>,
 }
 
 impl Facts {
@@ -86,12 +88,12 @@ impl Facts {
     }
 
     /// Of an optimizer's state that has seen this many steps.
-    pub fn optimizer_state(len: usize, steps: u64) -> Self {
+    pub(crate) fn optimizer_state(len: usize, steps: u64) -> Self {
         Self { age: Age { steps, ..Age::default() }, role: Role::Exact, ..Self::plain(len) }
     }
 
     /// Of a gradient or another change to such a value, which carries no statistics.
-    pub fn of_update(self) -> Self {
+    pub(crate) fn of_update(self) -> Self {
         let role = if self.role == Role::Plain { Role::Plain } else { Role::Update };
         Self { age: Age::default(), role, kinds: self.kinds.map(Kinds::emptied), ..self }
     }

@@ -39,10 +39,11 @@ impl Keys {
         self.runs().map(|run| moved(run.start)..moved(run.end)).collect()
     }
 
-    /// The other positions below `len`.
-    pub(crate) fn complement(&self, len: usize) -> Self {
-        let starts = std::iter::once(0).chain(self.runs().map(|run| run.end));
-        let ends = self.runs().map(|run| run.start).chain([len]);
+    /// The positions below `len` that are in neither set.
+    pub(crate) fn outside(sets: [&Self; 2], len: usize) -> Self {
+        let both: Self = sets.into_iter().flat_map(Self::runs).collect();
+        let starts = std::iter::once(0).chain(both.runs().map(|run| run.end));
+        let ends = both.runs().map(|run| run.start).chain([len]);
         starts.zip(ends).map(|(start, end)| start..end).collect()
     }
 
@@ -171,7 +172,7 @@ impl Tensor {
         }
         let kinds = Kinds::joined(&tensors);
         let facts = Facts { age, role, start, kinds, ..Facts::plain(len as usize) };
-        first.ledger().make(Op::Join, &tensors, 0, facts).joined_from(&tensors)
+        first.job_log().make(Op::Join, &tensors, 0, facts).joined_from(&tensors)
     }
 
     #[track_caller]
@@ -180,18 +181,18 @@ impl Tensor {
         let Facts { age, role, kinds, .. } = self.facts();
         let kinds = kinds.and_then(|kinds| kinds.picked(keys));
         let facts = Facts { age, role, start, kinds, ..Facts::plain(keys.len()) };
-        let picked = self.ledger().make(Op::Pick(Arc::clone(&keys.0)), &[self], 0, facts);
+        let picked = self.job_log().make(Op::Pick(Arc::clone(&keys.0)), &[self], 0, facts);
         picked.descended_from(&[self]).part_of(self, Some(keys))
     }
 
     /// The elements at `keys` as plain numbers.
     pub(crate) fn pick_flat(&self, keys: &Keys) -> Self {
-        self.ledger().make(Op::Pick(Arc::clone(&keys.0)), &[self], 0, Facts::plain(keys.len()))
+        self.job_log().make(Op::Pick(Arc::clone(&keys.0)), &[self], 0, Facts::plain(keys.len()))
     }
 
     /// [`Tensor::put`] with no regard to kinds.
     pub(crate) fn put_flat(&self, keys: &Keys, values: &Self, facts: Facts) -> Self {
-        self.ledger().make(Op::Put(Arc::clone(&keys.0)), &[self, values], 0, facts)
+        self.job_log().make(Op::Put(Arc::clone(&keys.0)), &[self, values], 0, facts)
     }
 }
 
@@ -212,7 +213,7 @@ mod tests {
     #[test]
     fn keys_have_a_complement_and_places_among_others() {
         let keys = Keys::from_iter([0..5, 7..8]);
-        assert_eq!(keys.complement(10), Keys::from_iter([5..7, 8..10]));
+        assert_eq!(Keys::outside([&keys, &keys.within(0..2)], 10), Keys::from_iter([5..7, 8..10]));
         // The others are 3, 4, 5, 7 and 8.
         assert_eq!(keys.among(&Keys::from_iter([3..6, 7..9])), Keys::from_iter([0..2, 3..4]));
     }

@@ -23,9 +23,8 @@ pub(crate) struct Layout {
 impl Layout {
     /// `None` if all `len` elements are trained.
     pub fn new(len: usize, statistics: Keys, frozen: Keys) -> Option<Rc<Self>> {
-        let others: Keys = statistics.runs().chain(frozen.runs()).collect();
-        let trained = others.complement(len);
-        (!others.is_empty()).then(|| Rc::new(Self { trained, statistics, frozen }))
+        let trained = Keys::outside([&statistics, &frozen], len);
+        (trained.len() < len).then(|| Rc::new(Self { trained, statistics, frozen }))
     }
 }
 
@@ -93,35 +92,52 @@ impl Kinds {
 /// The operands of a job, each with its coefficient.
 pub(crate) type Terms<'a> = [(f32, &'a Tensor)];
 
+/// For the engine's message path, which changes trained elements alone.
+#[doc(hidden)]
 impl Tensor {
     /// How many of its elements are trained ones.
-    pub(crate) fn trained_len(&self) -> usize {
+    pub fn trained_len(&self) -> usize {
         self.kinds().map_or(self.elements(), |kinds| kinds.layout.trained.len())
     }
 
     /// Its size in a message, uncompressed.
-    pub(crate) fn whole_bits(&self) -> u64 {
+    pub fn whole_bits(&self) -> u64 {
         32 * (self.trained_len() + self.kinds().map_or(0, |kinds| kinds.others_sent())) as u64
     }
 
     /// Its trained elements, end to end.
-    pub(crate) fn trained(&self) -> Self {
+    pub fn trained(&self) -> Self {
         self.trained_of(self)
     }
 
-    /// The elements of `other` at the positions that are trained ones in this tensor.
-    pub(crate) fn trained_of(&self, other: &Self) -> Self {
+    /// The elements of a whole `model` that match the trained ones of this slice from `start`.
+    pub fn trained_in(&self, model: &Self, start: usize) -> Self {
+        if self.elements() == model.elements() {
+            return self.trained_of(model);
+        }
+        let slice = Keys::from_iter(std::iter::once(start..start + self.elements()));
+        self.trained_of(&model.pick_flat(&slice))
+    }
+
+    fn trained_of(&self, other: &Self) -> Self {
         self.kinds().map_or_else(|| other.bare(), |kinds| other.pick_flat(&kinds.layout.trained))
     }
 
     /// This tensor with the trained elements that `compute` gives, with the facts that it is given.
-    pub(crate) fn with_trained(&self, compute: impl FnOnce(Facts) -> Self) -> Self {
+    pub fn with_trained(&self, compute: impl FnOnce(Facts) -> Self) -> Self {
         let facts = self.facts();
         let Some(Kinds { layout, .. }) = &facts.kinds else { return compute(facts) };
         let trained = compute(Facts::plain(layout.trained.len()));
         self.put_flat(&layout.trained, &trained, facts.clone())
     }
 
+    /// The same numbers as what `facts` say.
+    pub fn copied_as(&self, facts: Facts) -> Self {
+        self.job_log().make(Op::Combine(smallvec![1.0]), &[self], 0, facts)
+    }
+}
+
+impl Tensor {
     /// This model with the running statistics of `other`: for a server that steps along a history of
     /// updates, and wants the latest statistics. A model that has none comes back as it is.
     ///
@@ -161,13 +177,13 @@ impl Tensor {
     /// A tensor with these trained elements, and the other kinds from `terms`.
     pub(crate) fn assemble(terms: &Terms, facts: Facts, is_linear: bool, trained: &Self) -> Self {
         let layout = Rc::clone(&facts.kinds.as_ref().expect("it has several kinds").layout);
-        let (ledger, is_update) = (trained.ledger(), facts.role == Role::Update);
+        let (job_log, is_update) = (trained.job_log(), facts.role == Role::Update);
         let holder = terms.iter().find_map(|&(_, it)| Some((it.kinds()?.frozen?, it)));
         let holder = holder.filter(|_| !is_update);
         let plain = Facts::plain(facts.len as usize);
         let mut rest = match holder {
             Some((_, holder)) => holder.bare(),
-            None => ledger.make(Op::Fill { len: plain.len, value: 0.0 }, &[], 0, plain.clone()),
+            None => job_log.make(Op::Fill { len: plain.len, value: 0.0 }, &[], 0, plain.clone()),
         };
         let mean = statistics_mean(terms, is_update).filter(|_| !layout.statistics.is_empty());
         if let Some((parts, _)) = &mean
@@ -178,7 +194,7 @@ impl Tensor {
             let mean = match &picks[..] {
                 [only] => only.clone(),
                 _ => {
-                    ledger.make(Op::Combine(weights), &Vec::from_iter(&picks), 0, picks[0].facts())
+                    job_log.make(Op::Combine(weights), &Vec::from_iter(&picks), 0, picks[0].facts())
                 }
             };
             rest = rest.put_flat(&layout.statistics, &mean, plain);
@@ -197,11 +213,6 @@ impl Tensor {
         let agrees = |(part, term): (&(f32, _), &(f32, _))| (part.0 - term.0).abs() < 1e-6;
         (parts.len() == terms.len() && parts.iter().zip(terms).all(agrees))
             .then_some(Kinds { statistics: Some(share), ..kinds })
-    }
-
-    /// The same numbers as what `facts` say.
-    pub(crate) fn copied_as(&self, facts: Facts) -> Self {
-        self.ledger().make(Op::Combine(smallvec![1.0]), &[self], 0, facts)
     }
 }
 

@@ -5,8 +5,8 @@ use smallvec::SmallVec;
 use super::age::Age;
 use super::facts::{Facts, Role};
 use super::kinds::Terms;
+use super::sparse::filled_for_mean;
 use super::{Scalar, Tensor};
-use crate::compression::filled_for_mean;
 use jobs::{Binary, Op};
 
 /// A weight in [`Tensor::weighted_mean`]: an `f64`, or a [`Scalar`] that is yet to be computed.
@@ -56,19 +56,19 @@ impl Weight for &Scalar {
 
 fn lazy_mean(weights: &[Tensor], tensors: &[&Tensor], facts: Facts) -> Tensor {
     let total = Tensor::combine(weights.iter().map(|weight| (1.0, weight)));
-    let (ledger, len) = (total.ledger(), facts.len as usize);
+    let (job_log, len) = (total.job_log(), facts.len as usize);
     let scaled = |(weight, tensor): (&Tensor, &&Tensor)| {
         let inputs = [*tensor, &(weight / &total)];
-        ledger.make(Op::Zip(Binary::Times), &inputs, len as u64, Facts::plain(len))
+        job_log.make(Op::Zip(Binary::Times), &inputs, len as u64, Facts::plain(len))
     };
     let parts: Vec<Tensor> = weights.iter().zip(tensors).map(scaled).collect();
     let op = Op::Combine(parts.iter().map(|_| 1.0).collect());
-    ledger.make(op, &Vec::from_iter(&parts), (len * parts.len()) as u64, facts)
+    job_log.make(op, &Vec::from_iter(&parts), (len * parts.len()) as u64, facts)
 }
 
 fn age_of(terms: &Terms) -> Age {
     let ages = terms.iter().map(|(weight, tensor)| (*weight, tensor.role(), tensor.age()));
-    Age::of_sum(ages, terms[0].1.ledger().mean_share())
+    Age::of_sum(ages, terms[0].1.job_log().mean_share())
 }
 
 fn by_reference(terms: &[(f32, Tensor)]) -> SmallVec<[(f32, &Tensor); 4]> {

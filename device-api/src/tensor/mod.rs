@@ -22,7 +22,9 @@ pub(crate) mod facts;
 mod keys;
 pub(crate) mod kinds;
 mod means;
+pub(crate) mod provenance;
 mod scalar;
+pub(crate) mod sparse;
 pub(crate) mod statistics;
 
 use std::cell::RefCell;
@@ -38,11 +40,10 @@ pub use scalar::Scalar;
 use self::age::Age;
 use self::facts::{Facts, Role};
 use self::kinds::Kinds;
-use crate::compression::Trail;
-use crate::engine::Ledger;
-use crate::engine::ledger::Entry;
+use self::provenance::Provenance;
+use crate::engine::job_log::Entry;
 use crate::engine::payload::serialize_handle;
-use crate::message_path::walk;
+use crate::engine::{JobLog, content};
 use jobs::ValueId;
 
 /// A vector of numbers: a model, an update, a velocity.
@@ -64,15 +65,50 @@ pub struct Tensor(
 struct Handle {
     entry: Rc<Entry>,
     /// Only in a run with compression.
-    trail: Option<Rc<Trail>>,
+    provenance: Option<Rc<Provenance>>,
 }
 
 /// A tensor that holds all of the scenario's model: weights, biases and running statistics.
 pub type Model = Tensor;
 
+/// For the engine's message path and records.
+#[doc(hidden)]
+impl Tensor {
+    /// The value's name in the lineage. Recorded states show it as `"#12"`.
+    pub fn id(&self) -> ValueId {
+        self.0.borrow().entry.id
+    }
+
+    pub fn facts(&self) -> Facts {
+        self.0.borrow().entry.facts.clone()
+    }
+
+    pub fn role(&self) -> Role {
+        self.0.borrow().entry.facts.role
+    }
+
+    pub fn job_log(&self) -> JobLog {
+        self.0.borrow().entry.job_log.clone()
+    }
+
+    pub fn provenance(&self) -> Option<Rc<Provenance>> {
+        self.0.borrow().provenance.clone()
+    }
+
+    pub fn with_provenance(self, provenance: Provenance) -> Self {
+        self.0.borrow_mut().provenance = Some(Rc::new(provenance));
+        self
+    }
+
+    /// The same value without its provenance, which would keep other values alive.
+    pub fn bare(&self) -> Self {
+        Self(RefCell::new(Handle { entry: Rc::clone(&self.0.borrow().entry), provenance: None }))
+    }
+}
+
 impl Tensor {
     pub(crate) fn new(entry: Entry) -> Self {
-        Self(RefCell::new(Handle { entry: Rc::new(entry), trail: None }))
+        Self(RefCell::new(Handle { entry: Rc::new(entry), provenance: None }))
     }
 
     /// Makes this one handle, and none of its clones, stand for `other`.
@@ -80,30 +116,8 @@ impl Tensor {
         self.0.swap(&other.0);
     }
 
-    pub(crate) fn trail(&self) -> Option<Rc<Trail>> {
-        self.0.borrow().trail.clone()
-    }
-
-    pub(crate) fn with_trail(self, trail: Trail) -> Self {
-        self.0.borrow_mut().trail = Some(Rc::new(trail));
-        self
-    }
-
-    /// The same value without its trail, which would keep other values alive.
-    pub(crate) fn bare(&self) -> Self {
-        Self(RefCell::new(Handle { entry: Rc::clone(&self.0.borrow().entry), trail: None }))
-    }
-
-    pub(crate) fn facts(&self) -> Facts {
-        self.0.borrow().entry.facts.clone()
-    }
-
     pub(crate) fn age(&self) -> Age {
         self.0.borrow().entry.facts.age
-    }
-
-    pub(crate) fn role(&self) -> Role {
-        self.0.borrow().entry.facts.role
     }
 
     pub(crate) fn kinds(&self) -> Option<Kinds> {
@@ -112,16 +126,6 @@ impl Tensor {
 
     pub(crate) fn chain_flops(&self) -> u64 {
         self.0.borrow().entry.chain_flops
-    }
-
-    pub(crate) fn ledger(&self) -> Ledger {
-        self.0.borrow().entry.ledger.clone()
-    }
-
-    /// The value's name in the lineage. Recorded states show it as `"#12"`.
-    #[doc(hidden)]
-    pub fn id(&self) -> ValueId {
-        self.0.borrow().entry.id
     }
 
     /// The number of elements.
@@ -149,7 +153,7 @@ impl Tensor {
 impl Serialize for Tensor {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         if !serializer.is_human_readable() {
-            walk::visit(self);
+            content::visit(self);
         }
         self.write(serializer)
     }

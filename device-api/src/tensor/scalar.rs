@@ -16,6 +16,11 @@ use jobs::Op;
 pub struct Scalar(pub(crate) Tensor);
 
 impl Scalar {
+    #[doc(hidden)]
+    pub fn new(one_element: Tensor) -> Self {
+        Self(one_element)
+    }
+
     /// `then` if this number is less than `other`, else `otherwise`, without waiting for either.
     /// NaN counts as greater than any number.
     ///
@@ -29,7 +34,7 @@ impl Scalar {
             kinds.frozen = kinds.frozen.min(others.frozen);
         }
         let inputs = [&self.0, &other.0, then, otherwise];
-        then.ledger().make(Op::ChooseIfLess, &inputs, 0, facts).descended_from(&[then, otherwise])
+        then.job_log().make(Op::ChooseIfLess, &inputs, 0, facts).descended_from(&[then, otherwise])
     }
 
     /// The lesser of the two.

@@ -48,15 +48,15 @@ impl Stepper {
         assert!(fits, "this stepper has stepped other weights; keep one for each slice");
 
         let work = Work { flops: (2 + 4 * vectors as u64) * len as u64, ..Work::default() };
-        let job = learner.ledger.add(Op::Step(step), &inputs, work);
+        let job = learner.job_log.add(Op::Step(step), &inputs, work);
         drop(inputs);
         if vectors > 0 {
             let facts = Facts::optimizer_state(len * vectors, step.state.steps_before() + 1);
-            self.state = Some(learner.ledger.output(job.output(1), facts));
+            self.state = Some(learner.job_log.output(job.output(1), facts));
         }
         let age =
-            Age { steps: weights.age_steps() + 1, epochs, samples: learner.ledger.mean_share() };
-        let stepped = learner.ledger.output(job.output(0), Facts { age, ..weights.facts() });
+            Age { steps: weights.age_steps() + 1, epochs, samples: learner.job_log.mean_share() };
+        let stepped = learner.job_log.output(job.output(0), Facts { age, ..weights.facts() });
         stepped.descended_from(&[weights]).with_statistics_of(gradient)
     }
 

@@ -70,7 +70,7 @@ impl Engine<'_> {
             Presence::Off { .. } => {}
             Presence::Gone => {
                 waiting.clear();
-                world.learner.codec.iter().for_each(|codec| codec.forget_device(device));
+                world.codec.iter().for_each(|codec| codec.forget_device(device));
                 world.excuse_from_rounds(device)?;
             }
         }

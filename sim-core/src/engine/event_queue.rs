@@ -6,7 +6,7 @@ use std::collections::BinaryHeap;
 use device_api::{DeviceId, Time};
 use foldhash::HashMap;
 
-use super::post::Message;
+use super::messages::Message;
 
 /// Anything but an opening, which comes straight from the trace, and churn.
 pub(super) enum ScheduledEvent {

@@ -16,9 +16,8 @@ impl Engine<'_> {
         self.devices.reserve_exact(self.world.statuses.len());
         for device in (0..self.world.statuses.len() as u32).map(DeviceId) {
             let algorithm = &self.world.fleet.group(device).algorithm;
-            self.world.begin_hook(device, None);
-            let created = catch_panic(|| algorithm.create(&mut self.world));
-            self.devices.push(self.world.end_hook(created)?);
+            self.devices
+                .push(self.world.run_as_hook(device, None, |world| algorithm.create(world))?);
             self.transcribe(device, Some(Hook::New))?;
             self.show(device, Time::ZERO)?;
             self.world.keep_pace()?;
@@ -73,8 +72,7 @@ impl Engine<'_> {
     }
 
     fn run_hook(&mut self, device: DeviceId, waiting: Waiting) -> Result<(), Halt> {
-        let hook = self.hook_for(&waiting.event);
-        let (world, Waiting { event, cause, updates_then }) = (&mut self.world, waiting);
+        let (world, Waiting { mut event, cause, updates_then }) = (&mut self.world, waiting);
         if let HookCall::Encounter(encounter) = &event {
             world.links.encounters_of(device).greet(encounter);
         }
@@ -83,9 +81,17 @@ impl Engine<'_> {
             world.measured_staleness.add(updates.into());
         }
         world.digest.hook(world.position.time, device, &event);
-        world.begin_hook(device, cause);
-        let result = catch_panic(|| self.devices[device.index()].handle(world, event));
-        world.end_hook(result)?;
+        let hook = world.run_as_hook(device, cause, |world| {
+            // Within the hook, since feeding back what a lost message carried is the sender's work.
+            match &mut event {
+                HookCall::Message(_, parcel) => parcel.unpack(true),
+                HookCall::MessageLost(_, parcel) => parcel.unpack(false),
+                _ => {}
+            }
+            let hook = world.hook_for(&event);
+            self.devices[device.index()].handle(world, event);
+            hook
+        })?;
         self.transcribe(device, hook)?;
         let world = &mut self.world;
         let (start, end) = world.hook_span();

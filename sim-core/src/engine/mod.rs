@@ -8,9 +8,10 @@ mod evaluator;
 mod event_queue;
 mod hooks;
 mod links;
+mod message_path;
+mod messages;
 mod meters;
 mod open_encounters;
-mod post;
 mod presences;
 mod processors;
 mod queued_timers;
@@ -25,6 +26,7 @@ mod wires;
 mod world;
 
 pub use diagnosis::describe_divergence;
+pub(crate) use message_path::Parcel;
 pub use stepwise::Stepwise;
 
 use device_api::{DeviceId, Encounter, Presence, Time};
@@ -161,7 +163,7 @@ impl Engine<'_> {
                 self.offer(device, HookCall::EncounterEnd(encounter), Some(index))?;
             }
         }
-        self.world.note_parting(sides.map(|(device, _)| device));
+        self.world.codec.iter().for_each(|codec| codec.end_encounter(record.devices));
         Ok(())
     }
 

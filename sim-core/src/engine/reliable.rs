@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use device_api::{DeviceId, Presence};
 use foldhash::HashMap;
 
-use super::post::Message;
+use super::messages::Message;
 use super::world::{Waiting, World};
 
 /// So that a run ends even if every message is lost.

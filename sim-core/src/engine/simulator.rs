@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::rc::Rc;
 
-use device_api::engine::{Beacon, Learner, Parcel, Payload, Simulator, Work};
+use device_api::engine::{AnyMessage, Beacon, Content, Learner, Simulator, Work};
 use device_api::{DeviceId, Model, Plan, Presence, Resources, Tensor, Time, WarningKind};
 use jobs::{Draw, ValueId};
 
@@ -77,8 +77,8 @@ impl Simulator for World<'_> {
         self.processors.plain_time(self.hook.device, work)
     }
 
-    fn transfer_time(&self, payload: &Payload) -> Time {
-        self.wires.idle_time(self.hook.device, self.weigh(payload))
+    fn transfer_time(&self, content: &dyn Content) -> Time {
+        self.wires.idle_time(self.hook.device, self.weigh(&self.measure(content)))
     }
 
     fn set_timer(&mut self, time: Time, tag: u64) {
@@ -135,12 +135,14 @@ impl Simulator for World<'_> {
         self.routes.next_hop(self.hook.device, to)
     }
 
-    fn send(&mut self, to: DeviceId, parcel: Parcel, is_reliable: bool) {
-        let message = self.wrap(to, parcel, is_reliable);
+    fn send(&mut self, to: DeviceId, message: Box<dyn AnyMessage>, is_reliable: bool) {
+        let content = self.dispatcher.notes.is_some().then(|| message.to_json());
+        let packed = self.pack(to, message);
+        let message = self.new_message(to, packed, is_reliable);
         self.symptoms.note_sending(message.from, to);
-        if let Some(notes) = &mut self.dispatcher.notes {
-            let (receiver, content) = (self.contacts.label(to), notes.about_to_send.take());
-            notes.sent.push(Sent { receiver, content, bytes: message.bits.div_ceil(8) });
+        if let (Some(notes), Some(content)) = (&mut self.dispatcher.notes, content) {
+            let (receiver, bytes) = (self.contacts.label(to), message.bits.div_ceil(8));
+            notes.sent.push(Sent { receiver, content, bytes });
         }
         match self.hook_time() {
             now if now == self.position.time => self.depart(message),
@@ -149,14 +151,8 @@ impl Simulator for World<'_> {
         self.abort_if_stuck();
     }
 
-    fn is_transcribing(&self) -> bool {
-        self.dispatcher.notes.is_some()
-    }
-
-    fn transcribe(&mut self, content: serde_json::Value, is_received: bool) {
-        if let Some(notes) = &mut self.dispatcher.notes {
-            *if is_received { &mut notes.received } else { &mut notes.about_to_send } = content;
-        }
+    fn compress(&mut self, tensor: &Tensor) -> Tensor {
+        self.codec.clone().map_or_else(|| tensor.clone(), |codec| codec.compress(self, tensor))
     }
 
     fn advertise(&mut self, beacon: Beacon) {
@@ -178,10 +174,6 @@ impl Simulator for World<'_> {
 
     fn initial_model(&mut self) -> Model {
         self.start_of(self.hook.device)
-    }
-
-    fn shared_start(&self) -> Option<Model> {
-        self.shared_start.clone()
     }
 
     fn optimizer_state(&mut self) -> &mut Option<Tensor> {

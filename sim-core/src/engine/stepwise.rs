@@ -75,7 +75,7 @@ impl<'a> Stepwise<'a> {
     /// Waits for a tensor's numbers.
     pub fn value(&mut self, tensor: &Tensor) -> Result<Arc<Floats>, RunError> {
         let world = &mut self.engine.world;
-        world.learner.ledger.assert_owns(tensor);
+        world.learner.job_log.assert_owns(tensor);
         let origin = Origin { device: None, time: world.position.time, encounter: None };
         world.dispatcher.take_jobs(origin)?;
         world.dispatcher.notes.iter_mut().for_each(|notes| notes.jobs.clear());

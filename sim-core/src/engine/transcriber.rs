@@ -2,16 +2,13 @@
 
 use device_api::DeviceId;
 use jobs::{Job, catch_panic};
-use serde_json::Value;
 
-use super::Engine;
+use super::{Engine, World};
 use crate::{Event, Hook, HookCall, Record, RunError, Sent, Telemetry, Timer};
 
 /// Of the hook that is running.
 #[derive(Default)]
 pub(super) struct Notes {
-    pub received: Value,
-    pub about_to_send: Value,
     pub sent: Vec<Sent>,
     pub jobs: Vec<String>,
     pub reads: Vec<f32>,
@@ -25,41 +22,42 @@ pub(super) fn describe(job: &Job) -> String {
     format!("#{} = {name}({})", job.id.output(0).0, inputs.join(", "))
 }
 
-impl Engine<'_> {
-    /// `None` unless the run is transcribed. A message's content is filled in afterwards.
+impl World<'_> {
+    /// `None` unless the run is transcribed.
     pub(super) fn hook_for(&self, event: &HookCall) -> Option<Hook> {
         use HookCall::*;
 
-        self.world.dispatcher.notes.as_ref()?;
-        let label = |device: &DeviceId| self.world.contacts.label(*device);
+        self.dispatcher.notes.as_ref()?;
+        let label = |device: &DeviceId| self.contacts.label(*device);
         Some(match event {
             Start => Hook::OnStart,
             Encounter(each) => Hook::OnEncounter { encounter: each.index, peer: label(&each.peer) },
             EncounterEnd(each) => {
                 Hook::OnEncounterEnd { encounter: each.index, peer: label(&each.peer) }
             }
-            Message(from, _) => Hook::OnMessage { sender: label(from), content: Value::Null },
-            MessageLost(to, _) => Hook::OnMessageLost { receiver: label(to), content: Value::Null },
+            Message(from, it) => Hook::OnMessage { sender: label(from), content: it.to_json() },
+            MessageLost(to, it) => {
+                Hook::OnMessageLost { receiver: label(to), content: it.to_json() }
+            }
             Timer(tag) => Hook::OnTimer { tag: *tag },
             Presence(device, presence) => {
                 Hook::OnPresence { watched: label(device), presence: *presence }
             }
         })
     }
+}
 
+impl Engine<'_> {
     /// Records the hook that has just returned.
     pub(super) fn transcribe(
         &mut self,
         device: DeviceId,
         hook: Option<Hook>,
     ) -> Result<(), RunError> {
-        let (Some(mut hook), Some(notes)) = (hook, &mut self.world.dispatcher.notes) else {
+        let (Some(hook), Some(notes)) = (hook, &mut self.world.dispatcher.notes) else {
             return Ok(());
         };
-        let Notes { received, sent, jobs, reads, timers, .. } = std::mem::take(notes);
-        if let Hook::OnMessage { content, .. } | Hook::OnMessageLost { content, .. } = &mut hook {
-            *content = received;
-        }
+        let Notes { sent, jobs, reads, timers } = std::mem::take(notes);
         // A state that is no JSON is reported once the hook's work ends.
         let state = catch_panic(|| self.devices[device.index()].state()).ok().and_then(Result::ok);
         let state = state.and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default();

@@ -6,8 +6,7 @@ use std::rc::Rc;
 
 use device_api::engine::{Beacon, Learner, Work};
 use device_api::{DeviceId, Metric, Model, Plan, Presence, Tensor, Time, WarningKind};
-use foldhash::HashMap;
-use jobs::Draw;
+use jobs::{Draw, catch_panic};
 
 use super::Halt;
 use super::diagnosis::Symptoms;
@@ -16,6 +15,7 @@ use super::dispatcher::Dispatcher;
 use super::evaluator::too_many_evaluations;
 use super::event_queue::EventQueue;
 use super::links::Links;
+use super::message_path::Codec;
 use super::meters::{Meter, StalenessCount};
 use super::presences::Presences;
 use super::processors::Processors;
@@ -40,8 +40,8 @@ pub(super) struct World<'a> {
     pub position: Position,
     pub event_queue: EventQueue,
     pub queued_timers: QueuedTimers,
-    /// The encounters of each pair that have not closed; empty without compression.
-    meetings_left: HashMap<[u32; 2], u32>,
+    /// `None` if no device compresses.
+    pub codec: Option<Codec>,
     pub links: Links<'a>,
     pub routes: Routes<'a>,
     pub wires: Wires<'a>,
@@ -57,7 +57,7 @@ pub(super) struct World<'a> {
     pub log_entries: u64,
     pub symptoms: Symptoms,
     pub statuses: Vec<Status>,
-    pub hook: Hook,
+    pub hook: RunningHook,
     /// `None` if each device draws its own.
     pub shared_start: Option<Model>,
     pub digest: Digest,
@@ -111,17 +111,11 @@ impl Waiting {
 }
 
 /// The hook that is running, or ran last.
-pub(super) struct Hook {
+pub(super) struct RunningHook {
     pub device: DeviceId,
     work_before: Work,
     /// Why the engine unwound out of it.
     pub abort: Option<RunError>,
-}
-
-impl Hook {
-    fn new(device: DeviceId, work_before: Work) -> Self {
-        Self { device, work_before, abort: None }
-    }
 }
 
 impl<'a> World<'a> {
@@ -164,7 +158,7 @@ impl<'a> World<'a> {
             position: Position { round: plan.rounds.map(|_| 0), ..Position::default() },
             event_queue: EventQueue::new(devices, fleet.seed),
             queued_timers: QueuedTimers::default(),
-            meetings_left: meetings(contacts, any_compresses),
+            codec: any_compresses.then(|| Codec::new(contacts)),
             may_lose: network.loss_probability.is_some()
                 || links.can_close()
                 || presences.can_change(),
@@ -181,7 +175,7 @@ impl<'a> World<'a> {
             log_entries: 0,
             symptoms: Symptoms::new(devices, plan.rounds.is_some()),
             statuses: (0..devices).map(|_| Status::default()).collect(),
-            hook: Hook::new(DeviceId(0), Work::default()),
+            hook: RunningHook { device: DeviceId(0), work_before: Work::default(), abort: None },
             shared_start,
             digest: Digest::default(),
             dispatcher,
@@ -201,52 +195,44 @@ impl<'a> World<'a> {
         }
     }
 
-    pub fn begin_hook(&mut self, device: DeviceId, cause: Option<u32>) {
-        self.hook = Hook::new(device, self.learner.ledger.work());
+    /// Runs a device's own code, and takes the jobs that it has asked for.
+    pub fn run_as_hook<T>(
+        &mut self,
+        device: DeviceId,
+        cause: Option<u32>,
+        code: impl FnOnce(&mut Self) -> T,
+    ) -> Result<T, RunError> {
+        self.hook = RunningHook { device, work_before: self.learner.job_log.work(), abort: None };
         self.statuses[device.index()].cause = cause;
         let group = self.fleet.group_of[device.index()];
         if self.trained_as.replace(group) != Some(group) {
             self.learner.training.clone_from(&self.fleet.group(device).training);
-            self.learner.compression = self.fleet.group(device).compression;
         }
-    }
-
-    /// After a pair's last encounter, what compression keeps for it is of no more use.
-    pub fn note_parting(&mut self, [one, other]: [DeviceId; 2]) {
-        let Some(codec) = &self.learner.codec else { return };
-        let left = self.meetings_left.entry(pair(one.0, other.0)).and_modify(|left| *left -= 1);
-        if *left.or_default() == 0 {
-            codec.forget_pair(one, other);
-        }
-    }
-
-    /// Frees what the last checkpoint need not hold. What a user's device sends is known only now.
-    fn end_compression(&mut self) {
-        let Some(codec) = &self.learner.codec else { return };
-        codec.forget_all();
-        let mut settings = self.fleet.groups.iter().filter_map(|group| group.compression);
-        if settings.any(|each| each.momentum().is_some()) && !codec.has_used_momentum() {
-            let message =
-                "compression.momentum did nothing, since no update or reply was compressed";
-            self.symptoms.raise(WarningKind::Algorithm, message);
-        }
-    }
-
-    pub fn end_hook<T>(&mut self, result: Result<T, String>) -> Result<T, RunError> {
+        let result = catch_panic(|| code(self));
         if let Some(error) = self.hook.abort.take() {
             return Err(error);
         }
-        let device = self.hook.device;
-        let value = result.map_err(|problem| self.fault(device, problem))?;
+        let value = result.map_err(|panic| self.fault(device, panic))?;
         self.check_memory(device)?;
         self.statuses[device.index()].next_steps = self.hook_work().steps;
         self.dispatcher.take_jobs(self.origin(device))?;
         Ok(value)
     }
 
+    /// Frees what the last checkpoint need not hold. What a user's device sends is known only now.
+    fn end_compression(&mut self) {
+        let has_used_momentum = self.codec.as_ref().is_some_and(Codec::finish);
+        let mut settings = self.fleet.groups.iter().filter_map(|group| group.compression);
+        if settings.any(|each| each.momentum().is_some()) && !has_used_momentum {
+            let message =
+                "compression.momentum did nothing, since no update or reply was compressed";
+            self.symptoms.raise(WarningKind::Algorithm, message);
+        }
+    }
+
     /// A device that is still being made has no limit.
     fn check_memory(&self, device: DeviceId) -> Result<(), RunError> {
-        let needed = self.learner.ledger.take_largest_job_bytes();
+        let needed = self.learner.job_log.take_largest_job_bytes();
         match self.fleet.hardware(device).memory_bytes {
             Some(limit) if needed > limit && self.statuses[device.index()].model.is_some() => {
                 let problem = format!(
@@ -260,7 +246,7 @@ impl<'a> World<'a> {
     }
 
     fn hook_work(&self) -> Work {
-        self.learner.ledger.work() - self.hook.work_before
+        self.learner.job_log.work() - self.hook.work_before
     }
 
     /// When the hook's work so far is done.
@@ -371,18 +357,6 @@ impl<'a> World<'a> {
         let (position, evaluation) = (self.position, ending.evaluation);
         Ok(Outcome { digest, position, stopped_by, evaluation, report, warnings, pacing })
     }
-}
-
-fn pair(one: u32, other: u32) -> [u32; 2] {
-    [one.min(other), one.max(other)]
-}
-
-fn meetings(contacts: &Contacts, are_needed: bool) -> HashMap<[u32; 2], u32> {
-    let mut meetings = HashMap::default();
-    for row in contacts.encounters().iter().take_while(|_| are_needed) {
-        *meetings.entry(pair(row.a, row.b)).or_default() += 1;
-    }
-    meetings
 }
 
 fn shared_start(learner: &Learner, start: Start) -> Model {

@@ -6,7 +6,7 @@ mod waits;
 use device_api::{DeviceId, Presence, Warning, WarningKind};
 
 use self::waits::Exchanges;
-use super::post::Message;
+use super::messages::Message;
 use super::world::World;
 use crate::{Contacts, RunError, StoppedBy};
 

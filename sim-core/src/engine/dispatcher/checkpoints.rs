@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use device_api::engine::{Ledger, Work};
+use device_api::engine::{JobLog, Work};
 use jobs::ValueId;
 
 use super::{Dispatcher, Purpose};
@@ -35,19 +35,19 @@ impl Checkpoints {
         Self { every_steps, ..Self::default() }
     }
 
-    pub fn is_due(&self, ledger: &Ledger) -> bool {
-        let work = ledger.work() - self.last_work;
+    pub fn is_due(&self, job_log: &JobLog) -> bool {
+        let work = job_log.work() - self.last_work;
         if self.every_steps.is_some_and(|steps| work.steps >= steps) {
             return true;
         }
         let flops =
-            work.flops.saturating_add((ledger.jobs_made() - self.last_jobs) * JOB_OVERHEAD_FLOPS);
-        flops >= BETWEEN_FLOPS_MIN.max(ledger.live_bytes() * BETWEEN_FLOPS_PER_BYTE)
+            work.flops.saturating_add((job_log.jobs_made() - self.last_jobs) * JOB_OVERHEAD_FLOPS);
+        flops >= BETWEEN_FLOPS_MIN.max(job_log.live_bytes() * BETWEEN_FLOPS_PER_BYTE)
     }
 
     /// The number of the checkpoint that is taken now.
-    fn take(&mut self, ledger: &Ledger) -> u32 {
-        (self.last_work, self.last_jobs) = (ledger.work(), ledger.jobs_made());
+    fn take(&mut self, job_log: &JobLog) -> u32 {
+        (self.last_work, self.last_jobs) = (job_log.work(), job_log.jobs_made());
         self.taken += 1;
         self.taken - 1
     }
@@ -55,8 +55,8 @@ impl Checkpoints {
 
 impl Dispatcher<'_> {
     pub(super) fn checkpoint(&mut self, position: &Position) -> Result<(), RunError> {
-        let (number, live) = (self.checkpoints.take(&self.ledger), self.ledger.live_values());
-        let (jobs, values) = (self.ledger.jobs_made(), live.len() as u64);
+        let (number, live) = (self.checkpoints.take(&self.job_log), self.job_log.live_values());
+        let (jobs, values) = (self.job_log.jobs_made(), live.len() as u64);
         let checkpoint = Checkpoint { number, jobs, values, position: *position };
         self.record(Record::Event(SimEvent::Checkpoint(checkpoint)))?;
         if let Some(resumption) = self.resumption.take_if(|each| each.checkpoint == number) {
@@ -93,7 +93,7 @@ impl Dispatcher<'_> {
         position: &Position,
     ) -> Result<(), RunError> {
         // The pool never had the values that have died since the last hook.
-        self.ledger.drain(&mut self.jobs, &mut self.released);
+        self.job_log.drain(&mut self.jobs, &mut self.released);
         self.released.clear();
         self.in_parts(live, position, |dispatcher, id| {
             let value = resumption.saved.load(id)?.into();
@@ -112,7 +112,7 @@ impl Dispatcher<'_> {
         position: &Position,
         mut order: impl FnMut(&mut Self, ValueId) -> Result<(), RunError>,
     ) -> Result<(), RunError> {
-        let fitting = PART_BYTES * live.len() as u64 / self.ledger.live_bytes().max(1);
+        let fitting = PART_BYTES * live.len() as u64 / self.job_log.live_bytes().max(1);
         for (number, part) in live.chunks(fitting.clamp(1, PART_VALUES_MAX) as usize).enumerate() {
             if number > 0 {
                 self.orders.submit(position)?;

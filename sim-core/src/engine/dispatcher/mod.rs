@@ -9,7 +9,7 @@ mod reads;
 use std::time::{Duration, Instant};
 
 use device_api::DeviceId;
-use device_api::engine::{Catalog, Learner, Ledger};
+use device_api::engine::{Catalog, JobLog, Learner};
 use jobs::{Job, ValueId};
 
 use self::checkpoints::Checkpoints;
@@ -36,8 +36,8 @@ pub(super) struct Dispatcher<'a> {
     resumption: Option<Resumption>,
     recorder: &'a mut dyn Recorder,
     last_load: Instant,
-    ledger: Ledger,
-    /// Buffers for what is drained from the ledger.
+    job_log: JobLog,
+    /// Buffers for what is drained from the job_log.
     jobs: Vec<Job>,
     released: Vec<ValueId>,
     orders: Orders<'a>,
@@ -82,7 +82,7 @@ impl<'a> Dispatcher<'a> {
             resumption,
             recorder,
             last_load: Instant::now(),
-            ledger: learner.ledger.clone(),
+            job_log: learner.job_log.clone(),
             jobs: Vec::new(),
             released: Vec::new(),
             orders: Orders::new(pool),
@@ -98,10 +98,10 @@ impl<'a> Dispatcher<'a> {
         self.recorder.record(record)
     }
 
-    /// Turns what handles have written in the ledger into orders and lineage.
+    /// Turns what handles have written in the job_log into orders and lineage.
     pub fn take_jobs(&mut self, origin: Origin) -> Result<(), RunError> {
-        self.ledger.drain(&mut self.jobs, &mut self.released);
-        self.orders.sent.grown_bytes += self.ledger.take_grown_bytes();
+        self.job_log.drain(&mut self.jobs, &mut self.released);
+        self.orders.sent.grown_bytes += self.job_log.take_grown_bytes();
         if let Some(notes) = &mut self.notes {
             notes.jobs.extend(self.jobs.iter().map(describe));
         }
@@ -110,7 +110,7 @@ impl<'a> Dispatcher<'a> {
             self.released.clear();
         }
         self.divergence.note_jobs(&self.jobs, origin, self.resumption.is_some());
-        self.orders.sent.jobs = self.ledger.jobs_made();
+        self.orders.sent.jobs = self.job_log.jobs_made();
         if self.resumption.is_some() {
             self.released.clear();
             let mut jobs = self.jobs.drain(..);
@@ -181,7 +181,7 @@ impl<'a> Dispatcher<'a> {
 
     /// Called between events.
     pub fn keep_pace(&mut self, position: &Position) -> Result<(), RunError> {
-        if !self.is_dry && self.checkpoints.is_due(&self.ledger) {
+        if !self.is_dry && self.checkpoints.is_due(&self.job_log) {
             self.checkpoint(position)?;
         }
         if !self.orders.is_due_after_event() {
@@ -223,7 +223,7 @@ impl<'a> Dispatcher<'a> {
         Pacing {
             waiting_on_reads_seconds: self.reads.waited.as_secs_f64(),
             waiting_on_pool_seconds: (self.orders.waited - self.reads.waited).as_secs_f64(),
-            parallelism: self.ledger.parallelism(),
+            parallelism: self.job_log.parallelism(),
         }
     }
 

@@ -46,7 +46,7 @@ impl Dispatcher<'_> {
 
     /// Waits for a value once the run is over. The jobs that make it are no part of the lineage.
     pub fn inspect(&mut self, id: ValueId, position: &Position) -> Result<Arc<Floats>, RunError> {
-        self.ledger.drain(&mut self.jobs, &mut self.released);
+        self.job_log.drain(&mut self.jobs, &mut self.released);
         self.jobs.drain(..).for_each(|job| self.orders.compute(job));
         self.orders.release(&mut self.released);
         self.await_value(id, position)

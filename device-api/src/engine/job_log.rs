@@ -53,7 +53,7 @@ impl Sub for Work {
 pub(crate) struct Entry {
     pub id: ValueId,
     pub facts: Facts,
-    pub ledger: Ledger,
+    pub job_log: JobLog,
     /// The arithmetic on the longest chain of jobs that leads to it.
     pub chain_flops: u64,
     slot: u32,
@@ -61,7 +61,7 @@ pub(crate) struct Entry {
 
 impl Drop for Entry {
     fn drop(&mut self) {
-        let mut log = self.ledger.0.borrow_mut();
+        let mut log = self.job_log.0.borrow_mut();
         log.live[self.slot as usize] = VACANT;
         log.vacant.push(self.slot);
         log.live_elements -= u64::from(self.facts.len);
@@ -73,15 +73,15 @@ const VACANT: ValueId = ValueId(u64::MAX);
 
 /// One run's jobs and live values. Clones share it.
 #[derive(Clone, Default)]
-pub struct Ledger(Rc<RefCell<JobLog>>);
+pub struct JobLog(Rc<RefCell<State>>);
 
 #[derive(Default)]
-struct JobLog {
+struct State {
     model_len: u32,
     model_layout: Option<Rc<Layout>>,
     mean_share: f32,
     /// Whether tensors keep what compression must know of their descent.
-    keeps_trails: bool,
+    tracks_provenance: bool,
     jobs_made: u64,
     work: Work,
     new_jobs: Vec<Job>,
@@ -101,13 +101,14 @@ struct JobLog {
     read_chain_flops: u64,
 }
 
-impl Ledger {
-    pub(crate) fn new(catalog: &dyn Catalog, keeps_trails: bool) -> Self {
+impl JobLog {
+    pub(crate) fn new(catalog: &dyn Catalog, tracks_provenance: bool) -> Self {
         let (model_len, model) = (catalog.weights(), catalog.outline());
         let model_layout =
             Layout::new(model_len as usize, model.statistics.clone(), model.frozen.clone());
         let mean_share = catalog.mean_share() as f32;
-        let log = JobLog { model_len, model_layout, mean_share, keeps_trails, ..JobLog::default() };
+        let log =
+            State { model_len, model_layout, mean_share, tracks_provenance, ..State::default() };
         Self(Rc::new(RefCell::new(log)))
     }
 
@@ -122,20 +123,21 @@ impl Ledger {
         Facts { len: log.model_len, role: Role::MODEL, start: Some(0), kinds, ..Facts::default() }
     }
 
-    pub(crate) fn keeps_trails(&self) -> bool {
-        self.0.borrow().keeps_trails
+    pub(crate) fn tracks_provenance(&self) -> bool {
+        self.0.borrow().tracks_provenance
     }
 
     /// # Panics
     /// If the tensor is another run's.
     pub fn assert_owns(&self, tensor: &Tensor) {
         assert!(
-            Rc::ptr_eq(&tensor.ledger().0, &self.0),
+            Rc::ptr_eq(&tensor.job_log().0, &self.0),
             "a tensor from another run cannot be used in this one"
         );
     }
 
-    pub(crate) fn add(&self, op: Op, inputs: &[&Tensor], work: Work) -> JobId {
+    /// Adds a job, each of whose outputs then needs a [handle](Self::output).
+    pub fn add(&self, op: Op, inputs: &[&Tensor], work: Work) -> JobId {
         inputs.iter().for_each(|input| self.assert_owns(input));
         let mut log = self.0.borrow_mut();
         let id = JobId(log.jobs_made);
@@ -155,12 +157,13 @@ impl Ledger {
     }
 
     /// Adds a job with one output.
-    pub(crate) fn make(&self, op: Op, inputs: &[&Tensor], flops: u64, facts: Facts) -> Tensor {
+    pub fn make(&self, op: Op, inputs: &[&Tensor], flops: u64, facts: Facts) -> Tensor {
         let job = self.add(op, inputs, Work { flops, ..Work::default() });
         self.output(job.output(0), facts)
     }
 
-    pub(crate) fn output(&self, id: ValueId, facts: Facts) -> Tensor {
+    /// The handle to an output of the last job.
+    pub fn output(&self, id: ValueId, facts: Facts) -> Tensor {
         let mut log = self.0.borrow_mut();
         let slot = log.vacant.pop().unwrap_or_else(|| {
             log.live.push(VACANT);
@@ -173,8 +176,8 @@ impl Ledger {
         let matched = log.unmatched_elements.min(facts.len.into());
         log.unmatched_elements -= matched;
         log.grown_elements += u64::from(facts.len) - matched;
-        let (ledger, chain_flops) = (self.clone(), log.job_chain_flops);
-        Tensor::new(Entry { id, facts, ledger, chain_flops, slot })
+        let (job_log, chain_flops) = (self.clone(), log.job_chain_flops);
+        Tensor::new(Entry { id, facts, job_log, chain_flops, slot })
     }
 
     /// No later job can start before this value is computed.

@@ -1,9 +1,10 @@
 //! Messages on their way.
 
-use device_api::engine::{Parcel, Payload};
+use device_api::engine::Payload;
 use device_api::{DeviceId, Time};
 
 use super::event_queue::ScheduledEvent;
+use super::message_path::Parcel;
 use super::reliable::Attempt;
 use super::wires::Passage;
 use super::world::{Waiting, World};
@@ -20,6 +21,7 @@ pub(super) struct Message {
     pub attempt: Option<Attempt>,
     /// `None` if there was no link to leave by.
     pub passage: Option<Passage>,
+    payload: Payload,
     parcel: Parcel,
     pub bits: u64,
     sent: Time,
@@ -29,7 +31,12 @@ pub(super) struct Message {
 
 impl World<'_> {
     /// A message from the device whose hook is running.
-    pub(super) fn wrap(&mut self, to: DeviceId, parcel: Parcel, is_reliable: bool) -> Box<Message> {
+    pub(super) fn new_message(
+        &mut self,
+        to: DeviceId,
+        (payload, parcel): (Payload, Parcel),
+        is_reliable: bool,
+    ) -> Box<Message> {
         let from = self.hook.device;
         Box::new(Message {
             from,
@@ -38,7 +45,8 @@ impl World<'_> {
             id: 0,
             attempt: (is_reliable && self.may_lose).then(|| self.streams.first_attempt(from, to)),
             passage: None,
-            bits: if self.wires.share_a_host(from, to) { 0 } else { self.weigh(&parcel.payload) },
+            bits: if self.wires.share_a_host(from, to) { 0 } else { self.weigh(&payload) },
+            payload,
             parcel,
             sent: Time::ZERO,
             updates_then: None,
@@ -65,7 +73,7 @@ impl World<'_> {
 
     pub(super) fn depart(&mut self, mut message: Box<Message>) {
         let (now, from, to) = (self.position.time, message.from, message.to);
-        if !message.parcel.payload.values.is_empty() {
+        if !message.payload.values.is_empty() {
             message.updates_then.get_or_insert(self.statuses[to.index()].updates);
         }
         let link_end = self.link_between(from, to);
@@ -139,7 +147,7 @@ impl World<'_> {
         let totals = &mut self.position.totals;
         *if delivered { &mut totals.messages_delivered } else { &mut totals.messages_lost } += 1;
         self.meters[to.index()].bytes_received += u64::from(delivered) * bits.div_ceil(8);
-        let (payload, ended) = (&message.parcel.payload, self.position.time);
+        let (payload, ended) = (&message.payload, self.position.time);
         let (kind, values) = (payload.kind, payload.values.clone());
         let record =
             MessageRecord { id, encounter, from, to, kind, bits, values, sent, ended, delivered };
@@ -177,13 +185,9 @@ impl Engine<'_> {
         let Message { from, to, encounter: cause, attempt, parcel, updates_then, .. } = *message;
         let mut arrived = None;
         if is_taken {
-            arrived = Some(Waiting {
-                event: HookCall::Message(from, parcel.message),
-                cause,
-                updates_then,
-            });
+            arrived = Some(Waiting { event: HookCall::Message(from, parcel), cause, updates_then });
         } else {
-            self.offer(from, HookCall::MessageLost(to, parcel.message), cause)?;
+            self.offer(from, HookCall::MessageLost(to, parcel), cause)?;
         }
         let Some(attempt) = attempt else {
             return arrived.map_or(Ok(()), |waiting| self.present(to, waiting));

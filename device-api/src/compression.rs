@@ -1,7 +1,20 @@
-//! The scenario's `compression` section.
+//! The scenario's `compression` section, and what a message exempts from it.
 
+use jobs::Compressor;
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
+
+use crate::engine::content::unvisited;
+
+/// A part of a message that the scenario's `compression` leaves alone.
+#[derive(Clone, Debug)]
+pub struct Uncompressed<T>(pub T);
+
+impl<T: Serialize> Serialize for Uncompressed<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        unvisited(|| self.0.serialize(serializer))
+    }
+}
 
 /// How the tensors in messages are compressed.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -119,6 +132,26 @@ impl Compression {
             | Self::Sign { direction }
             | Self::Sketch { direction, .. }
             | Self::Threshold { direction, .. } => direction,
+        }
+    }
+
+    /// The job's rule for a tensor of `len` elements. Only this crate can match on every scheme.
+    #[doc(hidden)]
+    pub fn compressor(self, len: usize, is_for_weights: bool) -> Compressor {
+        let share = |fraction: f64| (fraction * len as f64).round().max(1.0) as u32;
+        match self {
+            Self::TopK { fraction, .. } => Compressor::TopK(share(fraction)),
+            Self::RandomK { fraction, .. } => Compressor::RandomK(share(fraction)),
+            // Rounding at random to two levels errs by more than it carries, and each model would
+            // inherit the error of the one before.
+            Self::Quantize { bits: 1, .. } if is_for_weights => Compressor::Sign,
+            Self::Quantize { bits, .. } => Compressor::Quantize { bits },
+            Self::Sign { .. } => Compressor::Sign,
+            Self::Sketch { fraction, rows, kept_fraction, .. } => {
+                let columns = share(fraction / f64::from(rows));
+                Compressor::Sketch { rows, columns, kept: kept_fraction.map_or(columns, share) }
+            }
+            Self::Threshold { threshold, .. } => Compressor::Threshold(threshold as f32),
         }
     }
 

@@ -1,14 +1,13 @@
-//! One tensor's code: its size, and the jobs that give what is decoded from it.
+//! A compression scheme on one tensor: its size, and the jobs that give what is decoded from it.
 
-use crate::engine::{Simulator, Work};
-use crate::tensor::facts::Facts;
-use crate::{Compression, Scalar, Tensor};
+use device_api::engine::{Facts, Simulator, Work};
+use device_api::{Compression, Scalar, Tensor};
 use jobs::{Compressor, Draw, Op};
 
 /// The size of a number, a scale or a seed.
 pub(super) const WORD: u64 = 32;
 
-/// Which elements a code carries.
+/// Which elements a scheme carries.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Selection {
     /// Each of them, roughly.
@@ -25,31 +24,17 @@ pub(super) enum Selection {
 
 /// A compressor fitted to a length.
 #[derive(Clone, Copy)]
-pub(super) struct Code {
+pub(super) struct Scheme {
     compressor: Compressor,
     len: u64,
 }
 
-impl Code {
+impl Scheme {
     /// `None` if it would not make a tensor of this length any smaller.
     pub fn new(settings: Compression, len: usize, is_for_weights: bool) -> Option<Self> {
-        let share = |fraction: f64| (fraction * len as f64).round().max(1.0) as u32;
-        let compressor = match settings {
-            Compression::TopK { fraction, .. } => Compressor::TopK(share(fraction)),
-            Compression::RandomK { fraction, .. } => Compressor::RandomK(share(fraction)),
-            // Rounding at random to two levels errs by more than it carries, and each model would
-            // inherit the error of the one before.
-            Compression::Quantize { bits: 1, .. } if is_for_weights => Compressor::Sign,
-            Compression::Quantize { bits, .. } => Compressor::Quantize { bits },
-            Compression::Sign { .. } => Compressor::Sign,
-            Compression::Sketch { fraction, rows, kept_fraction, .. } => {
-                let columns = share(fraction / f64::from(rows));
-                Compressor::Sketch { rows, columns, kept: kept_fraction.map_or(columns, share) }
-            }
-            Compression::Threshold { threshold, .. } => Compressor::Threshold(threshold as f32),
-        };
-        let code = Self { compressor, len: len as u64 };
-        (len > 1 && code.bits().is_none_or(|bits| bits < code.whole_bits())).then_some(code)
+        let compressor = settings.compressor(len, is_for_weights);
+        let scheme = Self { compressor, len: len as u64 };
+        (len > 1 && scheme.bits().is_none_or(|bits| bits < scheme.whole_bits())).then_some(scheme)
     }
 
     /// `None` if the size depends on the values.
@@ -88,7 +73,7 @@ impl Code {
         matches!(self.compressor, Compressor::Quantize { .. })
     }
 
-    /// What the receiver decodes, and the size of the code; `None` if that is no smaller after all.
+    /// What the receiver decodes, and the size of the encoding; `None` if that is no smaller after all.
     pub fn apply(
         self,
         simulator: &mut dyn Simulator,
@@ -99,17 +84,17 @@ impl Code {
             Compressor::Sketch { rows, .. } => 2 * u64::from(rows),
             _ => 1,
         };
-        let (ledger, work) =
-            (tensor.ledger(), Work { flops: 2 * passes * self.len, ..Work::default() });
-        let job = ledger.add(Op::Compress(self.compressor, draw), &[tensor], work);
-        let mut decoded = ledger.output(job.output(0), Facts::plain(tensor.elements()));
+        let (job_log, work) =
+            (tensor.job_log(), Work { flops: 2 * passes * self.len, ..Work::default() });
+        let job = job_log.add(Op::Compress(self.compressor, draw), &[tensor], work);
+        let mut decoded = job_log.output(job.output(0), Facts::plain(tensor.elements()));
         if let Compressor::Sketch { .. } = self.compressor {
             // Estimates can be further from the truth than zeros are, and feeding that error back
             // diverges. With the best scale, they never are.
             decoded = &decoded * &fit(tensor, &decoded);
         }
         let bits = self.bits().unwrap_or_else(|| {
-            let kept = ledger.output(job.output(1), Facts::plain(1));
+            let kept = job_log.output(job.output(1), Facts::plain(1));
             self.sparse_bits(simulator.read(kept.id()) as u64)
         });
         (bits < self.whole_bits()).then_some((decoded, bits))

@@ -1,35 +1,37 @@
 //! Averaging with a model of which only some weights were sent: the others are the receiver's own.
 
-use super::codec::Codec;
-use super::memory::{Pair, Series};
-use super::trail::Trail;
-use crate::tensor::facts::Role;
-use crate::tensor::kinds::Terms;
+use std::rc::Rc;
+
+use super::facts::{Facts, Role};
+use super::kinds::Terms;
+use super::provenance::Provenance;
 use crate::{Keys, Tensor};
 use jobs::Op;
 
-/// Which of a received model's weights a sparse code has carried.
+/// Tells the engine that the receiver of this model has filled in its own weights.
+pub type OnFill = Rc<dyn Fn(&Tensor)>;
+
+/// Which of a received model's weights a sparse scheme has carried.
 #[derive(Clone)]
-pub(super) struct Sent {
+pub struct SparseMask {
     /// As long as the model, and zero at the weights that were left out.
-    pub mask: Tensor,
-    /// `Some` if the code needs no reference for a receiver that fills in its own weights.
-    pub spare: Option<Spare>,
+    mask: Tensor,
+    on_fill: Option<OnFill>,
 }
 
-/// References that can go once the receiver has shown that it averages.
-#[derive(Clone)]
-pub(super) struct Spare {
-    pub codec: Codec,
-    pub pair: Pair,
-    pub series: Series,
-    /// Where the sender keeps one for all such receivers, if its code picks what has changed most.
-    pub ranking: Option<Pair>,
-}
+impl SparseMask {
+    /// `carried` is zero at the trained elements of `weights` that were left out.
+    pub fn new(weights: &Tensor, carried: &Tensor, on_fill: Option<OnFill>) -> Self {
+        let facts = Facts::plain(weights.elements());
+        let mask = match weights.kinds() {
+            Some(kinds) => weights.filled_like(1.0).put_flat(&kinds.layout.trained, carried, facts),
+            None => carried.clone(),
+        };
+        Self { mask, on_fill }
+    }
 
-impl Sent {
-    pub fn picked(&self, keys: &Keys) -> Self {
-        Self { mask: self.mask.pick_flat(keys), spare: self.spare.clone() }
+    pub(super) fn picked(&self, keys: &Keys) -> Self {
+        Self { mask: self.mask.pick_flat(keys), on_fill: self.on_fill.clone() }
     }
 }
 
@@ -41,24 +43,17 @@ impl Tensor {
     /// If the lengths differ.
     #[track_caller]
     pub fn filled_from(&self, own: &Self) -> Self {
-        let Some(trail) = self.trail() else { return self.clone() };
-        let Some(Sent { mask, spare }) = &trail.sent else { return self.clone() };
+        let Some(provenance) = self.provenance() else { return self.clone() };
+        let Some(SparseMask { mask, on_fill }) = &provenance.sparse else { return self.clone() };
         Self::alike(&[self, own]);
-        if let Some(Spare { codec, pair, series, ranking }) = spare {
-            let mut memory = codec.memory.borrow_mut();
-            if let Some((newest, sender)) = memory.take_reference(*pair, *series).zip(*ranking)
-                && memory.reference(sender, *series, self).is_none()
-            {
-                memory.keep_reference(sender, *series, newest);
-            }
-        }
-        let filled = self.ledger().make(Op::Overlay, &[own, self, mask], 0, self.facts());
+        on_fill.iter().for_each(|on_fill| on_fill(self));
+        let filled = self.job_log().make(Op::Overlay, &[own, self, mask], 0, self.facts());
         // It goes on from the device's own model, which gave most of it.
-        let descent = filled.clone().descended_from(&[own]).trail().unwrap_or_default();
-        filled.with_trail(Trail {
-            origin: trail.origin,
-            line: descent.line.clone(),
-            ..Trail::default()
+        let descent = filled.clone().descended_from(&[own]).provenance().unwrap_or_default();
+        filled.with_provenance(Provenance {
+            source: provenance.source,
+            family: descent.family.clone(),
+            ..Provenance::default()
         })
     }
 }
@@ -66,14 +61,16 @@ impl Tensor {
 /// The terms with the device's own weights filled in, if they average its model with sparse ones, or
 /// move it by its difference from one.
 #[track_caller]
-pub(crate) fn filled_for_mean(terms: &Terms) -> Option<Vec<(f32, Tensor)>> {
-    let is_sparse = |tensor: &Tensor| tensor.trail().is_some_and(|trail| trail.sent.is_some());
+pub(super) fn filled_for_mean(terms: &Terms) -> Option<Vec<(f32, Tensor)>> {
+    let is_sparse =
+        |tensor: &Tensor| tensor.provenance().is_some_and(|provenance| provenance.sparse.is_some());
     if !terms.iter().any(|(_, tensor)| is_sparse(tensor)) {
         return None;
     }
     let models = || terms.iter().filter(|(_, tensor)| tensor.role().may_hold_weights());
     let is_mean = (models().map(|(weight, _)| weight).sum::<f32>() - 1.0).abs() < Role::MARGIN;
-    let scaling = |tensor: &Tensor| tensor.trail().and_then(|trail| trail.scaling.clone());
+    let scaling =
+        |tensor: &Tensor| tensor.provenance().and_then(|provenance| provenance.scaling.clone());
     let unscaled = |tensor: &Tensor| scaling(tensor).map_or_else(|| tensor.clone(), |it| it.0);
     let multiple = |tensor: &Tensor| match unscaled(tensor).role() {
         Role::Weights(multiple) if multiple > 0.0 => Some(multiple),
