@@ -42,7 +42,7 @@ impl Encounter {
 ///
 /// A device does one thing at a time: while the work of one hook takes simulated time, its other
 /// events wait in order. For a reproducible run, draw only from [`Context::random`], and never
-/// iterate over a `HashMap` or read the host's clock.
+/// iterate over a `HashMap` or read the machine's clock.
 #[allow(unused_variables)]
 pub trait Device: Serialize + Sized + 'static {
     /// The scenario's `algorithm` section without its `kind`; `()` if there is nothing to set.

@@ -3,7 +3,7 @@
 use crate::{Compression, KeptState, ModelOutline, Time, Training};
 
 /// The scenario as far as [`Device::plan`](crate::Device::plan) needs to know it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Outline {
     /// The number of devices, a server aside.
@@ -33,7 +33,6 @@ pub struct Outline {
 }
 
 impl Outline {
-    /// Gathers the facts.
     #[doc(hidden)]
     pub fn new(
         devices: usize,
@@ -41,21 +40,7 @@ impl Outline {
         has_labels: bool,
         training: Training,
     ) -> Self {
-        let (has_hosts, links_last, server_is_on_trace, model, compression) = Default::default();
-        Self {
-            devices,
-            trace_end,
-            has_labels,
-            training,
-            has_hosts,
-            trainings_differ: false,
-            starts_differ: false,
-            largest_share: 0,
-            links_last,
-            server_is_on_trace,
-            model,
-            compression,
-        }
+        Self { devices, trace_end, has_labels, training, ..Self::default() }
     }
 }
 

@@ -64,13 +64,11 @@ impl Samples {
             panic!("{} samples have none at position {beyond}", self.count);
         }
         let pick = |rows: &[u32]| positions.iter().map(|&position| rows[position]).collect();
-        match &self.set {
-            SampleSet::Rows(split, rows) => self.with_rows(*split, pick(rows)),
-            set => {
-                let (split, rows) = self.catalog.rows(set);
-                self.with_rows(split, pick(&rows))
-            }
+        if let SampleSet::Rows(split, rows) = &self.set {
+            return self.with_rows(*split, pick(rows));
         }
+        let (split, rows) = self.catalog.rows(&self.set);
+        self.with_rows(split, pick(&rows))
     }
 
     /// The same samples in a random order.
@@ -141,12 +139,7 @@ impl Serialize for Samples {
             View::Whole | View::Columns => self.catalog.sample_bits(),
             View::Targets => self.catalog.target_bits(),
         };
-        serialize_handle(
-            serializer,
-            format_args!("{} samples", self.count),
-            None,
-            self.count as u64 * each,
-        )
+        serialize_handle(serializer, format_args!("{self:?}"), None, self.count as u64 * each)
     }
 }
 

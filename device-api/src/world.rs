@@ -44,7 +44,6 @@ pub struct Resources {
 }
 
 impl Resources {
-    /// Gathers the facts.
     #[doc(hidden)]
     pub fn new(speed: f64, memory_bytes: Option<u64>, battery_joules: Option<f64>) -> Self {
         Self { speed, memory_bytes, battery_joules }

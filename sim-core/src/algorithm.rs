@@ -9,7 +9,7 @@ use diagnostic::Diagnostic;
 
 use crate::engine::Parcel;
 
-/// Something that happens to one device. There is a variant for each hook.
+/// The hook to call on one device, and its arguments.
 pub enum HookCall {
     Start,
     Encounter(Encounter),

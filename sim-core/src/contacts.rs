@@ -9,7 +9,7 @@ pub enum Contacts {
     Trace(Trace),
     /// Links that open and close, the first server's too.
     TraceWithServer(ServedTrace),
-    /// Links that last. A server is always linked to every device.
+    /// A graph of links. A server is always linked to every device.
     Topology(Topology),
 }
 

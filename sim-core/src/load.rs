@@ -11,7 +11,7 @@ pub struct Load {
     pub workers: Vec<WorkerLoad>,
     /// The devices that another worker has trained since the last report, with its position.
     pub served: Vec<(DeviceId, usize)>,
-    /// What all their threads were at.
+    /// What their threads' time went into.
     pub effort: Effort,
 }
 
@@ -53,7 +53,7 @@ impl Activity {
 }
 
 impl Effort {
-    /// Books a task's time.
+    /// Adds a task's time.
     pub fn add(&mut self, activity: Activity, seconds: f64) {
         *match activity {
             Activity::Training => &mut self.training_seconds,

@@ -4,7 +4,7 @@ use jobs::{Job, JobId, Op, Value, ValueId};
 
 use crate::{Load, RunError};
 
-/// The event loop's own mark on a request, which comes back with the answer.
+/// The id of a request, which comes back with the answer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Ticket(pub u64);
 

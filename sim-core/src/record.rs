@@ -162,7 +162,7 @@ pub struct EncounterRecord {
 pub struct MessageRecord {
     /// Its place in the order of leaving.
     pub id: u64,
-    /// The encounter that carried it, or should have; `None` on a lasting link.
+    /// The encounter that carried it, or should have; `None` on a link that no encounter made.
     pub encounter: Option<u32>,
     /// The sender.
     pub from: DeviceId,
@@ -243,6 +243,10 @@ pub struct Origin {
 }
 
 impl Origin {
+    pub(crate) fn outside_hooks(time: Time) -> Self {
+        Self { device: None, time, encounter: None }
+    }
+
     /// As in `device alice, encounter 412, 3 h 20 min`.
     pub fn describe(&self, label: impl FnOnce(DeviceId) -> String) -> String {
         let Some(device) = self.device else { return "the starting model".to_owned() };

@@ -1,8 +1,8 @@
-//! The lossy codes of [`Op::Compress`](crate::Op::Compress).
+//! The compression schemes of [`Op::Compress`](crate::Op::Compress).
 
 use serde::{Deserialize, Serialize};
 
-/// A lossy code. Its job gives what the receiver would decode, as long as the original.
+/// A compression scheme. Its job gives what the receiver would decode, as long as the original.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Compressor {
     /// Keeps this many elements of the largest magnitude, the earlier of two equal ones first.

@@ -93,7 +93,7 @@ pub enum Op {
     LossGradient(SampleSet),
     /// `outputs → probabilities`: the softmax of each sample's outputs.
     Softmax,
-    /// `tensor → tensor [, scalar]`: what is left of it after a lossy code.
+    /// `tensor → tensor [, scalar]`: what is left of it after compression.
     Compress(Compressor, Draw),
     /// `x₀, x₁, … → tensor`: a user's function.
     Function {

@@ -1,4 +1,4 @@
-//! The results of jobs, in host memory or on an accelerator.
+//! The results of jobs, in main memory or on an accelerator.
 
 use std::any::Any;
 use std::fmt;
@@ -10,7 +10,7 @@ use crate::JobError;
 /// A computed vector. Clones share it; a backend that gets the only one may overwrite it.
 #[derive(Clone, Debug)]
 pub enum Value {
-    /// In host memory.
+    /// In main memory.
     Host(Arc<Floats>),
     /// Held by the backend that made it.
     Resident(Arc<dyn Resident>),
@@ -21,7 +21,7 @@ pub trait Resident: Any + Send + Sync + fmt::Debug {
     /// How many numbers it has.
     fn elements(&self) -> usize;
 
-    /// Copies it to host memory, waiting until it is computed.
+    /// Copies it to main memory, waiting until it is computed.
     fn read(&self) -> Result<Floats, JobError>;
 }
 

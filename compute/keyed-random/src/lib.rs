@@ -2,7 +2,7 @@
 //!
 //! Each stream is ChaCha keyed by a seed, a purpose, a device and that device's counter, so one more
 //! draw in one place moves no draw anywhere else. The samplers are written out here because their
-//! bits are part of every digest, and must not follow a library's version or the host's `libm`.
+//! bits are part of every digest, and must not follow a library's version or the machine's `libm`.
 //!
 //! ```
 //! use keyed_random::{Draw, Random};

@@ -1,9 +1,9 @@
-//! Lets several runs share a fixed number of threads' worth of processor.
+//! Limits how many threads of several runs compute at once.
 
 use std::num::NonZeroUsize;
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 
-/// The right of so many threads to compute at once, granted in the order of asking. Clones share it.
+/// A fair semaphore, with a permit for each core. Clones share it.
 #[derive(Clone)]
 pub struct Cores(Arc<Shared>);
 

@@ -1,4 +1,4 @@
-//! A pool that does its worst, to show that no result depends on the order of jobs.
+//! A pool that runs jobs in a random order, to show that no result depends on the order of jobs.
 
 use std::sync::Arc;
 

@@ -27,7 +27,7 @@ impl<D: Device> Context<'_, D> {
 
     /// How many of this device's training samples have each label; empty in regression.
     pub fn label_counts(&self) -> Vec<u32> {
-        self.simulator.learner().catalog.label_counts(&self.samples().set)
+        self.samples().label_counts()
     }
 
     /// The labels that this device wants a model for: all, unless the partition sets goals.

@@ -74,11 +74,8 @@ impl<D: Device> Context<'_, D> {
         assert!(parts <= outline.column_parts_max, "this model has no {parts} sub-models");
         let keys = learner.catalog.column_weights(self.id().index(), parts);
         let mut part = self.layer_part(0..outline.layers.len());
-        let fill = |len: usize, value| {
-            learner.job_log.make(Op::Fill { len: len as u32, value }, &[], 0, Facts::plain(len))
-        };
-        let zeros = fill(learner.catalog.weights() as usize, 0.0);
-        part.mask = Some(zeros.put(&keys, &fill(keys.len(), 1.0)));
+        let zeros = learner.job_log.fill(Facts::plain(learner.catalog.weights() as usize), 0.0);
+        part.mask = Some(zeros.put(&keys, &learner.job_log.fill(Facts::plain(keys.len()), 1.0)));
         part.outline.flops = 2 * keys.len() as u64;
         part
     }

@@ -26,6 +26,11 @@ pub struct Work {
 impl Work {
     const PARTS_OF_A_STEP: f64 = 1e9;
 
+    /// So many operations, outside any training step.
+    pub fn arithmetic(flops: u64) -> Self {
+        Self { flops, ..Self::default() }
+    }
+
     /// A step that does only this share of a whole one's work.
     pub(crate) fn partial_step(share: f64, flops: u64) -> Self {
         Self { steps: 1, flops, spared: ((1.0 - share) * Self::PARTS_OF_A_STEP).round() as u64 }
@@ -158,8 +163,11 @@ impl JobLog {
 
     /// Adds a job with one output.
     pub fn make(&self, op: Op, inputs: &[&Tensor], flops: u64, facts: Facts) -> Tensor {
-        let job = self.add(op, inputs, Work { flops, ..Work::default() });
-        self.output(job.output(0), facts)
+        self.output(self.add(op, inputs, Work::arithmetic(flops)).output(0), facts)
+    }
+
+    pub(crate) fn fill(&self, facts: Facts, value: f32) -> Tensor {
+        self.make(Op::Fill { len: facts.len, value }, &[], 0, facts)
     }
 
     /// The handle to an output of the last job.

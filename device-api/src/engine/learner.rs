@@ -8,7 +8,7 @@ use super::{Catalog, JobLog, Work};
 use crate::tensor::age::Age;
 use crate::tensor::facts::Facts;
 use crate::tensor::kinds::Frozen;
-use crate::tensor::statistics::Share;
+use crate::tensor::statistics::Contribution;
 use crate::training::TrainingSchedule;
 use crate::{Model, Optimizer, Samples, Scalar, Tensor, TrainOptions, Training};
 use jobs::{Draw, Metric, Op, OptimizerState, Phase, SampleSet, Terms, Train};
@@ -62,9 +62,9 @@ impl Learner {
     /// that. Schedules start afresh afterwards.
     pub fn pretrain(&self, start: &Model, options: &TrainOptions, draw: Draw) -> Model {
         let samples = self.samples(SampleSet::Pretrain);
-        let training_schedule = self.training.training_schedule(options, [samples.len(); 2], 0.0);
-        let work = self.work(training_schedule.steps, training_schedule.samples_seen);
-        let train = self.describe(training_schedule, &samples, options, draw);
+        let schedule = self.training.training_schedule(options, [samples.len(); 2], 0.0);
+        let work = self.work(schedule.steps, schedule.samples_seen);
+        let train = self.describe(schedule, &samples, options, draw);
         let is_frozen = !self.catalog.outline().frozen.is_empty();
         let op = if is_frozen { Op::TrainUnfrozen(train) } else { Op::Train(train) };
         self.job_log.output(self.job_log.add(op, &[start], work).output(0), start.facts())
@@ -73,14 +73,14 @@ impl Learner {
     /// A training with no terms, which keeps no state.
     fn describe(
         &self,
-        training_schedule: TrainingSchedule,
+        schedule: TrainingSchedule,
         on: &Samples,
         options: &TrainOptions,
         draw: Draw,
     ) -> Train {
         Train {
             samples: on.set.clone(),
-            phases: training_schedule.phases,
+            phases: schedule.phases,
             optimizer: options.optimizer.unwrap_or_else(|| self.training.update_rule()),
             weight_decay: self.training.decay() as f32,
             clip_norm: self.training.clip_norm.map(|norm| norm as f32),
@@ -115,8 +115,8 @@ impl Learner {
         self.assert_is_model(model);
         let samples = options.samples.as_ref().unwrap_or(own);
         samples.assert_whole();
-        let training_schedule = self.training_schedule(options, samples, model);
-        if training_schedule.steps == 0 {
+        let schedule = self.training_schedule(options, samples, model);
+        if schedule.steps == 0 {
             return model.clone();
         }
         let optimizer = options.optimizer.unwrap_or_else(|| self.training.update_rule());
@@ -133,11 +133,10 @@ impl Learner {
                 (OptimizerState::Continue { steps_before }, steps_before)
             }
         };
-        let (steps, epochs) = (training_schedule.steps, training_schedule.epochs_after);
-        let work = self.work(steps, training_schedule.samples_seen);
+        let (steps, epochs) = (schedule.steps, schedule.epochs_after);
+        let work = self.work(steps, schedule.samples_seen);
         let terms = self.terms(options, samples, &mut inputs);
-        let train =
-            Train { state, terms, ..self.describe(training_schedule, samples, options, draw) };
+        let train = Train { state, terms, ..self.describe(schedule, samples, options, draw) };
         let job = self.job_log.add(Op::Train(train), &inputs, work);
         drop(inputs);
         if let Some(kept) = kept {
@@ -176,8 +175,8 @@ impl Learner {
     }
 
     pub(crate) fn training_work(&self, model: &Model, own: &Samples) -> Work {
-        let training_schedule = self.training_schedule(&TrainOptions::default(), own, model);
-        self.work(training_schedule.steps, training_schedule.samples_seen)
+        let schedule = self.training_schedule(&TrainOptions::default(), own, model);
+        self.work(schedule.steps, schedule.samples_seen)
     }
 
     #[track_caller]
@@ -215,7 +214,7 @@ impl Learner {
         let job = self.job_log.add(Op::Train(step), &[model], work);
         let [moved, gradient] =
             [0, 1].map(|at| self.job_log.output(job.output(at), Facts::plain(model.elements())));
-        facts.kinds.iter_mut().for_each(|kinds| kinds.statistics = Some(Share::WHOLE));
+        facts.kinds.iter_mut().for_each(|kinds| kinds.statistics = Some(Contribution::WHOLE));
         gradient.put_flat(statistics, &moved.pick_flat(statistics), facts)
     }
 
@@ -230,7 +229,7 @@ impl Learner {
 
     fn work(&self, steps: u64, samples_seen: u64) -> Work {
         let flops = (PASSES_IN_A_STEP * self.catalog.forward_flops()).saturating_mul(samples_seen);
-        Work { steps, flops, spared: 0 }
+        Work { steps, ..Work::arithmetic(flops) }
     }
 
     #[track_caller]

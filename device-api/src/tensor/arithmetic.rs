@@ -11,8 +11,7 @@ use jobs::{Binary, Op, Unary};
 impl Tensor {
     /// A tensor of this length with `value` in every element.
     pub fn filled_like(&self, value: f32) -> Self {
-        let facts = self.facts().of_update();
-        self.job_log().make(Op::Fill { len: facts.len, value }, &[], 0, facts)
+        self.job_log().fill(self.facts().of_update(), value)
     }
 
     /// The Euclidean norm.

@@ -1,4 +1,4 @@
-//! Where a tensor comes from, as far as that decides what it can be coded against.
+//! Where a tensor comes from, as far as that decides what it can be encoded against.
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
@@ -55,7 +55,7 @@ pub struct Request {
 
 impl Tensor {
     pub(crate) fn is_received(&self) -> bool {
-        self.provenance().is_some_and(|provenance| provenance.source.is_some())
+        self.provenance().is_some_and(|it| it.source.is_some())
     }
 
     /// Notes that this new tensor was made from `operands`. It continues the family of the first of
@@ -105,7 +105,7 @@ impl Tensor {
     pub(crate) fn sum_of_pair(self, pair: [&Self; 2]) -> Self {
         let received = pair.into_iter().find(|it| it.is_received()).and_then(Self::provenance);
         let has_own = pair.iter().any(|it| it.role().may_hold_weights() && !it.is_received());
-        match received.and_then(|provenance| provenance.sparse.clone()) {
+        match received.and_then(|it| it.sparse.clone()) {
             sparse @ Some(_) if has_own && self.role() == Role::Update => {
                 self.with_provenance(Provenance { sparse, ..Provenance::default() })
             }

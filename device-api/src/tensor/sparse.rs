@@ -62,15 +62,13 @@ impl Tensor {
 /// move it by its difference from one.
 #[track_caller]
 pub(super) fn filled_for_mean(terms: &Terms) -> Option<Vec<(f32, Tensor)>> {
-    let is_sparse =
-        |tensor: &Tensor| tensor.provenance().is_some_and(|provenance| provenance.sparse.is_some());
+    let is_sparse = |tensor: &Tensor| tensor.provenance().is_some_and(|it| it.sparse.is_some());
     if !terms.iter().any(|(_, tensor)| is_sparse(tensor)) {
         return None;
     }
     let models = || terms.iter().filter(|(_, tensor)| tensor.role().may_hold_weights());
     let is_mean = (models().map(|(weight, _)| weight).sum::<f32>() - 1.0).abs() < Role::MARGIN;
-    let scaling =
-        |tensor: &Tensor| tensor.provenance().and_then(|provenance| provenance.scaling.clone());
+    let scaling = |tensor: &Tensor| tensor.provenance().and_then(|it| it.scaling.clone());
     let unscaled = |tensor: &Tensor| scaling(tensor).map_or_else(|| tensor.clone(), |it| it.0);
     let multiple = |tensor: &Tensor| match unscaled(tensor).role() {
         Role::Weights(multiple) if multiple > 0.0 => Some(multiple),

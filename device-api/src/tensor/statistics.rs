@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 /// How much a tensor's statistics count.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Share {
+pub(crate) struct Contribution {
     /// Of a model, how many it is the sum of. Of an update, how far it moves a model's statistics.
     pub weight: f32,
     /// Whether it is an update that moves them all the way, whatever its sign and size, as a
@@ -17,7 +17,7 @@ pub(crate) struct Share {
     pub since_steps: u64,
 }
 
-impl Share {
+impl Contribution {
     pub const MODEL: Self = Self { weight: 1.0, is_whole: false, since_steps: 0 };
     pub const WHOLE: Self = Self { is_whole: true, ..Self::MODEL };
 }
@@ -26,7 +26,7 @@ impl Share {
 #[derive(Clone, Copy)]
 pub(super) struct Term {
     /// Its share times its coefficient.
-    pub share: Share,
+    pub share: Contribution,
     pub is_update: bool,
     pub age_steps: u64,
 }
@@ -34,7 +34,7 @@ pub(super) struct Term {
 impl Term {
     /// What it counts for where only the terms of this sign do.
     fn weight_on(self, side: f32) -> f32 {
-        let Share { weight, is_whole, .. } = self.share;
+        let Contribution { weight, is_whole, .. } = self.share;
         if is_whole { weight.abs() } else { (side * weight).max(0.0) }
     }
 }
@@ -42,7 +42,7 @@ impl Term {
 type Weights = SmallVec<[f32; 4]>;
 
 /// Each term's weight in the mean, and the result's share; `None` if it carries no statistics.
-pub(super) fn mean_of(terms: &[Term], gives_update: bool) -> Option<(Weights, Share)> {
+pub(super) fn mean_of(terms: &[Term], gives_update: bool) -> Option<(Weights, Contribution)> {
     let (mut weights, share) = if gives_update { of_update(terms) } else { of_model(terms) };
     drop_history(terms, &mut weights);
     let total: f32 = weights.iter().sum();
@@ -69,7 +69,7 @@ fn sign(number: f32) -> f32 {
 }
 
 /// A difference of models carries the statistics of its more trained side, whichever that is.
-fn of_update(terms: &[Term]) -> (Weights, Share) {
+fn of_update(terms: &[Term]) -> (Weights, Contribution) {
     let models = terms.iter().filter(|term| !term.is_update);
     let side = match models.max_by_key(|term| (term.age_steps, term.share.weight > 0.0)) {
         Some(newest) => sign(newest.share.weight),
@@ -83,10 +83,10 @@ fn of_update(terms: &[Term]) -> (Weights, Share) {
         false => term.age_steps * u64::from(counted == 0.0),
     };
     let since_steps = terms.iter().zip(&weights).map(since).max().unwrap_or(0);
-    (weights, Share { weight, is_whole, since_steps })
+    (weights, Contribution { weight, is_whole, since_steps })
 }
 
-fn of_model(terms: &[Term]) -> (Weights, Share) {
+fn of_model(terms: &[Term]) -> (Weights, Contribution) {
     let of_kind = |is_update| terms.iter().filter(move |term| term.is_update == is_update);
     let multiple: f32 = of_kind(false).map(|term| term.share.weight).sum();
     let side = sign(multiple);
@@ -103,7 +103,10 @@ fn of_model(terms: &[Term]) -> (Weights, Share) {
         (own, true) => moved * own / updates,
         (own, false) => (1.0 - moved) * own / models,
     };
-    let share = Share { weight: if multiple == 0.0 { 1.0 } else { multiple }, ..Share::MODEL };
+    let share = Contribution {
+        weight: if multiple == 0.0 { 1.0 } else { multiple },
+        ..Contribution::MODEL
+    };
     (terms.iter().map(weight).collect(), share)
 }
 
@@ -112,11 +115,15 @@ mod tests {
     use super::*;
 
     fn model(weight: f32, age_steps: u64) -> Term {
-        Term { share: Share { weight, ..Share::MODEL }, is_update: false, age_steps }
+        Term { share: Contribution { weight, ..Contribution::MODEL }, is_update: false, age_steps }
     }
 
     fn update(weight: f32, is_whole: bool) -> Term {
-        Term { share: Share { weight, is_whole, since_steps: 0 }, is_update: true, age_steps: 0 }
+        Term {
+            share: Contribution { weight, is_whole, since_steps: 0 },
+            is_update: true,
+            age_steps: 0,
+        }
     }
 
     fn weights(terms: &[Term], gives_update: bool) -> Vec<f32> {
@@ -138,7 +145,7 @@ mod tests {
     #[test]
     fn a_later_update_supersedes_one_that_it_builds_on_but_not_its_peers() {
         let from_to = |since_steps, age_steps| Term {
-            share: Share { since_steps, ..Share::MODEL },
+            share: Contribution { since_steps, ..Contribution::MODEL },
             is_update: true,
             age_steps,
         };

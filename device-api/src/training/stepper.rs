@@ -47,7 +47,7 @@ impl Stepper {
         let fits = self.state.as_ref().is_none_or(|state| state.elements() == len * vectors);
         assert!(fits, "this stepper has stepped other weights; keep one for each slice");
 
-        let work = Work { flops: (2 + 4 * vectors as u64) * len as u64, ..Work::default() };
+        let work = Work::arithmetic((2 + 4 * vectors as u64) * len as u64);
         let job = learner.job_log.add(Op::Step(step), &inputs, work);
         drop(inputs);
         if vectors > 0 {

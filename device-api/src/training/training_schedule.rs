@@ -29,12 +29,12 @@ impl Training {
         [samples, epoch_samples]: [usize; 2],
         epochs_before: f64,
     ) -> TrainingSchedule {
-        let mut training_schedule =
+        let mut schedule =
             TrainingSchedule { epochs_after: epochs_before, ..TrainingSchedule::default() };
         let scenario = self.steps.map_or(Length::Epochs(self.epochs.unwrap_or(1)), Length::Steps);
         let mut left = options.length.unwrap_or(scenario);
         while samples > 0 && !matches!(left, Length::Epochs(0) | Length::Steps(0)) {
-            let age = training_schedule.epochs_after;
+            let age = schedule.epochs_after;
             let batch_size = self.batch_size_at(options.batch_size, samples, age);
             let learning_rate = options.learning_rate.unwrap_or_else(|| self.rate_at(age));
             let learning_rate = (learning_rate * options.rate_factor.unwrap_or(1.0)) as f32;
@@ -46,24 +46,23 @@ impl Training {
                     (all.min(epoch_steps), Length::Steps(all.saturating_sub(epoch_steps)))
                 }
             };
-            training_schedule.steps += u64::from(steps);
-            training_schedule.samples_seen +=
-                (u64::from(steps) * u64::from(batch_size)).min(samples as u64);
+            schedule.steps += u64::from(steps);
+            schedule.samples_seen += (u64::from(steps) * u64::from(batch_size)).min(samples as u64);
             let counted = if let Length::Steps(_) = left { epoch_samples } else { samples };
             let counted_batch = self.batch_size_at(options.batch_size, counted, age);
-            training_schedule.epochs_after +=
+            schedule.epochs_after +=
                 f64::from(steps) / f64::from((counted as u32).div_ceil(counted_batch));
-            match training_schedule.phases.last_mut() {
+            match schedule.phases.last_mut() {
                 Some(last)
                     if (last.batch_size, last.learning_rate) == (batch_size, learning_rate)
                         && last.steps.checked_add(steps).is_some() =>
                 {
                     last.steps += steps;
                 }
-                _ => training_schedule.phases.push(Phase { steps, batch_size, learning_rate }),
+                _ => schedule.phases.push(Phase { steps, batch_size, learning_rate }),
             }
         }
-        training_schedule
+        schedule
     }
 
     /// The steps of an untrained model's training on this many samples.
@@ -113,9 +112,8 @@ mod tests {
 
     fn phases(settings: serde_json::Value, samples: usize, age: f64) -> Vec<(u32, u32, f32)> {
         let training: Training = serde_json::from_value(settings).unwrap();
-        let training_schedule =
-            training.training_schedule(&TrainOptions::default(), [samples; 2], age);
-        training_schedule.phases.iter().map(|p| (p.steps, p.batch_size, p.learning_rate)).collect()
+        let schedule = training.training_schedule(&TrainOptions::default(), [samples; 2], age);
+        schedule.phases.iter().map(|p| (p.steps, p.batch_size, p.learning_rate)).collect()
     }
 
     #[test]
@@ -130,9 +128,9 @@ mod tests {
     fn steps_may_end_within_an_epoch() {
         let training: Training =
             serde_json::from_value(json!({"batch_size": 10, "steps": 4})).unwrap();
-        let training_schedule = training.training_schedule(&TrainOptions::default(), [25; 2], 0.0);
-        assert_eq!((training_schedule.steps, training_schedule.samples_seen), (4, 35));
-        assert!((training_schedule.epochs_after - 4.0 / 3.0).abs() < 1e-12);
+        let schedule = training.training_schedule(&TrainOptions::default(), [25; 2], 0.0);
+        assert_eq!((schedule.steps, schedule.samples_seen), (4, 35));
+        assert!((schedule.epochs_after - 4.0 / 3.0).abs() < 1e-12);
     }
 
     #[test]

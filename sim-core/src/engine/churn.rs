@@ -2,23 +2,24 @@
 
 use device_api::{DeviceId, Presence};
 
-use super::world::Waiting;
+use super::rounds::GONE;
+use super::world::PendingCall;
 use super::{Engine, Halt};
-use crate::{HookCall, PresenceRecord, Record, SimEvent};
+use crate::{HookCall, PresenceRecord, SimEvent};
 
 impl Engine<'_> {
     /// Records the devices that are not there at time zero.
-    pub(super) fn note_absentees(&mut self) -> Result<(), Halt> {
+    pub(super) fn record_absent_devices(&mut self) -> Result<(), Halt> {
         for device in (0..self.devices.len() as u32).map(DeviceId) {
             if !self.world.presences.is_on(device) {
-                self.follow_up(device)?;
+                self.apply_presence(device)?;
             }
         }
         Ok(())
     }
 
     pub(super) fn change_presence(&mut self, device: DeviceId) -> Result<(), Halt> {
-        self.world.settle(device);
+        self.world.meter_until_now(device);
         self.world.presences.change(device, self.world.position.time);
         self.announce(device)
     }
@@ -30,38 +31,39 @@ impl Engine<'_> {
         if !is_empty || world.presences.of(device) == Presence::Gone {
             return Ok(());
         }
-        world.settle(device);
+        world.meter_until_now(device);
         world.presences.remove(device);
         self.announce(device)
     }
 
     fn announce(&mut self, device: DeviceId) -> Result<(), Halt> {
         let presence = self.world.presences.of(device);
-        self.follow_up(device)?;
+        self.apply_presence(device)?;
         for watcher in self.world.presences.watchers(device) {
             self.offer(watcher, HookCall::Presence(device, presence), None)?;
         }
         Ok(())
     }
 
-    fn follow_up(&mut self, device: DeviceId) -> Result<(), Halt> {
+    fn apply_presence(&mut self, device: DeviceId) -> Result<(), Halt> {
         let world = &mut self.world;
         let (change, presence) = (world.presence_changes, world.presences.of(device));
         world.presence_changes += 1;
         let record = PresenceRecord { change, device, time: world.position.time, presence };
-        world.dispatcher.record(Record::Event(SimEvent::Presence(record)))?;
+        world.dispatcher.record(SimEvent::Presence(record))?;
         world.unpark(device);
         if presence != Presence::On {
             world.streams.note_leaving(device);
         }
         let waiting = &mut world.statuses[device.index()].waiting;
-        let prolongs =
-            |it: &Waiting| it.prolongs_the_run() && !world.queued_timers.is_void(device, &it.event);
+        let prolongs = |it: &PendingCall| {
+            it.prolongs_the_run() && !world.queued_timers.is_void(device, &it.event)
+        };
         match presence {
             Presence::On => {
                 self.catch_up(device)?;
                 for index in self.world.links.unoffered(device) {
-                    self.introduce(index)?;
+                    self.offer_encounter(index)?;
                 }
             }
             Presence::Off { .. } if waiting.iter().any(prolongs) => {
@@ -71,7 +73,7 @@ impl Engine<'_> {
             Presence::Gone => {
                 waiting.clear();
                 world.codec.iter().for_each(|codec| codec.forget_device(device));
-                world.excuse_from_rounds(device)?;
+                world.set_rounds(device, GONE)?;
             }
         }
         Ok(())

@@ -1,4 +1,4 @@
-//! The fingerprint of a run.
+//! The digest of a run.
 //!
 //! It holds what happened and what came of it, but no label, id of a value, evaluation or
 //! checkpoint: those may differ between two runs that are the same.

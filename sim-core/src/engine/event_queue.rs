@@ -46,7 +46,7 @@ struct Entry {
     scheduled: ScheduledEvent,
 }
 
-/// A turn is a wave and a lot of 32 bits, and leaves three bits for the rank.
+/// A turn is a wave and 32 random bits, and leaves three bits for the rank.
 const WAVE_MAX: u32 = (1 << 29) - 1;
 
 /// Zero-delay events at one instant beyond which a run is taken to be stuck there.
@@ -54,6 +54,7 @@ const AT_ONCE_MAX: u64 = 1_000_000;
 /// What each device, and each encounter that opens, adds to that.
 const AT_ONCE_EACH: u64 = 64;
 
+#[derive(Default)]
 pub(super) struct EventQueue {
     entries: BinaryHeap<Entry>,
     added: u64,
@@ -72,18 +73,7 @@ pub(super) struct EventQueue {
 impl EventQueue {
     pub fn new(devices: usize, seed: u64) -> Self {
         let at_once_max = AT_ONCE_MAX + AT_ONCE_EACH * devices as u64;
-        let (entries, cancelled) = Default::default();
-        Self {
-            entries,
-            added: 0,
-            cancelled,
-            cancellations: 0,
-            now: Time::ZERO,
-            wave: 0,
-            seed,
-            at_once_max,
-            at_once_left: at_once_max,
-        }
+        Self { seed, at_once_max, at_once_left: at_once_max, ..Self::default() }
     }
 
     pub fn add(&mut self, time: Time, scheduled: ScheduledEvent) {
@@ -107,8 +97,8 @@ impl EventQueue {
     }
 
     /// Arrivals and timers of one instant come in waves, each being those that the wave before has
-    /// caused. Within a wave the order is by lot, or ties would always go to the same devices. One
-    /// pair's messages and one device's timers share a lot, and so keep their order.
+    /// caused. Within a wave the order is random, or ties would always go to the same devices. One
+    /// pair's messages and one device's timers share a draw, and so keep their order.
     fn turn(&self, time: Time, [one, other]: [DeviceId; 2]) -> u64 {
         let wave = if time == self.now { WAVE_MAX.min(self.wave + 1) } else { 0 };
         let (one, other) = (one.min(other), one.max(other));
@@ -143,7 +133,7 @@ impl EventQueue {
     }
 
     /// Notes that the run has got somewhere: to a later time, or to a new round.
-    pub fn note_headway(&mut self, now: Time) {
+    pub fn note_progress(&mut self, now: Time) {
         self.wave = if now == self.now { self.wave } else { 0 };
         (self.now, self.at_once_left) = (now, self.at_once_max);
     }

@@ -1,4 +1,4 @@
-//! Runs one device's hooks, one at a time, and shows their effects when their work ends.
+//! Runs one device's hooks, one at a time, and publishes their effects when their work ends.
 
 use std::hash::BuildHasher;
 
@@ -7,9 +7,9 @@ use foldhash::quality::FixedState;
 use jobs::catch_panic;
 
 use super::event_queue::ScheduledEvent;
-use super::world::Waiting;
+use super::world::PendingCall;
 use super::{Engine, Halt};
-use crate::{DeviceState, Hook, HookCall, Record, SimEvent};
+use crate::{DeviceState, Hook, HookCall, SimEvent};
 
 impl Engine<'_> {
     pub(super) fn create_devices(&mut self) -> Result<(), Halt> {
@@ -19,8 +19,8 @@ impl Engine<'_> {
             self.devices
                 .push(self.world.run_as_hook(device, None, |world| algorithm.create(world))?);
             self.transcribe(device, Some(Hook::New))?;
-            self.show(device, Time::ZERO)?;
-            self.world.keep_pace()?;
+            self.publish(device, Time::ZERO)?;
+            self.world.after_event()?;
         }
         Ok(())
     }
@@ -31,28 +31,28 @@ impl Engine<'_> {
         event: HookCall,
         cause: Option<u32>,
     ) -> Result<(), Halt> {
-        self.present(device, Waiting { event, cause, updates_then: None })
+        self.run_or_queue(device, PendingCall { event, cause, updates_then: None })
     }
 
     /// Runs the event's hook, or queues the event if the device is busy or off.
-    pub(super) fn present(&mut self, device: DeviceId, waiting: Waiting) -> Result<(), Halt> {
+    pub(super) fn run_or_queue(&mut self, device: DeviceId, call: PendingCall) -> Result<(), Halt> {
         let status = &mut self.world.statuses[device.index()];
         match self.world.presences.of(device) {
             Presence::Gone => return Ok(()),
-            Presence::On if !status.busy => return self.run_hook(device, waiting),
-            Presence::Off { .. } if waiting.prolongs_the_run() => {
+            Presence::On if !status.busy => return self.run_hook(device, call),
+            Presence::Off { .. } if call.prolongs_the_run() => {
                 self.world.presences.await_return(device);
             }
             Presence::On | Presence::Off { .. } => {}
         }
-        self.world.queued_timers.enter(device, &waiting.event);
-        status.waiting.push_back(waiting);
+        self.world.queued_timers.enter(device, &call.event);
+        status.waiting.push_back(call);
         Ok(())
     }
 
     pub(super) fn end_work(&mut self, device: DeviceId) -> Result<(), Halt> {
-        let busy = self.world.book_work(device);
-        self.show(device, busy)?;
+        let busy = self.world.meter_work(device);
+        self.publish(device, busy)?;
         self.check_battery(device)?;
         self.catch_up(device)
     }
@@ -71,10 +71,10 @@ impl Engine<'_> {
         }
     }
 
-    fn run_hook(&mut self, device: DeviceId, waiting: Waiting) -> Result<(), Halt> {
-        let (world, Waiting { mut event, cause, updates_then }) = (&mut self.world, waiting);
+    fn run_hook(&mut self, device: DeviceId, call: PendingCall) -> Result<(), Halt> {
+        let (world, PendingCall { mut event, cause, updates_then }) = (&mut self.world, call);
         if let HookCall::Encounter(encounter) = &event {
-            world.links.encounters_of(device).greet(encounter);
+            world.links.encounters_of(device).note_handled(encounter);
         }
         if let Some(then) = updates_then {
             let updates = world.statuses[device.index()].updates.wrapping_sub(then);
@@ -96,9 +96,9 @@ impl Engine<'_> {
         let world = &mut self.world;
         let (start, end) = world.hook_span();
         if end == world.position.time {
-            return self.show(device, Time::ZERO);
+            return self.publish(device, Time::ZERO);
         }
-        world.settle(device);
+        world.meter_until_now(device);
         world.processors.occupy(device, end);
         let status = &mut world.statuses[device.index()];
         (status.busy, status.work_start) = (true, start);
@@ -107,23 +107,18 @@ impl Engine<'_> {
     }
 
     /// Lets records, evaluation and neighbours see what the device's last hook changed.
-    fn show(&mut self, device: DeviceId, busy: Time) -> Result<(), Halt> {
+    fn publish(&mut self, device: DeviceId, busy: Time) -> Result<(), Halt> {
         let (world, own) = (&mut self.world, &self.devices[device.index()]);
-        let (model, state) = match catch_panic(|| (own.model().clone(), own.state())) {
-            Ok((model, Ok(state))) => (model, state),
-            Ok((_, Err(error))) => {
-                let remedy = "mark the field #[serde(skip)], or give maps text or numbers as keys";
-                return Err(world
-                    .fault(device, format!("its state is not JSON: {error}; {remedy}"))
-                    .into());
-            }
-            Err(panic) => return Err(world.fault(device, panic).into()),
-        };
+        let read = catch_panic(|| (own.model().clone(), own.state()));
+        let (model, state) = read.map_err(|panic| world.fault(device, panic))?;
+        let state = state.map_err(|error| {
+            let remedy = "mark the field #[serde(skip)], or give maps text or numbers as keys";
+            world.fault(device, format!("its state is not JSON: {error}; {remedy}"))
+        })?;
         let (given, wanted) = (model.elements(), world.learner.catalog.weights() as usize);
         if given != wanted {
-            return Err(world
-                .fault(device, format!("its model has {given} elements, not {wanted}"))
-                .into());
+            let problem = format!("its model has {given} elements, not {wanted}");
+            return Err(world.fault(device, problem).into());
         }
         let status = &mut world.statuses[device.index()];
         let beacon = status.next_beacon.take().map(|beacon| {
@@ -135,8 +130,8 @@ impl Engine<'_> {
         world.position.totals.train_steps += steps;
         let is_update = status.model.as_ref().is_some_and(|shown| shown.id() != model.id());
         status.updates = status.updates.wrapping_add(is_update.into());
-        let fingerprint = FixedState::default().hash_one((&state, model.id(), status.train_steps));
-        if status.model.is_none() || fingerprint != status.fingerprint || beacon.is_some() {
+        let state_hash = FixedState::default().hash_one((&state, model.id(), status.train_steps));
+        if status.model.is_none() || state_hash != status.state_hash || beacon.is_some() {
             let record = DeviceState {
                 change: world.position.changes,
                 device,
@@ -149,9 +144,9 @@ impl Engine<'_> {
                 state,
                 beacon,
             };
-            (status.model, status.fingerprint) = (Some(model), fingerprint);
+            (status.model, status.state_hash) = (Some(model), state_hash);
             world.position.changes += 1;
-            world.dispatcher.record(Record::Event(SimEvent::State(record)))?;
+            world.dispatcher.record(SimEvent::State(record))?;
         } else {
             world.record_work(device, busy)?;
         }

@@ -6,10 +6,10 @@ use device_api::{DeviceId, Time};
 use super::event_queue::ScheduledEvent;
 use super::message_path::Parcel;
 use super::reliable::Attempt;
-use super::wires::Passage;
-use super::world::{Waiting, World};
+use super::wires::Transit;
+use super::world::{PendingCall, World};
 use super::{Engine, Halt};
-use crate::{HookCall, MessageRecord, Record, RunError, SimEvent};
+use crate::{HookCall, MessageRecord, RunError, SimEvent};
 
 pub(super) struct Message {
     pub from: DeviceId,
@@ -20,7 +20,7 @@ pub(super) struct Message {
     /// `Some` if it is sent reliably.
     pub attempt: Option<Attempt>,
     /// `None` if there was no link to leave by.
-    pub passage: Option<Passage>,
+    pub transit: Option<Transit>,
     payload: Payload,
     parcel: Parcel,
     pub bits: u64,
@@ -44,8 +44,8 @@ impl World<'_> {
             encounter: self.statuses[from.index()].cause,
             id: 0,
             attempt: (is_reliable && self.may_lose).then(|| self.streams.first_attempt(from, to)),
-            passage: None,
-            bits: if self.wires.share_a_host(from, to) { 0 } else { self.weigh(&payload) },
+            transit: None,
+            bits: if self.wires.share_a_host(from, to) { 0 } else { self.bits_on_link(&payload) },
             payload,
             parcel,
             sent: Time::ZERO,
@@ -54,7 +54,7 @@ impl World<'_> {
     }
 
     /// A payload's size on a link.
-    pub(super) fn weigh(&self, payload: &Payload) -> u64 {
+    pub(super) fn bits_on_link(&self, payload: &Payload) -> u64 {
         let Some(model_bits) = self.network.model_bits else { return payload.bits };
         let real_bits = 32 * u128::from(self.learner.catalog.weights());
         let scaled = (u128::from(payload.tensor_bits) * u128::from(model_bits)).div_ceil(real_bits);
@@ -83,7 +83,7 @@ impl World<'_> {
             return self.streams.park(awaited, message);
         }
         let (bytes, totals) = (message.bits.div_ceil(8), &mut self.position.totals);
-        (message.id, message.sent, message.passage) = (totals.messages_sent, now, None);
+        (message.id, message.sent, message.transit) = (totals.messages_sent, now, None);
         totals.messages_sent += 1;
         totals.bytes_sent += bytes;
         self.meters[from.index()].bytes_sent += bytes;
@@ -97,26 +97,26 @@ impl World<'_> {
         message.encounter = self.links.carrier(from, to, message.encounter);
         // A redrawn link is a new one, but another encounter may prolong a trace's.
         let hard_end = if message.encounter.is_some() { Time::NEVER } else { link_end };
-        let passage = self.wires.enter((from, to), message.bits, now, hard_end);
-        message.passage = Some(passage);
-        self.travel_until(link_end, &passage, message);
+        let transit = self.wires.enter((from, to), message.bits, now, hard_end);
+        message.transit = Some(transit);
+        self.travel_until(link_end, &transit, message);
     }
 
     /// Lets a message go on if an overlapping encounter has kept its link open, else returns it.
     pub(super) fn travel_on(&mut self, message: Box<Message>) -> Option<Box<Message>> {
         let link_end = message.encounter.and_then(|_| self.link_between(message.from, message.to));
-        match (link_end.filter(|&end| end > self.position.time), message.passage) {
-            (Some(link_end), Some(passage)) => self.travel_until(link_end, &passage, message),
+        match (link_end.filter(|&end| end > self.position.time), message.transit) {
+            (Some(link_end), Some(transit)) => self.travel_until(link_end, &transit, message),
             _ => return Some(message),
         }
         None
     }
 
-    fn travel_until(&mut self, link_end: Time, passage: &Passage, message: Box<Message>) {
-        self.wires.hold((message.from, message.to), passage, link_end);
-        self.book_sending(message.from, passage.last_bit.min(link_end));
-        if passage.arrival <= link_end {
-            self.event_queue.add(passage.arrival, ScheduledEvent::Arrives(message));
+    fn travel_until(&mut self, link_end: Time, transit: &Transit, message: Box<Message>) {
+        self.wires.hold((message.from, message.to), transit, link_end);
+        self.meter_sending(message.from, transit.last_bit.min(link_end));
+        if transit.arrival <= link_end {
+            self.event_queue.add(transit.arrival, ScheduledEvent::Arrives(message));
         } else {
             self.event_queue.add(link_end, ScheduledEvent::LinkMayClose(message));
         }
@@ -136,9 +136,9 @@ impl World<'_> {
         Ok(is_understood)
     }
 
-    fn record_fate(&mut self, message: &Message, delivered: bool) -> Result<(), RunError> {
+    fn record_outcome(&mut self, message: &Message, delivered: bool) -> Result<(), RunError> {
         let &Message { from, to, encounter, id, bits, sent, .. } = message;
-        if message.passage.is_some() {
+        if message.transit.is_some() {
             self.wires.leave((from, to));
         }
         if !delivered {
@@ -152,7 +152,7 @@ impl World<'_> {
         let record =
             MessageRecord { id, encounter, from, to, kind, bits, values, sent, ended, delivered };
         self.digest.message(&record);
-        self.dispatcher.record(Record::Event(SimEvent::Message(record)))
+        self.dispatcher.record(SimEvent::Message(record))
     }
 }
 
@@ -160,7 +160,7 @@ impl Engine<'_> {
     pub(super) fn arrive(&mut self, message: Box<Message>) -> Result<(), Halt> {
         let world = &self.world;
         // An empty battery is the one way of leaving that a link's end does not foretell.
-        let delivered = message.passage.is_some_and(|passage| !passage.is_dropped)
+        let delivered = message.transit.is_some_and(|transit| !transit.is_dropped)
             && world.presences.is_on(message.from)
             && world.presences.is_on(message.to);
         self.hand_over(message, delivered)
@@ -172,27 +172,27 @@ impl Engine<'_> {
         mut message: Box<Message>,
         delivered: bool,
     ) -> Result<(), Halt> {
-        self.world.record_fate(&message, delivered)?;
+        self.world.record_outcome(&message, delivered)?;
         self.check_battery(message.from)?;
         self.check_battery(message.to)?;
         if !delivered && self.world.may_retry(&mut message) {
             self.world.depart(message);
             return Ok(());
         }
-        self.world.symptoms.note_fate(&message, delivered);
+        self.world.symptoms.note_outcome(&message, delivered);
         // What a silent device does not take goes back, so that the sender waits for no answer.
         let is_taken = delivered && self.world.is_taken(&message)?;
         let Message { from, to, encounter: cause, attempt, parcel, updates_then, .. } = *message;
-        let mut arrived = None;
-        if is_taken {
-            arrived = Some(Waiting { event: HookCall::Message(from, parcel), cause, updates_then });
+        let arrived = if is_taken {
+            Some(PendingCall { event: HookCall::Message(from, parcel), cause, updates_then })
         } else {
             self.offer(from, HookCall::MessageLost(to, parcel), cause)?;
-        }
+            None
+        };
         let Some(attempt) = attempt else {
-            return arrived.map_or(Ok(()), |waiting| self.present(to, waiting));
+            return arrived.map_or(Ok(()), |call| self.run_or_queue(to, call));
         };
         let in_turn = self.world.streams.conclude((from, to), attempt, arrived);
-        in_turn.into_iter().try_for_each(|waiting| self.present(to, waiting))
+        in_turn.into_iter().try_for_each(|call| self.run_or_queue(to, call))
     }
 }

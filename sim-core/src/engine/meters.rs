@@ -5,7 +5,7 @@ use std::ops::Range;
 use device_api::{DeviceId, Presence, Time};
 
 use super::world::World;
-use crate::{Record, RunError, RunReport, Seconds, SimEvent, Staleness, Usage, WorkRecord};
+use crate::{RunError, RunReport, Seconds, SimEvent, Staleness, Usage, WorkRecord};
 
 /// Usage goes to the recorder in lists of this length, so that few are in memory at once.
 const USAGES_AT_ONCE: usize = 64;
@@ -43,8 +43,8 @@ impl StalenessCount {
 }
 
 impl World<'_> {
-    /// Books the time since the last call. It must precede any change in what the device does.
-    pub(super) fn settle(&mut self, device: DeviceId) {
+    /// Counts the time since the last call. It must precede any change in what the device does.
+    pub(super) fn meter_until_now(&mut self, device: DeviceId) {
         if self.statuses[device.index()].busy {
             return;
         }
@@ -57,14 +57,14 @@ impl World<'_> {
         meter.settled = now;
     }
 
-    pub(super) fn book_sending(&mut self, device: DeviceId, until: Time) {
-        self.settle(device);
+    pub(super) fn meter_sending(&mut self, device: DeviceId, until: Time) {
+        self.meter_until_now(device);
         let meter = &mut self.meters[device.index()];
         meter.sending_until = meter.sending_until.max(until);
     }
 
     /// Frees a busy device, and says how long it has worked.
-    pub(super) fn book_work(&mut self, device: DeviceId) -> Time {
+    pub(super) fn meter_work(&mut self, device: DeviceId) -> Time {
         let (status, meter) =
             (&mut self.statuses[device.index()], &mut self.meters[device.index()]);
         let (start, end) = (status.work_start, self.position.time);
@@ -78,12 +78,8 @@ impl World<'_> {
         if busy == Time::ZERO {
             return Ok(());
         }
-        let end = self.position.time;
-        self.dispatcher.record(Record::Event(SimEvent::Work(WorkRecord {
-            device,
-            start: end - busy,
-            end,
-        })))
+        let (start, end) = (self.position.time - busy, self.position.time);
+        self.dispatcher.record(SimEvent::Work(WorkRecord { device, start, end }))
     }
 
     pub(super) fn joules(&self, device: DeviceId) -> f64 {
@@ -99,16 +95,15 @@ impl World<'_> {
         let (mut usages, mut joules, mut devices_gone) = (Vec::new(), 0.0, 0);
         for device in (0..all as u32).map(DeviceId) {
             if self.statuses[device.index()].busy {
-                let busy = self.book_work(device);
+                let busy = self.meter_work(device);
                 self.record_work(device, busy)?;
             }
-            self.settle(device);
+            self.meter_until_now(device);
             joules += self.joules(device);
             devices_gone += u64::from(self.presences.of(device) == Presence::Gone);
             usages.extend(self.usage(device));
             if usages.len() == USAGES_AT_ONCE || device.index() + 1 == all {
-                self.dispatcher
-                    .record(Record::Event(SimEvent::Usage(std::mem::take(&mut usages))))?;
+                self.dispatcher.record(SimEvent::Usage(std::mem::take(&mut usages)))?;
             }
         }
         let (seconds, totals) = (self.position.time.seconds(), self.position.totals);

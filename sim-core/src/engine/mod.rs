@@ -33,7 +33,7 @@ use device_api::{DeviceId, Encounter, Presence, Time};
 
 use self::event_queue::{Rank, ScheduledEvent};
 use self::world::World;
-use crate::{AnyDevice, Cadence, EncounterRecord, HookCall, Record, RunError, SimEvent, StoppedBy};
+use crate::{AnyDevice, Cadence, EncounterRecord, HookCall, RunError, SimEvent, StoppedBy};
 
 struct Engine<'a> {
     devices: Vec<Box<dyn AnyDevice>>,
@@ -56,10 +56,10 @@ impl Engine<'_> {
     fn start(&mut self) -> Result<(), Halt> {
         self.create_devices()?;
         self.world.note_round()?;
-        self.note_absentees()?;
+        self.record_absent_devices()?;
         for device in 0..self.devices.len() as u32 {
             self.offer(DeviceId(device), HookCall::Start, None)?;
-            self.world.keep_pace()?;
+            self.world.after_event()?;
         }
         Ok(())
     }
@@ -126,11 +126,11 @@ impl Engine<'_> {
             self.world.links.encounters_of(*device).open(encounter);
         }
         self.world.unpark_for(sides.map(|(device, _)| device));
-        self.introduce(index)
+        self.offer_encounter(index)
     }
 
     /// Tells both devices of an open encounter, unless one is not on.
-    fn introduce(&mut self, index: u32) -> Result<(), Halt> {
+    fn offer_encounter(&mut self, index: u32) -> Result<(), Halt> {
         let sides = self.sides(index);
         if !sides.iter().all(|&(device, _)| self.world.presences.is_on(device)) {
             return Ok(());
@@ -157,7 +157,7 @@ impl Engine<'_> {
             changes_at_close: position.changes,
         };
         self.world.digest.encounter(&record);
-        self.world.dispatcher.record(Record::Event(SimEvent::Encounter(record)))?;
+        self.world.dispatcher.record(SimEvent::Encounter(record))?;
         for ((device, encounter), missed) in sides.into_iter().zip(missed) {
             if !missed {
                 self.offer(device, HookCall::EncounterEnd(encounter), Some(index))?;

@@ -22,7 +22,7 @@ pub(super) struct Open {
     end: Time,
     /// Whether both devices have been on since it opened.
     offered: bool,
-    greeted: bool,
+    handled: bool,
 }
 
 #[derive(Clone, Default)]
@@ -62,7 +62,7 @@ impl OpenEncounters {
     }
 
     pub fn open(&mut self, &Encounter { peer, index, end, .. }: &Encounter) {
-        let open = Open { peer, index, end, offered: false, greeted: false };
+        let open = Open { peer, index, end, offered: false, handled: false };
         match self {
             Self::Indexed(indexed) => indexed.insert(open),
             Self::Listed(list) if list.len() < LISTED_MAX => {
@@ -79,13 +79,13 @@ impl OpenEncounters {
     /// Whether the device had heard of the encounter.
     pub fn close(&mut self, encounter: &Encounter) -> bool {
         match self {
-            Self::Listed(list) => list.remove(place_of(list, encounter)).greeted,
+            Self::Listed(list) => list.remove(place_of(list, encounter)).handled,
             Self::Indexed(indexed) => {
                 let closed = indexed.remove(encounter.peer, encounter.index);
                 if indexed.all.is_empty() {
                     *self = Self::new();
                 }
-                closed.greeted
+                closed.handled
             }
         }
     }
@@ -98,8 +98,8 @@ impl OpenEncounters {
     }
 
     /// Notes that the device's hook for this encounter has run.
-    pub fn greet(&mut self, encounter: &Encounter) {
-        self.get(encounter).greeted = true;
+    pub fn note_handled(&mut self, encounter: &Encounter) {
+        self.get(encounter).handled = true;
     }
 
     /// The indices, ascending, of those that wait for both devices to be on.
@@ -197,7 +197,7 @@ mod tests {
     #[test]
     fn few_and_many_give_the_answers_of_a_search_through_all() {
         let (mut random, mut open) = (Random::shared(1, "test"), OpenEncounters::new());
-        // In the order of opening, each with whether it was offered and greeted.
+        // In the order of opening, each with whether it was offered and handled.
         let mut all: Vec<(Encounter, bool)> = Vec::new();
         for index in 0..600 {
             if index % 300 < 150 {
@@ -206,12 +206,12 @@ mod tests {
                 open.open(&new);
                 if index % 3 > 0 {
                     open.note_offered(&new);
-                    open.greet(&new);
+                    open.note_handled(&new);
                 }
                 all.push((new, index % 3 > 0));
             } else {
-                let (closed, was_greeted) = all.remove(random.below(all.len()));
-                assert_eq!(open.close(&closed), was_greeted);
+                let (closed, was_handled) = all.remove(random.below(all.len()));
+                assert_eq!(open.close(&closed), was_handled);
             }
             let is_indexed = matches!(open, OpenEncounters::Indexed(_));
             assert_eq!(is_indexed, (32..299).contains(&(index % 300)));

@@ -13,7 +13,7 @@ use crate::{Availability, Fleet};
 pub(super) struct Presences<'a> {
     fleet: &'a Fleet,
     /// Empty if no device can ever leave.
-    lives: Vec<Life>,
+    spans: Vec<Span>,
     /// Apart from the event queue, since churn alone must not keep a run going.
     changes: BinaryHeap<Reverse<(Time, DeviceId)>>,
     watchers: HashMap<DeviceId, BTreeSet<DeviceId>>,
@@ -21,8 +21,9 @@ pub(super) struct Presences<'a> {
     absent: usize,
 }
 
+/// A device's present time on or off.
 #[derive(Clone, Copy)]
-struct Life {
+struct Span {
     is_on: bool,
     /// Whether something waits for it to return.
     is_awaited: bool,
@@ -36,20 +37,20 @@ impl<'a> Presences<'a> {
         let can_leave = (fleet.groups.iter())
             .any(|group| group.availability.is_some() || group.hardware.battery_joules.is_some());
         let devices = if can_leave { fleet.group_of.len() } else { 0 };
-        let life = Life { is_on: true, is_awaited: false, changes: 0, until: Time::NEVER };
-        let (lives, changes, watchers) =
-            (vec![life; devices], BinaryHeap::new(), HashMap::default());
-        let mut presences = Self { fleet, lives, changes, watchers, awaited: 0, absent: 0 };
+        let span = Span { is_on: true, is_awaited: false, changes: 0, until: Time::NEVER };
+        let (spans, changes, watchers) =
+            (vec![span; devices], BinaryHeap::new(), HashMap::default());
+        let mut presences = Self { fleet, spans, changes, watchers, awaited: 0, absent: 0 };
         (0..devices as u32).for_each(|device| presences.change(DeviceId(device), Time::ZERO));
         presences
     }
 
     pub fn can_change(&self) -> bool {
-        !self.lives.is_empty()
+        !self.spans.is_empty()
     }
 
     pub fn is_on(&self, device: DeviceId) -> bool {
-        self.lives.get(device.index()).is_none_or(|life| life.is_on)
+        self.spans.get(device.index()).is_none_or(|span| span.is_on)
     }
 
     /// How many are off or gone.
@@ -58,22 +59,22 @@ impl<'a> Presences<'a> {
     }
 
     pub fn of(&self, device: DeviceId) -> Presence {
-        match self.lives.get(device.index()) {
-            Some(Life { is_on: false, until: Time::NEVER, .. }) => Presence::Gone,
-            Some(&Life { is_on: false, until, .. }) => Presence::Off { until },
+        match self.spans.get(device.index()) {
+            Some(Span { is_on: false, until: Time::NEVER, .. }) => Presence::Gone,
+            Some(&Span { is_on: false, until, .. }) => Presence::Off { until },
             _ => Presence::On,
         }
     }
 
     /// When the device is next due to leave; `None` if it is not on.
     pub fn on_until(&self, device: DeviceId) -> Option<Time> {
-        let life = self.lives.get(device.index());
-        life.map_or(Some(Time::NEVER), |life| life.is_on.then_some(life.until))
+        let span = self.spans.get(device.index());
+        span.map_or(Some(Time::NEVER), |span| span.is_on.then_some(span.until))
     }
 
     /// Keeps the run going until this device, which is off, has returned.
     pub fn await_return(&mut self, device: DeviceId) {
-        let was_awaited = std::mem::replace(&mut self.lives[device.index()].is_awaited, true);
+        let was_awaited = std::mem::replace(&mut self.spans[device.index()].is_awaited, true);
         self.awaited += usize::from(!was_awaited);
     }
 
@@ -83,7 +84,7 @@ impl<'a> Presences<'a> {
 
     pub fn next_change(&mut self) -> Option<(Time, DeviceId)> {
         while let Some(&Reverse((time, device))) = self.changes.peek() {
-            if self.lives[device.index()].until == time {
+            if self.spans[device.index()].until == time {
                 return Some((time, device));
             }
             self.changes.pop();
@@ -106,7 +107,7 @@ impl<'a> Presences<'a> {
             None => (true, Time::NEVER),
             Some(Availability::Listed(all)) => match all.get(&device) {
                 None => (true, Time::NEVER),
-                Some(spans) => match spans.get(spans.partition_point(|span| span.end <= now)) {
+                Some(listed) => match listed.get(listed.partition_point(|span| span.end <= now)) {
                     Some(span) if span.start <= now => (true, span.end),
                     next => (false, next.map_or(Time::NEVER, |span| span.start)),
                 },
@@ -123,23 +124,23 @@ impl<'a> Presences<'a> {
     }
 
     fn set(&mut self, device: DeviceId, is_on: bool, until: Time) {
-        let life = &mut self.lives[device.index()];
-        self.awaited -= usize::from(life.is_awaited);
-        self.absent = self.absent + usize::from(life.is_on) - usize::from(is_on);
-        *life = Life { is_on, is_awaited: false, changes: life.changes.wrapping_add(1), until };
+        let span = &mut self.spans[device.index()];
+        self.awaited -= usize::from(span.is_awaited);
+        self.absent = self.absent + usize::from(span.is_on) - usize::from(is_on);
+        *span = Span { is_on, is_awaited: false, changes: span.changes.wrapping_add(1), until };
         if until < Time::NEVER {
             self.changes.push(Reverse((until, device)));
         }
     }
 
     fn draw(&self, device: DeviceId, now: Time, on: f64, off: Option<f64>) -> (bool, Time) {
-        let life = self.lives[device.index()];
-        let draw = Draw { device: device.0, counter: life.changes.into() };
+        let span = self.spans[device.index()];
+        let draw = Draw { device: device.0, counter: span.changes.into() };
         let mut random = Random::new(self.fleet.seed, "churn", draw);
         // As many are on at the start as at any later time.
         let is_on = match now {
             Time::ZERO => random.unit() < on / (on + off.unwrap_or(0.0)),
-            _ => !life.is_on,
+            _ => !span.is_on,
         };
         let length = (if is_on { Some(on) } else { off })
             .map_or(Time::NEVER, |mean| Time::from_seconds(mean * random.exponential()));

@@ -7,8 +7,8 @@ use keyed_random::Random;
 
 use crate::{Fleet, Slowdowns};
 
-/// Work that outlasts this many spells goes on at their mean speed.
-const SPELLS_MAX: u32 = 1000;
+/// Work that outlasts this many intervals goes on at their mean speed.
+const INTERVALS_MAX: u32 = 1000;
 
 pub(super) struct Processors<'a> {
     fleet: &'a Fleet,
@@ -45,7 +45,7 @@ impl<'a> Processors<'a> {
         match self.fleet.hardware(device).slowdowns {
             None => (start, start + time),
             Some(slowdowns) => {
-                let is_slow = |spell| self.is_slow(device, spell, slowdowns.probability);
+                let is_slow = |interval| self.is_slow(device, interval, slowdowns.probability);
                 (start, slowed_end(slowdowns, is_slow, start, time))
             }
         }
@@ -62,15 +62,15 @@ impl<'a> Processors<'a> {
         (first..first + self.cores).min_by_key(|&core| self.free_at[core])
     }
 
-    /// This depends on the device and the spell alone, so that algorithms that are compared meet
+    /// This depends on the device and the interval alone, so that algorithms that are compared meet
     /// the same slowdowns.
-    fn is_slow(&self, device: DeviceId, spell: u64, probability: f64) -> bool {
-        let draw = Draw { device: device.0, counter: spell };
+    fn is_slow(&self, device: DeviceId, interval: u64, probability: f64) -> bool {
+        let draw = Draw { device: device.0, counter: interval };
         Random::new(self.fleet.seed, "slowdown", draw).unit() < probability
     }
 }
 
-/// When something ends that takes `work` outside of slow spells.
+/// When something ends that takes `work` outside of slow intervals.
 fn slowed_end(
     slowdowns: Slowdowns,
     is_slow: impl Fn(u64) -> bool,
@@ -81,8 +81,9 @@ fn slowed_end(
     let length = Time::from_seconds(seconds);
     let after = |time: Time, nanos: f64| time + Time::from_nanos(nanos.round() as u64);
     let (mut time, mut nanos_left) = (start, work.nanos() as f64);
-    for spell in (start.nanos() / length.nanos()..).take(SPELLS_MAX as usize) {
-        let (stretch, end) = (if is_slow(spell) { factor } else { 1.0 }, length * (spell + 1));
+    for interval in (start.nanos() / length.nanos()..).take(INTERVALS_MAX as usize) {
+        let (stretch, end) =
+            (if is_slow(interval) { factor } else { 1.0 }, length * (interval + 1));
         let room = (end - time).nanos() as f64;
         if nanos_left * stretch <= room {
             return after(time, nanos_left * stretch);
@@ -96,24 +97,24 @@ fn slowed_end(
 mod tests {
     use super::*;
 
-    /// With spells of 10 s, of which every second is four times slower.
+    /// With intervals of 10 s, of which every second is four times slower.
     fn end_seconds(start: f64, work: f64) -> f64 {
         let slowdowns = Slowdowns { seconds: 10.0, probability: 0.5, factor: 4.0 };
         let (start, work) = (Time::from_seconds(start), Time::from_seconds(work));
-        slowed_end(slowdowns, |spell| spell % 2 == 1, start, work).seconds()
+        slowed_end(slowdowns, |interval| interval % 2 == 1, start, work).seconds()
     }
 
     #[test]
-    fn work_slows_down_only_for_its_part_in_a_slow_spell() {
+    fn work_slows_down_only_for_its_part_in_a_slow_interval() {
         assert_eq!(end_seconds(7.0, 3.0), 10.0);
         assert_eq!(end_seconds(7.0, 4.0), 14.0);
-        // 3 s before the spell, 2.5 s in it, and 0.5 s after it.
+        // 3 s before the interval, 2.5 s in it, and 0.5 s after it.
         assert_eq!(end_seconds(7.0, 6.0), 20.5);
     }
 
     #[test]
     fn very_long_work_goes_on_at_the_mean_speed() {
-        // Two spells do 12.5 s of work in 20 s.
+        // Two intervals do 12.5 s of work in 20 s.
         assert_eq!(end_seconds(0.0, 12_500.0), 20_000.0);
     }
 }

@@ -7,7 +7,7 @@ use device_api::{DeviceId, Presence};
 use foldhash::HashMap;
 
 use super::messages::Message;
-use super::world::{Waiting, World};
+use super::world::{PendingCall, World};
 
 /// So that a run ends even if every message is lost.
 const TRIES_MAX: u32 = 1000;
@@ -40,7 +40,7 @@ struct Stream {
     issued: u64,
     concluded: u64,
     /// Those that are out of turn; `None` for one that was given up.
-    early: BTreeMap<u64, Option<Waiting>>,
+    early: BTreeMap<u64, Option<PendingCall>>,
 }
 
 impl Streams {
@@ -96,8 +96,8 @@ impl Streams {
         &mut self,
         pair: (DeviceId, DeviceId),
         attempt: Attempt,
-        arrived: Option<Waiting>,
-    ) -> Vec<Waiting> {
+        arrived: Option<PendingCall>,
+    ) -> Vec<PendingCall> {
         let stream = self.streams.get_mut(&pair).expect("a stream outlives its messages");
         stream.early.insert(attempt.place, arrived);
         let mut in_turn = Vec::new();
@@ -120,7 +120,7 @@ fn with(first: DeviceId) -> RangeInclusive<(DeviceId, DeviceId)> {
 impl World<'_> {
     /// Counts another try of a lost message, if it deserves one.
     pub(super) fn may_retry(&self, message: &mut Message) -> bool {
-        let is_hopeful = message.passage.is_some();
+        let is_hopeful = message.transit.is_some();
         let Some(attempt) = &mut message.attempt else { return false };
         attempt.tries += 1;
         is_hopeful && attempt.tries <= TRIES_MAX && !self.is_either_gone(message)

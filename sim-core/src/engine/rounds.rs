@@ -6,18 +6,17 @@ use device_api::DeviceId;
 
 use super::Halt;
 use super::world::World;
-use crate::{Cadence, Record, SimEvent};
+use crate::{Cadence, SimEvent};
 
 /// The rounds of a device that is gone, which is never behind.
-const EXCUSED: u64 = u64::MAX;
+pub(super) const GONE: u64 = u64::MAX;
 
 impl World<'_> {
     /// Counts the rounds that the device's last hook ended.
     pub(super) fn count_rounds(&mut self, device: DeviceId) -> Result<(), Halt> {
         let status = &mut self.statuses[device.index()];
         let ended = std::mem::take(&mut status.next_rounds);
-        let Some(planned) = self.plan.rounds.filter(|_| ended > 0 && status.rounds != EXCUSED)
-        else {
+        let Some(planned) = self.plan.rounds.filter(|_| ended > 0 && status.rounds != GONE) else {
             return Ok(());
         };
         let rounds = status.rounds + ended;
@@ -28,15 +27,11 @@ impl World<'_> {
         self.set_rounds(device, rounds)
     }
 
-    pub(super) fn excuse_from_rounds(&mut self, device: DeviceId) -> Result<(), Halt> {
-        self.set_rounds(device, EXCUSED)
-    }
-
     /// Marks the end of a round, or with round 0 the start of the first.
     pub(super) fn note_round(&mut self) -> Result<(), Halt> {
         let Some(round) = self.position.round else { return Ok(()) };
-        self.event_queue.note_headway(self.position.time);
-        self.dispatcher.record(Record::Event(SimEvent::Round(self.position)))?;
+        self.event_queue.note_progress(self.position.time);
+        self.dispatcher.record(SimEvent::Round(self.position))?;
         if matches!(self.cadence(), Cadence::Rounds(every) if round.is_multiple_of(every)) {
             self.evaluate()?;
         }
@@ -49,13 +44,13 @@ impl World<'_> {
         if self.plan.server.is_some() { devices..devices + 1 } else { 0..devices }
     }
 
-    fn set_rounds(&mut self, device: DeviceId, rounds: u64) -> Result<(), Halt> {
+    pub(super) fn set_rounds(&mut self, device: DeviceId, rounds: u64) -> Result<(), Halt> {
         let Some(mut round) = self.position.round else { return Ok(()) };
         let before = std::mem::replace(&mut self.statuses[device.index()].rounds, rounds);
         self.laggards -= usize::from(before == round && self.leaders().contains(&device.index()));
         while self.laggards == 0 {
             let leaders = &self.statuses[self.leaders()];
-            if leaders.iter().all(|status| status.rounds == EXCUSED) {
+            if leaders.iter().all(|status| status.rounds == GONE) {
                 break;
             }
             round += 1;

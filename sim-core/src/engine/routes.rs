@@ -1,4 +1,4 @@
-//! Shortest paths over the links that last. Nothing is worked out until a device asks.
+//! Shortest paths over the static topology. Nothing is worked out until a device asks.
 
 use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
@@ -82,9 +82,9 @@ impl<'a> Routes<'a> {
         let to = if graph.degree(to) == 1 { graph.neighbour(to, 0) } else { to };
         let mut hops = self.hops_in_use.borrow_mut();
         if !hops.contains_key(&[from, to]) {
-            let lot = |hop: u32| mix(mix(self.seed, to.into()), hop.into());
+            let tie_break = |hop: u32| mix(mix(self.seed, to.into()), hop.into());
             let mut device = from;
-            for next in shortest_path(graph, from, to, lot) {
+            for next in shortest_path(graph, from, to, tie_break) {
                 hops.insert([std::mem::replace(&mut device, next), to], next);
             }
         }

@@ -36,12 +36,12 @@ impl Ball {
 }
 
 /// The devices after `from`, up to `to`, to which there must be a path. Each is the one with the
-/// least `lot` of those that would do, so a path's rest is the path from there.
+/// least `tie_break` of those that would do, so a path's rest is the path from there.
 pub(super) fn shortest_path(
     graph: &Graph,
     from: u32,
     to: u32,
-    lot: impl Fn(u32) -> u64,
+    tie_break: impl Fn(u32) -> u64,
 ) -> Vec<u32> {
     let (mut start, mut goal) = (Ball::around(graph, from), Ball::around(graph, to));
     let mut have_met = from == to;
@@ -73,7 +73,7 @@ pub(super) fn shortest_path(
             }
             _ => graph.neighbours(*device).filter(|next| left.get(next) == Some(&nearer)).collect(),
         };
-        *device = ways.into_iter().min_by_key(|&next| (lot(next), next))?;
+        *device = ways.into_iter().min_by_key(|&next| (tie_break(next), next))?;
         Some(*device)
     };
     (0..length).rev().scan(from, hop).collect()

@@ -9,7 +9,7 @@ use jobs::{Draw, ValueId};
 
 use super::event_queue::ScheduledEvent;
 use super::world::{Status, World};
-use crate::{LogEntry, RunError, Sent};
+use crate::{LogEntry, RunError, Sent, Timer};
 
 /// A device's own starting weights come from the last of its streams, so that asking for them
 /// twice gives the same model and moves no other draw.
@@ -41,7 +41,7 @@ impl World<'_> {
         if self.event_queue.is_stuck() {
             let problem = "it keeps scheduling at this one instant, so time cannot go on; give its \
                 timers a delay, end its exchange of messages, or set network.latency_seconds";
-            self.abort(self.fault(self.hook.device, problem.to_owned()));
+            self.abort(self.fault(self.hook.device, problem));
         }
     }
 }
@@ -78,14 +78,13 @@ impl Simulator for World<'_> {
     }
 
     fn transfer_time(&self, content: &dyn Content) -> Time {
-        self.wires.idle_time(self.hook.device, self.weigh(&self.measure(content)))
+        self.wires.idle_time(self.hook.device, self.bits_on_link(&self.measure(content)))
     }
 
     fn set_timer(&mut self, time: Time, tag: u64) {
-        self.dispatcher
-            .notes
-            .iter_mut()
-            .for_each(|notes| notes.timers.push(crate::Timer { tag, due: time }));
+        if let Some(notes) = &mut self.dispatcher.notes {
+            notes.timers.push(Timer { tag, due: time });
+        }
         if time <= self.horizon && time < Time::NEVER {
             self.event_queue.add(time, ScheduledEvent::Timer(self.hook.device, tag));
             self.abort_if_stuck();
@@ -139,7 +138,7 @@ impl Simulator for World<'_> {
         let content = self.dispatcher.notes.is_some().then(|| message.to_json());
         let packed = self.pack(to, message);
         let message = self.new_message(to, packed, is_reliable);
-        self.symptoms.note_sending(message.from, to);
+        self.symptoms.exchanges.note_sending(message.from, to);
         if let (Some(notes), Some(content)) = (&mut self.dispatcher.notes, content) {
             let (receiver, bytes) = (self.contacts.label(to), message.bits.div_ceil(8));
             notes.sent.push(Sent { receiver, content, bytes });
@@ -181,14 +180,11 @@ impl Simulator for World<'_> {
     }
 
     fn read(&mut self, scalar: ValueId) -> f32 {
-        let origin = self.origin(self.hook.device);
         if self.dispatcher.is_dry {
-            let place = origin.describe(|device| self.contacts.label(device));
-            self.abort(RunError::ReadInDryRun(place));
+            self.abort(RunError::ReadInDryRun(self.place(self.hook.device)));
         }
-        self.dispatcher
-            .read(scalar, origin, &self.position)
-            .unwrap_or_else(|error| self.abort(error))
+        let read = self.dispatcher.read(scalar, self.origin(self.hook.device), &self.position);
+        read.unwrap_or_else(|error| self.abort(error))
     }
 
     fn resources(&self) -> Resources {

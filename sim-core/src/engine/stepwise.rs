@@ -34,7 +34,7 @@ impl<'a> Stepwise<'a> {
             return Ok(false);
         }
         let stepped = match self.engine.step() {
-            Ok(true) => self.engine.world.keep_pace().map(|()| true),
+            Ok(true) => self.engine.world.after_event().map(|()| true),
             other => other,
         };
         self.settle(stepped)
@@ -76,8 +76,7 @@ impl<'a> Stepwise<'a> {
     pub fn value(&mut self, tensor: &Tensor) -> Result<Arc<Floats>, RunError> {
         let world = &mut self.engine.world;
         world.learner.job_log.assert_owns(tensor);
-        let origin = Origin { device: None, time: world.position.time, encounter: None };
-        world.dispatcher.take_jobs(origin)?;
+        world.dispatcher.take_jobs(Origin::outside_hooks(world.position.time))?;
         world.dispatcher.notes.iter_mut().for_each(|notes| notes.jobs.clear());
         world.dispatcher.await_value(tensor.id(), &world.position)
     }

@@ -4,7 +4,7 @@ use device_api::DeviceId;
 use jobs::{Job, catch_panic};
 
 use super::{Engine, World};
-use crate::{Event, Hook, HookCall, Record, RunError, Sent, Telemetry, Timer};
+use crate::{Event, Hook, HookCall, RunError, Sent, Telemetry, Timer};
 
 /// Of the hook that is running.
 #[derive(Default)]
@@ -65,6 +65,6 @@ impl Engine<'_> {
         let (time, until, device) =
             (world.position.time, world.hook_time(), world.contacts.label(device));
         let event = Event { time, device, hook, jobs, reads, sent, timers, until, state };
-        world.dispatcher.record(Record::Telemetry(Telemetry::Transcript(Box::new(event))))
+        world.dispatcher.report(Telemetry::Transcript(Box::new(event)))
     }
 }

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use jobs::Draw;
 use keyed_random::Random;
 
-use crate::{Fleet, NetworkSettings};
+use crate::{Fleet, Hardware, NetworkSettings};
 
 pub(super) struct Wires<'a> {
     fleet: &'a Fleet,
@@ -28,9 +28,9 @@ struct Channel {
     messages: u32,
 }
 
-/// A message's way, if its link lasts.
+/// A message's times, if its link stays open.
 #[derive(Clone, Copy)]
-pub(super) struct Passage {
+pub(super) struct Transit {
     /// When it is through the uplink and the downlink.
     ports: [Time; 2],
     pub last_bit: Time,
@@ -40,13 +40,9 @@ pub(super) struct Passage {
 
 impl<'a> Wires<'a> {
     pub fn new(fleet: &'a Fleet, devices: usize, network: NetworkSettings) -> Self {
-        let has_ports = fleet.groups.iter().any(|group| {
-            group
-                .hardware
-                .uplink_bits_per_second
-                .or(group.hardware.downlink_bits_per_second)
-                .is_some()
-        });
+        let is_limited =
+            |it: &Hardware| it.uplink_bits_per_second.or(it.downlink_bits_per_second).is_some();
+        let has_ports = fleet.groups.iter().any(|group| is_limited(&group.hardware));
         let is_random = network.jitter_seconds.or(network.loss_probability).is_some();
         let each_if = |is_needed: bool| if is_needed { fleet.group_of.len() } else { 0 };
         let (ports, draws) =
@@ -73,9 +69,9 @@ impl<'a> Wires<'a> {
         bits: u64,
         now: Time,
         hard_end: Time,
-    ) -> Passage {
+    ) -> Transit {
         if self.share_a_host(from, to) {
-            return Passage { ports: [now; 2], last_bit: now, arrival: now, is_dropped: false };
+            return Transit { ports: [now; 2], last_bit: now, arrival: now, is_dropped: false };
         }
         let mut ports = [now; 2];
         if !self.ports.is_empty() {
@@ -96,17 +92,17 @@ impl<'a> Wires<'a> {
         let arrival = (last_bit + self.network.latency() + jitter).max(channel.last_arrival);
         (channel.free_at, channel.last_arrival) = (last_bit.min(hard_end), arrival.min(hard_end));
         channel.messages += 1;
-        Passage { ports, last_bit, arrival, is_dropped }
+        Transit { ports, last_bit, arrival, is_dropped }
     }
 
     /// Keeps the uplink and the downlink for a message, for as long as its link is known to last.
-    pub fn hold(&mut self, (from, to): (DeviceId, DeviceId), passage: &Passage, link_end: Time) {
+    pub fn hold(&mut self, (from, to): (DeviceId, DeviceId), transit: &Transit, link_end: Time) {
         if self.ports.is_empty() {
             return;
         }
         for (side, device) in [from, to].into_iter().enumerate() {
             let port = self.port(device, side);
-            *port = passage.ports[side].min(link_end).max(*port);
+            *port = transit.ports[side].min(link_end).max(*port);
         }
     }
 

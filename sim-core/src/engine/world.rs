@@ -25,7 +25,7 @@ use super::routes::Routes;
 use super::wires::Wires;
 use crate::{
     Cadence, Contacts, EvaluationPlan, Fleet, HookCall, NetworkSettings, Origin, Outcome, Pool,
-    Position, Record, Recorder, RunError, SimEvent, Simulation, Start, Stop, StoppedBy, Telemetry,
+    Position, Recorder, RunError, SimEvent, Simulation, Start, Stop, StoppedBy, Telemetry,
 };
 
 pub(super) struct World<'a> {
@@ -77,7 +77,7 @@ pub(super) struct World<'a> {
 pub(super) struct Status {
     pub busy: bool,
     pub work_start: Time,
-    pub waiting: VecDeque<Waiting>,
+    pub waiting: VecDeque<PendingCall>,
     /// The encounter that led to its latest hook.
     pub cause: Option<u32>,
     pub draws: u64,
@@ -86,7 +86,8 @@ pub(super) struct Status {
     pub model: Option<Model>,
     /// How often that has changed.
     pub updates: u32,
-    pub fingerprint: u64,
+    /// Of its last recorded state.
+    pub state_hash: u64,
     pub beacon: Option<Rc<dyn Any>>,
     pub next_beacon: Option<Box<Beacon>>,
     pub train_steps: u64,
@@ -96,14 +97,14 @@ pub(super) struct Status {
 }
 
 /// An event whose hook has yet to run.
-pub(super) struct Waiting {
+pub(super) struct PendingCall {
     pub event: HookCall,
     pub cause: Option<u32>,
     /// For a message with a value: the updates that the receiver's model had had when it left.
     pub updates_then: Option<u32>,
 }
 
-impl Waiting {
+impl PendingCall {
     /// Whether the run goes on until a device that is off has seen this. Others come and go for ever.
     pub fn prolongs_the_run(&self) -> bool {
         !matches!(self.event, HookCall::Presence(_, Presence::On | Presence::Off { .. }))
@@ -135,16 +136,11 @@ impl<'a> World<'a> {
         let start = (is_shared || has_frozen).then(|| shared_start(&learner, simulation.start));
         learner.frozen_from = start.clone().filter(|_| has_frozen);
         let shared_start = start.filter(|_| is_shared);
-        let mut dispatcher = Dispatcher::new(
-            pool,
-            recorder,
-            &learner,
-            evaluation_plan,
-            simulation.checkpoint_every_steps,
-            simulation.resumption,
-        );
+        let (every_steps, resumption) = (simulation.checkpoint_every_steps, simulation.resumption);
+        let mut dispatcher =
+            Dispatcher::new(pool, recorder, &learner, evaluation_plan, every_steps, resumption);
         dispatcher.is_dry = simulation.is_dry;
-        dispatcher.take_jobs(Origin { device: None, time: Time::ZERO, encounter: None })?;
+        dispatcher.take_jobs(Origin::outside_hooks(Time::ZERO))?;
         dispatcher.notes = simulation.is_transcribed.then(Default::default);
         let (links, presences) = (Links::new(contacts, plan.servers()), Presences::new(fleet));
         Ok(Self {
@@ -188,11 +184,7 @@ impl<'a> World<'a> {
     }
 
     pub fn cadence(&self) -> Cadence {
-        if self.dispatcher.is_dry {
-            Cadence::AtEnd
-        } else {
-            self.dispatcher.evaluator.evaluation_plan.cadence
-        }
+        if self.dispatcher.is_dry { Cadence::AtEnd } else { self.dispatcher.evaluator.plan.cadence }
     }
 
     /// Runs a device's own code, and takes the jobs that it has asked for.
@@ -269,9 +261,13 @@ impl<'a> World<'a> {
         Origin { device: Some(device), time: self.position.time, encounter }
     }
 
-    pub fn fault(&self, device: DeviceId, problem: String) -> RunError {
-        let place = self.origin(device).describe(|device| self.contacts.label(device));
-        RunError::Device { place, problem }
+    /// As in `device alice, encounter 412, 3 h 20 min`.
+    pub fn place(&self, device: DeviceId) -> String {
+        self.origin(device).describe(|device| self.contacts.label(device))
+    }
+
+    pub fn fault(&self, device: DeviceId, problem: impl ToString) -> RunError {
+        RunError::Device { place: self.place(device), problem: problem.to_string() }
     }
 
     pub fn advance_to(&mut self, time: Time) -> Result<(), Halt> {
@@ -283,10 +279,9 @@ impl<'a> World<'a> {
             return Ok(());
         }
         if time == Time::NEVER {
-            let remedy = "raise network.bits_per_second, or lower the costs under hardware";
-            return Err(
-                RunError::Limit(format!("simulated time has passed 292 years; {remedy}")).into()
-            );
+            let problem = "simulated time has passed 292 years; raise network.bits_per_second, or \
+                lower the costs under hardware";
+            return Err(RunError::Limit(problem.to_owned()).into());
         }
         if let Cadence::Time(every) = self.cadence() {
             while self.next_timed_evaluation < time {
@@ -301,7 +296,7 @@ impl<'a> World<'a> {
             }
         }
         self.position.time = time;
-        self.event_queue.note_headway(time);
+        self.event_queue.note_progress(time);
         self.links.advance_to(time);
         Ok(())
     }
@@ -311,8 +306,8 @@ impl<'a> World<'a> {
             return Ok(());
         };
         // Scores are 32-bit, and an accuracy of 9 in 10 must reach 0.9.
-        let (mean, target) = (self.dispatcher.read_headline(&self.position)?, target as f32);
-        let is_reached = match self.dispatcher.evaluator.evaluation_plan.metrics[0] {
+        let (mean, target) = (self.dispatcher.read_first_metric(&self.position)?, target as f32);
+        let is_reached = match self.dispatcher.evaluator.plan.metrics[0] {
             Metric::Accuracy => mean >= target,
             _ => mean <= target,
         };
@@ -327,23 +322,19 @@ impl<'a> World<'a> {
         })
     }
 
-    pub fn keep_pace(&mut self) -> Result<(), Halt> {
+    pub fn after_event(&mut self) -> Result<(), Halt> {
         if self.stop.bytes.is_some_and(|most| self.position.totals.bytes_sent >= most) {
             return Err(Halt::Stopped(StoppedBy::Bytes));
         }
-        Ok(self.dispatcher.keep_pace(&self.position)?)
+        Ok(self.dispatcher.after_event(&self.position)?)
     }
 
     pub fn finish(mut self, stopped_by: Option<StoppedBy>) -> Result<Outcome, RunError> {
         if let Some(cause) = stopped_by {
-            self.dispatcher.record(Record::Event(SimEvent::Stopped(cause)))?;
+            self.dispatcher.record(SimEvent::Stopped(cause))?;
         }
         self.end_compression();
-        self.dispatcher.take_jobs(Origin {
-            device: None,
-            time: self.position.time,
-            encounter: None,
-        })?;
+        self.dispatcher.take_jobs(Origin::outside_hooks(self.position.time))?;
         let mut report = self.report()?;
         self.begin_evaluation()?;
         let models: Vec<_> =
@@ -352,7 +343,7 @@ impl<'a> World<'a> {
         let ending = self.dispatcher.finish(&self.position, &models, devices, catalog)?;
         report.distance = ending.distance;
         let (pacing, warnings) = (self.dispatcher.pacing(), self.warnings(stopped_by)?);
-        self.dispatcher.record(Record::Telemetry(Telemetry::Report(Box::new(report.clone()))))?;
+        self.dispatcher.report(Telemetry::Report(Box::new(report.clone())))?;
         let digest = self.digest.finish(self.position.time, ending.hashes.into_iter());
         let (position, evaluation) = (self.position, ending.evaluation);
         Ok(Outcome { digest, position, stopped_by, evaluation, report, warnings, pacing })

@@ -26,15 +26,15 @@ impl Slot {
 }
 
 impl Graph {
-    /// The size of the values in host memory, tiny ones aside.
+    /// The size of the values in main memory, tiny ones aside.
     pub fn held_bytes(&self) -> u64 {
         self.held_bytes
     }
 
     /// Held values of at least this size together, those first that are needed last.
     ///
-    /// The event loop is thousands of encounters ahead, so the waiting orders are the trace's own
-    /// word on which models come next.
+    /// The event loop is thousands of encounters ahead, so the waiting orders tell which models
+    /// are needed next.
     pub fn least_needed(&self, bytes: u64) -> Vec<ValueId> {
         let held = self.values.iter().filter(|(_, slot)| slot.is_held);
         let mut next_uses: HashMap<_, _> = held.map(|(&id, _)| (id, usize::MAX)).collect();

@@ -30,7 +30,7 @@ pub struct Graph {
     held_bytes: u64,
 }
 
-/// The right and the duty to [`Graph::finish`] one task.
+/// A task that is running, and must be given back to [`Graph::finish`].
 #[derive(Debug)]
 pub struct Claim {
     number: u64,
@@ -145,11 +145,6 @@ impl Graph {
         self.backlog.report()
     }
 
-    /// The number of values held or awaited.
-    pub fn values(&self) -> usize {
-        self.values.len()
-    }
-
     fn wait(&mut self, target: Target, op: Option<Op>, inputs: SmallVec<[ValueId; 2]>, flops: u64) {
         let number = self.backlog.next_number();
         let dependent = self
@@ -224,7 +219,7 @@ mod tests {
     }
 
     fn sharers(task: &Task) -> usize {
-        let Value::Host(floats) = &task.inputs[0] else { panic!("not on the host") };
+        let Value::Host(floats) = &task.inputs[0] else { panic!("not in main memory") };
         Arc::strong_count(floats)
     }
 
@@ -283,6 +278,6 @@ mod tests {
         graph.submit(Order::Release(ValueId(0)));
         let (claim, _) = graph.claim().unwrap();
         graph.finish(claim, output());
-        assert_eq!(graph.values(), 0);
+        assert!(graph.values.is_empty());
     }
 }

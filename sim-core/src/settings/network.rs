@@ -1,4 +1,4 @@
-//! What messages cost in simulated time, and what befalls them.
+//! What messages cost in simulated time, and how they are delayed or lost.
 
 use device_api::Time;
 use schemars::JsonSchema;

@@ -10,7 +10,7 @@ pub struct MemoryBudget {
     sharers: Arc<AtomicU64>,
 }
 
-pub(super) struct Share(MemoryBudget);
+pub(super) struct BudgetShare(MemoryBudget);
 
 impl MemoryBudget {
     /// A budget of this size.
@@ -28,19 +28,19 @@ impl MemoryBudget {
         self.bytes
     }
 
-    pub(super) fn share(&self) -> Share {
+    pub(super) fn share(&self) -> BudgetShare {
         self.sharers.fetch_add(1, Ordering::Relaxed);
-        Share(self.clone())
+        BudgetShare(self.clone())
     }
 }
 
-impl Share {
+impl BudgetShare {
     pub fn bytes(&self) -> u64 {
         self.0.bytes / self.0.sharers.load(Ordering::Relaxed)
     }
 }
 
-impl Drop for Share {
+impl Drop for BudgetShare {
     fn drop(&mut self) {
         self.0.sharers.fetch_sub(1, Ordering::Relaxed);
     }

@@ -12,7 +12,7 @@ use std::sync::{Arc, Mutex, PoisonError, Weak};
 use jobs::{Floats, JobError, Resident, Task, Value, ValueId};
 use sim_core::{Graph, RunError};
 
-use self::budget::Share;
+use self::budget::BudgetShare;
 use self::file::{Extent, SpillFile};
 
 /// Choosing what to spill takes a pass over the graph, so each choice covers this part of the budget.
@@ -20,7 +20,7 @@ const CHOICES_IN_A_BUDGET: u64 = 16;
 
 /// One pool's share of a budget, and the file for what exceeds it.
 pub struct Spill {
-    share: Share,
+    share: BudgetShare,
     file: Arc<SpillFile>,
 }
 

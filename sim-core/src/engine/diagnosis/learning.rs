@@ -11,17 +11,17 @@ const ROUNDING: f32 = 1e-4;
 
 impl World<'_> {
     pub(super) fn lack_of_learning(&mut self) -> Result<Option<String>, RunError> {
-        let evaluation_plan = self.dispatcher.evaluator.evaluation_plan;
-        let mut replaced = evaluation_plan.scored_devices();
+        let plan = self.dispatcher.evaluator.plan;
+        let mut replaced = plan.scored_devices();
         replaced.retain(|&device| self.has_replaced_its_start(device));
         let is_unchanged =
             replaced.is_empty() || !(self.dispatcher.is_dry || self.any_moved(&replaced)?);
         if !is_unchanged {
             return Ok(None);
         }
-        let subject = match evaluation_plan.server {
+        let subject = match plan.server {
             Some(_) => "the server's model never changed",
-            None if evaluation_plan.candidates.len() < self.contacts.devices() => {
+            None if plan.candidates.len() < self.contacts.devices() => {
                 "no scored device's model ever changed"
             }
             None => "no model ever changed",

@@ -16,8 +16,9 @@ const NAMES_MAX: usize = 6;
 const RAISED_MAX: usize = 8;
 
 /// What is noted during a run, so that its warnings can give causes.
+#[derive(Default)]
 pub(super) struct Symptoms {
-    exchanges: Exchanges,
+    pub exchanges: Exchanges,
     raised: Vec<Warning>,
     lost_without_link: u64,
     lost_at_random: u64,
@@ -27,13 +28,8 @@ pub(super) struct Symptoms {
 impl Symptoms {
     /// Only a run that counts rounds can end short, so only there is it noted who waits.
     pub fn new(devices: usize, counts_rounds: bool) -> Self {
-        Self {
-            exchanges: Exchanges::new(if counts_rounds { devices } else { 0 }),
-            raised: Vec::new(),
-            lost_without_link: 0,
-            lost_at_random: 0,
-            reliable_given_up: 0,
-        }
+        let exchanges = Exchanges::new(if counts_rounds { devices } else { 0 });
+        Self { exchanges, ..Self::default() }
     }
 
     pub fn raise(&mut self, kind: WarningKind, message: &str) {
@@ -43,18 +39,14 @@ impl Symptoms {
         }
     }
 
-    pub fn note_sending(&mut self, from: DeviceId, to: DeviceId) {
-        self.exchanges.note_sending(from, to);
-    }
-
     /// For each try that fails.
     pub fn note_failed_try(&mut self, message: &Message) {
-        self.lost_without_link += u64::from(message.passage.is_none());
-        self.lost_at_random += u64::from(message.passage.is_some_and(|way| way.is_dropped));
+        self.lost_without_link += u64::from(message.transit.is_none());
+        self.lost_at_random += u64::from(message.transit.is_some_and(|way| way.is_dropped));
     }
 
     /// For a message that has arrived, or is not tried again.
-    pub fn note_fate(&mut self, message: &Message, delivered: bool) {
+    pub fn note_outcome(&mut self, message: &Message, delivered: bool) {
         if delivered {
             self.exchanges.note_arrival(message.from, message.to);
         } else {
@@ -103,9 +95,9 @@ impl World<'_> {
             1 => Some(format!("device {} is gone", self.names(&gone))),
             _ => Some(format!("devices {} are gone", self.names(&gone))),
         });
-        let has_lasting_hub =
+        let has_static_hub =
             self.plan.server.is_some() && matches!(self.contacts, Contacts::Trace(_));
-        if self.contacts.is_trace() && !has_lasting_hub {
+        if self.contacts.is_trace() && !has_static_hub {
             parts.push("the trace is over".to_owned());
         }
         parts.extend(match (self.symptoms.reliable_given_up, self.position.totals.messages_lost) {

@@ -7,7 +7,8 @@ use crate::engine::world::World;
 
 /// Takes the same room for each device, however many peers it has. A server's many open requests
 /// are found from the side of those that owe it an answer.
-pub(super) struct Exchanges(Vec<Exchange>);
+#[derive(Default)]
+pub struct Exchanges(Vec<Exchange>);
 
 #[derive(Clone, Copy, Default)]
 struct Exchange {

@@ -6,7 +6,7 @@ use device_api::engine::{JobLog, Work};
 use jobs::ValueId;
 
 use super::{Dispatcher, Purpose};
-use crate::{Checkpoint, Order, Position, Record, Resumption, RunError, SimEvent, Telemetry};
+use crate::{Checkpoint, Order, Position, Resumption, RunError, SimEvent, Telemetry};
 
 /// What scheduling a job costs beside its arithmetic, in floating-point operations.
 const JOB_OVERHEAD_FLOPS: u64 = 100_000;
@@ -19,7 +19,7 @@ const PART_BYTES: u64 = 128 << 20;
 const PART_VALUES_MAX: u64 = 32_768;
 
 /// Spaces checkpoints by the work between them, which bounds the work of rebuilding any value.
-/// The spacing depends on the scenario alone, never on the host's clock.
+/// The spacing depends on the scenario alone, never on wall time.
 #[derive(Default)]
 pub(super) struct Checkpoints {
     every_steps: Option<u64>,
@@ -58,7 +58,7 @@ impl Dispatcher<'_> {
         let (number, live) = (self.checkpoints.take(&self.job_log), self.job_log.live_values());
         let (jobs, values) = (self.job_log.jobs_made(), live.len() as u64);
         let checkpoint = Checkpoint { number, jobs, values, position: *position };
-        self.record(Record::Event(SimEvent::Checkpoint(checkpoint)))?;
+        self.record(SimEvent::Checkpoint(checkpoint))?;
         if let Some(resumption) = self.resumption.take_if(|each| each.checkpoint == number) {
             return self.restore(resumption, &live, position);
         }
@@ -81,7 +81,7 @@ impl Dispatcher<'_> {
             let non_finite = self.orders.pool.first_non_finite()?.filter(|job| job.0 < jobs);
             // A resumed run adds to the workers' totals, so they must cover the work that it keeps.
             self.report_load()?;
-            self.record(Record::Telemetry(Telemetry::CheckpointEnd { number, non_finite }))?;
+            self.report(Telemetry::CheckpointEnd { number, non_finite })?;
         }
         Ok(())
     }

@@ -76,7 +76,7 @@ mod tests {
     fn a_long_run_keeps_few_hooks_and_still_blames_the_right_one() {
         let mut divergence = Divergence::default();
         let job = |id| Job { id: JobId(id), op: Op::Norm, inputs: Default::default(), flops: 0 };
-        let origin = |hook| Origin { device: None, time: Time::from_nanos(hook), encounter: None };
+        let origin = |hook| Origin::outside_hooks(Time::from_nanos(hook));
         // Hook k makes the jobs 2k and 2k + 1, and the pool is 5 jobs behind.
         for hook in 0..200_000 {
             divergence.note_jobs(&[job(2 * hook), job(2 * hook + 1)], origin(hook), false);

@@ -37,7 +37,7 @@ pub(super) struct Dispatcher<'a> {
     recorder: &'a mut dyn Recorder,
     last_load: Instant,
     job_log: JobLog,
-    /// Buffers for what is drained from the job_log.
+    /// Buffers for what is drained from the job log.
     jobs: Vec<Job>,
     released: Vec<ValueId>,
     orders: Orders<'a>,
@@ -49,7 +49,7 @@ pub(super) struct Dispatcher<'a> {
     pub divergence: Divergence,
 }
 
-/// What the final models come to.
+/// What is computed from the final models.
 #[derive(Default)]
 pub(super) struct Ending {
     pub hashes: Vec<blake3::Hash>,
@@ -94,11 +94,15 @@ impl<'a> Dispatcher<'a> {
         }
     }
 
-    pub fn record(&mut self, record: Record) -> Result<(), RunError> {
-        self.recorder.record(record)
+    pub fn record(&mut self, event: SimEvent) -> Result<(), RunError> {
+        self.recorder.record(Record::Event(event))
     }
 
-    /// Turns what handles have written in the job_log into orders and lineage.
+    pub fn report(&mut self, telemetry: Telemetry) -> Result<(), RunError> {
+        self.recorder.record(Record::Telemetry(telemetry))
+    }
+
+    /// Turns what handles have written in the job log into orders and lineage.
     pub fn take_jobs(&mut self, origin: Origin) -> Result<(), RunError> {
         self.job_log.drain(&mut self.jobs, &mut self.released);
         self.orders.sent.grown_bytes += self.job_log.take_grown_bytes();
@@ -128,11 +132,7 @@ impl<'a> Dispatcher<'a> {
 
     /// All that was logged before the checkpoint of a resumption is stored already.
     pub fn log(&mut self, entry: LogEntry) -> Result<(), RunError> {
-        if self.resumption.is_some() {
-            Ok(())
-        } else {
-            self.record(Record::Telemetry(Telemetry::Log(entry)))
-        }
+        if self.resumption.is_some() { Ok(()) } else { self.report(Telemetry::Log(entry)) }
     }
 
     pub fn log_scalar(
@@ -162,16 +162,10 @@ impl<'a> Dispatcher<'a> {
             self.evaluator.skip(position, |device| model_of(device).is_some());
             return Ok(self.evaluator.begun() > before);
         }
-        for request in self.evaluator.begin(position, model_of)? {
-            let (ticket, flops) =
-                (self.tickets.issue(Purpose::Score(request.scores)), request.flops);
-            self.orders.batch.orders.push(Order::Observe {
-                ticket,
-                op: Box::new(request.op),
-                input: request.model,
-                flops,
-            });
-        }
+        self.evaluator.begin(position, model_of, |scores, op, input, flops| {
+            let (ticket, op) = (self.tickets.issue(Purpose::Score(scores)), Box::new(op));
+            self.orders.batch.orders.push(Order::Observe { ticket, op, input, flops });
+        })?;
         // Many evaluations can fall between two events, and need no order if no model has changed.
         self.orders.submit(&position)?;
         let is_too_far = self.evaluator.unreported_scores() > SCORES_AHEAD_MAX;
@@ -180,7 +174,7 @@ impl<'a> Dispatcher<'a> {
     }
 
     /// Called between events.
-    pub fn keep_pace(&mut self, position: &Position) -> Result<(), RunError> {
+    pub fn after_event(&mut self, position: &Position) -> Result<(), RunError> {
         if !self.is_dry && self.checkpoints.is_due(&self.job_log) {
             self.checkpoint(position)?;
         }
@@ -206,7 +200,7 @@ impl<'a> Dispatcher<'a> {
         self.final_models = FinalModels::new(models, devices, 4 * u64::from(catalog.weights()));
         self.checkpoint(position)?;
         if self.resumption.is_some() {
-            return Err(diverged("ends sooner"));
+            return Err(replay_differs("ends sooner"));
         }
         self.orders.submit(position)?;
         self.wait_for(self.orders.sent.orders, position)?;
@@ -244,7 +238,7 @@ impl<'a> Dispatcher<'a> {
         }
         while let Some(evaluation) = self.evaluator.next_finished() {
             self.divergence.note_evaluation(&evaluation);
-            self.record(Record::Telemetry(Telemetry::Evaluation(Box::new(evaluation))))?;
+            self.report(Telemetry::Evaluation(Box::new(evaluation)))?;
         }
         if self.divergence.is_check_due(self.orders.computed.jobs) {
             self.divergence.check(self.orders.pool.first_non_finite()?, self.orders.computed.jobs);
@@ -259,12 +253,13 @@ impl<'a> Dispatcher<'a> {
 
     fn report_load(&mut self) -> Result<(), RunError> {
         self.last_load = Instant::now();
-        self.recorder.record(Record::Telemetry(Telemetry::Load(Box::new(self.orders.pool.load()))))
+        let load = Box::new(self.orders.pool.load());
+        self.report(Telemetry::Load(load))
     }
 
     pub fn report_progress(&mut self, position: &Position) -> Result<(), RunError> {
         let (recorded, computed) = (Box::new(*position), Box::new(self.orders.computed.position));
-        self.record(Record::Telemetry(Telemetry::Progress { recorded, computed }))
+        self.report(Telemetry::Progress { recorded, computed })
     }
 
     fn accept(&mut self, delivery: Delivery) -> Result<(), RunError> {
@@ -276,7 +271,7 @@ impl<'a> Dispatcher<'a> {
             Purpose::Keep(checkpoint, id) => {
                 self.final_models.offer(id, &floats);
                 if let Some(number) = checkpoint {
-                    self.record(Record::Telemetry(Telemetry::CheckpointValue(number, id, floats)))?;
+                    self.report(Telemetry::CheckpointValue(number, id, floats))?;
                 }
             }
         }
@@ -284,6 +279,6 @@ impl<'a> Dispatcher<'a> {
     }
 }
 
-fn diverged(how: &str) -> RunError {
+fn replay_differs(how: &str) -> RunError {
     RunError::Diverged(format!("its algorithm now {how} than it did"))
 }

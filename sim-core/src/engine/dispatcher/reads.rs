@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use jobs::{Floats, ValueId};
 
-use super::{Dispatcher, Purpose, diverged};
-use crate::{Origin, Position, Record, RunError, SimEvent, Wait};
+use super::{Dispatcher, Purpose, replay_differs};
+use crate::{Origin, Position, RunError, SimEvent, Wait};
 
 #[derive(Default)]
 pub(super) struct Reads {
@@ -59,7 +59,7 @@ impl Dispatcher<'_> {
     ) -> Result<f32, RunError> {
         let number = match &mut self.resumption {
             Some(resumption) => {
-                resumption.reads.next().ok_or_else(|| diverged("reads more values"))?
+                resumption.reads.next().ok_or_else(|| replay_differs("reads more values"))?
             }
             None => {
                 let before = self.orders.waited;
@@ -70,12 +70,12 @@ impl Dispatcher<'_> {
         };
         // Processors disagree on the bits of the NaNs that they make.
         let number = if number.is_nan() { f32::NAN } else { number };
-        self.record(Record::Event(SimEvent::Read(number)))?;
+        self.record(SimEvent::Read(number))?;
         Ok(number)
     }
 
     /// Waits for the evaluation that has just begun, and gives the mean of its first metric.
-    pub fn read_headline(&mut self, position: &Position) -> Result<f32, RunError> {
+    pub fn read_first_metric(&mut self, position: &Position) -> Result<f32, RunError> {
         self.read_with(|dispatcher| {
             dispatcher.wait_for(dispatcher.orders.sent.orders, position)?;
             let last = dispatcher.evaluator.last.as_ref();

@@ -55,10 +55,7 @@ impl Reference {
 }
 
 fn family(model: &Tensor) -> Weak<Family> {
-    model
-        .provenance()
-        .and_then(|provenance| provenance.family.as_ref().map(Rc::downgrade))
-        .unwrap_or_default()
+    model.provenance().and_then(|it| it.family.as_ref().map(Rc::downgrade)).unwrap_or_default()
 }
 
 #[derive(Default)]

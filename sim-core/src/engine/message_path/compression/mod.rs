@@ -132,7 +132,7 @@ impl Stage for Codec {
         let server = DeviceId(world.contacts.devices() as u32);
         let to = if world.hook.device < server { server } else { DeviceId(0) };
         let scheme = scheme_for(settings_towards(world, to), tensor);
-        let known = tensor.provenance().and_then(|provenance| provenance.encoded_bits);
+        let known = tensor.provenance().and_then(|it| it.encoded_bits);
         size(tensor, scheme.and_then(|scheme| known.or(scheme.bits())))
     }
 }

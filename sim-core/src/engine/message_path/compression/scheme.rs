@@ -84,8 +84,7 @@ impl Scheme {
             Compressor::Sketch { rows, .. } => 2 * u64::from(rows),
             _ => 1,
         };
-        let (job_log, work) =
-            (tensor.job_log(), Work { flops: 2 * passes * self.len, ..Work::default() });
+        let (job_log, work) = (tensor.job_log(), Work::arithmetic(2 * passes * self.len));
         let job = job_log.add(Op::Compress(self.compressor, draw), &[tensor], work);
         let mut decoded = job_log.output(job.output(0), Facts::plain(tensor.elements()));
         if let Compressor::Sketch { .. } = self.compressor {

@@ -45,7 +45,7 @@ impl Encoder<'_, '_> {
     pub(super) fn encode_update(&mut self, update: &Tensor) -> Encoded {
         let channel = self.next_channel(update);
         let Some(scheme) = scheme_for(self.settings, update) else { return Encoded::whole(update) };
-        if let bits @ Some(_) = update.provenance().and_then(|provenance| provenance.encoded_bits) {
+        if let bits @ Some(_) = update.provenance().and_then(|it| it.encoded_bits) {
             return Encoded { bits, ..Encoded::whole(update) };
         }
         let Encoded { decoded, bits, receipt } = match channel.start {
@@ -82,19 +82,16 @@ impl Encoder<'_, '_> {
         let residual = (bits.is_some() && !scheme.is_unbiased()).then(|| &owed - &decoded);
         // What was sent loses its momentum, which would otherwise act on stale elements.
         let velocity = velocity.map(|velocity| &velocity - &(&velocity * &decoded.sign().abs()));
-        self.memory
-            .borrow_mut()
-            .keep_feedback(channel, ErrorFeedback { residual, velocity, lost: None });
+        let feedback = ErrorFeedback { residual, velocity, lost: None };
+        self.memory.borrow_mut().keep_feedback(channel, feedback);
 
         let (memory, carried) = (Rc::clone(&self.memory), decoded.clone());
         let receipt = move |has_arrived: bool| {
             if !has_arrived {
-                let ErrorFeedback { residual, velocity, .. } =
-                    memory.borrow_mut().take_feedback(channel);
-                let (residual, lost) = (Some(plus(residual, &carried)), Some(id));
-                memory
-                    .borrow_mut()
-                    .keep_feedback(channel, ErrorFeedback { residual, velocity, lost });
+                let mut feedback = memory.borrow_mut().take_feedback(channel);
+                (feedback.residual, feedback.lost) =
+                    (Some(plus(feedback.residual.take(), &carried)), Some(id));
+                memory.borrow_mut().keep_feedback(channel, feedback);
             }
         };
         Encoded { decoded, bits, receipt: Some(Box::new(receipt)) }
