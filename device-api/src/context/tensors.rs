@@ -16,13 +16,7 @@ impl<D: Device> Context<'_, D> {
     /// So many zeros.
     #[track_caller]
     pub fn zeros(&mut self, len: usize) -> Tensor {
-        let facts = Facts::plain(len);
-        self.simulator.learner().job_log.make(
-            Op::Fill { len: facts.len, value: 0.0 },
-            &[],
-            0,
-            facts,
-        )
+        self.simulator.learner().job_log.fill(Facts::plain(len), 0.0)
     }
 
     /// This very number.

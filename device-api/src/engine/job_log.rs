@@ -15,7 +15,6 @@ use jobs::{Job, JobId, Op, ValueId};
 /// Arithmetic that costs simulated time.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Work {
-    /// Training steps.
     pub steps: u64,
     /// Floating-point operations, those of the steps included.
     pub flops: u64,
@@ -200,7 +199,6 @@ impl JobLog {
         log.work.flops.max(1) as f64 / log.chain_flops_max.max(1) as f64
     }
 
-    /// The number of jobs so far.
     pub fn jobs_made(&self) -> u64 {
         self.0.borrow().jobs_made
     }

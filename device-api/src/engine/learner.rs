@@ -8,7 +8,7 @@ use super::{Catalog, JobLog, Work};
 use crate::tensor::age::Age;
 use crate::tensor::facts::Facts;
 use crate::tensor::kinds::Frozen;
-use crate::tensor::statistics::Contribution;
+use crate::tensor::statistics::Share;
 use crate::training::TrainingSchedule;
 use crate::{Model, Optimizer, Samples, Scalar, Tensor, TrainOptions, Training};
 use jobs::{Draw, Metric, Op, OptimizerState, Phase, SampleSet, Terms, Train};
@@ -18,7 +18,6 @@ const PASSES_IN_A_STEP: u64 = 3;
 
 /// Makes the jobs that involve the model.
 pub struct Learner {
-    /// Where the jobs go.
     pub job_log: JobLog,
     /// How the device whose hook is running trains.
     pub training: Training,
@@ -35,7 +34,6 @@ impl Learner {
         Self { job_log, training, catalog: catalog.into(), frozen_from: None }
     }
 
-    /// The handle to a set of samples.
     pub fn samples(&self, set: SampleSet) -> Samples {
         Samples::new(set, Rc::clone(&self.catalog))
     }
@@ -214,7 +212,7 @@ impl Learner {
         let job = self.job_log.add(Op::Train(step), &[model], work);
         let [moved, gradient] =
             [0, 1].map(|at| self.job_log.output(job.output(at), Facts::plain(model.elements())));
-        facts.kinds.iter_mut().for_each(|kinds| kinds.statistics = Some(Contribution::WHOLE));
+        facts.kinds.iter_mut().for_each(|kinds| kinds.statistics = Some(Share::WHOLE));
         gradient.put_flat(statistics, &moved.pick_flat(statistics), facts)
     }
 

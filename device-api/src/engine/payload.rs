@@ -13,7 +13,6 @@ use jobs::ValueId;
 pub struct Payload {
     /// The name of its outermost variant or struct; `model` for a bare tensor.
     pub kind: Option<&'static str>,
-    /// Its size.
     pub bits: u64,
     /// The part of that which is tensors of more than one element.
     pub tensor_bits: u64,

@@ -3,7 +3,7 @@
 use super::Tensor;
 use super::facts::{Facts, Role};
 use super::kinds::{Frozen, Kinds};
-use super::statistics::Contribution;
+use super::statistics::Share;
 
 /// What a tensor is decides how it is compressed. Sums with constant coefficients keep that known.
 /// After a product, a `Scalar` factor or a function of your own it is not, and the tensor gets an
@@ -23,7 +23,7 @@ impl Tensor {
     pub fn as_update(&self) -> Self {
         let facts = self.aligned_facts();
         let of_update = |kinds: Kinds| Kinds {
-            statistics: kinds.statistics.map(|_| Contribution::WHOLE),
+            statistics: kinds.statistics.map(|_| Share::WHOLE),
             ..kinds.emptied()
         };
         let kinds = facts.kinds.clone().map(of_update);

@@ -8,7 +8,7 @@ use std::rc::Rc;
 use smallvec::{SmallVec, smallvec};
 
 use super::facts::{Facts, Role};
-use super::statistics::{self, Contribution, Term};
+use super::statistics::{self, Share, Term};
 use super::{Keys, Tensor};
 use jobs::Op;
 
@@ -33,7 +33,7 @@ impl Layout {
 pub(crate) struct Kinds {
     pub layout: Rc<Layout>,
     /// `None` if it carries none.
-    pub statistics: Option<Contribution>,
+    pub statistics: Option<Share>,
     /// `None` if it holds no frozen elements, as an update.
     pub frozen: Option<Frozen>,
 }
@@ -49,7 +49,7 @@ pub(crate) enum Frozen {
 
 impl Kinds {
     pub fn of_model(layout: Rc<Layout>, frozen: Frozen) -> Self {
-        Self { layout, statistics: Some(Contribution::MODEL), frozen: Some(frozen) }
+        Self { layout, statistics: Some(Share::MODEL), frozen: Some(frozen) }
     }
 
     pub fn emptied(self) -> Self {
@@ -152,10 +152,7 @@ impl Tensor {
             return self.clone();
         };
         let mut facts = self.facts();
-        facts
-            .kinds
-            .iter_mut()
-            .for_each(|it| it.statistics = it.statistics.or(Some(Contribution::WHOLE)));
+        facts.kinds.iter_mut().for_each(|it| it.statistics = it.statistics.or(Some(Share::WHOLE)));
         self.put_flat(&layout.statistics, &other.pick_flat(&layout.statistics), facts)
             .descended_from(&[self])
     }
@@ -202,8 +199,8 @@ impl Tensor {
             };
             rest = rest.put_flat(&layout.statistics, &mean, plain);
         }
-        let is_whole = |share: Contribution| share.is_whole || is_update && !is_linear;
-        let statistics = mean.map(|(_, share)| Contribution { is_whole: is_whole(share), ..share });
+        let is_whole = |share: Share| share.is_whole || is_update && !is_linear;
+        let statistics = mean.map(|(_, share)| Share { is_whole: is_whole(share), ..share });
         let frozen = holder.map(|(source, _)| source);
         let kinds = Some(Kinds { layout: Rc::clone(&layout), statistics, frozen });
         rest.put_flat(&layout.trained, trained, Facts { kinds, ..facts })
@@ -223,10 +220,10 @@ impl Tensor {
 fn statistics_mean<'a>(
     terms: &Terms<'a>,
     gives_update: bool,
-) -> Option<(Vec<(f32, &'a Tensor)>, Contribution)> {
+) -> Option<(Vec<(f32, &'a Tensor)>, Share)> {
     let carrier = |&(coefficient, tensor): &(f32, &'a Tensor)| {
         let own = tensor.kinds()?.statistics?;
-        let share = Contribution { weight: coefficient * own.weight, ..own };
+        let share = Share { weight: coefficient * own.weight, ..own };
         let is_update = tensor.role() == Role::Update;
         Some((Term { share, is_update, age_steps: tensor.age_steps() }, tensor))
     };

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 /// How much a tensor's statistics count.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Contribution {
+pub(crate) struct Share {
     /// Of a model, how many it is the sum of. Of an update, how far it moves a model's statistics.
     pub weight: f32,
     /// Whether it is an update that moves them all the way, whatever its sign and size, as a
@@ -17,7 +17,7 @@ pub(crate) struct Contribution {
     pub since_steps: u64,
 }
 
-impl Contribution {
+impl Share {
     pub const MODEL: Self = Self { weight: 1.0, is_whole: false, since_steps: 0 };
     pub const WHOLE: Self = Self { is_whole: true, ..Self::MODEL };
 }
@@ -26,7 +26,7 @@ impl Contribution {
 #[derive(Clone, Copy)]
 pub(super) struct Term {
     /// Its share times its coefficient.
-    pub share: Contribution,
+    pub share: Share,
     pub is_update: bool,
     pub age_steps: u64,
 }
@@ -34,7 +34,7 @@ pub(super) struct Term {
 impl Term {
     /// What it counts for where only the terms of this sign do.
     fn weight_on(self, side: f32) -> f32 {
-        let Contribution { weight, is_whole, .. } = self.share;
+        let Share { weight, is_whole, .. } = self.share;
         if is_whole { weight.abs() } else { (side * weight).max(0.0) }
     }
 }
@@ -42,7 +42,7 @@ impl Term {
 type Weights = SmallVec<[f32; 4]>;
 
 /// Each term's weight in the mean, and the result's share; `None` if it carries no statistics.
-pub(super) fn mean_of(terms: &[Term], gives_update: bool) -> Option<(Weights, Contribution)> {
+pub(super) fn mean_of(terms: &[Term], gives_update: bool) -> Option<(Weights, Share)> {
     let (mut weights, share) = if gives_update { of_update(terms) } else { of_model(terms) };
     drop_history(terms, &mut weights);
     let total: f32 = weights.iter().sum();
@@ -69,7 +69,7 @@ fn sign(number: f32) -> f32 {
 }
 
 /// A difference of models carries the statistics of its more trained side, whichever that is.
-fn of_update(terms: &[Term]) -> (Weights, Contribution) {
+fn of_update(terms: &[Term]) -> (Weights, Share) {
     let models = terms.iter().filter(|term| !term.is_update);
     let side = match models.max_by_key(|term| (term.age_steps, term.share.weight > 0.0)) {
         Some(newest) => sign(newest.share.weight),
@@ -83,10 +83,10 @@ fn of_update(terms: &[Term]) -> (Weights, Contribution) {
         false => term.age_steps * u64::from(counted == 0.0),
     };
     let since_steps = terms.iter().zip(&weights).map(since).max().unwrap_or(0);
-    (weights, Contribution { weight, is_whole, since_steps })
+    (weights, Share { weight, is_whole, since_steps })
 }
 
-fn of_model(terms: &[Term]) -> (Weights, Contribution) {
+fn of_model(terms: &[Term]) -> (Weights, Share) {
     let of_kind = |is_update| terms.iter().filter(move |term| term.is_update == is_update);
     let multiple: f32 = of_kind(false).map(|term| term.share.weight).sum();
     let side = sign(multiple);
@@ -103,10 +103,7 @@ fn of_model(terms: &[Term]) -> (Weights, Contribution) {
         (own, true) => moved * own / updates,
         (own, false) => (1.0 - moved) * own / models,
     };
-    let share = Contribution {
-        weight: if multiple == 0.0 { 1.0 } else { multiple },
-        ..Contribution::MODEL
-    };
+    let share = Share { weight: if multiple == 0.0 { 1.0 } else { multiple }, ..Share::MODEL };
     (terms.iter().map(weight).collect(), share)
 }
 
@@ -115,15 +112,11 @@ mod tests {
     use super::*;
 
     fn model(weight: f32, age_steps: u64) -> Term {
-        Term { share: Contribution { weight, ..Contribution::MODEL }, is_update: false, age_steps }
+        Term { share: Share { weight, ..Share::MODEL }, is_update: false, age_steps }
     }
 
     fn update(weight: f32, is_whole: bool) -> Term {
-        Term {
-            share: Contribution { weight, is_whole, since_steps: 0 },
-            is_update: true,
-            age_steps: 0,
-        }
+        Term { share: Share { weight, is_whole, since_steps: 0 }, is_update: true, age_steps: 0 }
     }
 
     fn weights(terms: &[Term], gives_update: bool) -> Vec<f32> {
@@ -145,7 +138,7 @@ mod tests {
     #[test]
     fn a_later_update_supersedes_one_that_it_builds_on_but_not_its_peers() {
         let from_to = |since_steps, age_steps| Term {
-            share: Contribution { since_steps, ..Contribution::MODEL },
+            share: Share { since_steps, ..Share::MODEL },
             is_update: true,
             age_steps,
         };

@@ -106,14 +106,18 @@ impl Training {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
+    use serde_json::{Value, json};
 
     use super::*;
 
-    fn phases(settings: serde_json::Value, samples: usize, age: f64) -> Vec<(u32, u32, f32)> {
+    fn schedule(settings: Value, samples: [usize; 2], age: f64) -> TrainingSchedule {
         let training: Training = serde_json::from_value(settings).unwrap();
-        let schedule = training.training_schedule(&TrainOptions::default(), [samples; 2], age);
-        schedule.phases.iter().map(|p| (p.steps, p.batch_size, p.learning_rate)).collect()
+        training.training_schedule(&TrainOptions::default(), samples, age)
+    }
+
+    fn phases(settings: Value, samples: usize, age: f64) -> Vec<(u32, u32, f32)> {
+        let phases = schedule(settings, [samples; 2], age).phases;
+        phases.iter().map(|p| (p.steps, p.batch_size, p.learning_rate)).collect()
     }
 
     #[test]
@@ -126,19 +130,14 @@ mod tests {
 
     #[test]
     fn steps_may_end_within_an_epoch() {
-        let training: Training =
-            serde_json::from_value(json!({"batch_size": 10, "steps": 4})).unwrap();
-        let schedule = training.training_schedule(&TrainOptions::default(), [25; 2], 0.0);
+        let schedule = schedule(json!({"batch_size": 10, "steps": 4}), [25; 2], 0.0);
         assert_eq!((schedule.steps, schedule.samples_seen), (4, 35));
         assert!((schedule.epochs_after - 4.0 / 3.0).abs() < 1e-12);
     }
 
     #[test]
     fn steps_on_a_small_share_age_a_model_as_on_a_mean_one_and_epochs_do_not() {
-        let age = |settings| {
-            let training: Training = serde_json::from_value(settings).unwrap();
-            training.training_schedule(&TrainOptions::default(), [1, 80], 0.0).epochs_after
-        };
+        let age = |settings| schedule(settings, [1, 80], 0.0).epochs_after;
         assert_eq!(age(json!({"batch_size": 10, "steps": 10})), 1.25);
         assert_eq!(age(json!({"batch_size": 10, "epochs": 3})), 3.0);
     }
