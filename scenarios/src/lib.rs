@@ -2,19 +2,19 @@
 //! Each is registered under its name just as a user's own is.
 
 mod abridged;
-pub mod collective;
+mod collective;
 mod pace;
-pub mod peers;
+mod peers;
 mod pooling;
 mod reach;
-pub mod servers;
+mod servers;
 mod waiting;
-
-pub use pace::{Pace, Rounds};
 
 use device_api::{Device, Outline};
 use diagnostic::{Diagnostic, diagnostic};
 use schemars::JsonSchema;
+
+use self::pace::{Pace, Rounds};
 
 #[derive(rust_embed::Embed)]
 #[folder = "ready"]
@@ -36,15 +36,32 @@ pub trait Registry: Sized {
 
 /// Adds every built-in algorithm.
 pub fn register<R: Registry>(registry: R) -> R {
-    collective::register(servers::register(peers::register(registry)))
+    registry
+        .add::<peers::local::Local>("local")
+        .add::<peers::gossip::Gossip>("gossip")
+        .add::<peers::decentralized_fedavg::DecentralizedFedAvg>("decentralized-fedavg")
+        .add::<peers::oppcl::OppCl>("oppcl")
+        .add::<peers::d_psgd::DPsgd>("d-psgd")
+        .add::<peers::ad_psgd::AdPsgd>("ad-psgd")
+        .add::<peers::gossip_ring::GossipRing>("gossip-ring")
+        .add::<peers::pso::Pso>("pso")
+        .add::<servers::centralized::Centralized>("centralized")
+        .add::<servers::fedavg::FedAvg>("fedavg")
+        .add::<servers::parameter_server::ParameterServer>("parameter-server")
+        .add::<servers::easgd::Easgd>("easgd")
+        .add::<collective::all_reduce::AllReduce>("all-reduce")
+        .add::<collective::pipeline::Pipeline>("pipeline")
+        .add::<collective::vertical::Vertical>("vertical")
+        .add::<collective::relay::Relay>("relay")
 }
 
 /// Refuses the first of these keys of `algorithm` that is set.
 fn refuse(keys: &[(&str, bool)], problem: &str) -> Result<(), Diagnostic> {
-    match keys.iter().find(|(_, is_set)| *is_set) {
-        Some((key, _)) => Err(Diagnostic::from(problem).at_key(key).within("algorithm")),
-        None => Ok(()),
-    }
+    keys.iter().try_for_each(|&(key, is_set)| refuse_in("algorithm", key, is_set, problem))
+}
+
+fn refuse_in(section: &str, key: &str, is_set: bool, problem: &str) -> Result<(), Diagnostic> {
+    if is_set { Err(Diagnostic::from(problem).at_key(key).within(section)) } else { Ok(()) }
 }
 
 /// This crate's part of a run's fingerprint.

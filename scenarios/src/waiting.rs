@@ -21,12 +21,10 @@ impl Waiting {
         (tag & LINK_ENDS != 0).then_some(DeviceId(tag as u32))
     }
 
-    /// Begins to wait for these neighbours.
-    pub fn begin<D: Device>(&mut self, cx: &mut Context<D>, peers: &[DeviceId]) {
-        for &peer in peers {
-            if let Some(end) = cx.link_end(peer) {
-                self.begin_until(cx, peer, end);
-            }
+    /// Begins to wait for `peer`, if it is linked.
+    pub fn begin<D: Device>(&mut self, cx: &mut Context<D>, peer: DeviceId) {
+        if let Some(end) = cx.link_end(peer) {
+            self.begin_until(cx, peer, end);
         }
     }
 
@@ -72,6 +70,34 @@ impl Waiting {
 
     pub fn is_over(&self) -> bool {
         self.0.is_empty()
+    }
+}
+
+/// A round that begins at a timer, and ends when no neighbour is awaited any more.
+pub(crate) trait WaitingRound<D: Device> {
+    fn awaited(&mut self) -> &mut Waiting;
+    fn begin_round(&mut self, cx: &mut Context<D>);
+    fn end_round(&mut self, cx: &mut Context<D>);
+
+    fn wait_for(&mut self, cx: &mut Context<D>, peers: &[DeviceId]) {
+        peers.iter().for_each(|&peer| self.awaited().begin(cx, peer));
+        if self.awaited().is_over() {
+            self.end_round(cx);
+        }
+    }
+
+    fn stop_waiting_for(&mut self, cx: &mut Context<D>, peer: DeviceId) {
+        if self.awaited().ends_with(cx, peer) {
+            self.end_round(cx);
+        }
+    }
+
+    fn take_timer(&mut self, cx: &mut Context<D>, tag: u64) {
+        match Waiting::peer_of(tag) {
+            None => self.begin_round(cx),
+            Some(peer) if self.awaited().is_overdue(cx, peer) => self.stop_waiting_for(cx, peer),
+            Some(_) => {}
+        }
     }
 }
 

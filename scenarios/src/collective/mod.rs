@@ -9,20 +9,10 @@ pub mod relay;
 mod routing;
 pub mod vertical;
 
-pub use reduction::Pattern;
-
 use device_api::{Direction, Outline};
 use diagnostic::{Diagnostic, diagnostic};
 
-use crate::{Registry, refuse_compression_momentum};
-
-pub(crate) fn register<R: Registry>(registry: R) -> R {
-    registry
-        .add::<all_reduce::AllReduce>("all-reduce")
-        .add::<pipeline::Pipeline>("pipeline")
-        .add::<vertical::Vertical>("vertical")
-        .add::<relay::Relay>("relay")
-}
+use crate::refuse_compression_momentum;
 
 /// Refuses what an algorithm that passes samples through parts of the model cannot do.
 fn check_passes_suffice(outline: &Outline) -> Result<(), Diagnostic> {

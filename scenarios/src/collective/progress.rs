@@ -5,16 +5,13 @@ use std::ops::Range;
 use device_api::Training;
 use serde::Serialize;
 
-/// How far training has come. A round is one of the scenario's trainings, as in `centralized`:
+/// Counts what is over. A round is one of the scenario's trainings, as in `centralized`:
 /// `training.epochs` epochs, or `training.steps` steps.
 #[derive(Clone, Copy, Default, Serialize)]
 pub struct Progress {
-    /// The rounds that are over.
     pub rounds: u64,
-    /// The epochs that are over.
     pub epochs: u64,
-    /// The steps that are over.
-    pub steps: u64,
+    steps: u64,
     #[serde(skip)]
     steps_in_epoch: usize,
     /// In the unit in which a round is measured.

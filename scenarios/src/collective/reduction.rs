@@ -10,7 +10,6 @@ use serde::{Deserialize, Serialize};
 /// Who sends what to whom in an all-reduce among N devices.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Pattern {
     /// N chunks go round a ring twice: 2(N − 1) phases, and the fewest bytes.
     #[default]
@@ -136,10 +135,6 @@ impl Reduction {
         Self { pattern, members, rank, finished, phase, has_sent, elements, runs, early }
     }
 
-    pub fn is_under_way(&self) -> bool {
-        !self.runs.is_empty()
-    }
-
     /// `sum` is the sum, not the mean, of the samples' gradients.
     pub fn begin(&mut self, sum: &Tensor, tally: Tally) {
         self.elements = sum.elements();
@@ -160,7 +155,7 @@ impl Reduction {
         cx: &mut Context<D>,
         mut send: impl FnMut(&mut Context<D>, usize, Transfer),
     ) -> Option<(Tensor, Tally)> {
-        if !self.is_under_way() {
+        if self.runs.is_empty() {
             return None;
         }
         while let Some(phase) = self.pattern.phase(self.members, self.rank, self.phase) {

@@ -38,7 +38,6 @@ impl Default for Settings {
 /// When the model moves on.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum By {
     /// After all of a device's epochs, so that it visits each once.
     Data,
@@ -52,7 +51,6 @@ pub enum By {
 pub enum Message {
     /// The model, for the device whose turn it is.
     Baton {
-        /// The model.
         model: Model,
         /// How many turns of one epoch have been. It is framing, and costs no bits.
         #[serde(skip)]
@@ -60,7 +58,6 @@ pub enum Message {
     },
     /// What the server is shown.
     Report {
-        /// The model.
         #[serde(skip)]
         model: Model,
         /// How many rounds are over.

@@ -22,6 +22,7 @@ use serde::{Deserialize, Serialize};
 
 use super::prediction_tables::PredictionTables;
 use super::progress::Progress;
+use crate::reach::all_devices;
 
 /// Devices hold different columns of the same rows, and a server sums their predictions.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -59,7 +60,6 @@ pub enum Message {
         /// The round that is over.
         #[serde(skip)]
         round: u64,
-        /// The sub-model.
         #[serde(skip)]
         weights: Model,
     },
@@ -79,7 +79,7 @@ pub struct Vertical {
     #[serde(skip)]
     party: Option<Party>,
     #[serde(skip)]
-    books: Books,
+    server: ServerState,
 }
 
 struct Party {
@@ -92,8 +92,8 @@ struct Party {
 
 /// What the server knows of the devices that are not gone.
 #[derive(Default)]
-struct Books {
-    accounts: BTreeMap<DeviceId, Account>,
+struct ServerState {
+    parties: BTreeMap<DeviceId, PartyState>,
     /// Their steps, slowest first.
     clocks: BTreeSet<(u64, DeviceId)>,
     /// The same, of those that wait for a gradient.
@@ -104,20 +104,19 @@ struct Books {
     reports: BTreeMap<u64, BTreeMap<DeviceId, Model>>,
 }
 
-impl Books {
+impl ServerState {
     fn new(cx: &Context<Vertical>, rows: usize) -> Self {
-        let devices = || (0..cx.devices() as u32).map(DeviceId);
         let tables = || PredictionTables::new(cx.devices(), rows * cx.model_outline().outputs());
         Self {
-            accounts: devices().map(|device| (device, Account::default())).collect(),
-            clocks: devices().map(|device| (0, device)).collect(),
+            parties: all_devices(cx).map(|device| (device, PartyState::default())).collect(),
+            clocks: all_devices(cx).map(|device| (0, device)).collect(),
             tables: (cx.settings().staleness > 0).then(tables),
             ..Self::default()
         }
     }
 
     fn remove(&mut self, device: DeviceId) {
-        let Some(Account { steps, .. }) = self.accounts.remove(&device) else { return };
+        let Some(PartyState { steps, .. }) = self.parties.remove(&device) else { return };
         self.clocks.remove(&(steps, device));
         self.waiting.remove(&(steps, device));
         self.tables.iter_mut().for_each(|tables| tables.remove(device));
@@ -126,7 +125,7 @@ impl Books {
 }
 
 #[derive(Default)]
-struct Account {
+struct PartyState {
     steps: u64,
     /// The latest batch and its predictions.
     latest: Option<(Rc<[usize]>, Tensor)>,
@@ -166,22 +165,22 @@ impl Vertical {
     }
 
     fn note(&mut self, cx: &mut Context<Self>, from: DeviceId, rows: Rc<[usize]>, outputs: Tensor) {
-        let Books { accounts, clocks, waiting, tables, .. } = &mut self.books;
-        let Some(account) = accounts.get_mut(&from) else { return };
+        let ServerState { parties, clocks, waiting, tables, .. } = &mut self.server;
+        let Some(party) = parties.get_mut(&from) else { return };
         if let Some(tables) = tables {
             tables.put(cx, from, &keys(cx, &rows), &outputs);
         }
-        clocks.remove(&(account.steps, from));
-        *account = Account { steps: account.steps + 1, latest: Some((rows, outputs)) };
-        clocks.insert((account.steps, from));
-        waiting.insert((account.steps, from));
+        clocks.remove(&(party.steps, from));
+        *party = PartyState { steps: party.steps + 1, latest: Some((rows, outputs)) };
+        clocks.insert((party.steps, from));
+        waiting.insert((party.steps, from));
     }
 
     /// Answers the devices that are within the bound, and ends the rounds that all have reported.
     fn serve(&mut self, cx: &mut Context<Self>) {
-        let Some(&(slowest, _)) = self.books.clocks.first() else { return };
+        let Some(&(slowest, _)) = self.server.clocks.first() else { return };
         let beyond = (slowest + u64::from(cx.settings().staleness) + 1, DeviceId(0));
-        let mut due: Vec<_> = self.books.waiting.extract_if(..beyond, |_| true).collect();
+        let mut due: Vec<_> = self.server.waiting.extract_if(..beyond, |_| true).collect();
         due.sort_unstable_by_key(|&(_, device)| device);
         let mut gradients = BTreeMap::new();
         for (step, device) in due {
@@ -189,8 +188,8 @@ impl Vertical {
             cx.note_staleness(step - slowest);
             cx.send_reliably(device, Message::Gradient(gradient.clone()));
         }
-        while let Some(round) = self.books.reports.first_entry()
-            && round.get().len() == self.books.accounts.len()
+        while let Some(round) = self.server.reports.first_entry()
+            && round.get().len() == self.server.parties.len()
         {
             self.model = Tensor::combine(round.remove().values().map(|part| (1.0, part)));
             self.progress.rounds += 1;
@@ -199,13 +198,13 @@ impl Vertical {
     }
 
     fn gradient_for(&self, cx: &mut Context<Self>, device: DeviceId) -> Tensor {
-        let Books { accounts, tables, .. } = &self.books;
+        let ServerState { parties, tables, .. } = &self.server;
         let (rows, _) =
-            accounts[&device].latest.as_ref().expect("a device that waits has predicted");
+            parties[&device].latest.as_ref().expect("a device that waits has predicted");
         let sum = tables.as_ref().and_then(|tables| tables.sum(&keys(cx, rows)));
         // Without staleness, all have reached this batch and none has gone beyond it.
         let sum = sum.unwrap_or_else(|| {
-            let latest = accounts.values().filter_map(|account| account.latest.as_ref());
+            let latest = parties.values().filter_map(|party| party.latest.as_ref());
             Tensor::combine(latest.map(|(_, outputs)| (1.0, outputs)))
         });
         cx.loss_gradient(&sum, &self.rows.select(rows.iter().copied()))
@@ -249,13 +248,14 @@ impl Device for Vertical {
             model = part.weights_of(&model);
             Party { part, order: (0..rows.len()).collect(), pending: None }
         });
-        let books = if cx.is_server() { Books::new(cx, rows.len()) } else { Books::default() };
+        let server =
+            if cx.is_server() { ServerState::new(cx, rows.len()) } else { ServerState::default() };
         let (progress, optimizer) = Default::default();
-        Self { model, progress, optimizer, rows, party, books }
+        Self { model, progress, optimizer, rows, party, server }
     }
 
     fn on_start(&mut self, cx: &mut Context<Self>) {
-        self.books.accounts.keys().for_each(|&device| cx.watch(device));
+        self.server.parties.keys().for_each(|&device| cx.watch(device));
         self.predict(cx);
     }
 
@@ -264,8 +264,8 @@ impl Device for Vertical {
             Message::Gradient(gradient) => return self.learn(cx, from, &gradient),
             Message::Predictions { outputs, rows } => self.note(cx, from, rows, outputs),
             Message::Report { round, weights } => {
-                if self.books.accounts.contains_key(&from) {
-                    self.books.reports.entry(round).or_default().insert(from, weights);
+                if self.server.parties.contains_key(&from) {
+                    self.server.reports.entry(round).or_default().insert(from, weights);
                 }
             }
         }
@@ -274,7 +274,7 @@ impl Device for Vertical {
 
     fn on_presence(&mut self, cx: &mut Context<Self>, device: DeviceId, presence: Presence) {
         if presence == Presence::Gone {
-            self.books.remove(device);
+            self.server.remove(device);
             self.serve(cx);
         }
     }

@@ -18,7 +18,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Rounds;
 use crate::pace::await_next_round;
-use crate::waiting::Waiting;
+use crate::waiting::{Waiting, WaitingRound};
 
 /// Each device trains, then averages with one neighbour, and waits for nobody else. On a trace it
 /// does so at each encounter, unless it has a period.
@@ -48,18 +48,16 @@ pub struct AdPsgd {
     awaited: Waiting,
 }
 
-impl AdPsgd {
+impl WaitingRound<Self> for AdPsgd {
+    fn awaited(&mut self) -> &mut Waiting {
+        &mut self.awaited
+    }
+
     fn begin_round(&mut self, cx: &mut Context<Self>) {
         self.model = cx.train(&self.model);
         let Some(peer) = cx.random_neighbour() else { return self.end_round(cx) };
         cx.send_reliably(peer, Message::Offer(self.model.clone()));
-        self.awaited.begin(cx, &[peer]);
-    }
-
-    fn stop_waiting_for(&mut self, cx: &mut Context<Self>, peer: DeviceId) {
-        if self.awaited.ends_with(cx, peer) {
-            self.end_round(cx);
-        }
+        self.wait_for(cx, &[peer]);
     }
 
     fn end_round(&mut self, cx: &mut Context<Self>) {
@@ -94,11 +92,7 @@ impl Device for AdPsgd {
     }
 
     fn on_timer(&mut self, cx: &mut Context<Self>, tag: u64) {
-        match Waiting::peer_of(tag) {
-            None => self.begin_round(cx),
-            Some(peer) if self.awaited.is_overdue(cx, peer) => self.stop_waiting_for(cx, peer),
-            Some(_) => {}
-        }
+        self.take_timer(cx, tag);
     }
 
     fn on_message(&mut self, cx: &mut Context<Self>, from: DeviceId, message: Message) {

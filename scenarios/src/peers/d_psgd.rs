@@ -20,7 +20,7 @@ use serde::{Deserialize, Serialize};
 use crate::Rounds;
 use crate::abridged::abridged;
 use crate::pace::await_next_round;
-use crate::waiting::Waiting;
+use crate::waiting::{Waiting, WaitingRound};
 
 /// In lock step, each device averages its model with all its neighbours', and then trains.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -70,6 +70,12 @@ impl DPsgd {
     fn share_of(&self, peer: DeviceId) -> Option<&Share> {
         self.received.range((peer, self.round)..=(peer, u64::MAX)).map(|(_, share)| share).next()
     }
+}
+
+impl WaitingRound<Self> for DPsgd {
+    fn awaited(&mut self) -> &mut Waiting {
+        &mut self.awaited
+    }
 
     fn begin_round(&mut self, cx: &mut Context<Self>) {
         self.round += 1;
@@ -81,16 +87,7 @@ impl DPsgd {
             self.send_share(cx, peer, awaited.len());
         }
         awaited.retain(|&peer| self.share_of(peer).is_none());
-        self.awaited.begin(cx, &awaited);
-        if self.awaited.is_over() {
-            self.end_round(cx);
-        }
-    }
-
-    fn stop_waiting_for(&mut self, cx: &mut Context<Self>, peer: DeviceId) {
-        if self.awaited.ends_with(cx, peer) {
-            self.end_round(cx);
-        }
+        self.wait_for(cx, &awaited);
     }
 
     fn end_round(&mut self, cx: &mut Context<Self>) {
@@ -137,11 +134,7 @@ impl Device for DPsgd {
     }
 
     fn on_timer(&mut self, cx: &mut Context<Self>, tag: u64) {
-        match Waiting::peer_of(tag) {
-            None => self.begin_round(cx),
-            Some(peer) if self.awaited.is_overdue(cx, peer) => self.stop_waiting_for(cx, peer),
-            Some(_) => {}
-        }
+        self.take_timer(cx, tag);
     }
 
     fn on_message(&mut self, cx: &mut Context<Self>, from: DeviceId, share: Share) {

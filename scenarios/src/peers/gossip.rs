@@ -33,7 +33,6 @@ pub struct Settings {
 /// How two models become one.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Merge {
     /// Their mean.
     #[default]
@@ -47,7 +46,6 @@ pub enum Merge {
 /// Which way models go in a period.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Mode {
     /// It sends its model.
     Push,
@@ -57,7 +55,6 @@ pub enum Mode {
     PushPull,
 }
 
-/// What gossiping devices send.
 #[derive(Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Message {
@@ -69,7 +66,6 @@ pub enum Message {
     PushPull(Model),
 }
 
-/// A gossiping device.
 #[derive(Serialize)]
 pub struct Gossip {
     model: Model,

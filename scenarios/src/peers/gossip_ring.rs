@@ -52,7 +52,7 @@ pub enum Message {
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Token {
     generation: u64,
-    lot: u32,
+    tie_break: u32,
 }
 
 /// A token, and the turns that its sender has had.
@@ -66,7 +66,7 @@ pub struct Handover {
 /// turns. That spares each turn a look at every beacon.
 struct Lap {
     turns: u64,
-    rested: indexset::BTreeSet<DeviceId>,
+    next_up: indexset::BTreeSet<DeviceId>,
 }
 
 #[derive(Serialize)]
@@ -102,7 +102,7 @@ impl GossipRing {
     }
 
     /// Each neighbour that is not gone, with the turns that it has had at least.
-    fn look_around(&mut self, cx: &Context<Self>) -> Vec<(DeviceId, u64)> {
+    fn neighbours_with_turns(&mut self, cx: &Context<Self>) -> Vec<(DeviceId, u64)> {
         let mut neighbours = cx.neighbours_on_map();
         neighbours.retain(|&peer| cx.presence(peer) != Presence::Gone);
         let with_turns = |peer| {
@@ -122,14 +122,14 @@ impl GossipRing {
         self.advertise(cx);
         cx.end_round();
 
-        let (mut lap, mut neighbours) = (lap.filter(|lap| !lap.rested.is_empty()), Vec::new());
+        let (mut lap, mut neighbours) = (lap.filter(|lap| !lap.next_up.is_empty()), Vec::new());
         if lap.is_none() {
-            neighbours = self.look_around(cx);
+            neighbours = self.neighbours_with_turns(cx);
             lap = self.new_lap(cx, &neighbours);
         }
         let next = match &mut lap {
             Some(lap) => Some(lap.pass(cx, self.turns)),
-            None => most_rested(cx, &neighbours),
+            None => with_fewest_turns(cx, &neighbours),
         };
         let Some(next) = next else { return cx.set_timer(Time::ZERO, 0) };
         let handover = Handover { token: self.token, turns: self.turns, lap };
@@ -146,8 +146,8 @@ impl GossipRing {
             return None;
         }
         let turns = neighbours.iter().map(|&(_, turns)| turns).min()?;
-        let rested = neighbours.iter().filter(|it| it.1 == turns).map(|it| it.0).collect();
-        Some(Box::new(Lap { turns, rested }))
+        let next_up = neighbours.iter().filter(|it| it.1 == turns).map(|it| it.0).collect();
+        Some(Box::new(Lap { turns, next_up }))
     }
 
     /// Wakes the neighbours that have turns left, unless `next` can reach them all without it.
@@ -164,12 +164,13 @@ impl GossipRing {
     /// For a token that may be lost.
     fn renew_token(&mut self, cx: &mut Context<Self>) {
         if self.has_turns_left(cx) {
-            self.token = Token { generation: self.token.generation + 1, lot: cx.random().bits() };
+            self.token =
+                Token { generation: self.token.generation + 1, tie_break: cx.random().bits() };
             self.take_turn(cx, None);
         } else if !self.has_woken_all {
-            let mut neighbours = self.look_around(cx);
+            let mut neighbours = self.neighbours_with_turns(cx);
             neighbours.retain(|&(_, turns)| turns < self.turns);
-            if let Some(next) = most_rested(cx, &neighbours) {
+            if let Some(next) = with_fewest_turns(cx, &neighbours) {
                 cx.send_reliably(next, Message::Wake(self.token));
                 self.wake_the_rest(cx, &neighbours, next);
             }
@@ -194,9 +195,9 @@ impl GossipRing {
 impl Lap {
     /// Draws the next device, for one that has had so many turns.
     fn pass(&mut self, cx: &mut Context<GossipRing>, turns: u64) -> DeviceId {
-        let next = self.rested.pop_index(cx.random().below(self.rested.len()));
+        let next = self.next_up.pop_index(cx.random().below(self.next_up.len()));
         if turns == self.turns {
-            self.rested.insert(cx.id());
+            self.next_up.insert(cx.id());
         }
         next
     }
@@ -207,10 +208,13 @@ fn is_linked_to_all(cx: &Context<GossipRing>, peer: DeviceId) -> bool {
 }
 
 /// One of the neighbours with the fewest turns, drawn at random.
-fn most_rested(cx: &mut Context<GossipRing>, neighbours: &[(DeviceId, u64)]) -> Option<DeviceId> {
+fn with_fewest_turns(
+    cx: &mut Context<GossipRing>,
+    neighbours: &[(DeviceId, u64)],
+) -> Option<DeviceId> {
     let fewest = neighbours.iter().map(|&(_, turns)| turns).min()?;
-    let rested: Vec<_> = neighbours.iter().filter(|&&(_, turns)| turns == fewest).collect();
-    Some(rested[cx.random().below(rested.len())].0)
+    let next_up: Vec<_> = neighbours.iter().filter(|&&(_, turns)| turns == fewest).collect();
+    Some(next_up[cx.random().below(next_up.len())].0)
 }
 
 impl Device for GossipRing {

@@ -8,16 +8,6 @@ pub mod parameter_server;
 use device_api::Outline;
 use diagnostic::{Diagnostic, diagnostic};
 
-use crate::Registry;
-
-pub(crate) fn register<R: Registry>(registry: R) -> R {
-    registry
-        .add::<centralized::Centralized>("centralized")
-        .add::<fedavg::FedAvg>("fedavg")
-        .add::<parameter_server::ParameterServer>("parameter-server")
-        .add::<easgd::Easgd>("easgd")
-}
-
 /// For an algorithm in which only the server's start is ever used.
 fn refuse_own_starts(outline: &Outline) -> Result<(), Diagnostic> {
     if outline.starts_differ {

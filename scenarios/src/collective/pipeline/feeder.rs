@@ -9,7 +9,7 @@ use crate::collective::progress::Progress;
 
 /// What a micro-batch is part of.
 #[derive(Clone, Copy)]
-pub(super) struct Label {
+pub(super) struct Header {
     /// Its place among all micro-batches.
     pub number: u64,
     /// The epochs before it.
@@ -29,7 +29,7 @@ pub(super) struct Feeder {
     /// The samples of the largest pipeline, which decide how long an epoch is for all.
     pub most: Option<usize>,
     progress: Progress,
-    cut: VecDeque<(Label, Samples)>,
+    cut: VecDeque<(Header, Samples)>,
     issued: u64,
 }
 
@@ -45,7 +45,7 @@ impl Feeder {
     }
 
     /// `None` before the start and after the end.
-    pub fn next(&mut self, cx: &mut Context<Pipeline>) -> Option<(Label, Samples)> {
+    pub fn next(&mut self, cx: &mut Context<Pipeline>) -> Option<(Header, Samples)> {
         if self.cut.is_empty() && self.progress.rounds < cx.settings().rounds {
             self.cut_batch(cx)?;
         }
@@ -63,10 +63,10 @@ impl Feeder {
         let pieces = batch.len().clamp(1, cx.settings().micro_batches.unwrap_or(1) as usize);
         for piece in 0..pieces {
             let (number, ends_batch) = (self.issued, piece + 1 == pieces);
-            let label =
-                Label { number, epochs, pieces, ends_batch, ends_round: ends_round && ends_batch };
+            let header =
+                Header { number, epochs, pieces, ends_batch, ends_round: ends_round && ends_batch };
             let positions = batch.len() * piece / pieces..batch.len() * (piece + 1) / pieces;
-            self.cut.push_back((label, batch.range(positions)));
+            self.cut.push_back((header, batch.range(positions)));
             self.issued += 1;
         }
         Some(())

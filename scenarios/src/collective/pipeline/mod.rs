@@ -15,15 +15,14 @@ mod feeder;
 mod settings;
 mod stage;
 
-pub use settings::{Schedule, Settings};
-
 use std::collections::BTreeMap;
 
 use device_api::{Context, Device, DeviceId, Model, Outline, Plan, Samples, Server, Tensor};
 use diagnostic::Diagnostic;
 use serde::Serialize;
 
-use self::feeder::Label;
+use self::feeder::Header;
+use self::settings::{Schedule, Settings};
 use self::stage::Stage;
 use super::reduction::Transfer;
 use super::routing::{Routed, route};
@@ -34,10 +33,9 @@ use super::routing::{Routed, route};
 pub enum Message {
     /// A stage's samples, for the first stage.
     Samples {
-        /// The stage. It is framing, and costs no bits.
+        /// It is framing, and costs no bits.
         #[serde(skip)]
         stage: usize,
-        /// All that it holds.
         samples: Samples,
     },
     /// To the server, how many samples a pipeline has; from it, how many the largest has.
@@ -59,7 +57,6 @@ pub enum Message {
         /// The round that is over, and the stage.
         #[serde(skip)]
         round_and_stage: (u64, usize),
-        /// The stage's weights.
         #[serde(skip)]
         weights: Tensor,
     },
@@ -69,7 +66,7 @@ pub enum Message {
 #[derive(Serialize)]
 pub struct Activations {
     #[serde(skip)]
-    label: Label,
+    header: Header,
     /// `None` if it has no samples.
     values: Option<Tensor>,
     targets: Samples,

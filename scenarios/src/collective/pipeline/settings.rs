@@ -7,7 +7,7 @@ use diagnostic::{Diagnostic, diagnostic};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::collective::Pattern;
+use crate::collective::reduction::Pattern;
 
 /// The model's layers are split over the devices, which send each other activations and gradients.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -40,7 +40,6 @@ impl Default for Settings {
 /// The order of a stage's work.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-#[non_exhaustive]
 pub enum Schedule {
     /// All of a batch's micro-batches go forward, then all go back, and then the weights move.
     GPipe,

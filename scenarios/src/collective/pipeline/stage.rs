@@ -7,7 +7,7 @@ use device_api::{
 };
 use serde::Serialize;
 
-use super::feeder::{Feeder, Label};
+use super::feeder::{Feeder, Header};
 use super::{Activations, Message, Pipeline, Schedule, settings, stages};
 use crate::collective::reduction::{Reduction, Tally};
 use crate::collective::routing::route;
@@ -36,13 +36,13 @@ struct Flow {
     gradients: BTreeMap<u64, Option<Tensor>>,
     next_forward: u64,
     /// Those that have gone forward and not yet back. Each pass holds the weights that it used.
-    stash: VecDeque<(Label, Samples, Option<ForwardPass>)>,
+    stash: VecDeque<(Header, Samples, Option<ForwardPass>)>,
     /// Whether all of those must come back before another goes forward.
     is_draining: bool,
     /// The sum of the batch's samples' gradients so far, and how many they are.
     sum: Option<(Tensor, usize)>,
     /// The last of the batch whose gradients the replicas are summing.
-    summing: Option<Label>,
+    summing: Option<Header>,
 }
 
 impl Stage {
@@ -80,11 +80,9 @@ impl Stage {
                 }
             }
             Message::Count(most) => self.feeder.most = Some(most as usize),
-            Message::Forward(input) => {
-                drop(self.flow.activations.insert(input.label.number, input))
-            }
+            Message::Forward(input) => _ = self.flow.activations.insert(input.header.number, input),
             Message::Backward { number, gradient } => {
-                self.flow.gradients.insert(number, gradient);
+                _ = self.flow.gradients.insert(number, gradient)
             }
             Message::AllReduce(transfer) => self.reduction.take(transfer),
             Message::Report { .. } => {}
@@ -95,7 +93,7 @@ impl Stage {
     /// Does the next piece of work if its input is here, and then lets waiting messages in.
     pub fn work(&mut self, cx: &mut Context<Pipeline>) {
         let done = match self.flow.summing {
-            Some(label) => self.update(cx, label),
+            Some(header) => self.update(cx, header),
             None if self.is_forward_due(cx) => self.forward(cx),
             None => self.backward(cx),
         };
@@ -113,34 +111,34 @@ impl Stage {
     }
 
     fn forward(&mut self, cx: &mut Context<Pipeline>) -> Option<()> {
-        let (label, targets, pass) = if self.stage == 0 {
-            let (label, batch) = self.feeder.next(cx)?;
+        let (header, targets, pass) = if self.stage == 0 {
+            let (header, batch) = self.feeder.next(cx)?;
             let pass = (!batch.is_empty()).then(|| cx.forward(&self.part, &self.weights, &batch));
-            (label, batch.targets(), pass)
+            (header, batch.targets(), pass)
         } else {
-            let Activations { label, values, targets } =
+            let Activations { header, values, targets } =
                 self.flow.activations.remove(&self.flow.next_forward)?;
-            (label, targets, values.map(|it| cx.forward_from(&self.part, &self.weights, &it)))
+            (header, targets, values.map(|it| cx.forward_from(&self.part, &self.weights, &it)))
         };
         if self.stage + 1 < stages(cx) {
             let values = pass.as_ref().map(|pass| pass.output().clone());
-            let output = Activations { label, values, targets: targets.clone() };
+            let output = Activations { header, values, targets: targets.clone() };
             route(cx, DeviceId(cx.id().0 + 1), Message::Forward(output));
         }
         self.flow.next_forward += 1;
         self.flow.is_draining = match cx.settings().schedule {
-            Schedule::GPipe => label.ends_batch,
-            Schedule::PipeDream => label.ends_round,
+            Schedule::GPipe => header.ends_batch,
+            Schedule::PipeDream => header.ends_round,
         };
-        self.flow.stash.push_back((label, targets, pass.map(|pass| pass.one_of(label.pieces))));
+        self.flow.stash.push_back((header, targets, pass.map(|pass| pass.one_of(header.pieces))));
         Some(())
     }
 
     fn backward(&mut self, cx: &mut Context<Pipeline>) -> Option<()> {
-        let (label, targets, pass) = self.flow.stash.front()?;
-        let (label, samples) = (*label, targets.len());
+        let (header, targets, pass) = self.flow.stash.front()?;
+        let (header, samples) = (*header, targets.len());
         let gradient = if self.stage + 1 < stages(cx) {
-            self.flow.gradients.remove(&label.number)?
+            self.flow.gradients.remove(&header.number)?
         } else {
             pass.as_ref().map(|pass| cx.loss_gradient(pass.output(), targets))
         };
@@ -149,11 +147,8 @@ impl Stage {
         self.flow.is_draining &= !self.flow.stash.is_empty();
         if self.stage > 0 {
             let gradient = gradients.as_ref().and_then(|gradients| gradients.input.clone());
-            route(
-                cx,
-                DeviceId(cx.id().0 - 1),
-                Message::Backward { number: label.number, gradient },
-            );
+            let message = Message::Backward { number: header.number, gradient };
+            route(cx, DeviceId(cx.id().0 - 1), message);
         }
         if let Some(mean) = gradients.map(|gradients| gradients.weights) {
             self.flow.sum = Some(match self.flow.sum.take() {
@@ -163,24 +158,24 @@ impl Stage {
                 }
             });
         }
-        if label.ends_batch {
+        if header.ends_batch {
             let nothing = || (self.weights.filled_like(0.0), 0);
             let (sum, samples) = self.flow.sum.take().unwrap_or_else(nothing);
             self.reduction.begin(&sum, Tally { samples, ..Tally::default() });
-            self.flow.summing = Some(label);
+            self.flow.summing = Some(header);
         }
         Some(())
     }
 
-    fn update(&mut self, cx: &mut Context<Pipeline>, label: Label) -> Option<()> {
+    fn update(&mut self, cx: &mut Context<Pipeline>, header: Header) -> Option<()> {
         let (mean, _) = self.reduction.advance(cx, |cx, replica, transfer| {
             let peer = DeviceId((replica * stages(cx) + self.stage) as u32);
             route(cx, peer, Message::AllReduce(transfer));
         })?;
         self.flow.summing = None;
-        let epochs = label.epochs as f64;
+        let epochs = header.epochs as f64;
         self.weights = cx.apply_gradient(&mut self.optimizer, &self.weights, &mean, epochs);
-        if label.ends_round {
+        if header.ends_round {
             self.end_round(cx);
         }
         Some(())

@@ -6,7 +6,6 @@ use serde::{Deserialize, Serialize};
 /// How two label distributions are compared.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Gate {
     /// Σ min(Q, P) must be at least the threshold.
     #[default]

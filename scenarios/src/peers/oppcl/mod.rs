@@ -21,9 +21,6 @@ mod replay;
 mod settings;
 mod stepping;
 
-pub use gate::Gate;
-pub use settings::{Reply, Settings, Strategy};
-
 use std::collections::VecDeque;
 
 use device_api::{
@@ -34,6 +31,7 @@ use diagnostic::Diagnostic;
 use serde::Serialize;
 
 use self::memory::{Labels, Memory, Round, labels_in};
+use self::settings::{Reply, Settings, Strategy};
 use self::stepping::Stepping;
 use crate::abridged::abridged;
 

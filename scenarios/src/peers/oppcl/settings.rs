@@ -5,7 +5,7 @@ use diagnostic::Diagnostic;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Gate;
+use super::gate::Gate;
 use crate::Pace;
 
 /// Each device has its neighbours train its model towards its own goal labels.
@@ -74,7 +74,6 @@ impl Default for Settings {
 /// Which neighbours a device learns from, and how.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Strategy {
     /// All.
     Greedy,
@@ -89,7 +88,6 @@ pub enum Strategy {
 /// What a neighbour makes of a learner's model.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Reply {
     /// The model after the scenario's training, with a fresh optimizer.
     Model,
@@ -125,12 +123,9 @@ impl Settings {
             &[("fading", self.fading.is_some() && self.strategy != Strategy::Replay)],
             "applies only to the strategy replay; remove it",
         )?;
+        let takes_several_steps = outline.training.steps_on(outline.largest_share) > 1;
         crate::refuse(
-            &[(
-                "reply",
-                self.reply == Reply::Gradient
-                    && outline.training.steps_on(outline.largest_share) > 1,
-            )],
+            &[("reply", self.reply == Reply::Gradient && takes_several_steps)],
             "a gradient is one step; set training.steps to 1, or use \"model\"",
         )?;
         if self.strategy != Strategy::Momentum {

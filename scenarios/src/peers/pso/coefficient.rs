@@ -16,7 +16,6 @@ pub enum Coefficient {
 /// How a coefficient changes.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "snake_case", deny_unknown_fields)]
-#[non_exhaustive]
 pub enum CoefficientSchedule {
     /// Follows a straight line, as Shi and Eberhart's inertia does, and then stays at its end.
     Linear {

@@ -19,7 +19,7 @@ use super::{Message, Pso};
 use crate::pace::await_next_round;
 use crate::pooling::pooled;
 use crate::reach::await_a_return;
-use crate::waiting::Waiting;
+use crate::waiting::{Waiting, WaitingRound};
 
 #[derive(Serialize)]
 pub(super) struct Master {
@@ -62,14 +62,6 @@ impl Master {
         }
     }
 
-    pub fn on_timer(&mut self, cx: &mut Context<Pso>, tag: u64) {
-        match Waiting::peer_of(tag) {
-            None => self.begin_round(cx),
-            Some(peer) if self.awaited.is_overdue(cx, peer) => self.stop_waiting_for(cx, peer),
-            Some(_) => {}
-        }
-    }
-
     pub fn on_message(&mut self, cx: &mut Context<Pso>, from: DeviceId, message: Message) {
         match message {
             Message::Samples(theirs) => self.new_samples.push(theirs),
@@ -79,11 +71,11 @@ impl Master {
             }
         }
     }
+}
 
-    pub fn stop_waiting_for(&mut self, cx: &mut Context<Pso>, device: DeviceId) {
-        if self.awaited.ends_with(cx, device) {
-            self.end_round(cx);
-        }
+impl WaitingRound<Pso> for Master {
+    fn awaited(&mut self) -> &mut Waiting {
+        &mut self.awaited
     }
 
     fn begin_round(&mut self, cx: &mut Context<Pso>) {
@@ -99,10 +91,7 @@ impl Master {
         for &device in &devices {
             cx.send_reliably(device, Message::Best(self.gbest.clone()));
         }
-        self.awaited.begin(cx, &devices);
-        if self.awaited.is_over() {
-            self.end_round(cx);
-        }
+        self.wait_for(cx, &devices);
     }
 
     fn end_round(&mut self, cx: &mut Context<Pso>) {
@@ -118,7 +107,7 @@ impl Master {
         }
         let scored = candidates.into_iter().map(|it| Best::scored(cx, it, &self.samples));
         let best = scored.reduce(|mut best, rival| {
-            best.yield_to(&rival);
+            best.keep_better(&rival);
             best
         });
         if let Some(best) = best {

@@ -18,16 +18,15 @@ mod master;
 mod settings;
 mod swarm;
 
-pub use coefficient::{Coefficient, CoefficientSchedule};
-pub use settings::{Settings, Variant};
-
 use device_api::{Context, Device, DeviceId, Encounter, Model, Outline, Plan, Presence, Samples};
 use diagnostic::Diagnostic;
 use serde::Serialize;
 
 use self::master::{Master, divide_samples};
+use self::settings::{Settings, Variant};
 use self::swarm::Swarm;
 use crate::pace::await_next_round;
+use crate::waiting::WaitingRound;
 
 /// What a swarm's devices send.
 #[derive(Serialize)]
@@ -93,7 +92,7 @@ impl Device for Pso {
 
     fn on_timer(&mut self, cx: &mut Context<Self>, tag: u64) {
         if let Role::Server(master) = &mut self.0 {
-            master.on_timer(cx, tag);
+            master.take_timer(cx, tag);
         } else if cx.settings().pace.tick(cx, tag)
             && let Some(peer) = cx.random_neighbour()
         {
@@ -105,7 +104,7 @@ impl Device for Pso {
         match (&mut self.0, message) {
             (Role::Server(master), message) => master.on_message(cx, from, message),
             (Role::Device { swarm, .. }, Message::Best(theirs)) => {
-                swarm.hear(cx, theirs);
+                swarm.take_best(cx, theirs);
                 if cx.server() == Some(from) {
                     cx.send_reliably(from, Message::Best(swarm.pbest().clone()));
                 }

@@ -5,7 +5,7 @@ use diagnostic::{Diagnostic, diagnostic};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Coefficient;
+use super::coefficient::Coefficient;
 use crate::{Pace, refuse};
 
 /// What a device of the variant `master` reads for itself.
@@ -77,7 +77,6 @@ impl Default for Settings {
 /// How particles move.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Variant {
     /// By the swarm alone: η = 0.
     Plain,

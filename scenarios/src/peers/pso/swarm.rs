@@ -18,7 +18,7 @@ impl Best {
     }
 
     /// The pool makes the choice, so the event loop need not wait for the losses.
-    pub fn yield_to(&mut self, rival: &Self) {
+    pub fn keep_better(&mut self, rival: &Self) {
         self.position = rival.loss.if_less(&self.loss, &rival.position, &self.position);
         self.loss = rival.loss.min(&self.loss);
     }
@@ -33,10 +33,10 @@ struct Particle {
 
 impl Particle {
     /// Moves to `position`, which may be a new best.
-    fn land(&mut self, cx: &mut Context<Pso>, position: Model, gbest: &mut Best, own: &Samples) {
+    fn move_to(&mut self, cx: &mut Context<Pso>, position: Model, gbest: &mut Best, own: &Samples) {
         let here = Best::scored(cx, position, own);
-        self.pbest.yield_to(&here);
-        gbest.yield_to(&here);
+        self.pbest.keep_better(&here);
+        gbest.keep_better(&here);
         self.position = here.position;
     }
 
@@ -71,7 +71,7 @@ impl Particle {
         let descent = gradient.as_ref().map(|gradient| (-rate, gradient));
         self.velocity =
             Tensor::combine(terms.into_iter().chain(descent).map(|(w, term)| (w as f32, term)));
-        self.land(cx, &self.position + &self.velocity, gbest, own);
+        self.move_to(cx, &self.position + &self.velocity, gbest, own);
     }
 }
 
@@ -99,7 +99,7 @@ impl Swarm {
         };
         let particles: Vec<_> = (0..count).map(particle).collect();
         let mut gbest = particles[0].pbest.clone();
-        particles[1..].iter().for_each(|particle| gbest.yield_to(&particle.pbest));
+        particles[1..].iter().for_each(|particle| gbest.keep_better(&particle.pbest));
         Self { particles, gbest, steps_taken: 0, samples }
     }
 
@@ -109,7 +109,7 @@ impl Swarm {
     }
 
     /// Weighs a received best against its own, and moves.
-    pub fn hear(&mut self, cx: &mut Context<Pso>, theirs: Model) {
+    pub fn take_best(&mut self, cx: &mut Context<Pso>, theirs: Model) {
         let Self { particles, gbest, steps_taken, samples } = self;
         let theirs = Best::scored(cx, theirs, samples);
         if samples.is_empty() {
@@ -117,11 +117,11 @@ impl Swarm {
             *gbest = theirs;
             return;
         }
-        gbest.yield_to(&theirs);
+        gbest.keep_better(&theirs);
         let settings = cx.settings();
         if settings.variant == Variant::Hybrid {
             let trained = cx.train(&particles[0].position);
-            particles[0].land(cx, trained, gbest, samples);
+            particles[0].move_to(cx, trained, gbest, samples);
         }
         for _ in 0..settings.local_steps() {
             particles.iter_mut().for_each(|it| it.step(cx, gbest, samples, *steps_taken));
@@ -129,7 +129,7 @@ impl Swarm {
         }
         if settings.variant == Variant::Multi {
             let refined = cx.train(&gbest.position);
-            gbest.yield_to(&Best::scored(cx, refined, samples));
+            gbest.keep_better(&Best::scored(cx, refined, samples));
         }
         cx.log_scalar("pbest_loss", &particles[0].pbest.loss);
     }

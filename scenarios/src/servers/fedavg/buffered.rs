@@ -69,7 +69,7 @@ impl Buffered {
             self.engaged.insert(device);
             self.free.remove(&device);
             self.asked.extend(cx.settings().once_per_encounter.then_some(device));
-            self.awaited.begin(cx, &[device]);
+            self.awaited.begin(cx, device);
             self.unanswered += 1;
         }
         if self.awaited.is_over() && await_a_return(cx, 0) {

@@ -17,7 +17,7 @@ use super::{FedAvg, Message, Reply, Request};
 use crate::waiting::Waiting;
 
 #[derive(Default, Serialize)]
-pub(super) struct Gathering {
+pub(super) struct Collector {
     /// The rounds that ended before this one.
     #[serde(skip)]
     pub round: u64,
@@ -30,7 +30,7 @@ pub(super) struct Gathering {
     usable: BTreeMap<DeviceId, Reply>,
 }
 
-impl Gathering {
+impl Collector {
     /// Asks those of `devices` that are within reach, to go on once `quota` have replied.
     pub fn ask(
         &mut self,
@@ -104,7 +104,7 @@ pub(super) fn mean_of(replies: &BTreeMap<DeviceId, Reply>) -> Option<Model> {
 #[derive(Default, Serialize)]
 pub(super) struct Edge {
     #[serde(flatten)]
-    pub gathering: Gathering,
+    pub collector: Collector,
     #[serde(skip)]
     ticket: Option<super::Ticket>,
 }
@@ -118,14 +118,14 @@ impl Edge {
         quota: usize,
     ) {
         self.ticket = Some(request.ticket);
-        self.gathering.ask(cx, &request, devices, quota);
-        if self.gathering.awaited.is_over() {
+        self.collector.ask(cx, &request, devices, quota);
+        if self.collector.awaited.is_over() {
             self.forward(cx, &BTreeMap::new());
         }
     }
 
     pub fn settle(&mut self, cx: &mut Context<FedAvg>, from: DeviceId, reply: Option<Reply>) {
-        if let Some(replies) = self.gathering.settle(cx, from, reply) {
+        if let Some(replies) = self.collector.settle(cx, from, reply) {
             self.forward(cx, &replies);
         }
     }

@@ -3,7 +3,7 @@
 use device_api::{Context, DeviceId, Model, Time, WarningKind};
 use serde::Serialize;
 
-use super::gathering::{Gathering, mean_of};
+use super::collector::{Collector, mean_of};
 use super::optimizer::Moments;
 use super::scaffold::Controls;
 use super::{FedAvg, Reply, Request};
@@ -13,7 +13,7 @@ use crate::reach::{await_a_return, reachable_devices};
 pub(super) struct LockStep {
     rounds_ended: u64,
     #[serde(flatten)]
-    pub gathering: Gathering,
+    pub collector: Collector,
     #[serde(flatten)]
     moments: Moments,
     #[serde(flatten)]
@@ -28,7 +28,7 @@ impl LockStep {
     pub fn new(cx: &Context<FedAvg>, model: &Model) -> Self {
         Self {
             rounds_ended: 0,
-            gathering: Gathering::default(),
+            collector: Collector::default(),
             moments: Moments::default(),
             controls: cx.settings().scaffold.then(|| Controls::new(model)),
             next_round_at: Time::ZERO,
@@ -39,7 +39,7 @@ impl LockStep {
     pub fn begin_round_if_due(&mut self, cx: &mut Context<FedAvg>, model: &Model) {
         let settings = cx.settings();
         let is_due = self.rounds_ended < settings.rounds && self.next_round_at <= cx.now();
-        if !is_due || !self.gathering.awaited.is_over() {
+        if !is_due || !self.collector.awaited.is_over() {
             return;
         }
         let mut reachable = reachable_devices(cx);
@@ -55,8 +55,8 @@ impl LockStep {
         let control = self.controls.as_ref().map(|controls| &controls.control);
         let request = Request::new(model, control, self.rounds_ended);
         match settings.edge_aggregators {
-            Some(_) => self.gathering.delegate(cx, &request, drawn, wanted),
-            None => self.gathering.ask(cx, &request, drawn, wanted),
+            Some(_) => self.collector.delegate(cx, &request, drawn, wanted),
+            None => self.collector.ask(cx, &request, drawn, wanted),
         }
     }
 
@@ -67,7 +67,7 @@ impl LockStep {
         from: DeviceId,
         reply: Option<Reply>,
     ) {
-        let Some(mut replies) = self.gathering.settle(cx, from, reply) else { return };
+        let Some(mut replies) = self.collector.settle(cx, from, reply) else { return };
         if let Some(controls) = &mut self.controls {
             controls.take_from(&mut replies, cx.devices());
         }

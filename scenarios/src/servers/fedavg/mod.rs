@@ -12,14 +12,11 @@
 //! link.
 
 mod buffered;
-mod gathering;
+mod collector;
 mod lock_step;
 mod optimizer;
 mod scaffold;
 mod settings;
-
-pub use optimizer::{Adaptive, Momentum, ServerOptimizer};
-pub use settings::Settings;
 
 use device_api::{
     Context, Device, DeviceId, Encounter, Model, Outline, Plan, Presence, Tensor, Time,
@@ -29,8 +26,10 @@ use diagnostic::Diagnostic;
 use serde::Serialize;
 
 use self::buffered::Buffered;
-use self::gathering::Edge;
+use self::collector::Edge;
 use self::lock_step::LockStep;
+use self::optimizer::ServerOptimizer;
+use self::settings::Settings;
 use crate::waiting::Waiting;
 
 /// What the server, the aggregators and the devices send.
@@ -156,8 +155,8 @@ impl FedAvg {
     /// For a request of this round that will never arrive.
     fn withdraw(&mut self, cx: &mut Context<Self>, device: DeviceId, round: u64) {
         let is_awaited = match &mut self.role {
-            Role::LockStep(server) => server.gathering.round == round,
-            Role::Edge(edge) => edge.gathering.round == round,
+            Role::LockStep(server) => server.collector.round == round,
+            Role::Edge(edge) => edge.collector.round == round,
             Role::Buffered(server) => server.withdraw(cx, device),
             Role::Device { .. } => false,
         };
@@ -168,8 +167,8 @@ impl FedAvg {
 
     fn is_overdue(&self, cx: &Context<Self>, device: DeviceId) -> bool {
         match &self.role {
-            Role::LockStep(server) => server.gathering.awaited.is_overdue(cx, device),
-            Role::Edge(edge) => edge.gathering.awaited.is_overdue(cx, device),
+            Role::LockStep(server) => server.collector.awaited.is_overdue(cx, device),
+            Role::Edge(edge) => edge.collector.awaited.is_overdue(cx, device),
             Role::Buffered(server) => server.awaited.is_overdue(cx, device),
             Role::Device { .. } => false,
         }

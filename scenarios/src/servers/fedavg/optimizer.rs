@@ -16,7 +16,6 @@ use serde::{Deserialize, Serialize};
 /// How the server applies the mean change Δ.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "snake_case", deny_unknown_fields)]
-#[non_exhaustive]
 pub enum ServerOptimizer {
     /// Adds a multiple of it.
     Sgd {

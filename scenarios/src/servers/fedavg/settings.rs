@@ -11,7 +11,6 @@ use crate::{Pace, refuse};
 /// Each round a server sends its model to some devices, and averages what they make of it.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct Settings {
     /// The number of rounds.
     #[schemars(range(min = 1))]

@@ -61,11 +61,6 @@ impl StepTimes {
 }
 
 impl Clocks {
-    /// Adds a worker that is ready for a step.
-    pub fn join(&mut self, settings: &Settings, worker: DeviceId) {
-        self.enter(settings, worker, None);
-    }
-
     pub fn leave(&mut self, worker: DeviceId) {
         self.withdraw(worker);
         self.free.retain(|&other| other != worker);
@@ -134,7 +129,8 @@ impl Clocks {
         Some(steps)
     }
 
-    fn enter(&mut self, settings: &Settings, worker: DeviceId, steps: Option<u64>) {
+    /// Adds a worker that is ready for a step; `steps` is `None` for a newcomer.
+    pub fn enter(&mut self, settings: &Settings, worker: DeviceId, steps: Option<u64>) {
         let is_free = match settings.sync {
             SyncMode::Async | SyncMode::SpecSync => true,
             SyncMode::A2s => self.step_times.is_slow(worker, settings.slow_factor.unwrap_or(1.5)),

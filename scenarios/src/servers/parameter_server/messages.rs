@@ -5,20 +5,16 @@ use std::rc::Rc;
 use device_api::{DeviceId, Keys, Samples, Tensor, Time};
 use serde::Serialize;
 
-/// What workers and servers send, always reliably.
-#[derive(Serialize)]
-#[serde(transparent)]
-pub struct Message(pub(super) Content);
-
+/// All are sent reliably.
 #[derive(Serialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Content {
+pub enum Message {
     /// A shard's weights, for a worker's next step.
     Pull(Tensor, #[serde(skip)] Rc<Assignment>),
     /// A shard's part of a gradient.
-    Push(Work),
+    Push(Gradient),
     /// A whole gradient, for the worker that pushes for the host.
-    Handover(Work),
+    Handover(Gradient),
     /// A further shard has its part of this step's gradient.
     Receipt(#[serde(skip)] StepId),
     /// What the coordinator has all shards do.
@@ -50,17 +46,17 @@ pub(super) enum Content {
 }
 
 /// Steps are numbered as they are assigned, over all workers.
-pub(super) type StepId = u64;
+pub type StepId = u64;
 
 /// One of the endless batches that a share is cut into, epoch after epoch.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Batch {
+pub struct Batch {
     pub owner: DeviceId,
     pub index: u64,
 }
 
 /// A worker's next step.
-pub(super) struct Assignment {
+pub struct Assignment {
     pub step: StepId,
     pub batches: Vec<Batch>,
     /// Those whose gradients make one push, which the first of them sends.
@@ -71,7 +67,7 @@ pub(super) struct Assignment {
 
 /// What a worker reports as it asks to enter the barrier.
 #[derive(Clone, Copy)]
-pub(super) struct Request {
+pub struct Request {
     pub step: StepId,
     /// Its steps since it pulled.
     pub steps_taken: u64,
@@ -81,38 +77,38 @@ pub(super) struct Request {
 
 /// A mean gradient, and what lies behind it.
 #[derive(Serialize)]
-pub(super) struct Work {
+pub struct Gradient {
     pub gradient: Tensor,
     #[serde(skip)]
     pub step: StepId,
     #[serde(skip)]
-    pub effort: Effort,
+    pub totals: Totals,
 }
 
 #[derive(Clone, Copy, Default)]
-pub(super) struct Effort {
+pub struct Totals {
     pub samples: u64,
     pub batches: u64,
     /// How long the last batch took.
     pub batch_time: Time,
 }
 
-impl Work {
+impl Gradient {
     /// The mean of the two, weighted by samples.
     pub fn joined(self, other: Self) -> Self {
-        let terms = [&self, &other].map(|work| (work.effort.samples as f64, &work.gradient));
-        let effort = Effort {
-            samples: self.effort.samples + other.effort.samples,
-            batches: self.effort.batches + other.effort.batches,
-            ..other.effort
+        let terms = [&self, &other].map(|part| (part.totals.samples as f64, &part.gradient));
+        let totals = Totals {
+            samples: self.totals.samples + other.totals.samples,
+            batches: self.totals.batches + other.totals.batches,
+            ..other.totals
         };
-        Self { gradient: Tensor::weighted_mean(terms), step: self.step, effort }
+        Self { gradient: Tensor::weighted_mean(terms), step: self.step, totals }
     }
 }
 
 /// A worker's samples, and how it gets through them.
 #[derive(Clone, Serialize)]
-pub(super) struct Upload {
+pub struct Upload {
     pub samples: Samples,
     #[serde(skip)]
     pub owner: DeviceId,
@@ -124,7 +120,7 @@ pub(super) struct Upload {
 
 /// An idle worker's offer to take batches of one share out of a step.
 #[derive(Clone, Copy)]
-pub(super) struct Offer {
+pub struct Offer {
     pub step: StepId,
     pub owner: DeviceId,
     pub helper: DeviceId,
@@ -133,7 +129,7 @@ pub(super) struct Offer {
 
 /// Every shard carries these out in one order, so that together they act as one server.
 #[derive(Clone, Serialize)]
-pub(super) enum Order {
+pub enum Order {
     /// Exchange only these weights with this worker.
     Restrict(#[serde(skip)] DeviceId, Keys),
     /// Send this worker the weights.
@@ -148,7 +144,7 @@ pub(super) enum Order {
 
 /// What the optimizer is to apply.
 #[derive(Clone)]
-pub(super) struct Update {
+pub struct Update {
     /// The pushes, each with its number of samples.
     pub pushes: Vec<(StepId, u64)>,
     /// Their batches over a round's, which is how many steps are taken: most often a part of one.

@@ -18,22 +18,20 @@
 
 mod clocks;
 mod coordinator;
-mod dealing;
 mod messages;
+mod redistribution;
 mod roster;
 mod settings;
 mod shard;
 mod worker;
-
-pub use messages::Message;
-pub use settings::{Settings, SyncMode};
 
 use device_api::{Context, Device, DeviceId, Encounter, Model, Outline, Plan, Presence};
 use diagnostic::Diagnostic;
 use serde::Serialize;
 
 use self::coordinator::Coordinator;
-use self::messages::Content;
+use self::messages::Message;
+use self::settings::{Settings, SyncMode};
 use self::shard::Shard;
 use self::worker::Worker;
 
@@ -53,10 +51,6 @@ enum Role {
         #[serde(skip)]
         start: Model,
     },
-}
-
-fn send(cx: &mut Context<ParameterServer>, to: DeviceId, content: Content) {
-    cx.send_reliably(to, Message(content));
 }
 
 impl ParameterServer {
@@ -108,19 +102,19 @@ impl Device for ParameterServer {
         }
     }
 
-    fn on_message(&mut self, cx: &mut Context<Self>, from: DeviceId, Message(content): Message) {
+    fn on_message(&mut self, cx: &mut Context<Self>, from: DeviceId, message: Message) {
         let first_server = DeviceId(cx.devices() as u32);
-        match (&mut self.0, content) {
-            (Role::Worker(worker), content) => worker.on_message(cx, from, content),
-            (Role::Coordinator(coordinator), content) => coordinator.on_message(cx, from, content),
-            (Role::FurtherShard { shard, .. }, Content::Push(work)) => {
-                send(cx, first_server, Content::Receipt(work.step));
-                shard.take_push(from, work);
+        match (&mut self.0, message) {
+            (Role::Worker(worker), message) => worker.on_message(cx, from, message),
+            (Role::Coordinator(coordinator), message) => coordinator.on_message(cx, from, message),
+            (Role::FurtherShard { shard, .. }, Message::Push(part)) => {
+                cx.send_reliably(first_server, Message::Receipt(part.step));
+                shard.take_push(from, part);
             }
-            (Role::FurtherShard { shard, .. }, Content::Orders(orders)) => {
+            (Role::FurtherShard { shard, .. }, Message::Orders(orders)) => {
                 for order in orders {
                     if let Some(weights) = shard.carry_out(cx, order) {
-                        send(cx, first_server, Content::Snapshot(weights));
+                        cx.send_reliably(first_server, Message::Snapshot(weights));
                     }
                 }
             }
@@ -130,7 +124,7 @@ impl Device for ParameterServer {
 
     fn on_message_lost(&mut self, cx: &mut Context<Self>, to: DeviceId, _: Message) {
         if to.index() < cx.devices() {
-            self.coordinate(cx, |coordinator, cx| coordinator.dismiss(cx, to));
+            self.coordinate(cx, |coordinator, cx| coordinator.remove(cx, to));
         }
     }
 
@@ -138,7 +132,7 @@ impl Device for ParameterServer {
         match (&mut self.0, presence) {
             (Role::Worker(worker), _) => worker.push_if_complete(cx),
             (_, Presence::On) => self.coordinate(cx, |it, cx| it.admit(cx, device)),
-            (_, Presence::Gone) => self.coordinate(cx, |it, cx| it.dismiss(cx, device)),
+            (_, Presence::Gone) => self.coordinate(cx, |it, cx| it.remove(cx, device)),
             _ => {}
         }
     }

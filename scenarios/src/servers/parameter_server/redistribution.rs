@@ -19,26 +19,26 @@ use super::shard::ranges;
 use crate::pooling::pooled;
 
 /// Gives each worker its share, and its batches in a step. Those left with none are left out.
-pub(super) fn deal(
+pub(super) fn redistribute(
     cx: &mut Context<ParameterServer>,
-    mut hands: Vec<Upload>,
+    mut uploads: Vec<Upload>,
 ) -> Vec<(Upload, u32)> {
     let settings = cx.settings();
-    hands.retain(|hand| !hand.samples.is_empty());
-    let mut loads = vec![settings.batches_per_step; hands.len()];
-    if settings.balance && !hands.is_empty() {
-        let idle: Vec<_> = hands.iter().map(|hand| (hand.batch_time, 0)).collect();
-        let round = hands.len() as u64 * u64::from(settings.batches_per_step);
+    uploads.retain(|upload| !upload.samples.is_empty());
+    let mut loads = vec![settings.batches_per_step; uploads.len()];
+    if settings.balance && !uploads.is_empty() {
+        let idle: Vec<_> = uploads.iter().map(|upload| (upload.batch_time, 0)).collect();
+        let round = uploads.len() as u64 * u64::from(settings.batches_per_step);
         loads = loads_by_speed(&idle, round, &mut cx.random());
-        let pool = pooled(&hands, |hand| &hand.samples);
-        for (hand, positions) in hands.iter_mut().zip(cut(pool.len(), &loads)) {
-            hand.samples = pool.range(positions);
+        let pool = pooled(&uploads, |upload| &upload.samples);
+        for (upload, positions) in uploads.iter_mut().zip(cut(pool.len(), &loads)) {
+            upload.samples = pool.range(positions);
         }
     }
-    if settings.colocate && !hands.is_empty() {
-        place_by_keys(cx, &mut hands);
+    if settings.colocate && !uploads.is_empty() {
+        place_by_keys(cx, &mut uploads);
     }
-    hands.into_iter().zip(loads).filter(|(hand, _)| !hand.samples.is_empty()).collect()
+    uploads.into_iter().zip(loads).filter(|(upload, _)| !upload.samples.is_empty()).collect()
 }
 
 /// Cuts `0..count` in these proportions.
@@ -74,14 +74,14 @@ pub(super) fn loads_by_speed(
 
 /// Gives each sample to a worker of the shard whose weights it touches most, while those have
 /// room. A worker belongs to the shard on its host or, without one, to each shard in turn.
-fn place_by_keys(cx: &Context<ParameterServer>, hands: &mut [Upload]) {
-    let (pool, shards) = (pooled(hands, |hand| &hand.samples), cx.servers().len());
-    let shard_of = |(turn, hand): (usize, &Upload)| {
-        let is_local = |server| cx.host_of(server) == cx.host_of(hand.owner);
+fn place_by_keys(cx: &Context<ParameterServer>, uploads: &mut [Upload]) {
+    let (pool, shards) = (pooled(uploads, |upload| &upload.samples), cx.servers().len());
+    let shard_of = |(turn, upload): (usize, &Upload)| {
+        let is_local = |server| cx.host_of(server) == cx.host_of(upload.owner);
         cx.servers().position(is_local).unwrap_or(turn % shards)
     };
-    let shard_of: Vec<usize> = hands.iter().enumerate().map(shard_of).collect();
-    let sizes: Vec<usize> = cut(pool.len(), &vec![1; hands.len()]).map(|it| it.len()).collect();
+    let shard_of: Vec<usize> = uploads.iter().enumerate().map(shard_of).collect();
+    let sizes: Vec<usize> = cut(pool.len(), &vec![1; uploads.len()]).map(|it| it.len()).collect();
     let mut room = vec![0; shards];
     shard_of.iter().zip(&sizes).for_each(|(&shard, size)| room[shard] += size);
 
@@ -91,9 +91,9 @@ fn place_by_keys(cx: &Context<ParameterServer>, hands: &mut [Upload]) {
         let best = open.max_by_key(|&shard| (touches[shard], Reverse(shard)));
         placed[best.expect("there is room for every sample")].push(sample);
     }
-    for ((hand, shard), size) in hands.iter_mut().zip(shard_of).zip(sizes) {
+    for ((upload, shard), size) in uploads.iter_mut().zip(shard_of).zip(sizes) {
         let left = placed[shard].len() - size;
-        hand.samples = pool.select(placed[shard].drain(left..));
+        upload.samples = pool.select(placed[shard].drain(left..));
     }
 }
 

@@ -70,12 +70,12 @@ impl Roster {
         self.members.entry(device).or_default()
     }
 
-    pub fn hire(&mut self, device: DeviceId, load: u32) {
+    pub fn add_worker(&mut self, device: DeviceId, load: u32) {
         self.member(device).load = vec![(device, load)];
         self.workers += 1;
     }
 
-    pub fn dismiss(&mut self, device: DeviceId) {
+    pub fn remove(&mut self, device: DeviceId) {
         let member = self.member(device);
         let (batches, was_counted) = (member.batches(), member.is_counted);
         member.load.clear();
@@ -84,10 +84,10 @@ impl Roster {
         self.workers -= usize::from(batches > 0);
     }
 
-    /// Dismisses a worker whose batches stay in the round.
+    /// Removes a worker whose batches stay in the round.
     pub fn drop_worker(&mut self, worker: DeviceId) {
         let batches = self.member(worker).batches().into();
-        self.dismiss(worker);
+        self.remove(worker);
         self.member(worker).unclaimed = batches;
         self.round_batches += batches;
     }

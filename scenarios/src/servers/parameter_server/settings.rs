@@ -5,12 +5,11 @@ use diagnostic::Diagnostic;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::refuse;
+use crate::{refuse, refuse_in};
 
 /// Workers pull the model from servers and push gradients, which the servers' optimizer applies.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct Settings {
     /// The number of rounds. A round is over when the servers have applied as many batches as one
     /// step of every worker has, whoever computed them.
@@ -80,7 +79,6 @@ impl Default for Settings {
 /// When a worker may start its next step.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-#[non_exhaustive]
 pub enum SyncMode {
     /// When all have finished this one.
     Bsp,
@@ -102,7 +100,7 @@ pub enum SyncMode {
 
 impl Settings {
     /// Whether the samples pass through the server before training begins.
-    pub(super) fn deals_samples(&self) -> bool {
+    pub(super) fn redistributes(&self) -> bool {
         self.balance || self.steal || self.colocate
     }
 
@@ -130,7 +128,7 @@ impl Settings {
         ];
         keys.into_iter().try_for_each(|(key, is_set, modes, names)| {
             let problem = format!("applies only where sync is {names}; remove it");
-            refuse(&[(key, is_set && !modes.contains(&self.sync))], &problem)
+            refuse_in("algorithm", key, is_set && !modes.contains(&self.sync), &problem)
         })
     }
 
@@ -168,33 +166,20 @@ impl Settings {
 
     fn check_training(&self, outline: &Outline) -> Result<(), Diagnostic> {
         let training = &outline.training;
+        let refuse = |key, is_set, problem| refuse_in("training", key, is_set, problem);
         let length = "a worker's step is algorithm.batches_per_step batches; remove it";
-        let faults = [
-            ("epochs", training.epochs.is_some_and(|epochs| epochs != 1), length),
-            ("steps", training.steps.is_some(), length),
-            (
-                "optimizer_state",
-                training.optimizer_state == KeptState::Reset
-                    && training.update_rule() != Optimizer::Sgd,
-                "the servers' optimizer takes one step for each update, so it must keep its state; \
-                remove it",
-            ),
-            (
-                "batch_growth",
-                training.batch_growth.is_some(),
-                "the parameter server counts in batches of one size; remove it",
-            ),
-            (
-                "clip_norm",
-                training.clip_norm.is_some() && self.shards > 1,
-                "no shard sees the whole gradient's norm; remove it, or use one shard",
-            ),
-        ];
-        match faults.into_iter().find(|(_, is_found, _)| *is_found) {
-            Some((key, _, problem)) => {
-                Err(Diagnostic::from(problem).at_key(key).within("training"))
-            }
-            None => Ok(()),
-        }
+        refuse("epochs", training.epochs.is_some_and(|epochs| epochs != 1), length)?;
+        refuse("steps", training.steps.is_some(), length)?;
+        refuse(
+            "optimizer_state",
+            training.optimizer_state == KeptState::Reset
+                && training.update_rule() != Optimizer::Sgd,
+            "the servers' optimizer takes one step for each update, so it must keep its state; \
+            remove it",
+        )?;
+        let growth = "the parameter server counts in batches of one size; remove it";
+        refuse("batch_growth", training.batch_growth.is_some(), growth)?;
+        let norm = "no shard sees the whole gradient's norm; remove it, or use one shard";
+        refuse("clip_norm", training.clip_norm.is_some() && self.shards > 1, norm)
     }
 }

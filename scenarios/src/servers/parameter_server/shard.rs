@@ -6,8 +6,8 @@ use std::ops::Range;
 use device_api::{Context, DeviceId, Keys, Model, Stepper, Tensor};
 use serde::Serialize;
 
-use super::messages::{Content, Order, StepId, Update, Work};
-use super::{ParameterServer, send};
+use super::ParameterServer;
+use super::messages::{Gradient, Message, Order, StepId, Update};
 
 /// The weights that each server holds of so many. Each has as many trained ones, which are its load.
 pub(super) fn ranges(cx: &Context<ParameterServer>, weights: usize) -> Vec<Range<usize>> {
@@ -41,7 +41,7 @@ impl Shard {
         Self { weights: model.slice(range.clone()), stepper, range, pushes, keys }
     }
 
-    pub fn take_push(&mut self, worker: DeviceId, Work { gradient, step, .. }: Work) {
+    pub fn take_push(&mut self, worker: DeviceId, Gradient { gradient, step, .. }: Gradient) {
         let gradient = match self.keys.get(&worker) {
             Some(keys) => self.weights.filled_like(0.0).put(keys, &gradient),
             None => gradient,
@@ -58,7 +58,7 @@ impl Shard {
             Order::Serve(worker, assignment) => {
                 let picked = self.keys.get(&worker).map(|keys| self.weights.pick(keys));
                 let weights = picked.unwrap_or_else(|| self.weights.clone());
-                send(cx, worker, Content::Pull(weights, assignment));
+                cx.send_reliably(worker, Message::Pull(weights, assignment));
             }
             Order::Apply(update) => self.apply(cx, &update),
             Order::Discard(step) => drop(self.pushes.remove(&step)),

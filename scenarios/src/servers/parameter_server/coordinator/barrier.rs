@@ -6,7 +6,7 @@
 //! coordinator ── yes ──► worker, which pushes the mean of its steps' g, and waits for all others
 //! ```
 //!
-//! The paper's formula for the threshold was not at hand, so these are our choices. A worker is
+//! The paper's formula for the threshold was not available, so these are our choices. A worker is
 //! admitted once it has taken as many steps as fit into the longest step that any worker last
 //! reported, rounded, and at most `staleness` + 1. Equal workers thus do what `bsp` does. A local
 //! step is a whole step of the scenario's optimizer, with a state of the worker's own. With plain
@@ -14,8 +14,8 @@
 
 use device_api::{Context, DeviceId};
 
-use super::super::messages::{Content, Request};
-use super::super::{ParameterServer, send};
+use super::super::ParameterServer;
+use super::super::messages::{Message, Request};
 use super::Coordinator;
 
 impl Coordinator {
@@ -25,22 +25,22 @@ impl Coordinator {
         worker: DeviceId,
         request: Request,
     ) {
-        let (books, settings) = (&mut self.books, cx.settings());
-        let is_working = books.roster.works(worker);
-        let Some(step) = books.under_way.get_mut(&request.step).filter(|_| is_working) else {
+        let (state, settings) = (&mut self.state, cx.settings());
+        let is_working = state.roster.works(worker);
+        let Some(step) = state.under_way.get_mut(&request.step).filter(|_| is_working) else {
             return;
         };
-        let threshold = books.clocks.report_step_time(settings, worker, request.took);
+        let threshold = state.clocks.report_step_time(settings, worker, request.took);
         let rounds_left = settings.rounds - self.progress.rounds_ended;
-        let batches_left = rounds_left.saturating_mul(books.roster.round_batches);
-        let is_needed = books.batches_applied + books.batches_assigned < batches_left;
+        let batches_left = rounds_left.saturating_mul(state.roster.round_batches);
+        let is_needed = state.batches_applied + state.batches_assigned < batches_left;
         if request.steps_taken >= threshold || !is_needed {
-            return send(cx, worker, Content::Admitted(request.step));
+            return cx.send_reliably(worker, Message::Admitted(request.step));
         }
-        let batches = books.roster.draw(worker);
+        let batches = state.roster.draw(worker);
         step.batches.extend(&batches);
-        books.batches_assigned += batches.len() as u64;
+        state.batches_assigned += batches.len() as u64;
         self.progress.local_steps += 1;
-        send(cx, worker, Content::TurnedDown(request.step, batches));
+        cx.send_reliably(worker, Message::TurnedDown(request.step, batches));
     }
 }

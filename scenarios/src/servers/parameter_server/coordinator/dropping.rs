@@ -10,15 +10,15 @@
 //! So a round keeps its number of batches, and each share its part of them. The neighbours cannot be
 //! dropped until w's work is done, or the extra load would get them dropped in turn.
 //!
-//! The paper was not at hand, so these are our choices. Workers form a ring by number.
+//! The paper was not available, so these are our choices. Workers form a ring by number.
 //! A worker's work is its batches of all the rounds to come, so a lock holds to the end, and at
 //! most half of the workers are dropped. Each batch goes to the neighbour that would end it first.
 
 use device_api::{Context, DeviceId};
 
-use super::super::dealing::loads_by_speed;
-use super::super::messages::{Content, Upload};
-use super::super::{ParameterServer, send};
+use super::super::ParameterServer;
+use super::super::messages::{Message, Upload};
+use super::super::redistribution::loads_by_speed;
 use super::Coordinator;
 
 impl Coordinator {
@@ -29,7 +29,7 @@ impl Coordinator {
         team: &[DeviceId],
         released: &mut Vec<DeviceId>,
     ) {
-        let roster = &mut self.books.roster;
+        let roster = &mut self.state.roster;
         if !released.iter().any(|&worker| roster.member(worker).idle_since < cx.now()) {
             return;
         }
@@ -39,29 +39,29 @@ impl Coordinator {
             if !member.is_locked && member.penalties >= cx.settings().penalties.unwrap_or(3) {
                 roster.drop_worker(worker);
                 roster.lock_neighbours(worker);
-                self.books.clocks.leave(worker);
+                self.state.clocks.leave(worker);
                 self.progress.workers_dropped += 1;
                 released.retain(|&other| other != worker);
-                send(cx, worker, Content::Collect);
+                cx.send_reliably(worker, Message::Collect);
             }
         }
     }
 
     /// Shares a dropped worker's batches between its neighbours.
     pub(super) fn hand_over(&mut self, cx: &mut Context<ParameterServer>, share: Upload) {
-        let roster = &mut self.books.roster;
+        let roster = &mut self.state.roster;
         // They may be others by now, if one has gone or a newcomer has come between.
-        let heirs = roster.lock_neighbours(share.owner);
-        let pace = |&heir: &DeviceId| {
-            let member = roster.member(heir);
+        let takers = roster.lock_neighbours(share.owner);
+        let pace = |&taker: &DeviceId| {
+            let member = roster.member(taker);
             (member.batch_time, member.batches())
         };
-        let paces: Vec<_> = heirs.iter().map(pace).collect();
+        let paces: Vec<_> = takers.iter().map(pace).collect();
         let loads = loads_by_speed(&paces, roster.take_unclaimed(share.owner), &mut cx.random());
-        for ((heir, (_, before)), after) in heirs.into_iter().zip(paces).zip(loads) {
+        for ((taker, (_, before)), after) in takers.into_iter().zip(paces).zip(loads) {
             if after > before {
-                roster.add_load(heir, share.owner, after - before);
-                send(cx, heir, Content::Inheritance(share.clone()));
+                roster.add_load(taker, share.owner, after - before);
+                cx.send_reliably(taker, Message::Inheritance(share.clone()));
             }
         }
     }

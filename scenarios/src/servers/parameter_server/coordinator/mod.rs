@@ -12,10 +12,10 @@ use device_api::{Context, DeviceId, Model, Tensor, Time};
 use serde::Serialize;
 
 use super::clocks::Clocks;
-use super::messages::{Assignment, Batch, Content, Effort, Order, StepId, Update, Upload};
+use super::messages::{Assignment, Batch, Message, Order, StepId, Totals, Update, Upload};
 use super::roster::Roster;
 use super::shard::Shard;
-use super::{ParameterServer, SyncMode, send};
+use super::{ParameterServer, SyncMode};
 
 /// A step from its assignment until its push is applied.
 struct Step {
@@ -26,7 +26,7 @@ struct Step {
     /// The pushes that its weights had seen.
     version: u64,
     shards_awaited: usize,
-    effort: Effort,
+    totals: Totals,
     /// The helpers that have offered, each with the owner of the share.
     offers: Vec<(DeviceId, DeviceId)>,
 }
@@ -47,7 +47,7 @@ pub(super) struct Coordinator {
     #[serde(flatten)]
     progress: Progress,
     #[serde(skip)]
-    books: Books,
+    state: State,
 }
 
 #[derive(Default, Serialize)]
@@ -61,22 +61,22 @@ struct Progress {
 }
 
 #[derive(Default)]
-struct Books {
+struct State {
     roster: Roster,
     clocks: Clocks,
     steps_assigned: StepId,
     under_way: BTreeMap<StepId, Step>,
     /// By worker, since float addition is not associative.
     unapplied: BTreeMap<(DeviceId, StepId), Step>,
-    /// The first step that `specsync` has not passed judgement on.
-    unjudged: StepId,
+    /// The first step that `specsync` has not checked for staleness.
+    unchecked: StepId,
     /// The batches applied towards the next round's end.
     batches_applied: u64,
     /// Those assigned since pushes were last applied.
     batches_assigned: u64,
     samples_applied: u64,
     samples_held: u64,
-    /// Those whose samples must come before any are dealt out, and what has come.
+    /// Those whose samples must come before any are redistributed, and what has come.
     uploads_awaited: BTreeSet<DeviceId>,
     uploads: BTreeMap<DeviceId, Upload>,
     /// For the end of this hook.
@@ -84,7 +84,7 @@ struct Books {
     snapshots: BTreeMap<DeviceId, VecDeque<Tensor>>,
 }
 
-impl Books {
+impl State {
     fn epochs(&self) -> f64 {
         self.samples_applied as f64 / self.samples_held as f64
     }
@@ -92,25 +92,25 @@ impl Books {
 
 impl Coordinator {
     pub fn new(cx: &Context<ParameterServer>, model: Model) -> Self {
-        let (progress, books) = Default::default();
-        Self { shard: Shard::new(cx, &model), model, progress, books }
+        let (progress, state) = Default::default();
+        Self { shard: Shard::new(cx, &model), model, progress, state }
     }
 
-    pub fn on_message(&mut self, cx: &mut Context<ParameterServer>, from: DeviceId, it: Content) {
+    pub fn on_message(&mut self, cx: &mut Context<ParameterServer>, from: DeviceId, it: Message) {
         match it {
-            Content::Push(work) => {
-                let step = work.step;
-                if let Some(under_way) = self.books.under_way.get_mut(&step) {
-                    under_way.effort = work.effort;
+            Message::Push(part) => {
+                let step = part.step;
+                if let Some(under_way) = self.state.under_way.get_mut(&step) {
+                    under_way.totals = part.totals;
                 }
-                self.shard.take_push(from, work);
+                self.shard.take_push(from, part);
                 self.take_receipt(cx, step);
             }
-            Content::Receipt(step) => self.take_receipt(cx, step),
-            Content::Request(request) => self.answer_request(cx, from, request),
-            Content::Snapshot(weights) => self.take_snapshot(cx, from, weights),
-            Content::Upload(upload) => self.take_upload(cx, upload),
-            Content::Spared(offer, batches) => self.take_spared(cx, offer, batches),
+            Message::Receipt(step) => self.take_receipt(cx, step),
+            Message::Request(request) => self.answer_request(cx, from, request),
+            Message::Snapshot(weights) => self.take_snapshot(cx, from, weights),
+            Message::Upload(upload) => self.take_upload(cx, upload),
+            Message::Spared(offer, batches) => self.take_spared(cx, offer, batches),
             _ => unreachable!("workers and further shards get all other messages"),
         }
         self.carry_on(cx);
@@ -118,11 +118,11 @@ impl Coordinator {
 
     /// Ends every hook: serves whoever may start a step, and sends the orders out.
     pub fn carry_on(&mut self, cx: &mut Context<ParameterServer>) {
-        let released = self.books.clocks.release(cx.settings());
+        let released = self.state.clocks.release(cx.settings());
         self.start_steps(cx, released);
-        let orders = std::mem::take(&mut self.books.orders);
+        let orders = std::mem::take(&mut self.state.orders);
         for shard in cx.servers().skip(1).filter(|_| !orders.is_empty()) {
-            send(cx, shard, Content::Orders(orders.clone()));
+            cx.send_reliably(shard, Message::Orders(orders.clone()));
         }
         for order in orders {
             if let Some(weights) = self.shard.carry_out(cx, order) {
@@ -140,26 +140,26 @@ impl Coordinator {
 
     /// A step is finished once every shard has its part, so that no order ever has to wait.
     fn take_receipt(&mut self, cx: &mut Context<ParameterServer>, id: StepId) {
-        let Some(step) = self.books.under_way.get_mut(&id) else {
-            return self.books.orders.push(Order::Discard(id));
+        let Some(step) = self.state.under_way.get_mut(&id) else {
+            return self.state.orders.push(Order::Discard(id));
         };
         step.shards_awaited -= 1;
         if step.shards_awaited > 0 {
             return;
         }
-        let Some(step) = self.books.under_way.remove(&id) else { return };
+        let Some(step) = self.state.under_way.remove(&id) else { return };
         let took = (step.purpose == Purpose::Regular).then(|| cx.now() - step.began);
         let team: Vec<_> =
-            step.team.iter().copied().filter(|&it| self.books.roster.works(it)).collect();
+            step.team.iter().copied().filter(|&it| self.state.roster.works(it)).collect();
         for &worker in &team {
-            let member = self.books.roster.member(worker);
+            let member = self.state.roster.member(worker);
             (member.step, member.idle_since) = (None, cx.now());
-            member.batch_time = step.effort.batch_time;
-            self.books.clocks.finish(cx.settings(), worker, took);
+            member.batch_time = step.totals.batch_time;
+            self.state.clocks.finish(cx.settings(), worker, took);
         }
-        self.books.unapplied.insert((step.team[0], id), step);
+        self.state.unapplied.insert((step.team[0], id), step);
 
-        let mut released = self.books.clocks.release(cx.settings());
+        let mut released = self.state.clocks.release(cx.settings());
         if cx.settings().sync == SyncMode::Fssp {
             self.penalize(cx, &team, &mut released);
         }
@@ -192,45 +192,45 @@ impl Coordinator {
     /// Pushes wait until someone is about to pull, and are then one step of the optimizer. That
     /// makes `bsp`, and `ssp` without staleness, exactly SGD on the joined batch.
     fn apply_pushes(&mut self, cx: &mut Context<ParameterServer>) {
-        let (books, progress) = (&mut self.books, &mut self.progress);
-        let steps = std::mem::take(&mut books.unapplied);
+        let (state, progress) = (&mut self.state, &mut self.progress);
+        let steps = std::mem::take(&mut state.unapplied);
         if steps.is_empty() {
             return;
         }
-        let batches: u64 = steps.values().map(|step| step.effort.batches).sum();
-        let round = books.roster.round_batches.max(1);
+        let batches: u64 = steps.values().map(|step| step.totals.batches).sum();
+        let round = state.roster.round_batches.max(1);
         // Without local steps, they are more than a round's only if some of their workers have gone.
         let batches =
             if cx.settings().sync == SyncMode::Dsp { batches } else { batches.min(round) };
-        books.orders.push(Order::Apply(Update {
-            pushes: steps.iter().map(|(&(_, id), step)| (id, step.effort.samples)).collect(),
+        state.orders.push(Order::Apply(Update {
+            pushes: steps.iter().map(|(&(_, id), step)| (id, step.totals.samples)).collect(),
             share: (batches as f64 / round as f64) as f32,
-            epochs: books.epochs(),
+            epochs: state.epochs(),
         }));
         for step in steps.values() {
             cx.note_staleness(progress.pushes_applied - step.version);
-            books.samples_applied += step.effort.samples;
+            state.samples_applied += step.totals.samples;
         }
         progress.pushes_applied += steps.len() as u64;
-        books.batches_assigned = 0;
-        books.batches_applied += batches;
-        while books.batches_applied >= round && progress.rounds_ended < cx.settings().rounds {
-            books.batches_applied -= round;
+        state.batches_assigned = 0;
+        state.batches_applied += batches;
+        while state.batches_applied >= round && progress.rounds_ended < cx.settings().rounds {
+            state.batches_applied -= round;
             progress.rounds_ended += 1;
-            books.orders.push(Order::Report);
+            state.orders.push(Order::Report);
         }
     }
 
     fn serve(&mut self, cx: &Context<ParameterServer>, team: Rc<[DeviceId]>, purpose: Purpose) {
-        let (step, epochs, mut all) = (self.books.steps_assigned, self.books.epochs(), Vec::new());
+        let (step, epochs, mut all) = (self.state.steps_assigned, self.state.epochs(), Vec::new());
         for &worker in &*team {
-            self.books.roster.member(worker).version = self.progress.pushes_applied;
-            let batches = self.books.roster.draw(worker);
+            self.state.roster.member(worker).version = self.progress.pushes_applied;
+            let batches = self.state.roster.draw(worker);
             all.extend(&batches);
             let assignment = Assignment { step, batches, team: Rc::clone(&team), epochs };
-            self.books.orders.push(Order::Serve(worker, Rc::new(assignment)));
+            self.state.orders.push(Order::Serve(worker, Rc::new(assignment)));
         }
-        self.books.batches_assigned += all.len() as u64;
+        self.state.batches_assigned += all.len() as u64;
         self.open_step(cx, team, all, purpose);
     }
 
@@ -241,7 +241,7 @@ impl Coordinator {
         batches: Vec<Batch>,
         purpose: Purpose,
     ) {
-        let Books { roster, steps_assigned, under_way, .. } = &mut self.books;
+        let State { roster, steps_assigned, under_way, .. } = &mut self.state;
         team.iter().for_each(|&worker| roster.member(worker).step = Some(*steps_assigned));
         let step = Step {
             version: roster.member(team[0]).version,
@@ -250,7 +250,7 @@ impl Coordinator {
             purpose,
             began: cx.now(),
             shards_awaited: cx.servers().len(),
-            effort: Effort::default(),
+            totals: Totals::default(),
             offers: Vec::new(),
         };
         under_way.insert(*steps_assigned, step);
@@ -259,19 +259,19 @@ impl Coordinator {
 
     /// Gives a step's batches back, and tells who had them.
     fn cancel_step(&mut self, id: StepId) -> Rc<[DeviceId]> {
-        let Some(step) = self.books.under_way.remove(&id) else { return Rc::new([]) };
-        self.books.roster.put_back(&step.batches);
-        self.books.orders.push(Order::Discard(id));
+        let Some(step) = self.state.under_way.remove(&id) else { return Rc::new([]) };
+        self.state.roster.put_back(&step.batches);
+        self.state.orders.push(Order::Discard(id));
         step.team
     }
 
     /// A step restarts once at most, or a slow worker would never finish one.
     fn restart_stale_steps(&mut self, cx: &Context<ParameterServer>) {
         let threshold = cx.settings().threshold.map_or(cx.devices() as u64, u64::from);
-        while let Some((&id, step)) = self.books.under_way.range(self.books.unjudged..).next()
+        while let Some((&id, step)) = self.state.under_way.range(self.state.unchecked..).next()
             && self.progress.pushes_applied - step.version > threshold
         {
-            self.books.unjudged = id + 1;
+            self.state.unchecked = id + 1;
             if step.purpose == Purpose::Regular {
                 let team = self.cancel_step(id);
                 self.serve(cx, team, Purpose::Restart);
@@ -281,7 +281,7 @@ impl Coordinator {
     }
 
     fn take_snapshot(&mut self, cx: &mut Context<ParameterServer>, shard: DeviceId, it: Tensor) {
-        let snapshots = &mut self.books.snapshots;
+        let snapshots = &mut self.state.snapshots;
         snapshots.entry(shard).or_default().push_back(it);
         if snapshots.values().filter(|queue| !queue.is_empty()).count() == cx.servers().len() {
             let slices: Vec<_> = snapshots.values_mut().filter_map(VecDeque::pop_front).collect();
