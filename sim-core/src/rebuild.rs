@@ -57,7 +57,7 @@ impl Recipe {
             newly_seen = job.inputs.iter().copied().filter(|&input| seen.insert(input)).collect();
             let mut last_uses = newly_seen.clone();
             for output in (0..job.op.outputs()).map(|position| id.output(position)) {
-                // The job runs anyway, so a saved twin of the wanted output need not be loaded.
+                // The job runs anyway, so its other outputs need not be loaded even if they are saved.
                 recipe.saved.remove(&output);
                 last_uses.extend((!seen.contains(&output)).then_some(output));
             }

@@ -15,9 +15,9 @@ const TURN_TASKS_MAX: usize = 64;
 
 /// Where [`Threads`] get their tasks and leave the results. It lies behind their one lock.
 pub trait TaskQueue: Sized + Send + 'static {
-    /// What it needs without the lock.
+    /// The part of its state that is used without the lock.
     type Setup: Send + Sync;
-    /// What it knows a running task by.
+    /// Identifies a running task.
     type Claim;
     /// Why a task has no outputs.
     type Error: From<JobError> + Clone;
@@ -47,7 +47,7 @@ pub trait TaskQueue: Sized + Send + 'static {
 pub struct Turn<Q: TaskQueue> {
     /// Each with its floating-point operations.
     pub claims: Vec<(Q::Claim, u64)>,
-    /// Those of all.
+    /// Their sum.
     pub flops: u64,
     tasks: Vec<Result<Task, Q::Error>>,
     /// For each claim, with the seconds that it took.
@@ -60,7 +60,7 @@ pub struct Threads<Q: TaskQueue> {
     pub backend: Arc<dyn Backend>,
     /// How many they are.
     pub count: usize,
-    /// The queue's own.
+    /// See [`TaskQueue::Setup`].
     pub setup: Q::Setup,
     cores: Cores,
     queue: Mutex<Q>,
@@ -100,14 +100,14 @@ impl<Q: TaskQueue> Threads<Q> {
         self.queue.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Wakes one thread if a task is ready. Each that wakes passes the call on while work is left.
+    /// Wakes one thread if a task is ready. Each that wakes wakes another while work is left.
     pub fn wake(&self, queue: &Q) {
         if queue.ready() > 0 && self.idle.load(Relaxed) > 0 {
             self.has_work.notify_one();
         }
     }
 
-    /// Lets each end with the turn that it is at.
+    /// Lets each thread end after its current turn.
     pub fn close(&self) {
         let _queue = self.lock();
         self.is_closing.store(true, Relaxed);

@@ -46,7 +46,7 @@ impl<D: Device> Context<'_, D> {
     /// If `to` is this device, or no device.
     #[track_caller]
     pub fn send(&mut self, to: DeviceId, message: D::Message) {
-        self.send_as(to, message, false);
+        self.check_and_send(to, message, false);
     }
 
     /// As [`Context::send`], but like TCP: a lost message is sent again, at its full cost, and one
@@ -57,11 +57,11 @@ impl<D: Device> Context<'_, D> {
     /// link to wait for, or after a thousand tries.
     #[track_caller]
     pub fn send_reliably(&mut self, to: DeviceId, message: D::Message) {
-        self.send_as(to, message, true);
+        self.check_and_send(to, message, true);
     }
 
     #[track_caller]
-    fn send_as(&mut self, to: DeviceId, message: D::Message, is_reliable: bool) {
+    fn check_and_send(&mut self, to: DeviceId, message: D::Message, is_reliable: bool) {
         assert!(to != self.id(), "a device cannot send to itself; set a timer instead");
         let exists = to.index() < self.devices() + self.servers().len();
         assert!(exists, "cannot send to device number {}: there are {}", to.0, self.devices());

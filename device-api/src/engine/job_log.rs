@@ -18,7 +18,7 @@ pub struct Work {
     pub steps: u64,
     /// Floating-point operations, those of the steps included.
     pub flops: u64,
-    /// What those steps leave to passes through other layers or samples, in parts of a step.
+    /// How far those steps fall short of whole ones, as a pipeline stage's do, in billionths of a step.
     pub spared: u64,
 }
 

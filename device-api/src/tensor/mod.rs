@@ -57,7 +57,7 @@ use jobs::ValueId;
 /// holds the statistics that training arrived at, which adding it to a model moves towards.
 #[derive(Clone)]
 pub struct Tensor(
-    /// Changed only inside a message that the engine owns, which the message path cannot rebuild.
+    /// The message path cannot rebuild a user's message, so it replaces the tensors in place.
     RefCell<Handle>,
 );
 

@@ -8,7 +8,7 @@ use foldhash::HashMap;
 
 use super::messages::Message;
 
-/// Anything but an opening, which comes straight from the trace, and churn.
+/// Openings are not among these, since they come straight from the trace, and nor is churn.
 pub(super) enum ScheduledEvent {
     WorkEnds(DeviceId),
     Departs(Box<Message>),
@@ -132,7 +132,7 @@ impl EventQueue {
         entry.scheduled
     }
 
-    /// Notes that the run has got somewhere: to a later time, or to a new round.
+    /// Notes that the run has reached a later time, or a new round.
     pub fn note_progress(&mut self, now: Time) {
         self.wave = if now == self.now { self.wave } else { 0 };
         (self.now, self.at_once_left) = (now, self.at_once_max);

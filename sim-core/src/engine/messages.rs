@@ -122,7 +122,8 @@ impl World<'_> {
         }
     }
 
-    /// Groups with other types of message are refused before the run, but for silent ones.
+    /// Whether the receiver has the same type of message. Only a silent group can differ, since any
+    /// other is refused before the run.
     fn is_taken(&self, message: &Message) -> Result<bool, RunError> {
         let [from, to] = [message.from, message.to].map(|end| &self.fleet.group(end).algorithm);
         let is_understood = from.message_type() == to.message_type();

@@ -73,7 +73,7 @@ impl World<'_> {
         end - start
     }
 
-    /// Records work that has just ended, for which no change of state speaks.
+    /// Records work that has just ended, and left the state as it was.
     pub(super) fn record_work(&mut self, device: DeviceId, busy: Time) -> Result<(), RunError> {
         if busy == Time::ZERO {
             return Ok(());

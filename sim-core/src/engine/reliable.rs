@@ -12,7 +12,7 @@ use super::world::{PendingCall, World};
 /// So that a run ends even if every message is lost.
 const TRIES_MAX: u32 = 1000;
 
-/// Where a reliable message stands.
+/// A reliable message's sequence number, and its tries so far.
 #[derive(Clone, Copy)]
 pub(super) struct Attempt {
     /// Its place among those from its sender to its receiver.
@@ -25,14 +25,14 @@ pub(super) struct Streams {
     /// Kept only while a message of the pair is not handed over.
     streams: HashMap<(DeviceId, DeviceId), Stream>,
     /// Messages without a link, by the device whose return or next encounter may bring one, and
-    /// then by their other end. Where that has left since, the first device stands for it.
+    /// then by their other end. If that end has left since, the key is the first device twice.
     parked: BTreeMap<(DeviceId, DeviceId), Vec<Parked>>,
     /// The same keys, the other way round.
     parked_by_other_end: BTreeSet<(DeviceId, DeviceId)>,
     parkings: u64,
 }
 
-/// A message, after its place among all that were parked.
+/// A message with its number in the order of parking.
 type Parked = (u64, Box<Message>);
 
 #[derive(Default)]
@@ -118,12 +118,12 @@ fn with(first: DeviceId) -> RangeInclusive<(DeviceId, DeviceId)> {
 }
 
 impl World<'_> {
-    /// Counts another try of a lost message, if it deserves one.
+    /// Counts another try of a lost message, and says whether to send it again.
     pub(super) fn may_retry(&self, message: &mut Message) -> bool {
-        let is_hopeful = message.transit.is_some();
+        let had_link = message.transit.is_some();
         let Some(attempt) = &mut message.attempt else { return false };
         attempt.tries += 1;
-        is_hopeful && attempt.tries <= TRIES_MAX && !self.is_either_gone(message)
+        had_link && attempt.tries <= TRIES_MAX && !self.is_either_gone(message)
     }
 
     /// For a message without a link: the device whose return or next encounter it should wait for.

@@ -105,7 +105,8 @@ pub(super) struct PendingCall {
 }
 
 impl PendingCall {
-    /// Whether the run goes on until a device that is off has seen this. Others come and go for ever.
+    /// Whether the run goes on until a device that is off has seen this. News of churn does not count,
+    /// since churn never ends.
     pub fn prolongs_the_run(&self) -> bool {
         !matches!(self.event, HookCall::Presence(_, Presence::On | Presence::Off { .. }))
     }
@@ -211,7 +212,7 @@ impl<'a> World<'a> {
         Ok(value)
     }
 
-    /// Frees what the last checkpoint need not hold. What a user's device sends is known only now.
+    /// Frees the codec's values before the last checkpoint, and warns if its momentum was never used.
     fn end_compression(&mut self) {
         let has_used_momentum = self.codec.as_ref().is_some_and(Codec::finish);
         let mut settings = self.fleet.groups.iter().filter_map(|group| group.compression);

@@ -20,7 +20,7 @@ use super::{FedAvg, Message, Reply, Request, ServerOptimizer};
 use crate::reach::{all_devices, await_a_return};
 use crate::waiting::Waiting;
 
-/// Requests or waits for each place without any reply, after which the server stops, so that the run ends.
+/// After this many requests or waits for each place with no reply, the server stops, so that the run ends.
 const UNANSWERED_MAX: usize = 1000;
 
 #[derive(Default, Serialize)]
@@ -126,7 +126,7 @@ impl Buffered {
             } else {
                 moved.insert(other, displaced).unwrap_or(other)
             };
-            // Nor need it have heard that one has left.
+            // The server may not have heard yet that this one has left.
             let device = self.free[chosen];
             if self.is_free(cx, device) { &mut drawn } else { &mut stale }.push(device);
             if drawn.len() == count {

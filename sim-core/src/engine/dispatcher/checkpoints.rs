@@ -92,7 +92,7 @@ impl Dispatcher<'_> {
         live: &[ValueId],
         position: &Position,
     ) -> Result<(), RunError> {
-        // The pool never had the values that have died since the last hook.
+        // The pool never had the values that were released since the last hook.
         self.job_log.drain(&mut self.jobs, &mut self.released);
         self.released.clear();
         self.in_parts(live, position, |dispatcher, id| {

@@ -18,8 +18,8 @@ pub(in crate::engine) struct Divergence {
     pub score_time: Option<Time>,
     /// That job, if it was found before the run was resumed.
     stored_job: Option<JobId>,
-    /// The hooks whose jobs the pool has not cleared yet, each by its first job.
-    suspects: VecDeque<(JobId, Origin)>,
+    /// The hooks whose jobs are not yet known to be finite, each by its first job.
+    unchecked: VecDeque<(JobId, Origin)>,
 }
 
 impl Divergence {
@@ -36,7 +36,7 @@ impl Divergence {
         let Some(first) = jobs.first().filter(|_| self.origin.is_none()) else { return };
         match self.stored_job {
             Some(stored) if jobs.iter().any(|job| job.id == stored) => self.origin = Some(origin),
-            None if !is_replayed => self.suspects.push_back((first.id, origin)),
+            None if !is_replayed => self.unchecked.push_back((first.id, origin)),
             _ => {}
         }
     }
@@ -49,17 +49,17 @@ impl Divergence {
     }
 
     pub fn is_check_due(&self, jobs_computed: u64) -> bool {
-        self.suspects.get(HOOKS_BETWEEN_CHECKS).is_some_and(|(job, _)| job.0 <= jobs_computed)
+        self.unchecked.get(HOOKS_BETWEEN_CHECKS).is_some_and(|(job, _)| job.0 <= jobs_computed)
     }
 
     /// Takes the pool's earliest non-finite job. Beyond `jobs_computed`, an earlier one may follow.
     pub fn check(&mut self, non_finite: Option<JobId>, jobs_computed: u64) {
-        let culprit = non_finite.filter(|job| job.0 < jobs_computed);
-        let cleared = culprit.unwrap_or(JobId(jobs_computed));
-        let hooks = self.suspects.partition_point(|&(first, _)| first <= cleared);
-        self.suspects.drain(..hooks.saturating_sub(1));
-        if culprit.is_some()
-            && let Some((_, origin)) = std::mem::take(&mut self.suspects).pop_front()
+        let found = non_finite.filter(|job| job.0 < jobs_computed);
+        let finite_until = found.unwrap_or(JobId(jobs_computed));
+        let hooks = self.unchecked.partition_point(|&(first, _)| first <= finite_until);
+        self.unchecked.drain(..hooks.saturating_sub(1));
+        if found.is_some()
+            && let Some((_, origin)) = std::mem::take(&mut self.unchecked).pop_front()
         {
             self.origin = Some(origin);
         }
@@ -84,7 +84,7 @@ mod tests {
             if divergence.is_check_due(computed) {
                 divergence.check((hook >= 150_000).then_some(JobId(300_001)), computed);
             }
-            assert!(divergence.suspects.len() < HOOKS_BETWEEN_CHECKS + 5);
+            assert!(divergence.unchecked.len() < HOOKS_BETWEEN_CHECKS + 5);
         }
         assert_eq!(divergence.origin, Some(origin(150_000)));
     }

@@ -8,7 +8,7 @@ use jobs::{Floats, ValueId};
 
 use crate::engine::digest::hash_of;
 
-/// The models that stand for all are in memory together.
+/// The distance is computed on a sample of the models, which is in memory all at once.
 const MODELS_MAX: usize = 128;
 const BYTES_MAX: u64 = 256 << 20;
 

@@ -6,17 +6,17 @@ mod final_models;
 mod orders;
 mod reads;
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use device_api::DeviceId;
 use device_api::engine::{Catalog, JobLog, Learner};
-use jobs::{Job, ValueId};
+use jobs::{Floats, Job, ValueId};
 
 use self::checkpoints::Checkpoints;
 use self::divergence::Divergence;
 use self::final_models::FinalModels;
 use self::orders::{Orders, Tickets};
-use self::reads::Reads;
 use super::evaluator::{Evaluator, Scores};
 use super::transcriber::{Notes, describe};
 use crate::{
@@ -42,7 +42,10 @@ pub(super) struct Dispatcher<'a> {
     released: Vec<ValueId>,
     orders: Orders<'a>,
     tickets: Tickets,
-    reads: Reads,
+    /// The value that the loop is waiting to read, once it has come.
+    read_value: Option<Arc<Floats>>,
+    /// The part of all waiting for the pool that was for reads.
+    waited_on_reads: Duration,
     checkpoints: Checkpoints,
     final_models: FinalModels,
     pub evaluator: Evaluator<'a>,
@@ -87,7 +90,8 @@ impl<'a> Dispatcher<'a> {
             released: Vec::new(),
             orders: Orders::new(pool),
             tickets: Tickets::default(),
-            reads: Reads::default(),
+            read_value: None,
+            waited_on_reads: Duration::ZERO,
             checkpoints: Checkpoints::new(checkpoint_every_steps),
             final_models: FinalModels::default(),
             evaluator: Evaluator::new(evaluation_plan, &*learner.catalog),
@@ -215,8 +219,8 @@ impl<'a> Dispatcher<'a> {
 
     pub fn pacing(&self) -> Pacing {
         Pacing {
-            waiting_on_reads_seconds: self.reads.waited.as_secs_f64(),
-            waiting_on_pool_seconds: (self.orders.waited - self.reads.waited).as_secs_f64(),
+            waiting_on_reads_seconds: self.waited_on_reads.as_secs_f64(),
+            waiting_on_pool_seconds: (self.orders.waited - self.waited_on_reads).as_secs_f64(),
             parallelism: self.job_log.parallelism(),
         }
     }
@@ -265,7 +269,7 @@ impl<'a> Dispatcher<'a> {
     fn accept(&mut self, delivery: Delivery) -> Result<(), RunError> {
         let floats = delivery.value.to_host()?;
         match self.tickets.redeem(delivery.ticket) {
-            Purpose::Read => self.reads.delivered = Some(floats),
+            Purpose::Read => self.read_value = Some(floats),
             Purpose::Score(scores) => _ = scores.set(floats.to_vec()),
             Purpose::Log(entry) => self.log(LogEntry { value: floats[0].into(), ..*entry })?,
             Purpose::Keep(checkpoint, id) => {

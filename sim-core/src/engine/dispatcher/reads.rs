@@ -1,19 +1,11 @@
 //! Makes the event loop wait for a computed value.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use jobs::{Floats, ValueId};
 
 use super::{Dispatcher, Purpose, replay_differs};
 use crate::{Origin, Position, RunError, SimEvent, Wait};
-
-#[derive(Default)]
-pub(super) struct Reads {
-    pub delivered: Option<Arc<Floats>>,
-    /// The part of all waiting for the pool that was for these.
-    pub waited: Duration,
-}
 
 impl Dispatcher<'_> {
     pub fn read(
@@ -38,7 +30,7 @@ impl Dispatcher<'_> {
         self.orders.submit(position)?;
         loop {
             self.poll(Wait::Delivery, position)?;
-            if let Some(floats) = self.reads.delivered.take() {
+            if let Some(floats) = self.read_value.take() {
                 return Ok(floats);
             }
         }
@@ -64,7 +56,7 @@ impl Dispatcher<'_> {
             None => {
                 let before = self.orders.waited;
                 let number = compute(self)?;
-                self.reads.waited += self.orders.waited - before;
+                self.waited_on_reads += self.orders.waited - before;
                 number
             }
         };

@@ -10,7 +10,7 @@ pub(super) const WORD: u64 = 32;
 /// Which elements a scheme carries.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Selection {
-    /// Each of them, roughly.
+    /// All, at a lower precision.
     All,
     /// Some, whatever their values.
     Random,
@@ -18,7 +18,7 @@ pub(super) enum Selection {
     Largest,
     /// All that are large enough.
     Large,
-    /// The largest, roughly.
+    /// Estimates of the largest.
     Estimated,
 }
 

@@ -146,7 +146,8 @@ impl Encoder<'_, '_> {
         };
         let (mut encoded, bits) = self.apply(scheme, &candidates)?;
         // A model that is handed on without averaging gathers each hop's noise, which grows with
-        // the differences that it causes. The best scale, which is part of the bounds, stops that.
+        // the differences that it causes. The best scale stops that, and is free: it can be
+        // folded into the bounds that are sent.
         if scheme.is_unbiased() && weights.provenance().is_some_and(|it| it.request.is_some()) {
             encoded = &encoded * &fit(&candidates, &encoded);
         }
