@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use jobs::{Job, JobId, Value, ValueId};
+use jobs::{Job, JobError, JobId, Value, ValueId};
 use smallvec::SmallVec;
 
-/// Scorings are no part of the lineage, and go by job ids from here on. Their result is always sent.
-pub(crate) const FIRST_OBSERVER: JobId = JobId(1 << 60);
+/// Evaluations are no part of the lineage, and take job ids from here on. Their result is always sent.
+pub(crate) const FIRST_EVALUATION: JobId = JobId(1 << 60);
 
 /// One try at one job on one worker. A lower number is more urgent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -27,13 +27,13 @@ pub(crate) enum Command {
 }
 
 #[derive(Debug)]
-pub(crate) enum WorkerEvent {
+pub(crate) enum Notice {
     Done {
         attempt: Attempt,
         output_bytes: SmallVec<[u64; 2]>,
         nanos: u64,
     },
-    Failed(Attempt, String),
+    Failed(Attempt, JobError),
     Cancelled(Attempt),
     Value {
         id: ValueId,
@@ -54,25 +54,23 @@ pub(crate) fn outputs(job: &Job) -> impl Iterator<Item = ValueId> + use<> {
     (0..job.op.outputs()).map(move |position| id.output(position))
 }
 
-pub(crate) fn weigh(value: &Value) -> u64 {
+pub(crate) fn size_bytes(value: &Value) -> u64 {
     4 * value.elements() as u64
 }
 
-/// Moves the values in `events` off the GPU, on a thread that may wait for it.
-pub(crate) async fn read_back(mut events: Vec<WorkerEvent>) -> Result<Vec<WorkerEvent>, String> {
-    if !events
-        .iter()
-        .any(|event| matches!(event, WorkerEvent::Value { value: Value::Resident(_), .. }))
-    {
-        return Ok(events);
+/// Moves the values in `notices` off the GPU, on a thread that may wait for it.
+pub(crate) async fn read_back(mut notices: Vec<Notice>) -> Result<Vec<Notice>, JobError> {
+    let is_on_gpu = |it: &Notice| matches!(it, Notice::Value { value: Value::Resident(_), .. });
+    if !notices.iter().any(is_on_gpu) {
+        return Ok(notices);
     }
     let read = tokio::task::spawn_blocking(move || {
-        for event in &mut events {
-            if let WorkerEvent::Value { value, .. } = event {
-                *value = Value::Host(value.to_host().map_err(|error| error.0)?);
+        for notice in &mut notices {
+            if let Notice::Value { value, .. } = notice {
+                *value = Value::Host(value.to_host()?);
             }
         }
-        Ok(events)
+        Ok(notices)
     });
-    read.await.map_err(|error| error.to_string())?
+    read.await.map_err(|error| JobError(error.to_string()))?
 }

@@ -1,6 +1,7 @@
 //! Whether two backends give the same bits.
 
 use bytes::Bytes;
+use diagnostic::{Diagnostic, diagnostic};
 use jobs::{Backend, Draw, JobError, Op, SampleSet, Split, Task, catch_panic};
 
 /// The one backend whose bits do not depend on the hardware.
@@ -17,14 +18,10 @@ pub(crate) struct Identity {
 impl Identity {
     pub fn of(backend: &dyn Backend) -> Result<Self, JobError> {
         let draw = Draw { device: 0, counter: 0 };
+        let run = |op, inputs| backend.run(Task { job: None, op, inputs });
         let gradient = catch_panic(|| {
-            let inputs = backend.run(Task {
-                job: None,
-                op: Op::Initialize(draw),
-                inputs: Default::default(),
-            })?;
             let op = Op::Gradient { samples: SampleSet::Whole(Split::Train), batch_size: 8, draw };
-            backend.run(Task { job: None, op, inputs })?[0].to_host()
+            run(op, run(Op::Initialize(draw), Default::default())?)?[0].to_host()
         });
         let mut hasher = blake3::Hasher::new();
         for chunk in gradient.map_err(JobError)??.chunks(8192) {
@@ -38,19 +35,19 @@ impl Identity {
     }
 
     /// Says why a worker that is `theirs` would change this run's digest.
-    pub fn admit(&self, theirs: &Self) -> Result<(), String> {
+    pub fn admit(&self, theirs: &Self) -> Result<(), Diagnostic> {
         let Self { backend, hardware, .. } = self;
         if *backend != theirs.backend || (backend != PORTABLE && *hardware != theirs.hardware) {
-            return Err(format!(
-                "its backend is {} on {}, and would round differently from this run's {backend} on {hardware}; \
-                 use machines of one kind, or --backend {PORTABLE}",
-                theirs.backend, theirs.hardware
+            return Err(diagnostic!(
+                "its backend is {} on {}, and would round differently from this run's {backend} on {hardware}",
+                theirs.backend, theirs.hardware; "use machines of one kind, or --backend {PORTABLE}"
             ));
         }
         if self.probe != theirs.probe {
-            let problem = "its backend computes another gradient for this model; build the worker and the run \
-                from the same source";
-            return Err(problem.to_owned());
+            return Err(diagnostic!(
+                "its backend computes another gradient for this model";
+                "build the worker and the run from the same source"
+            ));
         }
         Ok(())
     }
@@ -67,8 +64,10 @@ mod tests {
     #[test]
     fn only_native_may_mix_hardware() {
         assert_eq!(identity("native", "AVX2", "p").admit(&identity("native", "NEON", "p")), Ok(()));
-        let refusal =
-            identity("flex", "AVX2", "p").admit(&identity("flex", "NEON", "p")).unwrap_err();
+        let refusal = identity("flex", "AVX2", "p")
+            .admit(&identity("flex", "NEON", "p"))
+            .unwrap_err()
+            .to_string();
         assert!(refusal.contains("flex on NEON") && refusal.contains("flex on AVX2"), "{refusal}");
     }
 

@@ -8,5 +8,5 @@ mod server;
 mod wire;
 
 pub use cluster::{ClusterError, ClusterOptions, ClusterPool, Tls, Work};
-pub use server::{BackendFactory, DRAIN_TIME_MAX, Prepared, Worker, WorkerOptions};
+pub use server::{BackendFactory, DRAIN_TIME_MAX, OpenBackend, Prepared, Worker, WorkerOptions};
 pub use wire::{PROTOCOL, Token, proto};

@@ -21,16 +21,10 @@ fn replace_after(signal: &str, noticed: &str) -> Worker {
     wait_until("the run notices", || run.stderr().contains(" has left: "));
     workers[1].restart(&lab, "");
     let printed = run.wait();
-    assert!(
-        printed.stderr.contains(&format!("{} has left: {noticed}", workers[0].address)),
-        "{}",
-        printed.stderr
-    );
-    assert!(
-        printed.stderr.contains(&format!("{} has joined", workers[1].address)),
-        "{}",
-        printed.stderr
-    );
+    let [first, second] = workers.each_ref().map(|worker| &worker.address);
+    for words in [format!("{first} has left: {noticed}"), format!("{second} has joined")] {
+        assert!(printed.stderr.contains(&words), "{}", printed.stderr);
+    }
     Unbroken::lengthy().assert_same(&lab);
     let [signalled, _] = workers;
     signalled
@@ -53,7 +47,7 @@ fn a_worker_hands_over_its_values_on_sigterm() {
 }
 
 /// Passes bytes on to `address` and back until so many have passed, and then swallows them.
-fn fraying_cable(address: String, bytes: i64) -> String {
+fn proxy_that_goes_silent(address: String, bytes: i64) -> String {
     let (listener, left) =
         (TcpListener::bind("127.0.0.1:0").unwrap(), Arc::new(AtomicI64::new(bytes)));
     let own = listener.local_addr().unwrap().to_string();
@@ -83,8 +77,8 @@ fn fraying_cable(address: String, bytes: i64) -> String {
 fn with_its_last_worker_cut_off_a_run_waits_and_then_stops_resumable() {
     let lab = Lab::lengthy();
     let worker = Worker::start(&lab, "");
-    let cable = fraying_cable(worker.address.clone(), 4_000_000);
-    let flags = format!("--threads 0 --workers {cable} --worker-timeout 2 --wait-for-workers 0.5");
+    let proxy = proxy_that_goes_silent(worker.address.clone(), 4_000_000);
+    let flags = format!("--threads 0 --workers {proxy} --worker-timeout 2 --wait-for-workers 0.5");
     let printed = lab.call(&format!("run scenario.json {flags}"));
     assert_eq!(printed.status, 1);
     for words in ["no worker has been in reach for 0.5 s", "silent for 2 s", "resume 1"] {

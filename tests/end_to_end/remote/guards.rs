@@ -23,7 +23,7 @@ fn an_address_beyond_loopback_needs_a_token() {
 #[test]
 fn a_worker_with_a_token_serves_only_runs_that_show_it_and_nobody_writes_it_down() {
     let lab = saved();
-    lab.write("token", format!("{TOKEN}\r\n"));
+    lab.write("token", format!("\u{feff}{TOKEN}\r\n"));
     lab.write("wrong", "another-made-up-secret");
     let workers = [Worker::start(&lab, "--token-file token")];
     let run = format!("run scenario.json --threads 0 {}", flag(&workers));

@@ -8,8 +8,8 @@ use crate::process::Unbroken;
 
 #[test]
 fn one_worker_three_workers_and_a_mix_give_the_digest_and_rows_of_one_thread() {
-    let host = Lab::new(&[]);
-    let workers = [(); 3].map(|()| Worker::start(&host, ""));
+    let machine = Lab::new(&[]);
+    let workers = [(); 3].map(|()| Worker::start(&machine, ""));
     for (count, threads) in [(1, 0), (3, 0), (2, 1)] {
         let lab = Lab::lengthy();
         lab.run(&format!("--threads {threads} {}", flag(&workers[..count])));
@@ -21,8 +21,8 @@ fn one_worker_three_workers_and_a_mix_give_the_digest_and_rows_of_one_thread() {
 
 #[test]
 fn what_fits_neither_a_cache_nor_the_runs_memory_waits_on_disk() {
-    let host = Lab::new(&[]);
-    let worker = [Worker::start(&host, "--cache 700kB")];
+    let machine = Lab::new(&[]);
+    let worker = [Worker::start(&machine, "--cache 700kB")];
     for threads in [0, 1] {
         let lab = Lab::lengthy();
         let run = lab.run(&format!("--memory 100kB --threads {threads} {}", flag(&worker)));
@@ -33,8 +33,8 @@ fn what_fits_neither_a_cache_nor_the_runs_memory_waits_on_disk() {
 
 #[test]
 fn workers_without_any_file_serve_every_bundled_scenario_at_once() {
-    let (host, lab) = (Lab::new(&[]), Lab::new(&[]));
-    let workers = [(); 2].map(|()| Worker::start(&host, ""));
+    let (machine, lab) = (Lab::new(&[]), Lab::new(&[]));
+    let workers = [(); 2].map(|()| Worker::start(&machine, ""));
     let files = std::fs::read_dir(format!("{REPOSITORY}/scenarios/ready"))
         .unwrap()
         .map(|entry| entry.unwrap().path());

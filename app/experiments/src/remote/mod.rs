@@ -13,21 +13,13 @@ use crate::Error;
 /// A worker's port, unless it is told another.
 pub const DEFAULT_PORT: u16 = 7070;
 
-/// A file that `flag` names.
-pub fn read_named(flag: &str, path: &Path) -> Result<Vec<u8>, Error> {
-    std::fs::read(path)
-        .map_err(|error| Error::bad_input(format!("{flag} {}: {error}", path.display())))
-}
-
 /// A certificate or a key. TLS would take any other file for an empty list, and fail much later.
 pub fn read_pem(flag: &str, path: &Path, label: &str) -> Result<Vec<u8>, Error> {
-    let bytes = read_named(flag, path)?;
+    let refuse = |problem| Error::bad_input(format!("{flag} {}: {problem}", path.display()));
+    let bytes = std::fs::read(path).map_err(|error| refuse(error.to_string()))?;
     if !String::from_utf8_lossy(&bytes).contains(&format!("{label}-----")) {
-        return Err(Error::bad_input(format!(
-            "{flag} {}: it has no {}; give a file in PEM format",
-            path.display(),
-            label.to_lowercase()
-        )));
+        let label = label.to_lowercase();
+        return Err(refuse(format!("it has no {label}; give a file in PEM format")));
     }
     Ok(bytes)
 }

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use diagnostic::Diagnostic;
 use workers::Token;
 
 use crate::Error;
@@ -12,8 +13,8 @@ pub const TOKEN_VARIABLE: &str = "SWARM_SIM_TOKEN";
 pub fn read_token(file: Option<&Path>) -> Result<Option<Token>, Error> {
     let (text, place) = match (file, std::env::var_os(TOKEN_VARIABLE)) {
         (Some(file), _) => {
-            let bytes = super::read_named("--token-file", file)?;
-            let text = String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned();
+            let text = input_files::read_text(file)
+                .map_err(|error| Diagnostic::from(error).after("--token-file "))?;
             (text, format!("--token-file {}", file.display()))
         }
         (None, Some(text)) => (text.to_string_lossy().into_owned(), TOKEN_VARIABLE.to_owned()),

@@ -1,53 +1,30 @@
 //! Keeps looking for workers, so that they can come and go during a run.
 
-use std::collections::BTreeSet;
 use std::net::SocketAddr;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
-use super::hub::Standing;
+use super::hub::LinkStatus;
 use super::{Transport, link};
 
 const LOOKUP_INTERVAL: Duration = Duration::from_secs(2);
 const RETRY_INTERVAL: Duration = Duration::from_millis(250);
-/// A worker that has said no is unlikely to change its mind unless it is restarted.
+/// A worker that has refused the run is unlikely to accept it unless it is restarted.
 const REFUSED_INTERVAL: Duration = Duration::from_secs(5);
 
-type Addresses = Arc<Mutex<BTreeSet<SocketAddr>>>;
-
 /// Connects to every address that `name`, a `HOST:PORT`, has now or later.
-pub(super) async fn watch(network: Arc<Transport>, name: String) {
-    let host =
-        name.rsplit_once(':').map_or(&*name, |(host, _)| host).trim_matches(['[', ']']).to_owned();
-    let listed = Addresses::default();
+pub(super) async fn watch(transport: Arc<Transport>, name: String) {
     loop {
-        let (lookup, own_name) = (network.options.lookup, name.clone());
+        let (lookup, own_name) = (transport.options.lookup, name.clone());
         let found = tokio::task::spawn_blocking(move || lookup(&own_name)).await;
-        {
-            let standings = &mut network.hub.lock().standings;
-            match found.map_err(std::io::Error::other).flatten() {
-                Ok(addresses) => {
-                    standings.remove(&key_of_lookup(&name));
-                    *listed.lock().unwrap_or_else(PoisonError::into_inner) =
-                        addresses.iter().copied().collect();
-                    for address in addresses {
-                        standings.entry(address.to_string()).or_insert_with(|| {
-                            tokio::spawn(attend(
-                                Arc::clone(&network),
-                                host.clone(),
-                                address,
-                                Arc::clone(&listed),
-                            ));
-                            Standing::Untried
-                        });
-                    }
-                }
-                Err(error) => {
-                    _ = standings.insert(key_of_lookup(&name), Standing::Absent(error.to_string()))
-                }
+        match found.map_err(std::io::Error::other).flatten() {
+            Ok(addresses) => connect_to_new(&transport, &name, addresses),
+            Err(error) => {
+                let status = LinkStatus::Absent(error.to_string());
+                transport.hub.lock().statuses.insert(key_of_lookup(&name), status);
             }
         }
-        network.hub.has_news.notify_one();
+        transport.hub.has_news.notify_one();
         tokio::time::sleep(LOOKUP_INTERVAL).await;
     }
 }
@@ -57,31 +34,26 @@ pub(super) fn key_of_lookup(name: &str) -> String {
     format!("{name} (looking it up)")
 }
 
-/// Calls one address again and again, for as long as its name lists it.
-async fn attend(network: Arc<Transport>, host: String, address: SocketAddr, listed: Addresses) {
-    while listed.lock().unwrap_or_else(PoisonError::into_inner).contains(&address) {
-        let standing =
-            link::run(&network, &host, address, || note(&network, address, Standing::Joined)).await;
-        let pause =
-            if matches!(standing, Standing::Absent(_)) { RETRY_INTERVAL } else { REFUSED_INTERVAL };
-        note(&network, address, standing);
-        tokio::time::sleep(pause).await;
+fn connect_to_new(transport: &Arc<Transport>, name: &str, addresses: Vec<SocketAddr>) {
+    let mut state = transport.hub.lock();
+    state.statuses.remove(&key_of_lookup(name));
+    for &address in &addresses {
+        state.statuses.entry(address.to_string()).or_insert_with(|| {
+            tokio::spawn(keep_connected(Arc::clone(transport), name.to_owned(), address));
+            LinkStatus::Untried
+        });
     }
-    network.hub.lock().standings.remove(&address.to_string());
+    state.addresses.insert(name.to_owned(), addresses);
 }
 
-fn note(network: &Transport, address: SocketAddr, standing: Standing) {
-    tracing::debug!(%address, ?standing, "called a worker");
-    let mut state = network.hub.lock();
-    let before = state.standings.insert(address.to_string(), standing.clone());
-    let news = match (&standing, before) {
-        (_, before) if !state.is_under_way || before.as_ref() == Some(&standing) => None,
-        (Standing::Joined, _) => Some("has joined".to_owned()),
-        (Standing::Absent(cause), Some(Standing::Joined)) => Some(format!("has left: {cause}")),
-        (Standing::Refused(cause), _) => Some(format!("is refused: {cause}")),
-        _ => None,
-    };
-    drop(state);
-    network.hub.has_news.notify_one();
-    news.into_iter().for_each(|news| tracing::info!("worker {address} {news}"));
+/// Connects to one address again and again, for as long as `name` has it.
+async fn keep_connected(transport: Arc<Transport>, name: String, address: SocketAddr) {
+    let domain = name.rsplit_once(':').map_or(&*name, |it| it.0).trim_matches(['[', ']']);
+    while transport.hub.lock().addresses[&name].contains(&address) {
+        let status = link::run(&transport, domain, address).await;
+        let is_absent = matches!(status, LinkStatus::Absent(_));
+        transport.hub.set_status(address, status);
+        tokio::time::sleep(if is_absent { RETRY_INTERVAL } else { REFUSED_INTERVAL }).await;
+    }
+    transport.hub.lock().statuses.remove(&address.to_string());
 }

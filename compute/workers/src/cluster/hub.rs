@@ -1,6 +1,7 @@
-//! What the event loop's thread and the network's share.
+//! The state that the event loop's thread shares with the thread that talks to workers.
 
 use std::collections::BTreeMap;
+use std::net::SocketAddr;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
@@ -8,7 +9,7 @@ use sim_core::Wait;
 use tokio::sync::mpsc::UnboundedSender;
 
 use super::scheduler::{Capacity, Scheduler, WorkerId};
-use crate::exchange::{Command, WorkerEvent};
+use crate::exchange::{Command, Notice};
 use crate::identity::Identity;
 
 pub(super) struct Hub {
@@ -23,36 +24,39 @@ pub(super) struct State {
     pub identity: Option<Identity>,
     /// What the event loop is asleep for.
     pub awaited: Option<Wait>,
+    /// The result of the last lookup of each name that succeeded.
+    pub addresses: BTreeMap<String, Vec<SocketAddr>>,
     /// How the last try at each name and address went.
-    pub standings: BTreeMap<String, Standing>,
-    /// The workers that are connected, or being so.
+    pub statuses: BTreeMap<String, LinkStatus>,
+    /// The instance numbers of the workers that are connected or connecting.
     pub instances: Vec<u64>,
-    /// Whether the run has begun, after which workers' coming and going is told.
+    /// Whether the run has begun, after which workers that join or leave are logged.
     pub is_under_way: bool,
     /// Each worker's link. The scheduler bounds what it queues there.
-    links: BTreeMap<WorkerId, UnboundedSender<Vec<Command>>>,
+    pub links: BTreeMap<WorkerId, UnboundedSender<Vec<Command>>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) enum Standing {
+pub(super) enum LinkStatus {
     Untried,
     Joined,
     /// It is another address of a worker that has joined.
-    Twin,
+    Duplicate,
     Absent(String),
     Refused(String),
 }
 
 impl Hub {
     pub fn new(scheduler: Scheduler, identity: Option<Identity>) -> Self {
-        let (standings, instances, links) = Default::default();
+        let (awaited, addresses, statuses, instances, is_under_way, links) = Default::default();
         let state = State {
             scheduler,
             identity,
-            awaited: None,
-            standings,
+            awaited,
+            addresses,
+            statuses,
             instances,
-            is_under_way: false,
+            is_under_way,
             links,
         };
         Self { state: Mutex::new(state), has_news: Condvar::new(), started: Instant::now() }
@@ -66,7 +70,7 @@ impl Hub {
         self.state.is_poisoned()
     }
 
-    /// Makes a change, and sends and tells all that follows from it.
+    /// Makes a change, sends the commands that follow from it, and wakes the event loop if need be.
     pub fn update<T>(&self, change: impl FnOnce(&mut State) -> T) -> T {
         let mut state = self.lock();
         let result = change(&mut state);
@@ -91,21 +95,32 @@ impl Hub {
         })
     }
 
-    pub fn hear(&self, worker: WorkerId, events: Vec<WorkerEvent>, bytes: usize) {
+    pub fn handle(&self, worker: WorkerId, notices: Vec<Notice>, bytes: usize) {
         self.update(|state| {
             let now = Instant::now();
             state.scheduler.count_traffic(worker, 0, bytes);
-            events
-                .into_iter()
-                .for_each(|event| state.scheduler.hear(worker, event, self.started, now));
+            for notice in notices {
+                state.scheduler.handle(worker, notice, self.started, now);
+            }
         });
     }
 
-    pub fn lose(&self, worker: WorkerId) {
-        self.update(|state| {
-            state.links.remove(&worker);
-            state.scheduler.lose(worker);
-        });
+    pub fn set_status(&self, address: SocketAddr, status: LinkStatus) {
+        use LinkStatus::{Absent, Joined, Refused};
+
+        tracing::debug!(%address, ?status, "called a worker");
+        let mut state = self.lock();
+        let before = state.statuses.insert(address.to_string(), status.clone());
+        let is_news = state.is_under_way && before.as_ref() != Some(&status);
+        drop(state);
+        self.has_news.notify_one();
+        match (status, before) {
+            _ if !is_news => {}
+            (Joined, _) => tracing::info!("worker {address} has joined"),
+            (Absent(cause), Some(Joined)) => tracing::info!("worker {address} has left: {cause}"),
+            (Refused(cause), _) => tracing::info!("worker {address} is refused: {cause}"),
+            _ => {}
+        }
     }
 }
 

@@ -4,23 +4,23 @@ use std::sync::Arc;
 
 use jobs::{Backend, JobError};
 use native::Workload;
+use pools::{Cores, Spill};
 use tokio::sync::mpsc::unbounded_channel;
 
 use super::hub::Hub;
 use super::scheduler::Capacity;
 use crate::exchange::read_back;
 use crate::executor::{Executor, Setup};
-use pools::{Cores, Spill};
 
-/// Joins them, and returns the future that carries their commands and events.
+/// Adds them to the scheduler, and returns the future that carries their commands and notices.
 pub(super) fn join(
     hub: Arc<Hub>,
     backend: Arc<dyn Backend>,
     cores: Cores,
     workload: Arc<Workload>,
     spill: Arc<Spill>,
-) -> Result<impl Future<Output = ()>, String> {
-    let (outlet, mut events) = unbounded_channel();
+) -> Result<impl Future<Output = ()>, JobError> {
+    let (outlet, mut notices) = unbounded_channel();
     // A GPU has a budget of its own.
     let is_gpu = backend.batching().is_some();
     let executor = Executor::start(Setup {
@@ -39,13 +39,13 @@ pub(super) fn join(
     Ok(async move {
         let cause = loop {
             let result = tokio::select! {
-                Some(batch) = commands.recv() => executor.obey(batch).map_err(str::to_owned),
-                Some(batch) = events.recv() => read_back(batch).await.map(|batch| hub.hear(worker, batch, 0)),
+                Some(batch) = commands.recv() => executor.apply(batch).map_err(|cause| JobError(cause.into())),
+                Some(batch) = notices.recv() => read_back(batch).await.map(|batch| hub.handle(worker, batch, 0)),
             };
             if let Err(cause) = result {
                 break cause;
             }
         };
-        hub.update(|state| _ = state.scheduler.failure.get_or_insert(JobError(cause).into()));
+        hub.update(|state| _ = state.scheduler.failure.get_or_insert(cause.into()));
     })
 }

@@ -14,27 +14,27 @@ use std::time::{Duration, Instant};
 
 use jobs::{Backend, JobError, JobId};
 use native::Workload;
+use pools::{Cores, Spill};
 use sim_core::{LatestSaved, Load, Order, Pool, Report, RunError, Wait};
 use tokio::sync::oneshot;
 
-use self::hub::{Hub, Standing, State};
-use self::parts::Packed;
+use self::hub::{Hub, LinkStatus, State};
+use self::parts::EncodedPart;
 use self::scheduler::Scheduler;
 use crate::Token;
 use crate::identity::Identity;
-use pools::{Cores, Spill};
 
 const POLL_TIME_MAX: Duration = Duration::from_millis(100);
 const STRAGGLER_INTERVAL: Duration = Duration::from_millis(50);
 
-/// How to reach workers, and how long to bear with them.
+/// How to reach workers, and how long to wait for them.
 #[derive(Clone)]
 pub struct ClusterOptions {
     /// Each a `HOST:PORT`. A name may have many addresses, and they may change.
     pub names: Vec<String>,
     /// Finds the addresses of a name.
     pub lookup: fn(&str) -> std::io::Result<Vec<SocketAddr>>,
-    /// What the workers ask for.
+    /// The secret that the workers require.
     pub token: Option<Token>,
     /// How to check their certificates, if they use TLS.
     pub tls: Option<Tls>,
@@ -44,7 +44,7 @@ pub struct ClusterOptions {
     pub patience: Duration,
 }
 
-/// Whom to trust.
+/// Which certificates to trust.
 #[derive(Clone)]
 pub struct Tls {
     /// The certificate that signed the workers', in PEM.
@@ -53,7 +53,7 @@ pub struct Tls {
     pub name: Option<String>,
 }
 
-/// What one run has computed.
+/// What one run needs computed.
 pub struct Work<'a> {
     /// The data.
     pub workload: &'a Arc<Workload>,
@@ -70,7 +70,7 @@ pub struct Work<'a> {
 /// Why a run cannot begin on its workers.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum ClusterError {
-    /// A worker and the run do not fit.
+    /// A worker is incompatible with the run, or refuses it.
     #[error("{0}")]
     Refused(String),
     /// No worker could be reached.
@@ -83,17 +83,17 @@ pub enum ClusterError {
 
 /// Spreads one run's jobs over workers, which may come, go and fail.
 pub struct ClusterPool {
-    network: Arc<Transport>,
+    transport: Arc<Transport>,
     /// Dropping the sender ends the thread, and with it every connection.
     thread: Option<(oneshot::Sender<()>, JoinHandle<()>)>,
-    alone_since: Option<Instant>,
+    no_worker_since: Option<Instant>,
 }
 
 struct Transport {
     hub: Arc<Hub>,
     options: ClusterOptions,
     settings: String,
-    parts: [Packed; 2],
+    parts: [EncodedPart; 2],
 }
 
 impl ClusterPool {
@@ -111,102 +111,97 @@ impl ClusterPool {
         let scheduler = Scheduler::new(4 * model_len as u64, latest, Arc::clone(&spill));
         let hub = Arc::new(Hub::new(scheduler, identity));
         let untried =
-            options.names.iter().map(|name| (discovery::key_of_lookup(name), Standing::Untried));
-        hub.lock().standings.extend(untried);
+            options.names.iter().map(|name| (discovery::key_of_lookup(name), LinkStatus::Untried));
+        hub.lock().statuses.extend(untried);
         let local = local.map(|(backend, cores)| {
             local::join(Arc::clone(&hub), backend, cores, Arc::clone(workload), spill)
         });
-        let local = local.transpose().map_err(ClusterError::Failed)?;
-        let parts = [Packed::of(&**workload.dataset()), Packed::of(&**workload.partition())];
-        let network = Arc::new(Transport { hub, options, settings, parts });
-        let thread = start(Arc::clone(&network), local)
+        let local = local.transpose().map_err(|error| ClusterError::Failed(error.0))?;
+        let parts =
+            [EncodedPart::of(&**workload.dataset()), EncodedPart::of(&**workload.partition())];
+        let transport = Arc::new(Transport { hub, options, settings, parts });
+        let thread = start(Arc::clone(&transport), local)
             .map_err(|error| ClusterError::Failed(error.to_string()))?;
-        let pool = Self { network, thread: Some(thread), alone_since: None };
+        let pool = Self { transport, thread: Some(thread), no_worker_since: None };
         pool.await_workers(is_interrupted)?;
         Ok(pool)
     }
 
     /// The name of the backend that computes, and its hardware.
     pub fn backend(&self) -> (String, String) {
-        let identity = self.network.hub.lock().identity.clone().expect("something has joined");
+        let identity = self.transport.hub.lock().identity.clone().expect("something has joined");
         (identity.backend, identity.hardware)
     }
 
     /// How many workers on other machines are at work now.
     pub fn workers(&self) -> usize {
-        self.network
-            .hub
-            .lock()
-            .standings
-            .values()
-            .filter(|&standing| *standing == Standing::Joined)
-            .count()
+        let state = self.transport.hub.lock();
+        state.statuses.values().filter(|&status| *status == LinkStatus::Joined).count()
     }
 
     fn await_workers(&self, is_interrupted: impl Fn() -> bool) -> Result<(), ClusterError> {
-        let (Transport { hub, options, .. }, started) = (&*self.network, Instant::now());
-        let (mut state, mut has_told) = (hub.lock(), false);
+        let (Transport { hub, options, .. }, started) = (&*self.transport, Instant::now());
+        let (mut state, mut has_logged) = (hub.lock(), false);
         loop {
-            for (address, standing) in &state.standings {
-                if let Standing::Refused(cause) = standing {
+            for (address, status) in &state.statuses {
+                if let LinkStatus::Refused(cause) = status {
                     return Err(ClusterError::Refused(format!("worker {address}: {cause}")));
                 }
             }
-            if !state.standings.values().any(|standing| *standing == Standing::Untried) {
-                if !std::mem::replace(&mut has_told, true) {
-                    absent(&state)
-                        .iter()
-                        .for_each(|line| tracing::info!("worker {line}; it may still join"));
+            if !state.statuses.values().any(|status| *status == LinkStatus::Untried) {
+                if !std::mem::replace(&mut has_logged, true) {
+                    for line in absent(&state) {
+                        tracing::info!("worker {line}; it may still join");
+                    }
                 }
                 if state.scheduler.has_workers() {
                     state.is_under_way = true;
                     return Ok(());
                 }
                 if started.elapsed() >= options.patience {
-                    return Err(ClusterError::Failed(self.loneliness(&state)));
+                    return Err(ClusterError::Failed(self.describe_absence(&state)));
                 }
             }
             if is_interrupted() {
                 return Err(ClusterError::Interrupted);
             }
-            state = hub
-                .has_news
-                .wait_timeout(state, POLL_TIME_MAX)
-                .unwrap_or_else(PoisonError::into_inner)
-                .0;
+            let woken = hub.has_news.wait_timeout(state, POLL_TIME_MAX);
+            (state, _) = woken.unwrap_or_else(PoisonError::into_inner);
         }
     }
 
-    fn loneliness(&self, state: &State) -> String {
+    fn describe_absence(&self, state: &State) -> String {
         format!(
             "no worker has been in reach for {} s:\n  {}\nStart one, or raise --wait-for-workers.",
-            self.network.options.patience.as_secs_f64(),
+            self.transport.options.patience.as_secs_f64(),
             absent(state).join("\n  ")
         )
     }
 }
 
 fn absent(state: &State) -> Vec<String> {
-    let line = |(address, standing): (&String, &Standing)| match standing {
-        Standing::Absent(cause) | Standing::Refused(cause) => Some(format!("{address}: {cause}")),
+    let line = |(address, status): (&String, &LinkStatus)| match status {
+        LinkStatus::Absent(cause) | LinkStatus::Refused(cause) => {
+            Some(format!("{address}: {cause}"))
+        }
         _ => None,
     };
-    state.standings.iter().filter_map(line).collect()
+    state.statuses.iter().filter_map(line).collect()
 }
 
 fn start(
-    network: Arc<Transport>,
+    transport: Arc<Transport>,
     local: Option<impl Future<Output = ()> + Send + 'static>,
 ) -> std::io::Result<(oneshot::Sender<()>, JoinHandle<()>)> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     local.into_iter().for_each(|local| drop(runtime.spawn(local)));
-    for name in &network.options.names {
-        runtime.spawn(discovery::watch(Arc::clone(&network), name.clone()));
+    for name in &transport.options.names {
+        runtime.spawn(discovery::watch(Arc::clone(&transport), name.clone()));
     }
     runtime.spawn(async move {
         loop {
             tokio::time::sleep(STRAGGLER_INTERVAL).await;
-            network.hub.update(|state| state.scheduler.double_stragglers(Instant::now()));
+            transport.hub.update(|state| state.scheduler.speculate(Instant::now()));
         }
     });
     let (stop, stopped) = oneshot::channel();
@@ -219,13 +214,13 @@ fn start(
 
 impl Pool for ClusterPool {
     fn submit(&mut self, orders: &mut Vec<Order>) -> Result<(), RunError> {
-        self.network
+        self.transport
             .hub
             .update(|state| orders.drain(..).try_for_each(|order| state.scheduler.submit(order)))
     }
 
     fn poll(&mut self, wait: Wait) -> Result<Report, RunError> {
-        let hub = &self.network.hub;
+        let hub = &self.transport.hub;
         let mut state = hub.lock();
         state.awaited = Some(wait);
         let woken = hub
@@ -236,24 +231,28 @@ impl Pool for ClusterPool {
         if hub.is_poisoned() {
             return Err(JobError("the scheduler has panicked; resume the run".to_owned()).into());
         }
-        state.scheduler.move_on();
+        state.scheduler.recovery_log.truncate();
         state.scheduler.recover()?;
         state.dispatch();
         state.scheduler.failure.clone().map_or(Ok(()), Err)?;
-        let is_alone = !state.scheduler.has_workers() && state.scheduler.has_orders();
-        self.alone_since = is_alone.then(|| self.alone_since.unwrap_or_else(Instant::now));
-        if self.alone_since.is_some_and(|since| since.elapsed() >= self.network.options.patience) {
-            return Err(RunError::NoWorkers(self.loneliness(&state)));
+        let lacks_workers = !state.scheduler.has_workers() && !state.scheduler.backlog.is_empty();
+        self.no_worker_since =
+            lacks_workers.then(|| self.no_worker_since.unwrap_or_else(Instant::now));
+        if self
+            .no_worker_since
+            .is_some_and(|since| since.elapsed() >= self.transport.options.patience)
+        {
+            return Err(RunError::NoWorkers(self.describe_absence(&state)));
         }
-        Ok(state.scheduler.report())
+        Ok(state.scheduler.backlog.report())
     }
 
     fn first_non_finite(&mut self) -> Result<Option<JobId>, RunError> {
-        Ok(self.network.hub.lock().scheduler.non_finite)
+        Ok(self.transport.hub.lock().scheduler.non_finite)
     }
 
     fn load(&mut self) -> Load {
-        self.network.hub.lock().scheduler.load()
+        self.transport.hub.lock().scheduler.load()
     }
 }
 

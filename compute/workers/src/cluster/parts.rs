@@ -5,12 +5,12 @@ use serde::Serialize;
 
 use crate::wire::proto::Part;
 
-pub(super) struct Packed {
+pub(super) struct EncodedPart {
     pub name: Part,
     pub bytes: Bytes,
 }
 
-impl Packed {
+impl EncodedPart {
     pub fn of(content: &impl Serialize) -> Self {
         let bytes = Bytes::from(postcard::to_stdvec(content).expect("data can be serialized"));
         let blake3 = Bytes::copy_from_slice(blake3::hash(&bytes).as_bytes());

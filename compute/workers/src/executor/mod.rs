@@ -6,16 +6,17 @@ mod value_cache;
 use std::sync::{Arc, MutexGuard};
 use std::time::{Duration, Instant};
 
+use diagnostic::{Diagnostic, diagnostic};
 use jobs::{Backend, JobError, JobId, Task, Value};
 use native::Workload;
 use pools::{Cores, TaskQueue, Threads, Turn};
 use smallvec::SmallVec;
 
 pub(crate) use self::value_cache::ValueCache;
-use crate::exchange::{Attempt, Command, FIRST_OBSERVER, WorkerEvent};
+use crate::exchange::{Attempt, Command, FIRST_EVALUATION, Notice};
 
 /// Results are gathered for this long while there is other work, since each message wakes two threads.
-const GATHERING_TIME: Duration = Duration::from_millis(8);
+const BATCHING_TIME: Duration = Duration::from_millis(8);
 /// Far more than a scheduler queues.
 const QUEUED_JOBS_MAX: usize = 1 << 16;
 
@@ -25,18 +26,19 @@ pub(crate) struct Setup {
     pub workload: Arc<Workload>,
     /// The most bytes that one job may allocate, and that the values of queued jobs may take.
     pub limit_bytes: u64,
-    /// The bytes of values to keep, which may change.
+    /// The most bytes of values to keep, which may change.
     pub budget_bytes: Box<dyn Fn() -> u64 + Send + Sync>,
-    /// Takes events in their order, without waiting.
-    pub outlet: Box<dyn Fn(Vec<WorkerEvent>) + Send + Sync>,
+    /// Takes notices in their order, without waiting.
+    pub outlet: Box<dyn Fn(Vec<Notice>) + Send + Sync>,
 }
 
-/// Its threads end, once it is dropped, with the jobs that they are at.
+/// Once it is dropped, its threads finish their current jobs and end.
 pub(crate) struct Executor(Arc<Threads<State>>);
 
+#[derive(Default)]
 struct State {
     value_cache: ValueCache,
-    last_told: Instant,
+    last_flush: Option<Instant>,
     non_finite: Option<JobId>,
     /// From the largest turn so far, to tell whether results would wait too long for the next.
     flops_seen: u64,
@@ -44,17 +46,9 @@ struct State {
 }
 
 impl Executor {
-    pub fn start(setup: Setup) -> Result<Self, String> {
-        let (value_cache, non_finite, flops_seen, seconds_a_flop) = Default::default();
-        let state = State {
-            value_cache,
-            last_told: Instant::now(),
-            non_finite,
-            flops_seen,
-            seconds_a_flop,
-        };
-        let started = Threads::start(Arc::clone(&setup.backend), setup.cores.clone(), setup, state);
-        started.map(|(threads, _)| Self(threads)).map_err(|error| error.0)
+    pub fn start(setup: Setup) -> Result<Self, JobError> {
+        let (backend, cores) = (Arc::clone(&setup.backend), setup.cores.clone());
+        Ok(Self(Threads::start(backend, cores, setup, State::default())?.0))
     }
 
     pub fn threads(&self) -> usize {
@@ -70,20 +64,20 @@ impl Executor {
     ///
     /// # Errors
     /// The commands break the protocol or a limit.
-    pub fn obey(&self, commands: impl IntoIterator<Item = Command>) -> Result<(), &'static str> {
+    pub fn apply(&self, commands: impl IntoIterator<Item = Command>) -> Result<(), Diagnostic> {
         let (mut state, setup) = (self.0.lock(), &self.0.setup);
-        commands.into_iter().try_for_each(|command| state.value_cache.obey(command))?;
+        commands.into_iter().try_for_each(|command| state.value_cache.apply(command))?;
         state.value_cache.trim((setup.budget_bytes)());
         if state.value_cache.queued() > QUEUED_JOBS_MAX {
-            return Err("too many jobs are queued");
+            return Err(diagnostic!("too many jobs are queued"));
         }
         if state.value_cache.bytes / 2 > setup.limit_bytes {
-            return Err(
-                "the inputs of the queued jobs outgrow the cache; raise the worker's --cache",
-            );
+            return Err(diagnostic!(
+                "the inputs of the queued jobs outgrow the cache"; "raise the worker's --cache"
+            ));
         }
         if state.value_cache.is_urgent {
-            state.tell(setup);
+            state.flush(setup);
         }
         self.0.wake(&state);
         Ok(())
@@ -97,10 +91,10 @@ impl Drop for Executor {
 }
 
 impl State {
-    fn tell(&mut self, setup: &Setup) {
-        (self.last_told, self.value_cache.is_urgent) = (Instant::now(), false);
-        if !self.value_cache.events.is_empty() {
-            (setup.outlet)(std::mem::take(&mut self.value_cache.events));
+    fn flush(&mut self, setup: &Setup) {
+        (self.last_flush, self.value_cache.is_urgent) = (Some(Instant::now()), false);
+        if !self.value_cache.notices.is_empty() {
+            (setup.outlet)(std::mem::take(&mut self.value_cache.notices));
         }
     }
 }
@@ -116,17 +110,18 @@ impl TaskQueue for State {
 
     fn claim(&mut self) -> Option<(Attempt, u64, Task)> {
         let (attempt, job, inputs) = self.value_cache.claim()?;
-        let id = (job.id < FIRST_OBSERVER).then_some(job.id);
+        let id = (job.id < FIRST_EVALUATION).then_some(job.id);
         Some((attempt, job.flops, Task { job: id, op: job.op.clone(), inputs }))
     }
 
     fn begin(&mut self, threads: &Threads<Self>, turn: &Turn<Self>) {
         let expected = Duration::try_from_secs_f64(turn.flops as f64 * self.seconds_a_flop);
-        let wait = self.last_told.elapsed().saturating_add(expected.unwrap_or(Duration::MAX));
+        let waited = self.last_flush.map_or(Duration::MAX, |at| at.elapsed());
+        let wait = waited.saturating_add(expected.unwrap_or(Duration::MAX));
         let is_running_dry = self.value_cache.queued() <= turn.claims.len() + threads.count;
-        let is_urgent = self.value_cache.is_urgent || wait > GATHERING_TIME;
+        let is_urgent = self.value_cache.is_urgent || wait > BATCHING_TIME;
         if turn.claims.is_empty() || is_running_dry || is_urgent {
-            self.tell(&threads.setup);
+            self.flush(&threads.setup);
         }
     }
 
@@ -157,10 +152,10 @@ impl TaskQueue for State {
             && state.non_finite.is_none_or(|known| job < known)
         {
             state.non_finite = Some(job);
-            state.value_cache.events.push(WorkerEvent::NonFinite(job));
+            state.value_cache.notices.push(Notice::NonFinite(job));
         }
         for ((attempt, _), (result, seconds)) in turn.claims.drain(..).zip(turn.results.drain(..)) {
-            let result = non_finite.clone().and(result).map_err(|error| error.0);
+            let result = non_finite.clone().and(result);
             state.value_cache.finish(attempt, result, (seconds * 1e9) as u64);
         }
         state.value_cache.trim((threads.setup.budget_bytes)());

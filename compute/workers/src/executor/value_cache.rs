@@ -4,12 +4,13 @@ use std::collections::BTreeSet;
 use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
+use diagnostic::{Diagnostic, diagnostic};
 use foldhash::HashMap;
-use jobs::{Job, Value, ValueId, Values};
+use jobs::{Job, JobError, Value, ValueId, Values};
 use sim_core::{Dependencies, Dependent, Uses};
 use smallvec::SmallVec;
 
-use crate::exchange::{Attempt, Command, FIRST_OBSERVER, WorkerEvent, outputs, weigh};
+use crate::exchange::{Attempt, Command, FIRST_EVALUATION, Notice, outputs, size_bytes};
 
 /// A value this small is sent unasked, which saves a round trip whenever it is needed elsewhere.
 const UNASKED_BYTES_MAX: u64 = 1024;
@@ -19,8 +20,8 @@ const SLOT_BYTES: u64 = 200;
 #[derive(Default)]
 pub(crate) struct ValueCache {
     pub bytes: u64,
-    pub events: Vec<WorkerEvent>,
-    /// Whether someone may be waiting for one of the events.
+    pub notices: Vec<Notice>,
+    /// Whether someone may be waiting for one of the notices.
     pub is_urgent: bool,
     slots: HashMap<ValueId, Slot>,
     queued: HashMap<Attempt, Queued>,
@@ -68,10 +69,10 @@ impl ValueCache {
 
     /// # Errors
     /// The command breaks the protocol.
-    pub fn obey(&mut self, command: Command) -> Result<(), &'static str> {
+    pub fn apply(&mut self, command: Command) -> Result<(), Diagnostic> {
         match command {
             Command::Run(attempt, _) if self.queued.contains_key(&attempt) => {
-                return Err("an attempt was made twice");
+                return Err(diagnostic!("an attempt was made twice"));
             }
             Command::Run(attempt, job) => self.queue(attempt, job),
             Command::Put(id, value) => self.store(id, value),
@@ -80,13 +81,13 @@ impl ValueCache {
                 Some(Slot { value: Some(value), is_ceded, .. }) => {
                     *is_ceded = false;
                     let value = value.clone();
-                    self.tell(WorkerEvent::Value { id, value, evicted: false });
+                    self.notify_now(Notice::Value { id, value, evicted: false });
                 }
                 Some(slot) => (slot.is_wanted, slot.is_ceded) = (slot.makers > 0, false),
                 None => {}
             },
             Command::Drop(id) if self.slots.get(&id).is_some_and(|slot| slot.uses.count() > 0) => {
-                return Err("a value was dropped that a job needs");
+                return Err(diagnostic!("a value was dropped that a job needs"));
             }
             Command::Drop(id) => drop(self.take(id)),
             Command::Cancel(attempt) => match self.queued.get_mut(&attempt) {
@@ -94,15 +95,15 @@ impl ValueCache {
                 Some(queued) if queued.is_running => {
                     queued.is_cancelled = true;
                     let (dependent, job) = (queued.dependent, Arc::clone(&queued.job));
-                    self.let_go(dependent, &job);
+                    self.release(dependent, &job);
                 }
                 Some(_) => {
                     self.retire(attempt);
-                    self.tell(WorkerEvent::Cancelled(attempt));
+                    self.notify_now(Notice::Cancelled(attempt));
                 }
                 None => {}
             },
-            Command::Ping(number) => self.tell(WorkerEvent::Pong(number)),
+            Command::Ping(number) => self.notify_now(Notice::Pong(number)),
         }
         Ok(())
     }
@@ -128,30 +129,27 @@ impl ValueCache {
         Some((attempt, Arc::clone(&queued.job), inputs))
     }
 
-    pub fn finish(&mut self, attempt: Attempt, result: Result<Values, String>, nanos: u64) {
+    pub fn finish(&mut self, attempt: Attempt, result: Result<Values, JobError>, nanos: u64) {
         let Queued { job, is_cancelled, .. } = &self.queued[&attempt];
         let job = Arc::clone(job);
         match result {
-            _ if *is_cancelled => self.tell(WorkerEvent::Cancelled(attempt)),
-            Err(cause) => self.tell(WorkerEvent::Failed(attempt, cause)),
+            _ if *is_cancelled => self.notify_now(Notice::Cancelled(attempt)),
+            Err(cause) => self.notify_now(Notice::Failed(attempt, cause)),
             Ok(values) => {
-                let output_bytes = values.iter().map(weigh).collect();
+                let output_bytes = values.iter().map(size_bytes).collect();
                 for (id, value) in outputs(&job).zip(values) {
                     let slot = self.slots.get_mut(&id).expect("an output has a slot");
                     let is_wanted = std::mem::take(&mut slot.is_wanted);
                     let is_small =
-                        matches!(value, Value::Host(_)) && weigh(&value) <= UNASKED_BYTES_MAX;
-                    if is_wanted || is_small || job.id >= FIRST_OBSERVER {
-                        self.events.push(WorkerEvent::Value {
-                            id,
-                            value: value.clone(),
-                            evicted: false,
-                        });
+                        matches!(value, Value::Host(_)) && size_bytes(&value) <= UNASKED_BYTES_MAX;
+                    if is_wanted || is_small || job.id >= FIRST_EVALUATION {
+                        let value = value.clone();
+                        self.notices.push(Notice::Value { id, value, evicted: false });
                     }
                     self.is_urgent |= is_wanted;
                     self.store(id, value);
                 }
-                self.events.push(WorkerEvent::Done { attempt, output_bytes, nanos });
+                self.notices.push(Notice::Done { attempt, output_bytes, nanos });
             }
         }
         self.retire(attempt);
@@ -171,12 +169,12 @@ impl ValueCache {
                 break;
             }
             let value = self.take(id).expect("it holds a value");
-            self.tell(WorkerEvent::Value { id, value, evicted: true });
+            self.notify_now(Notice::Value { id, value, evicted: true });
         }
     }
 
-    fn tell(&mut self, event: WorkerEvent) {
-        self.events.push(event);
+    fn notify_now(&mut self, notice: Notice) {
+        self.notices.push(notice);
         self.is_urgent = true;
     }
 
@@ -192,7 +190,7 @@ impl ValueCache {
     }
 
     fn store(&mut self, id: ValueId, value: Value) {
-        let bytes = weigh(&value);
+        let bytes = size_bytes(&value);
         let slot = self.slots.entry(id).or_default();
         self.clock += 1;
         self.bytes =
@@ -217,14 +215,14 @@ impl ValueCache {
             self.queued.remove(&attempt).expect("it is queued");
         // One that has been put or made again since is not gone.
         let is_gone = |id: &ValueId| self.slots.get(id).is_none_or(|slot| slot.value.is_none());
-        self.events.extend(spent.into_iter().filter(is_gone).map(WorkerEvent::Spent));
+        self.notices.extend(spent.into_iter().filter(is_gone).map(Notice::Spent));
         if !is_cancelled {
             self.ready.remove(&attempt);
-            self.let_go(dependent, &job);
+            self.release(dependent, &job);
         }
     }
 
-    fn let_go(&mut self, dependent: Dependent, job: &Job) {
+    fn release(&mut self, dependent: Dependent, job: &Job) {
         job.inputs.iter().for_each(|&id| self.change(id, |slot| slot.uses.end(dependent)));
         self.dependencies.remove(dependent);
         outputs(job).for_each(|id| self.change(id, |slot| slot.makers -= 1));

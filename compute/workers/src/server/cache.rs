@@ -14,13 +14,13 @@ const RUNS_MAX: u64 = 64;
 pub(super) struct Cache {
     pub budget_bytes: u64,
     /// Least recently asked for first.
-    parts: Mutex<Vec<Arc<Kept>>>,
+    parts: Mutex<Vec<Arc<CachedPart>>>,
     data_bytes: AtomicU64,
     runs: AtomicU64,
 }
 
 /// A data set or a partition. It stays at least as long as a run holds on to this.
-pub(super) struct Kept {
+pub(super) struct CachedPart {
     hash: Bytes,
     bytes: u64,
     /// The first run to need it sends it, and the others wait for that.
@@ -28,7 +28,7 @@ pub(super) struct Kept {
 }
 
 /// One run's place in the cache, until it is dropped.
-pub(super) struct WorkerSlot(Arc<Cache>);
+pub(super) struct RunPermit(Arc<Cache>);
 
 impl Cache {
     pub fn new(budget_bytes: u64) -> Arc<Self> {
@@ -36,10 +36,10 @@ impl Cache {
         Arc::new(Self { budget_bytes, parts, data_bytes, runs })
     }
 
-    pub fn admit(self: &Arc<Self>) -> Option<WorkerSlot> {
-        let (earlier, worker) =
-            (self.runs.fetch_add(1, Ordering::Relaxed), WorkerSlot(Arc::clone(self)));
-        (earlier < RUNS_MAX).then_some(worker)
+    pub fn admit(self: &Arc<Self>) -> Option<RunPermit> {
+        let (earlier, permit) =
+            (self.runs.fetch_add(1, Ordering::Relaxed), RunPermit(Arc::clone(self)));
+        (earlier < RUNS_MAX).then_some(permit)
     }
 
     pub fn runs(&self) -> u64 {
@@ -52,21 +52,22 @@ impl Cache {
     }
 
     /// Data may take three quarters of the cache, and half if no run needs it.
-    pub fn reserve(&self, part: &Part) -> Option<Arc<Kept>> {
+    pub fn reserve(&self, part: &Part) -> Option<Arc<CachedPart>> {
         let mut parts = self.parts.lock().unwrap_or_else(PoisonError::into_inner);
-        let known =
-            parts.iter().position(|kept| kept.hash == part.blake3 && kept.bytes == part.bytes);
-        let kept = known.map(|place| parts.remove(place)).unwrap_or_else(|| {
-            Arc::new(Kept {
+        let known = parts
+            .iter()
+            .position(|cached| cached.hash == part.blake3 && cached.bytes == part.bytes);
+        let cached = known.map(|place| parts.remove(place)).unwrap_or_else(|| {
+            Arc::new(CachedPart {
                 hash: Bytes::copy_from_slice(&part.blake3),
                 bytes: part.bytes,
                 content: OnceCell::new(),
             })
         });
-        if kept.bytes > self.budget_bytes / 4 * 3 {
+        if cached.bytes > self.budget_bytes / 4 * 3 {
             return None;
         }
-        let mut bytes = kept.bytes + parts.iter().map(|each| each.bytes).sum::<u64>();
+        let mut bytes = cached.bytes + parts.iter().map(|each| each.bytes).sum::<u64>();
         parts.retain(|each| {
             let is_spare = bytes > self.budget_bytes / 2 || !each.content.initialized();
             let stays = Arc::strong_count(each) > 1 || !is_spare;
@@ -74,13 +75,13 @@ impl Cache {
             stays
         });
         let fits = bytes <= self.budget_bytes / 4 * 3;
-        parts.extend(fits.then(|| Arc::clone(&kept)));
-        self.data_bytes.store(if fits { bytes } else { bytes - kept.bytes }, Ordering::Relaxed);
-        fits.then_some(kept)
+        parts.extend(fits.then(|| Arc::clone(&cached)));
+        self.data_bytes.store(if fits { bytes } else { bytes - cached.bytes }, Ordering::Relaxed);
+        fits.then_some(cached)
     }
 }
 
-impl Drop for WorkerSlot {
+impl Drop for RunPermit {
     fn drop(&mut self) {
         self.0.runs.fetch_sub(1, Ordering::Relaxed);
     }
@@ -90,16 +91,16 @@ impl Drop for WorkerSlot {
 mod tests {
     use super::*;
 
-    fn reserve(cache: &Cache, name: &'static str, bytes: u64) -> Option<Arc<Kept>> {
-        let kept = cache.reserve(&Part { blake3: name.into(), bytes })?;
-        let _ = kept.content.set(Arc::new(()));
-        Some(kept)
+    fn reserve(cache: &Cache, name: &'static str, bytes: u64) -> Option<Arc<CachedPart>> {
+        let cached = cache.reserve(&Part { blake3: name.into(), bytes })?;
+        let _ = cached.content.set(Arc::new(()));
+        Some(cached)
     }
 
     #[test]
     fn data_in_use_stays_and_unused_data_makes_way() {
         let cache = Cache::new(1000);
-        let _workers = [cache.admit(), cache.admit()];
+        let _permits = [cache.admit(), cache.admit()];
         let held = reserve(&cache, "a", 400);
         assert_eq!(cache.share_bytes(), 300);
         assert!(reserve(&cache, "b", 400).is_none());

@@ -8,9 +8,11 @@ use std::net::{SocketAddr, TcpListener};
 use std::sync::Arc;
 use std::time::Duration;
 
+use diagnostic::Diagnostic;
 use jobs::Backend;
 use models::data::{Dataset, Partition};
 use native::Workload;
+use pools::Cores;
 use tokio::sync::{mpsc, watch};
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::transport::server::TcpIncoming;
@@ -25,7 +27,6 @@ use crate::Token;
 use crate::wire::proto::worker_server::{self, WorkerServer};
 use crate::wire::proto::{Instructions, Notices};
 use crate::wire::{MESSAGE_BYTES_MAX, WINDOW_BYTES, describe, is_refusal};
-use pools::Cores;
 
 /// How long a worker that is told to stop waits for its runs to take what they need.
 pub const DRAIN_TIME_MAX: Duration = Duration::from_secs(25);
@@ -34,18 +35,13 @@ const RUN_PING_INTERVAL: Duration = Duration::from_secs(30);
 
 /// Makes backends from the settings that runs send. Errors go to the run's user.
 pub trait BackendFactory: Send + Sync + 'static {
-    /// Refuses what can be refused before any data is sent.
-    fn check(&self, settings: &str) -> Result<(), String>;
-
-    /// The backend for one run, unless its model is larger than `limit_bytes`.
-    fn open(
-        &self,
-        settings: &str,
-        dataset: Arc<Dataset>,
-        partition: Arc<Partition>,
-        limit_bytes: u64,
-    ) -> Result<Prepared, String>;
+    /// Refuses what can be refused before any data is sent, such as a model that outgrows the cache.
+    fn accept(&self, settings: &str, cache_bytes: u64) -> Result<OpenBackend, Diagnostic>;
 }
+
+/// Makes an accepted run's backend, once its data has arrived.
+pub type OpenBackend =
+    Box<dyn FnOnce(Arc<Dataset>, Arc<Partition>) -> Result<Prepared, Diagnostic> + Send>;
 
 /// What computes one run's jobs.
 pub struct Prepared {
@@ -61,7 +57,7 @@ pub struct WorkerOptions {
     pub cores: Cores,
     /// What data sets and values may take.
     pub cache_bytes: u64,
-    /// What a run must show.
+    /// The secret that a run must send.
     pub token: Option<Token>,
     /// A certificate chain and its key, both in PEM.
     pub tls: Option<(Vec<u8>, Vec<u8>)>,
@@ -73,20 +69,19 @@ struct WorkerState {
     cache: Arc<Cache>,
     token: Option<Token>,
     instance: u64,
-    draining: watch::Receiver<bool>,
+    draining: watch::Sender<bool>,
 }
 
 /// A worker that is ready to serve.
 pub struct Worker {
     server: tonic::transport::Server,
     state: Arc<WorkerState>,
-    drain: watch::Sender<bool>,
 }
 
 impl Worker {
     /// # Errors
     /// The certificate or the key is unusable.
-    pub fn new(factory: impl BackendFactory, options: WorkerOptions) -> Result<Self, String> {
+    pub fn new(factory: impl BackendFactory, options: WorkerOptions) -> Result<Self, Diagnostic> {
         let WorkerOptions { cores, cache_bytes, token, tls } = options;
         let mut server = tonic::transport::Server::builder()
             .initial_stream_window_size(WINDOW_BYTES)
@@ -101,54 +96,41 @@ impl Worker {
                 .timeout(RUN_PING_INTERVAL);
             server = server.tls_config(tls).map_err(|error| describe(&error))?;
         }
-        let (drain, draining) = watch::channel(false);
-        let instance = getrandom::u64().map_err(|error| error.to_string())?;
+        let draining = watch::Sender::new(false);
+        let instance = getrandom::u64().map_err(Diagnostic::new)?;
         let (factory, cache) = (Box::new(factory), Cache::new(cache_bytes));
-        Ok(Self {
-            server,
-            state: Arc::new(WorkerState { factory, cores, cache, token, instance, draining }),
-            drain,
-        })
+        let state = Arc::new(WorkerState { factory, cores, cache, token, instance, draining });
+        Ok(Self { server, state })
     }
 
     /// Serves until `should_stop` says so, and then drains.
     pub fn serve(
-        mut self,
+        self,
         listener: TcpListener,
         should_stop: impl Fn() -> bool,
-    ) -> Result<(), String> {
+    ) -> Result<(), Diagnostic> {
+        let Self { mut server, state } = self;
+        listener.set_nonblocking(true).map_err(Diagnostic::new)?;
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-        let runtime = runtime.map_err(|error| error.to_string())?;
+        let runtime = runtime.map_err(Diagnostic::new)?;
         let result = runtime.block_on(async {
-            let listener = listener
-                .set_nonblocking(true)
-                .and_then(|()| tokio::net::TcpListener::from_std(listener));
-            let incoming = TcpIncoming::from(listener.map_err(|error| error.to_string())?)
-                .with_nodelay(Some(true));
+            let listener = tokio::net::TcpListener::from_std(listener).map_err(Diagnostic::new)?;
+            let incoming = TcpIncoming::from(listener).with_nodelay(Some(true));
             let (health, health_service) = tonic_health::server::health_reporter();
             health.set_serving::<WorkerServer<Service>>().await;
-            let service = WorkerServer::new(Service(Arc::clone(&self.state)))
+            let service = WorkerServer::new(Service(Arc::clone(&state)))
                 .max_decoding_message_size(MESSAGE_BYTES_MAX);
-            let serving = self
-                .server
-                .add_service(health_service)
-                .add_service(service)
-                .serve_with_incoming(incoming);
+            let router = server.add_service(health_service).add_service(service);
             let draining = async {
                 until(should_stop).await;
-                tracing::debug!(
-                    runs = self.state.cache.runs(),
-                    "stopping, once the runs have left"
-                );
+                tracing::debug!(runs = state.cache.runs(), "stopping, once the runs have left");
                 health.set_not_serving::<WorkerServer<Service>>().await;
                 health.set_service_status("", ServingStatus::NotServing).await;
-                self.drain.send_replace(true);
-                let _ =
-                    tokio::time::timeout(DRAIN_TIME_MAX, until(|| self.state.cache.runs() == 0))
-                        .await;
+                state.draining.send_replace(true);
+                _ = tokio::time::timeout(DRAIN_TIME_MAX, until(|| state.cache.runs() == 0)).await;
             };
             tokio::select! {
-                result = serving => result.map_err(|error| describe(&error)),
+                result = router.serve_with_incoming(incoming) => result.map_err(|error| Diagnostic::new(describe(&error))),
                 () = draining => Ok(()),
             }
         });
@@ -190,18 +172,14 @@ impl worker_server::Worker for Service {
             let outbox = Outbox(sender);
             tracing::info!("{peer}: a run has come");
             let serving = session::serve(&state, request.into_inner(), &outbox);
-            match serving.instrument(tracing::debug_span!("run", peer)).await {
-                Err(status) if is_refusal(&status) => {
-                    tracing::info!("{peer}: refused: {}", status.message());
-                    let _ = outbox.0.send(Err(status)).await;
-                }
-                result => {
-                    tracing::info!("{peer}: the run has gone");
-                    if let Err(status) = result {
-                        tracing::debug!(peer, cause = status.message(), "the session broke off");
-                        let _ = outbox.0.send(Err(status)).await;
-                    }
-                }
+            let failure = serving.instrument(tracing::debug_span!("run", peer)).await.err();
+            match failure.as_ref().filter(|status| is_refusal(status)) {
+                Some(refusal) => tracing::info!("{peer}: refused: {}", refusal.message()),
+                None => tracing::info!("{peer}: the run has gone"),
+            }
+            if let Some(status) = failure {
+                tracing::debug!(peer, cause = status.message(), "the session broke off");
+                let _ = outbox.0.send(Err(status)).await;
             }
         });
         Ok(Response::new(ReceiverStream::new(receiver)))

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use bytemuck::{cast_slice, cast_slice_mut};
 use bytes::Bytes;
+use diagnostic::{Diagnostic, diagnostic};
 use jobs::{Floats, Value, ValueId};
 
 use super::PIECE_BYTES;
@@ -34,21 +35,21 @@ pub(super) fn chunks(id: ValueId, value: Value, evicted: bool) -> impl Iterator<
 }
 
 /// Puts one value at a time back together.
-pub(super) struct Joiner {
+pub(crate) struct Reassembler {
     limit_bytes: u64,
     /// The value's id, its elements, and how many bytes of them have come.
     partial: Option<(u64, Floats, usize)>,
 }
 
-impl Joiner {
+impl Reassembler {
     pub fn new(limit_bytes: u64) -> Self {
         Self { limit_bytes, partial: None }
     }
 
     /// Returns the value with its last chunk.
-    pub fn add(&mut self, chunk: &Chunk) -> Result<Option<Value>, &'static str> {
+    pub fn add(&mut self, chunk: &Chunk) -> Result<Option<Value>, Diagnostic> {
         if chunk.elements.saturating_mul(4) > self.limit_bytes {
-            return Err("a value outgrows the cache; raise the worker's --cache");
+            return Err(diagnostic!("a value outgrows the cache"; "raise the worker's --cache"));
         }
         let fresh = || (chunk.value, Floats::filled(chunk.elements as usize, 0.0), 0);
         let (id, mut floats, start) = self.partial.take().unwrap_or_else(fresh);

@@ -1,22 +1,23 @@
-//! Commands and events to messages, and back.
+//! Commands and notices to messages, and back.
 
 use std::sync::Arc;
 
 use bytes::Bytes;
-use jobs::{Job, JobId, ValueId};
+use diagnostic::{Diagnostic, diagnostic};
+use jobs::{Job, JobError, JobId, ValueId};
 use prost::Message;
 
 use super::PIECE_BYTES;
-use super::chunks::{Joiner, chunks, pieces};
+use super::chunks::{Reassembler, chunks, pieces};
 use super::proto::{
-    Done, Failed, Instruction, Instructions, Notice, Notices, Run, instruction, notice,
+    self, Done, Failed, Instruction, Instructions, Notices, Run, instruction, notice,
 };
-use crate::exchange::{Attempt, Command, FIRST_OBSERVER, WorkerEvent};
+use crate::exchange::{Attempt, Command, FIRST_EVALUATION, Notice};
 
 const JOB_BYTES_MAX: u64 = 1 << 30;
 const CAUSE_CHARS_MAX: usize = 4096;
 
-pub(crate) fn instructions(commands: Vec<Command>) -> Vec<Instructions> {
+pub(crate) fn encode_commands(commands: Vec<Command>) -> Vec<Instructions> {
     use instruction::Kind;
 
     let mut kinds = Vec::with_capacity(commands.len());
@@ -38,40 +39,40 @@ pub(crate) fn instructions(commands: Vec<Command>) -> Vec<Instructions> {
             Command::Ping(number) => kinds.push(Kind::Ping(number)),
         }
     }
-    framed(kinds.into_iter().map(|kind| Instruction { kind: Some(kind) }), |items| Instructions {
-        items,
-    })
+    let items = kinds.into_iter().map(|kind| Instruction { kind: Some(kind) });
+    framed(items, |items| Instructions { items })
 }
 
-pub(crate) fn notices(events: Vec<WorkerEvent>) -> Vec<Notices> {
+pub(crate) fn encode_notices(notices: Vec<Notice>) -> Vec<Notices> {
     use notice::Kind;
 
-    let mut kinds = Vec::with_capacity(events.len());
-    for event in events {
-        let kind = match event {
-            WorkerEvent::Value { id, value, evicted } => {
+    let mut kinds = Vec::with_capacity(notices.len());
+    for notice in notices {
+        let kind = match notice {
+            Notice::Value { id, value, evicted } => {
                 kinds.extend(chunks(id, value, evicted).map(Kind::Value));
                 continue;
             }
-            WorkerEvent::Done { attempt, output_bytes, nanos } => Kind::Done(Done {
+            Notice::Done { attempt, output_bytes, nanos } => Kind::Done(Done {
                 attempt: attempt.0,
                 output_bytes: output_bytes.into_vec(),
                 nanos,
             }),
-            WorkerEvent::Failed(attempt, cause) => Kind::Failed(Failed {
+            Notice::Failed(attempt, cause) => Kind::Failed(Failed {
                 attempt: attempt.0,
-                cause: cause.chars().take(CAUSE_CHARS_MAX).collect(),
+                cause: cause.0.chars().take(CAUSE_CHARS_MAX).collect(),
             }),
-            WorkerEvent::Cancelled(attempt) => Kind::Cancelled(attempt.0),
-            WorkerEvent::Spent(id) => Kind::Spent(id.0),
-            WorkerEvent::NonFinite(job) => Kind::NonFinite(job.0),
-            WorkerEvent::Heartbeat(cache_bytes) => Kind::Heartbeat(cache_bytes),
-            WorkerEvent::Pong(number) => Kind::Pong(number),
-            WorkerEvent::Draining => Kind::Draining(true),
+            Notice::Cancelled(attempt) => Kind::Cancelled(attempt.0),
+            Notice::Spent(id) => Kind::Spent(id.0),
+            Notice::NonFinite(job) => Kind::NonFinite(job.0),
+            Notice::Heartbeat(cache_bytes) => Kind::Heartbeat(cache_bytes),
+            Notice::Pong(number) => Kind::Pong(number),
+            Notice::Draining => Kind::Draining(true),
         };
         kinds.push(kind);
     }
-    framed(kinds.into_iter().map(|kind| Notice { kind: Some(kind) }), |items| Notices { items })
+    let items = kinds.into_iter().map(|kind| proto::Notice { kind: Some(kind) });
+    framed(items, |items| Notices { items })
 }
 
 /// Ends each message once it has the size of a piece.
@@ -91,7 +92,7 @@ fn framed<I: Message, F>(items: impl Iterator<Item = I>, frame: impl Fn(Vec<I>) 
 
 /// Takes the instructions after the handshake, and trusts none of them.
 pub(crate) struct CommandReader {
-    joiner: Joiner,
+    reassembler: Reassembler,
     job_start: Vec<u8>,
     job_bytes_max: u64,
 }
@@ -99,93 +100,71 @@ pub(crate) struct CommandReader {
 impl CommandReader {
     pub fn new(limit_bytes: u64) -> Self {
         let job_bytes_max = limit_bytes.min(JOB_BYTES_MAX);
-        Self { joiner: Joiner::new(limit_bytes), job_start: Vec::new(), job_bytes_max }
+        Self { reassembler: Reassembler::new(limit_bytes), job_start: Vec::new(), job_bytes_max }
     }
 
-    pub fn read(&mut self, instruction: Instruction) -> Result<Option<Command>, &'static str> {
+    pub fn read(&mut self, instruction: Instruction) -> Result<Option<Command>, Diagnostic> {
         use instruction::Kind;
 
-        Ok(Some(match instruction.kind {
-            Some(Kind::JobStart(piece))
-                if (self.job_start.len() + piece.len()) as u64 > self.job_bytes_max =>
-            {
-                return Err("a job outgrows the cache; raise the worker's --cache");
-            }
-            Some(Kind::JobStart(piece)) => {
+        const UNEXPECTED: &str = "an instruction is out of place";
+        Ok(Some(match instruction.kind.ok_or(UNEXPECTED)? {
+            Kind::JobStart(piece) => {
+                if (self.job_start.len() + piece.len()) as u64 > self.job_bytes_max {
+                    return Err("a job outgrows the cache; raise the worker's --cache".into());
+                }
                 self.job_start.extend_from_slice(&piece);
                 return Ok(None);
             }
-            Some(Kind::Run(run)) => {
-                Command::Run(Attempt(run.attempt), Arc::new(self.job(run.job)?))
+            Kind::Run(run) => Command::Run(Attempt(run.attempt), Arc::new(self.job(run.job)?)),
+            Kind::Put(chunk) => {
+                let Some(value) = self.reassembler.add(&chunk)? else { return Ok(None) };
+                Command::Put(ValueId(chunk.value), value)
             }
-            Some(Kind::Put(chunk)) => {
-                return Ok(self
-                    .joiner
-                    .add(&chunk)?
-                    .map(|value| Command::Put(ValueId(chunk.value), value)));
-            }
-            Some(Kind::Send(id)) => Command::Send(ValueId(id)),
-            Some(Kind::Cede(id)) => Command::Cede(ValueId(id)),
-            Some(Kind::Drop(id)) => Command::Drop(ValueId(id)),
-            Some(Kind::Cancel(attempt)) => Command::Cancel(Attempt(attempt)),
-            Some(Kind::Ping(number)) => Command::Ping(number),
-            Some(Kind::Hello(_) | Kind::Data(_)) | None => {
-                return Err("an instruction is out of place");
-            }
+            Kind::Send(id) => Command::Send(ValueId(id)),
+            Kind::Cede(id) => Command::Cede(ValueId(id)),
+            Kind::Drop(id) => Command::Drop(ValueId(id)),
+            Kind::Cancel(attempt) => Command::Cancel(Attempt(attempt)),
+            Kind::Ping(number) => Command::Ping(number),
+            Kind::Hello(_) | Kind::Data(_) => return Err(UNEXPECTED.into()),
         }))
     }
 
-    fn job(&mut self, mut bytes: Bytes) -> Result<Job, &'static str> {
+    fn job(&mut self, mut bytes: Bytes) -> Result<Job, Diagnostic> {
         if !self.job_start.is_empty() {
             self.job_start.extend_from_slice(&bytes);
             bytes = std::mem::take(&mut self.job_start).into();
         }
         let job = postcard::from_bytes::<Job>(&bytes).ok();
-        let is_sound = |job: &Job| {
-            job.id.0 < 2 * FIRST_OBSERVER.0 && job.op.outputs() as u64 <= JobId::OUTPUTS_MAX
+        let is_valid = |job: &Job| {
+            job.id.0 < 2 * FIRST_EVALUATION.0 && job.op.outputs() as u64 <= JobId::OUTPUTS_MAX
         };
-        job.filter(is_sound).ok_or("a job is malformed")
+        job.filter(is_valid).ok_or_else(|| diagnostic!("a job is malformed"))
     }
 }
 
-/// Takes the notices after the handshake.
-pub(crate) struct EventReader(Joiner);
+/// A notice after the handshake, or `None` while `reassembler` waits for the rest of a value.
+pub(crate) fn decode_notice(
+    reassembler: &mut Reassembler,
+    notice: proto::Notice,
+) -> Result<Option<Notice>, Diagnostic> {
+    use notice::Kind;
 
-impl EventReader {
-    /// No value is longer than `u32` can count.
-    pub fn new() -> Self {
-        Self(Joiner::new(4 * u64::from(u32::MAX)))
-    }
-
-    pub fn read(&mut self, notice: Notice) -> Result<Option<WorkerEvent>, &'static str> {
-        use notice::Kind;
-
-        Ok(Some(match notice.kind {
-            Some(Kind::Value(chunk)) => {
-                let (id, evicted) = (ValueId(chunk.value), chunk.evicted);
-                return Ok(self.0.add(&chunk)?.map(|value| WorkerEvent::Value {
-                    id,
-                    value,
-                    evicted,
-                }));
-            }
-            Some(Kind::Done(Done { attempt, output_bytes, nanos })) => WorkerEvent::Done {
-                attempt: Attempt(attempt),
-                output_bytes: output_bytes.into(),
-                nanos,
-            },
-            Some(Kind::Failed(failed)) => {
-                WorkerEvent::Failed(Attempt(failed.attempt), failed.cause)
-            }
-            Some(Kind::Cancelled(attempt)) => WorkerEvent::Cancelled(Attempt(attempt)),
-            Some(Kind::Spent(id)) => WorkerEvent::Spent(ValueId(id)),
-            Some(Kind::NonFinite(job)) => WorkerEvent::NonFinite(JobId(job)),
-            Some(Kind::Heartbeat(cache_bytes)) => WorkerEvent::Heartbeat(cache_bytes),
-            Some(Kind::Pong(number)) => WorkerEvent::Pong(number),
-            Some(Kind::Draining(_)) => WorkerEvent::Draining,
-            Some(Kind::Instance(_) | Kind::WantedData(_) | Kind::Welcome(_)) | None => {
-                return Err("a notice is out of place");
-            }
-        }))
-    }
+    const UNEXPECTED: &str = "a notice is out of place";
+    Ok(Some(match notice.kind.ok_or(UNEXPECTED)? {
+        Kind::Value(chunk) => {
+            let Some(value) = reassembler.add(&chunk)? else { return Ok(None) };
+            Notice::Value { id: ValueId(chunk.value), value, evicted: chunk.evicted }
+        }
+        Kind::Done(Done { attempt, output_bytes, nanos }) => {
+            Notice::Done { attempt: Attempt(attempt), output_bytes: output_bytes.into(), nanos }
+        }
+        Kind::Failed(failed) => Notice::Failed(Attempt(failed.attempt), JobError(failed.cause)),
+        Kind::Cancelled(attempt) => Notice::Cancelled(Attempt(attempt)),
+        Kind::Spent(id) => Notice::Spent(ValueId(id)),
+        Kind::NonFinite(job) => Notice::NonFinite(JobId(job)),
+        Kind::Heartbeat(cache_bytes) => Notice::Heartbeat(cache_bytes),
+        Kind::Pong(number) => Notice::Pong(number),
+        Kind::Draining(_) => Notice::Draining,
+        Kind::Instance(_) | Kind::WantedData(_) | Kind::Welcome(_) => return Err(UNEXPECTED.into()),
+    }))
 }

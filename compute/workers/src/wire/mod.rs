@@ -1,11 +1,11 @@
-//! The gRPC protocol, and how commands and events travel in it.
+//! The gRPC protocol, and how commands and notices travel in it.
 
 mod chunks;
 mod frames;
 mod token;
 
-pub(crate) use chunks::pieces;
-pub(crate) use frames::{CommandReader, EventReader, instructions, notices};
+pub(crate) use chunks::{Reassembler, pieces};
+pub(crate) use frames::{CommandReader, decode_notice, encode_commands, encode_notices};
 pub use token::Token;
 
 /// The types that `proto/worker.proto` describes.
@@ -41,7 +41,7 @@ impl From<notice::Kind> for Notices {
     }
 }
 
-/// Whether the other side said no, as opposed to being gone.
+/// Whether the other side refused, as opposed to being gone.
 pub(crate) fn is_refusal(status: &Status) -> bool {
     use tonic::Code::{FailedPrecondition, InvalidArgument, Unauthenticated, Unimplemented};
 
@@ -51,7 +51,6 @@ pub(crate) fn is_refusal(status: &Status) -> bool {
 /// The deepest cause, since tonic's own errors say only "transport error".
 pub(crate) fn describe(error: &(dyn Error + 'static)) -> String {
     let cause = std::iter::successors(Some(error), |&error| error.source()).last().unwrap_or(error);
-    cause
-        .downcast_ref::<Status>()
-        .map_or_else(|| cause.to_string(), |status| status.message().to_owned())
+    let status = cause.downcast_ref::<Status>();
+    status.map_or_else(|| cause.to_string(), |status| status.message().to_owned())
 }

@@ -1,13 +1,11 @@
 //! The secret that a run shows a worker.
 
-use std::fmt;
-
 use subtle::ConstantTimeEq;
 use tonic::metadata::{AsciiMetadataValue, MetadataMap};
 
 const HEADER: &str = "authorization";
 
-/// A shared secret. It has no way to be printed or stored.
+/// A shared secret. It is neither `Debug` nor `Serialize`, so that it cannot be logged or stored.
 #[derive(Clone)]
 pub struct Token(AsciiMetadataValue);
 
@@ -33,11 +31,5 @@ impl Token {
     pub(crate) fn admits(&self, metadata: &MetadataMap) -> bool {
         let hash = |value: &AsciiMetadataValue| *blake3::hash(value.as_bytes()).as_bytes();
         metadata.get(HEADER).is_some_and(|shown| hash(shown).ct_eq(&hash(&self.0)).into())
-    }
-}
-
-impl fmt::Debug for Token {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("Token(…)")
     }
 }

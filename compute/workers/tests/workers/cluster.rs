@@ -9,7 +9,7 @@ use pools::{MemoryBudget, Spill};
 use sim_core::{Order, Pool, RunError, Ticket, Wait};
 use workers::{ClusterError, ClusterOptions, ClusterPool, Work};
 
-use crate::rig::{FATAL, Rigged, SLOW, dataset, workload};
+use crate::fixture::{FATAL, SLOW, TestWorker, dataset, workload};
 
 fn options(addresses: &[SocketAddr]) -> ClusterOptions {
     ClusterOptions {
@@ -48,7 +48,7 @@ fn fill(pool: &mut ClusterPool, number: u64, value: f32) -> Result<f32, RunError
 
 #[test]
 fn a_long_job_is_not_mistaken_for_a_dead_worker() {
-    let worker = Rigged::default();
+    let worker = TestWorker::default();
     let timeout = Duration::from_millis(1500);
     let mut pool = connect(ClusterOptions { timeout, ..options(&[worker.serve()]) }).unwrap();
     assert_eq!((fill(&mut pool, 0, SLOW), worker.jobs()), (Ok(SLOW), 1));
@@ -56,18 +56,19 @@ fn a_long_job_is_not_mistaken_for_a_dead_worker() {
 
 #[test]
 fn a_panic_on_every_worker_ends_the_run_with_its_cause_and_harms_no_worker() {
-    let workers = [Rigged::default(), Rigged::default()];
-    let addresses = workers.each_ref().map(Rigged::serve);
+    let workers = [TestWorker::default(), TestWorker::default()];
+    let addresses = workers.each_ref().map(TestWorker::serve);
     let error = fill(&mut connect(options(&addresses)).unwrap(), 0, FATAL).unwrap_err().to_string();
     assert!(error.contains("the backend gives up"), "{error}");
     assert!(addresses.iter().all(|address| error.contains(&address.to_string())), "{error}");
-    assert_eq!(workers.each_ref().map(Rigged::jobs), [1, 1]);
+    assert_eq!(workers.each_ref().map(TestWorker::jobs), [1, 1]);
     assert_eq!(fill(&mut connect(options(&addresses)).unwrap(), 0, 4.0), Ok(4.0));
 }
 
 #[test]
 fn a_worker_that_computes_other_bits_is_refused() {
-    let addresses = [Rigged::default().serve(), Rigged { seed: 1, ..Rigged::default() }.serve()];
+    let addresses =
+        [TestWorker::default().serve(), TestWorker { seed: 1, ..TestWorker::default() }.serve()];
     let Err(ClusterError::Refused(cause)) = connect(options(&addresses)) else {
         panic!("both joined")
     };
@@ -78,8 +79,8 @@ fn a_worker_that_computes_other_bits_is_refused() {
 fn workers_join_and_leave_through_one_name() {
     static LISTED: Mutex<Vec<SocketAddr>> = Mutex::new(Vec::new());
 
-    let workers = [(); 3].map(|()| Rigged::default());
-    let addresses = workers.each_ref().map(Rigged::serve);
+    let workers = [(); 3].map(|()| TestWorker::default());
+    let addresses = workers.each_ref().map(TestWorker::serve);
     *LISTED.lock().unwrap() = addresses[..2].to_vec();
     let names = vec!["workers.invalid:7070".to_owned()];
     let lookup = |_: &str| Ok(LISTED.lock().unwrap().clone());

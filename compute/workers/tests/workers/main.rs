@@ -1,5 +1,5 @@
 //! Workers on loopback, served by threads of this process so that their backends can misbehave.
 
 mod cluster;
+mod fixture;
 mod protocol;
-mod rig;

@@ -18,7 +18,7 @@ use workers::proto::instruction::Kind;
 use workers::proto::worker_client::WorkerClient;
 use workers::proto::{Chunk, Hello, Instructions, Notices, Part, Run, notice};
 
-use crate::rig::{CACHE_BYTES, Rigged, dataset};
+use crate::fixture::{CACHE_BYTES, TestWorker, dataset};
 
 struct Call {
     outbox: mpsc::Sender<Instructions>,
@@ -117,7 +117,7 @@ impl Call {
     }
 }
 
-async fn assert_unharmed(address: SocketAddr) {
+async fn assert_still_serves(address: SocketAddr) {
     let mut call = Call::ready(address).await;
     call.say(run(1, Op::Fill { len: 3, value: 1.0 }, &[])).await;
     assert_eq!(call.outcome().await, None);
@@ -125,14 +125,14 @@ async fn assert_unharmed(address: SocketAddr) {
 
 #[tokio::test]
 async fn data_is_sent_to_a_worker_once() {
-    let (address, parts) = (Rigged::default().serve(), parts(&dataset()));
+    let (address, parts) = (TestWorker::default().serve(), parts(&dataset()));
     assert_eq!(Call::greet(address, &parts).await.unwrap().1, 2);
     assert_eq!(Call::greet(address, &parts).await.unwrap().1, 0);
 }
 
 #[tokio::test]
 async fn a_bad_handshake_is_refused_with_its_cause() {
-    let (address, good) = (Rigged::default().serve(), hello(&parts(&dataset())));
+    let (address, good) = (TestWorker::default().serve(), hello(&parts(&dataset())));
     let huge = Some(Part { bytes: u64::MAX, ..good.dataset.clone().unwrap() });
     for (first, cause) in [
         (
@@ -154,12 +154,12 @@ async fn a_bad_handshake_is_refused_with_its_cause() {
     short.train.count = 1 << 40;
     let refusal = Call::greet(address, &parts(&short)).await.err().unwrap();
     assert!(refusal.message().contains("malformed"), "{refusal}");
-    assert_unharmed(address).await;
+    assert_still_serves(address).await;
 }
 
 #[tokio::test]
 async fn malformed_and_oversized_instructions_end_only_their_own_call() {
-    let address = Rigged::default().serve();
+    let address = TestWorker::default().serve();
     let mut bystander = Call::ready(address).await;
     let put = |elements, bytes| {
         Kind::Put(Chunk { value: 0, elements, floats: vec![0; bytes].into(), evicted: false })
@@ -183,7 +183,7 @@ async fn malformed_and_oversized_instructions_end_only_their_own_call() {
 
 #[tokio::test]
 async fn a_job_that_makes_no_sense_fails_alone() {
-    let mut call = Call::ready(Rigged::default().serve()).await;
+    let mut call = Call::ready(TestWorker::default().serve()).await;
     call.say(run(0, Op::Fill { len: 2, value: 1.0 }, &[])).await;
     assert_eq!(call.outcome().await, None);
     let (model, draw) = (JobId(0).output(0), Draw { device: 0, counter: 0 });
@@ -202,7 +202,7 @@ async fn a_job_that_makes_no_sense_fails_alone() {
 
 #[tokio::test]
 async fn jobs_with_random_bytes_changed_do_no_harm() {
-    let (address, mut random) = (Rigged::default().serve(), Random::shared(1, "changed jobs"));
+    let (address, mut random) = (TestWorker::default().serve(), Random::shared(1, "changed jobs"));
     let op = Op::Gradient {
         samples: SampleSet::Share(0),
         batch_size: 4,
@@ -220,12 +220,12 @@ async fn jobs_with_random_bytes_changed_do_no_harm() {
         call.say(Kind::Ping(1)).await;
         while call.next().await.is_ok_and(|notices| !notices.contains(&notice::Kind::Pong(1))) {}
     }
-    assert_unharmed(address).await;
+    assert_still_serves(address).await;
 }
 
 #[tokio::test]
 async fn health_is_serving_until_the_worker_drains() {
-    let worker = Rigged::default();
+    let worker = TestWorker::default();
     let address = worker.serve();
     let mut health = HealthClient::new(channel(address).await);
     let mut status =

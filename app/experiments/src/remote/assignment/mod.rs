@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use device_api::{BatchSize, Loss};
-use models::data::{Dataset, Partition};
+use diagnostic::{Diagnostic, diagnostic};
 use models::{Layout, ModelSpec};
 use native::{Functions, Workload};
 use run_store::Fingerprint;
 use serde::{Deserialize, Serialize};
-use workers::{BackendFactory, Prepared};
+use workers::{BackendFactory, OpenBackend, Prepared};
 
 use crate::backends::{self, Basis, Modules};
 use crate::code_fingerprint::{
@@ -52,22 +52,21 @@ impl Assignment {
         Ok(serde_json::to_string(&assignment).expect("it has only text for keys"))
     }
 
-    fn read(text: &str) -> Result<Self, String> {
-        let malformed = |error| format!("the run's settings are malformed: {error}");
+    fn read(text: &str) -> Result<Self, Diagnostic> {
+        let malformed = |error| diagnostic!("the run's settings are malformed: {error}");
         // The version comes first, since another may describe its settings otherwise.
-        let loose: serde_json::Value = serde_json::from_str(text).map_err(malformed)?;
-        if let Some(theirs) = loose["version"].as_str().filter(|&theirs| theirs != engine()) {
-            return Err(format!(
-                "its engine is {}, and the run's {theirs}, which may compute differently; build both from \
-                 the same source of swarm-sim",
-                engine()
+        let json: serde_json::Value = serde_json::from_str(text).map_err(malformed)?;
+        if let Some(theirs) = json["version"].as_str().filter(|&theirs| theirs != engine()) {
+            return Err(diagnostic!(
+                "its engine is {}, and the run's {theirs}, which may compute differently", engine();
+                "build both from the same source of swarm-sim"
             ));
         }
-        serde_json::from_value(loose).map_err(malformed)
+        serde_json::from_value(json).map_err(malformed)
     }
 }
 
-/// What a worker's program has to work with.
+/// Makes a worker's backends, with the modules and functions that its program registers.
 pub struct Bench {
     modules: Modules,
     functions: Functions,
@@ -79,81 +78,69 @@ pub struct Bench {
 
 impl Bench {
     pub fn new(registry: &Registry, gpu: BackendOptions) -> Result<Self, Error> {
-        let own_code = registry.own_code.of_jobs()?;
-        Ok(Self {
-            modules: registry.modules.clone(),
-            functions: registry.functions.clone(),
-            own_code,
-            gpu,
-        })
+        let (modules, functions) = (registry.modules.clone(), registry.functions.clone());
+        Ok(Self { modules, functions, own_code: registry.own_code.of_jobs()?, gpu })
     }
 
-    fn options(&self, assignment: &Assignment) -> Result<BackendOptions, String> {
-        match BackendName::named(&assignment.backend) {
-            Some(backend @ BackendName::Wgpu) => Ok(BackendOptions {
-                backend,
-                no_batching: assignment.no_batching,
-                ..self.gpu.clone()
-            }),
-            Some(BackendName::Auto) | None => {
-                Err(format!("it knows no backend `{}`", assignment.backend))
+    fn check_code(
+        &self,
+        Assignment { fingerprint, backend, .. }: &Assignment,
+    ) -> Result<(), Diagnostic> {
+        for part in fingerprint.keys().filter(|part| !self.own_code.contains_key(*part)) {
+            if let (kind @ (MODULE | FUNCTION), name) = kind_and_name(part) {
+                return Err(diagnostic!(
+                    "it has no {kind} `{name}`";
+                    "start the worker from the program that registers it, as `YOUR-PROGRAM worker`"
+                ));
             }
-            Some(backend) => Ok(BackendOptions { backend, ..BackendOptions::default() }),
+        }
+        match changed(fingerprint, &with_built_in_jobs(self.own_code.clone(), backend)) {
+            Some(parts) => Err(diagnostic!(
+                "it has other code for {parts}";
+                "start the worker from a copy of the run's own executable"
+            )),
+            None => Ok(()),
         }
     }
 }
 
 impl BackendFactory for Bench {
-    fn check(&self, settings: &str) -> Result<(), String> {
+    fn accept(&self, settings: &str, cache_bytes: u64) -> Result<OpenBackend, Diagnostic> {
         let assignment = Assignment::read(settings)?;
-        for part in assignment.fingerprint.keys().filter(|part| !self.own_code.contains_key(*part))
-        {
-            if let (kind @ (MODULE | FUNCTION), name) = kind_and_name(part) {
-                return Err(format!(
-                    "it has no {kind} `{name}`; start the worker from the program that registers it, as \
-                     `YOUR-PROGRAM worker`"
+        self.check_code(&assignment)?;
+        let Assignment {
+            backend, no_batching, mut model, layout, loss, frozen_layers, seed, ..
+        } = assignment;
+        let options = match BackendName::named(&backend) {
+            Some(backend @ BackendName::Wgpu) => {
+                BackendOptions { backend, no_batching, ..self.gpu.clone() }
+            }
+            Some(BackendName::Auto) | None => {
+                return Err(diagnostic!("it knows no backend `{backend}`"));
+            }
+            Some(backend) => BackendOptions { backend, ..BackendOptions::default() },
+        };
+        let model_bytes = (layout.len() as u64).saturating_mul(4);
+        if model_bytes > cache_bytes / 2 {
+            return Err(diagnostic!(
+                "training a model of {} MB does not fit its cache of {} MB",
+                model_bytes.div_ceil(1_000_000), cache_bytes / 1_000_000; "raise the worker's --cache"
+            ));
+        }
+        let (modules, functions) = (self.modules.clone(), self.functions.clone());
+        Ok(Box::new(move |dataset, partition| {
+            let (network, module) = backends::network(&modules, &mut model, &dataset)?;
+            if *network.layout() != layout {
+                return Err(diagnostic!(
+                    "its model has other tensors"; "build the worker and the run from the same source"
                 ));
             }
-        }
-        let code = with_built_in_jobs(self.own_code.clone(), &assignment.backend);
-        if let Some(parts) = changed(&assignment.fingerprint, &code) {
-            return Err(format!(
-                "it has other code for {parts}; start the worker from a copy of the run's own executable"
-            ));
-        }
-        self.options(&assignment).map(drop)
-    }
-
-    fn open(
-        &self,
-        settings: &str,
-        dataset: Arc<Dataset>,
-        partition: Arc<Partition>,
-        limit_bytes: u64,
-    ) -> Result<Prepared, String> {
-        let mut assignment = Assignment::read(settings)?;
-        let (network, module) = backends::network(&self.modules, &mut assignment.model, &dataset)?;
-        if *network.layout() != assignment.layout {
-            return Err(
-                "its model has other tensors; build the worker and the run from the same source"
-                    .to_owned(),
-            );
-        }
-        let model_bytes = 4 * network.len() as u64;
-        if 2 * model_bytes > limit_bytes {
-            return Err(format!(
-                "training a model of {} MB does not fit its cache of {} MB; raise the worker's --cache",
-                model_bytes.div_ceil(1_000_000),
-                limit_bytes / 1_000_000
-            ));
-        }
-        let Assignment { loss, seed, ref frozen_layers, .. } = assignment;
-        let workload = Workload::new(network, dataset, partition, loss, frozen_layers, seed);
-        let workload = workload.map_err(|error| error.to_string())?;
-        let basis = Basis::new(&workload, module.as_ref(), &self.functions);
-        let chosen = backends::choose(&basis, BatchSize::default(), &self.options(&assignment)?);
-        let backend = chosen.map_err(|error| error.to_string())?.backend;
-        Ok(Prepared { backend, workload: Arc::new(workload) })
+            let workload = Workload::new(network, dataset, partition, loss, &frozen_layers, seed)?;
+            let basis = Basis::new(&workload, module.as_ref(), &functions);
+            let chosen = backends::choose(&basis, BatchSize::default(), &options)
+                .map_err(Diagnostic::new)?;
+            Ok(Prepared { backend: chosen.backend, workload: Arc::new(workload) })
+        }))
     }
 }
 

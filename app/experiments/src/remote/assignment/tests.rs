@@ -46,7 +46,8 @@ fn assignment(registry: &Registry, algorithm: &str, backend: &str) -> Value {
 }
 
 fn refusal(worker: &Registry, assignment: &Value) -> Option<String> {
-    Bench::new(worker, BackendOptions::default()).unwrap().check(&assignment.to_string()).err()
+    let factory = Bench::new(worker, BackendOptions::default()).unwrap();
+    factory.accept(&assignment.to_string(), u64::MAX).err().map(String::from)
 }
 
 #[test]

@@ -7,7 +7,8 @@ use jobs::{Job, ValueId};
 use super::placement::CHAINED_INPUTS_MAX;
 use super::{LARGE_BYTES_MIN, Scheduler, WorkerId};
 
-/// How many jobs a result is followed forwards, and one of its partners backwards.
+/// How far the graph is searched: forwards from a result, and backwards from each *partner*, which
+/// is another input of a later job.
 const LATER_JOBS: usize = 8;
 const EARLIER_JOBS: usize = 6;
 /// Each partner counts for this much of the one before, since more may have moved by then.
@@ -24,7 +25,7 @@ impl Scheduler {
         for _ in 0..LATER_JOBS {
             let Some(next) = self.first_waiter(made) else { break };
             for &partner in next.inputs.iter().take(CHAINED_INPUTS_MAX).filter(|&&id| id != made) {
-                affinity += match self.whereabouts(partner) {
+                affinity += match self.location(partner) {
                     Some(place) if place == worker => bytes,
                     Some(_) => -bytes,
                     None => 0.0,
@@ -41,8 +42,8 @@ impl Scheduler {
         Some(&self.tasks.get(&self.dependencies.task(waiter))?.job)
     }
 
-    /// Where a value is, or else the latest of the first inputs that it comes from.
-    fn whereabouts(&self, mut id: ValueId) -> Option<WorkerId> {
+    /// Where a value is or is being made; failing that, where its job's first input is, and so on.
+    fn location(&self, mut id: ValueId) -> Option<WorkerId> {
         for _ in 0..EARLIER_JOBS {
             if let Some(&worker) = self.values.get(&id)?.holders.last() {
                 return Some(worker);

@@ -10,21 +10,21 @@ use crate::exchange::Command;
 /// A longer job gains little, and keeps its inputs so that it can be run elsewhere if it straggles.
 const SECONDS_MAX: f64 = 0.025;
 /// How many of a worker's latest jobs are searched for a value's other users.
-const FLIGHTS_SEARCHED: usize = 16;
+const JOBS_SEARCHED: usize = 16;
 
 impl Scheduler {
     /// Cedes those inputs of a job that was just sent whose users are all at that worker.
     pub(super) fn cede_inputs(&mut self, job: &Job, worker: WorkerId) {
-        // A recomputation may be called off, and would then lose its inputs over and over.
+        // A recomputation may be cancelled, and would then lose its inputs over and over.
         if self.model_bytes < LARGE_BYTES_MIN
-            || self.lineage.recomputing > 0
+            || self.recovery_log.recomputing > 0
             || self.workers[worker].seconds_for(job) > SECONDS_MAX
         {
             return;
         }
         for &id in &job.inputs {
             let slot = &self.values[&id];
-            let latest = self.workers[worker].flights.values().rev().take(FLIGHTS_SEARCHED);
+            let latest = self.workers[worker].in_flight.values().rev().take(JOBS_SEARCHED);
             let users_there =
                 latest.filter(|flight| !flight.is_cancelled && flight.job.inputs.contains(&id));
             if slot.is_released
@@ -38,12 +38,12 @@ impl Scheduler {
         }
     }
 
-    /// As a rule the job that took the value has just been heard of as done, and the value forgotten.
-    pub(super) fn hear_spent(&mut self, worker: WorkerId, id: ValueId) {
+    /// Usually the job that overwrote the value has just been reported done, and the value is gone.
+    pub(super) fn handle_spent(&mut self, worker: WorkerId, id: ValueId) {
         let Some(slot) = self.values.get_mut(&id) else { return };
         slot.holders.retain(|holder| *holder != worker);
-        // It may have crossed a command that puts it there again.
-        slot.strays.push(worker);
+        // A `Put` of it may have been sent before this notice arrived.
+        slot.stale_holders.push(worker);
         self.needs_recovery = true;
     }
 }

@@ -1,11 +1,11 @@
 //! Decides which worker computes which job, and moves the values that it needs there.
 //!
-//! This is bookkeeping alone: orders and events go in, commands and deliveries come out. Values
+//! This is bookkeeping alone: orders and notices go in, commands and deliveries come out. Values
 //! travel between workers by way of the run's own process, so workers need not reach each other.
 
 mod affinity;
 mod ceding;
-mod events;
+mod notices;
 mod placement;
 mod recovery;
 #[cfg(test)]
@@ -21,16 +21,16 @@ use std::time::Instant;
 
 use device_api::DeviceId;
 use jobs::{Job, JobId, ValueId};
+use pools::Spill;
 use sim_core::{
-    Backlog, Dependencies, Dependent, Effort, LatestSaved, Load, Order, Report, RunError, Wait,
+    Backlog, Dependencies, Dependent, Effort, LatestSaved, Load, Order, RunError, Wait,
 };
 use smallvec::{SmallVec, smallvec};
 
-use self::recovery::Lineage;
+use self::recovery::RecoveryLog;
 use self::values::Slot;
 use self::worker::WorkerSlot;
-use crate::exchange::{Attempt, Command, FIRST_OBSERVER, outputs};
-use pools::Spill;
+use crate::exchange::{Attempt, Command, FIRST_EVALUATION, outputs};
 
 /// Copying or moving less than this costs less than the bookkeeping that would avoid it.
 const LARGE_BYTES_MIN: u64 = if cfg!(test) { 2_000 } else { 32 << 10 };
@@ -50,14 +50,14 @@ pub(crate) struct Scheduler {
     tasks: HashMap<JobId, Task>,
     values: HashMap<ValueId, Slot>,
     /// Tasks that could run, and whose inputs no worker holds.
-    homeless: BTreeSet<Rank>,
+    unplaced: BTreeSet<Rank>,
     dependencies: Dependencies<JobId>,
-    backlog: Backlog<()>,
+    pub backlog: Backlog<()>,
     attempts: u64,
-    /// Of the copies that are in memory.
+    /// The size of the values that this process holds in memory.
     copies_bytes: u64,
     spill: Arc<Spill>,
-    lineage: Lineage,
+    pub recovery_log: RecoveryLog,
     /// A worker is gone, and nothing is placed until `recover` has run.
     needs_recovery: bool,
     served: HashMap<DeviceId, WorkerId>,
@@ -83,11 +83,12 @@ struct Task {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Queue {
-    Homeless,
-    /// Any worker may take it from there.
-    Loose(WorkerId),
+    /// No worker holds any of its inputs.
+    Unplaced,
+    /// It would best run there, but any worker may steal it.
+    Stealable(WorkerId),
     /// Only that worker can run it now.
-    Bound(WorkerId),
+    Pinned(WorkerId),
 }
 
 impl Task {
@@ -103,13 +104,13 @@ impl Scheduler {
             workers: Vec::new(),
             tasks: HashMap::default(),
             values: HashMap::default(),
-            homeless: BTreeSet::new(),
+            unplaced: BTreeSet::new(),
             dependencies: Dependencies::default(),
             backlog: Backlog::default(),
             attempts: 0,
             copies_bytes: 0,
             spill,
-            lineage: Lineage::new(latest),
+            recovery_log: RecoveryLog::new(latest),
             needs_recovery: false,
             served: HashMap::default(),
             effort: Effort::default(),
@@ -127,33 +128,29 @@ impl Scheduler {
         match order {
             Order::Compute(job) => {
                 let job = Arc::new(job);
-                self.revive(&job.inputs)?;
+                self.restore(&job.inputs)?;
                 self.values.extend(outputs(&job).map(|id| (id, Slot::default())));
-                self.lineage.add(Arc::clone(&job));
+                self.recovery_log.jobs.push_back(Arc::clone(&job));
                 self.add_task(job, Some(number));
             }
             Order::Observe { ticket, op, input, flops } => {
-                self.revive(&[input])?;
-                let job = Job {
-                    id: JobId(FIRST_OBSERVER.0 + number),
-                    op: *op,
-                    inputs: smallvec![input],
-                    flops,
-                };
+                self.restore(&[input])?;
+                let id = JobId(FIRST_EVALUATION.0 + number);
+                let job = Job { id, op: *op, inputs: smallvec![input], flops };
                 let slot =
                     Slot { tickets: vec![(ticket, number)], is_released: true, ..Slot::default() };
-                self.values.insert(job.id.output(0), slot);
+                self.values.insert(id.output(0), slot);
                 self.add_task(Arc::new(job), Some(number));
             }
             Order::Fetch(ticket, id) => {
-                self.revive(&[id])?;
+                self.restore(&[id])?;
                 self.slot(id).tickets.push((ticket, number));
                 self.satisfy(id);
             }
             Order::Provide(id, value) => {
                 self.values.insert(id, Slot::default());
                 self.keep_copy(id, value);
-                self.shed_copy(id);
+                self.evict_copy(id);
                 self.backlog.finish(number);
             }
             Order::Release(id) => {
@@ -165,13 +162,9 @@ impl Scheduler {
         Ok(())
     }
 
-    /// Whether a poll with this wish should return.
+    /// Whether a poll that waits for this should return.
     pub fn meets(&self, wait: Wait) -> bool {
         self.backlog.meets(wait) || self.needs_recovery || self.failure.is_some()
-    }
-
-    pub fn report(&mut self) -> Report {
-        self.backlog.report()
     }
 
     pub fn load(&mut self) -> Load {
@@ -181,10 +174,6 @@ impl Scheduler {
 
     pub fn has_workers(&self) -> bool {
         self.workers.iter().any(WorkerSlot::takes_work)
-    }
-
-    pub fn has_orders(&self) -> bool {
-        !self.backlog.is_empty()
     }
 
     /// Moves out the commands for each worker that has any.

@@ -1,8 +1,8 @@
 //! Where and when a task is sent.
 //!
 //! A task queues at the worker that holds most of its inputs, even while that worker is still
-//! making them, so a chain of jobs needs no round trip. A worker that runs dry takes from the longest
-//! queue, and one that is idle even then runs again what a straggler is sitting on.
+//! making them, so a chain of jobs needs no round trip. A worker with an empty queue steals from the
+//! longest one, and if it is idle even then, it speculatively runs a straggler's job.
 
 use std::cmp::Reverse;
 use std::sync::Arc;
@@ -10,7 +10,7 @@ use std::time::Instant;
 
 use jobs::{Job, JobError, JobId};
 
-use super::worker::Flight;
+use super::worker::InFlight;
 use super::{Queue, Rank, Scheduler, WorkerId};
 use crate::exchange::{Attempt, outputs};
 
@@ -21,7 +21,7 @@ const STEAL_CHOICES: usize = 8;
 /// A job is run again elsewhere once it has taken this long, and this many times what it would there.
 const STRAGGLING_SECONDS_MIN: f64 = 0.25;
 const STRAGGLING_FACTOR: f64 = 3.0;
-/// A cautious guess, to keep jobs with large inputs from being doubled for nothing.
+/// A cautious guess, to keep jobs with large inputs from being run twice for nothing.
 const NETWORK_BYTES_A_SECOND: f64 = 100e6;
 
 impl Scheduler {
@@ -37,18 +37,15 @@ impl Scheduler {
             for worker in 0..self.workers.len() {
                 while self.workers[worker].takes_work() && self.failure.is_none() {
                     let own = &self.workers[worker];
-                    // A long job is queued behind another only if no worker could go without.
-                    let is_spare = own.flights.len() < 2 * own.capacity.slots
-                        && own.loose.len() + self.homeless.len() > slots;
-                    let wants = own.has_idle_slot()
-                        || !is_first_pass
-                            && if may_steal {
-                                own.is_below(0.5)
-                            } else {
-                                own.is_below(1.0) || is_spare
-                            };
+                    // A long job is queued behind another only if enough are left for every other worker.
+                    let is_spare = own.in_flight.len() < 2 * own.capacity.slots
+                        && own.stealable.len() + self.unplaced.len() > slots;
+                    let has_room = || {
+                        if may_steal { own.is_below(0.5) } else { own.is_below(1.0) || is_spare }
+                    };
+                    let wants = own.has_idle_slot() || (!is_first_pass && has_room());
                     let next = wants.then(|| {
-                        self.own_next(worker).or_else(|| may_steal.then(|| self.loot(worker))?)
+                        self.own_next(worker).or_else(|| may_steal.then(|| self.steal(worker))?)
                     });
                     if !next.flatten().is_some_and(|(_, id)| self.try_send(id, worker, now)) {
                         break;
@@ -59,34 +56,15 @@ impl Scheduler {
     }
 
     /// Gives each idle worker the oldest job that is long overdue elsewhere.
-    pub fn double_stragglers(&mut self, now: Instant) {
+    pub fn speculate(&mut self, now: Instant) {
         for idle in 0..self.workers.len() {
             let worker = &self.workers[idle];
-            if self.needs_recovery || !worker.takes_work() || !worker.flights.is_empty() {
+            if self.needs_recovery || !worker.takes_work() || !worker.in_flight.is_empty() {
                 continue;
             }
-            let is_overdue = |flight: &&Flight| {
-                let task = self.tasks.get(&flight.job.id).filter(|_| !flight.is_cancelled);
-                task.is_some_and(|task| {
-                    self.dependencies.is_ready(task.dependent) && task.attempts.len() == 1
-                }) && {
-                    let moving =
-                        self.bytes_to_move(&flight.job, idle) as f64 / NETWORK_BYTES_A_SECOND;
-                    let there = worker.seconds_for(&flight.job)
-                        + moving
-                        + 2.0 * worker.round_trip_seconds();
-                    let seconds = now.duration_since(flight.sent).as_secs_f64();
-                    seconds > STRAGGLING_SECONDS_MIN.max(STRAGGLING_FACTOR * there)
-                        && self.suits(flight.job.id, idle)
-                }
-            };
             let oldest = |worker: &super::WorkerSlot| {
-                worker
-                    .flights
-                    .values()
-                    .take(64)
-                    .find(is_overdue)
-                    .map(|flight| (flight.sent, flight.job.id))
+                let mut in_flight = worker.in_flight.values().take(64);
+                in_flight.find(|it| self.is_overdue(it, idle, now)).map(|it| (it.sent, it.job.id))
             };
             if let Some((_, id)) = self.workers.iter().filter_map(oldest).min() {
                 self.try_send(id, idle, now);
@@ -94,17 +72,34 @@ impl Scheduler {
         }
     }
 
-    /// Puts a task that is under way nowhere into the queue that it now belongs in, if any.
+    /// Whether `idle` could run this job too, and would by now have finished it several times over.
+    fn is_overdue(&self, flight: &InFlight, idle: WorkerId, now: Instant) -> bool {
+        let (job, worker) = (&flight.job, &self.workers[idle]);
+        let task = self.tasks.get(&job.id).filter(|_| !flight.is_cancelled);
+        if !task
+            .is_some_and(|it| self.dependencies.is_ready(it.dependent) && it.attempts.len() == 1)
+        {
+            return false;
+        }
+        let moving = self.bytes_to_move(job, idle) as f64 / NETWORK_BYTES_A_SECOND;
+        let there = worker.seconds_for(job) + moving + 2.0 * worker.round_trip_seconds();
+        let seconds = now.duration_since(flight.sent).as_secs_f64();
+        seconds > STRAGGLING_SECONDS_MIN.max(STRAGGLING_FACTOR * there) && self.suits(job.id, idle)
+    }
+
+    /// Puts a task that no worker is running into the queue that it now belongs in, if any.
     pub(super) fn enqueue(&mut self, id: JobId) {
         let Some(task) = self.tasks.get(&id).filter(|task| task.attempts.is_empty()) else {
             return;
         };
         let queue = match self.dependencies.is_ready(task.dependent) {
-            true => Some(self.home(&task.job).map_or(Queue::Homeless, Queue::Loose)),
+            true => {
+                Some(self.preferred_worker(&task.job).map_or(Queue::Unplaced, Queue::Stealable))
+            }
             false => self
                 .maker_of_missing(&task.job)
                 .filter(|&worker| self.suits(id, worker))
-                .map(Queue::Bound),
+                .map(Queue::Pinned),
         };
         self.requeue(id, queue);
     }
@@ -114,9 +109,9 @@ impl Scheduler {
         let (rank, old) = (task.rank(), std::mem::replace(&mut task.queue, queue));
         for (queue, joins) in [(old, false), (queue, true)] {
             let set = match queue {
-                Some(Queue::Homeless) => &mut self.homeless,
-                Some(Queue::Loose(worker)) => &mut self.workers[worker].loose,
-                Some(Queue::Bound(worker)) => &mut self.workers[worker].bound,
+                Some(Queue::Unplaced) => &mut self.unplaced,
+                Some(Queue::Stealable(worker)) => &mut self.workers[worker].stealable,
+                Some(Queue::Pinned(worker)) => &mut self.workers[worker].pinned,
                 None => continue,
             };
             _ = if joins { set.insert(rank) } else { set.remove(&rank) };
@@ -129,7 +124,7 @@ impl Scheduler {
 
     /// Ties go by affinity, and then by what is in flight, which is the same for two jobs that become
     /// ready together.
-    fn home(&self, job: &Job) -> Option<WorkerId> {
+    fn preferred_worker(&self, job: &Job) -> Option<WorkerId> {
         let mut held: smallvec::SmallVec<[(WorkerId, u64); 4]> = smallvec::SmallVec::new();
         for slot in job.inputs.iter().map(|id| &self.values[id]) {
             for &worker in slot.holders.iter().chain(&slot.awaited_at) {
@@ -164,16 +159,16 @@ impl Scheduler {
 
     fn own_next(&self, worker: WorkerId) -> Option<Rank> {
         let own = &self.workers[worker];
-        [&own.bound, &own.loose, &self.homeless]
+        [&own.pinned, &own.stealable, &self.unplaced]
             .into_iter()
             .filter_map(|queue| queue.first().copied())
             .min()
     }
 
-    fn loot(&self, thief: WorkerId) -> Option<Rank> {
-        let victim = self.workers.iter().max_by_key(|worker| worker.loose.len())?;
+    fn steal(&self, thief: WorkerId) -> Option<Rank> {
+        let victim = self.workers.iter().max_by_key(|worker| worker.stealable.len())?;
         let choices =
-            victim.loose.iter().take(STEAL_CHOICES).filter(|(_, id)| self.suits(*id, thief));
+            victim.stealable.iter().take(STEAL_CHOICES).filter(|(_, id)| self.suits(*id, thief));
         let cost = |job: &Job| self.bytes_to_move(job, thief) as i64 - self.affinity(job, thief);
         choices.min_by_key(|(_, id)| cost(&self.tasks[id].job)).copied()
     }
@@ -201,7 +196,7 @@ impl Scheduler {
     /// False if the worker must first finish something.
     fn try_send(&mut self, id: JobId, worker: WorkerId, now: Instant) -> bool {
         if !self.suits(id, worker) {
-            return self.pass_on(id);
+            return self.pin_elsewhere(id);
         }
         let job = Arc::clone(&self.tasks[&id].job);
         let bytes = self.bytes_of(&job);
@@ -213,8 +208,8 @@ impl Scheduler {
         let attempt = Attempt(self.attempts);
         self.tasks.get_mut(&id).expect("it was queued").attempts.push((worker, attempt));
         // The job goes first, so that the worker knows not to evict its inputs.
-        let flight = Flight { job: Arc::clone(&job), sent: now, bytes, is_cancelled: false };
-        self.workers[worker].take_off(attempt, flight);
+        let flight = InFlight { job: Arc::clone(&job), sent: now, bytes, is_cancelled: false };
+        self.workers[worker].start_attempt(attempt, flight);
         job.inputs.iter().for_each(|&input| self.supply(input, worker));
         self.cede_inputs(&job, worker);
         for output in outputs(&job) {
@@ -227,8 +222,8 @@ impl Scheduler {
         true
     }
 
-    /// Binds a task to a worker that can run it, or ends the run.
-    fn pass_on(&mut self, id: JobId) -> bool {
+    /// Pins a task to a worker that can run it, or ends the run.
+    fn pin_elsewhere(&mut self, id: JobId) -> bool {
         let task = &self.tasks[&id];
         if !self.dependencies.is_ready(task.dependent) {
             self.requeue(id, None);
@@ -247,7 +242,7 @@ impl Scheduler {
             self.failure.get_or_insert(JobError(cause).into());
             return false;
         };
-        self.requeue(id, Some(Queue::Bound(other)));
+        self.requeue(id, Some(Queue::Pinned(other)));
         true
     }
 }

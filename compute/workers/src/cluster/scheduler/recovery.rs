@@ -12,24 +12,21 @@ use super::{Scheduler, Slot, WorkerId};
 const LOST_WORKERS_MAX: u32 = 8;
 
 /// A checkpoint and every job since, from which any value that is still needed follows.
-pub(super) struct Lineage {
+pub(crate) struct RecoveryLog {
     latest: LatestSaved,
     saved: Option<Box<dyn Saved>>,
-    jobs: VecDeque<Arc<Job>>,
+    pub(super) jobs: VecDeque<Arc<Job>>,
     /// While any old job is being run again, the checkpoint that it follows from must stay.
     pub recomputing: usize,
 }
 
-impl Lineage {
+impl RecoveryLog {
     pub fn new(latest: LatestSaved) -> Self {
         Self { latest, saved: None, jobs: VecDeque::new(), recomputing: 0 }
     }
 
-    pub fn add(&mut self, job: Arc<Job>) {
-        self.jobs.push_back(job);
-    }
-
-    pub fn move_on(&mut self) {
+    /// Switches to the latest checkpoint, and forgets the jobs before it.
+    pub fn truncate(&mut self) {
         if self.recomputing == 0
             && let Some(saved) = self.latest.take()
         {
@@ -49,7 +46,7 @@ impl Scheduler {
         let own = &mut self.workers[worker];
         own.load.is_connected = false;
         own.commands.clear();
-        for (attempt, flight) in std::mem::take(&mut own.flights) {
+        for (attempt, flight) in std::mem::take(&mut own.in_flight) {
             let Some(task) = self.tasks.get_mut(&flight.job.id).filter(|_| !flight.is_cancelled)
             else {
                 continue;
@@ -67,7 +64,7 @@ impl Scheduler {
         }
         for slot in self.values.values_mut() {
             slot.holders.retain(|holder| *holder != worker);
-            slot.strays.retain(|stray| *stray != worker);
+            slot.stale_holders.retain(|holder| *holder != worker);
             slot.awaited_at.retain(|waiting| *waiting != worker);
             slot.asked = slot.asked.filter(|&asked| asked != worker);
         }
@@ -75,7 +72,7 @@ impl Scheduler {
     }
 
     /// After a loss or a failure, works out anew what every task waits for and where it belongs.
-    /// This may read a checkpoint, so the network's thread leaves it to the event loop's.
+    /// This may read a checkpoint, so only the event loop's thread calls it.
     pub fn recover(&mut self) -> Result<(), RunError> {
         if !std::mem::take(&mut self.needs_recovery) {
             return Ok(());
@@ -85,7 +82,7 @@ impl Scheduler {
             .iter()
             .filter(|(_, slot)| slot.uses.count() > 0 || !slot.tickets.is_empty());
         let needed: Vec<_> = needed.map(|(&id, _)| id).collect();
-        self.revive(&needed)?;
+        self.restore(&needed)?;
         self.dependencies = Dependencies::default();
         self.values.values_mut().for_each(|slot| slot.uses = Uses::default());
         for (&id, task) in &mut self.tasks {
@@ -116,12 +113,8 @@ impl Scheduler {
         Ok(())
     }
 
-    pub fn move_on(&mut self) {
-        self.lineage.move_on();
-    }
-
-    /// Sees to it that each of `wanted` exists or is being made.
-    pub(super) fn revive(&mut self, wanted: &[ValueId]) -> Result<(), RunError> {
+    /// Ensures that each of `wanted` exists or is being made.
+    pub(super) fn restore(&mut self, wanted: &[ValueId]) -> Result<(), RunError> {
         let is_lost = |this: &Self, id: ValueId| {
             !this.values.get(&id).is_some_and(Slot::exists) && !this.tasks.contains_key(&id.job())
         };
@@ -129,25 +122,28 @@ impl Scheduler {
         if lost.is_empty() {
             return Ok(());
         }
-        self.lineage.move_on();
+        self.recovery_log.truncate();
         let mut again = BTreeMap::new();
         while let Some(id) = lost.pop() {
             self.values.entry(id).or_insert_with(|| Slot { is_released: true, ..Slot::default() });
             if !is_lost(self, id) || again.contains_key(&id.job()) {
                 continue;
             }
-            if let Some(job) = self.lineage.job(id.job()) {
+            if let Some(job) = self.recovery_log.job(id.job()) {
                 lost.extend(&job.inputs);
                 again.insert(job.id, Arc::clone(job));
             } else {
-                let saved =
-                    self.lineage.saved.as_mut().expect("an older job has a checkpoint after it");
+                let saved = self
+                    .recovery_log
+                    .saved
+                    .as_mut()
+                    .expect("an older job has a checkpoint after it");
                 let value = saved.load(id)?.into();
                 self.keep_copy(id, value);
-                self.shed_copy(id);
+                self.evict_copy(id);
             }
         }
-        self.lineage.recomputing += again.len();
+        self.recovery_log.recomputing += again.len();
         again.into_values().for_each(|job| self.add_task(job, None));
         Ok(())
     }

@@ -3,12 +3,12 @@
 use std::time::Instant;
 
 use jobs::{JobError, Value, ValueId};
+use pools::disk_failure;
 use sim_core::{Delivery, Ticket, Uses};
 use smallvec::SmallVec;
 
 use super::{Scheduler, WorkerId};
-use crate::exchange::{Command, FIRST_OBSERVER, weigh};
-use pools::disk_failure;
+use crate::exchange::{Command, FIRST_EVALUATION, size_bytes};
 
 /// Copies get a quarter of the memory budget, and the run's own threads get half.
 const BUDGET_OVER_COPIES: u64 = 4;
@@ -24,8 +24,8 @@ pub(super) struct Slot {
     pub copy: Option<Value>,
     /// The workers that have it, or will before they see any later command.
     pub holders: SmallVec<[WorkerId; 2]>,
-    /// The workers that may have it from an attempt that was called off.
-    pub strays: Vec<WorkerId>,
+    /// The workers that may have it from an attempt that was cancelled.
+    pub stale_holders: Vec<WorkerId>,
     /// The worker that was asked to send it.
     pub asked: Option<WorkerId>,
     /// The workers to pass it on to.
@@ -65,9 +65,9 @@ impl Scheduler {
         slot.asked = None;
         if evicted {
             slot.holders.retain(|holder| *holder != worker);
-            // A job that needs it there may have crossed the eviction.
-            let mut flights = self.workers[worker].flights.values();
-            if flights.any(|flight| !flight.is_cancelled && flight.job.inputs.contains(&id)) {
+            // A job that needs it there may have been sent before this notice arrived.
+            let mut in_flight = self.workers[worker].in_flight.values();
+            if in_flight.any(|flight| !flight.is_cancelled && flight.job.inputs.contains(&id)) {
                 self.supply(id, worker);
             }
         }
@@ -76,7 +76,7 @@ impl Scheduler {
             self.wake_waiters(id);
         }
         self.satisfy(id);
-        self.shed_copy(id);
+        self.evict_copy(id);
     }
 
     /// Gets a value to a worker, unless it is there or will be made there.
@@ -121,7 +121,7 @@ impl Scheduler {
             slot.holders.iter().copied().max_by_key(|&worker| self.workers[worker].last_heard);
         let maker = || Some(self.tasks.get(&id.job())?.attempts.first()?.0);
         slot.asked = holder.or_else(maker);
-        if let Some(worker) = slot.asked.filter(|_| id.job() < FIRST_OBSERVER) {
+        if let Some(worker) = slot.asked.filter(|_| id.job() < FIRST_EVALUATION) {
             self.workers[worker].commands.push(Command::Send(id));
         }
     }
@@ -134,12 +134,15 @@ impl Scheduler {
             && let Some(slot) = self.values.remove(&id)
         {
             self.copies_bytes -= slot.bytes_in_memory();
-            slot.holders.into_iter().chain(slot.strays).for_each(|worker| self.discard(id, worker));
+            slot.holders
+                .into_iter()
+                .chain(slot.stale_holders)
+                .for_each(|worker| self.discard(id, worker));
         }
     }
 
-    /// A worker that is making the value again keeps it until that attempt has landed. Otherwise
-    /// the command could cross the answer, and take away what the answer says is there.
+    /// A worker that is making the value again keeps it until that attempt has ended. Otherwise
+    /// the `Drop` could arrive after its `Done` was sent, and remove the output that this reports.
     pub(super) fn discard(&mut self, id: ValueId, worker: WorkerId) {
         let attempts = self.tasks.get(&id.job()).map_or(&[][..], |task| &task.attempts);
         if attempts.iter().all(|&(maker, _)| maker != worker) {
@@ -147,17 +150,17 @@ impl Scheduler {
         }
     }
 
-    /// To be followed by [`Self::shed_copy`], once those who wait for the value have been served.
+    /// To be followed by [`Self::evict_copy`], once those who wait for the value have been served.
     pub(super) fn keep_copy(&mut self, id: ValueId, value: Value) {
         let slot = self.slot(id);
         if slot.copy.is_none() {
-            (slot.bytes, slot.copy) = (weigh(&value), Some(value));
+            (slot.bytes, slot.copy) = (size_bytes(&value), Some(value));
             self.copies_bytes += slot.bytes_in_memory();
         }
     }
 
     /// If the copies take too much memory, drops this one if a worker has it too, or else spills it.
-    pub(super) fn shed_copy(&mut self, id: ValueId) {
+    pub(super) fn evict_copy(&mut self, id: ValueId) {
         let Some(slot) = self.values.get_mut(&id) else { return };
         let Some(Value::Host(floats)) = &slot.copy else { return };
         let is_spare = slot.holders.iter().any(|&holder| self.workers[holder].takes_work());

@@ -14,7 +14,7 @@ use crate::exchange::{Attempt, Command};
 const DEPTH_SECONDS: f64 = 0.024;
 /// A job may wait one round trip for its input to be fetched, and one for its result to be answered.
 const DEPTH_ROUND_TRIPS: f64 = 3.0;
-const FLIGHTS_MAX: usize = 8192;
+const IN_FLIGHT_MAX: usize = 8192;
 /// What a job costs beside its arithmetic.
 const JOB_SECONDS: f64 = 5e-6;
 /// Until a worker's speed is measured, it is taken to be slow.
@@ -41,17 +41,17 @@ pub(super) struct WorkerSlot {
     pub round_trip: Option<Duration>,
     pub commands: Vec<Command>,
     /// The tasks that would best run here: see `Queue`.
-    pub loose: BTreeSet<Rank>,
-    pub bound: BTreeSet<Rank>,
-    pub flights: BTreeMap<Attempt, Flight>,
-    flights_flops: u128,
-    flights_bytes: u64,
+    pub stealable: BTreeSet<Rank>,
+    pub pinned: BTreeSet<Rank>,
+    pub in_flight: BTreeMap<Attempt, InFlight>,
+    in_flight_flops: u128,
+    in_flight_bytes: u64,
     recent_flops: f64,
     recent_seconds: f64,
 }
 
 /// A job that a worker was sent, and has not answered for.
-pub(super) struct Flight {
+pub(super) struct InFlight {
     pub job: Arc<Job>,
     pub sent: Instant,
     /// Its inputs and outputs.
@@ -69,11 +69,11 @@ impl WorkerSlot {
             last_heard: now,
             round_trip: None,
             commands: Vec::new(),
-            loose: BTreeSet::new(),
-            bound: BTreeSet::new(),
-            flights: BTreeMap::new(),
-            flights_flops: 0,
-            flights_bytes: 0,
+            stealable: BTreeSet::new(),
+            pinned: BTreeSet::new(),
+            in_flight: BTreeMap::new(),
+            in_flight_flops: 0,
+            in_flight_bytes: 0,
             recent_flops: FIRST_FLOPS_A_SECOND * 1e-3,
             recent_seconds: 1e-3,
         }
@@ -90,23 +90,23 @@ impl WorkerSlot {
     }
 
     pub fn has_idle_slot(&self) -> bool {
-        self.flights.len() < self.capacity.slots
+        self.in_flight.len() < self.capacity.slots
     }
 
     /// Whether less than this share of its queue is filled.
     pub fn is_below(&self, share: f64) -> bool {
         let depth = DEPTH_SECONDS + DEPTH_ROUND_TRIPS * self.round_trip_seconds();
-        self.queued_seconds() < share * depth && self.flights.len() < FLIGHTS_MAX
+        self.queued_seconds() < share * depth && self.in_flight.len() < IN_FLIGHT_MAX
     }
 
-    /// Any one job that fits its cache at all may go to a worker that has none.
+    /// Any one job that fits its cache at all may go to an idle worker.
     pub fn has_room_for(&self, bytes: u64) -> bool {
-        self.flights.is_empty() || self.flights_bytes + bytes <= self.share_bytes / 2
+        self.in_flight.is_empty() || self.in_flight_bytes + bytes <= self.share_bytes / 2
     }
 
     pub fn queued_seconds(&self) -> f64 {
-        let overhead = self.flights.len() as f64 * JOB_SECONDS;
-        (overhead + self.flights_flops as f64 * self.seconds_a_flop())
+        let overhead = self.in_flight.len() as f64 * JOB_SECONDS;
+        (overhead + self.in_flight_flops as f64 * self.seconds_a_flop())
             / self.capacity.threads as f64
     }
 
@@ -118,22 +118,22 @@ impl WorkerSlot {
         self.round_trip.unwrap_or_default().as_secs_f64()
     }
 
-    pub fn take_off(&mut self, attempt: Attempt, flight: Flight) {
-        self.flights_flops += u128::from(flight.job.flops);
-        self.flights_bytes += flight.bytes;
+    pub fn start_attempt(&mut self, attempt: Attempt, flight: InFlight) {
+        self.in_flight_flops += u128::from(flight.job.flops);
+        self.in_flight_bytes += flight.bytes;
         self.commands.push(Command::Run(attempt, Arc::clone(&flight.job)));
-        self.flights.insert(attempt, flight);
+        self.in_flight.insert(attempt, flight);
     }
 
-    pub fn land(&mut self, attempt: Attempt) -> Option<Flight> {
-        let flight = self.flights.remove(&attempt)?;
-        self.flights_flops -= u128::from(flight.job.flops);
-        self.flights_bytes -= flight.bytes;
+    pub fn end_attempt(&mut self, attempt: Attempt) -> Option<InFlight> {
+        let flight = self.in_flight.remove(&attempt)?;
+        self.in_flight_flops -= u128::from(flight.job.flops);
+        self.in_flight_bytes -= flight.bytes;
         Some(flight)
     }
 
     pub fn cancel(&mut self, attempt: Attempt) {
-        if let Some(flight) = self.flights.get_mut(&attempt) {
+        if let Some(flight) = self.in_flight.get_mut(&attempt) {
             flight.is_cancelled = true;
             self.commands.push(Command::Cancel(attempt));
         }

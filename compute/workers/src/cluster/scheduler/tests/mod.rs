@@ -1,65 +1,67 @@
-mod bench;
+mod harness;
 
 use std::time::Duration;
 
 use jobs::{JobId, ValueId};
 use keyed_random::Random;
 
-use self::bench::{Bench, MODEL_ELEMENTS, op};
+use self::harness::{Harness, MODEL_ELEMENTS, op};
 use crate::exchange::Command;
 
-/// A millisecond, at the speed of the bench's machines.
+/// A millisecond, at the speed of the harness's machines.
 const FLOPS: u64 = 5_000_000;
 
-fn chain(bench: &mut Bench, salt: f32, jobs: usize) -> ValueId {
-    let mut last = bench.compute(op(0, salt), &[], FLOPS);
+fn chain(harness: &mut Harness, salt: f32, jobs: usize) -> ValueId {
+    let mut last = harness.compute(op(0, salt), &[], FLOPS);
     for _ in 1..jobs {
-        let next = bench.compute(op(0, salt), &[last], FLOPS);
-        bench.release(std::mem::replace(&mut last, next));
+        let next = harness.compute(op(0, salt), &[last], FLOPS);
+        harness.release(std::mem::replace(&mut last, next));
     }
     last
 }
 
-fn computed(bench: &Bench) -> Vec<usize> {
-    bench.machines.iter().map(|machine| machine.computed.len()).collect()
+fn computed(harness: &Harness) -> Vec<usize> {
+    harness.machines.iter().map(|machine| machine.computed.len()).collect()
 }
 
 #[test]
 fn a_chain_is_queued_where_its_input_is_made_and_no_value_moves() {
-    let mut bench = Bench::new(2);
-    chain(&mut bench, 1.0, 8);
-    chain(&mut bench, 2.0, 8);
-    bench.poll().unwrap();
+    let mut harness = Harness::new(2);
+    chain(&mut harness, 1.0, 8);
+    chain(&mut harness, 2.0, 8);
+    harness.poll().unwrap();
     // Before any answer has come.
-    for machine in &bench.machines {
+    for machine in &harness.machines {
         assert_eq!(machine.inbox.iter().filter(|it| matches!(it, Command::Run(..))).count(), 8);
     }
-    bench.settle(&[0, 1]).unwrap();
-    assert_eq!(computed(&bench), [8, 8]);
-    assert!(bench.machines.iter().all(|machine| machine.values_received == 0));
+    harness.settle(&[0, 1]).unwrap();
+    assert_eq!(computed(&harness), [8, 8]);
+    assert!(harness.machines.iter().all(|machine| machine.values_received == 0));
 }
 
 #[test]
 fn an_idle_worker_takes_from_a_long_queue_and_gets_the_input_once() {
-    let mut bench = Bench::new(2);
-    let model = chain(&mut bench, 1.0, 1);
-    bench.settle(&[0, 1]).unwrap();
-    (0..100).for_each(|salt| _ = bench.compute(op(0, salt as f32), &[model], FLOPS));
-    bench.settle(&[0, 1]).unwrap();
-    assert!(computed(&bench).iter().all(|&jobs| jobs >= 40), "{:?}", computed(&bench));
-    assert_eq!(bench.machines[1].values_received, 1);
+    let mut harness = Harness::new(2);
+    let model = chain(&mut harness, 1.0, 1);
+    harness.settle(&[0, 1]).unwrap();
+    (0..100).for_each(|salt| _ = harness.compute(op(0, salt as f32), &[model], FLOPS));
+    harness.settle(&[0, 1]).unwrap();
+    assert!(computed(&harness).iter().all(|&jobs| jobs >= 40), "{:?}", computed(&harness));
+    assert_eq!(harness.machines[1].values_received, 1);
 }
 
 #[test]
 fn a_job_is_drawn_to_the_worker_that_holds_what_its_result_will_meet() {
     for partner in 0..2 {
-        let mut bench = Bench::new(2);
-        let models = [chain(&mut bench, 1.0, 1), chain(&mut bench, 2.0, 1)];
-        bench.settle(&[0, 1]).unwrap();
-        let merged = bench.compute(op(0, 3.0), &models, FLOPS);
-        bench.compute(op(0, 4.0), &[merged, models[partner]], FLOPS);
-        assert!(bench.scheduler.affinity(&bench.scheduler.tasks[&JobId(2)].job, partner) > 0);
-        assert!(bench.scheduler.affinity(&bench.scheduler.tasks[&JobId(2)].job, 1 - partner) < 0);
+        let mut harness = Harness::new(2);
+        let models = [chain(&mut harness, 1.0, 1), chain(&mut harness, 2.0, 1)];
+        harness.settle(&[0, 1]).unwrap();
+        let merged = harness.compute(op(0, 3.0), &models, FLOPS);
+        harness.compute(op(0, 4.0), &[merged, models[partner]], FLOPS);
+        assert!(harness.scheduler.affinity(&harness.scheduler.tasks[&JobId(2)].job, partner) > 0);
+        assert!(
+            harness.scheduler.affinity(&harness.scheduler.tasks[&JobId(2)].job, 1 - partner) < 0
+        );
     }
 }
 
@@ -69,147 +71,147 @@ fn a_short_job_gets_the_only_handle_of_an_input_that_nothing_else_needs() {
     for (flops, is_released, owned) in
         [(FLOPS, true, 1), (FLOPS, false, 0), (1000 * FLOPS, true, 0)]
     {
-        let mut bench = Bench::new(1);
-        let model = chain(&mut bench, 1.0, 1);
-        let next = bench.compute(op(0, 2.0), &[model], flops);
-        is_released.then(|| bench.release(model));
-        bench.fetch(next);
-        bench.settle(&[0]).unwrap();
-        assert_eq!(bench.machines[0].inputs_owned, owned);
+        let mut harness = Harness::new(1);
+        let model = chain(&mut harness, 1.0, 1);
+        let next = harness.compute(op(0, 2.0), &[model], flops);
+        is_released.then(|| harness.release(model));
+        harness.fetch(next);
+        harness.settle(&[0]).unwrap();
+        assert_eq!(harness.machines[0].inputs_owned, owned);
     }
 }
 
 #[test]
 fn an_input_that_a_failed_job_has_spent_is_computed_again() {
-    let mut bench = Bench::new(1);
-    let last = chain(&mut bench, 1.0, 2);
-    bench.fetch(last);
-    bench.poll().unwrap();
-    (0..10).for_each(|_| bench.read(0));
-    (0..2).for_each(|_| bench.work(0));
-    bench.machines[0].fails = true;
-    bench.start_another();
-    bench.settle(&[0, 1]).unwrap();
-    assert_eq!(bench.machines[0].inputs_owned, 1);
-    assert_eq!(bench.machines[1].computed, [JobId(0), JobId(1)]);
+    let mut harness = Harness::new(1);
+    let last = chain(&mut harness, 1.0, 2);
+    harness.fetch(last);
+    harness.poll().unwrap();
+    (0..10).for_each(|_| harness.read(0));
+    (0..2).for_each(|_| harness.work(0));
+    harness.machines[0].fails = true;
+    harness.start_another();
+    harness.settle(&[0, 1]).unwrap();
+    assert_eq!(harness.machines[0].inputs_owned, 1);
+    assert_eq!(harness.machines[1].computed, [JobId(0), JobId(1)]);
 }
 
 #[test]
 fn a_stragglers_jobs_are_run_again_elsewhere() {
-    let mut bench = Bench::new(2);
-    let ends = [chain(&mut bench, 1.0, 3), chain(&mut bench, 2.0, 3)];
-    ends.into_iter().for_each(|end| bench.fetch(end));
-    bench.settle(&[1]).unwrap();
-    assert_eq!(computed(&bench), [0, 6]);
+    let mut harness = Harness::new(2);
+    let ends = [chain(&mut harness, 1.0, 3), chain(&mut harness, 2.0, 3)];
+    ends.into_iter().for_each(|end| harness.fetch(end));
+    harness.settle(&[1]).unwrap();
+    assert_eq!(computed(&harness), [0, 6]);
 }
 
 #[test]
 fn a_lost_value_is_recomputed_from_the_last_checkpoint() {
-    let mut bench = Bench::new(1);
-    let saved = chain(&mut bench, 1.0, 5);
-    bench.checkpoint();
-    let later = bench.compute(op(0, 2.0), &[saved], FLOPS);
-    let last = bench.compute(op(0, 3.0), &[later], FLOPS);
-    [saved, later].into_iter().for_each(|id| bench.release(id));
-    bench.settle(&[0]).unwrap();
-    bench.kill(0);
-    bench.start(0, u64::MAX);
-    bench.fetch(last);
-    bench.settle(&[0]).unwrap();
-    assert_eq!(bench.machines[0].computed, [JobId(5), JobId(6)]);
+    let mut harness = Harness::new(1);
+    let saved = chain(&mut harness, 1.0, 5);
+    harness.checkpoint();
+    let later = harness.compute(op(0, 2.0), &[saved], FLOPS);
+    let last = harness.compute(op(0, 3.0), &[later], FLOPS);
+    [saved, later].into_iter().for_each(|id| harness.release(id));
+    harness.settle(&[0]).unwrap();
+    harness.kill(0);
+    harness.start(0, u64::MAX);
+    harness.fetch(last);
+    harness.settle(&[0]).unwrap();
+    assert_eq!(harness.machines[0].computed, [JobId(5), JobId(6)]);
 }
 
 #[test]
 fn a_worker_that_drains_leaves_nothing_to_recompute() {
-    let mut bench = Bench::new(1);
-    let last = chain(&mut bench, 1.0, 5);
-    bench.settle(&[0]).unwrap();
-    bench.drain(0);
-    (0..20).for_each(|_| bench.turn(&[0]));
-    assert_eq!(bench.machines[0].worker, None);
-    bench.fetch(last);
-    bench.settle(&[]).unwrap();
+    let mut harness = Harness::new(1);
+    let last = chain(&mut harness, 1.0, 5);
+    harness.settle(&[0]).unwrap();
+    harness.drain(0);
+    (0..20).for_each(|_| harness.turn(&[0]));
+    assert_eq!(harness.machines[0].worker, None);
+    harness.fetch(last);
+    harness.settle(&[]).unwrap();
 }
 
 #[test]
 fn a_drain_calls_back_nothing_that_another_worker_has_done() {
-    let mut bench = Bench::new(2);
-    chain(&mut bench, 1.0, 3);
-    bench.poll().unwrap();
-    (0..10).for_each(|_| bench.read(0));
-    (0..6).for_each(|_| bench.work(0));
-    bench.drain(1);
-    bench.hear(1);
-    bench.settle(&[0]).unwrap();
-    assert_eq!(bench.machines[0].computed, [JobId(0), JobId(1), JobId(2)]);
+    let mut harness = Harness::new(2);
+    chain(&mut harness, 1.0, 3);
+    harness.poll().unwrap();
+    (0..10).for_each(|_| harness.read(0));
+    (0..6).for_each(|_| harness.work(0));
+    harness.drain(1);
+    harness.handle(1);
+    harness.settle(&[0]).unwrap();
+    assert_eq!(harness.machines[0].computed, [JobId(0), JobId(1), JobId(2)]);
 }
 
 #[test]
 fn what_a_worker_has_no_room_for_goes_to_the_disk_beyond_the_budget() {
-    let mut bench = Bench::new(1);
-    bench.machines[0].budget_bytes = 0;
-    let models: Vec<_> = (0..10).map(|salt| chain(&mut bench, salt as f32, 1)).collect();
-    (0..100).for_each(|_| bench.turn(&[0]));
+    let mut harness = Harness::new(1);
+    harness.machines[0].budget_bytes = 0;
+    let models: Vec<_> = (0..10).map(|salt| chain(&mut harness, salt as f32, 1)).collect();
+    (0..100).for_each(|_| harness.turn(&[0]));
     // Four of the ten stay in memory.
-    assert_eq!(bench.scheduler.effort.bytes_spilled, 6 * 4 * u64::from(MODEL_ELEMENTS));
-    let merged = bench.compute(op(0, 1.0), &models, FLOPS);
-    bench.fetch(merged);
-    bench.settle(&[0]).unwrap();
+    assert_eq!(harness.scheduler.effort.bytes_spilled, 6 * 4 * u64::from(MODEL_ELEMENTS));
+    let merged = harness.compute(op(0, 1.0), &models, FLOPS);
+    harness.fetch(merged);
+    harness.settle(&[0]).unwrap();
 }
 
 #[test]
 fn a_job_that_fails_everywhere_ends_the_run_after_three_tries() {
     for (machines, tries) in [(1, 1), (2, 2), (5, 3)] {
-        let mut bench = Bench::new(machines);
-        bench.machines.iter_mut().for_each(|machine| machine.fails = true);
-        chain(&mut bench, 1.0, 2);
-        let error = bench.settle(&(0..machines).collect::<Vec<_>>()).unwrap_err().to_string();
+        let mut harness = Harness::new(machines);
+        harness.machines.iter_mut().for_each(|machine| machine.fails = true);
+        chain(&mut harness, 1.0, 2);
+        let error = harness.settle(&(0..machines).collect::<Vec<_>>()).unwrap_err().to_string();
         assert!(error.contains("it is broken (the job was tried on w0"), "{error}");
-        assert_eq!(computed(&bench).iter().sum::<usize>(), tries);
+        assert_eq!(computed(&harness).iter().sum::<usize>(), tries);
     }
 }
 
 #[test]
 fn a_job_that_fails_on_one_worker_is_done_by_another() {
-    let mut bench = Bench::new(2);
-    bench.machines[0].fails = true;
-    let last = chain(&mut bench, 1.0, 4);
-    bench.fetch(last);
-    bench.settle(&[0, 1]).unwrap();
-    assert_eq!(bench.machines[1].computed.len(), 4);
+    let mut harness = Harness::new(2);
+    harness.machines[0].fails = true;
+    let last = chain(&mut harness, 1.0, 4);
+    harness.fetch(last);
+    harness.settle(&[0, 1]).unwrap();
+    assert_eq!(harness.machines[1].computed.len(), 4);
 }
 
 #[test]
 fn a_job_that_kills_every_worker_ends_the_run() {
-    let mut bench = Bench::new(1);
-    chain(&mut bench, 1.0, 1);
+    let mut harness = Harness::new(1);
+    chain(&mut harness, 1.0, 1);
     let mut kills = 0;
-    while bench.poll().is_ok() {
-        bench.kill(0);
-        bench.start(0, u64::MAX);
+    while harness.poll().is_ok() {
+        harness.kill(0);
+        harness.start(0, u64::MAX);
         kills += 1;
     }
     assert_eq!(kills, 8);
 }
 
-fn order_something(bench: &mut Bench, random: &mut Random) {
-    let live: Vec<_> = bench.live.keys().copied().collect();
+fn order_something(harness: &mut Harness, random: &mut Random) {
+    let live: Vec<_> = harness.live.keys().copied().collect();
     let inputs = if live.is_empty() { 0 } else { [0, 1, 1, 2, 2, 3, 9][random.below(7)] };
     let picked: Vec<_> = (0..inputs).map(|_| live[random.below(live.len())]).collect();
     match (random.below(if live.len() > 12 { 30 } else { 20 }), picked.first()) {
-        (0, _) if random.below(4) == 0 => bench.checkpoint(),
-        (1 | 2, Some(&id)) => bench.fetch(id),
-        (3, Some(&id)) => bench.observe(id),
-        (16.., Some(&id)) => bench.release(id),
+        (0, _) if random.below(4) == 0 => harness.checkpoint(),
+        (1 | 2, Some(&id)) => harness.fetch(id),
+        (3, Some(&id)) => harness.observe(id),
+        (16.., Some(&id)) => harness.release(id),
         _ => {
             let op = op([0, 0, 0, 1, 2][random.below(5)], random.below(1000) as f32);
-            bench.compute(op, &picked, [1000, FLOPS, 20 * FLOPS][random.below(3)]);
+            harness.compute(op, &picked, [1000, FLOPS, 20 * FLOPS][random.below(3)]);
             // As a device replaces its model.
             picked
                 .first()
                 .filter(|_| random.below(3) == 0)
                 .into_iter()
-                .for_each(|&id| bench.release(id));
+                .for_each(|&id| harness.release(id));
         }
     }
 }
@@ -217,50 +219,52 @@ fn order_something(bench: &mut Bench, random: &mut Random) {
 fn simulate(seed: u64) {
     let mut random = Random::shared(seed, "scheduler test");
     let machines: Vec<_> = (0..1 + random.below(4)).collect();
-    let mut bench = Bench::new(machines.len());
+    let mut harness = Harness::new(machines.len());
     let (mut frozen, mut kills_left) = (vec![false; machines.len()], 7);
     for _ in 0..4000 {
         let machine = random.below(machines.len());
-        let is_alive = bench.machines[machine].worker.is_some();
+        let is_alive = harness.machines[machine].worker.is_some();
         match random.below(1000) {
-            0..60 if bench.orders < bench.finished + 60 => order_something(&mut bench, &mut random),
-            60..100 => bench.poll().unwrap(),
-            100..110 => bench.wait(Duration::from_millis(random.below(300) as u64)),
+            0..60 if harness.orders < harness.finished + 60 => {
+                order_something(&mut harness, &mut random)
+            }
+            60..100 => harness.poll().unwrap(),
+            100..110 => harness.wait(Duration::from_millis(random.below(300) as u64)),
             110..130 if !is_alive => {
-                bench.start(machine, [5_000, 20_000, u64::MAX][random.below(3)])
+                harness.start(machine, [5_000, 20_000, u64::MAX][random.below(3)])
             }
             130..132 if kills_left > 0 => {
                 kills_left -= 1;
-                bench.kill(machine);
+                harness.kill(machine);
             }
-            132 => bench.drain(machine),
+            132 => harness.drain(machine),
             133..136 => frozen[machine] = !frozen[machine],
             _ if frozen[machine] || !is_alive => {}
-            136..450 => bench.read(machine),
-            450..700 => bench.work(machine),
-            _ => bench.tell(machine),
+            136..450 => harness.read(machine),
+            450..700 => harness.work(machine),
+            _ => harness.tell(machine),
         }
     }
     // A machine that is yet to drain must have gone before it can be started again.
     for _ in 0..2000 {
-        bench.poll().unwrap();
-        bench.turn(&machines);
+        harness.poll().unwrap();
+        harness.turn(&machines);
     }
     for &machine in &machines {
-        if bench.machines[machine].worker.is_none() {
-            bench.start(machine, u64::MAX);
+        if harness.machines[machine].worker.is_none() {
+            harness.start(machine, u64::MAX);
         }
     }
-    bench.checkpoint();
-    bench.live.keys().copied().collect::<Vec<_>>().into_iter().for_each(|id| bench.release(id));
-    bench.settle(&machines).unwrap();
+    harness.checkpoint();
+    harness.live.keys().copied().collect::<Vec<_>>().into_iter().for_each(|id| harness.release(id));
+    harness.settle(&machines).unwrap();
     for _ in 0..500 {
-        bench.poll().unwrap();
-        bench.turn(&machines);
+        harness.poll().unwrap();
+        harness.turn(&machines);
     }
-    assert!(bench.scheduler.values.is_empty() && bench.scheduler.tasks.is_empty());
-    assert_eq!(bench.scheduler.copies_bytes, 0);
-    let living = bench.machines.iter().filter(|machine| machine.worker.is_some());
+    assert!(harness.scheduler.values.is_empty() && harness.scheduler.tasks.is_empty());
+    assert_eq!(harness.scheduler.copies_bytes, 0);
+    let living = harness.machines.iter().filter(|machine| machine.worker.is_some());
     assert!(
         living
             .map(|machine| (machine.value_cache.bytes, machine.value_cache.queued()))

@@ -6,11 +6,12 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::Duration;
 
+use diagnostic::Diagnostic;
 use jobs::{Backend, JobError, JobId, Op, Task, Values};
 use models::data::{Dataset, Features, Goal, Partition, Samples, Targets};
 use models::{ModelSpec, Network};
 use native::{Loss, NativeBackend, Workload};
-use workers::{BackendFactory, Prepared, Worker, WorkerOptions};
+use workers::{BackendFactory, OpenBackend, Prepared, Worker, WorkerOptions};
 
 pub const CACHE_BYTES: u64 = 4 << 20;
 /// An `Op::Fill` with this value takes three seconds, and one with the next panics.
@@ -18,18 +19,13 @@ pub const SLOW: f32 = -1.0;
 pub const FATAL: f32 = -2.0;
 
 pub fn dataset() -> Dataset {
-    let samples = || Samples {
+    let test = Samples {
         count: 2,
         features: Features::Floats(vec![1.0, 2.0]),
         targets: Targets::Values(vec![3.0, 5.0]),
     };
-    Dataset {
-        shape: vec![1],
-        goal: Goal::Values(1),
-        train: samples(),
-        validation: samples(),
-        test: samples(),
-    }
+    let (train, validation) = (test.clone(), test.clone());
+    Dataset { shape: vec![1], goal: Goal::Values(1), train, validation, test }
 }
 
 pub fn workload(dataset: Arc<Dataset>, partition: Arc<Partition>, seed: u64) -> Arc<Workload> {
@@ -38,15 +34,15 @@ pub fn workload(dataset: Arc<Dataset>, partition: Arc<Partition>, seed: u64) -> 
 }
 
 #[derive(Clone, Default)]
-pub struct Rigged {
+pub struct TestWorker {
     pub seed: u64,
     pub jobs: Arc<AtomicUsize>,
     pub stop: Arc<AtomicBool>,
 }
 
-struct RiggedBackend(NativeBackend, Arc<AtomicUsize>);
+struct FaultyBackend(NativeBackend, Arc<AtomicUsize>);
 
-impl Rigged {
+impl TestWorker {
     pub fn serve(&self) -> SocketAddr {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let cores = NonZeroUsize::MIN.into();
@@ -64,25 +60,18 @@ impl Rigged {
     }
 }
 
-impl BackendFactory for Rigged {
-    fn check(&self, _: &str) -> Result<(), String> {
-        Ok(())
-    }
-
-    fn open(
-        &self,
-        _: &str,
-        dataset: Arc<Dataset>,
-        partition: Arc<Partition>,
-        _: u64,
-    ) -> Result<Prepared, String> {
-        let workload = workload(dataset, partition, self.seed);
-        let native = NativeBackend::new(Arc::clone(&workload)).unwrap();
-        Ok(Prepared { backend: Arc::new(RiggedBackend(native, Arc::clone(&self.jobs))), workload })
+impl BackendFactory for TestWorker {
+    fn accept(&self, _: &str, _: u64) -> Result<OpenBackend, Diagnostic> {
+        let Self { seed, jobs, .. } = self.clone();
+        Ok(Box::new(move |dataset, partition| {
+            let workload = workload(dataset, partition, seed);
+            let native = NativeBackend::new(Arc::clone(&workload))?;
+            Ok(Prepared { backend: Arc::new(FaultyBackend(native, jobs)), workload })
+        }))
     }
 }
 
-impl Backend for RiggedBackend {
+impl Backend for FaultyBackend {
     fn name(&self) -> &'static str {
         self.0.name()
     }

@@ -4,18 +4,18 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use jobs::{Compressor, Draw, Floats, Job, JobId, Op, Value, ValueId, Values};
+use jobs::{Compressor, Draw, Floats, Job, JobError, JobId, Op, Value, ValueId, Values};
 use sim_core::{LatestSaved, Order, RunError, Saved, Ticket};
 
 use super::super::{Capacity, Scheduler, WorkerId};
-use crate::exchange::{Attempt, Command, WorkerEvent, outputs};
+use crate::exchange::{Attempt, Command, Notice, outputs};
 use crate::executor::ValueCache;
 use pools::{MemoryBudget, Spill};
 
 pub const MODEL_ELEMENTS: u32 = 600;
 const MODEL_BYTES: u64 = 4 * MODEL_ELEMENTS as u64;
 
-pub struct Bench {
+pub struct Harness {
     pub scheduler: Scheduler,
     pub machines: Vec<Machine>,
     /// The unreleased values, as one thread would have computed them.
@@ -43,7 +43,7 @@ pub struct Machine {
     pub value_cache: ValueCache,
     pub inbox: VecDeque<Command>,
     running: Option<(Attempt, Arc<Job>, Values)>,
-    outbox: VecDeque<WorkerEvent>,
+    outbox: VecDeque<Notice>,
 }
 
 struct Snapshot(u64, BTreeMap<ValueId, Floats>);
@@ -78,13 +78,13 @@ fn compute<'a>(op: &Op, inputs: impl Iterator<Item = &'a Floats>) -> Vec<Floats>
     lengths.into_iter().map(|len| Floats::filled(len as usize, (mixed + len) as f32)).collect()
 }
 
-impl Bench {
+impl Harness {
     pub fn new(machines: usize) -> Self {
         let (latest, now) = (LatestSaved::default(), Instant::now());
         let (live, expected, checkpoints) = Default::default();
-        // Its quarter has room for four copies of a model.
+        // Copies get a quarter of this, which is room for four models.
         let spill = Spill::new(&MemoryBudget::new(18 * MODEL_BYTES), &std::env::temp_dir());
-        let mut bench = Self {
+        let mut harness = Self {
             scheduler: Scheduler::new(MODEL_BYTES, latest.clone(), Arc::new(spill)),
             machines: (0..machines).map(|_| Machine::default()).collect(),
             live,
@@ -97,8 +97,8 @@ impl Bench {
             latest,
             checkpoints,
         };
-        (0..machines).for_each(|machine| bench.start(machine, u64::MAX));
-        bench
+        (0..machines).for_each(|machine| harness.start(machine, u64::MAX));
+        harness
     }
 
     pub fn start(&mut self, machine: usize, budget_bytes: u64) {
@@ -114,16 +114,14 @@ impl Bench {
     }
 
     pub fn kill(&mut self, machine: usize) {
-        self.machines[machine]
-            .worker
-            .take()
-            .into_iter()
-            .for_each(|worker| self.scheduler.lose(worker));
+        if let Some(worker) = self.machines[machine].worker.take() {
+            self.scheduler.lose(worker);
+        }
         self.dispatch();
     }
 
     pub fn drain(&mut self, machine: usize) {
-        self.machines[machine].outbox.push_back(WorkerEvent::Draining);
+        self.machines[machine].outbox.push_back(Notice::Draining);
     }
 
     pub fn compute(&mut self, op: Op, inputs: &[ValueId], flops: u64) -> ValueId {
@@ -159,11 +157,11 @@ impl Bench {
 
     /// What the event loop's thread does. Checks each delivery.
     pub fn poll(&mut self) -> Result<(), RunError> {
-        self.scheduler.move_on();
+        self.scheduler.recovery_log.truncate();
         self.scheduler.recover()?;
         self.dispatch();
         self.scheduler.failure.clone().map_or(Ok(()), Err)?;
-        let report = self.scheduler.report();
+        let report = self.scheduler.backlog.report();
         for delivery in report.deliveries {
             let expected = self.expected.remove(&delivery.ticket.0).expect("it is delivered once");
             assert_eq!(delivery.value.to_host().unwrap()[..], expected[..]);
@@ -183,7 +181,7 @@ impl Bench {
         let own = &mut self.machines[machine];
         if let Some(command) = own.inbox.pop_front() {
             own.values_received += usize::from(matches!(command, Command::Put(..)));
-            own.value_cache.obey(command).unwrap();
+            own.value_cache.apply(command).unwrap();
             own.value_cache.trim(own.budget_bytes);
         }
     }
@@ -199,25 +197,26 @@ impl Bench {
         own.inputs_owned += inputs.iter().filter(|input| Arc::strong_count(input) == 1).count();
         let values =
             compute(&job.op, inputs.iter().map(|input| &**input)).into_iter().map(Value::from);
-        let result = if own.fails { Err("it is broken".to_owned()) } else { Ok(values.collect()) };
+        let result =
+            if own.fails { Err(JobError("it is broken".into())) } else { Ok(values.collect()) };
         own.computed.push(job.id);
         own.value_cache.finish(attempt, result, job.flops / 5);
         own.value_cache.trim(own.budget_bytes);
     }
 
-    /// The scheduler hears one event.
-    pub fn hear(&mut self, machine: usize) {
+    /// The scheduler handles one notice.
+    pub fn handle(&mut self, machine: usize) {
         let own = &mut self.machines[machine];
-        own.outbox.extend(own.value_cache.events.drain(..));
+        own.outbox.extend(own.value_cache.notices.drain(..));
         let Some(worker) = own.worker else { return };
-        if let Some(event) = own.outbox.pop_front() {
-            self.scheduler.hear(worker, event, self.started, self.now);
+        if let Some(notice) = own.outbox.pop_front() {
+            self.scheduler.handle(worker, notice, self.started, self.now);
         }
     }
 
     /// It also lets the machine go if that has drained, and sends commands.
     pub fn tell(&mut self, machine: usize) {
-        self.hear(machine);
+        self.handle(machine);
         let Some(worker) = self.machines[machine].worker else { return };
         if self.scheduler.has_drained(worker) {
             self.kill(machine);
@@ -227,7 +226,7 @@ impl Bench {
 
     pub fn wait(&mut self, time: Duration) {
         self.now += time;
-        self.scheduler.double_stragglers(self.now);
+        self.scheduler.speculate(self.now);
         self.dispatch();
     }
 
