@@ -25,7 +25,7 @@ pub enum BurnKind {
         /// A position in wgpu's list of the adapters of `Backends::PRIMARY`.
         adapter: usize,
         /// The most that models and other results may hold on the GPU between jobs. Beyond it, the
-        /// oldest move to host memory. The data set and one job's working memory come on top.
+        /// oldest move to main memory. The data set and one job's working memory come on top.
         memory_bytes: u64,
     },
 }
@@ -34,8 +34,8 @@ pub enum BurnKind {
 pub struct BurnBackend {
     kind: BurnKind,
     engine: Engine,
-    /// Who gets the blame for a panic.
-    culprit: String,
+    /// What the message of a panic names: the module, or else the backend.
+    subject: String,
 }
 
 enum Engine {
@@ -67,13 +67,13 @@ impl BurnBackend {
                 "the workload's network and the module differ"; "pass the module that it came from"
             ));
         }
-        let culprit = match network.module() {
+        let subject = match network.module() {
             Some(name) => format!("module `{name}` on {}", kind.name()),
             None => format!("burn's {} backend", kind.name()),
         };
         let engine = caught(|| Engine::new(&workload, kind, module))
-            .map_err(|panic| diagnostic!("{culprit} failed to start: {panic}"))??;
-        Ok(Self { kind, engine, culprit })
+            .map_err(|panic| diagnostic!("{subject} failed to start: {panic}"))??;
+        Ok(Self { kind, engine, subject })
     }
 }
 
@@ -101,8 +101,13 @@ impl Engine {
             BurnKind::Ndarray => Ok(Self::Cpu(Box::new(cpu(Device::ndarray())?))),
             #[cfg(feature = "wgpu")]
             BurnKind::Wgpu { adapter, memory_bytes } => {
-                let host = cpu(Device::flex())?;
-                Ok(Self::Gpu(Box::new(crate::gpu::Gpu::new(adapter, memory_bytes, learner, host)?)))
+                let fallback = cpu(Device::flex())?;
+                Ok(Self::Gpu(Box::new(crate::gpu::Gpu::new(
+                    adapter,
+                    memory_bytes,
+                    learner,
+                    fallback,
+                )?)))
             }
             #[cfg(not(all(feature = "ndarray", feature = "wgpu")))]
             missing => Err(diagnostic!(
@@ -134,7 +139,7 @@ impl Backend for BurnBackend {
             #[cfg(feature = "wgpu")]
             Engine::Gpu(gpu) => gpu.run(task),
         })
-        .map_err(|panic| JobError(format!("{} panicked: {panic}", self.culprit)))?
+        .map_err(|panic| JobError(format!("{} panicked: {panic}", self.subject)))?
     }
 
     fn first_non_finite(&self) -> Result<Option<JobId>, JobError> {

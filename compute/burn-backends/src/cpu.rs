@@ -1,4 +1,4 @@
-//! Jobs on burn's CPU backends. Values stay in host memory, under the shared update rules.
+//! Jobs on burn's CPU backends. Values stay in main memory, under the shared update rules.
 
 use std::sync::Arc;
 
@@ -7,7 +7,7 @@ use jobs::{Draw, Floats, JobError, Op, OptimizerState, Split, Task, Train, Value
 use models::data::Targets;
 use native::workload::{Batch, Batches, NonFinite};
 
-use crate::learner::{Feed, Learner, Update, download, upload};
+use crate::learner::{BatchSource, Learner, Update, download, upload};
 
 pub(crate) struct Cpu {
     pub learner: Learner,
@@ -52,18 +52,14 @@ impl Cpu {
                 }
                 gradient.into()
             }
-            Op::Score { samples, metrics } => self
-                .learner
-                .score(self.tensors(&checked(inputs)?[0]), self, samples, metrics)?
-                .into(),
+            Op::Score { samples, metrics } => {
+                let weights = self.tensors(&checked(inputs)?[0]);
+                self.learner.score(weights, self, samples, metrics)?.into()
+            }
             Op::Forward(passage) | Op::Backward(passage) => {
-                let goes_back = matches!(op, Op::Backward(_));
-                let outputs = self.learner.run_passage(
-                    (&self.device, self),
-                    passage,
-                    checked(inputs)?,
-                    goes_back,
-                )?;
+                let (inputs, is_backward) = (checked(inputs)?, matches!(op, Op::Backward(_)));
+                let outputs =
+                    self.learner.run_passage((&self.device, self), passage, inputs, is_backward)?;
                 return Ok(outputs.into_iter().map(Value::from).collect());
             }
             _ => return workload.run_vector_op(op, inputs),
@@ -85,7 +81,7 @@ impl Cpu {
             let targets = soft_targets.as_mut().map(|all| all.next_batch(&batch));
             self.step(&mut weights, &mut gradient, &batch, train.draw, targets)?;
             workload.add_terms(train, [anchor, correction], &weights, &mut gradient);
-            workload.optimize(train, &batch, &mut weights, &gradient, &mut state);
+            workload.optimize(&batch.optimizer_step(train), &mut weights, &gradient, &mut state);
         }
         let state = (train.state != OptimizerState::Discard).then_some(state);
         Ok([weights].into_iter().chain(state).map(Value::from).collect())
@@ -123,7 +119,7 @@ impl Cpu {
     }
 }
 
-impl Feed for Cpu {
+impl BatchSource for Cpu {
     fn samples(&self, split: Split, rows: &[u32]) -> Tensor<2> {
         let dataset = self.learner.workload.dataset();
         self.table(rows, dataset.width(), |row, out| dataset.split(split).copy_features(row, out))

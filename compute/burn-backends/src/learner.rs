@@ -45,14 +45,14 @@ pub(crate) struct Prediction {
 }
 
 /// Makes batches of the data set.
-pub(crate) trait Feed {
+pub(crate) trait BatchSource {
     /// `[rows, features]`.
     fn samples(&self, split: Split, rows: &[u32]) -> Tensor<2>;
 
     /// `[rows, outputs]`, one-hot for labels.
     fn targets(&self, split: Split, rows: &[u32]) -> Tensor<2>;
 
-    /// Copies a result to host memory.
+    /// Copies a result to main memory.
     fn read(&self, tensor: Tensor<1>) -> Result<Vec<f32>, JobError> {
         download(tensor)
     }
@@ -95,7 +95,7 @@ impl Learner {
     pub fn step(
         &self,
         weights: Vec<Tensor<1>>,
-        feed: &dyn Feed,
+        source: &dyn BatchSource,
         batch: &Batch,
         draw: Draw,
         soft_targets: Option<&[f32]>,
@@ -105,11 +105,11 @@ impl Learner {
             tensor.autodiff().set_require_grad(workload.is_trainable(&place))
         };
         let mut weights: Vec<_> = weights.into_iter().zip(self.places()).map(track).collect();
-        let samples = feed.samples(batch.split, batch.rows);
+        let samples = source.samples(batch.split, batch.rows);
         let shape = [batch.rows.len(), workload.network().outputs()];
         let targets = match soft_targets {
             Some(targets) => upload(targets.to_vec(), shape, &samples.device()),
-            None => feed.targets(batch.split, batch.rows),
+            None => source.targets(batch.split, batch.rows),
         };
         let (samples, targets) = (samples.autodiff(), targets.autodiff());
         let pass = &mut Pass::new(Mode::Training { workload, draw, step: batch.step });
@@ -133,7 +133,7 @@ impl Learner {
     pub fn score(
         &self,
         mut weights: Vec<Tensor<1>>,
-        feed: &dyn Feed,
+        source: &dyn BatchSource,
         samples: &SampleSet,
         metrics: &[Metric],
     ) -> Result<Floats, JobError> {
@@ -142,13 +142,13 @@ impl Learner {
         let wants_own_loss = self.has_own_loss && metrics.contains(&Metric::Loss);
         let (mut scorer, mut own_loss_sum) = (self.workload.scorer(split, metrics), 0.0);
         for rows in rows.chunks(SCORE_BATCH_SIZE) {
-            let targets = wants_own_loss.then(|| feed.targets(split, rows));
+            let targets = wants_own_loss.then(|| source.targets(split, rows));
             let pass = &mut Pass::new(Mode::Inference);
             let Prediction { outputs, own_loss } =
-                self.model.predict(&mut weights, feed.samples(split, rows), targets, pass);
-            scorer.add(rows.iter().copied(), &feed.read(outputs.flatten(0, 1))?);
+                self.model.predict(&mut weights, source.samples(split, rows), targets, pass);
+            scorer.add(rows.iter().copied(), &source.read(outputs.flatten(0, 1))?);
             if let Some(loss) = own_loss {
-                own_loss_sum += f64::from(feed.read(loss)?[0]) * rows.len() as f64;
+                own_loss_sum += f64::from(source.read(loss)?[0]) * rows.len() as f64;
             }
         }
         let mut scores = scorer.finish();

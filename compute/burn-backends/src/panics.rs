@@ -2,11 +2,13 @@
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use diagnostic::Diagnostic;
 use jobs::catch_panic;
 
 /// The result of `work`, or the message of its panic on one line.
-pub(crate) fn caught<T>(work: impl FnOnce() -> T) -> Result<T, String> {
-    catch_panic(work).map_err(|message| message.split_whitespace().collect::<Vec<_>>().join(" "))
+pub(crate) fn caught<T>(work: impl FnOnce() -> T) -> Result<T, Diagnostic> {
+    let one_line = |message: String| message.split_whitespace().collect::<Vec<_>>().join(" ");
+    catch_panic(work).map_err(|message| one_line(message).into())
 }
 
 /// Locks even after a caught panic, which has been reported as its own job's error.

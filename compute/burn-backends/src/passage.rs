@@ -1,30 +1,25 @@
-//! Passes through some of the layers, from host memory to host memory.
+//! Passes through some of the layers, from main memory to main memory.
 
 use burn::tensor::{Device, Tensor};
-use jobs::{Floats, JobError, Passage, Split};
+use jobs::{Floats, JobError, Passage};
 
-use crate::learner::{Feed, Learner, SCORE_BATCH_SIZE, upload};
+use crate::learner::{BatchSource, Learner, SCORE_BATCH_SIZE, upload};
 use crate::pass::{Mode, Pass};
 
 impl Learner {
-    /// The outputs of an `Op::Forward` or, if it `goes_back`, of an `Op::Backward`, on checked inputs.
+    /// The outputs of an `Op::Forward` or, if `is_backward`, of an `Op::Backward`, on checked inputs.
     pub fn run_passage(
         &self,
-        (device, feed): (&Device, &dyn Feed),
+        (device, source): (&Device, &dyn BatchSource),
         passage: &Passage,
         mut inputs: Vec<Floats>,
-        goes_back: bool,
+        is_backward: bool,
     ) -> Result<Vec<Floats>, JobError> {
-        let (workload, gradient) = (&*self.workload, if goes_back { inputs.pop() } else { None });
+        let (workload, gradient) = (&*self.workload, if is_backward { inputs.pop() } else { None });
         let (part, activations) = (workload.part(passage)?, inputs.get(1).map_or(&[][..], |it| it));
         let count = workload.passage_samples(passage, activations.len())?;
-        let (split, rows) = match &passage.samples {
-            Some(samples) => {
-                workload.rows(samples).map(|(split, rows)| (split, rows.iter().collect()))?
-            }
-            None => (Split::Train, Vec::new()),
-        };
-        let mut outputs: Vec<Floats> = match goes_back {
+        let (split, rows) = workload.passage_rows(passage)?;
+        let mut outputs: Vec<Floats> = match is_backward {
             true => inputs.iter().map(|input| Floats::filled(input.len(), 0.0)).collect(),
             false => vec![Floats::filled(count * part.outputs, 0.0)],
         };
@@ -39,7 +34,7 @@ impl Learner {
             let table =
                 |all: &[f32], width| upload(all[piece(width)].to_vec(), [samples, width], device);
             let mut input = match passage.samples {
-                Some(_) => feed.samples(split, &rows[piece(1)]),
+                Some(_) => source.samples(split, &rows[piece(1)]),
                 None => table(activations, part.inputs),
             };
             let mut weights = Vec::new();
@@ -50,24 +45,20 @@ impl Learner {
                 weights.push(match passage.draw {
                     Some(_) => tensor
                         .autodiff()
-                        .set_require_grad(goes_back && workload.is_trainable(&place)),
+                        .set_require_grad(is_backward && workload.is_trainable(&place)),
                     None => tensor,
                 });
             }
             let mut mode = Mode::Inference;
             if let Some(draw) = passage.draw {
                 mode = Mode::Training { workload, draw, step: 0 };
-                input = input.autodiff().set_require_grad(goes_back && passage.samples.is_none());
+                input = input.autodiff().set_require_grad(is_backward && passage.samples.is_none());
             }
-            let output = self.model.run_layers(
-                layers.clone(),
-                &mut weights,
-                input.clone(),
-                &mut Pass::new(mode),
-            );
+            let pass = &mut Pass::new(mode);
+            let output = self.model.run_layers(layers.clone(), &mut weights, input.clone(), pass);
             let Some(gradient) = &gradient else {
                 outputs[0][piece(part.outputs)]
-                    .copy_from_slice(&feed.read(output.without_autodiff().flatten(0, 1))?);
+                    .copy_from_slice(&source.read(output.without_autodiff().flatten(0, 1))?);
                 continue;
             };
             let total = (output * table(gradient, part.outputs).autodiff()).sum_dim(1).sum_dim(0);
@@ -77,13 +68,13 @@ impl Learner {
             {
                 if let Some(found) = weight.grad_remove(&mut all) {
                     outputs[0][place.start - first..place.end - first]
-                        .copy_from_slice(&feed.read(found)?);
+                        .copy_from_slice(&source.read(found)?);
                 }
             }
             if let Some(output) = outputs.get_mut(1)
                 && let Some(found) = input.grad_remove(&mut all)
             {
-                output.copy_from_slice(&feed.read(found.flatten(0, 1))?);
+                output.copy_from_slice(&source.read(found.flatten(0, 1))?);
             }
         }
         Ok(outputs)

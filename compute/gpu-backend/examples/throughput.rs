@@ -10,10 +10,7 @@ use std::time::Instant;
 
 use burn_backends::{BurnBackend, BurnKind};
 use gpu_backend::{GpuBackend, GpuOptions};
-use jobs::{
-    Backend, Draw, Metric, Op, Optimizer, OptimizerState, Phase, SampleSet, Split, Task, Train,
-    Values,
-};
+use jobs::{Backend, Draw, Metric, Op, Phase, SampleSet, Split, Task, Values};
 use keyed_random::Random;
 use models::Network;
 use models::data::{Dataset, Features, Goal, Partition, Samples, Targets};
@@ -31,11 +28,11 @@ fn main() -> Outcome {
     let phase =
         Phase { steps: steps.parse()?, batch_size: batch_size.parse()?, learning_rate: 0.01 };
     let workload = Arc::new(workload(model, jobs, phase.steps * phase.batch_size)?);
-    let host = Arc::new(BurnBackend::new(Arc::clone(&workload), BurnKind::Flex, None)?);
+    let fallback = Arc::new(BurnBackend::new(Arc::clone(&workload), BurnKind::Flex, None)?);
     for batched in [true, false] {
         let started = Instant::now();
         let options = GpuOptions { batched, ..GpuOptions::default() };
-        let backend = GpuBackend::new(Arc::clone(&workload), host.clone(), options)?;
+        let backend = GpuBackend::new(Arc::clone(&workload), fallback.clone(), options)?;
         println!("{}, batched: {batched}", backend.hardware());
         println!("  opening: {:.3?}", started.elapsed());
         let model: Values = smallvec![workload.initial_weights(Draw::default()).into()];
@@ -86,16 +83,8 @@ fn round(backend: &GpuBackend, models: &mut Vec<Values>, phase: Phase) -> Outcom
     });
     let means = backend.run_batch(0, means.collect())?;
     let trainings = (0..).zip(means).map(|(device, inputs)| {
-        let train = Train {
-            samples: SampleSet::Share(device),
-            phases: smallvec![phase],
-            optimizer: Optimizer::Sgd,
-            weight_decay: 0.0,
-            clip_norm: None,
-            terms: Default::default(),
-            state: OptimizerState::Discard,
-            draw: Draw { device, counter: 0 },
-        };
+        let draw = Draw { device, counter: 0 };
+        let train = backend_conformance::sgd(SampleSet::Share(device), &[phase], draw);
         Task { job: None, op: Op::Train(train), inputs }
     });
     *models = backend.run_batch(0, trainings.collect())?;

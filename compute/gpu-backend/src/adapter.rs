@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::LazyLock;
 
+use diagnostic::diagnostic;
 use serde::Serialize;
 
 use crate::GpuError;
@@ -32,18 +33,6 @@ pub enum AdapterKind {
     Other,
     /// A driver that runs on the CPU.
     Software,
-}
-
-impl fmt::Display for AdapterKind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Discrete => "discrete",
-            Self::Integrated => "integrated",
-            Self::Virtual => "virtual",
-            Self::Other => "other",
-            Self::Software => "software",
-        })
-    }
 }
 
 /// A GPU, or a driver that imitates one.
@@ -97,6 +86,15 @@ impl AdapterInfo {
     pub(crate) fn description(&self) -> String {
         format!("{}, {}, {}", self.name, self.api, self.driver)
     }
+
+    pub(crate) fn handle(&self) -> &'static wgpu::Adapter {
+        &ADAPTERS[self.index]
+    }
+
+    pub(crate) fn unsuitable(&self, reason: impl fmt::Display) -> GpuError {
+        let remedy = "choose another, or use `--backend native`";
+        diagnostic!("adapter {self} cannot be used: {reason}"; "{remedy}").into()
+    }
 }
 
 impl fmt::Display for AdapterInfo {
@@ -113,31 +111,24 @@ pub fn adapters() -> Vec<AdapterInfo> {
 
 /// The adapters at `indices`, or the best one if there are no indices.
 pub fn choose_adapters(indices: &[usize]) -> Result<Vec<AdapterInfo>, GpuError> {
-    Ok(choose(&adapters(), indices)?.into_iter().cloned().collect())
+    choose(&adapters(), indices)
 }
 
-pub(crate) fn open(indices: &[usize]) -> Result<Vec<(AdapterInfo, wgpu::Adapter)>, GpuError> {
-    let with_handle = |info: AdapterInfo| (info.clone(), ADAPTERS[info.index].clone());
-    Ok(choose_adapters(indices)?.into_iter().map(with_handle).collect())
-}
-
-fn choose<'a>(
-    listed: &'a [AdapterInfo],
-    indices: &[usize],
-) -> Result<Vec<&'a AdapterInfo>, GpuError> {
+fn choose(listed: &[AdapterInfo], indices: &[usize]) -> Result<Vec<AdapterInfo>, GpuError> {
     let best = listed.iter().min_by_key(|info| info.kind).ok_or(GpuError::NoAdapter)?;
     let find = |&index: &usize| {
-        listed.get(index).ok_or_else(|| GpuError::UnknownAdapter {
+        listed.get(index).cloned().ok_or_else(|| GpuError::UnknownAdapter {
             index,
             listed: listed.iter().map(ToString::to_string).collect::<Vec<_>>().join(", "),
         })
     };
     let chosen = indices.iter().map(find).collect::<Result<Vec<_>, _>>()?;
-    let Some(first) = chosen.first() else { return Ok(vec![best]) };
+    let Some(first) = chosen.first() else { return Ok(vec![best.clone()]) };
     match chosen.iter().find(|other| other.description() != first.description()) {
-        Some(other) => {
-            Err(GpuError::MixedAdapters { first: first.to_string(), other: other.to_string() })
-        }
+        Some(other) => Err(GpuError::Unsuitable(diagnostic!(
+            "adapters {first} and {other} are not of one kind, so results would depend on which ran \
+             a job"; "choose adapters with the same name and driver"
+        ))),
         None => Ok(chosen),
     }
 }
@@ -168,7 +159,7 @@ mod tests {
 
     #[test]
     fn the_first_discrete_gpu_is_the_default() {
-        assert_eq!(choose(&machine(), &[]).unwrap(), [&machine()[2]]);
+        assert_eq!(choose(&machine(), &[]).unwrap(), machine()[2..3]);
     }
 
     #[test]

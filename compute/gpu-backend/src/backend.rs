@@ -1,14 +1,16 @@
 //! The [`Backend`] that owns one lane for each adapter.
 
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 
+use diagnostic::diagnostic;
 use jobs::{Backend, Batching, JobError, JobId, Task, Values};
 use native::Workload;
 
 use crate::device::{Counters, Gpu, lock};
 use crate::jobs::Lane;
 use crate::program::too_long_for_software;
-use crate::{AdapterInfo, AdapterKind, GpuError, adapter};
+use crate::{AdapterInfo, AdapterKind, GpuError, choose_adapters};
 
 const TASKS_MAX: usize = 1024;
 
@@ -19,7 +21,7 @@ pub struct GpuOptions {
     /// adapter that is named twice is opened twice.
     pub adapters: Vec<usize>,
     /// What each adapter may hold besides the data set. Without it, 4 GiB on a discrete GPU and
-    /// 1 GiB on any other. Values that do not fit are kept in host memory.
+    /// 1 GiB on any other. Values that do not fit are kept in main memory.
     pub memory_bytes: Option<u64>,
     /// Whether jobs of one shape run together. Turning it off shows what that gains.
     pub batched: bool,
@@ -33,12 +35,12 @@ impl Default for GpuOptions {
 
 /// Computes the jobs of one run on one or more GPUs.
 ///
-/// Its counters are `dispatches` (kernel launches), `read_backs` (copies to the host), `gpu_spills`
+/// Its counters are `dispatches` (kernel launches), `read_backs` (copies to main memory), `gpu_spills`
 /// (values that the budget had no room for) and `bytes_uploaded` (of samples and values).
 pub struct GpuBackend {
     adapters: Vec<AdapterInfo>,
     lanes: Vec<Mutex<Lane>>,
-    host: Arc<dyn Backend>,
+    fallback: Arc<dyn Backend>,
     counters: Arc<Counters>,
     batched: bool,
 }
@@ -46,62 +48,49 @@ pub struct GpuBackend {
 impl GpuBackend {
     /// Opens the adapters. A model's kernels are compiled when a job first needs them.
     ///
-    /// `host` is a CPU backend for the same workload, and gets every job that has no kernel.
+    /// `fallback` is a CPU backend for the same workload, and gets every job that has no kernel.
     pub fn new(
         workload: Arc<Workload>,
-        host: Arc<dyn Backend>,
+        fallback: Arc<dyn Backend>,
         options: GpuOptions,
     ) -> Result<Self, GpuError> {
-        Self::open(workload, host, options, None)
+        Self::open(workload, fallback, options, None)
     }
 
-    /// As [`GpuBackend::new`], but on any adapter with the tiles of a hardware GPU, and as if no
-    /// buffer could be larger than `buffer_bytes_max`. It lets tests reach both.
+    /// As [`GpuBackend::new`]. With `imitated_bytes_max`, any adapter gets the tiles of a hardware
+    /// GPU, and no buffer may be larger than that. It lets tests reach both.
     #[doc(hidden)]
-    pub fn imitating_hardware(
+    pub fn open(
         workload: Arc<Workload>,
-        host: Arc<dyn Backend>,
-        options: GpuOptions,
-        buffer_bytes_max: u64,
-    ) -> Result<Self, GpuError> {
-        Self::open(workload, host, options, Some(buffer_bytes_max))
-    }
-
-    fn open(
-        workload: Arc<Workload>,
-        host: Arc<dyn Backend>,
+        fallback: Arc<dyn Backend>,
         options: GpuOptions,
         imitated_bytes_max: Option<u64>,
     ) -> Result<Self, GpuError> {
         if let Some(name) = workload.network().module() {
-            return Err(GpuError::Module(name.to_owned()));
+            return Err(diagnostic!(
+                "module `{name}` has no built-in layers, so it must run on burn"
+            )
+            .into());
         }
         let counters = Arc::<Counters>::default();
-        let (mut adapters, mut lanes) = (Vec::new(), Vec::new());
-        for (info, adapter) in adapter::open(&options.adapters)? {
+        let (adapters, mut lanes) = (choose_adapters(&options.adapters)?, Vec::new());
+        for info in &adapters {
             if info.kind == AdapterKind::Software
                 && let Some(reason) = too_long_for_software(workload.network())
             {
-                return Err(GpuError::Unsuitable { adapter: info.to_string(), reason });
+                return Err(info.unsuitable(reason));
             }
-            let gpu = Gpu::open(&info, &adapter, imitated_bytes_max, Arc::clone(&counters))?;
+            let gpu = Gpu::open(info, imitated_bytes_max, Arc::clone(&counters))?;
             let memory_bytes = options.memory_bytes.unwrap_or(info.default_memory_bytes());
-            let lane = Lane::new(Arc::clone(&workload), Arc::clone(&host), gpu, memory_bytes)?;
+            let lane = Lane::new(Arc::clone(&workload), Arc::clone(&fallback), gpu, memory_bytes)?;
             lanes.push(Mutex::new(lane));
-            adapters.push(info);
         }
-        Ok(Self { adapters, lanes, host, counters, batched: options.batched })
+        Ok(Self { adapters, lanes, fallback, counters, batched: options.batched })
     }
 
     /// The adapter of each lane.
     pub fn adapters(&self) -> &[AdapterInfo] {
         &self.adapters
-    }
-}
-
-impl std::fmt::Debug for GpuBackend {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("GpuBackend").field("adapters", &self.adapters).finish_non_exhaustive()
     }
 }
 
@@ -112,10 +101,10 @@ impl Backend for GpuBackend {
 
     fn hardware(&self) -> String {
         let adapter = self.adapters[0].description();
-        match self.host.name() {
-            // The only host whose bits do not depend on the processor.
+        match self.fallback.name() {
+            // The only CPU backend whose bits do not depend on the processor.
             "native" => adapter,
-            host => format!("{adapter}, with {host} on {}", self.host.hardware()),
+            fallback => format!("{adapter}, with {fallback} on {}", self.fallback.hardware()),
         }
     }
 
@@ -146,10 +135,10 @@ impl Backend for GpuBackend {
     fn counters(&self) -> Vec<(&'static str, u64)> {
         let Counters { dispatches, read_backs, spills, bytes_uploaded } = &*self.counters;
         vec![
-            ("dispatches", dispatches.total()),
-            ("read_backs", read_backs.total()),
-            ("gpu_spills", spills.total()),
-            ("bytes_uploaded", bytes_uploaded.total()),
+            ("dispatches", dispatches.load(Relaxed)),
+            ("read_backs", read_backs.load(Relaxed)),
+            ("gpu_spills", spills.load(Relaxed)),
+            ("bytes_uploaded", bytes_uploaded.load(Relaxed)),
         ]
     }
 }

@@ -1,5 +1,6 @@
 //! What can go wrong, each with its remedy.
 
+use diagnostic::Diagnostic;
 use jobs::JobError;
 
 #[cfg(target_os = "linux")]
@@ -25,45 +26,9 @@ pub enum GpuError {
         /// The adapters that exist.
         listed: String,
     },
-    /// Adapters that would round differently.
-    #[error(
-        "adapters {first} and {other} are not of one kind, so results would depend on which ran a \
-         job; choose adapters with the same name and driver"
-    )]
-    MixedAdapters {
-        /// The first that was chosen.
-        first: String,
-        /// One that differs from it.
-        other: String,
-    },
-    /// The adapter lacks something that the kernels need.
-    #[error(
-        "adapter {adapter} cannot be used: {reason}; choose another, or use `--backend native`"
-    )]
-    Unsuitable {
-        /// The adapter.
-        adapter: String,
-        /// What it lacks.
-        reason: String,
-    },
-    /// The model is a user's module, of which only burn knows the arithmetic.
-    #[error("module `{0}` has no built-in layers, so it must run on burn")]
-    Module(String),
-    /// Something must fit in one buffer and does not.
-    #[error(
-        "{what} needs {bytes} bytes in one GPU buffer, and this adapter allows {bytes_max}; \
-         {remedy}, or use `--backend native`"
-    )]
-    TooLarge {
-        /// What does not fit.
-        what: String,
-        /// Its size.
-        bytes: u64,
-        /// The adapter's limit.
-        bytes_max: u64,
-        /// How to make it smaller.
-        remedy: &'static str,
-    },
+    /// The chosen adapters cannot run this model or job.
+    #[error(transparent)]
+    Unsuitable(#[from] Diagnostic),
     /// The driver refused an allocation.
     #[error(
         "the GPU is out of memory; lower the memory budget, close other programs that use the GPU, \

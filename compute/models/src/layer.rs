@@ -12,7 +12,7 @@ pub struct Layer {
     /// Its name in PyTorch, such as `2` or `4.body.0`.
     pub name: String,
     /// Its `kind` in a scenario, such as `max_pool`.
-    pub label: &'static str,
+    pub label: String,
     /// How to name it to a user, such as `model.layers[3] (convolution)`.
     pub place: String,
     /// What it computes.

@@ -46,7 +46,7 @@ pub enum Initialization {
 
 impl Initialization {
     /// PyTorch's default for dense and convolution weights and biases: uniform in ±1/√`fan_in`.
-    pub fn for_fan_in(fan_in: usize) -> Self {
+    pub(crate) fn for_fan_in(fan_in: usize) -> Self {
         Self::Uniform((1.0 / (fan_in as f64).sqrt()) as f32)
     }
 

@@ -122,7 +122,12 @@ impl Network {
             let tensors = self.layout.tensors().filter(|(tensor, _)| own(tensor));
             let weights: usize = tensors.map(|(_, place)| place.len()).sum();
             let weights = if weights == 0 { String::new() } else { weights.to_string() };
-            rows.push([layer.name.clone(), layer.label.into(), by(&layer.output), weights]);
+            rows.push([
+                layer.name.clone(),
+                layer.label.clone(),
+                format_shape(&layer.output),
+                weights,
+            ]);
             if let LayerKind::Residual { body, shortcut } = &layer.kind {
                 self.add_rows(body, rows);
                 self.add_rows(shortcut, rows);
@@ -174,7 +179,7 @@ fn layer_list(
     }
 }
 
-fn by(shape: &[usize]) -> String {
+fn format_shape(shape: &[usize]) -> String {
     shape.iter().map(usize::to_string).collect::<Vec<_>>().join("×")
 }
 
@@ -182,12 +187,17 @@ impl fmt::Display for Network {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut rows = vec![
             ["layer", "kind", "shape", "weights"].map(String::from),
-            [String::new(), "input".into(), by(&self.input), String::new()],
+            [String::new(), "input".into(), format_shape(&self.input), String::new()],
         ];
         self.add_rows(&self.layers, &mut rows);
         if self.module.is_some() {
             rows.extend(self.layout.tensors().map(|(tensor, place)| {
-                [tensor.name.clone(), "tensor".into(), by(&tensor.shape), place.len().to_string()]
+                [
+                    tensor.name.clone(),
+                    "tensor".into(),
+                    format_shape(&tensor.shape),
+                    place.len().to_string(),
+                ]
             }));
         }
         let [names, kinds, shapes, counts] = [0, 1, 2, 3]

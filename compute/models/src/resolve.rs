@@ -24,7 +24,7 @@ pub(crate) struct Resolver {
     pub layout: Layout,
     pub forward_flops: u64,
     outputs: usize,
-    /// The preset that the layers come from, which then takes the blame in place of a list.
+    /// The preset that the layers come from, which errors then name in place of a list.
     preset: Option<&'static str>,
     layers: usize,
     dropouts: u32,
@@ -75,6 +75,9 @@ impl Resolver {
     ) -> Result<Resolved, Diagnostic> {
         let same_shape = |kind| Ok((kind, input.to_vec()));
         let activation = |function, slope| same_shape(LayerKind::Activation { function, slope });
+        let pool = |kernel, stride: Option<u32>, kind: fn(Window) -> LayerKind| {
+            self.pool(input, square(kernel, stride.unwrap_or(kernel), 0), kind)
+        };
         Ok(match *spec {
             LayerSpec::Dense { units, bias } => {
                 self.dense(name, input, units.map_or(self.outputs, |units| units as usize), bias)
@@ -86,14 +89,10 @@ impl Resolver {
                 square(kernel, stride, padding),
                 bias,
             ),
-            LayerSpec::MaxPool { kernel, stride } => {
-                self.pool(input, square(kernel, stride.unwrap_or(kernel), 0), LayerKind::MaxPool)
+            LayerSpec::MaxPool { kernel, stride } => pool(kernel, stride, LayerKind::MaxPool),
+            LayerSpec::AveragePool { kernel, stride } => {
+                pool(kernel, stride, LayerKind::AveragePool)
             }
-            LayerSpec::AveragePool { kernel, stride } => self.pool(
-                input,
-                square(kernel, stride.unwrap_or(kernel), 0),
-                LayerKind::AveragePool,
-            ),
             LayerSpec::GlobalMaxPool {} => self.global_pool(input, LayerKind::MaxPool),
             LayerSpec::GlobalAveragePool {} => self.global_pool(input, LayerKind::AveragePool),
             LayerSpec::Flatten {} => Ok((LayerKind::Reshape, vec![elements(input)])),
@@ -116,18 +115,11 @@ impl Resolver {
             LayerSpec::Silu {} => activation(Activation::Silu, 0.0),
             LayerSpec::Residual { ref layers, ref shortcut } => {
                 let mut branch = |specs, field, module| {
-                    self.sequence(
-                        specs,
-                        input,
-                        &format!("{key}.{field}"),
-                        &format!("{name}.{module}."),
-                    )
+                    let (key, prefix) = (format!("{key}.{field}"), format!("{name}.{module}."));
+                    self.sequence(specs, input, &key, &prefix)
                 };
-                residual(
-                    input,
-                    branch(layers, "layers", "body")?,
-                    branch(shortcut, "shortcut", "shortcut")?,
-                )
+                let body = branch(layers, "layers", "body")?;
+                residual(input, body, branch(shortcut, "shortcut", "shortcut")?)
             }
             LayerSpec::Lstm { units, sequence } => self.lstm(name, input, units as usize, sequence),
         })

@@ -237,30 +237,8 @@ impl From<Activation> for LayerSpec {
 
 impl LayerSpec {
     /// The layer's `kind` in a scenario.
-    pub(crate) fn kind(&self) -> &'static str {
-        match self {
-            Self::Dense { .. } => "dense",
-            Self::Convolution { .. } => "convolution",
-            Self::MaxPool { .. } => "max_pool",
-            Self::AveragePool { .. } => "average_pool",
-            Self::GlobalMaxPool {} => "global_max_pool",
-            Self::GlobalAveragePool {} => "global_average_pool",
-            Self::Flatten {} => "flatten",
-            Self::Reshape { .. } => "reshape",
-            Self::Dropout { .. } => "dropout",
-            Self::BatchNorm { .. } => "batch_norm",
-            Self::GroupNorm { .. } => "group_norm",
-            Self::LayerNorm {} => "layer_norm",
-            Self::Relu {} => "relu",
-            Self::LeakyRelu { .. } => "leaky_relu",
-            Self::Sigmoid {} => "sigmoid",
-            Self::Tanh {} => "tanh",
-            Self::Gelu {} => "gelu",
-            Self::Elu {} => "elu",
-            Self::Silu {} => "silu",
-            Self::Residual { .. } => "residual",
-            Self::Lstm { .. } => "lstm",
-        }
+    pub(crate) fn kind(&self) -> String {
+        serde_json::json!(self)["kind"].as_str().unwrap_or_default().to_owned()
     }
 }
 

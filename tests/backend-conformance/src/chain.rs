@@ -1,21 +1,25 @@
 //! Runs jobs on a backend, feeding it its own outputs as the engine would.
 
-use jobs::{Backend, Floats, JobId, Op, OptimizerState, Task, Train, Value, Values};
+use diagnostic::diagnostic;
+use jobs::{
+    Backend, Draw, Floats, JobId, Op, Optimizer, OptimizerState, Phase, SampleSet, Task, Train,
+    Value, Values,
+};
 
 use crate::fixtures::{Job, draw};
 use crate::{Checked, Subject};
 
 /// One job of a case, and what it gave.
-pub(crate) struct Link {
+pub(crate) struct Completed {
     pub task: Task,
     pub outputs: Vec<Vec<f32>>,
 }
 
 /// Runs the case's jobs on `backend`.
-pub(crate) fn run(subject: &Subject, backend: &dyn Backend) -> Checked<Vec<Link>> {
+pub(crate) fn run(subject: &Subject, backend: &dyn Backend) -> Checked<Vec<Completed>> {
     let mut model = start(subject, backend)?;
     let mut kept: Option<(Value, u64)> = None;
-    let mut links = Vec::new();
+    let mut completed = Vec::new();
     for (counter, job) in (0..).zip(&subject.case.jobs) {
         let mut inputs = Values::from_iter([model.clone()]);
         let op = op_of(job, counter, kept.as_ref().map(|(_, steps)| *steps));
@@ -28,9 +32,9 @@ pub(crate) fn run(subject: &Subject, backend: &dyn Backend) -> Checked<Vec<Link>
             let steps = kept.map_or(0, |(_, steps)| steps) + train.steps();
             (model, kept) = (outputs[0].clone(), outputs.get(1).map(|it| (it.clone(), steps)));
         }
-        links.push(Link { task, outputs: read(&outputs)? });
+        completed.push(Completed { task, outputs: read(&outputs)? });
     }
-    Ok(links)
+    Ok(completed)
 }
 
 /// The model that the case starts from.
@@ -40,7 +44,7 @@ pub(crate) fn start(subject: &Subject, backend: &dyn Backend) -> Checked<Value> 
     }
     let file = subject.fixtures.start(subject.case);
     let weights = subject.workload.network().layout().from_safetensors(&file);
-    Ok(host(&weights.map_err(|error| format!("PyTorch's start does not load: {error}"))?))
+    Ok(host(&weights.map_err(|error| diagnostic!("PyTorch's start does not load: {error}"))?))
 }
 
 fn op_of(job: &Job, counter: u64, steps_kept: Option<u64>) -> Op {
@@ -58,18 +62,23 @@ fn op_of(job: &Job, counter: u64, steps_kept: Option<u64>) -> Op {
                 (true, None) => OptimizerState::Start,
                 (true, Some(steps_before)) => OptimizerState::Continue { steps_before },
             };
-            let (samples, phases) = (samples.clone(), phases.clone());
-            Op::Train(Train {
-                samples,
-                phases,
-                optimizer,
-                weight_decay,
-                clip_norm,
-                state,
-                draw,
-                terms: Default::default(),
-            })
+            let plain = sgd(samples.clone(), phases, draw);
+            Op::Train(Train { optimizer, weight_decay, clip_norm, state, ..plain })
         }
+    }
+}
+
+/// Plain SGD, for backends' tests to vary.
+pub fn sgd(samples: SampleSet, phases: &[Phase], draw: Draw) -> Train {
+    Train {
+        samples,
+        phases: phases.into(),
+        optimizer: Optimizer::Sgd,
+        weight_decay: 0.0,
+        clip_norm: None,
+        state: OptimizerState::Discard,
+        draw,
+        terms: Default::default(),
     }
 }
 
@@ -93,15 +102,15 @@ pub(crate) fn compute(backend: &dyn Backend, task: Task) -> Checked<Values> {
     let (name, count) = (describe(&task), task.op.outputs());
     match backend.run(task) {
         Ok(outputs) if outputs.len() == count => Ok(outputs),
-        Ok(outputs) => Err(format!("{name} has {} outputs, not {count}", outputs.len())),
-        Err(error) => Err(format!("{name} failed: {error}")),
+        Ok(outputs) => Err(diagnostic!("{name} has {} outputs, not {count}", outputs.len())),
+        Err(error) => Err(diagnostic!("{name} failed: {error}")),
     }
 }
 
 pub(crate) fn read(values: &[Value]) -> Checked<Vec<Vec<f32>>> {
     let read = |value: &Value| value.to_host().map(|floats| floats.to_vec());
     let values: Result<_, _> = values.iter().map(read).collect();
-    values.map_err(|error| format!("reading a value back failed: {error}"))
+    values.map_err(|error| diagnostic!("reading a value back failed: {error}"))
 }
 
 /// The outputs of a task that must succeed.

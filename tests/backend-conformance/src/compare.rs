@@ -1,10 +1,11 @@
 //! Compares a backend's numbers with a reference's, tensor by tensor.
 
+use diagnostic::diagnostic;
 use jobs::{Op, Task};
 use models::Layout;
 use safetensors::SafeTensors;
 
-use crate::chain::{Link, describe, read};
+use crate::chain::{Completed, describe, read};
 use crate::fixtures::floats_of;
 use crate::{Checked, Subject};
 
@@ -21,9 +22,9 @@ struct Part {
     tensors: Vec<(String, Vec<f32>)>,
 }
 
-pub(crate) fn with_pytorch(subject: &Subject, links: &[Link]) -> Checked {
-    for (counter, link) in links.iter().enumerate() {
-        for Part { name, tensors } in parts(subject, link)? {
+pub(crate) fn with_pytorch(subject: &Subject, completed: &[Completed]) -> Checked {
+    for (counter, done) in completed.iter().enumerate() {
+        for Part { name, tensors } in parts(subject, done)? {
             let expected =
                 subject.fixtures.floats(&format!("{}/{counter}/{name}", subject.case.name));
             let mut expected = expected.into_iter();
@@ -32,8 +33,8 @@ pub(crate) fn with_pytorch(subject: &Subject, links: &[Link]) -> Checked {
                 let found: Vec<f32> = values.into_iter().step_by(stride).collect();
                 let expected: Vec<f32> = expected.by_ref().take(found.len()).collect();
                 close(&found, &expected).map_err(|problem| {
-                    let job = describe(&link.task);
-                    format!(
+                    let job = describe(&done.task);
+                    diagnostic!(
                         "{job}, {name}, `{tensor}` (stride {stride}) against PyTorch: {problem}"
                     )
                 })?;
@@ -44,13 +45,17 @@ pub(crate) fn with_pytorch(subject: &Subject, links: &[Link]) -> Checked {
 }
 
 /// Compares every element with another backend's.
-pub(crate) fn with_native(subject: &Subject, links: &[Link], native: &[Link]) -> Checked {
-    for (link, reference) in links.iter().zip(native) {
-        for (part, reference) in parts(subject, link)?.iter().zip(parts(subject, reference)?) {
+pub(crate) fn with_native(
+    subject: &Subject,
+    completed: &[Completed],
+    native: &[Completed],
+) -> Checked {
+    for (done, reference) in completed.iter().zip(native) {
+        for (part, reference) in parts(subject, done)?.iter().zip(parts(subject, reference)?) {
             for ((tensor, found), (_, expected)) in part.tensors.iter().zip(&reference.tensors) {
                 close(found, expected).map_err(|problem| {
-                    let job = describe(&link.task);
-                    format!("{job}, {}, `{tensor}` against native: {problem}", part.name)
+                    let job = describe(&done.task);
+                    diagnostic!("{job}, {}, `{tensor}` against native: {problem}", part.name)
                 })?;
             }
         }
@@ -59,9 +64,9 @@ pub(crate) fn with_native(subject: &Subject, links: &[Link], native: &[Link]) ->
 }
 
 /// Frozen weights keep their bits. They and running statistics have no gradient and no state.
-pub(crate) fn untrainable_weights_stay(subject: &Subject, links: &[Link]) -> Checked {
+pub(crate) fn untrainable_weights_stay(subject: &Subject, completed: &[Completed]) -> Checked {
     let layout = subject.workload.network().layout();
-    for Link { task, outputs } in links {
+    for Completed { task, outputs } in completed {
         let (model, zero_there) = match task.op {
             Op::Train(_) => (Some(&outputs[0]), outputs.get(1)),
             Op::Gradient { .. } => (None, outputs.first()),
@@ -69,7 +74,7 @@ pub(crate) fn untrainable_weights_stay(subject: &Subject, links: &[Link]) -> Che
         };
         let before = read(&task.inputs)?.remove(0);
         for (tensor, place) in layout.tensors().filter(|it| !subject.workload.is_trainable(&it.1)) {
-            let complain = |what| Err(format!("{}: `{}` {what}", describe(task), tensor.name));
+            let complain = |what| Err(diagnostic!("{}: `{}` {what}", describe(task), tensor.name));
             let moved = |model: &Vec<f32>| model[place.clone()] != before[place.clone()];
             if !tensor.statistic && model.is_some_and(moved) {
                 return complain("is frozen, but moved");
@@ -83,7 +88,7 @@ pub(crate) fn untrainable_weights_stay(subject: &Subject, links: &[Link]) -> Che
     Ok(())
 }
 
-fn parts(subject: &Subject, Link { task, outputs }: &Link) -> Checked<Vec<Part>> {
+fn parts(subject: &Subject, Completed { task, outputs }: &Completed) -> Checked<Vec<Part>> {
     let layout = subject.workload.network().layout();
     let lengths = match &task.op {
         Op::Score { metrics, .. } => [metrics.len(), 0],
@@ -106,7 +111,7 @@ fn expect_lengths(task: &Task, outputs: &[Vec<f32>], lengths: &[usize]) -> Check
     match outputs.iter().zip(lengths).find(|(output, len)| output.len() != **len) {
         None => Ok(()),
         Some((output, len)) => {
-            Err(format!("{} gave {} elements, not {len}", describe(task), output.len()))
+            Err(diagnostic!("{} gave {} elements, not {len}", describe(task), output.len()))
         }
     }
 }
@@ -133,23 +138,23 @@ pub(crate) fn identical(found: &[f32], expected: &[f32]) -> Checked {
 /// [`identical`] for each output of a job.
 pub(crate) fn all_identical(found: &[Vec<f32>], expected: &[Vec<f32>]) -> Checked {
     if found.len() != expected.len() {
-        return Err(format!("{} values, not {}", found.len(), expected.len()));
+        return Err(diagnostic!("{} values, not {}", found.len(), expected.len()));
     }
     found.iter().zip(expected).enumerate().try_for_each(|(position, (found, expected))| {
-        identical(found, expected).map_err(|problem| format!("value {position}: {problem}"))
+        identical(found, expected).map_err(|problem| diagnostic!("value {position}: {problem}"))
     })
 }
 
 fn agree(found: &[f32], expected: &[f32], alike: impl Fn(f32, f32) -> bool) -> Checked {
     if found.len() != expected.len() {
-        return Err(format!("{} elements, not {}", found.len(), expected.len()));
+        return Err(diagnostic!("{} elements, not {}", found.len(), expected.len()));
     }
     let differs = |&at: &usize| {
         !(alike(found[at], expected[at]) || found[at].is_nan() && expected[at].is_nan())
     };
     let mut wrong = (0..found.len()).filter(differs);
     let Some(at) = wrong.next() else { return Ok(()) };
-    Err(format!(
+    Err(diagnostic!(
         "element {at} is {:e}, not {:e}; {} of {} differ",
         found[at],
         expected[at],

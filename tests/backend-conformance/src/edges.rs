@@ -1,11 +1,12 @@
 //! Devices without samples, inputs that do not fit, and models that diverge.
 
+use diagnostic::diagnostic;
 use jobs::{
     Backend, JobId, Metric, Op, Optimizer, OptimizerState, Phase, SampleSet, Split, Task, Train,
 };
 use smallvec::smallvec;
 
-use crate::chain::{compute, describe, host, read, results, start, task};
+use crate::chain::{compute, describe, host, read, results, sgd, start, task};
 use crate::compare::all_identical;
 use crate::fixtures::draw;
 use crate::{Checked, Subject, purity};
@@ -16,18 +17,8 @@ const MOMENTUM: Optimizer = Optimizer::Momentum { momentum: 0.9, nesterov: false
 const DIVERGING_RATE: f32 = 1e25;
 
 fn train(samples: SampleSet, learning_rate: f32, state: OptimizerState) -> Train {
-    let phases = smallvec![Phase { steps: 3, batch_size: 4, learning_rate }];
-    let (optimizer, draw) = (MOMENTUM, draw(0));
-    Train {
-        samples,
-        phases,
-        optimizer,
-        weight_decay: 0.1,
-        clip_norm: None,
-        state,
-        draw,
-        terms: Default::default(),
-    }
+    let plain = sgd(samples, &[Phase { steps: 3, batch_size: 4, learning_rate }], draw(0));
+    Train { optimizer: MOMENTUM, weight_decay: 0.1, state, ..plain }
 }
 
 fn train_at(learning_rate: f32) -> Op {
@@ -68,7 +59,7 @@ pub(crate) fn no_samples(subject: &Subject) -> Checked {
         ];
         for (task, expected) in table {
             all_identical(&results(subject.backend, task.clone())?, &expected)
-                .map_err(|problem| format!("{} on {samples:?}: {problem}", describe(&task)))?;
+                .map_err(|problem| diagnostic!("{} on {samples:?}: {problem}", describe(&task)))?;
             tasks.push(task);
         }
     }
@@ -100,7 +91,7 @@ pub(crate) fn wrong_inputs(subject: &Subject) -> Checked {
     for (row, task) in tasks.into_iter().enumerate() {
         let name = describe(&task);
         if subject.backend.run(task).is_ok() {
-            return Err(format!("row {row} ({name}) was not refused"));
+            return Err(diagnostic!("row {row} ({name}) was not refused"));
         }
     }
     results(subject.backend, task(train_at(0.1), [model])).map(drop)
@@ -113,7 +104,7 @@ pub(crate) fn expect_first_non_finite(
 ) -> Checked {
     match backend.first_non_finite() {
         Ok(first) if first == job.map(JobId) => Ok(()),
-        other => Err(format!("after {after}, first_non_finite is {other:?}, not {job:?}")),
+        other => Err(diagnostic!("after {after}, first_non_finite is {other:?}, not {job:?}")),
     }
 }
 
@@ -157,7 +148,7 @@ pub(crate) fn non_finite_is_passed_on(subject: &Subject) -> Checked {
     for task in tasks {
         let name = describe(&task);
         if !results(subject.backend, task)?[0].iter().all(|it| it.is_nan()) {
-            return Err(format!("{name} made numbers of NaNs"));
+            return Err(diagnostic!("{name} made numbers of NaNs"));
         }
         expect_first_non_finite(subject.backend, None, &name)?;
     }

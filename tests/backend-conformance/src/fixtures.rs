@@ -55,14 +55,14 @@ pub(crate) enum Job {
 #[derive(Deserialize)]
 struct Listing {
     seed: u64,
-    partition: Holdings,
+    partition: PartitionLists,
     /// The number of labels or values in each data set.
     outputs: BTreeMap<String, usize>,
     cases: Vec<Case>,
 }
 
 #[derive(Deserialize)]
-struct Holdings {
+struct PartitionLists {
     train: Vec<Vec<u32>>,
     held_out: Vec<Vec<u32>>,
     pretrain: Vec<u32>,
@@ -93,7 +93,7 @@ impl Fixtures {
 
     pub fn workload(&self, case: &Case) -> Workload {
         let dataset = self.dataset(&case.data);
-        let Holdings { train, held_out, pretrain } = &self.listing.partition;
+        let PartitionLists { train, held_out, pretrain } = &self.listing.partition;
         let partition = Arc::new(Partition {
             train: shares(train),
             held_out: shares(held_out),

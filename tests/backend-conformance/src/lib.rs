@@ -26,13 +26,15 @@ use std::fmt::Display;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
+use diagnostic::Diagnostic;
 use jobs::Backend;
 use native::{NativeBackend, Workload};
 
+pub use chain::sgd;
 use fixtures::{Case, Fixtures};
 
 /// What went wrong in a check, naming the job and the tensor.
-type Checked<T = ()> = Result<T, String>;
+type Checked<T = ()> = Result<T, Diagnostic>;
 type Check = fn(&Subject) -> Checked;
 
 /// The checks that are not about one model. They run on [`PLAIN_CASE`]'s.
@@ -42,7 +44,7 @@ const GENERAL_CHECKS: [(&str, Check); 12] = [
     ("vectors/long", vectors::long),
     ("vectors/choice", vectors::choice),
     ("vectors/element_wise", vectors::element_wise),
-    ("vectors/cutting", vectors::cutting),
+    ("vectors/slicing", vectors::slicing),
     ("vectors/compression", vectors::compression),
     ("edges/no_samples", edges::no_samples),
     ("edges/wrong_inputs", edges::wrong_inputs),
@@ -134,13 +136,17 @@ pub fn run_matching<E: Display>(
 }
 
 fn check_model(subject: &Subject) -> Checked {
-    let links = chain::run(subject, subject.backend)?;
-    compare::with_pytorch(subject, &links)?;
-    compare::untrainable_weights_stay(subject, &links)?;
+    let completed = chain::run(subject, subject.backend)?;
+    compare::with_pytorch(subject, &completed)?;
+    compare::untrainable_weights_stay(subject, &completed)?;
     if let Ok(native) = NativeBackend::new(Arc::clone(subject.workload)) {
-        compare::with_native(subject, &links, &chain::run(subject, &native)?)?;
+        compare::with_native(subject, &completed, &chain::run(subject, &native)?)?;
     }
-    purity::check(subject.backend, links.into_iter().map(|link| link.task), subject.case.drawn)?;
+    purity::check(
+        subject.backend,
+        completed.into_iter().map(|done| done.task),
+        subject.case.drawn,
+    )?;
     passages::add_up_to_the_gradient(subject)?;
     edges::expect_first_non_finite(subject.backend, None, "training on ordinary numbers")
 }

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use diagnostic::diagnostic;
 use jobs::{Op, Passage, SampleSet, Task};
 
 use crate::chain::{host, read, results, start, task};
@@ -45,7 +46,8 @@ pub(crate) fn add_up_to_the_gradient(subject: &Subject) -> Checked {
         upstream = outputs.pop().unwrap_or_default();
     }
     let whole = Op::Gradient { samples: SAMPLES, batch_size: 11, draw: draw(0) };
-    close(&gradient, &results(backend, task(whole, [host(&model)]))?[0])
-        .map_err(|problem| format!("passes through {bounds:?} against the gradient: {problem}"))?;
+    close(&gradient, &results(backend, task(whole, [host(&model)]))?[0]).map_err(|problem| {
+        diagnostic!("passes through {bounds:?} against the gradient: {problem}")
+    })?;
     purity::check(backend, last, true)
 }

@@ -2,6 +2,7 @@
 
 use std::thread;
 
+use diagnostic::diagnostic;
 use jobs::{Backend, Op, SampleSet, Task, Values};
 
 use crate::Checked;
@@ -20,7 +21,7 @@ struct Known {
 impl Known {
     fn expect(&self, outputs: &Values, how: &str) -> Checked {
         all_identical(&read(outputs)?, &self.outputs).map_err(|problem| {
-            format!("{} gives other bits {how}: {problem}", describe(&self.task))
+            diagnostic!("{} gives other bits {how}: {problem}", describe(&self.task))
         })
     }
 }
@@ -45,8 +46,9 @@ pub(crate) fn check(
         on_threads(backend, &all)?;
     }
     all.iter().try_for_each(|Known { task, inputs, .. }| {
-        all_identical(&read(&task.inputs)?, inputs)
-            .map_err(|problem| format!("{} overwrote a shared input: {problem}", describe(task)))
+        all_identical(&read(&task.inputs)?, inputs).map_err(|problem| {
+            diagnostic!("{} overwrote a shared input: {problem}", describe(task))
+        })
     })
 }
 
@@ -93,9 +95,9 @@ fn in_batches(backend: &dyn Backend, all: &[Known]) -> Checked {
             let tasks = batch.iter().map(|known| known.task.clone()).collect();
             let outputs = backend
                 .run_batch(lane, tasks)
-                .map_err(|error| format!("a batch failed: {error}"))?;
+                .map_err(|error| diagnostic!("a batch failed: {error}"))?;
             if outputs.len() != batch.len() {
-                return Err(format!("{} tasks gave {} results", batch.len(), outputs.len()));
+                return Err(diagnostic!("{} tasks gave {} results", batch.len(), outputs.len()));
             }
             for (known, outputs) in batch.iter().zip(&outputs) {
                 known.expect(outputs, &format!("in a batch on lane {lane}"))?;

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
+use diagnostic::diagnostic;
 use jobs::{Op, Optimizer, OptimizerState, Passage, Phase, SampleSet, Step, Task, Terms, Train};
 use native::NativeBackend;
-use smallvec::smallvec;
 
-use crate::chain::{host, read, results, start, task};
+use crate::chain::{host, read, results, sgd, start, task};
 use crate::compare::close;
 use crate::fixtures::draw;
 use crate::{Checked, Subject, purity};
@@ -16,16 +16,8 @@ const BATCH_SIZE: u32 = 5;
 const RATE: f32 = 0.5;
 
 fn one_step(optimizer: Optimizer, terms: Terms, inputs: &[&[f32]]) -> Task {
-    let train = Train {
-        samples: SAMPLES,
-        phases: smallvec![Phase { steps: 1, batch_size: BATCH_SIZE, learning_rate: RATE }],
-        optimizer,
-        weight_decay: 0.0,
-        clip_norm: None,
-        state: OptimizerState::Discard,
-        draw: draw(0),
-        terms,
-    };
+    let phase = Phase { steps: 1, batch_size: BATCH_SIZE, learning_rate: RATE };
+    let train = Train { optimizer, terms, ..sgd(SAMPLES, &[phase], draw(0)) };
     Task { job: None, op: Op::Train(train), inputs: inputs.iter().copied().map(host).collect() }
 }
 
@@ -59,7 +51,7 @@ pub(crate) fn anchor_and_correction(subject: &Subject) -> Checked {
             let pull = proximal.unwrap_or(0.0) * (model[at] - anchor[at]);
             gradient[at] + pull + if correction { shift[at] } else { 0.0 }
         })
-        .map_err(|problem| format!("{terms:?}: {problem}"))?;
+        .map_err(|problem| diagnostic!("{terms:?}: {problem}"))?;
         tasks.push(task);
     }
     tasks.push(one_step(Optimizer::Sgd, Terms::default(), &[&model]));
@@ -96,8 +88,9 @@ pub(crate) fn given_gradient(subject: &Subject) -> Checked {
             state: OptimizerState::Start,
         };
         let task = task(Op::Step(step), [host(&model[from..]), host(&gradient[from..])]);
-        close(&results(subject.backend, task)?[0], &trained[0][from..])
-            .map_err(|problem| format!("a step from weight {from} against training: {problem}"))?;
+        close(&results(subject.backend, task)?[0], &trained[0][from..]).map_err(|problem| {
+            diagnostic!("a step from weight {from} against training: {problem}")
+        })?;
     }
     Ok(())
 }

@@ -1,5 +1,6 @@
 //! The jobs that need no model, against values worked out by hand.
 
+use diagnostic::diagnostic;
 use jobs::{Binary, Compressor, Op, Task, Unary};
 use smallvec::smallvec;
 
@@ -13,7 +14,7 @@ type Comparison = fn(&[f32], &[f32]) -> Checked;
 fn expect(subject: &Subject, compare: Comparison, table: Vec<(Task, Vec<f32>)>) -> Checked {
     for (row, (task, expected)) in table.iter().enumerate() {
         compare(&results(subject.backend, task.clone())?[0], expected)
-            .map_err(|problem| format!("row {row} ({}): {problem}", describe(task)))?;
+            .map_err(|problem| diagnostic!("row {row} ({}): {problem}", describe(task)))?;
     }
     purity::check(subject.backend, table.into_iter().map(|(task, _)| task), false)
 }
@@ -101,7 +102,7 @@ pub(crate) fn element_wise(subject: &Subject) -> Checked {
     expect(subject, close, table)
 }
 
-pub(crate) fn cutting(subject: &Subject) -> Checked {
+pub(crate) fn slicing(subject: &Subject) -> Checked {
     let (five, three) = (|| host(&[1.0, 2.0, 3.0, 4.0, 5.0]), || host(&[7.0, 8.0, 9.0]));
     let table = vec![
         (task(Op::Pick([0..1, 3..5].into()), [five()]), vec![1.0, 4.0, 5.0]),

@@ -1,7 +1,6 @@
 //! Users' modules by name.
 
 use std::collections::BTreeMap;
-use std::fmt;
 use std::sync::Arc;
 
 use burn::tensor::Device;
@@ -95,38 +94,35 @@ impl FittedModule {
     }
 }
 
-impl fmt::Debug for FittedModule {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "FittedModule({:?}, {})", self.network.module(), self.settings)
-    }
-}
-
 fn fit<M: CustomModel>(
     name: &str,
     settings: &Value,
     shape: &[usize],
     outputs: usize,
 ) -> Result<FittedModule, Diagnostic> {
-    let settings: M::Settings = read_settings(settings)?;
+    let document = Document::from_value(json!({ "model": { "settings": settings } }), "");
+    let settings: M::Settings = document.resolve_unschemed("model.settings", &[])?;
     let resolved = serde_json::to_value(&settings).unwrap_or_default();
     let place = format!("model (module `{name}`)");
-    let blame = move |problem: String| Diagnostic::from(problem).at_key(&place).about("model");
+    let in_module = move |problem: Diagnostic| problem.at_key(&place).about("model");
     let sample_shape = shape.to_vec();
     let build = move |device: &Device| {
         caught(|| M::build(&settings, &sample_shape, outputs, device))
-            .map_err(|panic| format!("`build` panicked: {panic}"))?
+            .map_err(|panic| panic.after("`build` panicked: "))?
+            .map_err(Diagnostic::from)
     };
 
     let generator = Generator::hold();
-    let modules = generator.twice(|| build(&Device::flex())).map_err(&blame)?;
+    let modules = generator.twice(|| build(&Device::flex())).map_err(&in_module)?;
     let describe = |tensors| {
         let flops = caught(|| modules[0].forward_flops());
-        let flops = flops.map_err(|panic| blame(format!("`forward_flops` panicked: {panic}")))?;
+        let flops = flops.map_err(|panic| in_module(panic.after("`forward_flops` panicked: ")))?;
         Network::custom(name, tensors, shape, outputs, flops)
     };
     // Sizes are checked while the parameters are still lazy, before any memory is taken.
-    describe(tensors::list(&modules[0]).map_err(&blame)?)?;
-    let tensors = caught(|| tensors::examine(&modules, &generator)).flatten().map_err(&blame)?;
+    describe(tensors::list(&modules[0]).map_err(&in_module)?)?;
+    let tensors =
+        caught(|| tensors::examine(&modules, &generator)).flatten().map_err(&in_module)?;
     let network = describe(tensors)?;
     let is_reused = |tensor: &models::Tensor| {
         // As burn names the parts of its recurrent and attention layers.
@@ -137,20 +133,13 @@ fn fit<M: CustomModel>(
         && network.layout().tensors().any(|(tensor, _)| is_reused(tensor));
     let templates = modules.map(|module| Template::new(module, &network));
     let has_own_loss =
-        trial::run([&templates[0], &templates[1]], &network, &generator).map_err(&blame)?;
+        trial::run([&templates[0], &templates[1]], &network, &generator).map_err(&in_module)?;
 
     let described = network.clone();
     let make = Arc::new(move |device: &Device| {
         let _undisturbed = Generator::hold();
-        Ok(Box::new(Template::new(build(device).map_err(&blame)?, &described)) as Box<dyn Model>)
+        Ok(Box::new(Template::new(build(device).map_err(&in_module)?, &described))
+            as Box<dyn Model>)
     });
     Ok(FittedModule { network, settings: resolved, has_own_loss, lacks_flops, make })
-}
-
-fn read_settings<S>(settings: &Value) -> Result<S, Diagnostic>
-where
-    S: serde::de::DeserializeOwned + serde::Serialize,
-{
-    let document = Document::from_value(json!({ "model": { "settings": settings } }), "");
-    document.resolve_unschemed("model.settings", &[])
 }

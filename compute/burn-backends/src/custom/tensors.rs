@@ -2,6 +2,7 @@
 
 use burn::module::{Module, ModuleVisitor, Param, ParamId};
 use burn::tensor::{DType, Distribution, Tensor};
+use diagnostic::{Diagnostic, diagnostic};
 use models::{Initialization, Tensor as Entry};
 
 use super::CustomModel;
@@ -70,7 +71,7 @@ impl ModuleVisitor for Walk<'_> {
 }
 
 /// Names and shapes as the matching PyTorch module has them. [`examine`] fills in the rest.
-pub(super) fn list(module: &impl Module) -> Result<Vec<Entry>, String> {
+pub(super) fn list(module: &impl Module) -> Result<Vec<Entry>, Diagnostic> {
     let mut entries = Vec::new();
     for_each(module, |_, Found { path, mut shape, .. }| {
         let mut fields: Vec<&str> = path.iter().map(|(field, _)| field.as_str()).collect();
@@ -89,7 +90,7 @@ pub(super) fn list(module: &impl Module) -> Result<Vec<Entry>, String> {
     });
     match entries.iter().find(|entry| entry.shape.contains(&0)) {
         Some(Entry { name, shape, .. }) => {
-            Err(format!("`{name}` has shape {shape:?}; make every size at least 1"))
+            Err(diagnostic!("`{name}` has shape {shape:?}"; "make every size at least 1"))
         }
         None => Ok(entries),
     }
@@ -99,7 +100,7 @@ pub(super) fn list(module: &impl Module) -> Result<Vec<Entry>, String> {
 pub(super) fn examine<M: CustomModel>(
     modules: &[M; 2],
     generator: &Generator,
-) -> Result<Vec<Entry>, String> {
+) -> Result<Vec<Entry>, Diagnostic> {
     let lazy = list(&modules[0])?;
     if list(&modules[1])? != lazy {
         return Err("`build` makes other tensors each time; let only its arguments decide".into());
@@ -115,12 +116,12 @@ pub(super) fn examine<M: CustomModel>(
     for (entry, starts) in entries.iter_mut().zip(starts) {
         let name = &entry.name;
         if starts[0].dtype() != DType::F32 {
-            return Err(format!("`{name}` holds {:?} numbers; use f32", starts[0].dtype()));
+            return Err(diagnostic!("`{name}` holds {:?} numbers", starts[0].dtype(); "use f32"));
         }
         let chosen = modules[0].initialization(name);
         entry.initialization =
             chosen.or_else(|| recognize(starts, generator)).ok_or_else(|| {
-                format!(
+                diagnostic!(
                     "the start of `{name}` cannot be drawn reproducibly. Make it with a constant, \
                  Kaiming or Xavier `Initializer`, or a uniform or normal one around zero, and do \
                  not read it in `build`; or name its start in `CustomModel::initialization`"
@@ -131,7 +132,7 @@ pub(super) fn examine<M: CustomModel>(
         | Initialization::Normal(number) = entry.initialization
             && !number.is_finite()
         {
-            return Err(format!("`{name}` starts from {number}; give a finite number"));
+            return Err(diagnostic!("`{name}` starts from {number}"; "give a finite number"));
         }
     }
     // What the module itself excludes from gradients travels like a running statistic.

@@ -1,6 +1,7 @@
 //! Runs a module on made-up samples, so that its mistakes show before a run starts.
 
 use burn::tensor::{Device, Tensor};
+use diagnostic::{Diagnostic, diagnostic};
 use keyed_random::Random;
 use models::Network;
 
@@ -14,7 +15,7 @@ pub(super) fn run(
     builds: [&dyn Model; 2],
     network: &Network,
     generator: &Generator,
-) -> Result<bool, String> {
+) -> Result<bool, Diagnostic> {
     let mut has_own_loss = Vec::new();
     // One sample, as a short last batch may have, and a number that the outputs cannot pass for.
     for samples in [if network.outputs() == 3 { 5 } else { 3 }, 1] {
@@ -22,14 +23,14 @@ pub(super) fn run(
             let attempt = |build| caught(|| pass(build, network, samples, mode)).flatten();
             let (outcomes, drew) =
                 generator.watch(|| Ok([attempt(builds[0])?, attempt(builds[1])?]));
-            let [first, second] = outcomes.map_err(|problem: String| {
-                format!(
-                    "{doing} on a batch of {samples}, each of shape {:?}, failed: {problem}",
-                    network.input()
-                )
+            let [first, second] = outcomes.map_err(|problem: Diagnostic| {
+                let shape = network.input();
+                problem.after(format!(
+                    "{doing} on a batch of {samples}, each of shape {shape:?}, failed: "
+                ))
             })?;
             if drew {
-                return Err(format!(
+                return Err(diagnostic!(
                     "in {doing} it draws from burn's random generator, which all threads share, so \
                      runs would not repeat. Use `pass.dropout` and `pass.noise` in place of burn's \
                      `Dropout`, `GaussianNoise` and `Tensor::random`, and build attention and \
@@ -61,7 +62,7 @@ fn pass(
     network: &Network,
     samples: usize,
     mode: Mode,
-) -> Result<Outcome, String> {
+) -> Result<Outcome, Diagnostic> {
     let pass = &mut Pass::new(mode);
     let device = &if pass.is_training() { Device::flex().autodiff() } else { Device::flex() };
     // Features stay below 1, so that a module that reads them as token numbers sees valid ones.

@@ -39,7 +39,7 @@ pub(super) fn open(index: usize) -> Result<Adapter, Diagnostic> {
     Ok(opened.entry(index).or_insert(Adapter { device, description }).clone())
 }
 
-fn connect(instance: wgpu::Instance, adapter: wgpu::Adapter) -> Result<Device, String> {
+fn connect(instance: wgpu::Instance, adapter: wgpu::Adapter) -> Result<Device, Diagnostic> {
     // burn chooses kernels by what the adapter offers, so the device must have it too.
     let unwanted =
         wgpu::Features::all_experimental_mask() | wgpu::Features::MAPPABLE_PRIMARY_BUFFERS;
@@ -49,10 +49,10 @@ fn connect(instance: wgpu::Instance, adapter: wgpu::Adapter) -> Result<Device, S
         memory_hints: wgpu::MemoryHints::MemoryUsage,
         ..Default::default()
     });
-    let (device, queue) = pollster::block_on(request).map_err(|error| error.to_string())?;
+    let (device, queue) = pollster::block_on(request).map_err(Diagnostic::new)?;
     let backend = adapter.get_info().backend;
     let setup = WgpuSetup { instance, adapter, device, queue, backend };
-    Device::wgpu_options().setup(setup).init().map_err(|error| error.to_string())
+    Device::wgpu_options().setup(setup).init().map_err(Diagnostic::new)
 }
 
 fn describe(adapter: &wgpu::Adapter) -> String {

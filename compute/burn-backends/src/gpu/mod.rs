@@ -26,7 +26,7 @@ const PROBES_MAX: usize = 256;
 pub(crate) struct Gpu {
     learner: Learner,
     /// What runs the jobs that are not written for a GPU.
-    host: Cpu,
+    fallback: Cpu,
     store: Arc<Store>,
     samples: Samples,
     /// Which weights no optimizer moves, if there are any.
@@ -52,7 +52,7 @@ impl Gpu {
         adapter: usize,
         memory_bytes: u64,
         learner: impl FnOnce(&Device) -> Result<Learner, Diagnostic>,
-        host: Cpu,
+        fallback: Cpu,
     ) -> Result<Self, Diagnostic> {
         on_stream(|| {
             let adapter::Adapter { device, description } = adapter::open(adapter)?;
@@ -65,7 +65,7 @@ impl Gpu {
             let fixed =
                 fixed.contains(&1.0).then(|| store.upload(fixed, [len]).greater_scalar(0.5));
             let (non_finite, probes) = Default::default();
-            Ok(Self { learner, host, store, samples, fixed, description, non_finite, probes })
+            Ok(Self { learner, fallback, store, samples, fixed, description, non_finite, probes })
         })
     }
 
@@ -115,7 +115,7 @@ impl Gpu {
                 }
                 self.store.keep(tensor)
             }
-            // A GPU buffer cannot be empty, and scores are wanted on the host.
+            // A GPU buffer cannot be empty, and scores are wanted in main memory.
             Vector::Host(floats) if floats.is_empty() || !task.op.describe().can_diverge => {
                 Ok(Value::Host(floats))
             }
@@ -137,7 +137,7 @@ impl Gpu {
         Ok(())
     }
 
-    /// Decides on the host, so that the chosen value is passed on and not copied.
+    /// Decides on the CPU, so that the chosen value is passed on and not copied.
     fn choose(&self, mut task: Task, inputs: &[Vector]) -> Result<Values, JobError> {
         let [left, right] = [self.store.floats(&inputs[0])?, self.store.floats(&inputs[1])?];
         Ok(Values::from_iter([task.inputs.swap_remove(Op::choice(left[0], right[0]))]))
@@ -175,15 +175,15 @@ impl Gpu {
                     .iter()
                     .map(|input| self.store.floats(input))
                     .collect::<Result<_, _>>()?;
-                let (place, goes_back) =
+                let (place, is_backward) =
                     ((&self.store.device, &self.samples as _), matches!(op, Op::Backward(_)));
-                let outputs = self.learner.run_passage(place, passage, inputs, goes_back)?;
+                let outputs = self.learner.run_passage(place, passage, inputs, is_backward)?;
                 return Ok(outputs.into_iter().map(|output| Vector::Host(output.into())).collect());
             }
             _ => {
                 let inputs = inputs.iter().map(|input| self.store.floats(input).map(Value::from));
                 let inputs = inputs.collect::<Result<_, _>>()?;
-                let outputs = self.host.run(Task { job: None, op: op.clone(), inputs })?;
+                let outputs = self.fallback.run(Task { job: None, op: op.clone(), inputs })?;
                 return outputs.iter().map(|output| output.to_host().map(Vector::Host)).collect();
             }
         };

@@ -7,7 +7,7 @@ use jobs::{JobError, Split};
 use models::data::{Dataset, Targets};
 
 use super::store::Store;
-use crate::learner::Feed;
+use crate::learner::BatchSource;
 
 /// 32 MiB, since an adapter need not be able to bind a buffer of more than 128 MiB.
 const PAGE_ELEMENTS: usize = 8 << 20;
@@ -71,7 +71,7 @@ fn select(matrix: Tensor<2>, rows: impl ExactSizeIterator<Item = usize>) -> Tens
     matrix.select(0, rows)
 }
 
-impl Feed for Samples {
+impl BatchSource for Samples {
     fn samples(&self, split: Split, rows: &[u32]) -> Tensor<2> {
         let copy = |row, out: &mut [f32]| self.dataset.split(split).copy_features(row as u32, out);
         let table = &self.features[split as usize];

@@ -13,7 +13,7 @@ use super::on_stream;
 use crate::learner::{download, upload};
 use crate::panics::lock;
 
-/// Every transfer of a value between host and GPU goes through here, and is counted.
+/// Every transfer of a value to or from the GPU goes through here, and is counted.
 pub(super) struct Store {
     pub device: Device,
     budget_bytes: u64,
@@ -66,7 +66,7 @@ impl Store {
         Arc::new(Self { device, budget_bytes, held, uploads, read_backs })
     }
 
-    /// Keeps a job's output, and moves the oldest values to the host until the budget is met.
+    /// Keeps a job's output, and moves the oldest values to main memory until the budget is met.
     pub fn keep(self: &Arc<Self>, tensor: Tensor<1>) -> Result<Value, JobError> {
         let len = tensor.dims()[0];
         let mut held = lock(&self.held);

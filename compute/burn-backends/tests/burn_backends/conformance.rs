@@ -39,7 +39,7 @@ fn a_backend_that_is_not_built_in_names_its_feature() {
 
 #[test]
 #[cfg(feature = "wgpu")]
-fn wgpu_hands_a_job_that_it_lacks_to_the_host() {
+fn wgpu_hands_a_job_that_it_lacks_to_the_cpu() {
     let report = backend_conformance::run_matching("terms/unfrozen", |workload| {
         let backend = BurnBackend::new(workload, crate::toy::WGPU, None);
         backend.map(|backend| Arc::new(backend) as Arc<dyn Backend>)

@@ -96,7 +96,7 @@ fn each_flaw_is_named_with_its_remedy() {
         ("long loss", "`loss` gives 12 numbers"),
         ("fickle loss", "for all or for none"),
     ] {
-        let error = fit::<Flawed>(json!({ "flaw": flaw })).unwrap_err().to_string();
+        let error = fit::<Flawed>(json!({ "flaw": flaw })).err().unwrap().to_string();
         assert!(
             error.starts_with("model (module `mine`): ") && error.contains(words),
             "{flaw}: {error}"
@@ -106,23 +106,22 @@ fn each_flaw_is_named_with_its_remedy() {
 
 #[test]
 fn bad_settings_name_their_key() {
-    let error = |settings| fit::<GatedCnn>(settings).unwrap_err().to_string();
+    let error = |settings| fit::<GatedCnn>(settings).err().unwrap().to_string();
     assert_eq!(
         error(json!({"chanels": 2})),
         r#"model.settings.chanels: unknown key; did you mean "channels"?"#
     );
     assert!(error(json!({"dropout": "high"})).starts_with("model.settings.dropout: invalid type"));
     assert!(error(json!([1, 2, 3, 4])).starts_with("model.settings"));
-    let missing = fit::<Flawed>(Json::Null).unwrap_err().to_string();
+    let missing = fit::<Flawed>(Json::Null).err().unwrap().to_string();
     assert_eq!(missing, "model.settings.flaw: missing; add it");
 }
 
 #[test]
 fn a_module_can_refuse_a_data_set() {
-    let error =
-        Modules::default().add::<GatedCnn>("cnn").fit("cnn", &Json::Null, &[9], 2).map(drop);
+    let error = Modules::default().add::<GatedCnn>("cnn").fit("cnn", &Json::Null, &[9], 2);
     assert_eq!(
-        error.unwrap_err().to_string(),
+        error.err().unwrap().to_string(),
         "model (module `cnn`): it needs images, but samples have shape [9]"
     );
 }
@@ -130,7 +129,7 @@ fn a_module_can_refuse_a_data_set() {
 #[test]
 fn an_unknown_name_gets_the_registered_ones() {
     let error = |modules: &Modules, name| {
-        modules.fit(name, &Json::Null, &SHAPE, 2).map(drop).unwrap_err().to_string()
+        modules.fit(name, &Json::Null, &SHAPE, 2).err().unwrap().to_string()
     };
     let mut modules = Modules::default();
     assert!(error(&modules, "cnn").contains("run the program that registers it"));

@@ -4,10 +4,7 @@ use std::sync::Arc;
 
 use burn_backends::{BurnBackend, BurnKind, CustomModel, FittedModule, Modules};
 use diagnostic::Diagnostic;
-use jobs::{
-    Backend, Draw, Metric, Op, Optimizer, OptimizerState, Phase, SampleSet, Split, Task, Train,
-    Value,
-};
+use jobs::{Backend, Draw, Metric, Op, Phase, SampleSet, Split, Task, Train, Value};
 use keyed_random::Random;
 use models::Network;
 use models::data::{Dataset, Features, Goal, Partition, Samples, Targets};
@@ -85,16 +82,8 @@ pub fn start(backend: &dyn Backend) -> Value {
 
 /// Plain SGD on the whole training split.
 pub fn sgd(steps: u32, batch_size: u32, device: u32) -> Train {
-    Train {
-        samples: ALL,
-        phases: [Phase { steps, batch_size, learning_rate: 0.2 }].into(),
-        optimizer: Optimizer::Sgd,
-        weight_decay: 0.0,
-        clip_norm: None,
-        terms: Default::default(),
-        state: OptimizerState::Discard,
-        draw: Draw { device, counter: 0 },
-    }
+    let phase = Phase { steps, batch_size, learning_rate: 0.2 };
+    backend_conformance::sgd(ALL, &[phase], Draw { device, counter: 0 })
 }
 
 pub fn gradient(batch_size: u32) -> Op {

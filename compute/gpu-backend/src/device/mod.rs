@@ -1,20 +1,21 @@
 //! One open adapter: its buffers, its queue and the values that it holds.
 
+mod commands;
 mod free_list;
 mod heap;
-mod recorder;
 mod resident;
 mod shards;
 
+pub(crate) use commands::{Commands, GRID_WIDTH};
 pub(crate) use heap::{Block, Heap};
-pub(crate) use recorder::{GRID_WIDTH, Recorder};
 pub(crate) use resident::GpuValue;
 pub(crate) use shards::Shards;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, mpsc};
 
+use diagnostic::diagnostic;
 use jobs::Floats;
 use wgpu::BufferUsages;
 
@@ -31,27 +32,13 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// A running total.
-#[derive(Debug, Default)]
-pub(crate) struct Counter(AtomicU64);
-
-impl Counter {
-    pub fn add(&self, amount: u64) {
-        self.0.fetch_add(amount, Ordering::Relaxed);
-    }
-
-    pub fn total(&self) -> u64 {
-        self.0.load(Ordering::Relaxed)
-    }
-}
-
 /// The totals of all of a backend's adapters.
 #[derive(Debug, Default)]
 pub(crate) struct Counters {
-    pub dispatches: Counter,
-    pub read_backs: Counter,
-    pub spills: Counter,
-    pub bytes_uploaded: Counter,
+    pub dispatches: AtomicU64,
+    pub read_backs: AtomicU64,
+    pub spills: AtomicU64,
+    pub bytes_uploaded: AtomicU64,
 }
 
 /// A buffer that kernels see as `outside`: stored values, uploaded values or samples.
@@ -80,10 +67,10 @@ impl Gpu {
     /// With `imitated_bytes_max`, it acts as a hardware GPU whose buffers can be that large.
     pub fn open(
         info: &AdapterInfo,
-        adapter: &wgpu::Adapter,
         imitated_bytes_max: Option<u64>,
         counters: Arc<Counters>,
     ) -> Result<Self, GpuError> {
+        let adapter = info.handle();
         let limits = adapter.limits();
         let bytes_max = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size);
         let bytes_max = bytes_max.min(imitated_bytes_max.unwrap_or(u64::MAX));
@@ -99,9 +86,8 @@ impl Gpu {
             memory_hints: wgpu::MemoryHints::MemoryUsage,
             ..Default::default()
         });
-        let (device, queue) = pollster::block_on(request).map_err(|error| {
-            GpuError::Unsuitable { adapter: info.to_string(), reason: error.to_string() }
-        })?;
+        let (device, queue) =
+            pollster::block_on(request).map_err(|error| info.unsuitable(error))?;
 
         let failure = Arc::new(OnceLock::new());
         let on_error = Arc::clone(&failure);
@@ -161,7 +147,10 @@ impl Gpu {
             return Ok(());
         }
         let [bytes, bytes_max] = [words, self.words_max].map(|words| words as u64 * WORD_BYTES);
-        Err(GpuError::TooLarge { what: what(), bytes, bytes_max, remedy })
+        Err(GpuError::Unsuitable(diagnostic!(
+            "{} needs {bytes} bytes in one GPU buffer, and this adapter allows {bytes_max}", what();
+            "{remedy}, or use `--backend native`"
+        )))
     }
 
     /// A zeroed buffer. Running out of memory here leaves the device usable.
@@ -202,7 +191,7 @@ impl Gpu {
 
     /// Copies `bytes` to word `start` of `page`, before any command that is submitted later.
     pub fn upload(&self, page: &Page, start: usize, bytes: &[u8]) {
-        self.counters.bytes_uploaded.add(bytes.len() as u64);
+        self.counters.bytes_uploaded.fetch_add(bytes.len() as u64, Relaxed);
         let offset = start as u64 * WORD_BYTES;
         let (words, rest) = bytes.as_chunks::<4>();
         self.queue.write_buffer(&page.buffer, offset, words.as_flattened());
@@ -232,7 +221,7 @@ impl Gpu {
         start: usize,
         len: usize,
     ) -> Result<Floats, GpuError> {
-        self.counters.read_backs.add(1);
+        self.counters.read_backs.fetch_add(1, Relaxed);
         let staging = self.buffer(len, BufferUsages::MAP_READ | BufferUsages::COPY_DST)?;
         let mut encoder = self.device.create_command_encoder(&Default::default());
         let [offset, bytes] = [start, len].map(|words| words as u64 * WORD_BYTES);
@@ -275,8 +264,7 @@ mod tests {
     use super::*;
 
     fn gpu() -> Gpu {
-        let (info, adapter) = crate::adapter::open(&[]).unwrap().remove(0);
-        Gpu::open(&info, &adapter, None, Arc::default()).unwrap()
+        Gpu::open(&crate::choose_adapters(&[]).unwrap()[0], None, Arc::default()).unwrap()
     }
 
     #[test]

@@ -4,16 +4,15 @@
 //! of the workspace, each kernel then runs once for all of them, and one dispatch copies the outputs
 //! back.
 
-mod cuts;
-mod functions;
-mod marks;
+mod element_wise;
 mod model_jobs;
+mod non_finite;
 mod passes;
+mod reductions;
+mod slices;
 mod slots;
 mod steps;
-mod sums;
 mod transfer;
-mod vector_jobs;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -24,17 +23,17 @@ use native::workload::NonFinite;
 use smallvec::smallvec;
 
 use crate::GpuError;
-use crate::device::{Gpu, GpuValue, Heap, Recorder, Shards, WORD_BYTES};
-use crate::kernels::{Pipelines, Step, optimizer, vector};
+use crate::device::{Commands, Gpu, GpuValue, Heap, Shards, WORD_BYTES};
+use crate::kernels::{CompiledKernel, Pipelines, optimizer, vector};
 use crate::program::{Mode, Program};
-use marks::Marks;
+use non_finite::NonFiniteFlags;
 
 /// The most jobs in one group; a grid can be 65,535 deep.
 const GROUP_JOBS_MAX: usize = 4096;
 
 /// What the tasks of a group have in common.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Shape {
+enum GroupKey {
     /// Combinations, products and choices of vectors of this length.
     ElementWise(usize),
     /// Functions of each element or pair.
@@ -44,7 +43,7 @@ enum Shape {
     Sum(usize),
     Step(usize),
     /// Picks, puts and joins of any length. Scalars are apart so that they can be read together.
-    Cut {
+    Slice {
         is_scalar: bool,
     },
     Model(Mode),
@@ -54,36 +53,36 @@ enum Shape {
 enum Route {
     /// It needs no arithmetic on the GPU.
     Done(Values),
-    Group(Shape),
+    Group(GroupKey),
 }
 
 /// One adapter, and everything that is kept for it between batches.
 pub(crate) struct Lane {
     /// What runs the jobs that have no kernel.
-    host: Arc<dyn Backend>,
+    fallback: Arc<dyn Backend>,
     workload: Arc<Workload>,
     gpu: Arc<Gpu>,
-    recorder: Recorder,
+    commands: Commands,
     heap: Heap,
     shards: Shards,
     /// What a group may take, unless a single job needs more.
     workspace_words: usize,
     pipelines: Pipelines,
     programs: BTreeMap<Mode, Arc<Program>>,
-    copy: Vec<Step>,
-    element_wise: Vec<Step>,
-    functions: Vec<Step>,
-    norm: Vec<Step>,
-    sum: Vec<Step>,
-    step: Vec<Step>,
-    marks: Marks,
-    non_finite_on_host: NonFinite,
+    copy: Vec<CompiledKernel>,
+    element_wise: Vec<CompiledKernel>,
+    functions: Vec<CompiledKernel>,
+    norm: Vec<CompiledKernel>,
+    sum: Vec<CompiledKernel>,
+    step: Vec<CompiledKernel>,
+    non_finite_flags: NonFiniteFlags,
+    non_finite_on_cpu: NonFinite,
 }
 
 impl Lane {
     pub fn new(
         workload: Arc<Workload>,
-        host: Arc<dyn Backend>,
+        fallback: Arc<dyn Backend>,
         gpu: Gpu,
         memory_bytes: u64,
     ) -> Result<Self, GpuError> {
@@ -100,9 +99,9 @@ impl Lane {
             vec![optimizer::given_gradient(&workload)],
         ])?;
         Ok(Self {
-            host,
+            fallback,
             workload,
-            recorder: Recorder::new(Arc::clone(&gpu))?,
+            commands: Commands::new(Arc::clone(&gpu))?,
             heap: Heap::new(Arc::clone(&gpu), words - workspace_words),
             shards: Shards::default(),
             gpu,
@@ -115,8 +114,8 @@ impl Lane {
             norm,
             sum,
             step,
-            marks: Marks::default(),
-            non_finite_on_host: NonFinite::default(),
+            non_finite_flags: NonFiniteFlags::default(),
+            non_finite_on_cpu: NonFinite::default(),
         })
     }
 
@@ -124,7 +123,7 @@ impl Lane {
     pub fn run(&mut self, tasks: Vec<Task>) -> Result<Vec<Values>, JobError> {
         self.gpu.check()?;
         let mut outputs = vec![Values::new(); tasks.len()];
-        let mut groups: BTreeMap<Shape, (Vec<usize>, Vec<Task>)> = BTreeMap::new();
+        let mut groups: BTreeMap<GroupKey, (Vec<usize>, Vec<Task>)> = BTreeMap::new();
         for (position, mut task) in tasks.into_iter().enumerate() {
             match self.route(&mut task)? {
                 Route::Done(values) => outputs[position] = values,
@@ -137,21 +136,18 @@ impl Lane {
         }
         for (shape, (positions, tasks)) in groups {
             let results = match shape {
-                Shape::ElementWise(len) => self.run_element_wise(len, tasks)?,
-                Shape::Norm(len) => self.run_norms(len, tasks)?,
-                Shape::Function(len) => {
-                    self.run_in_slots(tasks, slots::inputs_len, |lane, it| {
-                        lane.run_functions(len, it)
-                    })?
+                GroupKey::ElementWise(len) => self.run_element_wise(len, tasks)?,
+                GroupKey::Function(_) => {
+                    self.run_in_slots(tasks, slots::inputs_len, Self::run_element_wise_group)?
                 }
-                Shape::Sum(len) => {
-                    self.run_in_slots(tasks, sums::slot_len, |lane, it| lane.run_sums(len, it))?
+                GroupKey::Norm(_) | GroupKey::Sum(_) => {
+                    self.run_in_slots(tasks, reductions::slot_len, Self::run_reductions)?
                 }
-                Shape::Step(len) => {
-                    self.run_in_slots(tasks, steps::slot_len, |lane, it| lane.run_steps(len, it))?
+                GroupKey::Step(_) => self.run_in_slots(tasks, steps::slot_len, Self::run_steps)?,
+                GroupKey::Slice { .. } => {
+                    self.run_in_slots(tasks, slices::slot_len, Self::run_slices)?
                 }
-                Shape::Cut { .. } => self.run_in_slots(tasks, cuts::slot_len, Self::run_cuts)?,
-                Shape::Model(mode) => self.run_model_jobs(mode, tasks)?,
+                GroupKey::Model(mode) => self.run_model_jobs(mode, tasks)?,
             };
             for (position, values) in positions.into_iter().zip(results) {
                 outputs[position] = values;
@@ -160,7 +156,7 @@ impl Lane {
         Ok(outputs)
     }
 
-    /// Checks `task`, and leaves each of its inputs on this adapter or on the host.
+    /// Checks `task`, and leaves each of its inputs on this adapter or in main memory.
     fn route(&mut self, task: &mut Task) -> Result<Route, JobError> {
         for input in &mut task.inputs {
             if GpuValue::on(&self.gpu, input).is_none() {
@@ -170,60 +166,65 @@ impl Lane {
         let lengths: Vec<usize> = task.inputs.iter().map(Value::elements).collect();
         let elements = self.workload.output_elements(&task.op, &lengths)?;
         let is_on_host = |input: &Value| matches!(input, Value::Host(_));
-        // The adapter's limit and never the budget, since the host rounds differently.
+        // The adapter's limit and never the budget, since the CPU rounds differently.
         let fits = |slot_len: usize| slot_len <= self.gpu.words_max;
-        let host = |len, value| Route::Done(smallvec![Floats::filled(len, value).into()]);
         Ok(match &task.op {
-            Op::Train(train) if train.terms.soft_targets.is_some() => self.run_on_host(task)?,
+            Op::Train(train) if train.terms.soft_targets.is_some() => self.run_on_cpu(task)?,
             Op::Score { samples, metrics }
                 if metrics.is_empty() || self.workload.rows(samples)?.1.count() == 0 =>
             {
-                host(metrics.len(), f32::NAN)
+                Route::Done(smallvec![Floats::filled(metrics.len(), f32::NAN).into()])
             }
-            Op::Score { .. } => Route::Group(Shape::Model(Mode::Score)),
+            Op::Score { .. } => Route::Group(GroupKey::Model(Mode::Score)),
             Op::Train(_) | Op::Gradient { .. } => {
                 let rows = passes::largest_batch(&self.workload, &task.op)?;
-                Route::Group(Shape::Model(Mode::training(rows)))
+                Route::Group(GroupKey::Model(Mode::training(rows)))
             }
-            Op::Combine(_) | Op::Multiply => Route::Group(Shape::ElementWise(lengths[0])),
-            Op::Norm => Route::Group(Shape::Norm(lengths[0])),
+            Op::Combine(_) | Op::Multiply => Route::Group(GroupKey::ElementWise(lengths[0])),
+            Op::Norm => {
+                self.check_vector_fits(lengths[0], reductions::slot_len(task))?;
+                Route::Group(GroupKey::Norm(lengths[0]))
+            }
             Op::ChooseIfLess => {
                 let is_known = task.inputs[..2].iter().all(is_on_host);
-                // The host must know the length of every value.
+                // The CPU must know the length of every value.
                 if is_known || lengths[2] != lengths[3] {
-                    Route::Done(smallvec![vector_jobs::choose_on_host(&task.inputs)?])
+                    let (left, right) = (task.inputs[0].to_host()?, task.inputs[1].to_host()?);
+                    Route::Done(smallvec![task.inputs[Op::choice(left[0], right[0])].clone()])
                 } else {
-                    Route::Group(Shape::ElementWise(lengths[2]))
+                    Route::Group(GroupKey::ElementWise(lengths[2]))
                 }
             }
             Op::Map(_) | Op::Zip(_) if fits(slots::inputs_len(task)) => {
-                Route::Group(Shape::Function(lengths[0]))
+                Route::Group(GroupKey::Function(lengths[0]))
             }
-            Op::Sum | Op::Dot if fits(sums::slot_len(task)) => Route::Group(Shape::Sum(lengths[0])),
-            Op::Step(_) if fits(steps::slot_len(task)) => Route::Group(Shape::Step(lengths[0])),
-            // A copy has the same bits anywhere, so what is all on the host stays there.
+            Op::Sum | Op::Dot if fits(reductions::slot_len(task)) => {
+                Route::Group(GroupKey::Sum(lengths[0]))
+            }
+            Op::Step(_) if fits(steps::slot_len(task)) => Route::Group(GroupKey::Step(lengths[0])),
+            // A copy has the same bits anywhere, so what is all in main memory stays there.
             Op::Pick(_) | Op::Put(_) | Op::Join
-                if !task.inputs.iter().all(is_on_host) && fits(cuts::slot_len(task)) =>
+                if !task.inputs.iter().all(is_on_host) && fits(slices::slot_len(task)) =>
             {
-                Route::Group(Shape::Cut { is_scalar: elements == 1 })
+                Route::Group(GroupKey::Slice { is_scalar: elements == 1 })
             }
-            // The host computes every kind of job, so a new one needs no kernel.
-            _ => self.run_on_host(task)?,
+            // The CPU computes every kind of job, so a new one needs no kernel.
+            _ => self.run_on_cpu(task)?,
         })
     }
 
-    fn run_on_host(&self, task: &mut Task) -> Result<Route, JobError> {
+    fn run_on_cpu(&self, task: &mut Task) -> Result<Route, JobError> {
         let inputs = std::mem::take(&mut task.inputs);
-        let outputs = self.host.run(Task { job: None, op: task.op.clone(), inputs })?;
+        let outputs = self.fallback.run(Task { job: None, op: task.op.clone(), inputs })?;
         for output in &outputs {
-            self.non_finite_on_host.inspect(task.job, &task.op, &output.to_host()?);
+            self.non_finite_on_cpu.inspect(task.job, &task.op, &output.to_host()?);
         }
         Ok(Route::Done(outputs))
     }
 
     /// Waits for all work, and returns the earliest job that made a NaN or an infinity.
     pub fn first_non_finite(&self) -> Result<Option<JobId>, GpuError> {
-        let on_gpu = self.marks.first(&self.recorder.read_non_finite()?);
-        Ok(on_gpu.into_iter().chain(self.non_finite_on_host.first()).min())
+        let on_gpu = self.non_finite_flags.first(&self.commands.read_non_finite()?);
+        Ok(on_gpu.into_iter().chain(self.non_finite_on_cpu.first()).min())
     }
 }

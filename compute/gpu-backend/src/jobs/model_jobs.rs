@@ -9,19 +9,19 @@ use super::passes::{Passes, Scratch, largest_batch};
 use super::transfer::{Inputs, Output};
 use super::{GROUP_JOBS_MAX, Lane};
 use crate::kernels::Launch;
-use crate::kernels::record::{CLIPS, CORRECTS, OPTIMIZES, PULLS, Record};
+use crate::kernels::record::{CLIPS, HAS_CORRECTION, HAS_PROXIMAL, OPTIMIZES, Record};
 use crate::program::{Mode, Program};
 
 /// What a slot has room for.
 #[derive(Clone, Copy, Debug, Default)]
-struct Room {
+struct Capacity {
     rows: usize,
     state_words: usize,
     /// For each of an anchor and a correction, after the state.
     term_words: usize,
 }
 
-impl Room {
+impl Capacity {
     fn slot_len(self, program: &Program) -> usize {
         (self.terms(program)[1] + self.term_words).next_multiple_of(32)
     }
@@ -65,15 +65,15 @@ impl Lane {
     }
 
     /// How many of `tasks` fit in the workspace together, and a slot that suits them all.
-    fn next_group(&self, program: &Program, tasks: &[Task]) -> Result<(usize, Room), JobError> {
-        let (mut count, mut room) = (0, Room::default());
+    fn next_group(&self, program: &Program, tasks: &[Task]) -> Result<(usize, Capacity), JobError> {
+        let (mut count, mut room) = (0, Capacity::default());
         for task in tasks.iter().take(GROUP_JOBS_MAX) {
             let rows = largest_batch(&self.workload, &task.op)?.min(program.pass_rows_max);
             let state_words = room.state_words.max(self.state_words(&task.op));
             let has_terms = matches!(&task.op, Op::Train(train) if train.terms.inputs() > 0);
             let term_words =
                 if has_terms { self.workload.network().len() } else { room.term_words };
-            let wider = Room { rows: room.rows.max(rows), state_words, term_words };
+            let wider = Capacity { rows: room.rows.max(rows), state_words, term_words };
             if count > 0 && (count + 1) * wider.slot_len(program) > self.workspace_words {
                 break;
             }
@@ -94,11 +94,11 @@ impl Lane {
         &mut self,
         program: &Program,
         mode: Mode,
-        room: Room,
+        room: Capacity,
         tasks: &mut [Task],
     ) -> Result<Vec<Values>, JobError> {
         let slot_len = room.slot_len(program);
-        self.recorder.reserve(tasks.len() * slot_len, self.workspace_words)?;
+        self.commands.reserve(tasks.len() * slot_len, self.workspace_words)?;
         let (mut inputs, mut outputs) = (Inputs::default(), Vec::new());
         for (task, slot) in tasks.iter_mut().zip((0..).step_by(slot_len)) {
             self.lay_out(program, room, slot, task, &mut inputs, &mut outputs);
@@ -115,19 +115,19 @@ impl Lane {
             splits.into_iter().filter(|&split| jobs.iter().any(|job| job.split == split)).collect();
         let mut records = Vec::new();
         loop {
-            let next = |job: &mut Passes| job.next(program.pass_rows_max, &mut self.recorder);
+            let next = |job: &mut Passes| job.next(program.pass_rows_max, &mut self.commands);
             records.clear();
             records.extend(jobs.iter_mut().filter_map(next));
             if records.is_empty() {
                 break;
             }
             self.run_pass(program, room, &splits, &records)?;
-            self.recorder.submit_if_long()?;
+            self.commands.submit_if_long()?;
         }
         if mode == Mode::Score {
             records.extend(jobs.iter().map(Passes::whole));
             let launch = self.launch(&records, room.rows);
-            program.finish[0].run(&mut self.recorder, launch);
+            program.finish[0].run(&mut self.commands, launch);
         }
 
         let mut values = self.scatter(&outputs, mode == Mode::Score)?.into_iter();
@@ -138,7 +138,7 @@ impl Lane {
     fn lay_out(
         &self,
         program: &Program,
-        room: Room,
+        room: Capacity,
         slot: usize,
         task: &mut Task,
         inputs: &mut Inputs,
@@ -168,7 +168,7 @@ impl Lane {
             }
             Op::Score { metrics, .. } => {
                 let places = metrics.iter().map(|&metric| summary + metric as usize);
-                outputs.push(Output { parts: places.map(|at| at..at + 1).collect(), blame: None });
+                outputs.push(Output { parts: places.map(|at| at..at + 1).collect(), job: None });
             }
             Op::Gradient { .. } => outputs.push(Output::new(task, sums, weights)),
             other => unreachable!("{other:?} has no program"),
@@ -178,36 +178,36 @@ impl Lane {
     fn run_pass(
         &mut self,
         program: &Program,
-        room: Room,
+        room: Capacity,
         splits: &[Split],
         records: &[Record],
     ) -> Result<(), JobError> {
         let launch = self.launch(records, room.rows);
-        let recorder = &mut self.recorder;
+        let commands = &mut self.commands;
         for &split in splits {
             for shard in self.shards.of(&self.gpu, self.workload.dataset(), split)? {
                 let (rows, has_bytes) = (&shard.rows, usize::from(shard.has_bytes));
                 let late =
                     [split as usize, rows.start, rows.len(), shard.features_start, has_bytes];
-                program.samples[0].run_with(recorder, launch, Some(&shard.page), &late);
+                program.samples[0].run_with(commands, launch, Some(&shard.page), &late);
             }
         }
-        program.pass.iter().for_each(|step| step.run(recorder, launch));
+        program.pass.iter().for_each(|step| step.run(commands, launch));
 
         let flags = records.iter().fold(0, |flags, record| flags | record.flags);
-        if flags & (PULLS | CORRECTS) != 0 {
-            program.finish[1].run_with(recorder, launch, None, &room.terms(program));
+        if flags & (HAS_PROXIMAL | HAS_CORRECTION) != 0 {
+            program.finish[1].run_with(commands, launch, None, &room.terms(program));
         }
         if flags & CLIPS != 0 {
             let [gradient, norm] =
                 [program.sums, program.summary].map(|place| place.with_room_for(room.rows));
             let late = [gradient, program.sums_len, norm + 1, norm];
             for half in &self.norm {
-                half.run_with(recorder, Launch { rows: program.sums_len, ..launch }, None, &late);
+                half.run_with(commands, Launch { rows: program.sums_len, ..launch }, None, &late);
             }
         }
         if flags & OPTIMIZES != 0 {
-            program.finish[0].run(recorder, launch);
+            program.finish[0].run(commands, launch);
         }
         Ok(())
     }

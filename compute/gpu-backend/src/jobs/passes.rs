@@ -4,7 +4,7 @@ use jobs::{JobError, Metric, Op, Optimizer, Phase, Split};
 use native::Workload;
 use native::workload::Batches;
 
-use crate::device::Recorder;
+use crate::device::Commands;
 use crate::kernels::record::{self, Record};
 
 /// The most samples that one step of `op` takes, or that it scores.
@@ -69,13 +69,14 @@ impl<'a> Passes<'a> {
     }
 
     /// The record of the next pass of at most `rows_max` rows, whose numbers go into the table.
-    pub fn next(&mut self, rows_max: usize, recorder: &mut Recorder) -> Option<Record> {
+    pub fn next(&mut self, rows_max: usize, commands: &mut Commands) -> Option<Record> {
         if self.record.rows_before as usize == self.rows.len() {
             let batch = self.batches.as_mut()?.next_batch()?;
             batch.rows.clone_into(&mut self.rows);
             (self.record.rows_before, self.record.step) = (0, batch.step as u32);
             if let Op::Train(train) = self.op {
-                self.record.set_optimizer(train, batch.step, batch.learning_rate);
+                self.record.set_step(&batch.optimizer_step(train));
+                self.record.proximal = train.terms.proximal.unwrap_or_default();
             }
         }
         let rest = &self.rows[self.record.rows_before as usize..];
@@ -84,8 +85,8 @@ impl<'a> Passes<'a> {
         let stepping = match self.op {
             Op::Train(train) if is_last => {
                 let extras = (record::CLIPS * u32::from(train.clip_norm.is_some()))
-                    | (record::PULLS * u32::from(train.terms.proximal.is_some()))
-                    | (record::CORRECTS * u32::from(train.terms.correction));
+                    | (record::HAS_PROXIMAL * u32::from(train.terms.proximal.is_some()))
+                    | (record::HAS_CORRECTION * u32::from(train.terms.correction));
                 let is_plain = extras == 0 && is_first && train.optimizer == Optimizer::Sgd;
                 if is_plain { record::DESCENDS } else { record::OPTIMIZES | extras }
             }
@@ -93,7 +94,7 @@ impl<'a> Passes<'a> {
         };
         let pass = Record {
             rows: rows.len() as u32,
-            list: recorder.tabulate(rows) as u32,
+            list: commands.add_to_table(rows) as u32,
             flags: self.record.flags | stepping | if is_first { 0 } else { record::CONTINUES },
             ..self.whole()
         };

@@ -32,7 +32,7 @@ impl Lane {
                 words += slot_len(&task);
                 group.push((task, slot));
             }
-            self.recorder.reserve(words, self.workspace_words)?;
+            self.commands.reserve(words, self.workspace_words)?;
             values.extend(run(self, group)?);
         }
         let mut values = values.into_iter();

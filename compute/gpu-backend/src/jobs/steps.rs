@@ -27,7 +27,8 @@ pub(super) fn slot_len(task: &Task) -> usize {
 }
 
 impl Lane {
-    pub(super) fn run_steps(&mut self, len: usize, group: Group) -> Result<Vec<Value>, JobError> {
+    pub(super) fn run_steps(&mut self, group: Group) -> Result<Vec<Value>, JobError> {
+        let len = group[0].0.inputs[0].elements();
         let [gradient, norm, sums, state] = places(len);
         let (mut inputs, mut records, mut outputs) = (Inputs::default(), Vec::new(), Vec::new());
         for (mut task, slot) in group {
@@ -57,11 +58,11 @@ impl Lane {
         let launch = self.launch(&records, 0);
         if records.iter().any(|record| record.flags & CLIPS != 0) {
             for half in &self.norm {
-                half.run_with(&mut self.recorder, launch, None, &[gradient, len, sums, norm]);
+                half.run_with(&mut self.commands, launch, None, &[gradient, len, sums, norm]);
             }
         }
         let late = [gradient, norm, state, state + len];
-        self.step[0].run_with(&mut self.recorder, launch, None, &late);
+        self.step[0].run_with(&mut self.commands, launch, None, &late);
         self.scatter(&outputs, false)
     }
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use foldhash::HashMap;
 use jobs::{Floats, JobError, JobId, Task, Value};
@@ -31,13 +32,13 @@ pub(super) struct Output {
     /// The words that make it up, in order.
     pub parts: SmallVec<[Range<usize>; 1]>,
     /// The job to name if it is not finite.
-    pub blame: Option<JobId>,
+    pub job: Option<JobId>,
 }
 
 impl Output {
     pub fn new(task: &Task, start: usize, len: usize) -> Self {
-        let blame = task.job.filter(|_| task.op.describe().can_diverge);
-        Self { parts: smallvec![start..start + len], blame }
+        let job = task.job.filter(|_| task.op.describe().can_diverge);
+        Self { parts: smallvec![start..start + len], job }
     }
 
     pub fn len(&self) -> usize {
@@ -53,8 +54,7 @@ fn copies_of<'a>(copies: &'a mut Copies, block: &Block) -> &'a mut Vec<Record> {
 }
 
 fn copy(rule: Rule, in_workspace: Range<usize>, in_page: usize) -> Record {
-    let [slot, rows, list] = [in_workspace.start, in_workspace.len(), in_page].map(|it| it as u32);
-    Record { slot, rows, list, rule: rule as u32, ..Record::default() }
+    Record { list: in_page as u32, ..Record::new(rule, in_workspace.start, in_workspace.len()) }
 }
 
 impl Lane {
@@ -94,7 +94,7 @@ impl Lane {
     }
 
     /// Makes a value of each output and starts the group's work. Outputs that are small and likely
-    /// to be read can be `read_together`. Those that the heap has no room for go to the host.
+    /// to be read can be `read_together`. Those that the heap has no room for go to main memory.
     pub(super) fn scatter(
         &mut self,
         outputs: &[Output],
@@ -115,10 +115,10 @@ impl Lane {
                 } else {
                     homes.push(Err(spilled_words..spilled_words + output.len()));
                     spilled_words += output.len();
-                    self.gpu.counters.spills.add(1);
+                    self.gpu.counters.spills.fetch_add(1, Relaxed);
                     (&mut to_host, spilled_words - output.len())
                 };
-                let mark = self.marks.of(output.blame)?;
+                let mark = self.non_finite_flags.of(output.job)?;
                 for part in &output.parts {
                     records.push(Record { mark, ..copy(Rule::Scatter, part.clone(), in_page) });
                     in_page += part.len();
@@ -128,12 +128,12 @@ impl Lane {
         }
         copies.values().for_each(|(page, records)| self.run_copies(page, records));
         let spilled = if spilled_words == 0 {
-            self.recorder.submit()?;
+            self.commands.submit()?;
             Floats::default()
         } else {
             let page = self.gpu.page(spilled_words)?;
             self.run_copies(&page, &to_host);
-            self.recorder.submit()?;
+            self.commands.submit()?;
             self.gpu.read(&page.buffer, 0, spilled_words)?
         };
         let value = |home| match home {
@@ -146,13 +146,13 @@ impl Lane {
     fn run_copies(&mut self, page: &Page, records: &[Record]) {
         for records in records.chunks(COPIES_MAX) {
             let launch = self.launch(records, 0);
-            self.copy[0].run_with(&mut self.recorder, launch, Some(page), &[]);
+            self.copy[0].run_with(&mut self.commands, launch, Some(page), &[]);
         }
     }
 
     /// Tabulates `records` for dispatches over slots with `room` for so many rows.
     pub(super) fn launch(&mut self, records: &[Record], room: usize) -> Launch {
         let rows = records.iter().map(|record| record.rows as usize).max().unwrap_or(0);
-        Launch { records: self.recorder.tabulate(records), jobs: records.len(), rows, room }
+        Launch { records: self.commands.add_to_table(records), jobs: records.len(), rows, room }
     }
 }

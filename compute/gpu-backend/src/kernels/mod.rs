@@ -15,7 +15,7 @@ pub(crate) use product::{Product, Side, Tiling};
 use std::ops::Add;
 use std::sync::Arc;
 
-use crate::device::{GRID_WIDTH, Page, Recorder};
+use crate::device::{Commands, GRID_WIDTH, Page};
 
 /// The text of a file in `kernels/wgsl`.
 macro_rules! wgsl {
@@ -161,21 +161,21 @@ impl Kernel {
 }
 
 /// A compiled kernel with its arguments.
-pub(crate) struct Step {
+pub(crate) struct CompiledKernel {
     pipeline: wgpu::ComputePipeline,
     arguments: Vec<Place>,
     groups: Groups,
 }
 
-impl Step {
-    pub fn run(&self, recorder: &mut Recorder, launch: Launch) {
-        self.run_with(recorder, launch, None, &[]);
+impl CompiledKernel {
+    pub fn run(&self, commands: &mut Commands, launch: Launch) {
+        self.run_with(commands, launch, None, &[]);
     }
 
     /// Runs a kernel that reads or writes `page`, or has late arguments.
     pub fn run_with(
         &self,
-        recorder: &mut Recorder,
+        commands: &mut Commands,
         launch: Launch,
         page: Option<&Page>,
         late_arguments: &[usize],
@@ -183,6 +183,6 @@ impl Step {
         let places = self.arguments.iter().map(|place| place.with_room_for(launch.room));
         let arguments = [launch.records].into_iter().chain(places);
         let arguments = arguments.chain(late_arguments.iter().copied());
-        recorder.dispatch(&self.pipeline, page, arguments, (self.groups)(launch.rows), launch.jobs);
+        commands.dispatch(&self.pipeline, page, arguments, (self.groups)(launch.rows), launch.jobs);
     }
 }

@@ -5,7 +5,7 @@ use std::thread;
 
 use foldhash::HashMap;
 
-use super::{Kernel, Step};
+use super::{CompiledKernel, Kernel};
 use crate::GpuError;
 use crate::device::{Gpu, lock};
 
@@ -24,7 +24,7 @@ impl Pipelines {
     pub fn compile<const LISTS: usize>(
         &mut self,
         lists: [Vec<Kernel>; LISTS],
-    ) -> Result<[Vec<Step>; LISTS], GpuError> {
+    ) -> Result<[Vec<CompiledKernel>; LISTS], GpuError> {
         let missing: HashMap<String, &str> = (lists.iter().flatten())
             .map(|kernel| (kernel.source(), kernel.name))
             .filter(|(source, _)| !self.compiled.contains_key(source))
@@ -44,7 +44,7 @@ impl Pipelines {
         });
         self.gpu.check()?;
 
-        let step = |kernel: Kernel| Step {
+        let step = |kernel: Kernel| CompiledKernel {
             pipeline: self.compiled[&kernel.source()].clone(),
             arguments: kernel.arguments.into_iter().map(|(_, place)| place).collect(),
             groups: kernel.groups,

@@ -3,7 +3,7 @@
 use std::mem::offset_of;
 
 use bytemuck::{Pod, Zeroable};
-use jobs::{Optimizer, OptimizerState, Step, Train};
+use jobs::{Optimizer, Step};
 
 /// The pass is not the first of its batch, so it adds to the gradient.
 pub(crate) const CONTINUES: u32 = 1;
@@ -16,9 +16,9 @@ pub(crate) const CLIPS: u32 = 8;
 /// The score needs each label's counts.
 pub(crate) const COUNTS_LABELS: u32 = 16;
 /// The optimizer's step has a proximal term.
-pub(crate) const PULLS: u32 = 32;
+pub(crate) const HAS_PROXIMAL: u32 = 32;
 /// The optimizer's step has a correction.
-pub(crate) const CORRECTS: u32 = 64;
+pub(crate) const HAS_CORRECTION: u32 = 64;
 
 /// Which branch of a kernel a job takes.
 #[derive(Clone, Copy, Debug)]
@@ -82,13 +82,8 @@ pub(crate) struct Record {
 }
 
 impl Record {
-    /// Fills in what the optimizer needs for the step that has `step` steps of `train` before it.
-    pub fn set_optimizer(&mut self, train: &Train, step: u64, rate: f32) {
-        let Train { optimizer, weight_decay, clip_norm, .. } = *train;
-        let steps_before = train.state.steps_before().saturating_add(step);
-        let (learning_rate, state) = (rate, OptimizerState::Continue { steps_before });
-        self.set_step(&Step { start: 0, optimizer, learning_rate, weight_decay, clip_norm, state });
-        self.proximal = train.terms.proximal.unwrap_or_default();
+    pub fn new(rule: Rule, slot: usize, rows: usize) -> Self {
+        Self { rule: rule as u32, slot: slot as u32, rows: rows as u32, ..Self::default() }
     }
 
     /// Fills in what the optimizer needs for `step`.
@@ -131,8 +126,8 @@ pub(super) const CONSTANTS: [(&str, u32); 30] = [
     ("OPTIMIZES", OPTIMIZES),
     ("CLIPS", CLIPS),
     ("COUNTS_LABELS", COUNTS_LABELS),
-    ("PULLS", PULLS),
-    ("CORRECTS", CORRECTS),
+    ("HAS_PROXIMAL", HAS_PROXIMAL),
+    ("HAS_CORRECTION", HAS_CORRECTION),
     ("MOMENTUM", Rule::Momentum as u32),
     ("NESTEROV", Rule::Nesterov as u32),
     ("ADAM", Rule::Adam as u32),

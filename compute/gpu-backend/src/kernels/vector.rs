@@ -63,7 +63,7 @@ mod tests {
     use std::sync::Arc;
 
     use super::*;
-    use crate::device::{Gpu, Recorder};
+    use crate::device::{Commands, Gpu};
     use crate::kernels::record::{Record, Rule};
     use crate::kernels::{Launch, Pipelines};
 
@@ -72,24 +72,24 @@ mod tests {
     #[test]
     fn surplus_workgroups_of_a_reduction_write_nothing() {
         const WORDS: usize = 32;
-        let (info, adapter) = crate::adapter::open(&[]).unwrap().remove(0);
-        let gpu = Arc::new(Gpu::open(&info, &adapter, None, Arc::default()).unwrap());
+        let info = crate::choose_adapters(&[]).unwrap().remove(0);
+        let gpu = Arc::new(Gpu::open(&info, None, Arc::default()).unwrap());
         let [copy, norm, sum] =
             Pipelines::new(Arc::clone(&gpu)).compile([vec![copy()], norm(), sum()]).unwrap();
-        let mut recorder = Recorder::new(Arc::clone(&gpu)).unwrap();
-        recorder.reserve(WORDS, WORDS).unwrap();
+        let mut commands = Commands::new(Arc::clone(&gpu)).unwrap();
+        commands.reserve(WORDS, WORDS).unwrap();
         for (spans, sums_len) in [(&norm[0], norm_sums_len(1)), (&sum[0], span_sums_len(1))] {
             let page = gpu.page(WORDS).unwrap();
             gpu.upload(&page, 0, bytemuck::cast_slice(&[7.0_f32; WORDS]));
             let [gather, scatter] = [Rule::Gather, Rule::Scatter].map(|rule| {
-                let record = Record { rows: WORDS as u32, rule: rule as u32, ..Record::default() };
-                Launch { records: recorder.tabulate(&[record]), jobs: 1, rows: WORDS, room: 0 }
+                let record = Record::new(rule, 0, WORDS);
+                Launch { records: commands.add_to_table(&[record]), jobs: 1, rows: WORDS, room: 0 }
             });
-            copy[0].run_with(&mut recorder, gather, Some(&page), &[]);
+            copy[0].run_with(&mut commands, gather, Some(&page), &[]);
             let surplus = Launch { rows: 3 * SUM_SPAN, ..gather };
-            spans.run_with(&mut recorder, surplus, None, &[0, 1, 1, 0]);
-            copy[0].run_with(&mut recorder, scatter, Some(&page), &[]);
-            recorder.submit().unwrap();
+            spans.run_with(&mut commands, surplus, None, &[0, 1, 1, 0]);
+            copy[0].run_with(&mut commands, scatter, Some(&page), &[]);
+            commands.submit().unwrap();
             let words = gpu.read(&page.buffer, 0, WORDS).unwrap();
             assert_eq!(words[1], 0.0);
             assert!(words[1 + sums_len..].iter().all(|&word| word == 7.0), "{:?}", &words[..]);

@@ -17,7 +17,7 @@ pub(super) struct Tensor {
     pub rectifier: Option<f32>,
 }
 
-type WayBack<'a> = Box<dyn FnOnce(&mut Builder<'a>) + 'a>;
+type BackwardPass<'a> = Box<dyn FnOnce(&mut Builder<'a>) + 'a>;
 
 pub(super) struct Builder<'a> {
     pub workload: &'a Workload,
@@ -31,7 +31,7 @@ pub(super) struct Builder<'a> {
     pub end: Place,
     /// Whether a layer mixes samples, so that a batch cannot be cut into passes.
     pub needs_whole_batch: bool,
-    ways_back: Vec<WayBack<'a>>,
+    backward_passes: Vec<BackwardPass<'a>>,
     written_gradients: Vec<Place>,
 }
 
@@ -50,7 +50,7 @@ impl<'a> Builder<'a> {
             sums_len: if mode == Mode::Score { head::totals_len(workload) } else { weights },
             end: Place::default(),
             needs_whole_batch: false,
-            ways_back: Vec::new(),
+            backward_passes: Vec::new(),
             written_gradients: Vec::new(),
         };
         builder.fixed(weights);
@@ -63,7 +63,7 @@ impl<'a> Builder<'a> {
     }
 
     /// Whether the tensor at `place` in the model needs a gradient.
-    pub fn learns(&self, place: &std::ops::Range<usize>) -> bool {
+    pub fn needs_gradient(&self, place: &std::ops::Range<usize>) -> bool {
         self.trains() && self.workload.is_trainable(place)
     }
 
@@ -87,14 +87,14 @@ impl<'a> Builder<'a> {
     }
 
     /// Has `build` called when the gradient at `output` is complete, if it has one.
-    pub fn on_way_back(&mut self, output: Tensor, build: impl FnOnce(&mut Self, Place) + 'a) {
+    pub fn on_backward(&mut self, output: Tensor, build: impl FnOnce(&mut Self, Place) + 'a) {
         if let Some(gradient) = output.gradient {
-            self.ways_back.push(Box::new(move |builder| build(builder, gradient)));
+            self.backward_passes.push(Box::new(move |builder| build(builder, gradient)));
         }
     }
 
-    pub fn go_back(&mut self) {
-        while let Some(build) = self.ways_back.pop() {
+    pub fn build_backward(&mut self) {
+        while let Some(build) = self.backward_passes.pop() {
             build(self);
         }
     }

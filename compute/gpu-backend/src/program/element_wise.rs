@@ -15,14 +15,14 @@ impl Builder<'_> {
             Activation::Elu => "elu_curve(x)",
             Activation::Silu => "silu_curve(x)",
         };
-        let remembers = input.gradient.is_some();
+        let saves = input.gradient.is_some();
         let kernel = Kernel::new("activation", wgsl!("activation"))
             .code(wgsl!("curves"))
             .code(&format!("fn curve(x: f32) -> vec2f {{ return {call}; }}\n"))
             .number("SLOPE", slope)
-            .flag("REMEMBERS", remembers)
+            .flag("SAVES", saves)
             .each(input.len);
-        self.with_factors(kernel, input, remembers)
+        self.with_factors(kernel, input, saves)
     }
 
     pub(super) fn dropout(&mut self, dropout: Dropout, input: Tensor) -> Tensor {
@@ -53,10 +53,10 @@ impl Builder<'_> {
         output
     }
 
-    /// Adds a kernel that, if it `remembers`, writes each output's derivative to `factors`.
-    fn with_factors(&mut self, kernel: Kernel, input: Tensor, remembers: bool) -> Tensor {
+    /// Adds a kernel that, if it `saves`, writes each output's derivative to `factors`.
+    fn with_factors(&mut self, kernel: Kernel, input: Tensor, saves: bool) -> Tensor {
         let output = self.tensor(input.len, input.gradient.is_some(), None);
-        let factors = self.per_row(if remembers { input.len } else { 0 });
+        let factors = self.per_row(if saves { input.len } else { 0 });
         let kernel = kernel.argument("input", input.values).argument("output", output.values);
         self.kernels.push(kernel.argument("factors", factors));
         self.pass_back(input, output, Some(factors));
@@ -64,7 +64,7 @@ impl Builder<'_> {
     }
 
     fn pass_back(&mut self, input: Tensor, output: Tensor, factors: Option<Place>) {
-        self.on_way_back(output, move |builder, gradient| {
+        self.on_backward(output, move |builder, gradient| {
             let kernel = (Kernel::new("pass back", wgsl!("pass_back")).each(input.len))
                 .flag("HAS_FACTORS", factors.is_some())
                 .argument("factors", factors.unwrap_or_default())

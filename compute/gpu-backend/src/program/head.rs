@@ -18,7 +18,7 @@ fn labels(workload: &Workload) -> usize {
     }
 }
 
-/// The words in which `tally.wgsl` adds up a score.
+/// The words in which `metric_sums.wgsl` adds up a score.
 pub(super) fn totals_len(workload: &Workload) -> usize {
     4 * (1 + labels(workload))
 }
@@ -40,7 +40,7 @@ impl Builder<'_> {
         (kernel, input, targets)
     }
 
-    fn judging(&self, name: &'static str, code: &str, targets: Place) -> Kernel {
+    fn head_kernel(&self, name: &'static str, code: &str, targets: Place) -> Kernel {
         Kernel::new(name, code)
             .count("OUTPUTS", self.workload.network().outputs())
             .count("LABELS", labels(self.workload))
@@ -50,7 +50,7 @@ impl Builder<'_> {
     }
 
     pub(super) fn loss(&mut self, output: Tensor, targets: Place) {
-        let kernel = self.judging("loss", wgsl!("loss"), targets).code(wgsl!("prediction"));
+        let kernel = self.head_kernel("loss", wgsl!("loss"), targets).code(wgsl!("prediction"));
         self.write_input_gradient(kernel.each(1), output);
     }
 
@@ -73,17 +73,19 @@ impl Builder<'_> {
     /// Adds the kernels that add to the totals, and returns the one that makes `metrics` of those.
     pub(super) fn score(&mut self, output: Tensor, targets: Place, metrics: Place) -> Kernel {
         let labels = labels(self.workload);
-        let verdicts = self.per_row(4);
+        let sample_metrics = self.per_row(4);
         let kernel = |name, code| {
-            let kernel = self.judging(name, code, targets);
-            kernel.argument("verdicts", verdicts).argument("totals", self.sums)
+            let kernel = self.head_kernel(name, code, targets);
+            kernel.argument("sample_metrics", sample_metrics).argument("totals", self.sums)
         };
-        let judge = kernel("judge", wgsl!("judge")).code(wgsl!("prediction")).each(1);
-        let tally = kernel("tally", wgsl!("tally")).summing(256).groups(move |_| 1 + labels);
+        let sample_metrics =
+            kernel("sample_metrics", wgsl!("sample_metrics")).code(wgsl!("prediction")).each(1);
+        let metric_sums =
+            kernel("metric_sums", wgsl!("metric_sums")).summing(256).groups(move |_| 1 + labels);
         let finish = (kernel("metrics", wgsl!("metrics")).summing(labels))
             .argument("nan_bits", f32::NAN.to_bits() as usize)
             .argument("output", metrics);
-        self.kernels.extend([judge.argument("input", output.values), tally]);
+        self.kernels.extend([sample_metrics.argument("input", output.values), metric_sums]);
         finish
     }
 }

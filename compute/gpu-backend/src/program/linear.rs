@@ -140,10 +140,11 @@ impl Builder<'_> {
             },
             None => Linear { is_transposed: true, ..matrix },
         };
-        let has_gradient = input.gradient.is_some() || self.learns_of(&linear) != [false; 2];
+        let has_gradient =
+            input.gradient.is_some() || self.trained_parameters(&linear) != [false; 2];
         let output = self.tensor(len, has_gradient, rectifier);
         self.write_output(linear.forward(self.tiling, input.values), output);
-        self.on_way_back(output, move |builder, gradient| {
+        self.on_backward(output, move |builder, gradient| {
             builder.write_input_gradient(linear.backward(builder.tiling, gradient), input);
             builder.linear_weights(&linear, input.values, gradient);
         });
@@ -151,13 +152,16 @@ impl Builder<'_> {
     }
 
     /// Whether the weight and the bias train.
-    pub(super) fn learns_of(&self, linear: &Linear) -> [bool; 2] {
-        [self.learns(&linear.weight), linear.bias.as_ref().is_some_and(|bias| self.learns(bias))]
+    pub(super) fn trained_parameters(&self, linear: &Linear) -> [bool; 2] {
+        [
+            self.needs_gradient(&linear.weight),
+            linear.bias.as_ref().is_some_and(|bias| self.needs_gradient(bias)),
+        ]
     }
 
     /// Adds the kernels that find the gradient of those of `linear`'s weights that train.
     pub(super) fn linear_weights(&mut self, linear: &Linear, input: Place, output_gradient: Place) {
-        let [trains_weight, trains_bias] = self.learns_of(linear);
+        let [trains_weight, trains_bias] = self.trained_parameters(linear);
         if !trains_weight && !trains_bias {
             return;
         }

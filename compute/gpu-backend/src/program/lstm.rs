@@ -18,9 +18,10 @@ impl Builder<'_> {
         let from_hidden = for_all_steps(units, &lstm.hidden_weight, &lstm.hidden_bias);
         let one_step = Linear::matrix(units, 4 * units, &lstm.hidden_weight);
 
-        let learns = [&from_input, &from_hidden].iter().any(|it| self.learns_of(it) != [false; 2]);
+        let needs_gradient =
+            [&from_input, &from_hidden].iter().any(|it| self.trained_parameters(it) != [false; 2]);
         let output_len = if sequence { steps * units } else { units };
-        let output = self.tensor(output_len, input.gradient.is_some() || learns, None);
+        let output = self.tensor(output_len, input.gradient.is_some() || needs_gradient, None);
         let gates = self.tensor(steps * 4 * units, false, None);
         let recurrent = self.tensor(4 * units, false, None);
         let [cells, earlier] = [steps * units; 2].map(|len| self.per_row(len));
@@ -50,7 +51,7 @@ impl Builder<'_> {
             );
         }
 
-        self.on_way_back(output, move |builder, gradient| {
+        self.on_backward(output, move |builder, gradient| {
             let [hidden_gradient, cell_gradient] = [units; 2].map(|len| builder.per_row(len));
             let hidden = Tensor { values: earlier, len: units, gradient: None, rectifier: None };
             let step_back = Linear { output_pitch: gates.len, ..one_step };

@@ -18,7 +18,7 @@ use native::Workload;
 
 use crate::GpuError;
 use crate::device::Gpu;
-use crate::kernels::{Pipelines, Place, Step, vector};
+use crate::kernels::{CompiledKernel, Pipelines, Place, vector};
 use builder::Builder;
 
 /// The most rows in one pass.
@@ -44,11 +44,11 @@ impl Mode {
 /// What one pass of up to [`Program::pass_rows_max`] samples runs, for any number of jobs.
 pub(crate) struct Program {
     /// Fetches samples from one shard.
-    pub samples: Vec<Step>,
+    pub samples: Vec<CompiledKernel>,
     /// Goes through the layers, and then back or on to the totals.
-    pub pass: Vec<Step>,
+    pub pass: Vec<CompiledKernel>,
     /// Takes the optimizer's step and, second, adds its terms; or turns the totals into metrics.
-    pub finish: Vec<Step>,
+    pub finish: Vec<CompiledKernel>,
     /// What passes add up: the gradient, or a score's totals.
     pub sums: Place,
     pub sums_len: usize,
@@ -75,7 +75,7 @@ impl Program {
         let output = builder.sequence(workload.network().layers(), input);
         let (finish, pass_words) = if builder.trains() {
             builder.loss(output, targets);
-            builder.go_back();
+            builder.build_backward();
             (builder.optimizer(summary), 1 << 24)
         } else {
             (vec![builder.score(output, targets, summary)], 1 << 23)

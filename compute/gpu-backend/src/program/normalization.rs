@@ -22,11 +22,12 @@ impl<'a> Builder<'a> {
         };
         let over_batch = running.is_some();
         let (momentum, mean, variance) = running.unwrap_or_default();
-        let [trains_weight, trains_bias] = [&layer.weight, &layer.bias].map(|it| self.learns(it));
-        let remembers = input.gradient.is_some() || trains_weight || trains_bias;
-        let output = self.tensor(input.len, remembers, rectifier);
-        let normalized = self.per_row(if remembers { input.len } else { 0 });
-        let sharpness =
+        let [trains_weight, trains_bias] =
+            [&layer.weight, &layer.bias].map(|it| self.needs_gradient(it));
+        let saves = input.gradient.is_some() || trains_weight || trains_bias;
+        let output = self.tensor(input.len, saves, rectifier);
+        let normalized = self.per_row(if saves { input.len } else { 0 });
+        let inverse_deviation =
             if over_batch { self.fixed(channels) } else { self.per_row(input.len / run) };
 
         let kernel = move |name, code| {
@@ -41,7 +42,7 @@ impl<'a> Builder<'a> {
                 .argument("mean", mean)
                 .argument("variance", variance)
                 .argument("normalized", normalized)
-                .argument("sharpness", sharpness)
+                .argument("inverse_deviation", inverse_deviation)
         };
         let for_each_channel = move |kernel: Kernel| {
             // The number of threads must not follow the batch size, so assume a usual one.
@@ -61,10 +62,10 @@ impl<'a> Builder<'a> {
         } else {
             self.needs_whole_batch |= over_batch;
             let forward = kernel("normalization forward", wgsl!("normalization_forward"));
-            for_each_set(forward.number("BLEND", momentum).flag("REMEMBERS", remembers))
+            for_each_set(forward.number("BLEND", momentum).flag("SAVES", saves))
         };
         self.write_output(forward.argument("input", input.values), output);
-        self.on_way_back(output, move |builder, gradient| {
+        self.on_backward(output, move |builder, gradient| {
             let kernel = |name, code| kernel(name, code).argument("output_gradient", gradient);
             let backward = kernel("normalization backward", wgsl!("normalization_backward"));
             builder.write_input_gradient(for_each_set(backward), input);

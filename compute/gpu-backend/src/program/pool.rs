@@ -15,19 +15,19 @@ impl<'a> Builder<'a> {
         input: Tensor,
     ) -> Tensor {
         let output = self.tensor(layer.output.iter().product(), input.gradient.is_some(), None);
-        let remembers = takes_max && input.gradient.is_some();
-        let chosen = self.per_row(if remembers { output.len } else { 0 });
+        let saves = takes_max && input.gradient.is_some();
+        let chosen = self.per_row(if saves { output.len } else { 0 });
         let kernel = move |name, code| {
             let kernel = sliding(Kernel::new(name, code), &layer.input, &layer.output, window);
             kernel.flag("TAKES_MAX", takes_max).argument("chosen", chosen)
         };
         self.kernels.push(
             (kernel("pool forward", wgsl!("pool_forward")).each(output.len))
-                .flag("REMEMBERS", remembers)
+                .flag("SAVES", saves)
                 .argument("input", input.values)
                 .argument("output", output.values),
         );
-        self.on_way_back(output, move |builder, gradient| {
+        self.on_backward(output, move |builder, gradient| {
             let kernel = kernel("pool backward", wgsl!("pool_backward")).each(input.len);
             builder.write_input_gradient(kernel.argument("output_gradient", gradient), input);
         });

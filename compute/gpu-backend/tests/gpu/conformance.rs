@@ -5,7 +5,7 @@ use std::sync::Arc;
 use gpu_backend::GpuOptions;
 use jobs::Backend;
 
-use crate::scene::try_open;
+use crate::fixture::try_open;
 
 #[test]
 fn every_case_of_the_conformance_suite_passes() {

@@ -3,7 +3,7 @@
 use gpu_backend::{GpuBackend, GpuOptions};
 use jobs::{Backend, Op, SampleSet, Value};
 
-use crate::scene::{
+use crate::fixture::{
     TRAIN_ROWS, counter, mlp, model, noise, numbers, open, resident, score, sgd, task,
     vector_rounds,
 };

@@ -8,7 +8,7 @@ use keyed_random::Random;
 use native::Workload;
 use serde_json::json;
 
-use crate::scene::{
+use crate::fixture::{
     cnn, counter, host, mlp, model, numbers, open, score, sgd, task, vector_rounds,
 };
 
@@ -112,7 +112,7 @@ fn any_grouping_gives_the_bits_of_one_job_at_a_time() {
 }
 
 #[test]
-fn values_beyond_the_budget_go_to_the_host_with_the_same_bits() {
+fn values_beyond_the_budget_go_to_main_memory_with_the_same_bits() {
     for (memory_bytes, some_stay) in [(0, false), (12_000, true)] {
         let options = GpuOptions { memory_bytes: Some(memory_bytes), ..GpuOptions::default() };
         let backend = open(&WORKLOAD, options);

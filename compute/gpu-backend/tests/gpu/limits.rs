@@ -7,7 +7,7 @@ use jobs::{Backend, Floats, Op, SampleSet, Split, Task, Train, Unary};
 use native::{NativeBackend, Workload};
 use serde_json::json;
 
-use crate::scene::{
+use crate::fixture::{
     assert_close, cnn, counter, imitating_hardware, mlp, model, numbers, open, score, sgd, task,
     try_open, workload,
 };
@@ -76,7 +76,7 @@ fn a_tensor_longer_than_one_row_of_the_grid_is_computed_whole() {
 #[test]
 fn an_unknown_adapter_is_refused_with_the_list() {
     let options = GpuOptions { adapters: vec![99], ..GpuOptions::default() };
-    let message = try_open(&mlp(), options).unwrap_err().to_string();
+    let message = try_open(&mlp(), options).err().unwrap().to_string();
     assert!(message.starts_with("there is no adapter 99; choose from 0 ("), "{message}");
 }
 

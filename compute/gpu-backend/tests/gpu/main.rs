@@ -2,9 +2,9 @@
 
 mod conformance;
 mod costs;
+mod fallback;
+mod fixture;
 mod grouping;
-mod host;
 mod limits;
 mod native;
-mod scene;
 mod vectors;

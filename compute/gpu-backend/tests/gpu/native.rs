@@ -7,7 +7,7 @@ use jobs::{Backend, Op, SampleSet, Split, Task, Train};
 use native::NativeBackend;
 use serde_json::json;
 
-use crate::scene::{
+use crate::fixture::{
     assert_close, imitating_hardware, model, numbers, open, score, sgd, task, workload,
 };
 

@@ -9,7 +9,7 @@ use keyed_random::Random;
 use native::Workload;
 use serde_json::json;
 
-use crate::scene::{
+use crate::fixture::{
     OPTIMIZERS, assert_close, cnn, counter, host, imitating_hardware, mlp, noise, numbers, open,
     resident, step, task,
 };
@@ -255,7 +255,7 @@ fn each_kind_of_job_is_blamed_for_a_non_finite_result_and_only_for_that() {
 }
 
 #[test]
-fn jobs_too_long_for_a_buffer_run_on_the_host() {
+fn jobs_too_long_for_a_buffer_run_on_the_cpu() {
     let gpu = imitating_hardware(&mlp(), 4000);
     let (part, long) = (resident(&gpu, &host(&[2.0; 400])), host(&[2.0; 1200]));
     let tasks = vec![

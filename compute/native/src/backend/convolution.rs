@@ -1,8 +1,8 @@
 //! Convolutions, one image at a time, with channels last and any max pooling that follows.
 
-use super::pass::{Backward, Descent, Forward};
-use super::plan::Parameters;
+use super::pass::{Backward, Forward, GradientSink};
 use super::pooling::grid;
+use super::program::Parameters;
 use super::scratch::Shared;
 use crate::kernels::{Gathered, Offsets, Output, PatchShape, Rows, Windows, Write};
 use models::{Layer, Window};
@@ -59,7 +59,7 @@ impl Convolution {
     pub fn forward(
         &self,
         weights: &[f32],
-        Forward { on, samples, input, output, notes, shared }: Forward,
+        Forward { on, samples, input, output, saved, shared }: Forward,
     ) {
         let (pixels, taps) = (self.patches.corners.list().len(), self.taps.list().len());
         let Shared { packed, bias_sums, images: [padded, unpooled], .. } = shared;
@@ -89,8 +89,8 @@ impl Convolution {
                     right,
                     Output { values: unpooled, stride, columns: stride, write },
                 );
-                let winners = &mut notes.values.sized(samples * output_len)[sample * output_len..];
-                on.max_pool(pool, unpooled, stride, output, winners);
+                let argmax = &mut saved.values.sized(samples * output_len)[sample * output_len..];
+                on.max_pool(pool, unpooled, stride, output, argmax);
             } else {
                 let columns = self.channels;
                 on.product(left, right, Output { values: output, stride: columns, columns, write });
@@ -98,7 +98,7 @@ impl Convolution {
         }
     }
 
-    pub fn backward(&self, descent: &mut Descent, mut io: Backward) {
+    pub fn backward(&self, sink: &mut GradientSink, mut io: Backward) {
         let Shared {
             patch_gradients,
             packed,
@@ -112,7 +112,7 @@ impl Convolution {
         let in_filters = |channel, run, within| channel * filter_len + run * filter_stride + within;
         let filters = packed.zeroed(self.channels * filter_len);
         if io.input_gradient.is_some() {
-            let weight = &descent.weights()[weight.place.clone()];
+            let weight = &sink.weights()[weight.place.clone()];
             self.for_each_weight(|at, channel, run, within| {
                 filters[in_filters(channel, run, within)] = weight[at]
             });
@@ -123,10 +123,10 @@ impl Convolution {
         for sample in 0..io.samples {
             let [input, output] =
                 [input_len, output_len].map(|len| sample * len..(sample + 1) * len);
-            let winners =
-                self.pool.is_some().then(|| &io.notes.values.written(output.end)[output.start..]);
+            let argmax =
+                self.pool.is_some().then(|| &io.saved.values.written(output.end)[output.start..]);
             let gradient = &io.output_gradient[output];
-            let listed = patch_gradients.list(on, &self.patches, gradient, winners, self.channels);
+            let listed = patch_gradients.list(on, &self.patches, gradient, argmax, self.channels);
             if weight.trained {
                 self.pad(&io.input[input.clone()], padded);
                 listed.add_to_filters(padded, sums);
@@ -143,12 +143,12 @@ impl Convolution {
             self.for_each_weight(|at, channel, run, within| {
                 gradient[at] = sums[in_filters(channel, run, within)]
             });
-            descent.add(on, weight.place.clone(), gradient);
+            sink.add(on, weight.place.clone(), gradient);
         }
         if let Some(place) = self.parameters.trained_bias() {
             let sums = bias_sums.zeroed(self.channels);
             on.add_rows(sums, io.output_gradient);
-            descent.add(on, place, sums);
+            sink.add(on, place, sums);
         }
     }
 

@@ -1,7 +1,7 @@
 //! Dense layers: three matrix products, of which two skip zero inputs where there are enough.
 
-use super::pass::{Backward, Descent, Forward};
-use super::plan::Parameters;
+use super::pass::{Backward, Forward, GradientSink};
+use super::program::Parameters;
 use super::scratch::Shared;
 use crate::kernels::{Gathered, Offsets, Output, Rows, Write};
 
@@ -39,7 +39,7 @@ impl Dense {
     pub fn forward(
         &self,
         weights: &[f32],
-        Forward { on, samples, input, output, notes, shared }: Forward,
+        Forward { on, samples, input, output, saved, shared }: Forward,
     ) {
         let Self { inputs, outputs, .. } = *self;
         let right =
@@ -50,7 +50,7 @@ impl Dense {
         let sparse = (outputs >= SPARSE_COLUMNS_MIN && input[..inputs].contains(&0.0))
             .then(|| shared.nonzeros.of_rows(on, input, inputs))
             .filter(|sparse| sparse.is_worth_skipping());
-        notes.sparse = sparse.is_some();
+        saved.sparse = sparse.is_some();
         match sparse {
             Some(left) => on.sparse_product(left, right, out),
             None => {
@@ -61,12 +61,12 @@ impl Dense {
         }
     }
 
-    pub fn backward(&self, descent: &mut Descent, mut io: Backward) {
-        self.pass_back(descent.weights(), &mut io);
+    pub fn backward(&self, sink: &mut GradientSink, mut io: Backward) {
+        self.pass_back(sink.weights(), &mut io);
         let Self { inputs, outputs, .. } = *self;
-        let Backward { on, samples, input, output_gradient, notes, shared, .. } = io;
+        let Backward { on, samples, input, output_gradient, saved, shared, .. } = io;
         if self.parameters.weight.trained {
-            let (values, factor) = descent.target(self.parameters.weight.place.clone());
+            let (values, factor) = sink.target(self.parameters.weight.place.clone());
             let out = Output {
                 values,
                 stride: outputs,
@@ -74,7 +74,7 @@ impl Dense {
                 write: Write::AddScaled(factor),
             };
             let right = Rows { values: output_gradient, stride: outputs };
-            if notes.sparse {
+            if saved.sparse {
                 on.sparse_product(shared.nonzeros.of_columns(on, input, inputs), right, out);
             } else {
                 let left =
@@ -85,7 +85,7 @@ impl Dense {
         if let Some(place) = self.parameters.trained_bias() {
             let sums = shared.bias_sums.zeroed(outputs);
             on.add_rows(sums, output_gradient);
-            descent.add(on, place, sums);
+            sink.add(on, place, sums);
         }
     }
 

@@ -1,19 +1,21 @@
 //! Dropout in training mode.
 
+use std::ops::Mul;
+
 use super::pass::{Backward, Forward};
 use models::Dropout;
 
 #[derive(Clone, Copy, Debug)]
-pub struct Masking {
+pub struct DropoutStage {
     pub dropout: Dropout,
     /// The channels and pixels of a sample whose mask, drawn in PyTorch's order, must be transposed.
     pub channels_last: Option<[usize; 2]>,
 }
 
-impl Masking {
-    pub fn forward(self, Forward { on, input, output, notes, shared, .. }: Forward) {
-        let random = notes.random.as_mut().expect("the step has opened its streams");
-        let mask = notes.values.sized(input.len());
+impl DropoutStage {
+    pub fn forward(self, Forward { on, input, output, saved, shared, .. }: Forward) {
+        let random = saved.random.as_mut().expect("the step has opened its streams");
+        let mask = saved.values.sized(input.len());
         match self.channels_last {
             None => self.dropout.fill(random, mask),
             Some([channels, pixels]) => {
@@ -24,12 +26,12 @@ impl Masking {
                 }
             }
         }
-        on.join(output, input, mask, |value, mask| value * mask);
+        on.join(output, input, mask, f32::mul);
     }
 
     pub fn backward(self, io: Backward) {
         let Some(gradient) = io.input_gradient else { return };
-        let mask = io.notes.values.written(gradient.len());
-        io.on.join(gradient, io.output_gradient, mask, |value, mask| value * mask);
+        let mask = io.saved.values.written(gradient.len());
+        io.on.join(gradient, io.output_gradient, mask, f32::mul);
     }
 }

@@ -7,11 +7,11 @@ mod dense;
 mod dropout;
 mod pass;
 mod passage;
-mod plan;
 mod pooling;
+mod program;
 mod scratch;
 
-use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
 use diagnostic::Diagnostic;
@@ -21,35 +21,34 @@ use jobs::{
 };
 use smallvec::smallvec;
 
-use crate::Instructions;
 use crate::workload::{Batches, HostValues, NonFinite, Workload};
-use pass::{Descent, Pass};
-use plan::Plan;
+use pass::{GradientSink, Pass};
+use program::Program;
 use scratch::Scratch;
+
+/// Scoring keeps nothing for a backward pass, so its pieces only have to stay in cache.
+const SCORE_BATCH_SIZE: usize = 60;
 
 /// Computes jobs on the calling thread.
 #[derive(Debug)]
 pub struct NativeBackend {
     workload: Arc<Workload>,
-    plan: Plan,
-    /// By their first layer and the one after their last.
-    part_plans: Mutex<BTreeMap<(usize, usize), Arc<Plan>>>,
+    program: Program,
+    /// For the few ranges of layers that passages have named.
+    part_programs: Mutex<Vec<(Range<u32>, Arc<Program>)>>,
     non_finite: NonFinite,
 }
 
 impl NativeBackend {
     /// Prepares to run `workload` on its [instruction set](Workload::instructions).
     pub fn new(workload: Arc<Workload>) -> Result<Self, Diagnostic> {
-        let plan = Plan::new(&workload)?;
-        Ok(Self { workload, plan, part_plans: Mutex::default(), non_finite: NonFinite::default() })
-    }
-
-    fn instructions(&self) -> Instructions {
-        self.workload.instructions()
-    }
-
-    fn pass<'a>(&'a self, scratch: &'a mut scratch::Layers) -> Pass<'a> {
-        Pass::new(&self.workload, &self.plan, scratch)
+        let program = Program::new(&workload)?;
+        Ok(Self {
+            workload,
+            program,
+            part_programs: Mutex::default(),
+            non_finite: NonFinite::default(),
+        })
     }
 
     fn train(
@@ -67,23 +66,24 @@ impl NativeBackend {
             && anchor.or(correction).is_none();
         let positions = &mut Vec::new();
         let mut soft_targets = self.workload.soft_targets(train, targets, positions)?;
-        let mut pass = self.pass(layers);
+        let mut pass = Pass::new(&self.workload, &self.program, layers);
         let mut batches =
             self.workload.batches(&train.samples, &train.phases, train.draw, order)?;
         while let Some(batch) = batches.next_batch() {
             let targets = soft_targets.as_mut().map(|all| all.next_batch(&batch));
-            if plain && batch.rows.len() <= self.plan.samples_max {
-                pass.learn(
+            if plain && batch.rows.len() <= self.program.samples_max {
+                let sink = GradientSink::InPlace { weights, rate: batch.learning_rate };
+                pass.train_step(&batch, train.draw, targets, sink);
+            } else {
+                let gradient = gradient.zeroed(weights.len());
+                pass.train_step(
                     &batch,
                     train.draw,
                     targets,
-                    Descent::InPlace { weights, rate: batch.learning_rate },
+                    GradientSink::Gradient { weights, gradient },
                 );
-            } else {
-                let gradient = gradient.zeroed(weights.len());
-                pass.learn(&batch, train.draw, targets, Descent::Gradient { weights, gradient });
                 self.workload.add_terms(train, [anchor, correction], weights, gradient);
-                self.workload.optimize(train, &batch, weights, gradient, state);
+                self.workload.optimize(&batch.optimizer_step(train), weights, gradient, state);
             }
         }
         Ok(())
@@ -125,12 +125,9 @@ impl NativeBackend {
         Scratch::with(|Scratch { layers, order, .. }| {
             if let Some(batch) = self.workload.batches(samples, &phases, draw, order)?.next_batch()
             {
-                self.pass(layers).learn(
-                    &batch,
-                    draw,
-                    None,
-                    Descent::Gradient { weights, gradient: &mut gradient },
-                );
+                let sink = GradientSink::Gradient { weights, gradient: &mut gradient };
+                Pass::new(&self.workload, &self.program, layers)
+                    .train_step(&batch, draw, None, sink);
             }
             Ok(gradient)
         })
@@ -147,8 +144,8 @@ impl NativeBackend {
         Scratch::with(|Scratch { layers, order, .. }| {
             order.clear();
             order.extend(rows.iter());
-            let mut pass = self.pass(layers);
-            for rows in order.chunks(self.plan.scored_together) {
+            let mut pass = Pass::new(&self.workload, &self.program, layers);
+            for rows in order.chunks(self.program.samples_max.min(SCORE_BATCH_SIZE)) {
                 scorer.add(rows.iter().copied(), pass.predict(weights, split, rows));
             }
         });
@@ -162,7 +159,7 @@ impl Backend for NativeBackend {
     }
 
     fn hardware(&self) -> String {
-        self.instructions().name().to_owned()
+        self.workload.instructions().name().to_owned()
     }
 
     fn run(&self, Task { job, op, inputs }: Task) -> Result<Values, JobError> {
@@ -171,9 +168,8 @@ impl Backend for NativeBackend {
             Op::Train(train) => self.train_values(train, &mut values)?,
             Op::TrainUnfrozen(train) => {
                 let unfrozen = Self::new(Arc::new(self.workload.unfrozen()));
-                unfrozen
-                    .map_err(|cause| JobError(cause.into()))?
-                    .train_values(train, &mut values)?;
+                let unfrozen = unfrozen.map_err(|cause| JobError(cause.into()))?;
+                unfrozen.train_values(train, &mut values)?;
             }
             Op::Gradient { samples, batch_size, draw } => {
                 values[0] = Arc::new(self.gradient(&values[0], samples, *batch_size, *draw)?);
@@ -190,7 +186,7 @@ impl Backend for NativeBackend {
         }
         let can_diverge = op.describe().can_diverge;
         for output in &mut values {
-            if can_diverge && !self.instructions().all_finite(output) {
+            if can_diverge && !self.workload.instructions().all_finite(output) {
                 job.into_iter().for_each(|job| self.non_finite.record(job));
                 // Processors differ in the sign and payload that they give a NaN.
                 let nans = Arc::make_mut(output).iter_mut().filter(|value| value.is_nan());

@@ -1,25 +1,25 @@
-//! A batch's way through the stages and back.
+//! The forward and backward pass of a batch.
 
 use std::ops::Range;
 
 use jobs::{Draw, Split};
 
-use super::plan::{Plan, Stage};
-use super::scratch::{Layers, Notes, Shared};
+use super::program::{Program, Stage};
+use super::scratch::{Layers, Saved, Shared};
 use crate::workload::Batch;
-use crate::workload::loss::{self, Wanted};
+use crate::workload::loss::{self, LossTargets};
 use crate::{Instructions, Workload};
 use models::data::Features;
 
 /// Where the backward pass puts each tensor's gradient.
-pub enum Descent<'a> {
+pub enum GradientSink<'a> {
     /// Straight into the weights, as a step of plain SGD. The batch must be one piece.
     InPlace { weights: &'a mut [f32], rate: f32 },
     /// Into a vector that starts as zeros.
     Gradient { weights: &'a [f32], gradient: &'a mut [f32] },
 }
 
-impl Descent<'_> {
+impl GradientSink<'_> {
     pub fn weights(&self) -> &[f32] {
         match self {
             Self::InPlace { weights, .. } => weights,
@@ -49,7 +49,7 @@ pub struct Forward<'a> {
     pub samples: usize,
     pub input: &'a [f32],
     pub output: &'a mut [f32],
-    pub notes: &'a mut Notes,
+    pub saved: &'a mut Saved,
     pub shared: &'a mut Shared,
 }
 
@@ -62,75 +62,76 @@ pub struct Backward<'a> {
     pub output_gradient: &'a [f32],
     /// To overwrite; `None` where nothing earlier is trained.
     pub input_gradient: Option<&'a mut [f32]>,
-    pub notes: &'a Notes,
+    pub saved: &'a Saved,
     pub shared: &'a mut Shared,
 }
 
-/// Runs a plan in one thread's scratch.
+/// Runs a program in one thread's scratch.
 pub struct Pass<'a> {
     workload: &'a Workload,
-    plan: &'a Plan,
+    program: &'a Program,
     scratch: &'a mut Layers,
 }
 
 impl<'a> Pass<'a> {
-    pub fn new(workload: &'a Workload, plan: &'a Plan, scratch: &'a mut Layers) -> Self {
-        if scratch.notes.len() < plan.stages.len() {
-            scratch.notes.resize_with(plan.stages.len(), Default::default);
-            scratch.activations.resize_with(plan.widths.len(), Default::default);
+    pub fn new(workload: &'a Workload, program: &'a Program, scratch: &'a mut Layers) -> Self {
+        if scratch.saved.len() < program.stages.len() {
+            scratch.saved.resize_with(program.stages.len(), Default::default);
+            scratch.activations.resize_with(program.widths.len(), Default::default);
         }
-        Self { workload, plan, scratch }
+        Self { workload, program, scratch }
     }
 
-    /// The outputs for at most [`Plan::samples_max`] rows, in inference mode.
+    /// The outputs for at most [`Program::samples_max`] rows, in inference mode.
     pub fn predict(&mut self, weights: &[f32], split: Split, rows: &[u32]) -> &[f32] {
         self.gather(split, rows);
         self.forward(weights, rows.len(), false)
     }
 
-    /// Hands `descent` the gradient of the batch's mean loss, against `soft_targets` if there are any.
-    pub fn learn(
+    /// Hands `sink` the gradient of the batch's mean loss, against `soft_targets` if there are any.
+    pub fn train_step(
         &mut self,
         batch: &Batch,
         draw: Draw,
         soft_targets: Option<&[f32]>,
-        mut descent: Descent,
+        mut sink: GradientSink,
     ) {
         self.open_streams(draw, batch.step);
-        let (width, samples_max) = (self.workload.network().outputs(), self.plan.samples_max);
+        let (width, samples_max) = (self.workload.network().outputs(), self.program.samples_max);
         for (piece, rows) in batch.rows.chunks(samples_max).enumerate() {
             self.gather(batch.split, rows);
-            let len = self.forward(descent.weights(), rows.len(), true).len();
+            let len = self.forward(sink.weights(), rows.len(), true).len();
             let gradient = self.scratch.gradients[0].sized(len);
-            gradient.copy_from_slice(self.scratch.activations[self.plan.stages.len()].written(len));
-            let wanted = match soft_targets {
-                Some(targets) => Wanted::Soft(&targets[piece * samples_max * width..]),
-                None => Wanted::Rows(batch.split, rows),
+            gradient
+                .copy_from_slice(self.scratch.activations[self.program.stages.len()].written(len));
+            let targets = match soft_targets {
+                Some(targets) => LossTargets::Soft(&targets[piece * samples_max * width..]),
+                None => LossTargets::Rows(batch.split, rows),
             };
-            loss::to_gradient(self.workload, wanted, batch.rows.len(), gradient);
-            self.backward(rows.len(), &mut descent, None);
+            loss::to_gradient(self.workload, targets, batch.rows.len(), gradient);
+            self.backward(rows.len(), &mut sink, None);
         }
     }
 
     /// Starts the dropout masks of a job's step.
     pub fn open_streams(&mut self, draw: Draw, step: u64) {
-        for (stage, notes) in self.plan.stages.iter().zip(&mut self.scratch.notes) {
-            if let Stage::Dropout(masking) = stage {
-                notes.random = Some(self.workload.dropout_stream(draw, step, masking.dropout));
+        for (stage, saved) in self.program.stages.iter().zip(&mut self.scratch.saved) {
+            if let Stage::Dropout(stage) = stage {
+                saved.random = Some(self.workload.dropout_stream(draw, step, stage.dropout));
             }
         }
     }
 
     /// Takes the gradient of the last forward pass's output back, into `input_gradient` too.
-    pub fn go_back(
+    pub fn backward_from(
         &mut self,
         gradient: &[f32],
-        descent: &mut Descent,
+        sink: &mut GradientSink,
         input_gradient: Option<&mut [f32]>,
     ) {
         self.scratch.gradients[0].sized(gradient.len()).copy_from_slice(gradient);
-        let samples = gradient.len() / self.plan.widths[self.plan.stages.len()];
-        self.backward(samples, descent, input_gradient);
+        let samples = gradient.len() / self.program.widths[self.program.stages.len()];
+        self.backward(samples, sink, input_gradient);
     }
 
     /// Makes these activations the input of the next forward pass.
@@ -140,7 +141,7 @@ impl<'a> Pass<'a> {
 
     /// Makes these rows the input of the next forward pass.
     pub fn gather(&mut self, split: Split, rows: &[u32]) {
-        let (on, width) = (self.workload.instructions(), self.plan.widths[0]);
+        let (on, width) = (self.workload.instructions(), self.program.widths[0]);
         let inputs = self.scratch.activations[0].sized(rows.len() * width);
         match &self.workload.dataset().split(split).features {
             Features::Bytes(bytes) => {
@@ -159,38 +160,38 @@ impl<'a> Pass<'a> {
     /// Returns the last stage's output.
     pub fn forward(&mut self, weights: &[f32], samples: usize, training: bool) -> &[f32] {
         let on = self.workload.instructions();
-        let Layers { activations, notes, shared, .. } = &mut *self.scratch;
-        for (index, (stage, notes)) in self.plan.stages.iter().zip(notes).enumerate() {
+        let Layers { activations, saved, shared, .. } = &mut *self.scratch;
+        for (index, (stage, saved)) in self.program.stages.iter().zip(saved).enumerate() {
             let (before, after) = activations.split_at_mut(index + 1);
-            let input = before[index].written(samples * self.plan.widths[index]);
-            let output = after[0].sized(samples * self.plan.widths[index + 1]);
-            let io = Forward { on, samples, input, output, notes, shared };
+            let input = before[index].written(samples * self.program.widths[index]);
+            let output = after[0].sized(samples * self.program.widths[index + 1]);
+            let io = Forward { on, samples, input, output, saved, shared };
             match stage {
                 Stage::Dense(dense) => dense.forward(weights, io),
                 Stage::Convolution(convolution) => convolution.forward(weights, io),
                 Stage::Pooling(pooling) => pooling.forward(io),
                 Stage::Activation(function) => function.forward(io),
-                Stage::Dropout(masking) if training => masking.forward(io),
+                Stage::Dropout(stage) if training => stage.forward(io),
                 Stage::Dropout(_) => io.output.copy_from_slice(input),
                 Stage::Transpose(shape) => on.transpose_each(input, *shape, io.output),
             }
         }
-        let last = self.plan.stages.len();
-        activations[last].written(samples * self.plan.widths[last])
+        let last = self.program.stages.len();
+        activations[last].written(samples * self.program.widths[last])
     }
 
     fn backward(
         &mut self,
         samples: usize,
-        descent: &mut Descent,
+        sink: &mut GradientSink,
         input_gradient: Option<&mut [f32]>,
     ) {
-        let (on, plan) = (self.workload.instructions(), self.plan);
-        let Layers { activations, notes, shared, gradients: [later, earlier] } = &mut *self.scratch;
+        let (on, program) = (self.workload.instructions(), self.program);
+        let Layers { activations, saved, shared, gradients: [later, earlier] } = &mut *self.scratch;
         let (mut later, mut earlier) = (later, earlier);
-        let first = if input_gradient.is_some() { 0 } else { plan.first_trained };
-        for index in (first..plan.stages.len()).rev() {
-            let [input_len, output_len] = [index, index + 1].map(|at| samples * plan.widths[at]);
+        let first = if input_gradient.is_some() { 0 } else { program.first_trained };
+        for index in (first..program.stages.len()).rev() {
+            let [input_len, output_len] = [index, index + 1].map(|at| samples * program.widths[at]);
             let io = Backward {
                 on,
                 samples,
@@ -199,15 +200,15 @@ impl<'a> Pass<'a> {
                 output_gradient: later.written(output_len),
                 input_gradient: (index > first || input_gradient.is_some())
                     .then(|| earlier.sized(input_len)),
-                notes: &notes[index],
+                saved: &saved[index],
                 shared,
             };
-            match &plan.stages[index] {
-                Stage::Dense(dense) => dense.backward(descent, io),
-                Stage::Convolution(convolution) => convolution.backward(descent, io),
+            match &program.stages[index] {
+                Stage::Dense(dense) => dense.backward(sink, io),
+                Stage::Convolution(convolution) => convolution.backward(sink, io),
                 Stage::Pooling(pooling) => pooling.backward(io),
                 Stage::Activation(function) => function.backward(io),
-                Stage::Dropout(masking) => masking.backward(io),
+                Stage::Dropout(stage) => stage.backward(io),
                 &Stage::Transpose([rows, columns]) => {
                     let Some(gradient) = io.input_gradient else { return };
                     on.transpose_each(io.output_gradient, [columns, rows], gradient);

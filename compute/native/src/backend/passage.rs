@@ -1,13 +1,13 @@
 //! Passes through some of the layers.
 
+use std::ops::Range;
 use std::sync::{Arc, PoisonError};
 
-use jobs::{Floats, JobError, Passage, Split};
-use smallvec::smallvec;
+use jobs::{Floats, JobError, Passage};
 
 use super::NativeBackend;
-use super::pass::{Descent, Pass};
-use super::plan::Plan;
+use super::pass::{GradientSink, Pass};
+use super::program::Program;
 use super::scratch::Scratch;
 use crate::workload::HostValues;
 
@@ -20,28 +20,19 @@ impl NativeBackend {
         inputs: &[Arc<Floats>],
         gradient: Option<&[f32]>,
     ) -> Result<HostValues, JobError> {
-        let (plan, part) = (self.plan_of(passage)?, self.workload.part(passage)?);
+        let (program, part) = (self.program_of(&passage.layers)?, self.workload.part(passage)?);
         let (weights, activations) = (&inputs[0][..], inputs.get(1).map_or(&[][..], |it| it));
         let count = self.workload.passage_samples(passage, activations.len())?;
-        let (split, rows) = match &passage.samples {
-            Some(samples) => {
-                self.workload.rows(samples).map(|(split, rows)| (split, rows.iter().collect()))?
-            }
-            None => (Split::Train, Vec::new()),
-        };
+        let (split, rows) = self.workload.passage_rows(passage)?;
         let zeros = |len| Floats::filled(len, 0.0);
-        let (mut first, mut input_gradient) = match gradient {
-            Some(_) => (
-                zeros(weights.len()),
-                Some(zeros(activations.len())).filter(|_| passage.samples.is_none()),
-            ),
-            None => (zeros(count * part.outputs), None),
-        };
+        let mut first =
+            zeros(if gradient.is_some() { weights.len() } else { count * part.outputs });
+        let mut input_gradient = gradient.and(inputs.get(1)).map(|input| zeros(input.len()));
         Scratch::with(|scratch| {
-            let mut pass = Pass::new(&self.workload, &plan, &mut scratch.layers);
+            let mut pass = Pass::new(&self.workload, &program, &mut scratch.layers);
             passage.draw.into_iter().for_each(|draw| pass.open_streams(draw, 0));
-            for start in (0..count).step_by(plan.samples_max) {
-                let samples = plan.samples_max.min(count - start);
+            for start in (0..count).step_by(program.samples_max) {
+                let samples = program.samples_max.min(count - start);
                 let piece = |width: usize| start * width..(start + samples) * width;
                 match passage.samples {
                     Some(_) => pass.gather(split, &rows[piece(1)]),
@@ -52,24 +43,23 @@ impl NativeBackend {
                     first[piece(part.outputs)].copy_from_slice(output);
                     continue;
                 };
-                let descent = &mut Descent::Gradient { weights, gradient: &mut first };
+                let sink = &mut GradientSink::Gradient { weights, gradient: &mut first };
                 let earlier = input_gradient.as_mut().map(|all| &mut all[piece(part.inputs)]);
-                pass.go_back(&gradient[piece(part.outputs)], descent, earlier);
+                pass.backward_from(&gradient[piece(part.outputs)], sink, earlier);
             }
         });
-        let mut outputs: HostValues = smallvec![first.into()];
-        outputs.extend(input_gradient.map(Arc::new));
-        Ok(outputs)
+        Ok([first].into_iter().chain(input_gradient).map(Arc::new).collect())
     }
 
-    fn plan_of(&self, passage: &Passage) -> Result<Arc<Plan>, JobError> {
-        let layers = passage.layers.start as usize..passage.layers.end as usize;
-        let mut plans = self.part_plans.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(plan) = plans.get(&(layers.start, layers.end)) {
-            return Ok(Arc::clone(plan));
+    fn program_of(&self, layers: &Range<u32>) -> Result<Arc<Program>, JobError> {
+        let mut programs = self.part_programs.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, program)) = programs.iter().find(|(known, _)| known == layers) {
+            return Ok(Arc::clone(program));
         }
-        let plan = Plan::of_layers(&self.workload, layers.clone())
-            .map_err(|cause| JobError(cause.into()))?;
-        Ok(Arc::clone(plans.entry((layers.start, layers.end)).or_insert(Arc::new(plan))))
+        let program =
+            Program::of_layers(&self.workload, layers.start as usize..layers.end as usize);
+        let program = Arc::new(program.map_err(|cause| JobError(cause.into()))?);
+        programs.push((layers.clone(), Arc::clone(&program)));
+        Ok(program)
     }
 }

@@ -25,15 +25,13 @@ pub fn windows(layer: &Layer, Window { size, stride, .. }: Window) -> Windows {
 }
 
 impl Pooling {
-    pub fn forward(&self, Forward { on, samples, input, output, notes, .. }: Forward) {
-        let (pooled_len, winners) = (output.len() / samples, notes.values.sized(output.len()));
+    pub fn forward(&self, Forward { on, samples, input, output, saved, .. }: Forward) {
+        let (pooled_len, argmax) = (output.len() / samples, saved.values.sized(output.len()));
         let images = input.chunks_exact(input.len() / samples);
-        let outputs = output.chunks_exact_mut(pooled_len).zip(winners.chunks_exact_mut(pooled_len));
-        for (image, (pooled, winners)) in images.zip(outputs) {
+        let outputs = output.chunks_exact_mut(pooled_len).zip(argmax.chunks_exact_mut(pooled_len));
+        for (image, (pooled, argmax)) in images.zip(outputs) {
             match self {
-                Self::Max(windows) => {
-                    on.max_pool(windows, image, windows.channels, pooled, winners)
-                }
+                Self::Max(windows) => on.max_pool(windows, image, windows.channels, pooled, argmax),
                 Self::Average(windows) => {
                     pooled.fill(0.0);
                     for_each_pixel(windows, |window, pixel| {
@@ -50,15 +48,15 @@ impl Pooling {
         let Some(gradient) = io.input_gradient else { return };
         gradient.fill(0.0);
         let pooled_len = io.output.len() / io.samples;
-        let winners = io.notes.values.written(io.output.len()).chunks_exact(pooled_len);
-        let outputs = io.output_gradient.chunks_exact(pooled_len).zip(winners);
-        for (image, (pooled, winners)) in
+        let argmax = io.saved.values.written(io.output.len()).chunks_exact(pooled_len);
+        let outputs = io.output_gradient.chunks_exact(pooled_len).zip(argmax);
+        for (image, (pooled, argmax)) in
             gradient.chunks_exact_mut(io.input.len() / io.samples).zip(outputs)
         {
             match self {
                 Self::Max(Windows { channels, .. }) => {
                     for ((gradient, &winner), channel) in
-                        pooled.iter().zip(winners).zip((0..*channels).cycle())
+                        pooled.iter().zip(argmax).zip((0..*channels).cycle())
                     {
                         image[winner.to_bits() as usize * channels + channel] += gradient;
                     }

@@ -55,7 +55,7 @@ impl Scratch {
 pub struct Layers {
     /// The input of each stage, then the last one's output.
     pub activations: Vec<Buffer>,
-    pub notes: Vec<Notes>,
+    pub saved: Vec<Saved>,
     /// The gradients of the current stage's output and input.
     pub gradients: [Buffer; 2],
     pub shared: Shared,
@@ -63,7 +63,7 @@ pub struct Layers {
 
 /// What a stage keeps from its forward pass for its backward pass.
 #[derive(Debug, Default)]
-pub struct Notes {
+pub struct Saved {
     /// A dropout mask, or the winning pixels of max pooling.
     pub values: Buffer,
     /// Whether a dense layer's input had enough zeros to skip.

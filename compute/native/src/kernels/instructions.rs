@@ -97,6 +97,7 @@ impl Instructions {
 
     /// Does independent fused multiply-adds in registers as fast as one core can, and returns how
     /// many floating-point operations that was. Timing it gives the peak that kernels are held to.
+    #[inline] // Compiled only into the benchmark that calls it.
     pub fn saturate(self, rounds: u64) -> u64 {
         with_simd!(self, simd => saturate(simd, rounds))
     }

@@ -57,7 +57,7 @@ pub struct PatchGradients {
 
 /// One image's nonzero output gradients, channel by channel.
 #[derive(Clone, Copy)]
-pub struct Listed<'a> {
+pub struct NonzeroGradients<'a> {
     on: Instructions,
     shape: &'a PatchShape,
     entries: &'a [Entry],
@@ -66,26 +66,26 @@ pub struct Listed<'a> {
 
 impl PatchGradients {
     /// Lists `gradient`, which is `[pixels, channels]`. If the output was max-pooled, those are
-    /// pooled pixels, and `winners` says which pixel each element came from.
+    /// pooled pixels, and `argmax` says which pixel each element came from.
     pub fn list<'a>(
         &'a mut self,
         on: Instructions,
         shape: &'a PatchShape,
         gradient: &[f32],
-        winners: Option<&[f32]>,
+        argmax: Option<&[f32]>,
         channels: usize,
-    ) -> Listed<'a> {
+    ) -> NonzeroGradients<'a> {
         self.entries.resize(self.entries.len().max(gradient.len()), Entry::default());
         self.ends.clear();
         let pixels = gradient.len() / channels;
-        assert!(winners.is_none_or(|winners| winners.len() >= gradient.len()));
+        assert!(argmax.is_none_or(|argmax| argmax.len() >= gradient.len()));
         let (entries, mut found) = (&mut self.entries[..], 0);
         for channel in 0..channels {
             for pixel in 0..pixels {
                 let at = pixel * channels + channel;
                 // SAFETY: `at` is within the gradient, and there is room for all of it.
                 unsafe {
-                    let pixel = winners.map_or(pixel as u32, |it| it.get_unchecked(at).to_bits());
+                    let pixel = argmax.map_or(pixel as u32, |it| it.get_unchecked(at).to_bits());
                     let gradient = *gradient.get_unchecked(at);
                     // Always written and sometimes kept, so that there is no branch to mispredict.
                     *entries.get_unchecked_mut(found) = Entry { pixel, gradient };
@@ -94,11 +94,11 @@ impl PatchGradients {
             }
             self.ends.push(found);
         }
-        Listed { on, shape, entries, ends: &self.ends }
+        NonzeroGradients { on, shape, entries, ends: &self.ends }
     }
 }
 
-impl<'a> Listed<'a> {
+impl<'a> NonzeroGradients<'a> {
     #[inline(always)]
     fn of_channel(self, channel: usize) -> &'a [Entry] {
         &self.entries[if channel == 0 { 0 } else { self.ends[channel - 1] }..self.ends[channel]]
@@ -126,24 +126,30 @@ impl<'a> Listed<'a> {
     }
 
     /// # Safety
-    /// The buffers must have passed [`Listed::check`].
+    /// The buffers must have passed [`NonzeroGradients::check`].
     unsafe fn gather<S: Simd>(self, simd: S, image: *const f32, filters: *mut f32) {
-        type Gather<'a, S> = unsafe fn(Listed<'a>, S, &[[usize; 2]], *const f32, *mut f32);
-        let by_width: [Gather<S>; VECTORS_MAX] = [
-            Self::gather_vectors::<S, 1>,
-            Self::gather_vectors::<S, 2>,
-            Self::gather_vectors::<S, 3>,
-            Self::gather_vectors::<S, 4>,
-            Self::gather_vectors::<S, 5>,
-            Self::gather_vectors::<S, 6>,
-            Self::gather_vectors::<S, 7>,
-            Self::gather_vectors::<S, 8>,
-            Self::gather_vectors::<S, 9>,
-            Self::gather_vectors::<S, 10>,
-        ];
+        type Gather<'a, S> =
+            unsafe fn(NonzeroGradients<'a>, S, &[[usize; 2]], *const f32, *mut f32);
+        // Wide sums take long to compile, and are worth it only with vector instructions.
+        let by_width: &[Gather<S>] = if const { S::LANES == 1 } {
+            &[Self::gather_vectors::<S, 1>, Self::gather_vectors::<S, 2>]
+        } else {
+            &[
+                Self::gather_vectors::<S, 1>,
+                Self::gather_vectors::<S, 2>,
+                Self::gather_vectors::<S, 3>,
+                Self::gather_vectors::<S, 4>,
+                Self::gather_vectors::<S, 5>,
+                Self::gather_vectors::<S, 6>,
+                Self::gather_vectors::<S, 7>,
+                Self::gather_vectors::<S, 8>,
+                Self::gather_vectors::<S, 9>,
+                Self::gather_vectors::<S, 10>,
+            ]
+        };
         let shape = self.shape;
         let (mut run, mut within) = (0, 0);
-        for vectors in even_pieces(shape.runs * shape.run.div_ceil(S::LANES), VECTORS_MAX) {
+        for vectors in even_pieces(shape.runs * shape.run.div_ceil(S::LANES), by_width.len()) {
             let mut offsets = [[0; 2]; VECTORS_MAX];
             for offset in &mut offsets[..vectors.len()] {
                 *offset =
@@ -159,7 +165,7 @@ impl<'a> Listed<'a> {
     }
 
     /// # Safety
-    /// As for [`Listed::gather`], and the first `V` offsets, in a patch and in a filter, must be
+    /// As for [`NonzeroGradients::gather`], and the first `V` offsets, in a patch and in a filter, must be
     /// those of vectors within the filter's stride.
     unsafe fn gather_vectors<S: Simd, const V: usize>(
         self,
@@ -204,7 +210,7 @@ impl<'a> Listed<'a> {
     }
 
     /// # Safety
-    /// The buffers must have passed [`Listed::check`].
+    /// The buffers must have passed [`NonzeroGradients::check`].
     unsafe fn scatter<S: Simd>(self, simd: S, filters: *const f32, image: *mut f32) {
         let PatchShape { runs, image_stride, .. } = *self.shape;
         let (filter_stride, corners) = (self.shape.filter_stride(), self.shape.corners.list());

@@ -14,20 +14,20 @@ pub struct Windows {
 
 impl Instructions {
     /// Writes the first largest value of each window and channel to `out`, and its pixel's number
-    /// to the bits of `winners`. A NaN beats every number. The image's pixels start `stride` apart.
+    /// to the bits of `argmax`. A NaN beats every number. The image's pixels start `stride` apart.
     pub(crate) fn max_pool(
         self,
         windows: &Windows,
         image: &[f32],
         stride: usize,
         out: &mut [f32],
-        winners: &mut [f32],
+        argmax: &mut [f32],
     ) {
         let (corners, pixels) = (windows.corners.list(), windows.pixels.list());
         let last = corners[corners.len() - 1] as usize + pixels[pixels.len() - 1] as usize;
         assert!(last * stride + windows.channels <= image.len());
-        assert!(corners.len() * windows.channels <= out.len().min(winners.len()));
-        let outputs = [out.as_mut_ptr(), winners.as_mut_ptr()];
+        assert!(corners.len() * windows.channels <= out.len().min(argmax.len()));
+        let outputs = [out.as_mut_ptr(), argmax.as_mut_ptr()];
         // SAFETY: all three were just checked.
         with_simd!(self, simd => unsafe { max_pool(simd, windows, image.as_ptr(), stride, outputs) });
     }

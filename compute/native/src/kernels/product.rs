@@ -80,7 +80,7 @@ fn in_blocks<S: Simd>(simd: S, left: Gathered, whole: Panel) {
             };
             let left = Gathered { depth: &left.depth[depth], ..left };
             for panel in block.cut::<S>(panels) {
-                let tiles = if panel.columns.is_multiple_of(S::LANES) {
+                let tiles = if const { S::LANES == 1 } || panel.columns.is_multiple_of(S::LANES) {
                     tiling::<S, false>(panel.columns / S::LANES)
                 } else {
                     tiling::<S, true>(panel.columns.div_ceil(S::LANES))

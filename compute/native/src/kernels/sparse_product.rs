@@ -8,9 +8,6 @@ use super::nonzeros::{Sparse, WORD_BITS};
 use super::panel::{Output, Panel, Rows, Strip, Write};
 use super::simd::Simd;
 
-/// What 16 registers hold beside a factor, a mask and a masked load.
-const VECTORS_MAX: usize = 13;
-
 impl Instructions {
     /// As [`Instructions::product`], without the terms whose left factor is zero.
     pub(crate) fn sparse_product(self, left: Sparse, right: Rows, out: Output) {
@@ -22,23 +19,29 @@ impl Instructions {
 type Strips<S> = unsafe fn(S, &Sparse, &Panel, Range<usize>);
 
 fn in_panels<S: Simd>(simd: S, left: &Sparse, whole: Panel) {
-    let by_width: [Strips<S>; VECTORS_MAX] = [
-        strips::<S, 1>,
-        strips::<S, 2>,
-        strips::<S, 3>,
-        strips::<S, 4>,
-        strips::<S, 5>,
-        strips::<S, 6>,
-        strips::<S, 7>,
-        strips::<S, 8>,
-        strips::<S, 9>,
-        strips::<S, 10>,
-        strips::<S, 11>,
-        strips::<S, 12>,
-        strips::<S, 13>,
-    ];
+    // Wide strips take long to compile, and are worth it only with vector instructions.
+    let by_width: &[Strips<S>] = if const { S::LANES == 1 } {
+        &[strips::<S, 1>, strips::<S, 2>, strips::<S, 3>, strips::<S, 4>]
+    } else {
+        // What 16 registers hold beside a factor, a mask and a masked load.
+        &[
+            strips::<S, 1>,
+            strips::<S, 2>,
+            strips::<S, 3>,
+            strips::<S, 4>,
+            strips::<S, 5>,
+            strips::<S, 6>,
+            strips::<S, 7>,
+            strips::<S, 8>,
+            strips::<S, 9>,
+            strips::<S, 10>,
+            strips::<S, 11>,
+            strips::<S, 12>,
+            strips::<S, 13>,
+        ]
+    };
     let compute = |whole: Panel, words: Range<usize>| {
-        for panel in whole.split::<S>(VECTORS_MAX) {
+        for panel in whole.split::<S>(by_width.len()) {
             let strips = by_width[panel.columns.div_ceil(S::LANES) - 1];
             // SAFETY: the panel is part of the checked product, and as wide as the strips.
             unsafe { strips(simd, left, &panel, words.clone()) };

@@ -1,6 +1,6 @@
 //! Which samples each step of a job takes.
 
-use jobs::{Draw, JobError, Phase, SampleSet, Split};
+use jobs::{Draw, JobError, OptimizerState, Phase, SampleSet, Split, Step, Train};
 use keyed_random::Random;
 
 use super::Workload;
@@ -17,6 +17,17 @@ pub struct Batch<'a> {
     pub rows: &'a [u32],
     /// The rate of the step's phase.
     pub learning_rate: f32,
+}
+
+impl Batch<'_> {
+    /// What the optimizer of `train` does with this batch's gradient.
+    pub fn optimizer_step(&self, train: &Train) -> Step {
+        let (&Train { optimizer, weight_decay, clip_norm, .. }, learning_rate) =
+            (train, self.learning_rate);
+        let steps_before = train.state.steps_before().saturating_add(self.step);
+        let state = OptimizerState::Continue { steps_before };
+        Step { start: 0, optimizer, learning_rate, weight_decay, clip_norm, state }
+    }
 }
 
 /// The steps of one job, in order.

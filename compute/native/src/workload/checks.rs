@@ -6,8 +6,8 @@ use jobs::{Compressor, JobError, Op, OptimizerState, Passage, Step, Train, Unary
 
 use super::Workload;
 
-/// The elements of all outputs if the inputs suit the job, and what it needs in any case.
-type Verdict = (Option<usize>, &'static str);
+/// The elements of all outputs if the inputs suit the job, and the requirement to quote if not.
+type Checked = (Option<usize>, &'static str);
 
 impl Workload {
     /// Refuses inputs that do not suit `op`, given the length of each.
@@ -97,7 +97,7 @@ impl Workload {
         })
     }
 
-    fn check_train(&self, train: &Train, lengths: &[usize]) -> Result<Verdict, JobError> {
+    fn check_train(&self, train: &Train, lengths: &[usize]) -> Result<Checked, JobError> {
         let model = self.network.len();
         let state = model * train.optimizer.state_vectors();
         let targets = match train.terms.soft_targets {
@@ -119,7 +119,7 @@ impl Workload {
         ))
     }
 
-    fn check_step(&self, step: &Step, lengths: &[usize]) -> Verdict {
+    fn check_step(&self, step: &Step, lengths: &[usize]) -> Checked {
         let len = lengths.first().copied().unwrap_or(0);
         let state = len.saturating_mul(step.optimizer.state_vectors());
         let continues = matches!(step.state, OptimizerState::Continue { .. });
@@ -136,16 +136,16 @@ impl Workload {
         &self,
         passage: &Passage,
         lengths: &[usize],
-        goes_back: bool,
-    ) -> Result<Verdict, JobError> {
+        is_backward: bool,
+    ) -> Result<Checked, JobError> {
         let part = self.part(passage)?;
         let samples = self.passage_samples(passage, lengths.get(1).copied().unwrap_or(0))?;
         let activations = passage.samples.is_none().then_some(samples * part.inputs);
         let (weights, output) = (part.weights.len(), samples.saturating_mul(part.outputs));
-        let wanted = [Some(weights), activations, goes_back.then_some(output)];
-        let fits = wanted.iter().flatten().eq(lengths) && (passage.draw.is_some() || !goes_back);
+        let wanted = [Some(weights), activations, is_backward.then_some(output)];
+        let fits = wanted.iter().flatten().eq(lengths) && (passage.draw.is_some() || !is_backward);
         Ok((
-            fits.then_some(if goes_back { weights + activations.unwrap_or(0) } else { output }),
+            fits.then_some(if is_backward { weights + activations.unwrap_or(0) } else { output }),
             "a pass needs its layers' weights, any activations of whole samples and, on the way back, \
              a draw and the gradient of its output",
         ))

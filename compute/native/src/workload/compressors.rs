@@ -1,4 +1,4 @@
-//! The lossy codes. Each turns a tensor into what its receiver would decode.
+//! The compression schemes. Each turns a tensor into what its receiver would decode.
 
 use jobs::Compressor;
 use keyed_random::Random;

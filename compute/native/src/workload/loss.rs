@@ -9,9 +9,9 @@ use models::data::Targets;
 /// products of such numbers are subnormal, which is very slow on many processors.
 const NEGLIGIBLE_LOGIT: f32 = -40.0;
 
-/// What a piece of a batch should have given.
+/// The targets of a piece of a batch.
 #[derive(Clone, Copy)]
-pub enum Wanted<'a> {
+pub enum LossTargets<'a> {
     /// The targets of these rows.
     Rows(Split, &'a [u32]),
     /// These `[rows, outputs]` numbers.
@@ -19,16 +19,21 @@ pub enum Wanted<'a> {
 }
 
 /// Turns `outputs`, a piece of a batch of `batch_len` samples, into the gradient of its mean loss.
-pub fn to_gradient(workload: &Workload, wanted: Wanted, batch_len: usize, outputs: &mut [f32]) {
+pub fn to_gradient(
+    workload: &Workload,
+    targets: LossTargets,
+    batch_len: usize,
+    outputs: &mut [f32],
+) {
     let width = workload.network().outputs();
     let is_cross_entropy = workload.loss() == Loss::CrossEntropy;
     for (at, errors) in outputs.chunks_exact_mut(width).enumerate() {
         if is_cross_entropy {
             softmax(errors);
         }
-        let values = match wanted {
-            Wanted::Soft(values) => &values[at * width..][..width],
-            Wanted::Rows(split, rows) => match &workload.dataset().split(split).targets {
+        let values = match targets {
+            LossTargets::Soft(values) => &values[at * width..][..width],
+            LossTargets::Rows(split, rows) => match &workload.dataset().split(split).targets {
                 Targets::Values(values) => &values[rows[at] as usize * width..][..width],
                 Targets::Labels(labels) => {
                     errors[labels[rows[at] as usize] as usize] -= 1.0;

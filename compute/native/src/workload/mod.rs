@@ -20,6 +20,8 @@ use device_api::{Keys, LayerOutline, ModelOutline};
 use diagnostic::{Diagnostic, diagnostic};
 use jobs::{Draw, Floats, JobError, Passage, SampleSet, Split};
 use keyed_random::Random;
+use models::data::{Dataset, Goal, Partition, Rows};
+use models::{Dropout, Network, Tensor};
 
 pub use batches::{Batch, Batches};
 pub use device_api::Loss;
@@ -30,8 +32,6 @@ pub use terms::SoftTargets;
 pub(crate) use vector_ops::HostValues;
 
 use crate::Instructions;
-use models::data::{Dataset, Goal, Partition, Rows};
-use models::{Dropout, Network};
 
 /// Everything that the jobs of one run have in common.
 #[derive(Clone, Debug)]
@@ -50,8 +50,6 @@ pub struct Workload {
 impl Workload {
     /// The purpose, in [`keyed_random::key`], of dropout masks.
     pub const DROPOUT_PURPOSE: &str = "dropout";
-    /// The purpose of `Op::Uniform`, whose elements are successive [`Random::unit_f32`] draws.
-    pub const UNIFORM_PURPOSE: &str = "uniform";
 
     /// Joins a network to its data. `frozen` holds PyTorch names of layers (`0`) or tensors (`2.bias`).
     pub fn new(
@@ -72,13 +70,16 @@ impl Workload {
                  predict"; "use `mse`"
             ));
         }
-        let trainable = trainable_ranges(&network, frozen)?;
-        let instructions = Instructions::from_environment()?;
         let (mut outline, functions) = (network.outline(), Functions::default());
-        let is_trained =
-            |place: &Range<usize>| trainable.iter().any(|it| it.contains(&place.start));
-        let parameters = network.layout().tensors().filter(|(tensor, _)| !tensor.statistic);
-        outline.frozen = parameters.map(|(_, place)| place).filter(|it| !is_trained(it)).collect();
+        outline.frozen = frozen_weights(&network, frozen)?;
+        let trainable: Vec<_> = outline.trained().runs().collect();
+        if trainable.is_empty() {
+            return Err(diagnostic!(
+                "training.frozen_layers" => "every weight is frozen, so nothing would train";
+                "leave one out"
+            ));
+        }
+        let instructions = Instructions::from_environment()?;
         Ok(Self {
             network,
             dataset,
@@ -94,10 +95,10 @@ impl Workload {
 
     /// The same with no layer frozen, which is what `Op::TrainUnfrozen` trains.
     pub fn unfrozen(&self) -> Self {
-        let mut outline = self.outline.clone();
-        let frozen = std::mem::take(&mut outline.frozen);
-        let trainable: Keys = self.trainable.iter().cloned().chain(frozen.runs()).collect();
-        Self { trainable: trainable.runs().collect(), outline, ..self.clone() }
+        let mut unfrozen = self.clone();
+        unfrozen.outline.frozen = Keys::default();
+        unfrozen.trainable = unfrozen.outline.trained().runs().collect();
+        unfrozen
     }
 
     /// Lets jobs call these functions.
@@ -105,12 +106,12 @@ impl Workload {
         Self { functions, ..self }
     }
 
-    /// Does host arithmetic with these instructions, whatever the environment says.
+    /// Computes on the CPU with these instructions, whatever the environment says.
     pub fn with_instructions(self, instructions: Instructions) -> Self {
         Self { instructions, ..self }
     }
 
-    /// What host arithmetic uses: at first, [`Instructions::from_environment`].
+    /// What the CPU computes with: at first, [`Instructions::from_environment`].
     pub fn instructions(&self) -> Instructions {
         self.instructions
     }
@@ -150,6 +151,12 @@ impl Workload {
             Some(samples) => Ok(self.rows(samples)?.1.count()),
             None => Ok(activations / self.part(passage)?.inputs),
         }
+    }
+
+    /// The rows that enter a passage; none if it takes activations.
+    pub fn passage_rows(&self, passage: &Passage) -> Result<(Split, Vec<u32>), JobError> {
+        let Some(samples) = &passage.samples else { return Ok((Split::Train, Vec::new())) };
+        self.rows(samples).map(|(split, rows)| (split, rows.iter().collect()))
     }
 
     /// The samples.
@@ -216,7 +223,7 @@ impl Workload {
     }
 }
 
-fn trainable_ranges(network: &Network, frozen: &[String]) -> Result<Vec<Range<usize>>, Diagnostic> {
+fn frozen_weights(network: &Network, frozen: &[String]) -> Result<Keys, Diagnostic> {
     let covers = |prefix: &str, name: &str| {
         name.strip_prefix(prefix).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
     };
@@ -233,20 +240,6 @@ fn trainable_ranges(network: &Network, frozen: &[String]) -> Result<Vec<Range<us
             ));
         }
     }
-
-    let mut ranges: Vec<Range<usize>> = Vec::new();
-    for (tensor, place) in parameters() {
-        match ranges.last_mut() {
-            _ if frozen.iter().any(|prefix| covers(prefix, &tensor.name)) => {}
-            Some(last) if last.end == place.start => last.end = place.end,
-            _ => ranges.push(place),
-        }
-    }
-    if ranges.is_empty() {
-        return Err(diagnostic!(
-            "training.frozen_layers" => "every weight is frozen, so nothing would train";
-            "leave one out"
-        ));
-    }
-    Ok(ranges)
+    let is_frozen = |tensor: &Tensor| frozen.iter().any(|prefix| covers(prefix, &tensor.name));
+    Ok(parameters().filter(|(tensor, _)| is_frozen(tensor)).map(|(_, place)| place).collect())
 }

@@ -23,7 +23,7 @@ impl NonFinite {
         }
     }
 
-    /// Notes that `job` made a NaN or an infinity.
+    /// Saved that `job` made a NaN or an infinity.
     pub fn record(&self, job: JobId) {
         self.0.fetch_min(job.0, Ordering::Relaxed);
     }

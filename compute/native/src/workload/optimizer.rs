@@ -1,40 +1,16 @@
-//! One step of each update rule, on host memory.
+//! One step of each update rule.
 
-use jobs::{Optimizer, OptimizerState, Step, Train};
+use jobs::{Optimizer, Step};
 
-use super::{Batch, Workload};
+use super::Workload;
 
 impl Workload {
-    /// Takes one step of `train`: clips `gradient`, applies weight decay and moves the trainable
-    /// weights. `state` is [`Optimizer::state_vectors`] model-sized vectors, end to end.
+    /// Clips `gradient`, applies weight decay and moves the trainable ones among `weights`, which
+    /// begin at [`Step::start`]. `state` is [`Optimizer::state_vectors`] such vectors, end to end.
     ///
     /// # Panics
     /// If a slice is shorter than that.
-    pub fn optimize(
-        &self,
-        train: &Train,
-        batch: &Batch,
-        weights: &mut [f32],
-        gradient: &[f32],
-        state: &mut [f32],
-    ) {
-        let Train { optimizer, weight_decay, clip_norm, .. } = *train;
-        let steps_before = train.state.steps_before().saturating_add(batch.step);
-        let (learning_rate, kept) =
-            (batch.learning_rate, OptimizerState::Continue { steps_before });
-        let step =
-            Step { start: 0, optimizer, learning_rate, weight_decay, clip_norm, state: kept };
-        self.take_step(&step, weights, gradient, state);
-    }
-
-    /// As [`Workload::optimize`], on the weights from [`Step::start`] on.
-    pub(super) fn take_step(
-        &self,
-        step: &Step,
-        weights: &mut [f32],
-        gradient: &[f32],
-        state: &mut [f32],
-    ) {
+    pub fn optimize(&self, step: &Step, weights: &mut [f32], gradient: &[f32], state: &mut [f32]) {
         let len = weights.len();
         let within = move |at: usize| at.saturating_sub(step.start as usize).min(len);
         let ranges = || self.trainable.iter().map(|range| within(range.start)..within(range.end));
@@ -89,7 +65,7 @@ impl Update {
             Optimizer::Momentum { momentum, nesterov } => {
                 for ((weight, gradient), velocity) in pairs.zip(first) {
                     let gradient = decay.mul_add(*weight, gradient * scale);
-                    *velocity = settled(momentum.mul_add(*velocity, gradient));
+                    *velocity = flush_to_zero(momentum.mul_add(*velocity, gradient));
                     let change =
                         if nesterov { momentum.mul_add(*velocity, gradient) } else { *velocity };
                     *weight = change.mul_add(-rate, *weight);
@@ -125,12 +101,12 @@ impl Update {
 
 #[inline(always)]
 fn running_mean(mean: f32, value: f32, kept: f32) -> f32 {
-    settled(kept.mul_add(mean, (1.0 - kept) * value))
+    flush_to_zero(kept.mul_add(mean, (1.0 - kept) * value))
 }
 
 /// State that gets no gradient decays until it sticks among the subnormal numbers, which many
 /// processors compute with a hundred times more slowly. This sends it to zero first.
 #[inline(always)]
-fn settled(value: f32) -> f32 {
+fn flush_to_zero(value: f32) -> f32 {
     if value.abs() < 1e-35 { 0.0 } else { value }
 }

@@ -1,20 +1,20 @@
-//! The jobs that need no model, on host memory.
+//! The jobs that need no model, in main memory.
 
 use std::ops::Range;
 use std::sync::Arc;
 
-use jobs::{Floats, JobError, Op, OptimizerState, Step, Value, Values};
+use jobs::{Floats, JobError, Op, OptimizerState, Value, Values};
 use keyed_random::Random;
 use smallvec::{SmallVec, smallvec};
 
-use super::loss::{self, Wanted};
+use super::loss::{self, LossTargets};
 use super::{Workload, compressors, element_wise};
 use crate::Instructions;
 
 /// A block this long stays in the first-level cache while each input is added to it.
 const BLOCK_LEN: usize = 2048;
 
-/// The inputs or outputs of a job, in host memory.
+/// The inputs or outputs of a job, in main memory.
 pub(crate) type HostValues = SmallVec<[Arc<Floats>; 2]>;
 
 impl Workload {
@@ -25,7 +25,7 @@ impl Workload {
         Ok(outputs.into_iter().map(Value::Host).collect())
     }
 
-    /// A task's inputs in host memory, checked. They are moved, so that an only handle stays one.
+    /// A task's inputs in main memory, checked. They are moved, so that an unshared one stays unshared.
     pub(crate) fn host_inputs(&self, op: &Op, inputs: Values) -> Result<HostValues, JobError> {
         let (mut hosts, mut lengths) = (HostValues::new(), SmallVec::<[usize; 16]>::new());
         for input in inputs {
@@ -41,95 +41,94 @@ impl Workload {
     pub(crate) fn compute_vector_op(
         &self,
         op: &Op,
-        mut inputs: HostValues,
+        mut values: HostValues,
     ) -> Result<HostValues, JobError> {
         let on = self.instructions;
+        let one = |output: Floats| -> HostValues { smallvec![Arc::new(output)] };
         let drawn = |len: u32, draw, purpose, next: fn(&mut Random) -> f32| {
             let mut random = Random::new(self.seed, purpose, draw);
-            Floats::appended(len as usize, |out| out.extend((0..len).map(|_| next(&mut random))))
+            one(Floats::appended(len as usize, |out| {
+                out.extend((0..len).map(|_| next(&mut random)))
+            }))
         };
-        let output = match op {
-            Op::Initialize(draw) => self.initial_weights(*draw),
-            Op::Literal(values) => Floats::from(&values[..]),
-            Op::Fill { len, value } => Floats::filled(*len as usize, *value),
-            Op::Uniform { len, draw } => {
-                drawn(*len, *draw, Self::UNIFORM_PURPOSE, Random::unit_f32)
+        match op {
+            Op::Initialize(draw) => values = one(self.initial_weights(*draw)),
+            Op::Literal(numbers) => values = one(Floats::from(&numbers[..])),
+            Op::Fill { len, value } => values = one(Floats::filled(*len as usize, *value)),
+            Op::Uniform { len, draw } => values = drawn(*len, *draw, "uniform", Random::unit_f32),
+            Op::Normal { len, draw } => {
+                values = drawn(*len, *draw, "normal", |it| it.normal() as f32)
             }
-            Op::Normal { len, draw } => drawn(*len, *draw, "normal", |it| it.normal() as f32),
             Op::Combine(weights) => {
-                let first = inputs.remove(0);
-                return Ok(smallvec![in_blocks(first, |sums, block| combine(
-                    on, weights, sums, &inputs, block
-                ))]);
+                in_blocks(&mut values, |sums, others, block| {
+                    combine(on, weights, sums, others, block)
+                });
             }
-            Op::Multiply => {
-                let first = inputs.remove(0);
-                let multiply = |out: &mut [f32], block: Range<usize>| {
-                    on.update(out, &inputs[0][block], |a, b| a * b)
-                };
-                return Ok(smallvec![in_blocks(first, multiply)]);
+            Op::Multiply => in_blocks(&mut values, |out, others, block| {
+                on.update(out, &others[0][block], |a, b| a * b);
+            }),
+            Op::Overlay => in_blocks(&mut values, |out, others, block| {
+                let over = others[0][block.clone()].iter().zip(&others[1][block]);
+                for (out, (&value, &mask)) in out.iter_mut().zip(over) {
+                    *out = if mask == 0.0 { *out } else { value };
+                }
+            }),
+            Op::Norm => {
+                values = one(Floats::filled(1, on.sum_of_squares(&values[0]).sqrt() as f32))
             }
-            Op::Overlay => {
-                let base = inputs.remove(0);
-                let overlay = |out: &mut [f32], block: Range<usize>| {
-                    let over = inputs[0][block.clone()].iter().zip(&inputs[1][block]);
-                    for (out, (&value, &mask)) in out.iter_mut().zip(over) {
-                        *out = if mask == 0.0 { *out } else { value };
-                    }
-                };
-                return Ok(smallvec![in_blocks(base, overlay)]);
+            Op::Sum => values = one(total(values[0].iter().map(|&value| f64::from(value)))),
+            Op::Dot => {
+                let pairs = values[0].iter().zip(&values[1][..]);
+                values = one(total(pairs.map(|(&a, &b)| f64::from(a) * f64::from(b))));
             }
-            Op::Norm => Floats::filled(1, on.sum_of_squares(&inputs[0]).sqrt() as f32),
-            Op::Sum => total(inputs[0].iter().map(|&value| f64::from(value))),
-            Op::Dot => total(
-                inputs[0].iter().zip(&inputs[1][..]).map(|(&a, &b)| f64::from(a) * f64::from(b)),
-            ),
             Op::ChooseIfLess => {
-                let chosen = Op::choice(inputs[0][0], inputs[1][0]);
-                return Ok(smallvec![inputs.swap_remove(chosen)]);
+                let chosen = Op::choice(values[0][0], values[1][0]);
+                values = smallvec![values.swap_remove(chosen)];
             }
-            Op::Pick(places) => joined(places.iter().map(|place| &inputs[0][widen(place)])),
-            Op::Join => joined(inputs.iter().map(|input| &input[..])),
+            Op::Pick(places) => values = one(joined(places.iter().map(|it| &values[0][widen(it)]))),
+            Op::Join => values = one(joined(values.iter().map(|input| &input[..]))),
             Op::Function { name, len } => {
-                let inputs: Vec<&[f32]> = inputs.iter().map(|input| &input[..]).collect();
-                self.functions.call(name, &inputs, *len as usize)?
+                let inputs: Vec<&[f32]> = values.iter().map(|input| &input[..]).collect();
+                values = one(self.functions.call(name, &inputs, *len as usize)?);
             }
-            Op::Step(step) => return Ok(self.step_values(step, inputs)),
-            Op::Map(rule) => {
-                element_wise::map(*rule, first_mut(&mut inputs));
-                return Ok(inputs);
+            Op::Step(step) => {
+                let gradient = values.remove(1);
+                let zeros = || Floats::filled(gradient.len() * step.optimizer.state_vectors(), 0.0);
+                let mut state = if values.len() == 2 {
+                    Arc::unwrap_or_clone(values.remove(1))
+                } else {
+                    zeros()
+                };
+                self.optimize(step, first_mut(&mut values), &gradient, &mut state);
+                values.extend((step.state != OptimizerState::Discard).then(|| Arc::new(state)));
             }
+            Op::Map(rule) => element_wise::map(*rule, first_mut(&mut values)),
             Op::Zip(rule) => {
-                let other = inputs.remove(1);
-                element_wise::zip(*rule, first_mut(&mut inputs), &other);
-                return Ok(inputs);
+                let other = values.remove(1);
+                element_wise::zip(*rule, first_mut(&mut values), &other);
             }
             Op::Put(places) => {
-                let other = inputs.remove(1);
-                let (values, mut rest) = (first_mut(&mut inputs), &other[..]);
+                let other = values.remove(1);
+                let (tensor, mut rest) = (first_mut(&mut values), &other[..]);
                 for place in places.iter() {
                     let (run, later) = rest.split_at(place.len());
-                    values[widen(place)].copy_from_slice(run);
+                    tensor[widen(place)].copy_from_slice(run);
                     rest = later;
                 }
-                return Ok(inputs);
             }
             Op::LossGradient(samples) => {
                 let (split, rows) = self.rows(samples)?;
-                let (rows, values) = (Vec::from_iter(rows.iter()), first_mut(&mut inputs));
-                loss::to_gradient(self, Wanted::Rows(split, &rows), rows.len(), values);
-                return Ok(inputs);
+                let (rows, outputs) = (Vec::from_iter(rows.iter()), first_mut(&mut values));
+                loss::to_gradient(self, LossTargets::Rows(split, &rows), rows.len(), outputs);
             }
             Op::Softmax => {
-                let samples = first_mut(&mut inputs).chunks_exact_mut(self.network.outputs());
+                let samples = first_mut(&mut values).chunks_exact_mut(self.network.outputs());
                 samples.for_each(loss::softmax);
-                return Ok(inputs);
             }
             Op::Compress(compressor, draw) => {
                 let random = Random::new(self.seed, "compression", *draw);
-                let kept = compressors::compress(*compressor, first_mut(&mut inputs), random);
-                inputs.extend(kept.map(|kept| Floats::filled(1, kept as f32).into()));
-                return Ok(inputs);
+                let kept = compressors::compress(*compressor, first_mut(&mut values), random);
+                values.extend(kept.map(|kept| Floats::filled(1, kept as f32).into()));
             }
             Op::Train(_)
             | Op::TrainUnfrozen(_)
@@ -139,26 +138,8 @@ impl Workload {
             | Op::Backward(_) => {
                 return Err(JobError("this job needs a backend that runs the model".into()));
             }
-        };
-        Ok(smallvec![Arc::new(output)])
-    }
-
-    fn step_values(&self, step: &Step, mut values: HostValues) -> HostValues {
-        let gradient = values.remove(1);
-        if values.len() == 1 {
-            values
-                .push(Floats::filled(gradient.len() * step.optimizer.state_vectors(), 0.0).into());
         }
-        if let [weights, state] = &mut values[..] {
-            self.take_step(
-                step,
-                &mut Arc::make_mut(weights)[..],
-                &gradient,
-                &mut Arc::make_mut(state)[..],
-            );
-        }
-        values.truncate(if step.state == OptimizerState::Discard { 1 } else { 2 });
-        values
+        Ok(values)
     }
 }
 
@@ -180,21 +161,24 @@ fn joined<'a>(parts: impl Iterator<Item = &'a [f32]> + Clone) -> Floats {
     Floats::appended(len, |out| parts.for_each(|part| out.extend_from_slice(part)))
 }
 
-/// Lets `change` overwrite `tensor`, or a copy if it is shared, one cache-sized block at a time.
-fn in_blocks(mut tensor: Arc<Floats>, change: impl Fn(&mut [f32], Range<usize>)) -> Arc<Floats> {
-    let len = tensor.len();
+/// Lets `change` turn the first input, or a copy if it is shared, into the only output, one
+/// cache-sized block at a time. It also gets the other inputs.
+fn in_blocks(values: &mut HostValues, change: impl Fn(&mut [f32], &[Arc<Floats>], Range<usize>)) {
+    let (first, others) = values.split_first_mut().expect("the inputs were checked");
+    let len = first.len();
     let blocks = (0..len).step_by(BLOCK_LEN).map(|start| start..len.min(start + BLOCK_LEN));
-    if let Some(own) = Arc::get_mut(&mut tensor) {
-        blocks.for_each(|block| change(&mut own[block.clone()], block));
-        return tensor;
+    if let Some(own) = Arc::get_mut(first) {
+        blocks.for_each(|block| change(&mut own[block.clone()], others, block));
+    } else {
+        *first = Arc::new(Floats::appended(len, |copy| {
+            for block in blocks {
+                let start = copy.len();
+                copy.extend_from_slice(&first[block.clone()]);
+                change(&mut copy[start..], others, block);
+            }
+        }));
     }
-    Arc::new(Floats::appended(len, |copy| {
-        for block in blocks {
-            let start = copy.len();
-            copy.extend_from_slice(&tensor[block.clone()]);
-            change(&mut copy[start..], block);
-        }
-    }))
+    values.truncate(1);
 }
 
 /// Turns a block of the first input into that block of the weighted sum.

@@ -2,7 +2,7 @@
 fn element(at: u32) {
     let result = curve(load(args.input + at));
     save(args.output + at, result.x);
-    if REMEMBERS {
+    if SAVES {
         save(args.factors + at, result.y);
     }
 }

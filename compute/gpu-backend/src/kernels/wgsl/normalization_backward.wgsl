@@ -15,10 +15,10 @@ fn run(group: u32) {
         sums += normalized_gradient(at) * vec2f(1.0, load(args.normalized + at));
     }
     let means = select(total(sums.xyxy).xy / f32(len), vec2f(), is_lone());
-    let sharpness = load(args.sharpness + group);
+    let inverse_deviation = load(args.inverse_deviation + group);
     for (var number = thread; number < len; number += THREADS) {
         let at = set_member(group, number);
         let through_statistics = means.x + load(args.normalized + at) * means.y;
-        put_input_gradient(at, (normalized_gradient(at) - through_statistics) * sharpness);
+        put_input_gradient(at, (normalized_gradient(at) - through_statistics) * inverse_deviation);
     }
 }

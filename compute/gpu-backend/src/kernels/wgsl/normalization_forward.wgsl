@@ -29,15 +29,15 @@ fn run(group: u32) {
         blend(args.variance + group, squares / f32(len - 1u));
     }
 
-    let sharpness = 1.0 / sqrt(variance + EPSILON);
-    if REMEMBERS && thread == 0u {
-        save(args.sharpness + group, sharpness);
+    let inverse_deviation = 1.0 / sqrt(variance + EPSILON);
+    if SAVES && thread == 0u {
+        save(args.inverse_deviation + group, inverse_deviation);
     }
     for (var number = thread; number < len; number += THREADS) {
         let at = set_member(group, number);
-        let normalized = (load(args.input + at) - mean) * sharpness;
+        let normalized = (load(args.input + at) - mean) * inverse_deviation;
         put_output(at, scaled(at, normalized));
-        if REMEMBERS {
+        if SAVES {
             save(args.normalized + at, normalized);
         }
     }

@@ -1,4 +1,4 @@
-// The way back through an element-wise layer, whose forward kernel left the derivatives behind.
+// The backward pass of an element-wise layer, whose forward kernel left the derivatives behind.
 fn element(at: u32) {
     var gradient = load(args.output_gradient + at);
     if HAS_FACTORS {

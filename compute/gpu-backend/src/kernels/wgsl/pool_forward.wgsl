@@ -14,7 +14,7 @@ fn element(at: u32) {
         }
     }
     save(args.output + at, select(result / f32(KERNEL_HEIGHT * KERNEL_WIDTH), result, TAKES_MAX));
-    if REMEMBERS {
+    if SAVES {
         save(args.chosen + at, f32(chosen));
     }
 }

@@ -5,21 +5,21 @@
 
 use jobs::{JobError, JobId};
 
-use crate::device::Recorder;
+use crate::device::Commands;
 
 const BLOCK_JOBS: u64 = 1 << 31;
 
 /// The block that each word in use stands for.
 #[derive(Debug, Default)]
-pub(super) struct Marks(Vec<u64>);
+pub(super) struct NonFiniteFlags(Vec<u64>);
 
-impl Marks {
+impl NonFiniteFlags {
     /// The word that `job` raises, and to what. With no job, that changes nothing.
     pub fn of(&mut self, job: Option<JobId>) -> Result<[u32; 2], JobError> {
         let Some(JobId(id)) = job else { return Ok([0, 0]) };
         let block = id / BLOCK_JOBS;
         let word = self.0.iter().position(|&known| known == block).unwrap_or(self.0.len());
-        if word == Recorder::NON_FINITE_WORDS {
+        if word == Commands::NON_FINITE_WORDS {
             return Err(JobError(format!(
                 "job {id} is more than a GPU run can count; split the run"
             )));

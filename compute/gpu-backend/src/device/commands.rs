@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use smallvec::SmallVec;
 
@@ -27,7 +28,7 @@ struct Dispatch {
 
 /// The buffers that every kernel sees, and the commands that are not yet submitted.
 #[derive(Debug)]
-pub(crate) struct Recorder {
+pub(crate) struct Commands {
     gpu: Arc<Gpu>,
     work: wgpu::Buffer,
     table_buffer: wgpu::Buffer,
@@ -44,7 +45,7 @@ fn words(buffer: &wgpu::Buffer) -> usize {
     (buffer.size() / super::WORD_BYTES) as usize
 }
 
-impl Recorder {
+impl Commands {
     /// The number of words in which kernels note non-finite results.
     pub const NON_FINITE_WORDS: usize = 256;
 
@@ -82,7 +83,7 @@ impl Recorder {
     }
 
     /// Adds to the table that kernels read, and returns where. It lasts until the next submission.
-    pub fn tabulate<T: bytemuck::Pod>(&mut self, items: &[T]) -> usize {
+    pub fn add_to_table<T: bytemuck::Pod>(&mut self, items: &[T]) -> usize {
         let start = self.table.len();
         self.table.extend_from_slice(bytemuck::cast_slice(items));
         start
@@ -146,7 +147,7 @@ impl Recorder {
         drop(pass);
         self.gpu.queue.write_buffer(&self.table_buffer, 0, bytemuck::cast_slice(&self.table));
         self.in_flight.push_back(self.gpu.queue.submit([encoder.finish()]));
-        self.gpu.counters.dispatches.add(self.dispatches.len() as u64);
+        self.gpu.counters.dispatches.fetch_add(self.dispatches.len() as u64, Relaxed);
         Ok(())
     }
 

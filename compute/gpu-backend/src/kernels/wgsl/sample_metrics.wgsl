@@ -1,4 +1,4 @@
-// One sample's verdict: its cross-entropy, squared error, absolute error and predicted label.
+// One sample's cross-entropy, squared error, absolute error and predicted label.
 fn element(row: u32) {
     let best = first_highest(row);
     var cross_entropy = 0.0;
@@ -13,9 +13,9 @@ fn element(row: u32) {
         let error = predicted(row, column) - wanted(row, column);
         errors += vec2f(error * error, abs(error));
     }
-    let verdict = args.verdicts + 4u * row;
-    save(verdict, cross_entropy);
-    save(verdict + 1u, errors.x);
-    save(verdict + 2u, errors.y);
-    save(verdict + 3u, f32(best));
+    let metrics_at = args.sample_metrics + 4u * row;
+    save(metrics_at, cross_entropy);
+    save(metrics_at + 1u, errors.x);
+    save(metrics_at + 2u, errors.y);
+    save(metrics_at + 3u, f32(best));
 }

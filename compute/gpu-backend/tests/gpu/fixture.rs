@@ -63,7 +63,7 @@ pub fn cnn(after_convolution: serde_json::Value) -> Arc<Workload> {
     ]))
 }
 
-/// The host that the command gives a GPU.
+/// The fallback that the command gives a GPU.
 fn cpu(workload: &Arc<Workload>) -> Arc<dyn Backend> {
     match NativeBackend::new(Arc::clone(workload)) {
         Ok(native) => Arc::new(native),
@@ -80,8 +80,8 @@ pub fn open(workload: &Arc<Workload>, options: GpuOptions) -> GpuBackend {
 }
 
 pub fn imitating_hardware(workload: &Arc<Workload>, buffer_bytes_max: u64) -> GpuBackend {
-    let (host, options) = (cpu(workload), GpuOptions::default());
-    GpuBackend::imitating_hardware(Arc::clone(workload), host, options, buffer_bytes_max).unwrap()
+    let (fallback, options) = (cpu(workload), GpuOptions::default());
+    GpuBackend::open(Arc::clone(workload), fallback, options, Some(buffer_bytes_max)).unwrap()
 }
 
 pub fn model(workload: &Workload) -> Value {
@@ -110,16 +110,8 @@ pub fn task(op: Op, inputs: impl IntoIterator<Item = Value>) -> Task {
 }
 
 pub fn sgd(device: u32, steps: u32, batch_size: u32) -> Train {
-    Train {
-        samples: SampleSet::Share(device),
-        phases: smallvec![Phase { steps, batch_size, learning_rate: 0.1 + device as f32 / 1e3 }],
-        optimizer: Optimizer::Sgd,
-        weight_decay: 0.0,
-        clip_norm: None,
-        terms: Default::default(),
-        state: OptimizerState::Discard,
-        draw: Draw { device, counter: 0 },
-    }
+    let phase = Phase { steps, batch_size, learning_rate: 0.1 + device as f32 / 1e3 };
+    backend_conformance::sgd(SampleSet::Share(device), &[phase], Draw { device, counter: 0 })
 }
 
 pub fn step(optimizer: Optimizer, state: OptimizerState) -> Step {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::activation::Function;
 use super::convolution::Convolution;
 use super::dense::Dense;
-use super::dropout::Masking;
+use super::dropout::DropoutStage;
 use super::pooling::{self, Pooling};
 use crate::Workload;
 use crate::kernels::Windows;
@@ -15,12 +15,10 @@ use models::{Activation, Layer, LayerKind};
 /// The most samples in one piece of a batch, and the most activations that they may take in all.
 const PIECE_SAMPLES_MAX: usize = 256;
 const PIECE_ELEMENTS_MAX: usize = 1 << 22;
-/// Scoring keeps nothing for a backward pass, so its pieces only have to stay in cache.
-const SCORED_TOGETHER: usize = 60;
 
 /// The stages of a network. Between stages, images have their channels last.
 #[derive(Debug)]
-pub struct Plan {
+pub struct Program {
     pub stages: Vec<Stage>,
     /// The elements of one sample before each stage, then after the last.
     pub widths: Vec<usize>,
@@ -28,7 +26,6 @@ pub struct Plan {
     pub first_trained: usize,
     /// A larger batch is taken in pieces, which bounds a thread's memory.
     pub samples_max: usize,
-    pub scored_together: usize,
 }
 
 #[derive(Debug)]
@@ -37,7 +34,7 @@ pub enum Stage {
     Convolution(Box<Convolution>),
     Pooling(Pooling),
     Activation(Function),
-    Dropout(Masking),
+    Dropout(DropoutStage),
     /// Transposes each sample from these rows and columns, to move its channels.
     Transpose([usize; 2]),
 }
@@ -68,7 +65,7 @@ impl Parameters {
     }
 }
 
-impl Plan {
+impl Program {
     pub fn new(workload: &Workload) -> Result<Self, Diagnostic> {
         let network = workload.network();
         if let Some(name) = network.module() {
@@ -87,37 +84,29 @@ impl Plan {
         let elements = network.layers().iter().map(|layer| layer.input.iter().product::<usize>());
         let elements = elements.sum::<usize>() + network.outputs();
         let samples_max = (PIECE_ELEMENTS_MAX / elements).clamp(1, PIECE_SAMPLES_MAX);
-        let mut builder = Builder {
-            workload,
-            plan: Self {
-                stages: Vec::new(),
-                widths: vec![layers[0].input.iter().product()],
-                first_trained: 0,
-                samples_max,
-                scored_together: samples_max.min(SCORED_TOGETHER),
-            },
-            channels_last: None,
-            first_weight: layers[0].weights.start,
-        };
+        let widths = vec![layers[0].input.iter().product()];
+        let program = Self { stages: Vec::new(), widths, first_trained: 0, samples_max };
+        let first_weight = layers[0].weights.start;
+        let mut builder = Builder { workload, program, channels_last: None, first_weight };
         for layer in layers {
             builder.add(layer)?;
         }
         builder.leave_image_layers();
-        let mut plan = builder.plan;
+        let mut program = builder.program;
         let trains = |it: &Parameters| it.weight.trained || it.trained_bias().is_some();
-        let untrained = plan.stages.iter().take_while(|stage| match stage {
+        let untrained = program.stages.iter().take_while(|stage| match stage {
             Stage::Dense(dense) => !trains(&dense.parameters),
             Stage::Convolution(convolution) => !trains(&convolution.parameters),
             _ => true,
         });
-        plan.first_trained = untrained.count();
-        Ok(plan)
+        program.first_trained = untrained.count();
+        Ok(program)
     }
 }
 
 struct Builder<'a> {
     workload: &'a Workload,
-    plan: Plan,
+    program: Program,
     /// The channels and pixels of the activations so far, if they are not in PyTorch's order.
     channels_last: Option<[usize; 2]>,
     first_weight: usize,
@@ -129,7 +118,7 @@ impl Builder<'_> {
         match &layer.kind {
             LayerKind::Dense { weight, bias } => {
                 let parameters = self.parameters(weight, bias);
-                let dense = Dense::new(layer.input[0], width, parameters, self.plan.samples_max);
+                let dense = Dense::new(layer.input[0], width, parameters, self.program.samples_max);
                 self.push(Stage::Dense(dense), width);
             }
             LayerKind::Convolution { window, weight, bias } => {
@@ -143,15 +132,13 @@ impl Builder<'_> {
             }
             LayerKind::AveragePool(window) => {
                 self.enter_image_layer(layer);
-                self.push(
-                    Stage::Pooling(Pooling::Average(pooling::windows(layer, *window))),
-                    width,
-                );
+                let windows = pooling::windows(layer, *window);
+                self.push(Stage::Pooling(Pooling::Average(windows)), width);
             }
             LayerKind::Reshape => self.leave_image_layers(),
             LayerKind::Dropout(dropout) => {
-                let masking = Masking { dropout: *dropout, channels_last: self.channels_last };
-                self.push(Stage::Dropout(masking), width);
+                let stage = DropoutStage { dropout: *dropout, channels_last: self.channels_last };
+                self.push(Stage::Dropout(stage), width);
             }
             &LayerKind::Activation { function, slope } => {
                 self.push(Stage::Activation(Function { function, slope }), width);
@@ -167,8 +154,8 @@ impl Builder<'_> {
     }
 
     fn push(&mut self, stage: Stage, width: usize) {
-        self.plan.stages.push(stage);
-        self.plan.widths.push(width);
+        self.program.stages.push(stage);
+        self.program.widths.push(width);
     }
 
     fn parameters(&self, weight: &Range<usize>, bias: &Option<Range<usize>>) -> Parameters {
@@ -201,7 +188,7 @@ impl Builder<'_> {
     /// Pools before a ReLU rather than after it, which changes no value and no gradient, and as
     /// part of a convolution, whose whole output then never leaves the cache.
     fn add_max_pool(&mut self, windows: Windows, width: usize) {
-        let Plan { stages, widths, .. } = &mut self.plan;
+        let Program { stages, widths, .. } = &mut self.program;
         let relu = stages.pop_if(|stage| {
             matches!(stage, Stage::Activation(Function { function: Activation::Relu, .. }))
         });

@@ -31,12 +31,12 @@ fn pieces(task: &Task) -> Vec<(&Value, Range<usize>)> {
             pieces
         }
         (Op::Join, inputs) => inputs.iter().map(|input| (input, 0..input.elements())).collect(),
-        (other, _) => unreachable!("{other:?} is not a cut"),
+        (other, _) => unreachable!("{other:?} is not a pick, a put or a join"),
     }
 }
 
 impl Lane {
-    pub(super) fn run_cuts(&mut self, group: Group) -> Result<Vec<Value>, JobError> {
+    pub(super) fn run_slices(&mut self, group: Group) -> Result<Vec<Value>, JobError> {
         let (mut placed, mut outputs, mut words) = (Vec::new(), Vec::new(), 0);
         for (task, slot) in &group {
             let mut len = 0;
@@ -54,7 +54,7 @@ impl Lane {
             for (from, start) in range.clone().step_by(longest).zip((start..).step_by(longest)) {
                 if inputs.pieces.len() == COPIES_MAX {
                     self.gather(std::mem::take(&mut inputs))?;
-                    self.recorder.submit_if_long()?;
+                    self.commands.submit_if_long()?;
                 }
                 inputs.pieces.push((input.clone(), from..range.end.min(from + longest), start));
             }

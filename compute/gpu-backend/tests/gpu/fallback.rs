@@ -7,7 +7,7 @@ use gpu_backend::GpuOptions;
 use jobs::{Backend, Draw, Op, Passage, SampleSet};
 use serde_json::json;
 
-use crate::scene::{cnn, model, noise, numbers, open, resident, sgd, task, workload};
+use crate::fixture::{cnn, model, noise, numbers, open, resident, sgd, task, workload};
 
 #[test]
 fn passes_and_soft_targets_give_the_bits_of_flex() {
