@@ -1,7 +1,6 @@
 //! Reads a run in a store.
 
 use std::fmt;
-use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use device_api::{Metric, Warning};
@@ -110,15 +109,7 @@ impl RecordedRun {
     pub fn model(&self, device: &str, moment: Moment) -> Result<Vec<f32>, Error> {
         let (mut store, run) = self.reopen()?;
         let model = state_at(&mut store, &run, device, moment)?.model;
-        let rebuilder = Rebuilder {
-            registry: &self.app.0,
-            run: &run,
-            provenance: &store.provenance(&run)?,
-            moved: &[],
-            adapters: &[],
-            threads: std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN),
-        };
-        let rebuilt = rebuilder.rebuild(&mut store, model)?;
+        let rebuilt = Rebuilder::new(&self.app.0, &run).rebuild(&mut store, model)?;
         rebuilt.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
         Ok(rebuilt.weights.to_vec())
     }

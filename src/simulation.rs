@@ -7,10 +7,8 @@ use device_api::Device;
 use encounter_traces::Trace;
 use experiments::experiment::InputCache;
 use experiments::loading::{Choice, Source, section_of};
-use experiments::running::{
-    CheckpointOptions, ComputeOptions, Ended, Progress, RecordedScenario, Runner, Workers,
-};
-use experiments::sweep::{Audience, Fate, Sweep};
+use experiments::running::{CheckpointOptions, ComputeOptions, Ended, Progress, Runner, Workers};
+use experiments::sweep::{Point, PointOutcome, Sweep};
 use experiments::{BackendName, Cancel, Error, Experiment, Results, TestRun};
 use models::data::Targets;
 use run_store::{Status, Store};
@@ -47,7 +45,8 @@ pub struct Simulation {
     samples: Option<(Vec<Vec<f32>>, Targets)>,
     compute: ComputeOptions,
     cancel: Cancel,
-    on_progress: OnProgress,
+    on_progress: Box<dyn Fn(Progress) + Send + Sync>,
+    is_dry: bool,
     /// The first setting that was no JSON.
     problem: Option<Error>,
 }
@@ -57,20 +56,6 @@ enum Base {
     Defaults,
     File(PathBuf),
     Run(Box<RecordedRun>),
-}
-
-struct OnProgress(Box<dyn Fn(Progress) + Send + Sync>);
-
-impl Audience for OnProgress {
-    fn prepared(&self, experiment: &Experiment) {
-        experiment.log_inputs();
-    }
-
-    fn advanced(&self, progress: Progress) {
-        self.0(progress)
-    }
-
-    fn settled(&self, _: usize, _: &Fate) {}
 }
 
 /// The `algorithm.kind` of [`Simulation::device`].
@@ -94,7 +79,8 @@ impl Simulation {
             samples: None,
             compute: ComputeOptions::default(),
             cancel: Cancel::new(),
-            on_progress: OnProgress(Box::new(drop)),
+            on_progress: Box::new(drop),
+            is_dry: false,
             problem: None,
         }
     }
@@ -161,6 +147,19 @@ impl Simulation {
         self
     }
 
+    /// What models may take on this machine, as with `--memory`; the rest waits on disk. No result
+    /// depends on it.
+    pub fn memory_bytes(mut self, bytes: u64) -> Self {
+        self.compute.memory_bytes = Some(bytes);
+        self
+    }
+
+    /// Computes nothing, as with `--dry-run`: it gives every time, message and byte, but no model or
+    /// score.
+    pub fn dry_run(self) -> Self {
+        Self { is_dry: true, ..self }
+    }
+
     /// Also computes on these workers. No result depends on them.
     pub fn workers(mut self, workers: Workers) -> Self {
         self.compute.workers = Some(workers);
@@ -178,9 +177,9 @@ impl Simulation {
         Self { cancel: cancel.clone(), ..self }
     }
 
-    /// Calls `tell` as it goes on. That holds up the run, and in a sweep comes from several threads.
-    pub fn on_progress(self, tell: impl Fn(Progress) + Send + Sync + 'static) -> Self {
-        Self { on_progress: OnProgress(Box::new(tell)), ..self }
+    /// Calls `report` as it goes on. That holds up the run, and in a sweep comes from several threads.
+    pub fn on_progress(self, report: impl Fn(Progress) + Send + Sync + 'static) -> Self {
+        Self { on_progress: Box::new(report), ..self }
     }
 
     /// Runs it to its end, and writes nothing.
@@ -188,7 +187,7 @@ impl Simulation {
     /// # Errors
     /// A setting or an input is bad, a hook panicked, no worker is left, or it was cancelled.
     pub fn run(mut self) -> Result<Results, Error> {
-        self.runner()?.run(&self.experiment()?, &mut self.on_progress.0)
+        self.runner()?.run(&self.experiment()?, &mut self.on_progress)
     }
 
     /// Runs it to its end in a store, which is made if need be, as `swarm-sim run` does.
@@ -200,7 +199,7 @@ impl Simulation {
         let (experiment, checkpoints) = (self.experiment()?, CheckpointOptions::default());
         experiment.log_inputs();
         let Ended { run, result, .. } =
-            runner.start(&experiment, store, &checkpoints, started, &mut self.on_progress.0)?;
+            runner.start(&experiment, store, &checkpoints, started, &mut self.on_progress)?;
         result.and_then(|()| RecordedRun::new(self.app, store, run))
     }
 
@@ -212,19 +211,19 @@ impl Simulation {
     pub fn resume(mut self) -> Result<RecordedRun, Error> {
         let (started, runner) = (Instant::now(), self.recording_runner()?);
         let Base::Run(earlier) = &self.base else {
-            return Err(Error::bad_input(
-                "resume: name the run with Simulation::from_run".to_owned(),
-            ));
+            return Err(Error::bad_input("resume: name the run with Simulation::from_run"));
         };
+        if self.is_dry && !earlier.run.is_dry() {
+            return Err(Error::bad_input("resume: this run began as a real one; remove dry_run()"));
+        }
         let mut store = Store::open(&earlier.store)?;
         let run = store.run_by_id(earlier.run.id)?;
         if run.status == Status::Finished {
             return RecordedRun::new(self.app, &earlier.store, run);
         }
-        let recorded = RecordedScenario { run: &run, moved: &self.replacements };
-        let experiment = recorded.load(&self.app.0, &store.provenance(&run)?)?;
+        let experiment = self.app.0.load_run(&mut store, &run, &self.replacements)?;
         let Ended { run, result, .. } =
-            runner.resume(&experiment, store, &run, started, &mut self.on_progress.0)?;
+            runner.resume(&experiment, store, &run, started, &mut self.on_progress)?;
         result.and_then(|()| RecordedRun::new(self.app, &earlier.store, run))
     }
 
@@ -246,25 +245,25 @@ impl Simulation {
             store,
             checkpoints: &CheckpointOptions::default(),
             is_afresh: false,
-            is_dry: false,
+            is_dry: self.is_dry,
             precondition: &|_| Ok(()),
-            audience: &self.on_progress,
+            watcher: &self.on_progress,
             cancel: &self.cancel,
         };
-        let fates = sweep.run(None);
-        if fates.iter().any(|fate| fate.result == Err(Error::Interrupted)) {
+        let outcomes = sweep.run(None);
+        if outcomes.iter().any(|outcome| outcome.result == Err(Error::Interrupted)) {
             return Err(Error::Interrupted);
         }
-        let conclude = |(point, Fate { run, result, .. })| {
+        let conclude = |(Point { label, seed, .. }, PointOutcome { run, result, .. })| {
             let recorded =
                 |()| RecordedRun::new(self.app.clone(), store, run.expect("it has finished"));
-            SweepPoint::new(point, result.and_then(recorded))
+            SweepPoint { label, seed, run: result.and_then(recorded) }
         };
-        Ok(points.into_iter().zip(fates).map(conclude).collect())
+        Ok(points.into_iter().zip(outcomes).map(conclude).collect())
     }
 
     /// Makes the devices and runs their `on_start`, and leaves the rest for a test to step through.
-    /// The test sets the pace, so it is neither told of progress nor cancelled.
+    /// The test sets the pace, so no progress is reported and it cannot be cancelled.
     ///
     /// ```
     /// use swarm_sim::{Hook, Simulation};
@@ -335,6 +334,7 @@ impl Simulation {
             let problem = "cannot go with encounters or samples that are given in code; remove one of the two";
             return Err(Error::bad_input(format!("{section}: {problem}")));
         }
-        self.source()?.prepare(&self.app.0, &Choice::default(), &mut cache)
+        let experiment = self.source()?.prepare(&self.app.0, &Choice::default(), &mut cache)?;
+        if self.is_dry { experiment.dry() } else { Ok(experiment) }
     }
 }

@@ -1,7 +1,7 @@
 //! What a sweep is given, and what it gives back.
 
 use experiments::Error;
-use experiments::sweep::{GridOptions, Point};
+use experiments::sweep::GridOptions;
 use serde::Serialize;
 
 use crate::RecordedRun;
@@ -60,12 +60,6 @@ impl Grid {
     pub(crate) fn options(self) -> Result<GridOptions, Error> {
         let varied = self.varied.into_iter().collect::<Result<_, _>>()?;
         Ok(GridOptions { variants: self.variants, varied, seeds: self.seeds.unwrap_or(1) })
-    }
-}
-
-impl SweepPoint {
-    pub(crate) fn new(point: Point, run: Result<RecordedRun, Error>) -> Self {
-        Self { label: point.label, seed: point.seed, run }
     }
 }
 

@@ -9,6 +9,7 @@ use axum::extract::rejection::{PathRejection, QueryRejection};
 use axum::extract::{Path, Query, State};
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
+use diagnostic::Diagnostic;
 use jobs::ValueId;
 use run_store::browse::RunView;
 use run_store::{Run, Store};
@@ -25,7 +26,7 @@ const WAITING_MAX: usize = 8;
 
 /// Gets a model back, or says why it cannot. The program supplies it, since only the program has
 /// the backends.
-pub type Rebuild<'a> = dyn Fn(ModelRequest) -> Result<Rebuilt, String> + Sync + 'a;
+pub type Rebuild<'a> = dyn Fn(ModelRequest) -> Result<Rebuilt, Diagnostic> + Sync + 'a;
 
 /// A model to rebuild.
 #[non_exhaustive]
@@ -61,26 +62,26 @@ pub(crate) struct Download {
     jobs: usize,
 }
 
-struct Order {
+struct Task {
     view: RunView,
     model: ValueId,
     /// The request owns it, so it is gone once nobody waits for the answer.
     download: Weak<Mutex<Download>>,
-    answer: oneshot::Sender<Result<Rebuilt, String>>,
+    answer: oneshot::Sender<Result<Rebuilt, Diagnostic>>,
 }
 
 /// The requests' end of the queue.
 pub(crate) struct Downloads {
-    orders: SyncSender<Order>,
+    tasks: SyncSender<Task>,
     under_way: Mutex<Vec<Weak<Mutex<Download>>>>,
 }
 
 /// The rebuilding threads' end.
-pub(crate) struct Queue(Mutex<Receiver<Order>>);
+pub(crate) struct Queue(Mutex<Receiver<Task>>);
 
 pub(crate) fn queue() -> (Downloads, Queue) {
-    let (orders, receiver) = mpsc::sync_channel(WAITING_MAX);
-    (Downloads { orders, under_way: Mutex::default() }, Queue(Mutex::new(receiver)))
+    let (tasks, receiver) = mpsc::sync_channel(WAITING_MAX);
+    (Downloads { tasks, under_way: Mutex::default() }, Queue(Mutex::new(receiver)))
 }
 
 impl Downloads {
@@ -97,8 +98,8 @@ impl Downloads {
     ) -> Result<Rebuilt, Problem> {
         let download = Download { ticket, is_waiting: true, jobs_done: 0, jobs: 0 };
         let (download, (answer, answered)) = (Arc::new(Mutex::new(download)), oneshot::channel());
-        let order = Order { view, model, download: Arc::downgrade(&download), answer };
-        self.orders.try_send(order).map_err(|_| {
+        let task = Task { view, model, download: Arc::downgrade(&download), answer };
+        self.tasks.try_send(task).map_err(|_| {
             let remedy = "too many models are being rebuilt; ask again when some are done";
             Problem(StatusCode::TOO_MANY_REQUESTS, remedy.to_owned())
         })?;
@@ -113,12 +114,12 @@ impl Downloads {
 }
 
 impl Queue {
-    /// Takes orders until `is_over`.
+    /// Takes tasks until `is_over`.
     pub fn work(&self, rebuild: &Rebuild, is_over: &dyn Fn() -> bool) {
         while !is_over() {
             let next = locked(&self.0).recv_timeout(Duration::from_millis(100));
-            let Order { mut view, model, download, answer } = match next {
-                Ok(order) => order,
+            let Task { mut view, model, download, answer } = match next {
+                Ok(task) => task,
                 Err(RecvTimeoutError::Timeout) => continue,
                 Err(RecvTimeoutError::Disconnected) => return,
             };

@@ -16,14 +16,14 @@ use crate::queries::NoQuery;
 use crate::shared::Shared;
 
 /// Runs are other processes, and SQLite tells nobody of a commit.
-const LOOK_EVERY: Duration = Duration::from_millis(500);
+const POLL_INTERVAL: Duration = Duration::from_millis(500);
 
-struct Watch {
+struct Poller {
     shared: Arc<Shared>,
     listing: Listing,
-    has_looked: bool,
+    has_polled: bool,
     /// Whether the last event was a list, so that an empty one would be no news.
-    is_settled: bool,
+    has_sent_list: bool,
 }
 
 pub(crate) async fn serve(
@@ -31,31 +31,32 @@ pub(crate) async fn serve(
     query: Result<Query<NoQuery>, QueryRejection>,
 ) -> Result<Sse<impl Stream<Item = Result<Event, Infallible>>>, Problem> {
     _ = query?;
-    let watch = Watch { shared, listing: Listing::default(), has_looked: false, is_settled: false };
-    let events = stream::unfold(watch, |mut watch| async move {
-        let event = watch.next().await?;
-        Some((Ok(event), watch))
+    let poller =
+        Poller { shared, listing: Listing::default(), has_polled: false, has_sent_list: false };
+    let events = stream::unfold(poller, |mut poller| async move {
+        let event = poller.next().await?;
+        Some((Ok(event), poller))
     });
     Ok(Sse::new(events).keep_alive(KeepAlive::default()))
 }
 
-impl Watch {
+impl Poller {
     async fn next(&mut self) -> Option<Event> {
         loop {
-            if std::mem::replace(&mut self.has_looked, true) {
-                tokio::time::sleep(LOOK_EVERY).await;
+            if std::mem::replace(&mut self.has_polled, true) {
+                tokio::time::sleep(POLL_INTERVAL).await;
             }
             let mut listing = std::mem::take(&mut self.listing);
-            let looked = self.shared.blocking(move |shared| {
+            let polled = self.shared.blocking(move |shared| {
                 let changes =
                     shared.open().and_then(|mut store| Ok(listing.update(store.as_mut())?));
                 Ok((listing, changes))
             });
-            let (listing, changes) = looked.await.ok()?;
+            let (listing, changes) = polled.await.ok()?;
             self.listing = listing;
-            let was_settled = std::mem::replace(&mut self.is_settled, changes.is_ok());
+            let had_sent_list = std::mem::replace(&mut self.has_sent_list, changes.is_ok());
             let (name, data) = match changes {
-                Ok(news) if was_settled && news.changed.is_empty() && news.removed.is_empty() => {
+                Ok(news) if had_sent_list && news.changed.is_empty() && news.removed.is_empty() => {
                     continue;
                 }
                 Ok(news) => ("runs", json!(news)),

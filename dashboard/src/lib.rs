@@ -5,7 +5,7 @@
 //!
 //! let server = Server::bind("swarm-sim.db".as_ref(), "127.0.0.1:8080", None)?;
 //! println!("{}", server.url());
-//! let no_models = |_: ModelRequest| Err("this program rebuilds no models".to_owned());
+//! let no_models = |_: ModelRequest| Err("this program rebuilds no models".into());
 //! server.serve(&no_models, &|| false)?;
 //! # Ok::<(), dashboard::ServeError>(())
 //! ```

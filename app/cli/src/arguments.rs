@@ -8,11 +8,13 @@ use clap::builder::{PathBufValueParser, TypedValueParser};
 use clap::parser::ValueSource;
 use device_api::Time;
 use diagnostic::{Diagnostic, diagnostic};
-use experiments::loading::{Choice, Source};
-use experiments::running::THREADS_MAX;
-use experiments::shell::{DEFAULT_STORE, store_flag};
+use experiments::loading::Source;
+use experiments::running::{THREADS_MAX, default_threads};
+use experiments::shell::DEFAULT_STORE;
 use experiments::{Error, Experiment, Registry};
 use run_store::{Moment, Run, Store};
+
+use crate::flags::{BackendFlags, CheckpointFlags, ComputeFlags};
 
 #[derive(clap::Args)]
 pub(super) struct ScenarioFile {
@@ -25,24 +27,38 @@ pub(super) struct ScenarioFile {
 }
 
 impl ScenarioFile {
-    /// Also tells the user what was recognised, and what was mended.
+    /// Also tells the user what was recognised, and what was fixed.
     pub fn load(&self, registry: &Registry) -> Result<Experiment, Error> {
         let experiment = registry.load(&self.scenario, &self.replacements)?;
         experiment.log_inputs();
         Ok(experiment)
     }
 
-    /// Checks the keys and values of each variant, which otherwise only a sweep reads. Replacements
-    /// may be meant for the scenario alone, so with any it checks nothing.
-    pub fn check_variants(&self, registry: &Registry) -> Result<(), Error> {
-        if !self.replacements.is_empty() {
-            return Ok(());
-        }
-        let source = Source::read(&self.scenario, &[])?;
-        source.variants()?.into_iter().try_for_each(|name| {
-            source.settings(registry, &Choice { variant: Some(name), varied: Vec::new() }).map(drop)
-        })
+    pub fn source(&self) -> Result<Source<'_>, Error> {
+        Source::read(&self.scenario, &self.replacements)
     }
+}
+
+#[derive(clap::Args)]
+pub(super) struct NewRun {
+    #[command(flatten)]
+    pub file: ScenarioFile,
+    #[command(flatten)]
+    pub database: Database,
+    #[command(flatten)]
+    pub compute: ComputeFlags,
+    #[command(flatten)]
+    pub checkpoints: CheckpointFlags,
+}
+
+#[derive(clap::Args)]
+pub(super) struct UnrecordedRun {
+    #[command(flatten)]
+    pub file: ScenarioFile,
+    #[command(flatten)]
+    pub threads: Threads,
+    #[command(flatten)]
+    pub backend: BackendFlags,
 }
 
 #[derive(clap::Args)]
@@ -60,13 +76,6 @@ pub(super) fn runs_without_store(given: &ArgMatches) -> Option<Vec<String>> {
         let names = names.flat_map(|id| given.get_raw(id).unwrap_or_default());
         names.map(|name| name.to_string_lossy().into_owned()).collect()
     })
-}
-
-impl Database {
-    /// What a later command needs in order to find this store.
-    pub fn flag(&self) -> String {
-        store_flag(&self.db)
-    }
 }
 
 #[derive(clap::Args)]
@@ -126,9 +135,7 @@ impl Threads {
     }
 
     pub fn count(&self) -> NonZeroUsize {
-        self.threads
-            .or_else(|| std::thread::available_parallelism().ok())
-            .unwrap_or(NonZeroUsize::MIN)
+        self.threads.unwrap_or_else(default_threads)
     }
 }
 

@@ -1,10 +1,9 @@
 //! The ready scenarios inside the program, and `swarm-sim scenarios`.
 
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use diagnostic::{Diagnostic, diagnostic};
-use experiments::Error;
+use experiments::{Error, destination};
 use scenarios::ready;
 use serde_json::json;
 
@@ -33,21 +32,18 @@ fn unpack() -> Result<PathBuf, Diagnostic> {
         .folder
         .join("scenarios")
         .join(env!("CARGO_PKG_VERSION"));
-    let write = |(name, content): (String, String)| -> io::Result<()> {
-        if std::fs::read(folder.join(&name)).is_ok_and(|found| found == content.as_bytes()) {
+    let write = |(name, content): (String, String)| {
+        let path = folder.join(name);
+        if std::fs::read(&path).is_ok_and(|found| found == content.as_bytes()) {
             return Ok(());
         }
-        std::fs::create_dir_all(&folder)?;
+        std::fs::create_dir_all(&folder)
+            .map_err(|error| format!("{}: {error}", folder.display()))?;
         // Whole or not at all, for another process may be reading.
-        let mut file = tempfile::NamedTempFile::new_in(&folder)?;
-        file.write_all(content.as_bytes())?;
-        Ok(file.persist(folder.join(name)).map(drop)?)
+        destination::save(&path, content.as_bytes()).map_err(|error| error.to_string())
     };
-    ready().try_for_each(write).map_err(|error| {
-        diagnostic!(
-            "{}: {error}", folder.display(); "set SWARM_SIM_CACHE to a folder that can be written"
-        )
-    })?;
+    let remedy = "set SWARM_SIM_CACHE to a folder that can be written";
+    ready().try_for_each(write).map_err(|error| diagnostic!("{error}"; "{remedy}"))?;
     Ok(folder)
 }
 

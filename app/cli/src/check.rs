@@ -2,10 +2,10 @@
 
 use datasets::PartitionSummary;
 use device_api::DeviceId;
+use experiments::loading::Choice;
 use experiments::{Error, Registry};
 use input_files::one_line;
 use serde_json::json;
-use sim_core::Fleet;
 
 use super::arguments::ScenarioFile;
 use super::output::{self, Output};
@@ -26,20 +26,26 @@ pub(super) fn check(
     output: Output,
 ) -> Result<(), Error> {
     let experiment = arguments.file.load(registry)?;
-    arguments.file.check_variants(registry)?;
+    // Otherwise only a sweep reads the variants. Replacements may be meant for the scenario alone.
+    if arguments.file.replacements.is_empty() {
+        let source = arguments.file.source()?;
+        for name in source.variants()? {
+            source.settings(registry, &Choice { variant: Some(name), varied: Vec::new() })?;
+        }
+    }
     super::summary::note_variants(&experiment);
     let chosen = experiment.backend(&arguments.backend.options())?;
     let (loaded_inputs, scenario) = (&experiment.loaded_inputs, experiment.resolved()?);
-    let (contacts, dataset, network) = (
-        &loaded_inputs.contacts,
-        loaded_inputs.workload.dataset(),
-        loaded_inputs.workload.network(),
-    );
+    let (contacts, workload) = (&loaded_inputs.contacts, &loaded_inputs.workload);
+    let (dataset, network) = (workload.dataset(), workload.network());
     let label_of = |device: usize| contacts.label(DeviceId(device as u32));
-    let partition = PartitionSummary::new(dataset, loaded_inputs.workload.partition(), &label_of);
+    let partition = PartitionSummary::new(dataset, workload.partition(), &label_of);
     let samples =
         [("train", &dataset.train), ("validation", &dataset.validation), ("test", &dataset.test)];
-    let groups = group_sizes(&experiment.fleet);
+    let groups = experiment.fleet.groups.iter().zip(experiment.group_sizes());
+    let groups: Vec<_> = groups
+        .filter_map(|(group, size)| Some((group.name.as_deref()?, u64::from(size))))
+        .collect();
     let report = json!({
         "name": experiment.name(),
         "backend": chosen.backend.name(),
@@ -69,46 +75,19 @@ pub(super) fn check(
         let splits: Vec<_> =
             splits.map(|(name, split)| format!("{} {name}", count(split.count as u64))).collect();
         let goal = if loaded_inputs.has_labels() { "label(s)" } else { "number(s) to predict" };
-        let model_bits =
-            experiment.scenario.network.model_bits.unwrap_or(32 * network.len() as u64);
-        let crossing = experiment.scenario.network.transfer_time(model_bits);
+        let link = experiment.scenario.network;
+        let model_bits = link.model_bits.unwrap_or(32 * network.len() as u64);
+        let (weights, size) = (count(network.len() as u64), bytes(model_bits / 8));
+        let (splits, shape, outputs) = (splits.join(", "), &dataset.shape, dataset.goal.outputs());
+        let crossing = link.transfer_time(model_bits);
         let facts = output::facts(vec![
             ("world", world),
-            (
-                "data",
-                format!(
-                    "{} samples of shape {:?}, {} {goal}",
-                    splits.join(", "),
-                    dataset.shape,
-                    dataset.goal.outputs()
-                ),
-            ),
-            (
-                "model",
-                format!(
-                    "{} weights, {}, which cross a link in {crossing}",
-                    count(network.len() as u64),
-                    bytes(model_bits / 8)
-                ),
-            ),
+            ("data", format!("{splits} samples of shape {shape:?}, {outputs} {goal}")),
+            ("model", format!("{weights} weights, {size}, which cross a link in {crossing}")),
             ("algorithm", scenario["algorithm"].to_string()),
             ("backend", chosen.to_string()),
         ]);
-        format!(
-            "{} is ready to run\n{facts}\n{}\n\n{partition}",
-            one_line(experiment.name()),
-            network.to_string().trim_end()
-        )
+        let (name, layers) = (one_line(experiment.name()), network.to_string());
+        format!("{name} is ready to run\n{facts}\n{}\n\n{partition}", layers.trim_end())
     })
-}
-
-fn group_sizes(fleet: &Fleet) -> Vec<(&str, u64)> {
-    let mut sizes = vec![0; fleet.groups.len()];
-    fleet.group_of.iter().for_each(|&group| sizes[usize::from(group)] += 1);
-    fleet
-        .groups
-        .iter()
-        .zip(sizes)
-        .filter_map(|(group, size)| Some((group.name.as_deref()?, size)))
-        .collect()
 }

@@ -109,8 +109,7 @@ impl ComparisonOptions {
         if self.formats()?.iter().any(|format| format.has_figure()) {
             self.figure().check_against(experiment)?;
         }
-        let inputs = &experiment.loaded_inputs.inputs;
-        destination::check(&self.files, inputs.iter().map(|input| Path::new(&input.path)))
+        destination::check(&self.files, experiment.input_paths())
     }
 
     pub fn has_files(&self) -> bool {
@@ -125,11 +124,8 @@ impl ComparisonOptions {
         destination::check(&self.files, inputs.iter().map(|input| Path::new(&input.path)))?;
         let comparison = Comparison::read(store, groups, self.metric.as_deref(), self.target)?;
         let formats = self.formats()?;
-        let chart = if formats.iter().any(|format| format.has_figure()) {
-            Some(comparison.chart(&self.figure())?)
-        } else {
-            None
-        };
+        let has_figure = formats.iter().any(|format| format.has_figure());
+        let chart = has_figure.then(|| comparison.chart(&self.figure())).transpose()?;
         chart.iter().for_each(warn_of_missing_lines);
 
         let mut text: String =
@@ -140,15 +136,9 @@ impl ComparisonOptions {
             text += &format!("Saved {}\n", one_line(&path.to_string_lossy()));
             files.push(path.to_string_lossy().into_owned());
         }
-        let rows = comparison.summaries();
-        Ok(Compared {
-            warnings: comparison.warnings(),
-            metric: Some(comparison.metric),
-            target: comparison.target,
-            rows,
-            files,
-            text,
-        })
+        let (rows, warnings) = (comparison.summaries(), comparison.warnings());
+        let Comparison { metric, target, .. } = comparison;
+        Ok(Compared { metric: Some(metric), target, rows, files, text, warnings })
     }
 
     fn figure(&self) -> FigureOptions {
@@ -208,8 +198,8 @@ fn warn_of_missing_lines(chart: &Chart) {
         }
     }
     if chart.series.iter().all(|series| series.points.len() <= 1) {
-        output::tell(
-            "note: these runs were scored only at their ends; for curves, set evaluation.every_seconds, \
+        output::note(
+            "these runs were scored only at their ends; for curves, set evaluation.every_seconds, \
              every_rounds or every_encounters",
         );
     }

@@ -1,13 +1,13 @@
 //! `swarm-sim dashboard`, and `--dashboard` for the commands that run something.
 
 use std::io::{self, IsTerminal};
-use std::num::NonZeroUsize;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 
 use dashboard::{ModelRequest, Rebuilt, ServeError, Server};
-use experiments::rebuild::{Rebuilder, to_safetensors};
+use diagnostic::Diagnostic;
+use experiments::rebuild::Rebuilder;
 use experiments::{Error, Registry};
 use serde_json::json;
 
@@ -37,10 +37,7 @@ pub(super) fn serve(
     let store = &arguments.database.db;
     let server = bind(store, arguments.listen.as_deref())?;
     if !store.exists() {
-        output::tell(&format!(
-            "note: {} has no runs yet; they show as they start",
-            store.display()
-        ));
+        output::note(&format!("{} has no runs yet; they show as they start", store.display()));
     }
     catch_interrupts();
     let url = server.url();
@@ -74,7 +71,7 @@ impl Alongside {
             let serving = scope
                 .spawn(move || server.serve(&|request| rebuild(registry, request), &should_stop));
             // Also if `work` panics, or the scope would wait for the server for ever.
-            let stop = Raise(&is_over);
+            let stop = SetOnDrop(&is_over);
             let result = work();
             // A script must get its exit status; a person wants to look at the result.
             if result.is_ok() && io::stdout().is_terminal() && io::stdin().is_terminal() {
@@ -89,10 +86,9 @@ impl Alongside {
     }
 }
 
-/// Raises the flag when it is dropped.
-struct Raise<'a>(&'a AtomicBool);
+struct SetOnDrop<'a>(&'a AtomicBool);
 
-impl Drop for Raise<'_> {
+impl Drop for SetOnDrop<'_> {
     fn drop(&mut self) {
         self.0.store(true, Ordering::Relaxed);
     }
@@ -110,17 +106,14 @@ fn bind(store: &Path, address: Option<&str>) -> Result<Server, Error> {
     .map_err(explain)
 }
 
-fn rebuild(registry: &Registry, request: ModelRequest) -> Result<Rebuilt, String> {
+fn rebuild(registry: &Registry, request: ModelRequest) -> Result<Rebuilt, Diagnostic> {
     let ModelRequest { store, run, model, progress, .. } = request;
-    let mut rebuilt = || -> Result<Rebuilt, Error> {
-        let provenance = &store.provenance(run)?;
-        let threads = thread::available_parallelism().unwrap_or(NonZeroUsize::MIN);
-        let rebuilder = Rebuilder { registry, run, provenance, moved: &[], adapters: &[], threads };
-        let rebuilt = rebuilder.rebuild_watched(store, model, progress)?;
-        let file = to_safetensors(run, provenance, &rebuilt.weights)?;
-        Ok(Rebuilt { file, warnings: rebuilt.warnings })
-    };
-    rebuilt().map_err(|error| error.to_string())
+    let rebuilder = Rebuilder { progress, ..Rebuilder::new(registry, run) };
+    let rebuilt = rebuilder.rebuild(store, model).map_err(Diagnostic::new)?;
+    Ok(Rebuilt {
+        file: rebuilt.layout.to_safetensors(&rebuilt.weights),
+        warnings: rebuilt.warnings,
+    })
 }
 
 fn explain(error: ServeError) -> Error {

@@ -18,7 +18,7 @@ pub(super) struct Arguments {
 
 pub(super) fn delete(arguments: &Arguments, output: Output) -> Result<(), Error> {
     let mut store = Store::open(&arguments.database.db)?;
-    // All are looked up first, so that a slip in one name deletes nothing.
+    // All are looked up first, so that a mistake in one name deletes nothing.
     let mut runs: Vec<Run> =
         arguments.runs.iter().map(|name| store.run(name)).collect::<Result<_, _>>()?;
     runs.sort_by_key(|run| run.id);

@@ -4,24 +4,19 @@ use experiments::running::{ComputeOptions, Runner};
 use experiments::{Cancel, Error, Registry};
 use sim_core::{Event, Record, Recorder, RunError, Simulation, Telemetry};
 
-use super::arguments::{ScenarioFile, Threads};
+use super::arguments::UnrecordedRun;
 use super::output::{self, Output};
-use crate::flags::BackendFlags;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
     #[command(flatten)]
-    file: ScenarioFile,
+    run: UnrecordedRun,
     /// The device's label in the trace, its number in a topology, or `server`
     #[arg(long, value_name = "D", allow_hyphen_values = true)]
     device: String,
     /// Stop after this many of its events
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
     limit: Option<u64>,
-    #[command(flatten)]
-    threads: Threads,
-    #[command(flatten)]
-    backend: BackendFlags,
 }
 
 struct Log<'a> {
@@ -51,9 +46,10 @@ impl Recorder for Log<'_> {
 }
 
 pub(super) fn log(registry: &Registry, arguments: &Arguments, output: Output) -> Result<(), Error> {
-    let experiment = arguments.file.load(registry)?;
+    let UnrecordedRun { file, threads, backend } = &arguments.run;
+    let experiment = file.load(registry)?;
     experiment.device(&arguments.device)?;
-    let (threads, backend) = (arguments.threads.given(), arguments.backend.options());
+    let (threads, backend) = (threads.given(), backend.options());
     let options = ComputeOptions { threads, backend, ..ComputeOptions::default() };
     let mut pool = Runner::new(&options, Cancel::new())?.pool(&experiment)?;
     let mut log = Log {
@@ -63,7 +59,7 @@ pub(super) fn log(registry: &Registry, arguments: &Arguments, output: Output) ->
     };
     let ended =
         Simulation { is_transcribed: true, ..experiment.simulation() }.run(&mut *pool, &mut log);
-    log.gathered.map_or(Ok(()), |events| output.result(&events, String::new))?;
+    log.gathered.map_or(Ok(()), |events| output::json(&events))?;
     match ended {
         Ok(_) | Err(RunError::Interrupted) => Ok(()),
         Err(error) => Err(error.into()),

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use experiments::destination::{self, save};
-use experiments::rebuild::{Rebuilder, to_safetensors};
+use experiments::rebuild::Rebuilder;
 use experiments::running::scenario_as_run;
 use experiments::{Error, Registry};
 use input_files::{one_line, spreadsheet_cell};
@@ -64,30 +64,20 @@ pub(super) fn export(
     let provenance = store.provenance(&run)?;
     let inputs = provenance.inputs.iter().map(|input| Path::new(&input.path));
     let moved = arguments.moved.iter().filter_map(|text| Some(Path::new(text.split_once('=')?.1)));
-    destination::check(
-        [
-            &arguments.model,
-            &arguments.metrics,
-            &arguments.usage,
-            &arguments.logs,
-            &arguments.scenario,
-        ]
-        .into_iter()
-        .flatten(),
-        inputs.chain(moved).chain([&*arguments.run.database.db]),
-    )?;
+    let Arguments { model, metrics, usage, logs, scenario, .. } = arguments;
+    let files = [model, metrics, usage, logs, scenario].into_iter().flatten();
+    destination::check(files, inputs.chain(moved).chain([&*arguments.run.database.db]))?;
     run.warnings.iter().for_each(|warning| output::warn(&format!("run {}: {warning}", run.id)));
     let (mut report, mut lines) = (json!({ "run": run.id }), Vec::new());
-    if let (Some(path), Some(label)) = (&arguments.model, &arguments.device) {
+    if let (Some(path), Some(label)) = (model, &arguments.device) {
         let (device, moment) = (store.device(&run, label)?, arguments.moment.moment());
         let model = store.state(&run, device, moment)?.model;
         let (moved, adapters, threads) =
             (&arguments.moved, &arguments.adapters, arguments.threads.count());
-        let rebuilder =
-            Rebuilder { registry, run: &run, provenance: &provenance, moved, adapters, threads };
+        let rebuilder = Rebuilder { moved, adapters, threads, ..Rebuilder::new(registry, &run) };
         let rebuilt = rebuilder.rebuild(&mut store, model)?;
         rebuilt.warnings.iter().for_each(|warning| output::warn(warning));
-        save(path, &to_safetensors(&run, &provenance, &rebuilt.weights)?)?;
+        save(path, &rebuilt.layout.to_safetensors(&rebuilt.weights))?;
         report["model"] = json!({ "path": path.to_string_lossy(), "device": label, "id": model, "jobs_redone": rebuilt.jobs });
         let (moment, jobs) = (super::state::describe(moment), count(rebuilt.jobs as u64));
         lines.push(format!(
@@ -96,9 +86,9 @@ pub(super) fn export(
         ));
     }
     let tables: [(_, _, SaveTable); 3] = [
-        ("metrics", &arguments.metrics, save_metrics),
-        ("usage", &arguments.usage, save_usage),
-        ("logs", &arguments.logs, save_logs),
+        ("metrics", metrics, save_metrics),
+        ("usage", usage, save_usage),
+        ("logs", logs, save_logs),
     ];
     for (name, path, save_table) in tables {
         let Some(path) = path else { continue };
@@ -106,7 +96,7 @@ pub(super) fn export(
         report[name] = json!({ "path": path.to_string_lossy(), "rows": rows });
         lines.push(format!("Saved {} rows of {name} as {}", count(rows as u64), path.display()));
     }
-    if let Some(path) = &arguments.scenario {
+    if let Some(path) = scenario {
         save(path, format!("{:#}\n", scenario_as_run(&provenance)).as_bytes())?;
         report["scenario"] = json!({ "path": path.to_string_lossy() });
         lines.push(format!("Saved the scenario as {}", path.display()));

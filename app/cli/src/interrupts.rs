@@ -12,7 +12,7 @@ static IS_UNCAUGHT: LazyLock<Arc<AtomicBool>> = LazyLock::new(|| Arc::new(true.i
 
 /// The kernel drops a signal to a container's first process unless that has a handler. With this,
 /// one ends it until [`catch_interrupts`], as it would any other process.
-pub(crate) fn heed_interrupts_in_a_container() {
+pub(crate) fn handle_interrupts_as_pid_1() {
     if std::process::id() == 1 {
         let status = Error::Interrupted.exit_status().into();
         for signal in [SIGINT, SIGTERM] {

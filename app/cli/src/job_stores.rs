@@ -70,7 +70,7 @@ pub(super) fn choose_for_sweep(identity: &str, computes: bool) -> Result<Option<
         return Ok(own);
     }
     if shared.exists() {
-        output::tell(&format!("note: jobs of Slurm began this sweep in {}", shared.display()));
+        output::note(&format!("jobs of Slurm began this sweep in {}", shared.display()));
         return Ok(Some(shared));
     }
     if computes { Ok(None) } else { find(&[]) }
@@ -97,7 +97,7 @@ pub(super) fn find(runs: &[String]) -> Result<Option<PathBuf>, Error> {
     let newer = &stores[..usual.unwrap_or(stores.len())];
     let Some(newest) = newer.first() else { return Ok(None) };
     if stores.len() == 1 || (!runs.is_empty() && runs.iter().all(|run| run == "latest")) {
-        output::tell(&format!("note: the store is {newest}, which a job of Slurm wrote last"));
+        output::note(&format!("the store is {newest}, which a job of Slurm wrote last"));
         return Ok(Some(newest.into()));
     }
     let more = if newer.len() > NAMED_MAX { ", …" } else { "" };
@@ -110,7 +110,7 @@ pub(super) fn find(runs: &[String]) -> Result<Option<PathBuf>, Error> {
     if usual.is_none() {
         return Err(Error::bad_input(format!("there is no {DEFAULT_STORE} here. {advice}")));
     }
-    output::tell(&format!("note: this is {DEFAULT_STORE}. {advice}"));
+    output::note(&format!("this is {DEFAULT_STORE}. {advice}"));
     Ok(None)
 }
 
@@ -156,7 +156,7 @@ pub(super) fn short_hash(text: &str) -> String {
 }
 
 fn announce(store: &Path) {
-    output::tell(&format!("note: this job's store is {}", store.display()));
+    output::note(&format!("this job's store is {}", store.display()));
 }
 
 /// Lets the job's later commands find the store that it has taken over.

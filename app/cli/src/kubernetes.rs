@@ -6,7 +6,7 @@ mod launch;
 mod sweep;
 mod up;
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 
 use clusters::kubernetes::{Kubectl, Name};
@@ -41,7 +41,7 @@ enum Command {
     /// Remove the workers and the run or sweep; the store stays
     Down(Place),
     /// What the run's pod does: run a scenario, or finish the run of it that the store has
-    Drive(Box<drive::Arguments>),
+    Drive(Box<crate::arguments::NewRun>),
 }
 
 /// Which launch, in which cluster.
@@ -63,21 +63,19 @@ struct Place {
 }
 
 impl Place {
-    fn kubectl(&self) -> Kubectl {
+    /// The flags for kubectl that are set, each with its value.
+    fn given(&self) -> impl Iterator<Item = (&'static str, &OsStr)> {
         let flags = [
-            ("--kubeconfig=", self.kubeconfig.as_ref().map(AsRef::as_ref)),
-            ("--context=", self.context.as_ref().map(AsRef::as_ref)),
-            ("--namespace=", self.namespace.as_ref().map(AsRef::as_ref)),
+            ("--kubeconfig=", self.kubeconfig.as_ref().map(OsStr::new)),
+            ("--context=", self.context.as_ref().map(OsStr::new)),
+            ("--namespace=", self.namespace.as_ref().map(OsStr::new)),
         ];
-        let flags = flags.into_iter().filter_map(|(flag, value)| {
-            value.map(|value| OsString::from_iter([flag.as_ref(), value as &std::ffi::OsStr]))
-        });
-        Kubectl { flags: flags.collect(), warn: output::warn }
+        flags.into_iter().filter_map(|(flag, value)| Some((flag, value?)))
     }
 
-    /// A call of kubectl on this cluster, to be pasted.
-    fn kubectl_line(&self, words: &str) -> String {
-        format!("kubectl {words}{}", self.flags())
+    fn kubectl(&self) -> Kubectl {
+        let flags = self.given().map(|(flag, value)| OsString::from_iter([flag.as_ref(), value]));
+        Kubectl { flags: flags.collect() }
     }
 
     /// A call of this command on this launch, to be pasted.
@@ -88,12 +86,9 @@ impl Place {
     }
 
     fn flags(&self) -> String {
-        let pasted = |flag: &OsString| {
-            let flag = flag.to_string_lossy();
-            let (name, value) = flag.split_once('=').unwrap_or_default();
-            format!(" {name}={}", shell_word(value))
-        };
-        self.kubectl().flags.iter().map(pasted).collect()
+        let pasted =
+            |(flag, value): (_, &OsStr)| format!(" {flag}{}", shell_word(&value.to_string_lossy()));
+        self.given().map(pasted).collect()
     }
 }
 
@@ -131,9 +126,9 @@ fn down(place: &Place, output: Output) -> Result<(), Error> {
         };
         let Some(store) = &store else { return went };
         format!(
-            "{went}\nThe store stays on the volume claim {store}. To copy it here, and to delete it:\n  {}\n  {}",
+            "{went}\nThe store stays on the volume claim {store}. To copy it here, and to delete it:\n  {}\n  kubectl delete pvc {store}{}",
             place.own_line("fetch results"),
-            place.kubectl_line(&format!("delete pvc {store}"))
+            place.flags()
         )
     })
 }

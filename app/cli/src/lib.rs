@@ -25,14 +25,14 @@ mod resume;
 mod run;
 mod runs;
 mod slurm;
-mod spending;
 mod state;
+mod status_line;
 mod summary;
 mod sweep;
 mod sweep_progress;
-mod sweep_shares;
 mod trace;
 mod units;
+mod usage;
 mod verify;
 mod wall_time;
 mod worker;
@@ -71,7 +71,7 @@ enum Command {
     /// Make a crate for an algorithm of your own
     New(new::Arguments),
     /// Run a scenario twice, and name the first event that differs
-    Verify(verify::Arguments),
+    Verify(arguments::UnrecordedRun),
     /// Run a scenario, and print all that one device is told and does
     Events(events::Arguments),
     /// Finish a run that was interrupted
@@ -120,7 +120,7 @@ enum Command {
 
 /// Carries out this process's command line. `source` is the folder that `swarm-sim` was built in.
 pub fn main(registry: &Registry, source: &Path) -> ExitCode {
-    interrupts::heed_interrupts_in_a_container();
+    interrupts::handle_interrupts_as_pid_1();
     #[cfg(feature = "mimalloc")]
     allocator::report_failures();
     match parse().and_then(|cli| carry_out(registry, source, cli)) {
@@ -141,12 +141,12 @@ fn parse() -> Result<Cli, Error> {
     let (command, given) = matches.subcommand().expect("a command is required");
     let store = match (arguments::runs_without_store(given), command) {
         (Some(_), "sweep") => job_stores::choose_for_sweep(
-            &sweep_shares::SharedSweep::arguments(given).identity(),
+            &sweep::Arguments::of(given).identity(),
             !given.get_flag("compare_only"),
         )?,
         (Some(runs), _) => job_stores::choose(command, &runs)?,
         (None, "runs" | "dashboard") => {
-            // These do without the usual store, but a name that is not there is a slip.
+            // These do without the usual store, but a name that is not there is a mistake.
             let named: &PathBuf = given.get_one("db").expect("a store is named");
             if !named.exists() {
                 run_store::Store::open(named)?;
@@ -163,7 +163,7 @@ fn parse() -> Result<Cli, Error> {
 
 fn carry_out(registry: &Registry, source: &Path, cli: Cli) -> Result<(), Error> {
     logging::start(cli.verbose);
-    let output = Output { json: cli.json };
+    let output = Output { json: cli.json, verbosity: cli.verbose };
     match cli.command {
         Command::Run(arguments) => run::run(registry, &arguments, output),
         Command::Check(arguments) => check::check(registry, &arguments, output),
@@ -178,7 +178,7 @@ fn carry_out(registry: &Registry, source: &Path, cli: Cli) -> Result<(), Error> 
         Command::Worker(arguments) => worker::worker(registry, &arguments, output),
         Command::Kubernetes(arguments) => kubernetes::kubernetes(registry, &arguments, output),
         Command::Slurm(arguments) => slurm::slurm(registry, &arguments, output),
-        Command::Convert(arguments) => convert::convert(registry, &arguments, output),
+        Command::Convert(arguments) => convert::convert(registry, &arguments.file),
         Command::Delete(arguments) => delete::delete(&arguments, output),
         Command::Merge(arguments) => merge::merge(&arguments, output),
         Command::Runs(database) => runs::list(&database, output),
@@ -204,7 +204,7 @@ fn carry_out(registry: &Registry, source: &Path, cli: Cli) -> Result<(), Error> 
                 return output.result(&(), || settings_file::reference(&schema));
             }
             schema["properties"]["$schema"] = serde_json::json!({ "type": "string" });
-            Output { json: true }.result(&schema, String::new)
+            output::json(&schema)
         }
     }
 }

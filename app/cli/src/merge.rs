@@ -34,7 +34,7 @@ pub(super) fn merge(arguments: &Arguments, output: Output) -> Result<(), Error> 
 }
 
 pub(super) fn merge_stores(sources: &[PathBuf], target: &Path) -> Result<Vec<Row>, Error> {
-    // All are looked at first, so that a slip in one name makes nothing.
+    // All are looked at first, so that a mistake in one name makes nothing.
     sources.iter().try_for_each(|source| Store::open(source).map(drop))?;
     experiments::destination::check_folder(target)?;
     let (mut target, mut rows) = (Store::create(target)?, Vec::new());

@@ -10,6 +10,8 @@ use serde::Serialize;
 #[derive(Clone, Copy)]
 pub(super) struct Output {
     pub json: bool,
+    /// How often `-v` was given.
+    pub verbosity: u8,
 }
 
 impl Output {
@@ -19,23 +21,23 @@ impl Output {
         value: &impl Serialize,
         text: impl FnOnce() -> String,
     ) -> Result<(), Error> {
-        let text = if self.json {
-            let json = serde_json::to_string_pretty(value);
-            harmless_json(json.map_err(|error| Error::failed(error.to_string()))?)
-        } else {
-            harmless(text().trim_end())
-        };
-        write_line(&text).map(drop)
+        if self.json { json(value) } else { print(text().trim_end()).map(drop) }
     }
+
+    /// The flag that makes another process log as much as this one.
+    pub fn verbose_flag(self) -> Option<String> {
+        (self.verbosity > 0).then(|| format!("-{}", "v".repeat(self.verbosity.into())))
+    }
+}
+
+pub(super) fn json(value: &impl Serialize) -> Result<(), Error> {
+    let json = serde_json::to_string_pretty(value).map_err(|it| Error::failed(it.to_string()))?;
+    stream(|output| writeln!(output, "{}", escaped_json(json))).map(drop)
 }
 
 /// Prints a part of a result for a person, and says whether anybody still reads it.
 pub(super) fn print(text: &str) -> Result<bool, Error> {
-    write_line(&harmless(text))
-}
-
-fn write_line(text: &str) -> Result<bool, Error> {
-    stream(|output| writeln!(output, "{text}"))
+    stream(|output| writeln!(output, "{}", escaped(text)))
 }
 
 /// Writes to standard output as it is, and says whether anybody still reads it.
@@ -74,7 +76,11 @@ pub(crate) fn tell(text: &str) {
 /// another message.
 pub(super) fn tell_lines(text: &str) {
     // There is nowhere left to report a failure to.
-    let _ = writeln!(io::stderr().lock(), "{}", harmless(text).replace('\n', "\n  "));
+    let _ = writeln!(io::stderr().lock(), "{}", escaped(text).replace('\n', "\n  "));
+}
+
+pub(crate) fn note(text: &str) {
+    tell(&format!("note: {text}"));
 }
 
 pub(crate) fn warn(text: &str) {
@@ -82,12 +88,12 @@ pub(crate) fn warn(text: &str) {
 }
 
 /// Spells out the characters with which a name could command the terminal.
-fn harmless(text: &str) -> String {
+fn escaped(text: &str) -> String {
     text.split('\n').map(one_line).collect::<Vec<_>>().join("\n")
 }
 
 /// JSON need escape only the first 32 control characters. The others can stand only in strings.
-fn harmless_json(json: String) -> String {
+fn escaped_json(json: String) -> String {
     let is_left = |c: char| c > ' ' && is_unprintable(c);
     if !json.contains(is_left) {
         return json;
@@ -130,7 +136,7 @@ mod tests {
 
     #[test]
     fn a_name_cannot_command_the_terminal() {
-        assert_eq!(harmless("a\u{1b}[2Jb\nc"), "a\\u{1b}[2Jb\nc");
-        assert_eq!(harmless_json("[\n\"\u{9b}\"]".to_owned()), "[\n\"\\u009b\"]");
+        assert_eq!(escaped("a\u{1b}[2Jb\nc"), "a\\u{1b}[2Jb\nc");
+        assert_eq!(escaped_json("[\n\"\u{9b}\"]".to_owned()), "[\n\"\\u009b\"]");
     }
 }

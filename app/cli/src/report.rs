@@ -29,7 +29,7 @@ pub(super) fn report(arguments: &Arguments, output: Output) -> Result<(), Error>
         runs.extend(named(&mut store, name)?.into_iter().filter(|run| seen.insert(run.id)));
     }
     let (groups, notes) = gather(&mut store, runs)?;
-    notes.iter().for_each(|note| output::tell(&format!("note: {note}")));
+    notes.iter().for_each(|note| output::note(note));
     let compared = arguments.comparison.compare(&mut store, groups)?;
     compared.warnings.iter().for_each(|warning| output::warn(warning));
     output.result(&compared, || compared.text.clone())
@@ -50,14 +50,4 @@ fn named(store: &mut Store, name: &str) -> Result<Vec<Run>, Error> {
         )));
     }
     Ok(runs)
-}
-
-/// The ids as this command takes them, as in `1-3 7`.
-pub(super) fn ranges(ids: BTreeSet<RunId>) -> String {
-    let ids = Vec::from_iter(ids);
-    let range = |stretch: &[RunId]| match stretch {
-        [first, .., last] => format!("{first}-{last}"),
-        _ => stretch[0].to_string(),
-    };
-    ids.chunk_by(|one, next| one.0 + 1 == next.0).map(range).collect::<Vec<_>>().join(" ")
 }

@@ -2,7 +2,6 @@
 
 use std::time::Instant;
 
-use experiments::running::{Ended, RecordedScenario};
 use experiments::{Error, Registry};
 use run_store::Status;
 
@@ -33,18 +32,17 @@ pub(super) fn resume(
     arguments: &Arguments,
     output: Output,
 ) -> Result<(), Error> {
-    let (started, database) = (Instant::now(), &arguments.run.database);
-    let runner = arguments.compute.runner()?;
+    let (started, path, runner) =
+        (Instant::now(), &arguments.run.database.db, arguments.compute.runner()?);
     let (mut store, run) = arguments.run.open()?;
     if run.status == Status::Finished {
         return output.result(&run, || format!("Run {} has finished already", run.id));
     }
-    let recorded = RecordedScenario { run: &run, moved: &arguments.moved };
-    let experiment = recorded.load(registry, &store.provenance(&run)?)?;
+    let experiment = registry.load_run(&mut store, &run, &arguments.moved)?;
     output::tell(&format!("Run {} broke off at {:.0}%", run.id, run.progress * 100.0));
-    arguments.dashboard.during(registry, &database.db, || {
-        let ended: Ended =
+    arguments.dashboard.during(registry, path, || {
+        let ended =
             runner.resume(&experiment, store, &run, started, &mut RunProgress::new(&experiment))?;
-        super::summary::conclude(ended, &experiment, database, arguments.profile, output)
+        super::summary::conclude(ended, &experiment, path, arguments.profile, output)
     })
 }

@@ -4,25 +4,18 @@ use std::time::Instant;
 
 use experiments::{Error, Registry};
 
-use super::arguments::{Database, ScenarioFile};
+use super::arguments::NewRun;
 use super::dashboard::Alongside;
 use super::output::Output;
 use super::progress::RunProgress;
-use crate::flags::{CheckpointFlags, ComputeFlags};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
     #[command(flatten)]
-    file: ScenarioFile,
+    run: NewRun,
     /// Compute nothing: give every time, message and byte, but no model or score
     #[arg(long)]
     dry_run: bool,
-    #[command(flatten)]
-    database: Database,
-    #[command(flatten)]
-    compute: ComputeFlags,
-    #[command(flatten)]
-    checkpoints: CheckpointFlags,
     /// Say where the wall time went, and how many threads the scenario could keep busy
     #[arg(long, conflicts_with = "dry_run")]
     profile: bool,
@@ -31,19 +24,15 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(registry: &Registry, arguments: &Arguments, output: Output) -> Result<(), Error> {
-    let (started, database) = (Instant::now(), &arguments.database);
-    let runner = arguments.compute.runner()?;
-    let experiment = arguments.file.load(registry)?;
+    let NewRun { file, database, compute, checkpoints } = &arguments.run;
+    let (started, store, runner) = (Instant::now(), &database.db, compute.runner()?);
+    let experiment = file.load(registry)?;
     let experiment = if arguments.dry_run { experiment.dry()? } else { experiment };
     super::summary::note_variants(&experiment);
-    arguments.dashboard.during(registry, &database.db, || {
-        let ended = runner.start(
-            &experiment,
-            &database.db,
-            &arguments.checkpoints.options(),
-            started,
-            &mut RunProgress::new(&experiment),
-        )?;
-        super::summary::conclude(ended, &experiment, database, arguments.profile, output)
+    arguments.dashboard.during(registry, store, || {
+        let (checkpoints, mut progress) = (checkpoints.options(), RunProgress::new(&experiment));
+        let ended = runner.start(&experiment, store, &checkpoints, started, &mut progress)?;
+        drop(progress);
+        super::summary::conclude(ended, &experiment, store, arguments.profile, output)
     })
 }

@@ -1,22 +1,21 @@
 //! `swarm-sim slurm`.
 
 mod array;
+mod inner;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use clap::error::ErrorKind;
-use clap::parser::ValueSource;
-use clap::{ArgMatches, CommandFactory, FromArgMatches, value_parser};
+use clap::{FromArgMatches, value_parser};
+use clusters::gpus::adapter_flag;
 use clusters::slurm::{Allocation, Launch};
 use experiments::{BackendName, Error, Registry};
 use run_store::Store;
 use serde_json::json;
 
-use super::arguments::runs_without_store;
+use self::inner::InnerCommand;
+use super::arguments::{NewRun, runs_without_store};
 use super::output::{self, Output};
-use super::sweep_shares::SharedSweep;
-use super::{Cli, job_stores, parse_bytes};
-use crate::flags::CheckpointFlags;
+use super::{job_stores, parse_bytes, sweep};
 
 const COMMANDS: [&str; 3] = ["run", "resume", "sweep"];
 
@@ -66,13 +65,16 @@ pub(super) fn slurm(
         Some((first, rest)) if COMMANDS.contains(&first.as_str()) => (first.as_str(), rest),
         _ => ("run", &arguments.words[..]),
     };
-    let given = parse(command, words)?;
-    let output = Output { json: output.json || given.get_flag("json") };
-    check_flags(arguments, command, &given)?;
+    let inner = InnerCommand::parse(command, words)?;
+    let output = Output {
+        json: output.json || inner.given.get_flag("json"),
+        verbosity: output.verbosity.saturating_add(inner.given.get_count("verbose")),
+    };
+    check_flags(arguments, &inner)?;
     if let Some(size) = arguments.array {
-        return array::submit(registry, arguments, size, (words, &given), output);
+        return array::submit(registry, arguments, size, &inner, output);
     }
-    let mut launch = launch(arguments, command, words, &given, output)?;
+    let mut launch = launch(arguments, &inner, output)?;
     let allocation = allocation(arguments);
     if !arguments.print
         && let Some(job) = std::env::var_os("SLURM_JOB_ID")
@@ -86,21 +88,20 @@ pub(super) fn slurm(
         }
         return Err(launch.take_over().into());
     }
-    let runs = runs_without_store(&given);
+    let runs = runs_without_store(&inner.given);
     let found = runs.as_deref().filter(|_| command == "resume").map(job_stores::find);
     let found = found.transpose()?.flatten();
-    check_before_queueing(registry, command, &given, found.as_ref())?;
+    let store = found.as_ref().or(inner.given.get_one("db")).expect("it has a default");
+    check_before_queueing(registry, &inner, store)?;
     if arguments.print {
         return print_script(&launch.batch_script(&allocation)?, output);
     }
     // Others may write while this job waits. One that waits for another means that one's run.
     let is_chained = |option: &String| option.starts_with("--dep") || option.starts_with("-d");
     if command == "resume" && runs.is_some() && !allocation.options.iter().any(is_chained) {
-        let store = found.as_ref().unwrap_or_else(|| path(&given, "db"));
         launch.arguments.insert(0, format!("--db={}", store.display()));
     }
     let submitted = launch.submit(&allocation)?;
-    submitted.warnings.lines().for_each(output::warn);
     let job = &submitted.job;
     if submitted.has_failed {
         return Err(Error::failed(format!("job {job} failed; its log says why")));
@@ -115,39 +116,10 @@ pub(super) fn slurm(
     })
 }
 
-/// Reads the inner command as it will read itself, so that a slip does not wait in the queue.
-fn parse(command: &str, words: &[String]) -> Result<ArgMatches, Error> {
-    let line = ["swarm-sim", command].into_iter().chain(words.iter().map(String::as_str));
-    let mut matches = Cli::command().try_get_matches_from(line).map_err(|error| {
-        if !error.use_stderr() {
-            error.exit();
-        }
-        let text = error.to_string();
-        let hint = match error.kind() {
-            ErrorKind::UnknownArgument => {
-                format!("\nThe flags of slurm itself go before `{command}`.")
-            }
-            _ => String::new(),
-        };
-        Error::bad_input(format!("{}{hint}", text.trim_start_matches("error: ").trim_end()))
-    })?;
-    Ok(matches.remove_subcommand().expect("a command was given").1)
-}
-
-/// Whether the user wrote `--FLAG` in the inner command.
-fn has_flag(command: &str, given: &ArgMatches, flag: &str) -> bool {
-    let cli = Cli::command();
-    let mut known = cli.find_subcommand(command).into_iter().flat_map(|each| each.get_arguments());
-    let argument = known.find(|argument| argument.get_long() == Some(flag));
-    argument.is_some_and(|it| {
-        given.value_source(it.get_id().as_str()) == Some(ValueSource::CommandLine)
-    })
-}
-
-fn check_flags(arguments: &Arguments, command: &str, given: &ArgMatches) -> Result<(), Error> {
-    let has = |flag| has_flag(command, given, flag);
+fn check_flags(arguments: &Arguments, inner: &InnerCommand) -> Result<(), Error> {
+    let has = |flag| inner.has(flag);
     let has_workers = arguments.array.is_none();
-    if !has_workers && command != "sweep" {
+    if !has_workers && inner.name != "sweep" {
         return Err(Error::bad_input("--array spreads a sweep; put `sweep` after the flags"));
     }
     if let Some(flag) =
@@ -170,7 +142,7 @@ fn check_flags(arguments: &Arguments, command: &str, given: &ArgMatches) -> Resu
             "--{flag} does not reach workers; remove it, and put --gpus before the command"
         )));
     }
-    let backend = given.get_one::<BackendName>("backend");
+    let backend = inner.given.get_one::<BackendName>("backend");
     if let Some(backend) = backend.filter(|_| arguments.gpus.is_some() && has("backend"))
         && *backend != BackendName::Wgpu
     {
@@ -181,37 +153,27 @@ fn check_flags(arguments: &Arguments, command: &str, given: &ArgMatches) -> Resu
     Ok(())
 }
 
-fn launch(
-    arguments: &Arguments,
-    command: &str,
-    words: &[String],
-    given: &ArgMatches,
-    output: Output,
-) -> Result<Launch, Error> {
-    let has = |flag| has_flag(command, given, flag);
+fn launch(arguments: &Arguments, inner: &InnerCommand, output: Output) -> Result<Launch, Error> {
+    let asks_for_gpus = arguments.gpus.is_some() && inner.name != "resume";
     let added = [
-        ("--threads=0", !has("threads")),
-        ("--backend=wgpu", arguments.gpus.is_some() && command != "resume" && !has("backend")),
-        ("--json", output.json && !given.get_flag("json")),
+        ("--threads=0", !inner.has("threads")),
+        ("--backend=wgpu", asks_for_gpus && !inner.has("backend")),
+        ("--json", output.json && !inner.given.get_flag("json")),
     ];
     let added =
         added.into_iter().filter(|&(_, is_added)| is_added).map(|(flag, _)| flag.to_owned());
+    let added =
+        added.chain(output.verbose_flag().filter(|_| inner.given.get_count("verbose") == 0));
     let mut worker_flags = vec![format!("--listen=0.0.0.0:{}", arguments.port.unwrap_or(0))];
     worker_flags.extend(arguments.cache.map(|bytes| format!("--cache={bytes}")));
-    worker_flags.extend(arguments.gpus.map(gpu_flag));
+    worker_flags.extend(arguments.gpus.map(adapter_flag).into_iter().chain(output.verbose_flag()));
     Ok(Launch {
         program: as_text("this program's path", std::env::current_exe())?,
         folder: as_text("the working folder", std::env::current_dir())?,
-        command: command.to_owned(),
-        arguments: added.chain(words.iter().cloned()).collect(),
+        command: inner.name.clone(),
+        arguments: added.chain(inner.words.iter().cloned()).collect(),
         worker_flags,
     })
-}
-
-/// In a job, adapters' numbers count only the GPUs that it was given.
-fn gpu_flag(gpus: u32) -> String {
-    let adapters: Vec<_> = (0..gpus).map(|adapter| adapter.to_string()).collect();
-    format!("--adapter={}", adapters.join(","))
 }
 
 fn allocation(arguments: &Arguments) -> Allocation {
@@ -225,35 +187,28 @@ fn allocation(arguments: &Arguments) -> Allocation {
 /// Reading a scenario also downloads what it names, which a node may not be able to.
 fn check_before_queueing(
     registry: &Registry,
-    command: &str,
-    given: &ArgMatches,
-    jobs_store: Option<&PathBuf>,
+    inner: &InnerCommand,
+    store: &Path,
 ) -> Result<(), Error> {
-    let store = jobs_store.unwrap_or_else(|| path(given, "db"));
-    let texts = |id| given.get_many::<String>(id).unwrap_or_default().cloned().collect::<Vec<_>>();
-    match command {
+    match &*inner.name {
         "run" => {
-            registry.load(path(given, "scenario"), &texts("replacements"))?;
-            CheckpointFlags::from_arg_matches(given).expect("a run has these").options().check()
+            let run = NewRun::from_arg_matches(&inner.given).expect("a run has these");
+            registry.load(&run.file.scenario, &run.file.replacements)?;
+            run.checkpoints.options().check()
         }
-        "sweep" => SharedSweep::arguments(given).survey(registry, false).map(drop),
+        "sweep" => sweep::Arguments::of(&inner.given).survey(registry, false).map(drop),
         // Another job may be writing the store, which must not be opened from two machines.
         "resume" if !store.exists() => Ok(Store::open(store).map(drop)?),
         _ => Ok(()),
     }
 }
 
-fn path<'a>(given: &'a ArgMatches, id: &str) -> &'a PathBuf {
-    given.get_one(id).expect("the command requires it")
-}
-
 fn print_script(script: &str, output: Output) -> Result<(), Error> {
     if output.json {
-        return output.result(&json!({ "script": script }), String::new);
+        return output::json(&json!({ "script": script }));
     }
     // Spelling out a control character, as for a terminal, would change what the script does.
-    std::io::Write::write_all(&mut std::io::stdout(), script.as_bytes())
-        .map_err(|error| Error::failed(format!("cannot write to standard output: {error}")))
+    output::stream(|output| output.write_all(script.as_bytes())).map(drop)
 }
 
 fn as_text(what: &str, path: std::io::Result<PathBuf>) -> Result<String, Error> {

@@ -64,10 +64,8 @@ fn facts(state: &StateAt, labels: &[String]) -> Vec<(&'static str, String)> {
     ];
     if let Some(counts) = state.label_counts.as_ref().filter(|_| state.samples > 0) {
         let held = labels.iter().zip(counts).filter(|(_, held)| **held > 0);
-        facts.push((
-            "labels",
-            held.map(|(label, held)| format!("{label} × {held}")).collect::<Vec<_>>().join(", "),
-        ));
+        let held: Vec<_> = held.map(|(label, held)| format!("{label} × {held}")).collect();
+        facts.push(("labels", held.join(", ")));
     }
     if let Some(goal) = &state.goal_labels {
         let names: Vec<_> =
@@ -75,14 +73,9 @@ fn facts(state: &StateAt, labels: &[String]) -> Vec<(&'static str, String)> {
         facts.push(("goal", names.join(", ")));
     }
     if let Some(score) = &state.score {
-        facts.push((
-            "scored",
-            format!(
-                "{} at {}",
-                scores(&score.metrics).join(", "),
-                Time::from_seconds(score.sim_seconds)
-            ),
-        ));
+        let (scores, time) =
+            (scores(&score.metrics).join(", "), Time::from_seconds(score.sim_seconds));
+        facts.push(("scored", format!("{scores} at {time}")));
     }
     facts.extend((!state.beacon.is_null()).then(|| ("beacon", state.beacon.to_string())));
     facts.push(("state", state.state.to_string()));

@@ -1,11 +1,13 @@
 //! What is printed when a run has stopped.
 
+use std::path::Path;
+
 use device_api::{DeviceId, Time};
 use experiments::running::{Ended, Profile};
+use experiments::shell::store_flag;
 use experiments::{Error, Experiment};
 use run_store::{Run, Status};
 
-use super::arguments::Database;
 use super::output::{self, Output, shell_word};
 use super::units::{bytes, count, scores, warning_kinds};
 
@@ -20,7 +22,7 @@ struct Printed<'a> {
 pub(super) fn conclude(
     ended: Ended,
     experiment: &Experiment,
-    database: &Database,
+    store: &Path,
     is_profiled: bool,
     output: Output,
 ) -> Result<(), Error> {
@@ -30,7 +32,7 @@ pub(super) fn conclude(
         let profile = ended.profile.as_ref().filter(|_| is_profiled);
         output.result(&Printed { run, profile }, || {
             let wall_time = profile.map(super::wall_time::describe).unwrap_or_default();
-            summary(run, experiment) + &wall_time + &next_steps(run, experiment, database)
+            summary(run, experiment) + &wall_time + &next_steps(run, experiment, store)
         })?;
     }
     ended.result
@@ -39,8 +41,8 @@ pub(super) fn conclude(
 pub(super) fn note_variants(experiment: &Experiment) {
     let names: Vec<_> = experiment.scenario.variants.keys().map(String::as_str).collect();
     if !names.is_empty() {
-        output::tell(&format!(
-            "note: this is the scenario without its variants ({}); `{} sweep` runs those",
+        output::note(&format!(
+            "this is the scenario without its variants ({}); `{} sweep` runs those",
             names.join(", "),
             output::program()
         ));
@@ -71,16 +73,14 @@ fn summary(run: &Run, experiment: &Experiment) -> String {
         ("messages", format!("{delivered} delivered, {lost} lost, {} sent", bytes(run.bytes_sent))),
         ("training", format!("{} steps", count(run.train_steps))),
     ];
-    facts.extend(super::spending::facts(run));
+    facts.extend(super::usage::facts(run));
     facts.extend(run.stopped_by.as_ref().map(|key| ("stopped", format!("on reaching stop.{key}"))));
     if run.encounters_missed > 0 {
-        facts.push((
-            "missed",
-            format!(
-                "{} times, a device was busy, or it or its peer off, for a whole encounter",
-                count(run.encounters_missed)
-            ),
-        ));
+        let times = count(run.encounters_missed);
+        let fact = format!(
+            "{times} times, a device was busy, or it or its peer off, for a whole encounter"
+        );
+        facts.push(("missed", fact));
     }
     if !run.counters.is_empty() {
         let counters: Vec<_> =
@@ -88,35 +88,28 @@ fn summary(run: &Run, experiment: &Experiment) -> String {
         facts.push(("backend", counters.join(", ")));
     }
     if !run.metrics.is_empty() {
-        facts.push((
-            if experiment.plan.server.is_some() { "server" } else { "mean" },
-            scores(&run.metrics).join(", "),
-        ));
+        let whose = if experiment.plan.server.is_some() { "server" } else { "mean" };
+        facts.push((whose, scores(&run.metrics).join(", ")));
         facts.push(("scored on", run.scored_on.to_string()));
     }
     facts.extend((!run.warnings.is_empty()).then(|| ("warnings", warning_kinds(run))));
     let scope = if run.is_dry() { " (of the events alone)" } else { "" };
     facts.extend(run.digest.as_ref().map(|digest| ("digest", format!("{digest}{scope}"))));
-    format!(
-        "Run {} {} after {:.1} s\n{}",
-        run.id,
-        if run.is_short() { "ended short" } else { run.status.name() },
-        run.wall_seconds,
-        output::facts(facts)
-    )
+    let status = if run.is_short() { "ended short" } else { run.status.name() };
+    format!("Run {} {status} after {:.1} s\n{}", run.id, run.wall_seconds, output::facts(facts))
 }
 
-fn next_steps(run: &Run, experiment: &Experiment, database: &Database) -> String {
+fn next_steps(run: &Run, experiment: &Experiment, store: &Path) -> String {
     let device =
         experiment.evaluation_plan.scored_devices().first().copied().unwrap_or(DeviceId(0));
-    let device = shell_word(&experiment.loaded_inputs.contacts.label(device));
+    let device = shell_word(&experiment.label(device));
     let moment = match (run.status, run.rounds, run.encounters) {
         _ if !experiment.scenario.recording.history => String::new(),
         (Status::Finished, Some(rounds), _) => format!(" --round {}", rounds / 2),
         (Status::Finished, None, encounters @ 1..) => format!(" --at {}", encounters / 2),
         _ => String::new(),
     };
-    let (program, id, store) = (output::program(), run.id, database.flag());
+    let (program, id, store) = (output::program(), run.id, store_flag(store));
     if run.status != Status::Finished {
         return format!("Next:\n  {program} resume {id}{store}");
     }

@@ -1,31 +1,34 @@
 //! `swarm-sim sweep`.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
+use clap::{ArgMatches, FromArgMatches};
 use experiments::comparison::{Group, split_by_inputs};
 use experiments::destination;
 use experiments::loading::Source;
 use experiments::running::Runner;
-use experiments::sweep::{Action, Audience, Fate, Point, Shard, Sweep, deal};
+use experiments::shell::store_flag;
+use experiments::sweep::{
+    Action, Point, PointOutcome, Shard, Sweep, SweepWatcher, absolute_paths, assign_shards,
+};
 use experiments::{BackendName, Error, Registry};
 use run_store::Store;
 use serde_json::{Value, json};
 
-use super::arguments::{Database, ScenarioFile};
+use super::arguments::NewRun;
 use super::comparing::{Compared, ComparisonOptions};
 use super::dashboard::Alongside;
 use super::job_stores;
 use super::output::{self, Output};
 use super::sweep_progress::{OnlyNotes, SweepProgress};
 use crate::flags::GridFlags;
-use crate::flags::{CheckpointFlags, ComputeFlags};
 use crate::interrupts::{self, is_interrupted};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
     #[command(flatten)]
-    file: ScenarioFile,
+    pub run: NewRun,
     #[command(flatten)]
     grid: GridFlags,
     /// Compute nothing: give every time, message and byte, but no model or score
@@ -34,7 +37,7 @@ pub(super) struct Arguments {
     /// Run every point anew, even one that an earlier sweep began or finished
     #[arg(long)]
     afresh: bool,
-    /// Run only the K-th of N shares of the points, with K from 0; `merge` joins their stores
+    /// Run only the K-th of N shards of the points, with K from 0; `merge` joins their stores
     #[arg(long, value_name = "K/N", conflicts_with = "files")]
     shard: Option<Shard>,
     /// Leave out the points at these places in the whole sweep, which another store has finished
@@ -47,12 +50,6 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=256))]
     parallel: Option<u32>,
     #[command(flatten)]
-    database: Database,
-    #[command(flatten)]
-    compute: ComputeFlags,
-    #[command(flatten)]
-    checkpoints: CheckpointFlags,
-    #[command(flatten)]
     dashboard: Alongside,
     #[command(flatten)]
     comparison: ComparisonOptions,
@@ -63,8 +60,8 @@ pub(super) fn sweep(
     arguments: &Arguments,
     output: Output,
 ) -> Result<(), Error> {
-    let (database, (source, points)) = (&arguments.database, arguments.plan(registry)?);
-    let runner = arguments.compute.runner()?;
+    let (database, (source, points)) = (&arguments.run.database, arguments.plan(registry)?);
+    let runner = arguments.run.compute.runner()?;
     let _claim = job_stores::share_with_later_jobs(&database.db, &arguments.identity());
     if arguments.compare_only {
         Store::open(&database.db)?;
@@ -76,9 +73,10 @@ pub(super) fn sweep(
     arguments.dashboard.during(registry, &database.db, || {
         let progress = SweepProgress::new(&points);
         let runner = (!arguments.compare_only).then_some(&runner);
-        let fates = arguments.run(registry, &source, &points, runner, arguments.afresh, &progress);
+        let outcomes =
+            arguments.sweep(registry, &source, &points, runner, arguments.afresh, &progress);
         drop(progress);
-        conclude(arguments, &points, &fates, output)
+        conclude(arguments, &points, &outcomes, output)
     })
 }
 
@@ -91,43 +89,45 @@ impl Arguments {
         reads_store: bool,
     ) -> Result<(Vec<Point>, Vec<bool>), Error> {
         let (source, points) = self.plan(registry)?;
-        self.checkpoints.options().check()?;
+        self.run.checkpoints.options().check()?;
         let notes = OnlyNotes(SweepProgress::new(&points));
-        let fates = self.run(registry, &source, &points, None, !reads_store, &notes);
+        let outcomes = self.sweep(registry, &source, &points, None, !reads_store, &notes);
         drop(notes);
-        let has_finished = |fate: Fate| match fate.action {
-            Action::NotStarted => fate.result.map(|()| false),
-            _ => Ok(fate.finished_run().is_some()),
+        let has_finished = |outcome: PointOutcome| match outcome.action {
+            Action::NotStarted => outcome.result.map(|()| false),
+            _ => Ok(outcome.finished_run().is_some()),
         };
-        let finished = fates.into_iter().map(has_finished).collect::<Result<_, _>>()?;
+        let finished = outcomes.into_iter().map(has_finished).collect::<Result<_, _>>()?;
         Ok((points, finished))
     }
 
     /// What stays the same when the sweep is started again, with more seeds, values or variants.
     pub fn identity(&self) -> String {
         let shard = self.shard.map(|shard| [shard.index, shard.count]);
-        json!([self.file.scenario.to_string_lossy(), self.file.replacements, shard]).to_string()
+        json!([self.run.file.scenario.to_string_lossy(), self.run.file.replacements, shard])
+            .to_string()
     }
 
-    pub fn store(&self) -> &Path {
-        &self.database.db
+    pub fn of(given: &ArgMatches) -> Self {
+        Self::from_arg_matches(given).expect("these are a sweep's arguments")
     }
 
     pub fn backend(&self) -> BackendName {
-        self.compute.backend.options().asked_for()
+        self.run.compute.backend.options().asked_for()
     }
 
     /// The points that are this process's to run.
     fn plan(&self, registry: &Registry) -> Result<(Source<'_>, Vec<Point>), Error> {
-        self.comparison.check(&[&self.file.scenario, &self.database.db])?;
-        let source = Source::read(&self.file.scenario, &self.file.replacements)?;
+        self.comparison.check(&[&self.run.file.scenario, &self.run.database.db])?;
+        let source = self.run.file.source()?;
         let points = self.grid.options().points(registry, &source)?;
         if self.comparison.has_files() {
             let files = named_files(registry, &source, &points)?;
             self.comparison.check(&Vec::from_iter(files.iter().map(PathBuf::as_path)))?;
         }
         let Some(Shard { index, count }) = self.shard else { return Ok((source, points)) };
-        let mut is_own: Vec<_> = deal(&points, count).iter().map(|&shard| shard == index).collect();
+        let mut is_own: Vec<_> =
+            assign_shards(&points, count).iter().map(|&shard| shard == index).collect();
         for &(first, last) in &self.skip {
             is_own.iter_mut().take(last.saturating_add(1)).skip(first).for_each(|it| *it = false);
         }
@@ -135,30 +135,30 @@ impl Arguments {
         Ok((source, own.collect()))
     }
 
-    fn run(
+    fn sweep(
         &self,
         registry: &Registry,
         source: &Source,
         points: &[Point],
         runner: Option<&Runner>,
         is_afresh: bool,
-        audience: &dyn Audience,
-    ) -> Vec<Fate> {
+        watcher: &dyn SweepWatcher,
+    ) -> Vec<PointOutcome> {
         let sweep = Sweep {
             registry,
             source,
             points,
             runner,
             backend: self.backend(),
-            store: self.store(),
-            checkpoints: &self.checkpoints.options(),
+            store: &self.run.database.db,
+            checkpoints: &self.run.checkpoints.options(),
             is_afresh,
             is_dry: self.dry_run,
             precondition: &|experiment| self.comparison.check_against(experiment),
-            audience,
+            watcher,
             cancel: &interrupts::cancel(),
         };
-        sweep.run(self.parallel.filter(|_| runner.is_some()).map(|lanes| lanes as usize))
+        sweep.run(self.parallel.filter(|_| runner.is_some()).map(|points| points as usize))
     }
 }
 
@@ -175,17 +175,8 @@ fn named_files(
 ) -> Result<BTreeSet<PathBuf>, Error> {
     let (mut cells, mut files) = (BTreeSet::new(), BTreeSet::new());
     for point in points.iter().filter(|point| cells.insert(point.cell)) {
-        let mut values = vec![json!(source.settings(registry, &point.choice)?)];
-        while let Some(value) = values.pop() {
-            match value {
-                Value::Object(section) => values.extend(section.into_values()),
-                Value::Array(list) => values.extend(list),
-                Value::String(text) if Path::new(&text).is_absolute() => {
-                    _ = files.insert(text.into())
-                }
-                _ => {}
-            }
-        }
+        let mut settings = json!(source.settings(registry, &point.choice)?);
+        files.extend(absolute_paths(&mut settings).into_iter().map(|path| PathBuf::from(&*path)));
     }
     Ok(files)
 }
@@ -193,27 +184,30 @@ fn named_files(
 fn conclude(
     arguments: &Arguments,
     points: &[Point],
-    fates: &[Fate],
+    outcomes: &[PointOutcome],
     output: Output,
 ) -> Result<(), Error> {
-    let errors = fates.iter().filter_map(|fate| fate.result.as_ref().err());
+    let errors = outcomes.iter().filter_map(|outcome| outcome.result.as_ref().err());
     let failures: Vec<_> = errors.filter(|error| **error != Error::Interrupted).collect();
-    if !fates.is_empty() && !arguments.compare_only && fates.iter().all(|fate| fate.run.is_none()) {
+    if !outcomes.is_empty()
+        && !arguments.compare_only
+        && outcomes.iter().all(|outcome| outcome.run.is_none())
+    {
         return Err(failures.first().map_or(Error::Interrupted, |&error| error.clone()));
     }
-    let groups = groups(points, fates);
+    let groups = groups(points, outcomes);
     let compared = if groups.is_empty() || is_interrupted() {
         Compared::default()
     } else {
-        let mut store = Store::open(&arguments.database.db)?;
+        let mut store = Store::open(&arguments.run.database.db)?;
         let groups = split_by_inputs(&mut store, groups)?;
         arguments.comparison.compare(&mut store, groups)?
     };
     let mut result = json!(compared);
     result["points"] =
-        points.iter().zip(fates).map(|(point, fate)| describe(point, fate)).collect();
+        points.iter().zip(outcomes).map(|(point, outcome)| describe(point, outcome)).collect();
     output.result(&result, || {
-        format!("{}\n\n{}{}", tally(fates), compared.text, next_step(arguments, fates))
+        format!("{}\n\n{}{}", tally(outcomes), compared.text, next_step(arguments, outcomes))
     })?;
     if is_interrupted() {
         let command =
@@ -236,53 +230,50 @@ fn conclude(
 }
 
 /// The finished runs of each cell.
-fn groups(points: &[Point], fates: &[Fate]) -> Vec<Group> {
+fn groups(points: &[Point], outcomes: &[PointOutcome]) -> Vec<Group> {
     let mut cells = BTreeMap::new();
-    for (point, fate) in points.iter().zip(fates) {
-        if let Some(run) = fate.finished_run() {
+    for (point, outcome) in points.iter().zip(outcomes) {
+        if let Some(run) = outcome.finished_run() {
             let label = point.label.clone().unwrap_or_else(|| run.name.clone());
-            cells
-                .entry(point.cell)
-                .or_insert(Group { label, runs: Vec::new() })
-                .runs
-                .push(run.clone());
+            let group = cells.entry(point.cell).or_insert(Group { label, runs: Vec::new() });
+            group.runs.push(run.clone());
         }
     }
     cells.into_values().collect()
 }
 
-fn describe(point: &Point, fate: &Fate) -> Value {
+fn describe(point: &Point, outcome: &PointOutcome) -> Value {
     json!({
         "label": point.label,
         "variant": point.choice.variant,
         "set": point.choice.varied,
         "seed": point.seed,
-        "action": fate.action,
-        "error": fate.result.as_ref().err().map(Error::to_string),
-        "run": fate.run,
+        "action": outcome.action,
+        "error": outcome.result.as_ref().err().map(Error::to_string),
+        "run": outcome.run,
     })
 }
 
-fn tally(fates: &[Fate]) -> String {
-    let finished: Vec<_> = fates.iter().filter(|fate| fate.finished_run().is_some()).collect();
-    let mut parts = vec![format!("{} of {} points finished", finished.len(), fates.len())];
+fn tally(outcomes: &[PointOutcome]) -> String {
+    let finished: Vec<_> =
+        outcomes.iter().filter(|outcome| outcome.finished_run().is_some()).collect();
+    let mut parts = vec![format!("{} of {} points finished", finished.len(), outcomes.len())];
     for (action, words) in [(Action::Skipped, "skipped as done"), (Action::Resumed, "resumed")] {
-        let count = finished.iter().filter(|fate| fate.action == action).count();
+        let count = finished.iter().filter(|outcome| outcome.action == action).count();
         parts.extend((count > 0).then(|| format!("{count} {words}")));
     }
-    let runs = finished.iter().filter_map(|fate| fate.finished_run());
-    let doubted = runs.filter(|run| !run.warnings.is_empty()).count();
-    parts.extend((doubted > 0).then(|| format!("{doubted} with warnings")));
+    let runs = finished.iter().filter_map(|outcome| outcome.finished_run());
+    let warned = runs.filter(|run| !run.warnings.is_empty()).count();
+    parts.extend((warned > 0).then(|| format!("{warned} with warnings")));
     parts.join(", ")
 }
 
-fn next_step(arguments: &Arguments, fates: &[Fate]) -> String {
-    let ids = super::report::ranges(
-        fates.iter().filter_map(|fate| Some(fate.finished_run()?.id)).collect(),
-    );
+fn next_step(arguments: &Arguments, outcomes: &[PointOutcome]) -> String {
+    let ids = outcomes.iter().filter_map(|outcome| Some(outcome.finished_run()?.id.0 as usize));
+    let ids = clusters::slurm::ranges(&Vec::from_iter(BTreeSet::from_iter(ids))).join(" ");
     if ids.is_empty() || arguments.comparison.has_files() {
         return String::new();
     }
-    let (program, store) = (output::program(), arguments.database.flag());
+    let (program, store) = (output::program(), store_flag(&arguments.run.database.db));
     format!("Next:\n  {program} report {ids} --output report.html{store}")
 }

@@ -1,47 +1,32 @@
 //! `swarm-sim verify`.
 
-use experiments::loading::Source;
 use experiments::verification::{Verdict, Verification};
 use experiments::{Error, Registry};
 use sim_core::Event;
 
-use super::arguments::{ScenarioFile, Threads};
+use super::arguments::UnrecordedRun;
 use super::output::{self, Output};
 use super::units::count;
-use crate::flags::BackendFlags;
-
-#[derive(clap::Args)]
-pub(super) struct Arguments {
-    #[command(flatten)]
-    file: ScenarioFile,
-    #[command(flatten)]
-    threads: Threads,
-    #[command(flatten)]
-    backend: BackendFlags,
-}
 
 const POOLS: [&str; 2] = ["on threads", "in shuffled order"];
 
 pub(super) fn verify(
     registry: &Registry,
-    arguments: &Arguments,
+    arguments: &UnrecordedRun,
     output: Output,
 ) -> Result<(), Error> {
-    let source = Source::read(&arguments.file.scenario, &arguments.file.replacements)?;
+    let source = arguments.file.source()?;
     let (backend, threads) = (&arguments.backend.options(), arguments.threads.count());
     let verdict = Verification { registry, source: &source, backend, threads }.run()?;
     output.result(&verdict, || describe(&verdict))?;
     if verdict.runs_differ() {
-        return Err(Error::failed(
-            match verdict.impure_job {
-                Some(_) => "the runs differ; a function or module must depend on its inputs alone",
-                None => {
-                    "the runs differ; iterate over a BTreeMap and never a HashMap, draw only from \
+        return Err(Error::failed(match verdict.impure_job {
+            Some(_) => "the runs differ; a function or module must depend on its inputs alone",
+            None => {
+                "the runs differ; iterate over a BTreeMap and never a HashMap, draw only from \
                 cx.random(), and read neither the clock nor a static"
-                }
             }
-            .to_owned(),
-        ));
+        }));
     }
     let differing = verdict.first_difference.iter().flatten().flatten().map(|event| &event.device);
     if let Some(device) = differing.chain(&verdict.unordered_state).next() {

@@ -1,26 +1,28 @@
 //! `swarm-sim worker`.
 
 use std::net::{SocketAddr, TcpListener, ToSocketAddrs};
-use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use experiments::remote::{Bench, DEFAULT_PORT, TOKEN_VARIABLE, read_pem, read_token};
-use experiments::running::THREADS_MAX;
 use experiments::{BackendOptions, Error, Registry};
-use workers::{Token, Worker, WorkerOptions};
+use workers::{Worker, WorkerOptions};
 
+use super::arguments::Threads;
 use super::output::Output;
 use super::{parse_bytes, units};
 use crate::interrupts::{catch_interrupts, is_interrupted};
 
+const THREADS_HELP: &str =
+    "Threads for the arithmetic, which all its runs share; by default one for each core";
+
 #[derive(clap::Args)]
+#[command(mut_arg("threads", |threads| threads.help(THREADS_HELP)))]
 pub(super) struct Arguments {
     /// Where to listen; port 0 picks a free one. Any address but loopback needs a token
     #[arg(long, value_name = "HOST:PORT", default_value_t = format!("127.0.0.1:{DEFAULT_PORT}"))]
     listen: String,
-    /// Threads for the arithmetic, which all its runs share; by default one for each core
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=THREADS_MAX))]
-    threads: Option<u32>,
+    #[command(flatten)]
+    threads: Threads,
     /// What it may keep of data and models
     #[arg(long, value_name = "SIZE", default_value = "2GiB", value_parser = parse_bytes)]
     cache: u64,
@@ -55,7 +57,8 @@ pub(super) fn worker(
         at_listen(format!("{error}; give an address and a port, as in 0.0.0.0:{DEFAULT_PORT}"))
     });
     let addresses: Vec<SocketAddr> = addresses?.collect();
-    let token = token(arguments)?;
+    let token =
+        if arguments.no_token { None } else { read_token(arguments.token_file.as_deref())? };
     if token.is_none()
         && !arguments.no_token
         && !addresses.iter().all(|each| each.ip().is_loopback())
@@ -65,16 +68,22 @@ pub(super) fn worker(
              with --token-file, or on a network that you trust add --no-token"
         )));
     }
-    let threads = arguments.threads.and_then(|threads| NonZeroUsize::new(threads as usize));
-    let threads =
-        threads.or(std::thread::available_parallelism().ok()).unwrap_or(NonZeroUsize::MIN);
-    let options = WorkerOptions {
-        cores: threads.into(),
-        cache_bytes: arguments.cache,
-        token,
-        tls: tls(arguments)?,
+    let tls = match (&arguments.tls_cert, &arguments.tls_key) {
+        (Some(chain), Some(key)) => Some((
+            read_pem("--tls-cert", chain, "CERTIFICATE")?,
+            read_pem("--tls-key", key, "PRIVATE KEY")?,
+        )),
+        _ => None,
     };
-    let worker = Worker::new(Bench::new(registry, gpu(arguments)?)?, options).map_err(|cause| {
+    let (adapters, gpu_memory_bytes) = (arguments.adapters.clone(), arguments.gpu_memory);
+    // A GPU that is not there is reported now, and not to the first run.
+    if !adapters.is_empty() || gpu_memory_bytes.is_some() {
+        experiments::backends::adapters(Some(&adapters))?;
+    }
+    let gpu = BackendOptions { adapters, gpu_memory_bytes, ..BackendOptions::default() };
+    let threads = arguments.threads.count();
+    let options = WorkerOptions { cores: threads.into(), cache_bytes: arguments.cache, token, tls };
+    let worker = Worker::new(Bench::new(registry, gpu)?, options).map_err(|cause| {
         Error::bad_input(format!(
             "--tls-cert and --tls-key: {cause}; give a certificate and its own key"
         ))
@@ -91,33 +100,4 @@ pub(super) fn worker(
         format!("Listening on {address}, with {threads} thread{plural} and a cache of {cache}")
     })?;
     worker.serve(listener, is_interrupted).map_err(Error::failed)
-}
-
-fn token(arguments: &Arguments) -> Result<Option<Token>, Error> {
-    if arguments.no_token { Ok(None) } else { read_token(arguments.token_file.as_deref()) }
-}
-
-/// A certificate chain and its key.
-type Identity = (Vec<u8>, Vec<u8>);
-
-fn tls(arguments: &Arguments) -> Result<Option<Identity>, Error> {
-    let (Some(chain), Some(key)) = (&arguments.tls_cert, &arguments.tls_key) else {
-        return Ok(None);
-    };
-    Ok(Some((
-        read_pem("--tls-cert", chain, "CERTIFICATE")?,
-        read_pem("--tls-key", key, "PRIVATE KEY")?,
-    )))
-}
-
-/// A GPU that is not there is reported now, and not to the first run.
-fn gpu(arguments: &Arguments) -> Result<BackendOptions, Error> {
-    if !arguments.adapters.is_empty() || arguments.gpu_memory.is_some() {
-        experiments::backends::adapters(Some(&arguments.adapters))?;
-    }
-    Ok(BackendOptions {
-        adapters: arguments.adapters.clone(),
-        gpu_memory_bytes: arguments.gpu_memory,
-        ..BackendOptions::default()
-    })
 }

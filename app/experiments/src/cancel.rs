@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 #[derive(Clone, Debug, Default)]
 pub struct Cancel {
     flag: Arc<AtomicBool>,
-    on_heed: Option<fn()>,
+    on_arm: Option<fn()>,
 }
 
 impl Cancel {
@@ -27,14 +27,14 @@ impl Cancel {
         self.flag.load(Ordering::Relaxed)
     }
 
-    /// `on_heed` is called as a run begins to look at `flag`. Until then, while inputs are read, a
-    /// signal had better end the process than raise the flag.
+    /// `on_arm` is called when a run starts to poll `flag`. Until then, while inputs are read, a
+    /// signal should end the process, since nothing would see the flag.
     #[doc(hidden)]
-    pub fn of_flag(flag: Arc<AtomicBool>, on_heed: fn()) -> Self {
-        Self { flag, on_heed: Some(on_heed) }
+    pub fn of_flag(flag: Arc<AtomicBool>, on_arm: fn()) -> Self {
+        Self { flag, on_arm: Some(on_arm) }
     }
 
-    pub(crate) fn heed(&self) {
-        self.on_heed.iter().for_each(|tell| tell());
+    pub(crate) fn arm(&self) {
+        self.on_arm.iter().for_each(|callback| callback());
     }
 }

@@ -47,7 +47,7 @@ pub fn check<'a>(
 pub fn check_store(store: &Path, experiment: &Experiment) -> Result<(), Error> {
     check_folder(store)?;
     let Ok(place) = place_of(store) else { return Ok(()) };
-    for input in experiment.loaded_inputs.inputs.iter().map(|input| Path::new(&input.path)) {
+    for input in experiment.input_paths() {
         if is_same(input, &place) || owner_of(input).is_some_and(|owner| owner == place) {
             let problem = format!("a store here would replace {}, an input", input.display());
             return Err(refusal(store, &problem));

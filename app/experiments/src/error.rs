@@ -51,7 +51,7 @@ impl Error {
 #[doc(hidden)]
 impl From<Diagnostic> for Error {
     fn from(error: Diagnostic) -> Self {
-        Self::new(true, error)
+        Self::BadInput(error)
     }
 }
 
@@ -65,17 +65,15 @@ impl From<TraceError> for Error {
 #[doc(hidden)]
 impl From<StoreError> for Error {
     fn from(error: StoreError) -> Self {
-        Self::new(
-            !matches!(error, StoreError::Failed(_) | StoreError::OtherMachine(_)),
-            error.to_string(),
-        )
+        let is_failure = matches!(error, StoreError::Failed(_) | StoreError::OtherMachine(_));
+        Self::new(!is_failure, error.to_string())
     }
 }
 
 #[doc(hidden)]
 impl From<JobError> for Error {
     fn from(error: JobError) -> Self {
-        Self::new(false, error.to_string())
+        Self::failed(error.to_string())
     }
 }
 

@@ -1,6 +1,6 @@
 //! The driver: loads a scenario, and runs, records, resumes, sweeps, rebuilds and compares it.
 //!
-//! It takes typed options and a [`Cancel`], and reports through [`running::Watcher`], [`sweep::Audience`]
+//! It takes typed options and a [`Cancel`], and reports through [`running::Watcher`], [`sweep::SweepWatcher`]
 //! and `tracing`. It parses no command line, prints nothing and installs no signal handler.
 #![allow(missing_docs, reason = "what is public here is only for the faces in this workspace")]
 

@@ -15,8 +15,11 @@ use crate::{Error, Experiment, Registry};
 impl Registry {
     /// Reads a scenario and all its inputs, after `replacements` of the form `KEY.PATH=VALUE`.
     pub fn load(&self, scenario: &Path, replacements: &[String]) -> Result<Experiment, Error> {
-        let source = Source::read(scenario, replacements)?;
-        source.prepare(self, &Choice::default(), &mut InputCache::default())
+        Source::read(scenario, replacements)?.prepare(
+            self,
+            &Choice::default(),
+            &mut InputCache::default(),
+        )
     }
 }
 
@@ -37,7 +40,7 @@ pub struct Choice {
     pub varied: Vec<String>,
 }
 
-/// A scenario that is yet to be checked, and what there is to say of how it came about.
+/// A scenario before it is checked, with the notes and warnings of its conversion from Swarm.
 pub struct Draft {
     pub document: Document,
     pub notes: Vec<String>,

@@ -34,7 +34,7 @@ pub struct Results {
     pub evaluations: Vec<Evaluation>,
     /// Why the result should be doubted, and then what was amiss in the inputs.
     pub warnings: Vec<Warning>,
-    devices: BTreeMap<String, (Value, Arc<Floats>)>,
+    devices: BTreeMap<String, (Value, Option<Arc<Floats>>)>,
 }
 
 /// The scores of the devices' models at one moment.
@@ -90,9 +90,9 @@ impl Results {
     }
 
     /// A device's weights at the end, tensor by tensor in the order of a PyTorch `state_dict`. A linear
-    /// layer's matrix is `[in, out]`, the transpose of PyTorch's.
+    /// layer's matrix is `[in, out]`, the transpose of PyTorch's. A dry run has none.
     pub fn model(&self, device: &str) -> Option<&[f32]> {
-        self.devices.get(device).map(|(_, weights)| &weights[..])
+        self.devices.get(device)?.1.as_ref().map(|weights| &weights[..])
     }
 }
 
@@ -118,8 +118,7 @@ impl Evaluation {
 impl Message {
     pub(crate) fn of(record: &MessageRecord, experiment: &Experiment) -> Self {
         let &MessageRecord { from, to, kind, bits, sent, ended, delivered, .. } = record;
-        let [sender, receiver] =
-            [from, to].map(|each| experiment.loaded_inputs.contacts.label(each));
+        let [sender, receiver] = [from, to].map(|each| experiment.label(each));
         Self { sender, receiver, kind, bytes: bits.div_ceil(8), sent, ended, delivered }
     }
 }
@@ -129,7 +128,7 @@ impl Message {
 pub(crate) struct Collector {
     evaluations: Vec<sim_core::Evaluation>,
     states: BTreeMap<DeviceId, DeviceState>,
-    /// Usage is told just before the last checkpoint, the only one whose values are wanted.
+    /// Usage is recorded just before the last checkpoint, the only one whose values are wanted.
     is_ending: bool,
     values: BTreeMap<ValueId, Arc<Floats>>,
 }
@@ -153,11 +152,11 @@ impl Recorder for Collector {
 
 impl Collector {
     pub fn results(self, experiment: &Experiment, outcome: Outcome) -> Results {
-        let label = |&device| experiment.loaded_inputs.contacts.label(device);
+        let label = |&device| experiment.label(device);
         let labels: Arc<[String]> = self.states.keys().map(label).collect();
         let last = |state: &DeviceState| {
             let fields = serde_json::from_str(&state.state).unwrap_or_default();
-            (fields, Arc::clone(&self.values[&state.model]))
+            (fields, self.values.get(&state.model).cloned())
         };
         let evaluation = |scores: sim_core::Evaluation| Evaluation {
             time: scores.position.time,

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use input_files::is_unprintable;
+use input_files::one_line;
 
 pub const DEFAULT_STORE: &str = "swarm-sim.db";
 
@@ -14,17 +14,10 @@ pub fn store_flag(store: &Path) -> String {
     format!(" --db={}", shell_word(&store.to_string_lossy()))
 }
 
-/// `text` as one word of a POSIX shell.
+/// `text` as one word of a POSIX shell. Control characters are spelled out, as in all that is
+/// printed, since a terminal would obey them even within quotes.
 pub fn shell_word(text: &str) -> String {
-    // `shlex` leaves these as they are, and a terminal would obey them.
-    if text.contains(is_unprintable) {
-        let spelled = |byte: u8| match byte {
-            b' '..=b'~' if !b"'\\".contains(&byte) => char::from(byte).to_string(),
-            _ => format!("\\{byte:03o}"),
-        };
-        return format!("$'{}'", text.bytes().map(spelled).collect::<String>());
-    }
-    shlex::try_quote(text).expect("a NUL is unprintable").into_owned()
+    shlex::try_quote(&one_line(text)).expect("a NUL is spelled out").into_owned()
 }
 
 #[cfg(test)]
@@ -37,6 +30,8 @@ mod tests {
         assert_eq!(shell_word("$(rm x); y"), "'$(rm x); y'");
         assert_eq!(shell_word("it's"), "\"it's\"");
         assert_eq!(shell_word(""), "''");
-        assert_eq!(shell_word("a\n'b"), r"$'a\012\047b'");
+        let hostile = shell_word("a\n'\0$(rm x)\u{1b}");
+        assert!(!hostile.contains(char::is_control), "{hostile}");
+        assert_eq!(shlex::split(&hostile).unwrap(), [r"a\n'\u{0}$(rm x)\u{1b}"]);
     }
 }

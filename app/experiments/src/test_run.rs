@@ -27,17 +27,17 @@ pub struct TestRun {
 
 struct Parts {
     experiment: Experiment,
-    tools: MutBorrow<(Box<dyn Pool>, Inbox)>,
+    pool_and_recorder: MutBorrow<(Box<dyn Pool>, Inbox)>,
 }
 
 /// `None` once it has finished.
-type Going<'a> = Option<Stepwise<'a>>;
+type Running<'a> = Option<Stepwise<'a>>;
 
 self_cell!(
     struct Engine {
         owner: Parts,
         #[not_covariant]
-        dependent: Going,
+        dependent: Running,
     }
 );
 
@@ -54,9 +54,9 @@ impl TestRun {
     #[doc(hidden)]
     pub fn start(experiment: Experiment, pool: Box<dyn Pool>) -> Result<Self, Error> {
         let inbox = Inbox::default();
-        let parts = Parts { experiment, tools: MutBorrow::new((pool, inbox.clone())) };
+        let parts = Parts { experiment, pool_and_recorder: MutBorrow::new((pool, inbox.clone())) };
         let engine = Engine::try_new(parts, |parts| {
-            let (pool, recorder) = parts.tools.borrow_mut();
+            let (pool, recorder) = parts.pool_and_recorder.borrow_mut();
             let simulation = Simulation { is_transcribed: true, ..parts.experiment.simulation() };
             Stepwise::start(simulation, &mut **pool, recorder).map(Some)
         })?;
@@ -97,22 +97,26 @@ impl TestRun {
     #[track_caller]
     pub fn finish(mut self) -> Results {
         self.step_to_end();
-        let going = |_: &Parts, going: &mut Going| going.take().expect("it goes on").finish();
-        let outcome = succeed(self.engine.with_dependent_mut(going));
+        let running = |_: &Parts, running: &mut Running| {
+            running.take().expect("it has not finished").finish()
+        };
+        let outcome = or_panic(self.engine.with_dependent_mut(running));
         self.read_inbox();
         self.collector.results(&self.engine.borrow_owner().experiment, outcome)
     }
 
     /// The simulated time.
     pub fn now(&self) -> Time {
-        self.engine.with_dependent(|_, going| going.as_ref().map_or(Time::ZERO, Stepwise::now))
+        self.engine.with_dependent(|_, running| running.as_ref().map_or(Time::ZERO, Stepwise::now))
     }
 
     /// A device as its last hook left it, even if that hook's work has yet to end.
     #[track_caller]
     pub fn device<D: Device>(&self, label: &str) -> &D {
         let found = self.any_device(label).as_any().downcast_ref();
-        succeed(found.ok_or_else(|| format!("device {label} is no {}", std::any::type_name::<D>())))
+        or_panic(
+            found.ok_or_else(|| format!("device {label} is no {}", std::any::type_name::<D>())),
+        )
     }
 
     /// The weights of that device's model, laid out as in [`Results::model`].
@@ -125,10 +129,10 @@ impl TestRun {
     /// The numbers of any tensor of this run. Clone the handle out of its device first.
     #[track_caller]
     pub fn numbers(&mut self, tensor: &Tensor) -> Vec<f32> {
-        let value = self
-            .engine
-            .with_dependent_mut(|_, going| going.as_mut().expect("it goes on").value(tensor));
-        succeed(value).to_vec()
+        let value = self.engine.with_dependent_mut(|_, running| {
+            running.as_mut().expect("it has not finished").value(tensor)
+        });
+        or_panic(value).to_vec()
     }
 
     /// Every event so far, from the devices' making on.
@@ -143,18 +147,19 @@ impl TestRun {
 
     #[track_caller]
     fn any_device(&self, label: &str) -> &dyn AnyDevice {
-        let id = succeed(self.engine.borrow_owner().experiment.device(label));
+        let id = or_panic(self.engine.borrow_owner().experiment.device(label));
         self.engine
-            .with_dependent(|_, going| going.as_ref()?.device(id))
+            .with_dependent(|_, running| running.as_ref()?.device(id))
             .expect("the device is made")
     }
 
     #[track_caller]
     fn advance(&mut self) -> bool {
-        let stepped =
-            self.engine.with_dependent_mut(|_, going| going.as_mut().expect("it goes on").step());
+        let stepped = self
+            .engine
+            .with_dependent_mut(|_, running| running.as_mut().expect("it has not finished").step());
         self.read_inbox();
-        succeed(stepped)
+        or_panic(stepped)
     }
 
     fn read_inbox(&mut self) {
@@ -165,14 +170,14 @@ impl TestRun {
                 Record::Event(SimEvent::Message(message)) => {
                     self.messages.push(Message::of(&message, experiment))
                 }
-                other => succeed(self.collector.record(other)),
+                other => or_panic(self.collector.record(other)),
             }
         }
     }
 }
 
 #[track_caller]
-fn succeed<T>(result: Result<T, impl std::fmt::Display>) -> T {
+fn or_panic<T>(result: Result<T, impl std::fmt::Display>) -> T {
     match result {
         Ok(value) => value,
         Err(error) => panic!("{error}"),

@@ -1,11 +1,11 @@
 //! `swarm-sim kubernetes fetch`.
 
+use std::collections::BTreeMap;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use clusters::kubernetes::SHARDS_FOLDER;
-use experiments::Error;
-use experiments::destination;
+use experiments::{Error, destination};
 use serde_json::json;
 
 use super::Place;
@@ -33,20 +33,16 @@ pub(super) fn fetch(folder: &Path, place: &Place, output: Output) -> Result<(), 
 /// Leaves only `store`, and says of how many it was made.
 fn merge_shards(folder: &Path, store: &Path) -> Result<usize, Error> {
     let failed = |error: std::io::Error| Error::failed(format!("{}: {error}", folder.display()));
-    let mut numbered: Vec<(u32, PathBuf)> = Vec::new();
+    let mut numbered = BTreeMap::<u32, _>::new();
     for entry in fs::read_dir(folder).map_err(failed)? {
         let path = entry.map_err(failed)?.path();
         let index =
             path.file_name().and_then(|name| name.to_str()?.strip_suffix(".db")?.parse().ok());
         // A pod may have been stopped before its store had any table.
-        numbered.extend(
-            index
-                .filter(|_| !path.metadata().is_ok_and(|file| file.len() == 0))
-                .map(|index| (index, path)),
-        );
+        let is_empty = path.metadata().is_ok_and(|file| file.len() == 0);
+        numbered.extend(index.filter(|_| !is_empty).map(|index: u32| (index, path)));
     }
-    numbered.sort();
-    let sources: Vec<_> = numbered.into_iter().map(|(_, path)| path).collect();
+    let sources: Vec<_> = numbered.into_values().collect();
     merge_stores(&sources, store)?;
     fs::remove_dir_all(folder).map_err(failed)?;
     Ok(sources.len())

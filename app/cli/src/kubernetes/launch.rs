@@ -3,17 +3,17 @@
 use std::path::PathBuf;
 
 use clap::value_parser;
-use clusters::kubernetes::{Bundle, Compute, Launch, Size, Started, Volume, Work};
+use clusters::kubernetes::{Bundle, Compute, Launch, Size, Volume, Work};
 use diagnostic::{Diagnostic, diagnostic};
 use experiments::{BackendName, Error, Registry};
 use serde_json::{Value, json};
 
 use super::Place;
 use crate::flags::CheckpointFlags;
-use crate::output::Output;
+use crate::output::{self, Output};
 use crate::parse_bytes;
 
-/// Less is a slip, such as a number without its unit.
+/// Less is a mistake, such as a number without its unit.
 const POD_BYTES_MIN: u64 = 64 << 20;
 
 #[derive(clap::Args)]
@@ -31,7 +31,7 @@ pub(super) struct LaunchFlags {
     #[arg(long = "env", value_name = "NAME=VALUE", value_parser = parse_variable)]
     variables: Vec<(String, String)>,
     #[command(flatten)]
-    pub compute: ComputeFlags,
+    pub compute: PodFlags,
     #[command(flatten)]
     storage: StorageFlags,
     #[command(flatten)]
@@ -40,7 +40,7 @@ pub(super) struct LaunchFlags {
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "The pods that compute")]
-pub(super) struct ComputeFlags {
+pub(super) struct PodFlags {
     /// The cores, and so the threads, of each
     #[arg(long, value_name = "N", default_value_t = 2, value_parser = value_parser!(u32).range(1..=4096))]
     pub cpus: u32,
@@ -99,19 +99,23 @@ impl LaunchFlags {
         self.storage.storage_class.is_some()
     }
 
-    /// Gives nothing if it has only printed the manifests.
-    pub fn start(&self, registry: &Registry, task: Task) -> Result<Option<Started>, Error> {
+    /// Returns whether it made a Job, or `None` if it has only printed the manifests.
+    pub fn start(
+        &self,
+        registry: &Registry,
+        task: Task,
+        output: Output,
+    ) -> Result<Option<bool>, Error> {
         let mut launch = self.launch(registry, task)?;
+        launch.compute.flags.extend(output.verbose_flag());
         if self.print {
             let mut manifests = launch.manifests()?;
-            if let (Some(namespace), Some(objects)) =
-                (&self.place.namespace, manifests["items"].as_array_mut())
-            {
-                objects
-                    .iter_mut()
-                    .for_each(|object| object["metadata"]["namespace"] = json!(namespace));
+            if let Some(namespace) = &self.place.namespace {
+                for object in manifests["items"].as_array_mut().into_iter().flatten() {
+                    object["metadata"]["namespace"] = json!(namespace);
+                }
             }
-            return Output { json: true }.result(&manifests, String::new).map(|()| None);
+            return output::json(&manifests).map(|()| None);
         }
         let kubectl = self.place.kubectl();
         if self.compute.gpus.is_some() && self.compute.runtime_class.is_none() {
@@ -148,6 +152,7 @@ impl LaunchFlags {
                 gpus: compute.gpus.unwrap_or(0),
                 runtime_class: compute.runtime_class.clone().filter(|class| !class.is_empty()),
                 node_labels: compute.node_labels.clone(),
+                flags: Vec::new(),
             },
             flags,
             variables: self.variables.clone(),

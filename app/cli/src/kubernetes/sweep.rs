@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use clap::value_parser;
-use clusters::kubernetes::{SHARDS_MAX, Started, Work};
+use clusters::kubernetes::{SHARDS_MAX, Work};
 use experiments::experiment::InputCache;
 use experiments::loading::Source;
 use experiments::sweep::Point;
@@ -23,7 +23,7 @@ pub(super) struct Arguments {
     file: ScenarioFile,
     #[command(flatten)]
     grid: GridFlags,
-    /// Deal the points out to at most this many pods; by default each has its own
+    /// Spread the points over at most this many pods; by default each has its own
     #[arg(long, value_name = "N", default_value_t = SHARDS_MAX, value_parser = value_parser!(u32).range(1..=i64::from(SHARDS_MAX)))]
     shards: u32,
     /// How many of those pods run at a time; give another number to change it during a sweep
@@ -49,16 +49,16 @@ pub(super) fn sweep(
              offers ReadWriteMany (`kubectl get storageclass` lists the classes), or add --one-node",
         ));
     }
-    let source = Source::read(&file.scenario, &file.replacements)?;
+    let source = file.source()?;
     let points = arguments.grid.options().points(registry, &source)?;
     let (scenario, inputs) = cells_as_variants(registry, &source, &points)?;
     let shards = arguments.shards.min(points.len() as u32);
     let at_once = arguments.at_once.min(shards);
     let work = Work::Sweep { shards, at_once, is_on_one_node: arguments.one_node };
     let task = Task { work, scenario, inputs, flags: vec![seeds_flag(&points)] };
-    let Some(started) = launch.start(registry, task)? else { return Ok(()) };
+    let Some(is_new) = launch.start(registry, task, output)? else { return Ok(()) };
 
-    let (place, is_new) = (&launch.place, started == Started::Anew);
+    let place = &launch.place;
     let [job, store] = ["run", "store"].map(|part| place.name.of(part));
     let report = json!({ "job": job, "is_new": is_new, "store": store, "points": points.len(), "shards": shards });
     output.result(&report, || {
@@ -87,8 +87,7 @@ fn cells_as_variants(
     let first_seeds = points.iter().enumerate().take_while(|(at, point)| point.cell == *at);
     for (_, point) in first_seeds {
         let experiment = source.prepare(registry, &point.choice, &mut cache)?;
-        inputs
-            .extend(experiment.loaded_inputs.inputs.iter().map(|input| PathBuf::from(&input.path)));
+        inputs.extend(experiment.input_paths().map(PathBuf::from));
         // Not as it is recorded, which has what this seed has decided.
         let mut settings = source.settings(registry, &point.choice)?;
         settings.name = Some(experiment.name().to_owned());

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::value_parser;
-use clusters::kubernetes::{Size, Started, Work};
+use clusters::kubernetes::{Size, Work};
 use experiments::{Error, Registry};
 use serde_json::json;
 
@@ -36,16 +36,11 @@ pub(super) fn up(registry: &Registry, arguments: &Arguments, output: Output) -> 
     let task = Task {
         work: Work::Run { size, workers: *workers },
         scenario: experiment.resolved()?,
-        inputs: experiment
-            .loaded_inputs
-            .inputs
-            .iter()
-            .map(|input| PathBuf::from(&input.path))
-            .collect(),
+        inputs: experiment.input_paths().map(PathBuf::from).collect(),
         flags: Vec::new(),
     };
-    let Some(started) = launch.start(registry, task)? else { return Ok(()) };
-    let (place, is_new) = (&launch.place, started == Started::Anew);
+    let Some(is_new) = launch.start(registry, task, output)? else { return Ok(()) };
+    let place = &launch.place;
     let [job, deployment, store] = ["run", "workers", "store"].map(|part| place.name.of(part));
     let report = json!({ "job": job, "is_new": is_new, "deployment": deployment, "store": store });
     output.result(&report, || {

@@ -5,16 +5,18 @@ use std::path::PathBuf;
 use clap::Args;
 use diagnostic::{Diagnostic, diagnostic};
 use encounter_traces::{
-    Column, Columns, DecimalMark, DeviceLabel, Generator, TimeUnit, TraceFormat, TraceSettings,
+    Column, Columns, DecimalMark, Generator, TimeUnit, TraceFormat, TraceSettings,
 };
+use serde::Serialize;
 
 use crate::flags::choice;
 
 /// A trace file, and how to read it.
-#[derive(Args, Clone, Debug)]
+#[derive(Args, Serialize)]
 pub(crate) struct FileFlags {
     /// The trace: plain, gzipped or zipped, in any known layout
-    file: PathBuf,
+    #[serde(skip)]
+    pub file: PathBuf,
     /// The file's layout [default: recognised from its content]
     #[arg(long, value_parser = choice::<TraceFormat>(), help_heading = "Reading")]
     format: Option<TraceFormat>,
@@ -55,14 +57,16 @@ pub(crate) struct FileFlags {
     #[arg(long, value_name = "N", help_heading = "Devices")]
     labels_below: Option<u64>,
     #[command(flatten)]
+    #[serde(flatten)]
     cut: CutFlags,
 }
 
 /// A generator and its parameters.
-#[derive(Args, Clone, Debug)]
+#[derive(Args, Serialize)]
 pub(crate) struct GeneratorFlags {
     /// The generator
     #[arg(value_parser = choice::<Generator>())]
+    #[serde(rename = "generate")]
     kind: Generator,
     /// How many devices
     #[arg(long, value_name = "N")]
@@ -107,10 +111,11 @@ pub(crate) struct GeneratorFlags {
     #[arg(long, value_name = "CHANCE", help_heading = "For moving devices")]
     home_probability: Option<f64>,
     #[command(flatten)]
+    #[serde(flatten)]
     cut: CutFlags,
 }
 
-#[derive(Args, Clone, Debug)]
+#[derive(Args, Serialize)]
 struct CutFlags {
     /// Cut off what comes before this time, counted from the first start
     #[arg(long, value_name = "SECONDS", help_heading = "Cutting")]
@@ -126,56 +131,10 @@ struct CutFlags {
     repeat: Option<usize>,
 }
 
-impl From<CutFlags> for TraceSettings {
-    fn from(flags: CutFlags) -> Self {
-        let CutFlags { from_seconds, until_seconds, min_duration_seconds, repeat } = flags;
-        Self { from_seconds, until_seconds, min_duration_seconds, repeat, ..Self::default() }
-    }
-}
-
-impl From<FileFlags> for TraceSettings {
-    fn from(flags: FileFlags) -> Self {
-        let labels = |texts: Vec<String>| texts.into_iter().map(DeviceLabel::Text).collect();
-        Self {
-            path: Some(flags.file),
-            format: flags.format,
-            columns: flags.columns,
-            time_unit: flags.time_unit,
-            decimal_mark: flags.decimal_mark,
-            resolution_seconds: flags.resolution_seconds,
-            merge_overlapping: flags.merge_overlapping,
-            range_meters: flags.range_meters,
-            devices: flags.devices,
-            extra_devices: flags.extra_devices.map(labels),
-            keep_devices: flags.keep_devices.map(labels),
-            drop_devices: flags.drop_devices.map(labels),
-            labels_below: flags.labels_below,
-            ..flags.cut.into()
-        }
-    }
-}
-
-impl From<GeneratorFlags> for TraceSettings {
-    fn from(flags: GeneratorFlags) -> Self {
-        Self {
-            generate: Some(flags.kind),
-            devices: Some(flags.devices),
-            seed: Some(flags.seed),
-            span_seconds: flags.span_seconds,
-            encounters: flags.encounters,
-            mean_duration_seconds: flags.mean_duration_seconds,
-            range_meters: flags.range_meters,
-            side_meters: flags.side_meters,
-            meters_per_second: flags.meters_per_second,
-            max_pause_seconds: flags.max_pause_seconds,
-            step_seconds: flags.step_seconds,
-            leg_meters: flags.leg_meters,
-            exponent: flags.exponent,
-            communities: flags.communities,
-            home_probability: flags.home_probability,
-            ..flags.cut.into()
-        }
-    }
+/// Not by way of JSON, which would turn a NaN into a missing key.
+pub(super) fn settings(flags: impl Serialize, path: Option<PathBuf>) -> TraceSettings {
+    let keys = serde_value::to_value(flags).expect("flags are plain values");
+    TraceSettings { path, ..keys.deserialize_into().expect("each flag is a key") }
 }
 
 fn parse_columns(text: &str) -> Result<Columns, Diagnostic> {

@@ -5,7 +5,7 @@ mod flags;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use encounter_traces::{LoadedTrace, Trace, TraceSettings, TraceStats, write_csv};
+use encounter_traces::{LoadedTrace, Trace, TraceStats, write_csv};
 use experiments::Error;
 use experiments::destination;
 use flate2::Compression;
@@ -22,7 +22,6 @@ pub(super) enum Command {
     /// Show a trace's durations, inter-contact times, degrees and components
     #[command(allow_negative_numbers = true)]
     Stats {
-        /// The trace.
         #[command(flatten)]
         input: FileFlags,
     },
@@ -32,7 +31,6 @@ pub(super) enum Command {
         /// The CSV to write; `.gz` compresses it, and `-` is standard output
         #[arg(long, short, value_name = "FILE.csv")]
         output: PathBuf,
-        /// The trace.
         #[command(flatten)]
         input: FileFlags,
     },
@@ -42,17 +40,18 @@ pub(super) enum Command {
         /// The CSV to write; `.gz` compresses it, and `-` is standard output
         #[arg(long, short, value_name = "FILE.csv")]
         output: PathBuf,
-        /// The generator.
         #[command(flatten)]
         generator: GeneratorFlags,
     },
 }
 
 pub(super) fn trace(command: Command, output: Output) -> Result<(), Error> {
-    let (settings, file): (TraceSettings, _) = match command {
-        Command::Stats { input } => (input.into(), None),
-        Command::Convert { input, output } => (input.into(), Some(output)),
-        Command::Generate { generator, output } => (generator.into(), Some(output)),
+    let (settings, file) = match command {
+        Command::Stats { input } => (flags::settings(&input, Some(input.file.clone())), None),
+        Command::Convert { input, output } => {
+            (flags::settings(&input, Some(input.file.clone())), Some(output))
+        }
+        Command::Generate { generator, output } => (flags::settings(generator, None), Some(output)),
     };
     let is_piped = file.as_deref() == Some(Path::new("-"));
     if is_piped && output.json {
@@ -63,7 +62,7 @@ pub(super) fn trace(command: Command, output: Output) -> Result<(), Error> {
     let LoadedTrace { trace, mut notes, warning, .. } = settings
         .load(0, &|name| Err(format!("{name} is downloaded by a scenario that names it")))?;
     notes.extend(file.as_ref().and_then(|_| unlisted_note(&trace)));
-    notes.iter().for_each(|note| output::tell(&format!("note: {note}")));
+    notes.iter().for_each(|note| output::note(note));
     warning.iter().for_each(|warning| output::warn(warning));
 
     let Some(path) = file else {

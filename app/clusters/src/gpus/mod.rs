@@ -5,6 +5,8 @@
 
 use std::fs::{self, File};
 
+use diagnostic::{Diagnostic, diagnostic};
+
 /// With the value `all`, nothing here applies.
 pub const OVERRIDE_VARIABLE: &str = "SWARM_SIM_ADAPTERS";
 
@@ -33,9 +35,15 @@ struct Card {
     uuid: String,
 }
 
+/// Names all of a job's or a pod's GPUs. There, adapters' numbers count only those.
+pub fn adapter_flag(gpus: u32) -> String {
+    let adapters: Vec<_> = (0..gpus).map(|adapter| adapter.to_string()).collect();
+    format!("--adapter={}", adapters.join(","))
+}
+
 /// The places in `adapters` of the GPUs that this process was given, at least one; or `None` if
-/// nobody shares them out. The error says why there is none, or why it cannot be told.
-pub fn given(adapters: &[Adapter]) -> Result<Option<Vec<usize>>, String> {
+/// no scheduler allocates them. The error says why there is none, or why it cannot be told.
+pub fn given(adapters: &[Adapter]) -> Result<Option<Vec<usize>>, Diagnostic> {
     let cards = [nvidia_cards(), amd_cards()].concat();
     choose(adapters, &cards, &|name| std::env::var(name).ok())
 }
@@ -46,7 +54,7 @@ fn choose(
     adapters: &[Adapter],
     cards: &[Card],
     variable: &dyn Fn(&str) -> Option<String>,
-) -> Result<Option<Vec<usize>>, String> {
+) -> Result<Option<Vec<usize>>, Diagnostic> {
     if variable(OVERRIDE_VARIABLE).is_some_and(|value| value == "all") {
         return Ok(None);
     }
@@ -74,18 +82,20 @@ fn choose(
     let found = |places: Vec<usize>| {
         let problem = "Vulkan offers none of the GPUs that this job or pod was given, and a software \
             adapter does not stand in for one; install their Vulkan driver";
-        if places.is_empty() { Err(problem.to_owned()) } else { Ok(Some(places)) }
+        if places.is_empty() { Err(problem.into()) } else { Ok(Some(places)) }
     };
     let Some((name, value, vendor)) = list else {
         return match (variable("SLURM_JOB_ID"), variable("KUBERNETES_SERVICE_HOST")) {
-            (Some(job), _) => Err(format!("Slurm gave job {job} no GPU; ask for one with --gpus")),
+            (Some(job), _) => {
+                Err(diagnostic!("Slurm gave job {job} no GPU"; "ask for one with --gpus"))
+            }
             // A pod has the device files of its own GPUs only.
             (None, Some(_)) => found(hardware(None)),
             (None, None) => Ok(None),
         };
     };
 
-    let refuse = |problem: &str| format!("{name}={value}: {problem}");
+    let refuse = |problem: &str| Diagnostic::from(format!("{name}={value}: {problem}"));
     let entries: Vec<_> = value.split(',').map(str::trim).collect();
     if matches!(entries[0], "" | "-1" | "NoDevFiles") {
         return Err(refuse("this names no GPU; ask for one, or unset it"));

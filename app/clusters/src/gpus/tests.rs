@@ -1,6 +1,6 @@
 use super::*;
 
-type Chosen = Result<Option<Vec<usize>>, String>;
+type Chosen = Result<Option<Vec<usize>>, Diagnostic>;
 
 fn address(bus: u8) -> String {
     format!("0000:{bus:02x}:00.0")
@@ -30,7 +30,7 @@ fn chosen(adapters: &[Adapter], cards: &[Card], variables: &str) -> Chosen {
 #[track_caller]
 fn assert_refused(chosen: Chosen, expected: &str) {
     let problem = chosen.unwrap_err();
-    assert!(problem.contains(expected), "{problem}");
+    assert!(problem.to_string().contains(expected), "{problem}");
 }
 
 #[test]

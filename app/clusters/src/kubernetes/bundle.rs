@@ -5,6 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
+use diagnostic::{Diagnostic, diagnostic};
 use serde_json::Value;
 
 use crate::ClusterError;
@@ -22,9 +23,9 @@ pub struct Volume {
 }
 
 impl FromStr for Volume {
-    type Err = String;
+    type Err = Diagnostic;
 
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self, Diagnostic> {
         let is_claim = |name: &str| {
             name.starts_with(|c: char| c.is_ascii_alphanumeric())
                 && name.chars().all(|c| c.is_ascii_alphanumeric() || "-.".contains(c))
@@ -33,7 +34,7 @@ impl FromStr for Volume {
             "give a volume claim and the folder that it holds a copy of, as in data=/srv/data",
         )?;
         let folder = (fs::canonicalize(folder).ok().filter(|folder| folder.is_dir()))
-            .ok_or_else(|| format!("{folder} is not a folder on this machine"))?;
+            .ok_or_else(|| diagnostic!("{folder} is not a folder on this machine"))?;
         Ok(Self { claim: claim.to_owned(), folder })
     }
 }

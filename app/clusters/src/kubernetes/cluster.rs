@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use super::kubectl::{DRY_RUN, name_of, text};
-use super::manifests::{FINGERPRINT, IMAGE, PULL_SECRET, SHARED, fresh_token};
+use super::manifests::{IMAGE, JOB_HASH, PULL_SECRET, SHARED, fresh_token};
 use super::pod::{Pod, RESULTS_FOLDER};
 use super::{Kubectl, Launch, Name, Size};
 use crate::ClusterError;
@@ -18,18 +18,10 @@ const GPU_RUNTIME_CLASS: &str = "nvidia";
 /// Bounds the life of a pod that an interrupted `fetch` leaves behind.
 const FETCH_SECONDS_MAX: u32 = 6 * 3600;
 
-/// What `up` did about the run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Started {
-    /// It made a Job.
-    Anew,
-    /// The same Job was under way, so only the number of pods that compute could change.
-    Already,
-}
-
 impl Kubectl {
     /// Makes the cluster hold `launch`. A Job that has ended is replaced, and one under way never is.
-    pub fn up(&self, launch: &Launch) -> Result<Started, ClusterError> {
+    /// Returns whether it made a Job; if not, only the number of pods that compute can have changed.
+    pub fn up(&self, launch: &Launch) -> Result<bool, ClusterError> {
         let (name, fresh) = (&launch.name, fresh_token()?);
         let existing = self.ours(name, &launch.objects(&fresh, &Value::Null))?;
         // Living pods would not learn of a new token.
@@ -46,16 +38,16 @@ impl Kubectl {
         self.check_references(launch)?;
 
         let (old, new) = (of_kind(&existing, "Job"), of_kind(&objects, "Job"));
-        let fingerprint = |job: &Value| job["metadata"]["annotations"][FINGERPRINT].clone();
-        let started = if is_under_way(old) { Started::Already } else { Started::Anew };
-        if started == Started::Already && fingerprint(old) != fingerprint(new) {
+        let hash = |job: &Value| job["metadata"]["annotations"][JOB_HASH].clone();
+        let is_new = !is_under_way(old);
+        if !is_new && hash(old) != hash(new) {
             return Err(ClusterError::BadRequest(format!(
                 "job/{} is under way with another scenario, input file or flag; wait for it, stop it \
                  with `kubernetes down`, or start this one beside it with another --name",
                 name.of("run")
             )));
         }
-        let is_replaced = !old.is_null() && started == Started::Anew;
+        let is_replaced = !old.is_null() && is_new;
         // A trial first, so that a refusal of one object leaves none behind. A Job cannot be
         // changed, so a successor is tried under another name.
         let mut trial = objects.clone();
@@ -66,16 +58,16 @@ impl Kubectl {
         if is_replaced {
             self.call(&["delete", "job", &name.of("run"), "--cascade=background"], "")?;
         }
-        self.apply(objects, &[]).map(|()| started)
+        self.apply(objects, &[]).map(|()| is_new)
     }
 
     /// The RuntimeClass for pods with GPUs, if the cluster has the usual one. On k3s a pod without it
     /// is given its GPU but no driver.
     pub fn gpu_runtime_class(&self) -> Option<String> {
         let found = self.has("RuntimeClass", GPU_RUNTIME_CLASS).unwrap_or_else(|error| {
-            (self.warn)(&format!(
+            tracing::warn!(
                 "{error}; if the cluster's GPUs need a RuntimeClass, add --runtime-class {GPU_RUNTIME_CLASS}"
-            ));
+            );
             false
         });
         found.then(|| GPU_RUNTIME_CLASS.to_owned())

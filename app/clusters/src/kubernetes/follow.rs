@@ -24,10 +24,10 @@ impl Drop for Stream {
 }
 
 impl Kubectl {
-    /// Returns once the Job has succeeded. Meanwhile `tell` hears what keeps pods from starting and how
+    /// Returns once the Job has succeeded. Meanwhile `report` gets what keeps pods from starting and how
     /// far a sweep is, and standard error gets the logs of a run's pods, or of a sweep's failed ones.
-    pub fn follow(&self, name: &Name, tell: fn(&str)) -> Result<(), ClusterError> {
-        let (mut told, mut shown) = (BTreeSet::new(), BTreeSet::new());
+    pub fn follow(&self, name: &Name, report: fn(&str)) -> Result<(), ClusterError> {
+        let (mut reported, mut shown) = (BTreeSet::new(), BTreeSet::new());
         let mut stream: Option<Stream> = None;
         loop {
             let found = self.existing(&[name.object("batch/v1", "Job", "run")])?;
@@ -43,8 +43,8 @@ impl Kubectl {
                 "--sort-by=.metadata.creationTimestamp",
             ])?;
             for line in pods.iter().filter_map(obstacle).chain(progress(job)) {
-                if told.insert(line.clone()) {
-                    tell(&line);
+                if reported.insert(line.clone()) {
+                    report(&line);
                 }
             }
             stream.take_if(|Stream(child)| !matches!(child.try_wait(), Ok(None)));
@@ -52,7 +52,7 @@ impl Kubectl {
                 let mut logged = pods.iter().filter(|pod| has_log_to_show(job, pod));
                 if let Some(pod) = logged.clone().find(|pod| !shown.contains(name_of(pod))) {
                     shown.insert(name_of(pod).to_owned());
-                    tell(&format!("pod/{}:", name_of(pod)));
+                    report(&format!("pod/{}:", name_of(pod)));
                     stream = Some(Stream(self.start(&["logs", "--follow", name_of(pod)])?));
                 } else if let Some(ending) = ending_of(job) {
                     return conclude(job, ending);

@@ -15,8 +15,6 @@ pub(super) const DRY_RUN: &str = "--dry-run=server";
 pub struct Kubectl {
     /// Given to every call, as in `--context=lab`.
     pub flags: Vec<OsString>,
-    /// Gets each warning of the API server.
-    pub warn: fn(&str),
 }
 
 impl Kubectl {
@@ -27,11 +25,8 @@ impl Kubectl {
         }
         // The real call repeats the warnings of a dry one.
         if !words.contains(&DRY_RUN) {
-            answer
-                .stderr
-                .lines()
-                .filter_map(|line| line.strip_prefix("Warning: "))
-                .for_each(self.warn);
+            let warnings = answer.stderr.lines().filter_map(|line| line.strip_prefix("Warning: "));
+            warnings.for_each(|warning| tracing::warn!("{warning}"));
         }
         Ok(answer.stdout)
     }
@@ -67,16 +62,8 @@ impl Kubectl {
     /// On the server's side, since a client would copy each object, a Secret too, into an annotation.
     pub(super) fn apply(&self, objects: Vec<Value>, flags: &[&str]) -> Result<(), ClusterError> {
         let manager = format!("--field-manager={MANAGER}");
-        let words = [
-            "apply",
-            "--server-side",
-            "--force-conflicts",
-            &manager,
-            "--validate=strict",
-            "-f",
-            "-",
-        ];
-        self.call(&[&words, flags].concat(), &list(objects).to_string()).map(drop)
+        let apply = ["apply", "--server-side", "--force-conflicts", &manager, "--validate=strict"];
+        self.call(&[&apply[..], &["-f", "-"], flags].concat(), &list(objects).to_string()).map(drop)
     }
 }
 

@@ -23,7 +23,7 @@ const WAIT_FOR_WORKERS_SECONDS: u32 = 900;
 /// A worker drains within 30 s.
 const GRACE_SECONDS: u32 = 45;
 /// The hash of a Job and all that it reads, which tells whether `up` would change it.
-pub(super) const FINGERPRINT: &str = "swarm-sim/fingerprint";
+pub(super) const JOB_HASH: &str = "swarm-sim/fingerprint";
 /// These two, on the store's claim, let `fetch` start a pod after all else is gone.
 pub(super) const IMAGE: &str = "swarm-sim/image";
 pub(super) const PULL_SECRET: &str = "swarm-sim/pull-secret";
@@ -50,7 +50,7 @@ impl Launch {
                 let spec = json!({ "completionMode": "Indexed", "completions": shards, "backoffLimitPerIndex": RETRIES });
                 let pod = self.shard_pod(shards, is_on_one_node);
                 let mut job = self.job(spec, "FailIndex", pod, &files, items);
-                // No part of the fingerprint, since it can change while the Job is under way.
+                // No part of the hash, since it can change while the Job is under way.
                 job["spec"]["parallelism"] = json!(at_once);
                 objects.push(job);
             }
@@ -182,8 +182,8 @@ impl Launch {
             json!({ "metadata": { "labels": self.name.labels("run") }, "spec": self.finish(pod) });
         let mut job = self.name.object("batch/v1", "Job", "run");
         job["spec"] = spec;
-        let fingerprint = hexadecimal(&Sha256::digest(json!([job, files]).to_string()));
-        job["metadata"]["annotations"] = json!({ FINGERPRINT: fingerprint });
+        let hash = hexadecimal(&Sha256::digest(json!([job, files]).to_string()));
+        job["metadata"]["annotations"] = json!({ JOB_HASH: hash });
         job
     }
 
@@ -235,10 +235,10 @@ impl Launch {
         let mut pod = self.pod(role, compute.size);
         pod.container()["args"] = arguments.into_iter().collect();
         pod.add_argument(format!("--threads={}", compute.size.cores));
+        compute.flags.iter().for_each(|flag| pod.add_argument(literal(flag)));
         if compute.gpus > 0 {
             pod.container()["resources"]["limits"][GPU_RESOURCE] = json!(compute.gpus.to_string());
-            let adapters: Vec<_> = (0..compute.gpus).map(|adapter| adapter.to_string()).collect();
-            pod.add_argument(format!("--adapter={}", adapters.join(",")));
+            pod.add_argument(crate::gpus::adapter_flag(compute.gpus));
             // Without this, NVIDIA's runtime brings CUDA, but neither Vulkan's driver nor its ICD file.
             pod.set_variable("NVIDIA_DRIVER_CAPABILITIES", "all");
             pod.set_variable("LD_LIBRARY_PATH", GPU_LIBRARIES);

@@ -10,7 +10,6 @@ mod name;
 mod pod;
 
 pub use bundle::{Bundle, Volume};
-pub use cluster::Started;
 pub use kubectl::Kubectl;
 pub use name::Name;
 
@@ -78,6 +77,8 @@ pub struct Compute {
     pub runtime_class: Option<String>,
     /// The labels that its node must have.
     pub node_labels: Vec<(String, String)>,
+    /// Further flags of its command.
+    pub flags: Vec<String>,
 }
 
 /// What a pod both requests and is limited to.

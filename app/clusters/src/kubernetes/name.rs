@@ -3,6 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
+use diagnostic::{Diagnostic, diagnostic};
 use serde_json::{Value, json};
 
 /// Leaves room for the longest suffix within the 63 characters of a DNS label.
@@ -16,9 +17,9 @@ pub(super) const MANAGER: &str = "swarm-sim";
 pub struct Name(String);
 
 impl FromStr for Name {
-    type Err = String;
+    type Err = Diagnostic;
 
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self, Diagnostic> {
         let is_allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
         let is_label = text.starts_with(|c: char| c.is_ascii_lowercase())
             && text.chars().all(is_allowed)
@@ -26,7 +27,7 @@ impl FromStr for Name {
         if is_label && text.len() <= CHARACTERS_MAX {
             return Ok(Self(text.to_owned()));
         }
-        Err(format!(
+        Err(diagnostic!(
             "give up to {CHARACTERS_MAX} small letters, digits and inner hyphens, with a letter first"
         ))
     }

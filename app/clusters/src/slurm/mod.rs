@@ -45,8 +45,6 @@ pub struct Allocation {
 pub struct Submitted {
     /// Its id.
     pub job: String,
-    /// What `sbatch` had to say about it.
-    pub warnings: String,
     /// Whether `sbatch --wait` saw it fail.
     pub has_failed: bool,
 }
@@ -135,11 +133,8 @@ fn sbatch(arguments: &[&str], script: &str) -> Result<Submitted, ClusterError> {
     let job = job.ok_or_else(|| {
         ClusterError::Failed(format!("Slurm did not take the job:\n{}", answer.stderr))
     })?;
-    Ok(Submitted {
-        job: job.to_owned(),
-        warnings: answer.stderr,
-        has_failed: !answer.has_succeeded,
-    })
+    answer.stderr.lines().for_each(|line| tracing::warn!("{line}"));
+    Ok(Submitted { job: job.to_owned(), has_failed: !answer.has_succeeded })
 }
 
 fn quoted<'a>(words: impl IntoIterator<Item = &'a str>) -> Result<String, ClusterError> {

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::units::Unit;
-use super::{Comparison, Line, Member, curve, is_share};
+use super::{Comparison, Line, Member, curve, is_fraction};
 use crate::{Error, Experiment};
 
 #[derive(Default, PartialEq)]
@@ -50,6 +50,13 @@ impl FigureOptions {
         };
         Err(Error::bad_input(problem))
     }
+
+    pub fn check(&self) -> Result<(), Error> {
+        if self.log_y && self.y_range.is_some_and(|[low, _]| low <= 0.0) {
+            return Err(Error::bad_input("--y-range: with --log-y it must start above 0"));
+        }
+        Ok(())
+    }
 }
 
 impl Against {
@@ -73,15 +80,6 @@ impl Against {
             Self::Steps => ("Training steps of all devices", Unit::NONE),
             Self::Wall => ("Wall time", Unit::for_seconds(largest)),
         }
-    }
-}
-
-impl FigureOptions {
-    pub fn check(&self) -> Result<(), Error> {
-        if self.log_y && self.y_range.is_some_and(|[low, _]| low <= 0.0) {
-            return Err(Error::bad_input("--y-range: with --log-y it must start above 0"));
-        }
-        Ok(())
     }
 }
 
@@ -141,14 +139,14 @@ impl Comparison {
         let scored = line.members.iter().filter(|member| !member.readings.is_empty());
         let mut points = curve::mean(&scored.map(curve).collect::<Result<Vec<_>, _>>()?);
         // A band does not reach where no score can be.
-        let highest = if is_share(&self.metric) { 1.0 } else { f64::INFINITY };
+        let highest = if is_fraction(&self.metric) { 1.0 } else { f64::INFINITY };
         for point in points.iter_mut().filter(|point| point.y >= 0.0) {
             point.band = point.band.map(|[low, high]| [low.max(0.0), high.min(highest)]);
         }
-        let basis = (self.bases != ["test"]).then(|| self.bases[line.basis].clone());
+        let set = (self.sets != ["test"]).then(|| self.sets[line.set].clone());
         let kinds = line.warning_kinds();
         let warnings = (!kinds.is_empty()).then(|| format!("warning: {}", kinds.join(", ")));
-        let label = match basis.into_iter().chain(warnings).collect::<Vec<_>>().join("; ") {
+        let label = match set.into_iter().chain(warnings).collect::<Vec<_>>().join("; ") {
             remarks if remarks.is_empty() => line.label.clone(),
             remarks => format!("{} ({remarks})", line.label),
         };

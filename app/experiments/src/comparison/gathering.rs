@@ -11,17 +11,18 @@ use crate::Error;
 /// Each setting as text, by its key path.
 type Settings = BTreeMap<String, String>;
 
-struct Kin {
+/// Runs that differ only by seed.
+struct Replicates {
     name: String,
     settings: Settings,
     sources: Vec<String>,
-    seeds: Vec<Value>,
-    runs: Vec<Run>,
+    /// Each with its seed.
+    runs: Vec<(Value, Run)>,
 }
 
 /// The groups in the order of their first runs, and a note on each run that repeats another.
 pub fn gather(store: &mut Store, runs: Vec<Run>) -> Result<(Vec<Group>, Vec<String>), Error> {
-    let (mut all, mut notes) = (Vec::<Kin>::new(), Vec::new());
+    let (mut all, mut notes) = (Vec::<Replicates>::new(), Vec::new());
     for run in runs {
         let mut name = store.point_label(&run)?.unwrap_or_else(|| run.name.clone());
         // Its last score is not a final one, and must not enter the others' mean.
@@ -38,27 +39,25 @@ pub fn gather(store: &mut Store, runs: Vec<Run>) -> Result<(Vec<Group>, Vec<Stri
         }
         let seed = &scenario["seed"];
         let is_alike =
-            |kin: &Kin| kin.name == name && kin.settings == settings && kin.sources == sources;
-        let alike = all.iter().filter(|kin| is_alike(kin));
-        let twin =
-            alike.flat_map(|kin| kin.seeds.iter().zip(&kin.runs)).find(|(its_seed, other)| {
-                *its_seed == seed && other.digest == run.digest && run.digest.is_some()
-            });
-        if let Some((_, twin)) = twin {
-            notes.push(format!("run {} repeats run {}, and is left out", run.id, twin.id));
-        } else if let Some(kin) =
-            // The latest, since a seed that came twice marks a change that no fingerprint sees.
-            all.iter_mut().rfind(|kin| is_alike(kin) && !kin.seeds.contains(seed))
-        {
-            kin.seeds.push(seed.clone());
-            kin.runs.push(run);
-        } else {
-            all.push(Kin { name, settings, sources, seeds: vec![seed.clone()], runs: vec![run] });
+            |it: &Replicates| it.name == name && it.settings == settings && it.sources == sources;
+        let has_seed = |it: &Replicates| it.runs.iter().any(|(own, _)| own == seed);
+        let mut alike = all.iter().filter(|group| is_alike(group)).flat_map(|group| &group.runs);
+        let repeated = alike.find(|(own, other)| own == seed && other.digest == run.digest);
+        if let Some((_, other)) = repeated.filter(|_| run.digest.is_some()) {
+            notes.push(format!("run {} repeats run {}, and is left out", run.id, other.id));
+            continue;
+        }
+        // The latest, since a seed that came twice marks a change that no fingerprint sees.
+        match all.iter_mut().rfind(|group| is_alike(group) && !has_seed(group)) {
+            Some(group) => group.runs.push((seed.clone(), run)),
+            None => {
+                all.push(Replicates { name, settings, sources, runs: vec![(seed.clone(), run)] })
+            }
         }
     }
-    let labels: Vec<_> = all.iter().map(|kin| label(kin, &all)).collect();
-    let groups = all.into_iter().zip(labels).map(|(kin, label)| Group { label, runs: kin.runs });
-    Ok((groups.collect(), notes))
+    let labels: Vec<_> = all.iter().map(|group| label(group, &all)).collect();
+    let runs = all.into_iter().map(|group| group.runs.into_iter().map(|(_, run)| run).collect());
+    Ok((labels.into_iter().zip(runs).map(|(label, runs)| Group { label, runs }).collect(), notes))
 }
 
 /// Takes apart each cell of a sweep during which an input file was changed.
@@ -92,9 +91,7 @@ fn sources(run: &Run, inputs: Vec<Input>) -> Vec<String> {
 fn flatten(key: &str, value: &Value, settings: &mut Settings) {
     match value {
         Value::Object(members) => {
-            members
-                .iter()
-                .for_each(|(name, value)| flatten(&format!("{key}.{name}"), value, settings));
+            members.iter().for_each(|(name, it)| flatten(&format!("{key}.{name}"), it, settings));
         }
         Value::String(text) => _ = settings.insert(key.to_owned(), text.clone()),
         other => _ = settings.insert(key.to_owned(), other.to_string()),
@@ -102,32 +99,33 @@ fn flatten(key: &str, value: &Value, settings: &mut Settings) {
 }
 
 /// Its name, and just enough settings to tell it from its namesakes.
-fn label(kin: &Kin, all: &[Kin]) -> String {
-    let namesakes: Vec<_> = all.iter().filter(|other| other.name == kin.name).collect();
+fn label(group: &Replicates, all: &[Replicates]) -> String {
+    let namesakes: Vec<_> = all.iter().filter(|other| other.name == group.name).collect();
     let mut parts = Vec::new();
     if namesakes.len() < all.len() || all.len() == 1 {
-        parts.push(kin.name.clone());
+        parts.push(group.name.clone());
     }
-    for key in telling_keys(&namesakes) {
-        parts.extend(kin.settings.get(key).map(|value| format!("{key}={value}")));
+    for key in distinguishing_keys(&namesakes) {
+        parts.extend(group.settings.get(key).map(|value| format!("{key}={value}")));
     }
     if parts.is_empty() {
-        parts.push(kin.name.clone());
+        parts.push(group.name.clone());
     }
     // The same settings and seed gave another result: the code or an input file has changed.
-    if namesakes.iter().filter(|other| other.settings == kin.settings).count() > 1 {
-        parts.push(format!("run {}", kin.runs[0].id));
+    if namesakes.iter().filter(|other| other.settings == group.settings).count() > 1 {
+        parts.push(format!("run {}", group.runs[0].1.id));
     }
     parts.join(", ")
 }
 
 /// A `kind` is tried first, since the keys beside it follow from it.
-fn telling_keys<'a>(groups: &[&'a Kin]) -> Vec<&'a str> {
-    let keys: BTreeSet<_> = groups.iter().flat_map(|kin| kin.settings.keys()).collect();
+fn distinguishing_keys<'a>(groups: &[&'a Replicates]) -> Vec<&'a str> {
+    let keys: BTreeSet<_> = groups.iter().flat_map(|group| group.settings.keys()).collect();
     let mut keys: Vec<_> = keys.into_iter().map(String::as_str).collect();
     keys.sort_by_key(|key| !key.ends_with(".kind"));
     let told_apart = |keys: &[&str]| {
-        let values = |kin: &&'a Kin| keys.iter().map(|key| kin.settings.get(*key)).collect();
+        let values =
+            |group: &&'a Replicates| keys.iter().map(|key| group.settings.get(*key)).collect();
         groups.iter().map(values).collect::<BTreeSet<Vec<_>>>().len()
     };
     let mut chosen = Vec::new();

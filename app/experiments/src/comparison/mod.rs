@@ -1,9 +1,9 @@
 //! Compares runs, with those that differ only by seed taken together.
 
-mod basis;
 mod chart;
 mod curve;
 mod gathering;
+mod scored_set;
 mod spread;
 mod summary;
 mod tables;
@@ -16,7 +16,7 @@ use run_store::sweeps::Reading;
 use run_store::{Provenance, Run, Store};
 pub use summary::Summary;
 
-use self::basis::Basis;
+use self::scored_set::ScoredSet;
 use crate::Error;
 
 /// Runs that make one line of the figure and one row of the table.
@@ -29,14 +29,14 @@ pub struct Comparison {
     pub metric: String,
     pub target: Option<f64>,
     /// The name of each thing that lines were scored on. No column of scores spans two.
-    bases: Vec<String>,
+    sets: Vec<String>,
     lines: Vec<Line>,
 }
 
 struct Line {
     label: String,
-    /// Its place in `bases`.
-    basis: usize,
+    /// Its place in `sets`.
+    set: usize,
     members: Vec<Member>,
 }
 
@@ -76,32 +76,32 @@ impl Comparison {
         let shared: Vec<_> = shared.iter().map(String::as_str).collect();
         let metric = choose_metric(&shared, metric, target)?.to_owned();
 
-        let (mut lines, mut stops, mut bases) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut lines, mut stops, mut sets) = (Vec::new(), Vec::new(), Vec::new());
         for Group { label, runs } in groups {
-            let (mut members, mut basis) = (Vec::new(), 0);
+            let (mut members, mut set) = (Vec::new(), 0);
             for run in runs {
                 let Provenance { scenario, labels, .. } = store.provenance(&run)?;
                 let loss = scenario["training"]["loss"].as_str().filter(|_| metric == "loss");
-                basis = Basis::of(&run, labels, loss).place_among(&mut bases);
+                set = ScoredSet::of(&run, labels, loss).place_among(&mut sets);
                 stops.push(scenario["stop"]["score"].as_f64());
                 let seed = scenario["seed"].as_u64().unwrap_or_default();
                 members.push(Member { readings: store.readings(&run, &metric)?, run, seed });
             }
-            lines.push(Line { label, basis, members });
+            lines.push(Line { label, set, members });
         }
         stops.dedup();
         let target = match stops[..] {
             [stop] if metric == headline(&shared) => target.or(stop),
             _ => target,
         };
-        Ok(Self { metric, target, bases: basis::names(&bases), lines })
+        Ok(Self { metric, target, sets: scored_set::names(&sets), lines })
     }
 
     /// Whether `score` is at least as good as `other`. NaN never is.
     fn matches(&self, score: f64, other: f64) -> bool {
         // Scores are 32-bit, and an accuracy of 9 in 10 must reach 0.9, as it does for `stop.score`.
         let (score, other) = (score as f32, other as f32);
-        if is_share(&self.metric) { score >= other } else { score <= other }
+        if is_fraction(&self.metric) { score >= other } else { score <= other }
     }
 }
 
@@ -116,7 +116,7 @@ pub fn choose_metric<'a>(
         let names = available.join(", ");
         return Err(Error::bad_input(format!("--metric {metric}: these runs have only {names}")));
     }
-    if let Some(target) = target.filter(|&target| is_share(metric) && target > 1.0) {
+    if let Some(target) = target.filter(|&target| is_fraction(metric) && target > 1.0) {
         return Err(Error::bad_input(format!(
             "--target {target}: {metric} is at most 1; write 97% as 0.97"
         )));
@@ -130,7 +130,7 @@ fn headline(available: &[&str]) -> &'static str {
 }
 
 /// These run from 0 to 1, and higher is better. Every other metric is an error or a cost.
-fn is_share(metric: &str) -> bool {
+fn is_fraction(metric: &str) -> bool {
     ["accuracy", "macro_f1"].contains(&metric)
 }
 
@@ -140,8 +140,8 @@ mod tests {
 
     #[test]
     fn nine_in_ten_reach_a_target_of_ninety_percent() {
-        let (bases, lines) = Default::default();
-        let comparison = Comparison { metric: "accuracy".to_owned(), target: None, bases, lines };
+        let (sets, lines) = Default::default();
+        let comparison = Comparison { metric: "accuracy".to_owned(), target: None, sets, lines };
         assert!(comparison.matches(f64::from(9.0_f32 / 10.0), 0.9));
         assert!(!comparison.matches(0.899_999, 0.9));
     }

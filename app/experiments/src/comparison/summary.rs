@@ -42,14 +42,14 @@ impl Comparison {
     }
 
     pub(super) fn summary(&self, line: &Line) -> Summary {
-        let Line { label, basis, members } = line;
+        let Line { label, set, members } = line;
         let arrivals: Vec<_> = members.iter().filter_map(|member| self.arrival(member)).collect();
         let runs = || members.iter().map(|member| &member.run);
         Summary {
             label: label.clone(),
             runs: runs().map(|run| run.id).collect(),
             seeds: members.iter().map(|member| member.seed).collect(),
-            scored_on: self.bases[*basis].clone(),
+            scored_on: self.sets[*set].clone(),
             warnings: runs()
                 .flat_map(|run| run.warnings.iter().map(|warning| (run.id, warning.clone())))
                 .map(|(run, warning)| RunWarning { run, warning })

@@ -8,6 +8,7 @@ use super::units::Unit;
 use super::{Comparison, Line, Summary};
 
 type Pick = fn(&Summary) -> Option<Spread>;
+type UnitFor = fn(f64) -> Unit;
 type Column = (String, Vec<String>);
 
 /// Stands where there is no number.
@@ -27,21 +28,24 @@ impl Comparison {
 
     /// One for each thing that runs were scored on.
     pub fn tables(&self) -> Vec<Table> {
-        let table = |(basis, name): (usize, &String)| {
-            let lines = self.lines.iter().filter(|line| line.basis == basis);
+        let table = |(set, name): (usize, &String)| {
+            let lines = self.lines.iter().filter(|line| line.set == set);
             self.table(name, lines.map(|line| self.summary(line)).collect())
         };
-        self.bases.iter().enumerate().map(table).collect()
+        self.sets.iter().enumerate().map(table).collect()
     }
 
-    fn table(&self, basis: &str, rows: Vec<Summary>) -> Table {
+    fn table(&self, set: &str, rows: Vec<Summary>) -> Table {
+        let measure = |name: &str, pick: Pick, unit_for: Option<UnitFor>| {
+            measure(name, &rows, pick, unit_for)
+        };
         let mut columns = vec![
-            column(&format!("scored on {basis}"), &rows, |row| row.label.clone()),
+            column(&format!("scored on {set}"), &rows, |row| row.label.clone()),
             column("runs", &rows, |row| row.runs.len().to_string()),
-            measure(&format!("final {}", self.metric), &rows, |row| row.last, None),
-            measure("best", &rows, |row| row.best, None),
-            measure("time", &rows, |row| row.sim_seconds, Some(Unit::for_seconds)),
-            measure("sent", &rows, |row| row.bytes_sent, Some(Unit::for_bytes)),
+            measure(&format!("final {}", self.metric), |row| row.last, None),
+            measure("best", |row| row.best, None),
+            measure("time", |row| row.sim_seconds, Some(Unit::for_seconds)),
+            measure("sent", |row| row.bytes_sent, Some(Unit::for_bytes)),
         ];
         // A dry run has no scores.
         if rows.iter().all(|row| row.last.is_none()) {
@@ -53,18 +57,12 @@ impl Comparison {
                 |row: &Summary| format!("{}/{}", row.reached.unwrap_or(0), row.runs.len());
             columns.extend([
                 column(&format!("reached {target}"), &rows, reached),
-                measure(
-                    "time to target",
-                    &rows,
-                    |row| row.seconds_to_target,
-                    Some(Unit::for_seconds),
-                ),
-                measure("sent until then", &rows, |row| row.bytes_to_target, Some(Unit::for_bytes)),
+                measure("time to target", |row| row.seconds_to_target, Some(Unit::for_seconds)),
+                measure("sent until then", |row| row.bytes_to_target, Some(Unit::for_bytes)),
             ]);
             if rows.iter().any(|row| row.rounds_to_target.is_some()) {
                 columns.push(measure(
                     "rounds to target",
-                    &rows,
                     |row| row.rounds_to_target,
                     Some(|_| Unit::NONE),
                 ));
@@ -89,13 +87,13 @@ impl Comparison {
             column("target", &rows, |_| text(self.target)),
         ];
         let mut add = |name: &str, is_scored: bool, cell: &dyn Fn(&Summary) -> String| {
-            if !is_scored || self.bases.len() == 1 {
+            if !is_scored || self.sets.len() == 1 {
                 return columns.push(column(name, &rows, cell));
             }
-            for basis in &self.bases {
+            for set in &self.sets {
                 let own =
-                    |row: &Summary| if row.scored_on == *basis { cell(row) } else { text(None) };
-                columns.push(column(&format!("{name} ({basis})"), &rows, own));
+                    |row: &Summary| if row.scored_on == *set { cell(row) } else { text(None) };
+                columns.push(column(&format!("{name} ({set})"), &rows, own));
             }
         };
         add("reached", true, &|row| text(row.reached.map(|count| count as f64)));
@@ -121,14 +119,14 @@ impl Comparison {
 
     /// Each run, so that a reader can find it and check it.
     pub fn tables_of_runs(&self) -> Vec<Table> {
-        (0..self.bases.len()).map(|basis| self.table_of_runs(basis)).collect()
+        (0..self.sets.len()).map(|set| self.table_of_runs(set)).collect()
     }
 
-    fn table_of_runs(&self, basis: usize) -> Table {
-        let corner = format!("scored on {}", self.bases[basis]);
+    fn table_of_runs(&self, set: usize) -> Table {
+        let corner = format!("scored on {}", self.sets[set]);
         let header =
             [&corner, "seed", "run", &format!("final {}", self.metric), "backend", "digest"];
-        let rows = self.lines.iter().filter(|line| line.basis == basis).flat_map(|line| {
+        let rows = self.lines.iter().filter(|line| line.set == set).flat_map(|line| {
             line.members.iter().map(|member| {
                 let (run, last) = (&member.run, member.readings.last());
                 vec![
@@ -151,7 +149,7 @@ fn column(name: &str, rows: &[Summary], cell: impl Fn(&Summary) -> String) -> Co
 
 /// One unit and one number of decimals for the whole column, with three digits for its least number.
 /// A score has no unit, and at least the four decimals that it has everywhere else.
-fn measure(name: &str, rows: &[Summary], pick: Pick, unit_for: Option<fn(f64) -> Unit>) -> Column {
+fn measure(name: &str, rows: &[Summary], pick: Pick, unit_for: Option<UnitFor>) -> Column {
     let means = rows.iter().filter_map(pick).map(|spread| spread.mean.abs());
     let means = means.filter(|mean| mean.is_normal());
     let unit = unit_for.map_or(Unit::NONE, |unit_for| unit_for(means.clone().fold(0.0, f64::max)));

@@ -45,24 +45,25 @@ pub(super) fn plan(
 }
 
 /// Refuses devices that could not read each other's messages.
-pub(super) fn check_understanding(fleet: &Fleet, plan: Plan) -> Result<(), Diagnostic> {
+pub(super) fn check_message_types(fleet: &Fleet, plan: Plan) -> Result<(), Diagnostic> {
     let in_use: BTreeSet<_> = fleet.group_of.iter().map(|&group| usize::from(group)).collect();
-    let mut talkers: Vec<_> = in_use.into_iter().map(|group| &fleet.groups[group]).collect();
+    let mut senders: Vec<_> = in_use.into_iter().map(|group| &fleet.groups[group]).collect();
     // Peers go on without a silent device, but a server keeps asking it.
-    talkers.retain(|group| plan.server.is_some() || !group.algorithm.is_silent());
+    senders.retain(|group| plan.server.is_some() || !group.algorithm.is_silent());
     // Those with the scenario's own algorithm come first, so that the key at fault exists.
     let is_own = |algorithm| !Rc::ptr_eq(algorithm, &fleet.groups[0].algorithm);
-    talkers.sort_by_key(|&group| is_own(&group.algorithm));
-    let Some((first, rest)) = talkers.split_first() else { return Ok(()) };
-    let spoken = first.algorithm.message_type();
-    let Some(stranger) = rest.iter().find(|group| group.algorithm.message_type() != spoken) else {
+    senders.sort_by_key(|&group| is_own(&group.algorithm));
+    let Some((first, rest)) = senders.split_first() else { return Ok(()) };
+    let message_type = first.algorithm.message_type();
+    let Some(other) = rest.iter().find(|group| group.algorithm.message_type() != message_type)
+    else {
         return Ok(());
     };
     let others = match &first.name {
         Some(name) if is_own(&first.algorithm) => format!("groups.{name}.algorithm"),
         _ => "the scenario's algorithm".to_owned(),
     };
-    let name = stranger.name.as_deref().unwrap_or_default();
+    let name = other.name.as_deref().unwrap_or_default();
     Err(diagnostic!(
         "groups.{name}.algorithm" => "its devices and those of {others} have different types of \
          message, and could not read each other's"; "use algorithms with the same `Message`"

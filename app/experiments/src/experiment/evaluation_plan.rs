@@ -50,30 +50,21 @@ pub(super) fn prepare(
             some_of(all, settings.devices, scenario.partition_seed(), "scored devices")
         }
     };
-    let mut evaluation_plan = EvaluationPlan {
-        cadence,
-        metrics: metrics(scenario, loaded_inputs),
-        server,
-        ..EvaluationPlan::default()
-    };
     let mut sets = Sets::new(scenario, loaded_inputs)?;
-    for &device in &scored {
-        if let Some(set) = sets.of(device) {
-            evaluation_plan.candidates.push((DeviceId(device), set));
-        }
-    }
-    evaluation_plan.sample_sets = sets.sets;
-    if evaluation_plan.candidates.is_empty() {
+    let candidate = |&device: &u32| Some((DeviceId(device), sets.of(device)?));
+    let candidates: Vec<_> = scored.iter().filter_map(candidate).collect();
+    let (sample_sets, metrics) = (sets.sets, metrics(scenario, loaded_inputs));
+    if candidates.is_empty() {
         let problem = "none of the chosen devices has a sample to be scored on";
         return Err(diagnostic!("evaluation" => "{problem}"; "choose more devices or samples"));
     }
-    if let left_out @ 1.. = scored.len() - evaluation_plan.candidates.len() {
+    if let left_out @ 1.. = scored.len() - candidates.len() {
         let warning = format!(
             "{left_out} device(s) have no samples to be scored on, and are left out of the metrics"
         );
         loaded_inputs.warnings.push(warning);
     }
-    Ok(evaluation_plan)
+    Ok(EvaluationPlan { cadence, metrics, server, candidates, sample_sets })
 }
 
 pub(super) fn scored_on(scenario: &Scenario, loaded_inputs: &LoadedInputs) -> ScoredOn {
@@ -116,17 +107,17 @@ fn goal_labels(loaded_inputs: &LoadedInputs) -> Option<u32> {
 }
 
 fn check_cadence(cadence: Cadence, plan: Plan, contacts: &Contacts) -> Result<(), Diagnostic> {
-    let (key, problem) = match (cadence, plan.rounds, contacts.trace_end()) {
-        (Cadence::Rounds(_), None, _) => (
-            "every_rounds",
-            "this algorithm counts no rounds here; use every_seconds or every_encounters",
-        ),
-        (Cadence::Encounters(_), _, None) => {
-            ("every_encounters", "a topology has no encounters; use every_rounds or every_seconds")
-        }
-        _ => return Ok(()),
-    };
-    Err(Diagnostic::from(problem).at_key(key).within("evaluation"))
+    match (cadence, plan.rounds, contacts.trace_end()) {
+        (Cadence::Rounds(_), None, _) => Err(diagnostic!(
+            "evaluation.every_rounds" => "this algorithm counts no rounds here";
+            "use every_seconds or every_encounters"
+        )),
+        (Cadence::Encounters(_), _, None) => Err(diagnostic!(
+            "evaluation.every_encounters" => "a topology has no encounters";
+            "use every_rounds or every_seconds"
+        )),
+        _ => Ok(()),
+    }
 }
 
 fn check_target(
@@ -202,14 +193,8 @@ impl<'a> Sets<'a> {
                 "evaluation.on" => "there are no such samples to score on"; "set or raise {remedy}"
             ));
         }
-        let mut sets = Self {
-            scenario,
-            workload,
-            seed,
-            common: None,
-            by_goal: BTreeMap::new(),
-            sets: Vec::new(),
-        };
+        let (common, by_goal, sets) = Default::default();
+        let mut sets = Self { scenario, workload, seed, common, by_goal, sets };
         sets.common = split.map(|split| (split, sets.chosen(split, (0..count as u32).collect())));
         Ok(sets)
     }

@@ -9,13 +9,13 @@ use serde::Serialize;
 use crate::Error;
 
 /// Beyond this, what was used longest ago is dropped. The latest always stays.
-const KEPT_BYTES_MAX: usize = 2 << 30;
+const CACHED_BYTES_MAX: usize = 2 << 30;
 
 /// What the points of a sweep share. A file is read, and hashed, when it is first named.
 #[derive(Default)]
 pub struct InputCache {
-    pub(super) contacts: Kept<sim_core::Contacts>,
-    pub(super) data: Kept<datasets::LoadedData>,
+    pub(super) contacts: Lru<sim_core::Contacts>,
+    pub(super) data: Lru<datasets::LoadedData>,
     /// What a program has given in place of the scenario's `trace` and `data`.
     pub own_trace: Option<encounter_traces::Trace>,
     pub own_samples: Option<(Vec<Vec<f32>>, models::data::Targets)>,
@@ -34,7 +34,7 @@ pub(super) struct Loaded<T> {
     pub bytes: usize,
 }
 
-pub(super) struct Kept<T> {
+pub(super) struct Lru<T> {
     /// The one used last comes last.
     entries: Vec<Entry<T>>,
 }
@@ -45,13 +45,13 @@ struct Entry<T> {
     loaded: Loaded<T>,
 }
 
-impl<T> Default for Kept<T> {
+impl<T> Default for Lru<T> {
     fn default() -> Self {
         Self { entries: Vec::new() }
     }
 }
 
-impl<T> Kept<T> {
+impl<T> Lru<T> {
     pub fn get_or_load(
         &mut self,
         settings: &impl Serialize,
@@ -68,7 +68,7 @@ impl<T> Kept<T> {
             Some(position) => self.entries.remove(position),
             None => Entry { settings, seed, loaded: load()? },
         };
-        let mut room = KEPT_BYTES_MAX.saturating_sub(entry.loaded.bytes);
+        let mut room = CACHED_BYTES_MAX.saturating_sub(entry.loaded.bytes);
         let overflow = self.entries.iter().rposition(|older| {
             room = room.saturating_sub(older.loaded.bytes);
             room == 0
@@ -84,20 +84,13 @@ mod tests {
 
     /// The requests, as (settings, seed), that had to be loaded.
     fn loads(requests: &[(char, u64)], is_drawn: bool, bytes: usize) -> Vec<(char, u64)> {
-        let (mut kept, mut loads) = (Kept::default(), Vec::new());
+        let (mut kept, mut loads) = (Lru::default(), Vec::new());
         for &(settings, seed) in requests {
             let load = || {
                 loads.push((settings, seed));
                 let (inputs, notes, warnings, questions) = Default::default();
-                Ok(Loaded {
-                    value: Arc::new(()),
-                    inputs,
-                    notes,
-                    warnings,
-                    questions,
-                    is_drawn,
-                    bytes,
-                })
+                let value = Arc::new(());
+                Ok(Loaded { value, inputs, notes, warnings, questions, is_drawn, bytes })
             };
             kept.get_or_load(&settings, seed, load).unwrap();
         }
@@ -115,6 +108,6 @@ mod tests {
     fn what_was_used_longest_ago_makes_room() {
         let requests = ['a', 'b', 'a', 'c', 'a', 'b'].map(|settings| (settings, 1));
         let expected = ['a', 'b', 'c', 'b'].map(|settings| (settings, 1));
-        assert_eq!(loads(&requests, false, KEPT_BYTES_MAX * 2 / 5), expected);
+        assert_eq!(loads(&requests, false, CACHED_BYTES_MAX * 2 / 5), expected);
     }
 }

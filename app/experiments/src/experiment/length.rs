@@ -3,25 +3,17 @@
 //! Each count here is the least that the settings promise, so no run that would keep to the limits
 //! is refused. The engine finds the rest as it goes.
 
-use device_api::{DeviceId, Plan, Time};
+use device_api::{DeviceId, Time};
 use diagnostic::{Diagnostic, diagnostic};
-use sim_core::{Availability, Cadence, Contacts, EvaluationPlan, Fleet, Stop};
+use sim_core::{Availability, Cadence, EvaluationPlan};
+
+use super::Experiment;
 
 /// The most rounds, scores or changes of presence, each over all devices.
 const TICKS_MAX: f64 = 1e9;
 
-pub(super) struct Length<'a> {
-    pub plan: Plan,
-    pub stop: Stop,
-    pub contacts: &'a Contacts,
-    pub fleet: &'a Fleet,
-    pub evaluation_plan: &'a EvaluationPlan,
-    /// Of one sample's pass through the model.
-    pub forward_flops: u64,
-}
-
-impl Length<'_> {
-    pub fn check(&self) -> Result<(), Diagnostic> {
+impl Experiment {
+    pub(super) fn check_length(&self) -> Result<(), Diagnostic> {
         self.check_rounds()?;
         self.check_evaluations()?;
         self.check_churn()
@@ -29,12 +21,12 @@ impl Length<'_> {
 
     fn check_rounds(&self) -> Result<(), Diagnostic> {
         // A server counts the rounds for all.
-        let counters = if self.plan.server.is_some() { 1 } else { self.contacts.devices() };
-        let rounds = self.rounds();
+        let counters = if self.plan.server.is_some() { 1 } else { self.contacts().devices() };
+        let rounds = self.least_rounds();
         if rounds as f64 * counters as f64 <= TICKS_MAX {
             return Ok(());
         }
-        let (key, remedy) = match (self.plan.period, self.contacts.trace_end()) {
+        let (key, remedy) = match (self.plan.period, self.contacts().trace_end()) {
             (Some(period), Some(end)) if period * (rounds - 1) <= end => {
                 ("period_seconds", "raise it")
             }
@@ -50,13 +42,16 @@ impl Length<'_> {
 
     fn check_evaluations(&self) -> Result<(), Diagnostic> {
         let (key, evaluations) = match self.evaluation_plan.cadence {
-            Cadence::Rounds(every) => ("every_rounds", self.rounds() / every),
+            Cadence::Rounds(every) => ("every_rounds", self.least_rounds() / every),
             Cadence::Encounters(every) => {
                 let end = self.stop_time().nanos();
-                let opened = self.contacts.encounters().partition_point(|it| it.start_nanos <= end);
+                let opened =
+                    self.contacts().encounters().partition_point(|it| it.start_nanos <= end);
                 ("every_encounters", opened as u64 / u64::from(every))
             }
-            Cadence::Time(every) => ("every_seconds", self.duration().nanos() / every.nanos()),
+            Cadence::Time(every) => {
+                ("every_seconds", self.least_duration().nanos() / every.nanos())
+            }
             Cadence::AtEnd => return Ok(()),
         };
         let (most, scored) =
@@ -77,16 +72,14 @@ impl Length<'_> {
     }
 
     fn check_churn(&self) -> Result<(), Diagnostic> {
-        let mut sizes = vec![0_u32; self.fleet.groups.len()];
-        self.fleet.group_of.iter().for_each(|&group| sizes[usize::from(group)] += 1);
         let cycle = |group: &sim_core::Group| match group.availability {
             Some(Availability::Drawn { on_seconds, off_seconds: Some(off_seconds) }) => {
                 on_seconds + off_seconds
             }
             _ => f64::INFINITY,
         };
-        let seconds = self.duration().seconds();
-        for (group, size) in self.fleet.groups.iter().zip(sizes) {
+        let seconds = self.least_duration().seconds();
+        for (group, size) in self.fleet.groups.iter().zip(self.group_sizes()) {
             let changes = 2.0 * f64::from(size) * seconds / cycle(group);
             if changes > TICKS_MAX {
                 let is_own = cycle(group) != cycle(&self.fleet.groups[0]);
@@ -102,11 +95,10 @@ impl Length<'_> {
     }
 
     /// Where `stop` may end the run at any round, `rounds` is only a cap. A trace's length still counts.
-    fn rounds(&self) -> u64 {
+    fn least_rounds(&self) -> u64 {
         let Some(rounds) = self.plan.rounds else { return 0 };
-        let is_open = self.stop.score.is_some() || self.stop.bytes.is_some();
-        let end = match is_open {
-            true => self.contacts.trace_end().unwrap_or(Time::ZERO).min(self.stop_time()),
+        let end = match self.may_stop_early() {
+            true => self.contacts().trace_end().unwrap_or(Time::ZERO).min(self.stop_time()),
             false => self.stop_time(),
         };
         match self.plan.period {
@@ -116,26 +108,31 @@ impl Length<'_> {
         }
     }
 
-    fn stop_time(&self) -> Time {
-        self.stop.seconds.map_or(Time::NEVER, Time::from_seconds)
+    fn may_stop_early(&self) -> bool {
+        self.scenario.stop.is_some_and(|stop| stop.score.is_some() || stop.bytes.is_some())
     }
 
-    fn duration(&self) -> Time {
+    fn stop_time(&self) -> Time {
+        self.scenario.stop.and_then(|stop| stop.seconds).map_or(Time::NEVER, Time::from_seconds)
+    }
+
+    fn least_duration(&self) -> Time {
         // Where only the clock stops it, every round is due until then.
-        let is_open = self.stop.score.is_some() || self.stop.bytes.is_some();
-        let rounds = if is_open { self.rounds() } else { self.plan.rounds.unwrap_or(0) };
+        let rounds =
+            if self.may_stop_early() { self.least_rounds() } else { self.plan.rounds.unwrap_or(0) };
         let by_period = self.plan.period.unwrap_or(Time::ZERO) * rounds.saturating_sub(1);
         // A server may end a round with each device's reply.
-        let at_once = if self.plan.server.is_some() { self.contacts.devices() } else { 1 };
+        let at_once = if self.plan.server.is_some() { self.contacts().devices() } else { 1 };
         let by_work = self.quickest_step() * rounds.div_ceil(at_once as u64);
-        let trace = self.contacts.trace_end().unwrap_or(Time::ZERO);
+        let trace = self.contacts().trace_end().unwrap_or(Time::ZERO);
         trace.max(by_period).max(by_work).min(self.stop_time())
     }
 
     fn quickest_step(&self) -> Time {
-        let seconds = (0..self.contacts.devices() as u32).map(DeviceId).map(|device| {
+        let forward_flops = self.loaded_inputs.workload.network().forward_flops();
+        let seconds = (0..self.contacts().devices() as u32).map(DeviceId).map(|device| {
             let hardware = &self.fleet.group(device).hardware;
-            let arithmetic = hardware.flops_per_second.map(|rate| self.forward_flops as f64 / rate);
+            let arithmetic = hardware.flops_per_second.map(|rate| forward_flops as f64 / rate);
             let step = hardware.seconds_per_step.unwrap_or(0.0) + arithmetic.unwrap_or(0.0);
             step / self.fleet.speed(device)
         });

@@ -37,7 +37,7 @@ pub struct LoadedInputs {
     /// The user's id of each training row.
     pub train_ids: Vec<u32>,
     pub data_seed: u64,
-    /// Whether that seed has had a say in the samples or their splits.
+    /// Whether the samples or their splits depend on that seed.
     pub is_data_drawn: bool,
     pub inputs: Vec<Input>,
     /// What was recognised or decided on the user's behalf.
@@ -49,16 +49,8 @@ pub struct LoadedInputs {
 
 impl LoadedInputs {
     /// Also fills in the scenario's defaults that depend on the data.
+    /// It reads no data set or trace that `cache` has.
     pub fn load(
-        registry: &Registry,
-        document: &Document,
-        scenario: &mut Scenario,
-    ) -> Result<Self, Error> {
-        Self::load_with(registry, document, scenario, &mut InputCache::default())
-    }
-
-    /// As [`LoadedInputs::load`], but reads no data set or trace that `cache` has.
-    pub fn load_with(
         registry: &Registry,
         document: &Document,
         scenario: &mut Scenario,
@@ -84,13 +76,14 @@ impl LoadedInputs {
             scenario.partition_seed(),
         );
         let divided = divided.map_err(|error| data_error(document, error))?;
-        let partition_inputs = fingerprints(&divided.file)?;
+        let partition_inputs = hash_files(&divided.file)?;
         let mut questions = [&contacts.questions[..], &data.questions, &divided.questions].concat();
         let is_seed_used = divided.is_drawn || scenario.evaluation.devices.is_some();
         if scenario.partition.seed().is_some() && !is_seed_used {
-            let problem =
-                "this partition draws nothing; remove it, or for the test split set data.seed";
-            questions.push(Diagnostic::from(problem).at_key(diagnostic!("partition.seed")));
+            questions.push(diagnostic!(
+            "partition.seed" => "this partition draws nothing";
+            "remove it, or for the test split set data.seed"
+            ));
         }
 
         let dataset = Arc::clone(&data.value.dataset);
@@ -100,14 +93,12 @@ impl LoadedInputs {
         let (network, module) =
             crate::backends::network(&registry.modules, &mut scenario.model, &dataset)
                 .map_err(at_key)?;
-        memory_limit::check(network.len(), MODEL_COPIES_MIN * size_of::<f32>()).map_err(
-            |shortage| {
-                let weights = network.len();
-                at_key(diagnostic!(
-                    "model" => "training its {weights} weights needs {shortage}"; "make it smaller"
-                ))
-            },
-        )?;
+        let weights = network.len();
+        memory_limit::check(weights, MODEL_COPIES_MIN * size_of::<f32>()).map_err(|shortage| {
+            at_key(diagnostic!(
+            "model" => "training its {weights} weights needs {shortage}"; "make it smaller"
+            ))
+        })?;
         let (loss, partition) = (training.loss.unwrap_or(Loss::Mse), Arc::new(divided.partition));
         if module.as_ref().is_some_and(|module| module.has_own_loss) {
             if names_a_loss {
@@ -117,14 +108,8 @@ impl LoadedInputs {
             }
             training.loss = None;
         }
-        let workload = Workload::new(
-            network,
-            dataset,
-            partition,
-            loss,
-            &training.frozen_layers,
-            scenario.seed,
-        );
+        let frozen = &training.frozen_layers;
+        let workload = Workload::new(network, dataset, partition, loss, frozen, scenario.seed);
         Ok(Self {
             contacts: Arc::clone(&contacts.value),
             workload: Arc::new(workload.map_err(at_key)?),
@@ -160,9 +145,9 @@ impl LoadedInputs {
 fn check_devices(document: &Document, scenario: &Scenario, devices: usize) -> Result<(), Error> {
     memory_limit::check(devices, DEVICE_BYTES_MIN).map_err(|shortage| {
         let key = if scenario.topology.is_some() { "topology" } else { "trace" };
-        document
-            .error(key, format!("its {devices} devices need at least {shortage}; use fewer"))
-            .into()
+        let fault =
+            diagnostic!("{key}" => "its {devices} devices need at least {shortage}"; "use fewer");
+        document.locate(fault).into()
     })
 }
 
@@ -190,7 +175,7 @@ fn load_data(
     let samples = dataset.train.count + dataset.validation.count + dataset.test.count;
     let feature_bytes = if matches!(dataset.train.features, Features::Bytes(_)) { 1 } else { 4 };
     Ok(Loaded {
-        inputs: fingerprints(&data.files)?,
+        inputs: hash_files(&data.files)?,
         notes: data.notes.iter().cloned().chain(no_change).collect(),
         warnings: data.warnings.clone(),
         questions: data.questions.clone(),
@@ -234,7 +219,7 @@ fn load_contacts(
                 return Err(document.error("trace", problem).into());
             }
             Ok(Loaded {
-                inputs: fingerprints(&loaded.file)?,
+                inputs: hash_files(&loaded.file)?,
                 notes: loaded.notes,
                 warnings: loaded.warning.into_iter().collect(),
                 questions: loaded.questions,
@@ -247,7 +232,7 @@ fn load_contacts(
             check_devices(document, scenario, settings.devices().map_err(of_trace)?)?;
             let topology = settings.build(scenario.seed).map_err(of_trace)?;
             Ok(Loaded {
-                inputs: fingerprints(topology.file())?,
+                inputs: hash_files(topology.file())?,
                 notes: Vec::new(),
                 warnings: topology.warning().map(str::to_owned).into_iter().collect(),
                 questions: Vec::new(),
@@ -291,12 +276,12 @@ fn with_server(contacts: Contacts, scenario: &Scenario) -> Result<Contacts, Diag
     }
 }
 
-fn fingerprints(paths: impl IntoIterator<Item: AsRef<Path>>) -> Result<Vec<Input>, Error> {
-    paths.into_iter().map(|path| fingerprint(path.as_ref())).collect()
+fn hash_files(paths: impl IntoIterator<Item: AsRef<Path>>) -> Result<Vec<Input>, Error> {
+    paths.into_iter().map(|path| hash_file(path.as_ref())).collect()
 }
 
 /// The size and SHA-256 of a file as it lies on disk.
-pub fn fingerprint(path: &Path) -> Result<Input, Error> {
+pub(super) fn hash_file(path: &Path) -> Result<Input, Error> {
     let read = || -> io::Result<Input> {
         let mut file = BufReader::with_capacity(1 << 18, File::open(path)?);
         let (mut hasher, mut bytes) = (Sha256::new(), 0);

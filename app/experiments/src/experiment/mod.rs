@@ -16,15 +16,17 @@ use device_api::{DeviceId, Outline, Plan, Server};
 use diagnostic::diagnostic;
 pub use input_cache::InputCache;
 use jobs::SampleSet;
-pub use loaded_inputs::{LoadedInputs, fingerprint};
+pub use loaded_inputs::LoadedInputs;
 use run_store::{DeviceRow, Input, ScoredOn};
 use serde_json::Value;
 use settings_file::Document;
-use sim_core::{EvaluationPlan, Fleet, Outcome, Pool, Recorder, RunError, Simulation, Start};
+use sim_core::{
+    Contacts, EvaluationPlan, Fleet, Outcome, Pool, Recorder, RunError, Simulation, Start,
+};
 
 use self::catalog::WorkloadCatalog;
-use self::fleet::Assembly;
-use self::length::Length;
+use self::fleet::FleetBuilder;
+use self::loaded_inputs::hash_file;
 use crate::code_fingerprint::UsedCode;
 use crate::scenario::{Scenario, Scheme, schema};
 use crate::{BackendOptions, ChosenBackend, Error, Registry};
@@ -62,20 +64,16 @@ impl Experiment {
             algorithms::build(registry, document, "algorithm", &mut scenario.algorithm)?;
         let at_key = |fault| Error::from(document.locate(fault));
         let cadence = scenario.evaluation.cadence().map_err(at_key)?;
-        let mut loaded_inputs = LoadedInputs::load_with(registry, document, &mut scenario, cache)?;
+        let mut loaded_inputs = LoadedInputs::load(registry, document, &mut scenario, cache)?;
         // Not in `LoadedInputs`, since a recorded run is rebuilt on the guesses that it was run on.
         if let Some(question) = loaded_inputs.questions.first() {
             return Err(at_key(question.clone()));
         }
 
-        let contacts = &loaded_inputs.contacts;
+        let (contacts, has_labels) = (&loaded_inputs.contacts, loaded_inputs.has_labels());
         let training = scenario.training.clone();
-        let mut outline = Outline::new(
-            contacts.devices(),
-            contacts.trace_end(),
-            loaded_inputs.has_labels(),
-            training,
-        );
+        let mut outline =
+            Outline::new(contacts.devices(), contacts.trace_end(), has_labels, training);
         outline.has_hosts = scenario.hosts.is_some();
         outline.trainings_differ = scenario.groups.values().any(|group| group.training.is_some());
         let initial = scenario.initial_weights.as_ref();
@@ -84,7 +82,7 @@ impl Experiment {
         let sizes = (0..shares.devices()).map(|device| shares.of(device).len());
         outline.largest_share = sizes.max().unwrap_or(0);
         outline.links_last = contacts.links_last();
-        outline.server_is_on_trace = matches!(**contacts, sim_core::Contacts::TraceWithServer(_));
+        outline.server_is_on_trace = matches!(**contacts, Contacts::TraceWithServer(_));
         outline.model = loaded_inputs.workload.outline().clone();
         outline.compression = scenario.compression;
         let plan = algorithms::plan(&*algorithm, &outline, at_key)?;
@@ -93,47 +91,30 @@ impl Experiment {
                 past the trace; remove it, or use no shards or aggregators";
             return Err(document.error("server.device", problem).into());
         }
-        let servers = contacts.devices()..contacts.devices() + plan.servers();
-        let mut names = servers.map(|server| contacts.label(DeviceId(server as u32)));
+        let mut names = servers(contacts, plan).map(|server| contacts.label(server));
         if let Some(name) = names.find(|name| contacts.device(name).is_some()) {
             return Err(at_key(diagnostic!(
                 "algorithm" => "its server would have the same name as the device {name:?}";
                 "rename that device in its file, or make it the server with server.device"
             )));
         }
-        let assembly =
-            Assembly { registry, document, loaded_inputs: &mut loaded_inputs, outline, plan };
-        let fleet = assembly.fleet(&mut scenario, algorithm)?;
+        let builder =
+            FleetBuilder { registry, document, loaded_inputs: &mut loaded_inputs, outline, plan };
+        let fleet = builder.fleet(&mut scenario, algorithm)?;
         let evaluation_plan =
             evaluation_plan::prepare(&scenario, cadence, plan, &mut loaded_inputs)
                 .map_err(at_key)?;
-        let (stop, contacts) = (scenario.stop.unwrap_or_default(), &*loaded_inputs.contacts);
-        let forward_flops = loaded_inputs.workload.network().forward_flops();
-        let length = Length {
-            plan,
-            stop,
-            contacts,
-            fleet: &fleet,
-            evaluation_plan: &evaluation_plan,
-            forward_flops,
-        };
-        length.check().map_err(at_key)?;
         let start = start(document, &scenario, plan, &mut loaded_inputs)?;
         // A pipe cannot be read twice.
         if let Some(file) = std::fs::canonicalize(file).ok().filter(|file| file.is_file()) {
-            loaded_inputs.inputs.push(Input { is_scenario: true, ..fingerprint(&file)? });
+            loaded_inputs.inputs.push(Input { is_scenario: true, ..hash_file(&file)? });
         }
         let code = registry.own_code.used_by(&scenario);
-        Ok(Self {
-            code,
-            scenario,
-            loaded_inputs,
-            plan,
-            evaluation_plan,
-            is_dry: false,
-            fleet,
-            start,
-        })
+        let is_dry = false;
+        let experiment =
+            Self { code, scenario, loaded_inputs, plan, evaluation_plan, is_dry, fleet, start };
+        experiment.check_length().map_err(at_key)?;
+        Ok(experiment)
     }
 
     /// Logs what was recognised in the inputs, and what was fixed.
@@ -145,9 +126,9 @@ impl Experiment {
     /// Makes it a dry run, which gives every time, message and byte, and computes nothing.
     pub fn dry(self) -> Result<Self, Error> {
         if self.scenario.stop.is_some_and(|stop| stop.score.is_some()) {
-            let remedy = "remove it with --set stop.score=null, or run without --dry-run";
-            return Err(Error::bad_input(format!(
-                "stop.score: a dry run scores nothing; {remedy}"
+            return Err(Error::bad_input(diagnostic!(
+            "stop.score" => "a dry run scores nothing";
+            "remove it with --set stop.score=null, or run without --dry-run"
             )));
         }
         Ok(Self { is_dry: true, ..self })
@@ -155,11 +136,8 @@ impl Experiment {
 
     /// Sets up what will compute this experiment's jobs. A backend serves one run.
     pub fn backend(&self, options: &BackendOptions) -> Result<ChosenBackend, Error> {
-        crate::backends::choose(
-            &self.loaded_inputs.basis(),
-            self.scenario.training.batch_size,
-            options,
-        )
+        let batch_size = self.scenario.training.batch_size;
+        crate::backends::choose(&self.loaded_inputs.basis(), batch_size, options)
     }
 
     /// Runs it on `pool`, and tells `recorder` all that happens.
@@ -173,17 +151,27 @@ impl Experiment {
 
     /// The device or server with this label.
     pub fn device(&self, label: &str) -> Result<DeviceId, Error> {
-        let contacts = &self.loaded_inputs.contacts;
-        let servers = contacts.devices()..contacts.devices() + self.plan.servers();
-        let mut servers = servers.map(|server| DeviceId(server as u32));
-        let found =
-            contacts.device(label).or_else(|| servers.find(|&each| contacts.label(each) == label));
-        found.ok_or_else(|| {
-            let first = contacts.label(DeviceId(0));
+        let contacts = self.contacts();
+        let server = || servers(contacts, self.plan).find(|&each| self.label(each) == label);
+        contacts.device(label).or_else(server).ok_or_else(|| {
+            let first = self.label(DeviceId(0));
             Error::bad_input(format!(
                 "there is no device {label:?}; name one by its label, such as {first:?}"
             ))
         })
+    }
+
+    pub fn contacts(&self) -> &Contacts {
+        &self.loaded_inputs.contacts
+    }
+
+    pub fn label(&self, device: DeviceId) -> String {
+        self.contacts().label(device)
+    }
+
+    /// The files that it has read.
+    pub fn input_paths(&self) -> impl Iterator<Item = &Path> {
+        self.loaded_inputs.inputs.iter().map(|input| Path::new(&input.path))
     }
 
     /// A run of it from the start.
@@ -195,7 +183,7 @@ impl Experiment {
             plan: self.plan,
             start: self.start.clone(),
             training: self.scenario.training.clone(),
-            catalog: Box::new(self.catalog()),
+            catalog: Box::new(WorkloadCatalog::new(&self.loaded_inputs.workload)),
             network: self.scenario.network,
             stop: self.scenario.stop.unwrap_or_default(),
             evaluation_plan: &self.evaluation_plan,
@@ -204,6 +192,13 @@ impl Experiment {
             is_dry: self.is_dry,
             is_transcribed: false,
         }
+    }
+
+    /// The number of devices in each of the fleet's groups.
+    pub fn group_sizes(&self) -> Vec<u32> {
+        let mut sizes = vec![0; self.fleet.groups.len()];
+        self.fleet.group_of.iter().for_each(|&group| sizes[usize::from(group)] += 1);
+        sizes
     }
 
     pub fn name(&self) -> &str {
@@ -223,29 +218,26 @@ impl Experiment {
     /// The devices and what they hold, servers last.
     pub fn device_rows(&self) -> impl Iterator<Item = DeviceRow<'_>> {
         let LoadedInputs { contacts, workload, train_ids, .. } = &self.loaded_inputs;
-        let (partition, catalog) = (workload.partition(), self.catalog());
+        let (partition, catalog) = (workload.partition(), WorkloadCatalog::new(workload));
         let ids = |rows: &[u32]| rows.iter().map(|&row| train_ids[row as usize]).collect();
         (0..contacts.devices() + self.plan.servers()).map(move |device| {
             let holds_all =
                 device == contacts.devices() && self.plan.server == Some(Server::WithAllData);
             let set = if holds_all { SampleSet::Pooled } else { SampleSet::Share(device as u32) };
+            let rows = if holds_all { partition.train.all() } else { partition.train.of(device) };
             DeviceRow {
                 label: contacts.label(DeviceId(device as u32)),
-                samples: ids(if holds_all {
-                    partition.train.all()
-                } else {
-                    partition.train.of(device)
-                }),
+                samples: ids(rows),
                 held_out: ids(partition.held_out.of(device)),
                 label_counts: catalog.label_counts(&set),
                 goal_labels: partition.goal_labels.of(device),
             }
         })
     }
+}
 
-    fn catalog(&self) -> WorkloadCatalog {
-        WorkloadCatalog::new(&self.loaded_inputs.workload)
-    }
+fn servers(contacts: &Contacts, plan: Plan) -> impl Iterator<Item = DeviceId> + use<> {
+    (contacts.devices() as u32..).take(plan.servers()).map(DeviceId)
 }
 
 fn start(
@@ -302,11 +294,8 @@ fn start(
         };
         weights =
             Some(floats.map_err(|error| at_key(format!("{}: {error}", path.display())))?.into());
-        loaded_inputs.inputs.push(fingerprint(path)?);
+        loaded_inputs.inputs.push(hash_file(path)?);
     }
-    Ok(Start {
-        independent,
-        weights,
-        pretrain: scenario.pretrain.map(|pretrain| pretrain.options()),
-    })
+    let pretrain = scenario.pretrain.map(|pretrain| pretrain.options());
+    Ok(Start { independent, weights, pretrain })
 }

@@ -10,15 +10,17 @@ mod workers;
 use std::path::Path;
 use std::time::Instant;
 
-pub use options::{CheckpointOptions, ComputeOptions, THREADS_MAX};
+pub use options::{CheckpointOptions, ComputeOptions, THREADS_MAX, default_threads};
+pub use pools::Runner;
 pub(crate) use pools::spill_for;
 pub use profile::Profile;
 pub use progress::Progress;
-pub use recorded::{RecordedScenario, check_inputs, scenario_as_run};
-use run_store::{Ending, NewRun, Run, RunId, RunWriter, Store};
+pub use recorded::scenario_as_run;
+pub(crate) use recorded::{check_inputs, recorded_document};
+use run_store::{Ending, NewRun, Run, RunId, RunWriter, Status, Store};
 use sim_core::{LatestSaved, Pool, Record, Recorder, Resumption, RunError, Simulation, Telemetry};
 
-use self::pools::{Pools, RunPool};
+use self::pools::RunPool;
 pub use self::workers::{Workers, parse_worker};
 use crate::destination::check_store;
 use crate::results::{Collector, Results};
@@ -27,7 +29,7 @@ use crate::{Cancel, Error, Experiment};
 
 /// Follows one run.
 pub trait Watcher {
-    /// The run has its row, and is about to start or go on from `checkpoint`. `on` is as in
+    /// The run is in the store, and is about to start or go on from `checkpoint`. `on` is as in
     /// `native (AVX2)`.
     fn begun(&mut self, _run: RunId, _on: &str, _checkpoint: Option<u32>) -> Result<(), Error> {
         Ok(())
@@ -45,7 +47,7 @@ impl<F: FnMut(Progress)> Watcher for F {
     }
 }
 
-/// A run that has a row, and has stopped for whatever reason.
+/// A run that is in the store, and has stopped for whatever reason.
 pub struct Ended {
     pub run: Run,
     pub result: Result<(), Error>,
@@ -60,22 +62,10 @@ impl Ended {
     }
 }
 
-/// Runs experiments on one set of threads and workers, from any number of threads at once.
-pub struct Runner(Pools);
-
 impl Runner {
-    pub fn new(options: &ComputeOptions, cancel: Cancel) -> Result<Self, Error> {
-        Pools::new(options, cancel).map(Self)
-    }
-
-    /// How many jobs this machine computes at once.
-    pub fn threads(&self) -> usize {
-        self.0.threads()
-    }
-
     /// The pool for a run that has no store.
     pub fn pool(&self, experiment: &Experiment) -> Result<Box<dyn Pool>, Error> {
-        Ok(self.0.open(experiment, None, LatestSaved::default(), None)?.pool)
+        Ok(self.open(experiment, None, LatestSaved::default(), None)?.pool)
     }
 
     /// Runs it with no store, and keeps its results in memory.
@@ -85,15 +75,15 @@ impl Runner {
         watcher: &mut dyn Watcher,
     ) -> Result<Results, Error> {
         let (mut pool, mut collector) = (self.pool(experiment)?, Collector::default());
-        let cancel = &self.0.cancel;
-        cancel.heed();
+        let cancel = &self.cancel;
+        cancel.arm();
         let mut watched =
             Watched { experiment, run: None, recorder: &mut collector, watcher, cancel };
         let outcome = experiment.simulate(&mut *pool, &mut watched)?;
         Ok(collector.results(experiment, outcome))
     }
 
-    /// `started` is what the run's wall time counts from. After an `Err` it may have no row.
+    /// `started` is what the run's wall time counts from. After an `Err` it may not be in the store.
     pub fn start(
         &self,
         experiment: &Experiment,
@@ -105,7 +95,7 @@ impl Runner {
         checkpoints.check()?;
         let (latest, loaded_inputs) = (LatestSaved::default(), &experiment.loaded_inputs);
         check_store(store, experiment)?;
-        let run_pool = self.0.open(experiment, None, latest.clone(), Some(store))?;
+        let run_pool = self.open(experiment, None, latest.clone(), Some(store))?;
         let run = NewRun {
             name: experiment.name(),
             version: env!("CARGO_PKG_VERSION"),
@@ -128,7 +118,32 @@ impl Runner {
             latest,
         };
         let writer = Store::create(store)?.begin(run)?;
-        drive(experiment, run_pool, writer, None, store, started, watcher)
+        self.drive(experiment, run_pool, (writer, None), store, started, watcher)
+    }
+
+    /// Leads to one finished run of `experiment` in the store, however often it is called.
+    pub fn start_or_resume(
+        &self,
+        experiment: &Experiment,
+        path: &Path,
+        checkpoints: &CheckpointOptions,
+        started: Instant,
+        watcher: &mut dyn Watcher,
+    ) -> Result<Ended, Error> {
+        check_store(path, experiment)?;
+        let mut store = Store::create(path)?;
+        match recorded::equal_run(&mut store, experiment, self.options.backend.backend)? {
+            None => {
+                drop(store);
+                self.start(experiment, path, checkpoints, started, watcher)
+            }
+            Some(run) if run.status == Status::Finished => Ok(Ended::untouched(run, Ok(()))),
+            // Not bad input, which a Job never tries again: the pod before this one may be ending.
+            Some(run) if run.status == Status::Running => {
+                Err(Error::failed(format!("run {} is still running in another process", run.id)))
+            }
+            Some(run) => self.resume(experiment, store, &run, started, watcher),
+        }
     }
 
     /// Finishes `run`, whose scenario `experiment` must be.
@@ -141,72 +156,76 @@ impl Runner {
         watcher: &mut dyn Watcher,
     ) -> Result<Ended, Error> {
         recorded::check_resumable(run, &mut store, experiment)?;
-        let latest = LatestSaved::default();
-        let run_pool = self.0.open(experiment, Some(run), latest.clone(), Some(store.path()))?;
-        let path = store.path().to_owned();
+        let (latest, path) = (LatestSaved::default(), store.path().to_owned());
+        let run_pool = self.open(experiment, Some(run), latest.clone(), Some(&path))?;
         let reopened = store.reopen(run, experiment.plan.rounds, started, latest)?;
         for problem in &reopened.set_aside {
             tracing::warn!("{problem}; going on from before it");
         }
-        drive(experiment, run_pool, reopened.writer, reopened.resumption, &path, started, watcher)
+        let recording = (reopened.writer, reopened.resumption);
+        self.drive(experiment, run_pool, recording, &path, started, watcher)
     }
-}
 
-fn drive(
-    experiment: &Experiment,
-    mut run_pool: RunPool,
-    mut writer: RunWriter,
-    resumption: Option<Resumption>,
-    store: &Path,
-    started: Instant,
-    watcher: &mut dyn Watcher,
-) -> Result<Ended, Error> {
-    let (id, flag) = (writer.id(), store_flag(store));
-    let cancel = run_pool.cancel.clone();
-    cancel.heed();
-    tracing::debug!(run = id.0, store = %store.display(), "the run has its row");
-    watcher.begun(id, &run_pool.description, resumption.as_ref().map(|each| each.checkpoint))?;
-    let mut watched =
-        Watched { experiment, run: Some(id), recorder: &mut writer, watcher, cancel: &cancel };
-    let loaded = Instant::now();
-    let outcome =
-        Simulation { resumption, ..experiment.simulation() }.run(&mut *run_pool.pool, &mut watched);
-    let (pacing, load) =
-        (outcome.as_ref().ok().map(|outcome| outcome.pacing), run_pool.pool.load());
-    let non_finite = run_pool.pool.first_non_finite();
-    let warnings = outcome.as_ref().map(|outcome| outcome.warnings.clone()).unwrap_or_default();
-    let result = outcome.and_then(|outcome| non_finite.clone().map(|_| outcome.digest));
-    let ending = Ending {
-        result: result.clone(),
-        non_finite: non_finite.ok().flatten(),
-        warnings,
-        counters: run_pool.disband(&load),
-    };
-    let explain = |error: RunError| match error {
-        RunError::Diverged(how) => Error::bad_input(format!(
-            "run {id} cannot be resumed: {how}. Resume it with the program that began it, or run its \
+    fn drive(
+        &self,
+        experiment: &Experiment,
+        mut run_pool: RunPool,
+        (mut writer, resumption): (RunWriter, Option<Resumption>),
+        store: &Path,
+        started: Instant,
+        watcher: &mut dyn Watcher,
+    ) -> Result<Ended, Error> {
+        let (id, flag, cancel) = (writer.id(), store_flag(store), &self.cancel);
+        cancel.arm();
+        tracing::debug!(run = id.0, store = %store.display(), "the run is in the store");
+        watcher.begun(
+            id,
+            &run_pool.description,
+            resumption.as_ref().map(|each| each.checkpoint),
+        )?;
+        let mut watched =
+            Watched { experiment, run: Some(id), recorder: &mut writer, watcher, cancel };
+        let loaded = Instant::now();
+        let outcome = Simulation { resumption, ..experiment.simulation() }
+            .run(&mut *run_pool.pool, &mut watched);
+        let (pacing, load) =
+            (outcome.as_ref().ok().map(|outcome| outcome.pacing), run_pool.pool.load());
+        let non_finite = run_pool.pool.first_non_finite();
+        let warnings = outcome.as_ref().map(|outcome| outcome.warnings.clone()).unwrap_or_default();
+        let result = outcome.and_then(|outcome| non_finite.clone().map(|_| outcome.digest));
+        let ending = Ending {
+            result: result.clone(),
+            non_finite: non_finite.ok().flatten(),
+            warnings,
+            counters: run_pool.close(&load),
+        };
+        let explain = |error: RunError| match error {
+            RunError::Diverged(how) => Error::bad_input(format!(
+                "run {id} cannot be resumed: {how}. Resume it with the program that began it, or run its \
              scenario anew. A device must not depend on the clock, a hash map's order or its own random numbers"
-        )),
-        RunError::Store(cause) | RunError::NoWorkers(cause) => Error::failed(format!(
-            "{cause}\nOnce that is mended, `swarm-sim resume {id}{flag}` goes on from the last checkpoint."
-        )),
-        other => other.into(),
-    };
-    let label = |device| experiment.loaded_inputs.contacts.label(device);
-    let (mut store, times) = writer.finish(ending, label).map_err(|error| explain(error.into()))?;
-    let profile = pacing.map(|pacing| {
-        let on_pool = pacing.waiting_on_pool_seconds + pacing.waiting_on_reads_seconds;
-        Profile {
-            loading_seconds: (loaded - started).as_secs_f64(),
-            event_loop_seconds: (loaded.elapsed() - times.awaited).as_secs_f64() - on_pool,
-            pacing,
-            waiting_on_store_seconds: times.awaited.as_secs_f64(),
-            store_seconds: times.writing.as_secs_f64(),
-            threads: load.workers.iter().map(|worker| worker.threads).sum(),
-            effort: load.effort,
-        }
-    });
-    Ok(Ended { run: store.run_by_id(id)?, result: result.map(drop).map_err(explain), profile })
+            )),
+            RunError::Store(cause) | RunError::NoWorkers(cause) => Error::failed(format!(
+                "{cause}\nOnce that is fixed, `swarm-sim resume {id}{flag}` goes on from the last checkpoint."
+            )),
+            other => other.into(),
+        };
+        let label = |device| experiment.label(device);
+        let (mut store, times) =
+            writer.finish(ending, label).map_err(|error| explain(error.into()))?;
+        let profile = pacing.map(|pacing| {
+            let on_pool = pacing.waiting_on_pool_seconds + pacing.waiting_on_reads_seconds;
+            Profile {
+                loading_seconds: (loaded - started).as_secs_f64(),
+                event_loop_seconds: (loaded.elapsed() - times.awaited).as_secs_f64() - on_pool,
+                pacing,
+                waiting_on_store_seconds: times.awaited.as_secs_f64(),
+                store_seconds: times.writing.as_secs_f64(),
+                threads: load.workers.iter().map(|worker| worker.threads).sum(),
+                effort: load.effort,
+            }
+        });
+        Ok(Ended { run: store.run_by_id(id)?, result: result.map(drop).map_err(explain), profile })
+    }
 }
 
 /// Shows each record to a watcher on its way to a recorder, and ends a run that is cancelled.

@@ -1,5 +1,6 @@
 //! Where a run is computed and kept. No result depends on them, the backend aside.
 
+use std::num::NonZeroUsize;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
@@ -9,6 +10,11 @@ use super::Workers;
 use crate::{BackendOptions, Error};
 
 pub const THREADS_MAX: i64 = 4096;
+
+/// One for each core.
+pub fn default_threads() -> NonZeroUsize {
+    std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN)
+}
 
 #[derive(Clone, Debug, Default)]
 pub struct ComputeOptions {

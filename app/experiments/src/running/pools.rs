@@ -10,18 +10,19 @@ use run_store::Run;
 use sim_core::{LatestSaved, Load, Pool};
 use workers::{ClusterError, ClusterOptions, ClusterPool, Work};
 
-use super::{ComputeOptions, THREADS_MAX, Workers};
+use super::{ComputeOptions, THREADS_MAX, Workers, default_threads};
 use crate::remote::Assignment;
 use crate::{BackendName, BackendOptions, Cancel, Error, Experiment};
 
 /// What a dry run has in the store in place of a backend.
 const NO_BACKEND: &str = "none";
 
-pub(super) struct Pools {
-    options: ComputeOptions,
+/// Runs experiments on one set of threads and workers, from any number of threads at once.
+pub struct Runner {
+    pub(super) options: ComputeOptions,
     place: Place,
     memory: MemoryBudget,
-    pub cancel: Cancel,
+    pub(super) cancel: Cancel,
 }
 
 enum Place {
@@ -36,22 +37,18 @@ pub(super) struct RunPool {
     pub backend: String,
     pub hardware: String,
     pub description: String,
-    pub cancel: Cancel,
     local: Option<Arc<dyn Backend>>,
 }
 
-impl Pools {
+impl Runner {
     pub fn new(options: &ComputeOptions, cancel: Cancel) -> Result<Self, Error> {
-        let threads = match options.threads {
-            Some(threads) if threads > THREADS_MAX as usize => {
-                return Err(Error::bad_input(format!("threads: give at most {THREADS_MAX}")));
-            }
-            Some(threads) => NonZeroUsize::new(threads),
-            None => Some(std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN)),
-        };
+        let refuse = |problem: &str| Err(Error::bad_input(problem));
+        if options.threads > Some(THREADS_MAX as usize) {
+            return refuse(&format!("threads: give at most {THREADS_MAX}"));
+        }
+        let threads = options.threads.map_or(Some(default_threads()), NonZeroUsize::new);
         let names_a_gpu =
             !options.backend.adapters.is_empty() || options.backend.gpu_memory_bytes.is_some();
-        let refuse = |problem: &str| Err(Error::bad_input(problem));
         let place = match (options.workers.as_ref().map(Workers::resolve).transpose()?, threads) {
             (None, None) => {
                 return refuse("--threads 0 leaves the work to workers; name them with --workers");
@@ -69,6 +66,7 @@ impl Pools {
         Ok(Self { options: options.clone(), place, memory, cancel })
     }
 
+    /// How many jobs this machine computes at once.
     pub fn threads(&self) -> usize {
         match &self.place {
             Place::Threads(cores) | Place::Workers(_, Some(cores)) => cores.count(),
@@ -77,7 +75,7 @@ impl Pools {
     }
 
     /// A `resumed` run gets what gives the bits that it began with, or is refused.
-    pub fn open(
+    pub(super) fn open(
         &self,
         experiment: &Experiment,
         resumed: Option<&Run>,
@@ -99,7 +97,6 @@ impl Pools {
                 backend: NO_BACKEND.to_owned(),
                 hardware: "dry run".to_owned(),
                 description: "no backend, as a dry run".to_owned(),
-                cancel: self.cancel.clone(),
                 local: None,
             });
         }
@@ -110,28 +107,21 @@ impl Pools {
         let spill = spill_for(store, &self.memory);
         let run_pool = match &self.place {
             Place::Threads(cores) => self.on_threads(experiment, &options, cores, spill)?,
-            Place::Workers(cluster, cores) => on_workers(
-                experiment,
-                &options,
-                cluster,
-                cores.clone(),
-                latest,
-                spill,
-                &self.cancel,
-            )?,
-        };
-        match resumed {
-            Some(run)
-                if options.backend != BackendName::Native && run_pool.hardware != run.hardware =>
-            {
-                Err(Error::bad_input(format!(
-                    "run {} cannot be resumed: it was computed on {}, and {} on {} would round differently; \
-                     resume it on such a machine, or run its scenario anew",
-                    run.id, run.hardware, run_pool.backend, run_pool.hardware
-                )))
+            Place::Workers(cluster, cores) => {
+                self.on_workers(experiment, &options, cluster, cores.clone(), latest, spill)?
             }
-            _ => Ok(run_pool),
+        };
+        if let Some(run) = resumed
+            && options.backend != BackendName::Native
+            && run_pool.hardware != run.hardware
+        {
+            return Err(Error::bad_input(format!(
+                "run {} cannot be resumed: it was computed on {}, and {} on {} would round differently; \
+                 resume it on such a machine, or run its scenario anew",
+                run.id, run.hardware, run_pool.backend, run_pool.hardware
+            )));
         }
+        Ok(run_pool)
     }
 
     fn on_threads(
@@ -156,9 +146,54 @@ impl Pools {
             backend: backend.name().to_owned(),
             hardware: backend.hardware(),
             description: chosen.to_string(),
-            cancel: self.cancel.clone(),
             local: Some(chosen.backend),
         })
+    }
+
+    fn on_workers(
+        &self,
+        experiment: &Experiment,
+        options: &BackendOptions,
+        cluster: &ClusterOptions,
+        cores: Option<Cores>,
+        latest: LatestSaved,
+        spill: Spill,
+    ) -> Result<RunPool, Error> {
+        if options.no_batching && !matches!(options.backend, BackendName::Auto | BackendName::Wgpu)
+        {
+            return Err(Error::bad_input(
+                "--no-batching applies only to GPUs; remove it, or use --backend wgpu",
+            ));
+        }
+        // This machine settles `auto`, so that the digest does not depend on which worker answers first.
+        let is_needed = cores.is_some() || options.backend == BackendName::Auto;
+        let backend = is_needed
+            .then(|| experiment.backend(options))
+            .transpose()?
+            .map(|chosen| chosen.backend);
+        let name = backend
+            .as_ref()
+            .map_or_else(|| options.backend.to_string(), |backend| backend.name().to_owned());
+        let local = backend.zip(cores);
+        let work = Work {
+            workload: &experiment.loaded_inputs.workload,
+            settings: Assignment::text(experiment, &name, options.no_batching)?,
+            local: local.clone(),
+            latest,
+            spill,
+        };
+        self.cancel.arm();
+        let connected = ClusterPool::connect(work, cluster.clone(), || self.cancel.is_cancelled());
+        let pool = connected.map_err(|error| match error {
+            ClusterError::Interrupted => Error::Interrupted,
+            error => Error::new(matches!(error, ClusterError::Refused(_)), error.to_string()),
+        })?;
+        let ((backend, hardware), workers) = (pool.backend(), pool.workers());
+        let here = if local.is_some() { " and this machine" } else { "" };
+        let plural = if workers == 1 { "" } else { "s" };
+        let description = format!("{backend} ({hardware}), by {workers} worker{plural}{here}");
+        let local = local.map(|(backend, _)| backend);
+        Ok(RunPool { pool: Box::new(pool), backend, hardware, description, local })
     }
 }
 
@@ -170,57 +205,6 @@ pub fn spill_for(store: Option<&Path>, memory: &MemoryBudget) -> Spill {
     };
     let folder = folder.filter(|folder| !folder.as_os_str().is_empty());
     Spill::new(memory, folder.as_deref().unwrap_or(Path::new(".")))
-}
-
-fn on_workers(
-    experiment: &Experiment,
-    options: &BackendOptions,
-    cluster: &ClusterOptions,
-    cores: Option<Cores>,
-    latest: LatestSaved,
-    spill: Spill,
-    cancel: &Cancel,
-) -> Result<RunPool, Error> {
-    if options.no_batching && !matches!(options.backend, BackendName::Auto | BackendName::Wgpu) {
-        return Err(Error::bad_input(
-            "--no-batching applies only to GPUs; remove it, or use --backend wgpu",
-        ));
-    }
-    // This machine settles `auto`, so that the digest does not depend on which worker answers first.
-    let is_needed = cores.is_some() || options.backend == BackendName::Auto;
-    let backend =
-        is_needed.then(|| experiment.backend(options)).transpose()?.map(|chosen| chosen.backend);
-    let name = backend
-        .as_ref()
-        .map_or_else(|| options.backend.to_string(), |backend| backend.name().to_owned());
-    let local = backend.zip(cores);
-    let work = Work {
-        workload: &experiment.loaded_inputs.workload,
-        settings: Assignment::text(experiment, &name, options.no_batching)?,
-        local: local.clone(),
-        latest,
-        spill,
-    };
-    cancel.heed();
-    let pool =
-        ClusterPool::connect(work, cluster.clone(), || cancel.is_cancelled()).map_err(|error| {
-            match error {
-                ClusterError::Interrupted => Error::Interrupted,
-                error => Error::new(matches!(error, ClusterError::Refused(_)), error.to_string()),
-            }
-        })?;
-    let ((backend, hardware), workers) = (pool.backend(), pool.workers());
-    let here = if local.is_some() { " and this machine" } else { "" };
-    let plural = if workers == 1 { "" } else { "s" };
-    let description = format!("{backend} ({hardware}), by {workers} worker{plural}{here}");
-    Ok(RunPool {
-        pool: Box::new(pool),
-        backend,
-        hardware,
-        description,
-        cancel: cancel.clone(),
-        local: local.map(|(backend, _)| backend),
-    })
 }
 
 fn backend_of(run: &Run, asked: BackendName) -> Result<BackendName, Error> {
@@ -235,7 +219,7 @@ fn backend_of(run: &Run, asked: BackendName) -> Result<BackendName, Error> {
 
 impl RunPool {
     /// Stops the pool, and returns the totals of the backend, the network and the spill file.
-    pub fn disband(self, Load { workers, effort, .. }: &Load) -> Vec<(&'static str, u64)> {
+    pub fn close(self, Load { workers, effort, .. }: &Load) -> Vec<(&'static str, u64)> {
         drop(self.pool);
         let mut counters = self.local.map(|backend| backend.counters()).unwrap_or_default();
         let traffic = [

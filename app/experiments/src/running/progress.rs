@@ -6,7 +6,7 @@ use sim_core::Position;
 
 use crate::Experiment;
 
-/// How far a run is computed. It is told several times a second.
+/// How far a run is computed. It is reported several times a second.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Progress {
@@ -27,7 +27,7 @@ pub struct Progress {
 impl Progress {
     pub(super) fn of(experiment: &Experiment, run: Option<RunId>, computed: &Position) -> Self {
         let &Position { time, encounter_index, round, totals, .. } = computed;
-        let encounters = experiment.loaded_inputs.contacts.encounters().len();
+        let encounters = experiment.contacts().encounters().len();
         let stop = experiment.scenario.stop.unwrap_or_default();
         let shares = [
             computed.share_of(encounters, experiment.plan.rounds),

@@ -7,39 +7,42 @@ use run_store::{Input, Provenance, Run, Store};
 use serde_json::{Value, json};
 use settings_file::Document;
 
-use crate::{Error, Experiment, Registry, code_fingerprint};
+use crate::{BackendName, Error, Experiment, Registry, code_fingerprint};
 
-pub struct RecordedScenario<'a> {
-    pub run: &'a Run,
-    /// New places of input files, as `KEY.PATH=FILE`.
-    pub moved: &'a [String],
+/// `moved` has the new places of input files, as `KEY.PATH=FILE`.
+pub fn recorded_document(run: &Run, scenario: Value, moved: &[String]) -> Result<Document, Error> {
+    let mut document = Document::from_value(scenario, &format!("run {}", run.id));
+    for replacement in moved {
+        let key = replacement.split('=').next().unwrap_or_default();
+        let old = document.get(key).and_then(Value::as_str);
+        if !old.is_some_and(|old| Path::new(old).is_absolute()) {
+            let problem =
+                "here --set can only say where an input file is now, as in --set trace.path=FILE";
+            return Err(Error::bad_input(format!("--set {key}: {problem}")));
+        }
+        document.set(replacement)?;
+    }
+    Ok(document)
 }
 
-impl RecordedScenario<'_> {
-    pub fn document(&self, scenario: Value) -> Result<Document, Error> {
-        let mut document = Document::from_value(scenario, &format!("run {}", self.run.id));
-        for replacement in self.moved {
-            let key = replacement.split('=').next().unwrap_or_default();
-            let old = document.get(key).and_then(Value::as_str);
-            if !old.is_some_and(|old| Path::new(old).is_absolute()) {
-                let problem = "here --set can only say where an input file is now, as in --set trace.path=FILE";
-                return Err(Error::bad_input(format!("--set {key}: {problem}")));
-            }
-            document.set(replacement)?;
-        }
-        Ok(document)
-    }
-
-    pub fn load(&self, registry: &Registry, provenance: &Provenance) -> Result<Experiment, Error> {
-        let document = self.document(provenance.scenario.clone())?;
-        let mut experiment = Experiment::prepare(registry, &document, Path::new("")).map_err(|error| {
+impl Registry {
+    /// The experiment with which `run` is resumed. `moved` is as for `--set`.
+    pub fn load_run(
+        &self,
+        store: &mut Store,
+        run: &Run,
+        moved: &[String],
+    ) -> Result<Experiment, Error> {
+        let document = recorded_document(run, store.provenance(run)?.scenario, moved)?;
+        let prepared = Experiment::prepare(self, &document, Path::new(""));
+        let mut experiment = prepared.map_err(|error| {
             Error::bad_input(format!(
                 "{error}\nResuming needs the program that began run {}, and the files that it read. If one \
                  has moved, say where to, as in --set data.path=FILE.",
-                self.run.id
+                run.id
             ))
         })?;
-        experiment.is_dry = self.run.is_dry();
+        experiment.is_dry = run.is_dry();
         Ok(experiment)
     }
 }
@@ -70,6 +73,31 @@ pub fn check_inputs(now: &[Input], then: &[Input]) -> Result<(), Diagnostic> {
     changed.map_or(Ok(()), |(now, then)| {
         Err(diagnostic!("{}: its SHA-256 is no longer {}.", now.path, then.sha256))
     })
+}
+
+/// The newest run that would end just as a new one.
+pub(super) fn equal_run(
+    store: &mut Store,
+    experiment: &Experiment,
+    backend: BackendName,
+) -> Result<Option<Run>, Error> {
+    let scenario = experiment.resolved()?;
+    for run in store.runs()?.into_iter().rev() {
+        let has_backend = match backend {
+            // A run's pod has no GPU for `auto` to find.
+            BackendName::Auto => ["native", "flex"].contains(&&*run.backend),
+            named => BackendName::named(&run.backend) == Some(named),
+        };
+        let provenance = store.provenance(&run)?;
+        if has_backend
+            && run.fingerprint == experiment.code.fingerprint(&run.backend)?
+            && provenance.scenario == scenario
+            && check_inputs(&experiment.loaded_inputs.inputs, &provenance.inputs).is_ok()
+        {
+            return Ok(Some(run));
+        }
+    }
+    Ok(None)
 }
 
 pub(super) fn check_resumable(

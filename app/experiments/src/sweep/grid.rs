@@ -65,10 +65,8 @@ impl GridOptions {
                     .map(|seed| Ok(source.settings(registry, &with_seed(seed))?.seed))
                     .collect::<Result<_, Error>>()?,
                 None => {
-                    let first = source
-                        .settings(registry, &choice)
-                        .map_err(|error| blame(&label, error))?
-                        .seed;
+                    let settings = source.settings(registry, &choice);
+                    let first = settings.map_err(|error| in_point(&label, error))?.seed;
                     (0..self.seeds).map(|step| first.wrapping_add(step.into())).collect()
                 }
             };
@@ -160,7 +158,7 @@ fn short_name<'a>(key: &'a str, dimensions: &[Dimension]) -> &'a str {
     if is_vague || sharers.count() > 1 { key } else { last }
 }
 
-fn blame(label: &[String], error: Error) -> Error {
+fn in_point(label: &[String], error: Error) -> Error {
     match error {
         Error::BadInput(fault) if !label.is_empty() => Error::bad_input(
             fault.and(diagnostic!("This is in the point \"{}\".", label.join(", "))),

@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use run_store::Input;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
@@ -16,7 +15,16 @@ pub(super) fn of(experiment: &Experiment) -> Result<String, Error> {
         sections.shift_remove("name");
         sections["recording"] = experiment.scenario.recording.history.into();
     }
-    forget_folders(&mut scenario, &experiment.loaded_inputs.inputs);
+    // A point that ran on another machine or in a pod read the same files in other places.
+    for text in absolute_paths(&mut scenario) {
+        let path = Path::new(text);
+        if experiment.input_paths().any(|input| input == path) {
+            // A file's name stays, since it can tell the format.
+            *text = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        } else if experiment.input_paths().any(|input| input.starts_with(path)) {
+            text.clear();
+        }
+    }
     scenario.sort_all_objects();
     let inputs: Vec<_> =
         experiment.loaded_inputs.inputs.iter().map(|input| &input.sha256).collect();
@@ -24,20 +32,12 @@ pub(super) fn of(experiment: &Experiment) -> Result<String, Error> {
     Ok(hash.iter().map(|byte| format!("{byte:02x}")).collect())
 }
 
-/// A point that ran on another machine or in a pod read the same files in other places.
-fn forget_folders(value: &mut Value, inputs: &[Input]) {
+/// Each text within `value` that is an absolute path.
+pub fn absolute_paths(value: &mut Value) -> Vec<&mut String> {
     match value {
-        Value::Object(members) => members.values_mut().for_each(|it| forget_folders(it, inputs)),
-        Value::Array(elements) => elements.iter_mut().for_each(|it| forget_folders(it, inputs)),
-        Value::String(text) if Path::new(text).is_absolute() => {
-            let path = Path::new(text);
-            if inputs.iter().any(|input| Path::new(&input.path) == path) {
-                // A file's name stays, since it can tell the format.
-                *text = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-            } else if inputs.iter().any(|input| Path::new(&input.path).starts_with(path)) {
-                text.clear();
-            }
-        }
-        _ => {}
+        Value::Object(members) => members.values_mut().flat_map(absolute_paths).collect(),
+        Value::Array(elements) => elements.iter_mut().flat_map(absolute_paths).collect(),
+        Value::String(text) => Vec::from_iter(Path::new(text).is_absolute().then_some(text)),
+        _ => Vec::new(),
     }
 }

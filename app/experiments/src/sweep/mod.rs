@@ -6,13 +6,14 @@ mod shard;
 
 use std::collections::BTreeMap;
 use std::path::Path;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Instant;
 
 pub use grid::{GridOptions, Point};
+pub use identity::absolute_paths;
 use run_store::{Run, RunId, Status, Store, StoreError};
 use serde::Serialize;
-pub use shard::{Shard, deal};
+pub use shard::{Shard, assign_shards};
 
 use crate::destination::check_store;
 use crate::experiment::InputCache;
@@ -21,7 +22,7 @@ use crate::running::{CheckpointOptions, Ended, Progress, Runner, Watcher};
 use crate::{BackendName, Cancel, Error, Experiment, Registry};
 
 /// Each run holds its devices' models, and a few runs fill any pool.
-const USUAL_LANES_MAX: usize = 4;
+const DEFAULT_PARALLEL_MAX: usize = 4;
 
 /// What a sweep did about a point.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -38,17 +39,27 @@ pub enum Action {
 }
 
 #[derive(Clone)]
-pub struct Fate {
+pub struct PointOutcome {
     pub action: Action,
     pub run: Option<Run>,
     pub result: Result<(), Error>,
 }
 
-/// Hears from all of a sweep's threads. A point goes by its position.
-pub trait Audience: Sync {
-    fn prepared(&self, experiment: &Experiment);
-    fn advanced(&self, progress: Progress);
-    fn settled(&self, point: usize, fate: &Fate);
+/// Follows a sweep, from all of its threads. A point is named by its position.
+pub trait SweepWatcher: Sync {
+    fn prepared(&self, experiment: &Experiment) {
+        experiment.log_inputs();
+    }
+
+    fn advanced(&self, _progress: Progress) {}
+
+    fn ended(&self, _point: usize, _outcome: &PointOutcome) {}
+}
+
+impl<F: Fn(Progress) + Sync> SweepWatcher for F {
+    fn advanced(&self, progress: Progress) {
+        self(progress)
+    }
 }
 
 pub struct Sweep<'a> {
@@ -65,7 +76,7 @@ pub struct Sweep<'a> {
     pub is_dry: bool,
     /// A point that fails this is not started.
     pub precondition: &'a (dyn Fn(&Experiment) -> Result<(), Error> + Sync),
-    pub audience: &'a dyn Audience,
+    pub watcher: &'a dyn SweepWatcher,
     pub cancel: &'a Cancel,
 }
 
@@ -77,7 +88,9 @@ struct Queue {
     cache: InputCache,
     /// The first point with each identity.
     firsts: BTreeMap<String, usize>,
-    /// Kept open, so that no other host takes the store between two points.
+    /// Each later point with such an identity, and that first one.
+    repeats: Vec<(usize, usize)>,
+    /// Lru open, so that no other machine takes the store between two points.
     store: Option<Store>,
 }
 
@@ -91,72 +104,63 @@ impl Queue {
     }
 }
 
-enum Handled {
-    Itself(Box<Fate>),
-    SameAs(usize),
-}
-
 impl Sweep<'_> {
-    /// The fate of each point, with `parallel` of them running at a time, or as many as suit the pool.
-    pub fn run(&self, parallel: Option<usize>) -> Vec<Fate> {
-        let lanes = parallel.unwrap_or(match self.runner.map(Runner::threads) {
+    /// The outcome of each point, with `parallel` of them running at a time, or as many as suit the pool.
+    pub fn run(&self, parallel: Option<usize>) -> Vec<PointOutcome> {
+        let parallel = parallel.unwrap_or(match self.runner.map(Runner::threads) {
             None => 1,
             _ if self.backend == BackendName::Wgpu => 1,
-            Some(0) => USUAL_LANES_MAX,
-            Some(threads) => threads.min(USUAL_LANES_MAX),
+            Some(0) => DEFAULT_PARALLEL_MAX,
+            Some(threads) => threads.min(DEFAULT_PARALLEL_MAX),
         });
-        let queue = Mutex::default();
-        let handled: BTreeMap<_, _> = std::thread::scope(|scope| {
-            let lanes: Vec<_> = (0..lanes.min(self.points.len()))
-                .map(|_| scope.spawn(|| self.work_through(&queue)))
-                .collect();
-            let results = lanes.into_iter().map(|lane| lane.join());
-            results
-                .flat_map(|result| result.unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-                .collect()
+        let (queue, outcomes) = (Mutex::default(), vec![OnceLock::new(); self.points.len()]);
+        std::thread::scope(|scope| {
+            for _ in 0..parallel.min(self.points.len()) {
+                scope.spawn(|| self.work_through(&queue, &outcomes));
+            }
         });
-        let mut fates: Vec<Fate> = Vec::new();
-        for position in 0..self.points.len() {
-            fates.push(match handled.get(&position) {
-                Some(Handled::Itself(fate)) => Fate::clone(fate),
-                Some(&Handled::SameAs(first)) => {
-                    let fate = Fate { action: Action::Skipped, ..fates[first].clone() };
-                    self.audience.settled(position, &fate);
-                    fate
-                }
-                None => Fate::not_started(Error::Interrupted),
-            });
+        let interrupted = || PointOutcome::not_started(Error::Interrupted);
+        let mut outcomes: Vec<_> =
+            outcomes.into_iter().map(|it| it.into_inner().unwrap_or_else(interrupted)).collect();
+        for (position, first) in queue.into_inner().unwrap_or_else(PoisonError::into_inner).repeats
+        {
+            outcomes[position] =
+                PointOutcome { action: Action::Skipped, ..outcomes[first].clone() };
+            self.watcher.ended(position, &outcomes[position]);
         }
-        fates
+        outcomes
     }
 
-    fn work_through(&self, queue: &Mutex<Queue>) -> Vec<(usize, Handled)> {
-        let mut all = Vec::new();
+    fn work_through(&self, queue: &Mutex<Queue>, outcomes: &[OnceLock<PointOutcome>]) {
         loop {
-            let mut turn = queue.lock().unwrap_or_else(PoisonError::into_inner);
-            let position = turn.next;
+            let mut locked = queue.lock().unwrap_or_else(PoisonError::into_inner);
+            let position = locked.next;
             if position == self.points.len() || self.cancel.is_cancelled() {
-                return all;
+                return;
             }
-            turn.next += 1;
-            let handled = (self.handle(position, turn))
-                .unwrap_or_else(|error| Handled::Itself(Box::new(Fate::not_started(error))));
-            if let Handled::Itself(fate) = &handled {
-                self.audience.settled(position, fate);
+            locked.next += 1;
+            if let Some(result) = self.handle(position, locked).transpose() {
+                let outcome = || result.unwrap_or_else(PointOutcome::not_started);
+                self.watcher.ended(position, outcomes[position].get_or_init(outcome));
             }
-            all.push((position, handled));
         }
     }
 
-    fn handle(&self, position: usize, mut turn: MutexGuard<Queue>) -> Result<Handled, Error> {
+    /// `None` if the point repeats an earlier one.
+    fn handle(
+        &self,
+        position: usize,
+        mut locked: MutexGuard<Queue>,
+    ) -> Result<Option<PointOutcome>, Error> {
         let (started, point) = (Instant::now(), &self.points[position]);
-        let mut experiment = self.source.prepare(self.registry, &point.choice, &mut turn.cache)?;
+        let mut experiment =
+            self.source.prepare(self.registry, &point.choice, &mut locked.cache)?;
         if self.is_dry {
             experiment = experiment.dry()?;
         }
         check_store(self.store, &experiment)?;
         (self.precondition)(&experiment)?;
-        self.audience.prepared(&experiment);
+        self.watcher.prepared(&experiment);
         let label = point.label.clone().unwrap_or_else(|| experiment.name().to_owned());
         if point.label.is_some() {
             experiment.scenario.name = Some(format!("{}: {label}", experiment.name()));
@@ -164,16 +168,16 @@ impl Sweep<'_> {
         // The scenario's file may be edited between sweeps; what it says of this point is what counts.
         let own_file = experiment.loaded_inputs.inputs.pop_if(|input| self.source.is_file(input));
         let identity = identity::of(&experiment)?;
-        let first = *turn.firsts.entry(identity.clone()).or_insert(position);
+        let first = *locked.firsts.entry(identity.clone()).or_insert(position);
         if first != position {
-            return Ok(Handled::SameAs(first));
+            locked.repeats.push((position, first));
+            return Ok(None);
         }
 
-        let earlier = self.earlier_run(&mut turn, &experiment, &identity, &label)?;
-        let Some(runner) = self.runner else {
-            return Ok(Handled::Itself(Box::new(Fate::found(earlier))));
-        };
-        let mut watcher = PointWatcher { sweep: self, turn: Some(turn), position, identity, label };
+        let earlier = self.earlier_run(&mut locked, &experiment, &identity, &label)?;
+        let Some(runner) = self.runner else { return Ok(Some(PointOutcome::found(earlier))) };
+        let mut watcher =
+            PointWatcher { sweep: self, locked: Some(locked), position, identity, label };
         let (action, Ended { run, result, .. }) = match earlier {
             Some(run) if run.status == Status::Finished => {
                 (Action::Skipped, Ended::untouched(run, Ok(())))
@@ -189,20 +193,18 @@ impl Sweep<'_> {
             }
             None => {
                 experiment.loaded_inputs.inputs.extend(own_file);
-                let Self { store, checkpoints, .. } = self;
-                (
-                    Action::Started,
-                    runner.start(&experiment, store, checkpoints, started, &mut watcher)?,
-                )
+                let ended =
+                    runner.start(&experiment, self.store, self.checkpoints, started, &mut watcher);
+                (Action::Started, ended?)
             }
         };
-        Ok(Handled::Itself(Box::new(Fate { action, run: Some(run), result })))
+        Ok(Some(PointOutcome { action, run: Some(run), result }))
     }
 
     /// A sweep that computes also relabels it, since another grid calls the same point by another name.
     fn earlier_run(
         &self,
-        turn: &mut Queue,
+        locked: &mut Queue,
         experiment: &Experiment,
         identity: &str,
         label: &str,
@@ -213,7 +215,7 @@ impl Sweep<'_> {
         let is_named = self.backend != BackendName::Auto && !self.is_dry;
         let named = is_named.then(|| self.backend.to_string());
         // Finished points can also be found in a store that cannot be written.
-        let store = turn.store(|| match self.runner.map(|_| Store::create(self.store)) {
+        let store = locked.store(|| match self.runner.map(|_| Store::create(self.store)) {
             Some(Ok(store)) => Ok(store),
             Some(Err(error)) => Store::open(self.store).map_err(|_| error),
             None => Store::open(self.store),
@@ -234,27 +236,21 @@ impl Sweep<'_> {
     }
 }
 
-impl Fate {
+impl PointOutcome {
     fn not_started(cause: Error) -> Self {
         Self { action: Action::NotStarted, run: None, result: Err(cause) }
     }
 
     fn found(run: Option<Run>) -> Self {
         let problem = match &run {
-            Some(run) if run.status == Status::Finished => None,
-            Some(run) => Some(
-                run.error
-                    .clone()
-                    .unwrap_or_else(|| format!("it broke off at {:.0}%", run.progress * 100.0)),
-            ),
-            None => Some("it has no run".to_owned()),
-        };
-        match problem {
-            None => Self { action: Action::Skipped, run, result: Ok(()) },
-            Some(problem) => {
-                Self { action: Action::Missing, run, result: Err(Error::failed(problem)) }
+            Some(Run { status: Status::Finished, .. }) => {
+                return Self { action: Action::Skipped, run, result: Ok(()) };
             }
-        }
+            Some(Run { error: Some(error), .. }) => error.clone(),
+            Some(run) => format!("it broke off at {:.0}%", run.progress * 100.0),
+            None => "it has no run".to_owned(),
+        };
+        Self { action: Action::Missing, run, result: Err(Error::failed(problem)) }
     }
 
     pub fn finished_run(&self) -> Option<&Run> {
@@ -264,7 +260,7 @@ impl Fate {
 
 struct PointWatcher<'a> {
     sweep: &'a Sweep<'a>,
-    turn: Option<MutexGuard<'a, Queue>>,
+    locked: Option<MutexGuard<'a, Queue>>,
     position: usize,
     identity: String,
     label: String,
@@ -272,12 +268,12 @@ struct PointWatcher<'a> {
 
 impl Watcher for PointWatcher<'_> {
     fn begun(&mut self, run: RunId, _: &str, _: Option<u32>) -> Result<(), Error> {
-        let mut turn = self.turn.take().expect("a run begins once");
-        let store = turn.store(|| Store::create(self.sweep.store))?;
+        let mut locked = self.locked.take().expect("a run begins once");
+        let store = locked.store(|| Store::create(self.sweep.store))?;
         Ok(store.set_point(run, &self.identity, &self.label)?)
     }
 
     fn advanced(&mut self, progress: Progress) {
-        self.sweep.audience.advanced(Progress { point: self.position, ..progress });
+        self.sweep.watcher.advanced(Progress { point: self.position, ..progress });
     }
 }

@@ -1,15 +1,17 @@
-//! Deals a sweep's points out to machines that do not talk to each other.
+//! Assigns a sweep's points to machines that do not talk to each other.
 
 use std::collections::HashMap;
 use std::str::FromStr;
 
+use diagnostic::{Diagnostic, diagnostic};
+
 use super::Point;
 use crate::loading::Choice;
 
-/// Looking at no more shards than this for each point keeps the dealing linear.
+/// Looking at no more shards than this for each point keeps the time linear.
 const CANDIDATES_MAX: usize = 64;
 
-/// The `index`-th of `count` shares.
+/// The `index`-th of `count` shards.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Shard {
     pub index: usize,
@@ -17,7 +19,7 @@ pub struct Shard {
 }
 
 impl FromStr for Shard {
-    type Err = &'static str;
+    type Err = Diagnostic;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let numbers = text
@@ -25,19 +27,21 @@ impl FromStr for Shard {
             .and_then(|(index, count)| index.parse().ok().zip(count.parse().ok()));
         (numbers.map(|(index, count)| Self { index, count }))
             .filter(|shard| shard.index < shard.count)
-            .ok_or("give K/N with K from 0 to N − 1, as in 0/4 for the first of four")
+            .ok_or_else(|| {
+                diagnostic!("give K/N with K from 0 to N − 1, as in 0/4 for the first of four")
+            })
     }
 }
 
 /// The shard of each point, of `count` shards.
-pub fn deal(points: &[Point], count: usize) -> Vec<usize> {
-    deal_choices(points.iter().map(|point| &point.choice), count.min(points.len()))
+pub fn assign_shards(points: &[Point], count: usize) -> Vec<usize> {
+    assign_choices(points.iter().map(|point| &point.choice), count.min(points.len()))
 }
 
 /// Each shard gets one point a round, and a point goes to the one that has had its variant and
 /// values least often. Plain turns would give one shard every large model, whenever the number
 /// of shards and an axis's length share a factor. Further seeds move no earlier point.
-fn deal_choices<'a>(choices: impl Iterator<Item = &'a Choice>, count: usize) -> Vec<usize> {
+fn assign_choices<'a>(choices: impl Iterator<Item = &'a Choice>, count: usize) -> Vec<usize> {
     let mut held: HashMap<(usize, &str), usize> = HashMap::new();
     let mut waiting = Vec::new();
     let place = |choice: &'a Choice| {
@@ -72,7 +76,7 @@ mod tests {
     fn each_shard_gets_its_part_of_every_value() {
         let grid = grid(4);
         for count in [2, 4, 8] {
-            let shards = deal_choices(grid.iter(), count);
+            let shards = assign_choices(grid.iter(), count);
             for (shard, size) in (0..count).flat_map(|shard| (0..4).map(move |size| (shard, size)))
             {
                 let held = (0..32).filter(|&at| shards[at] == shard && at % 4 == size).count();
@@ -83,11 +87,11 @@ mod tests {
 
     #[test]
     fn shards_differ_by_one_point_at_most_and_further_seeds_move_none() {
-        let shards = deal_choices(grid(4).iter(), 5);
+        let shards = assign_choices(grid(4).iter(), 5);
         let mut sizes: Vec<_> =
             (0..5).map(|shard| shards.iter().filter(|&&it| it == shard).count()).collect();
         sizes.sort_unstable();
         assert_eq!(sizes, [6, 6, 6, 7, 7]);
-        assert_eq!(deal_choices(grid(2).iter(), 5), shards[..16]);
+        assert_eq!(assign_choices(grid(2).iter(), 5), shards[..16]);
     }
 }

@@ -1,6 +1,6 @@
-//! Runs a scenario twice, side by side on different pools, and finds where the two part.
+//! Runs a scenario twice, side by side on different pools, and finds where the two diverge.
 
-mod fingerprints;
+mod hashing;
 
 use std::num::NonZeroUsize;
 use std::sync::Arc;
@@ -11,7 +11,7 @@ use pools::{MemoryBudget, ShuffledPool, ThreadPool};
 use serde::Serialize;
 use sim_core::{Event, Origin, Pool, Record, Recorder, RunError, SimEvent, Simulation, Telemetry};
 
-use self::fingerprints::Fingerprinting;
+use self::hashing::HashingBackend;
 use crate::experiment::InputCache;
 use crate::loading::{Choice, Source};
 use crate::running::spill_for;
@@ -20,7 +20,7 @@ use crate::{BackendOptions, Error, Registry};
 /// How far one run may get ahead of the other.
 const STEPS_AHEAD_MAX: usize = 1024;
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub struct Verdict {
     /// On threads, and on one thread in a shuffled order.
     pub digests: [String; 2],
@@ -36,6 +36,9 @@ pub struct Verdict {
     pub unordered_state: Option<String>,
     #[serde(skip)]
     acted_differently: bool,
+    /// Of the jobs that both asked for alike: the hook, and the name of a user's function.
+    #[serde(skip)]
+    same_jobs: Vec<(Origin, Option<Arc<str>>)>,
 }
 
 impl Verdict {
@@ -58,16 +61,16 @@ struct Step {
     jobs: Vec<(Job, Origin)>,
 }
 
-struct Teller {
+struct StepSender {
     steps: SyncSender<Step>,
     jobs: Vec<(Job, Origin)>,
 }
 
-impl Recorder for Teller {
+impl Recorder for StepSender {
     fn record(&mut self, record: Record) -> Result<(), RunError> {
         match record {
             Record::Event(SimEvent::Job(job, origin)) => self.jobs.push((job, origin)),
-            // Nobody listens once the runs have parted, but their digests are still wanted.
+            // Nobody listens once the runs have diverged, but their digests are still wanted.
             Record::Telemetry(Telemetry::Transcript(event)) => {
                 _ = self.steps.send(Step { event: *event, jobs: std::mem::take(&mut self.jobs) })
             }
@@ -77,70 +80,47 @@ impl Recorder for Teller {
     }
 }
 
-/// What one run came to.
+/// The result of one of the two runs.
 struct Trial {
     digest: String,
-    fingerprints: Vec<u64>,
+    hashes: Vec<u64>,
     contacts: Arc<sim_core::Contacts>,
-}
-
-#[derive(Default)]
-struct Comparison {
-    events: u64,
-    first_difference: Option<[Option<Event>; 2]>,
-    first_action: Option<[Option<Event>; 2]>,
-    unordered_state: Option<String>,
-    acted_differently: bool,
-    /// Of the jobs that both asked for alike: the hook, and the name of a user's function.
-    same_jobs: Vec<(Origin, Option<Arc<str>>)>,
 }
 
 impl Verification<'_> {
     pub fn run(&self) -> Result<Verdict, Error> {
-        let (comparison, trials) = std::thread::scope(|scope| {
+        let (mut verdict, [one, other]) = std::thread::scope(|scope| {
             let [(first, one), (second, other)] = [false, true].map(|is_shuffled| {
                 let (sender, receiver) = sync_channel(STEPS_AHEAD_MAX);
                 (scope.spawn(move || self.trial(is_shuffled, sender)), receiver)
             });
-            let comparison = Comparison::of([one, other]);
+            let verdict = Verdict::of([one, other]);
             let trials = [first, second]
                 .map(|trial| trial.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-            (comparison, trials)
+            (verdict, trials)
         });
-        let [one, other] = trials;
         let (one, other) = (one?, other?);
-        let outputs = one.fingerprints.iter().zip(&other.fingerprints);
-        let impure =
-            comparison.same_jobs.iter().zip(outputs).find(|(_, (one, other))| one != other);
-        let impure_job = impure.map(|((origin, function), _)| {
+        let outputs = one.hashes.iter().zip(&other.hashes);
+        let impure = verdict.same_jobs.iter().zip(outputs).find(|(_, (one, other))| one != other);
+        verdict.impure_job = impure.map(|((origin, function), _)| {
             let place = origin.describe(|device| one.contacts.label(device));
             let job = function
                 .as_ref()
                 .map_or("a job".to_owned(), |name| format!("the function `{name}`"));
             format!("{place}: {job}")
         });
-        Ok(Verdict {
-            digests: [one.digest, other.digest],
-            events: comparison.events,
-            first_difference: comparison.first_difference,
-            first_action: comparison.first_action,
-            impure_job,
-            unordered_state: comparison.unordered_state,
-            acted_differently: comparison.acted_differently,
-        })
+        Ok(Verdict { digests: [one.digest, other.digest], ..verdict })
     }
 
     fn trial(&self, is_shuffled: bool, steps: SyncSender<Step>) -> Result<Trial, Error> {
         let experiment =
             self.source.prepare(self.registry, &Choice::default(), &mut InputCache::default())?;
         if !is_shuffled {
-            experiment
-                .loaded_inputs
-                .warnings
-                .iter()
-                .for_each(|warning| tracing::warn!("{warning}"));
+            for warning in &experiment.loaded_inputs.warnings {
+                tracing::warn!("{warning}");
+            }
         }
-        let backend = Arc::new(Fingerprinting::new(experiment.backend(self.backend)?.backend));
+        let backend = Arc::new(HashingBackend::new(experiment.backend(self.backend)?.backend));
         let mut pool: Box<dyn Pool> = match is_shuffled {
             true => Box::new(ShuffledPool::new(backend.clone(), experiment.scenario.seed)),
             false => {
@@ -149,33 +129,30 @@ impl Verification<'_> {
             }
         };
         let simulation = Simulation { is_transcribed: true, ..experiment.simulation() };
-        let digest = simulation.run(&mut *pool, &mut Teller { steps, jobs: Vec::new() })?.digest;
-        Ok(Trial {
-            digest,
-            fingerprints: backend.take(),
-            contacts: experiment.loaded_inputs.contacts,
-        })
+        let digest =
+            simulation.run(&mut *pool, &mut StepSender { steps, jobs: Vec::new() })?.digest;
+        Ok(Trial { digest, hashes: backend.take(), contacts: experiment.loaded_inputs.contacts })
     }
 }
 
-impl Comparison {
+impl Verdict {
     fn of(runs: [Receiver<Step>; 2]) -> Self {
-        let mut comparison = Self::default();
+        let mut verdict = Self::default();
         loop {
             let steps = runs.each_ref().map(|run| run.recv().ok());
             let is_same_action = match &steps {
-                [None, None] => return comparison,
-                [Some(one), Some(other)] => comparison.add(one, other),
+                [None, None] => return verdict,
+                [Some(one), Some(other)] => verdict.add(one, other),
                 _ => false,
             };
             if !is_same_action {
-                comparison.acted_differently = true;
+                verdict.acted_differently = true;
                 let events = steps.map(|step| step.map(|step| step.event));
-                match comparison.first_difference {
-                    None => comparison.first_difference = Some(events),
-                    Some(_) => comparison.first_action = Some(events),
+                match verdict.first_difference {
+                    None => verdict.first_difference = Some(events),
+                    Some(_) => verdict.first_action = Some(events),
                 }
-                return comparison;
+                return verdict;
             }
         }
     }

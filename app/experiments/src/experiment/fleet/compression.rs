@@ -24,25 +24,22 @@ pub(super) fn check(scenario: &Scenario, groups: &[Group], plan: Plan) -> Result
 }
 
 fn fault(settings: Compression, sends: bool, plan: Plan) -> Option<Diagnostic> {
-    let faults = [
-        (
-            !sends,
-            "compression",
-            "this algorithm sends no messages; remove it, in a variant with \
-            \"compression\": null",
-        ),
-        (
-            settings.direction() != Direction::Both && plan.server.is_none(),
-            "compression.direction",
-            "this algorithm has no server to go up to or down from; remove it",
-        ),
-        (
-            settings.direction() == Direction::Down && settings.momentum().is_some(),
-            "compression.momentum",
-            "is for the changes that go up to the server; remove it, or \
-            compress those too",
-        ),
-    ];
-    let (_, key, problem) = faults.into_iter().find(|(is_found, ..)| *is_found)?;
-    Some(Diagnostic::from(problem).at_key(key))
+    Some(if !sends {
+        diagnostic!(
+            "compression" => "this algorithm sends no messages";
+            "remove it, in a variant with \"compression\": null"
+        )
+    } else if settings.direction() != Direction::Both && plan.server.is_none() {
+        diagnostic!(
+            "compression.direction" => "this algorithm has no server to go up to or down from";
+            "remove it"
+        )
+    } else if settings.direction() == Direction::Down && settings.momentum().is_some() {
+        diagnostic!(
+            "compression.momentum" => "is for the changes that go up to the server";
+            "remove it, or compress those too"
+        )
+    } else {
+        return None;
+    })
 }

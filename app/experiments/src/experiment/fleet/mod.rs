@@ -9,14 +9,13 @@ use std::rc::Rc;
 
 use device_api::{DeviceId, Outline, Plan, Server};
 use diagnostic::{Diagnostic, diagnostic};
-use input_files::InputError;
 use jobs::Draw;
 use keyed_random::Random;
 use serde_json::{Map, Value, json};
 use settings_file::Document;
 use sim_core::{Algorithm, Availability, Fleet, Group, Hardware, Speed, Speeds};
 
-use super::loaded_inputs::fingerprint;
+use super::loaded_inputs::hash_file;
 use super::{LoadedInputs, algorithms};
 use crate::scenario::{Churn, GroupSettings, Scenario};
 use crate::{Error, Registry};
@@ -26,7 +25,7 @@ const SPEED_MIN: f64 = 1e-9;
 const SPEED_MAX: f64 = 1e9;
 
 /// Makes the fleet of a scenario whose own algorithm is built and planned.
-pub(super) struct Assembly<'a> {
+pub(super) struct FleetBuilder<'a> {
     pub registry: &'a Registry,
     pub document: &'a Document,
     pub loaded_inputs: &'a mut LoadedInputs,
@@ -34,7 +33,7 @@ pub(super) struct Assembly<'a> {
     pub plan: Plan,
 }
 
-impl Assembly<'_> {
+impl FleetBuilder<'_> {
     /// Also fills in the defaults of the groups' algorithms.
     pub fn fleet(
         mut self,
@@ -43,7 +42,7 @@ impl Assembly<'_> {
     ) -> Result<Fleet, Error> {
         let seed = scenario.world_seed.unwrap_or(scenario.seed);
         let group_of = members::assign(&scenario.groups, &self.loaded_inputs.contacts, seed);
-        let group_of = group_of.map_err(|fault| self.at_key(fault))?;
+        let group_of = group_of.map_err(|fault| self.document.locate(fault))?;
         let rest = Group {
             name: None,
             algorithm,
@@ -57,19 +56,20 @@ impl Assembly<'_> {
             let group = self.group(name, settings, &groups[0], &scenario.algorithm)?;
             groups.push(group);
         }
-        // Last, since a group takes its own algorithm's default rather than the scenario's.
-        self.settle_state(&mut groups[0], self.plan).map_err(|fault| self.at_key(fault))?;
-        compression::check(scenario, &groups, self.plan).map_err(|fault| self.at_key(fault))?;
         let mut fleet = Fleet { seed, groups, group_of, speeds: Vec::new(), hosts: scenario.hosts };
-        self.add_servers(scenario, &mut fleet)?;
-        self.check_use(&fleet)?;
-        algorithms::check_understanding(&fleet, self.plan).map_err(|fault| self.at_key(fault))?;
+        self.complete(scenario, &mut fleet).map_err(|fault| self.document.locate(fault))?;
         fleet.speeds = self.speeds(scenario, &fleet)?;
         Ok(fleet)
     }
 
-    fn at_key(&self, fault: Diagnostic) -> Error {
-        self.document.locate(fault).into()
+    /// What needs all the groups.
+    fn complete(&self, scenario: &Scenario, fleet: &mut Fleet) -> Result<(), Diagnostic> {
+        // Only now, since a group takes its own algorithm's default rather than the scenario's.
+        self.resolve_optimizer_state(&mut fleet.groups[0], self.plan)?;
+        compression::check(scenario, &fleet.groups, self.plan)?;
+        self.add_servers(scenario, fleet)?;
+        self.check_use(fleet)?;
+        algorithms::check_message_types(fleet, self.plan)
     }
 
     fn group(
@@ -121,11 +121,11 @@ impl Assembly<'_> {
             let rest = json!({ "algorithm": rest_algorithm, "training": rest.training });
             algorithms::check_group_keys(&own, &rest, keys).map_err(within)?;
         }
-        self.settle_state(&mut group, plan).map_err(within)?;
+        self.resolve_optimizer_state(&mut group, plan).map_err(within)?;
         Ok(group)
     }
 
-    fn settle_state(&self, group: &mut Group, plan: Plan) -> Result<(), Diagnostic> {
+    fn resolve_optimizer_state(&self, group: &mut Group, plan: Plan) -> Result<(), Diagnostic> {
         let is_pooled = plan.one_training_schedule || plan.server == Some(Server::WithAllData);
         let pooled = self.loaded_inputs.workload.partition().train.all().len();
         let samples_max = if is_pooled { pooled } else { self.outline.largest_share };
@@ -133,28 +133,26 @@ impl Assembly<'_> {
     }
 
     /// Servers never leave, and take no speed that is meant for each device.
-    fn add_servers(&self, scenario: &Scenario, fleet: &mut Fleet) -> Result<(), Error> {
+    fn add_servers(&self, scenario: &Scenario, fleet: &mut Fleet) -> Result<(), Diagnostic> {
         if self.plan.server.is_none() {
             let with_servers = scenario.hosts.is_some_and(|hosts| hosts.with_servers);
             let idle =
                 [("server", scenario.server.is_some()), ("hosts.with_servers", with_servers)];
             return idle.iter().find(|(_, is_set)| *is_set).map_or(Ok(()), |(key, _)| {
-                Err(self.at_key(diagnostic!(
-                    "{key}" => "this algorithm has no server"; "remove it"
-                )))
+                Err(diagnostic!("{key}" => "this algorithm has no server"; "remove it"))
             });
         }
         let own = scenario.server.as_ref().and_then(|server| server.hardware.clone());
         let own = own.unwrap_or_default();
         if own.battery_joules.is_some() {
-            return Err(self.at_key(diagnostic!(
+            return Err(diagnostic!(
                 "server.hardware.battery_joules" => "a server never leaves"; "remove it"
-            )));
+            ));
         }
         if matches!(own.speed, Some(Speed::Each(_))) {
-            return Err(self.at_key(diagnostic!(
-                "server.hardware.speed" => "give servers one speed, as a number"
-            )));
+            return Err(
+                diagnostic!("server.hardware.speed" => "give servers one speed, as a number"),
+            );
         }
         let speed = scenario.hardware.speed.clone().filter(|speed| matches!(speed, Speed::Same(_)));
         let hardware =
@@ -165,14 +163,14 @@ impl Assembly<'_> {
     }
 
     /// Refuses the settings that could have no effect.
-    fn check_use(&self, fleet: &Fleet) -> Result<(), Error> {
+    fn check_use(&self, fleet: &Fleet) -> Result<(), Diagnostic> {
         let all = || fleet.groups.iter().map(|group| &group.hardware);
         let is_free = all().all(|each| each.seconds_per_step.or(each.flops_per_second).is_none());
         let uses_energy = all().any(Hardware::uses_energy);
         let needs_cost = "changes how long work takes, and work takes no time here; set \
             hardware.seconds_per_step or hardware.flops_per_second";
         if is_free && fleet.hosts.is_some_and(|hosts| hosts.cores.is_some()) {
-            return Err(self.document.error("hosts.cores", needs_cost).into());
+            return Err(Diagnostic::from(needs_cost).at_key("hosts.cores"));
         }
         let lacks_flops = self.loaded_inputs.module.as_ref().is_some_and(|it| it.lacks_flops);
         for (number, Group { name, hardware, .. }) in fleet.groups.iter().enumerate() {
@@ -205,10 +203,7 @@ impl Assembly<'_> {
                     None if number > 0 => "server.".to_owned(),
                     None => String::new(),
                 };
-                return Err(self
-                    .document
-                    .error(&format!("{owner}hardware.{key}"), *problem)
-                    .into());
+                return Err(Diagnostic::from(*problem).at_key(format!("{owner}hardware.{key}")));
             }
         }
         Ok(())
@@ -226,15 +221,12 @@ impl Assembly<'_> {
             }
             Some(Churn::Listed { path }) => {
                 let spans = tables::availability(path, self.loaded_inputs);
-                let spans = spans.map_err(|error| self.in_file(&format!("{key}.path"), &error))?;
-                self.loaded_inputs.inputs.push(fingerprint(path)?);
+                let spans =
+                    spans.map_err(|error| self.document.error(&format!("{key}.path"), error))?;
+                self.loaded_inputs.inputs.push(hash_file(path)?);
                 Some(Availability::Listed(Rc::new(spans)))
             }
         })
-    }
-
-    fn in_file(&self, key: &str, error: &InputError) -> Error {
-        self.document.error(key, error.clone()).into()
     }
 
     /// Empty if no group has a speed.
@@ -261,16 +253,13 @@ impl Assembly<'_> {
                     libm::exp(sigma * random(device).normal()).clamp(SPEED_MIN, SPEED_MAX)
                 }),
                 Speed::Each(Speeds::File { path }) => {
-                    let owner = group
-                        .name
-                        .as_ref()
-                        .filter(|_| group.hardware.speed != scenario.hardware.speed);
+                    let is_own = group.hardware.speed != scenario.hardware.speed;
+                    let owner = group.name.as_ref().filter(|_| is_own);
                     let owner = owner.map(|name| format!("groups.{name}.")).unwrap_or_default();
-                    let listed = tables::speeds(path, members.clone(), self.loaded_inputs)
-                        .map_err(|error| {
-                            self.in_file(&format!("{owner}hardware.speed.path"), &error)
-                        })?;
-                    self.loaded_inputs.inputs.push(fingerprint(path)?);
+                    let key = format!("{owner}hardware.speed.path");
+                    let listed = tables::speeds(path, members.clone(), self.loaded_inputs);
+                    let listed = listed.map_err(|error| self.document.error(&key, error))?;
+                    self.loaded_inputs.inputs.push(hash_file(path)?);
                     fill(&|device| listed[&device]);
                 }
             }

@@ -110,14 +110,14 @@ fn read<const COLUMNS: usize>(
 ) -> Result<(), InputError> {
     let (_, labels) = column(&table, &["device"], "so that one is `device`")?;
     let (path, style) = (table.path().to_owned(), table.numbers_in(&columns));
-    let (mut taken, mut strangers, mut first_stranger) = (0, 0, None);
+    let (mut taken, mut unknown, mut first_unknown) = (0, 0, None);
     while let Some(row) = table.next_row()? {
         let at_row =
             |(problem, remedy): Fault| InputError::new(&path, problem, remedy).at_line(row.line());
         let label = from_spreadsheet_cell(row.cell(labels));
         let Some(device) = loaded_inputs.contacts.device(label) else {
-            strangers += 1;
-            first_stranger.get_or_insert_with(|| excerpt(label));
+            unknown += 1;
+            first_unknown.get_or_insert_with(|| excerpt(label));
             continue;
         };
         let mut numbers = [0.0; COLUMNS];
@@ -133,9 +133,9 @@ fn read<const COLUMNS: usize>(
         let remedy = format!("name devices by their labels, such as {example}");
         return Err(InputError::new(&path, "no row names a device of this scenario", remedy));
     }
-    if let Some(label) = first_stranger {
+    if let Some(label) = first_unknown {
         let problem =
-            format!("skipped {strangers} row(s) of devices that do not exist, such as {label}");
+            format!("skipped {unknown} row(s) of devices that do not exist, such as {label}");
         let warning = format!("{}: {problem}", path.display());
         // Several groups can read one table.
         if !loaded_inputs.warnings.contains(&warning) {

@@ -2,7 +2,7 @@
 
 use run_store::{Run, RunId, ScoredOn};
 
-pub(super) struct Basis {
+pub(super) struct ScoredSet {
     scored_on: ScoredOn,
     labels: Vec<String>,
     /// What the loss is, if that is the score.
@@ -10,7 +10,7 @@ pub(super) struct Basis {
     first_run: RunId,
 }
 
-impl Basis {
+impl ScoredSet {
     pub fn of(run: &Run, mut labels: Vec<String>, loss: Option<&str>) -> Self {
         labels.sort_unstable();
         let (scored_on, loss) = (run.scored_on.clone(), loss.map(str::to_owned));
@@ -31,9 +31,9 @@ impl Basis {
 }
 
 /// The labels, the loss and the samples are mentioned only where they alone tell two apart.
-pub(super) fn names(bases: &[Basis]) -> Vec<String> {
-    let by_labels = |Basis { scored_on, labels, first_run, .. }: &Basis| {
-        let others = || bases.iter().map(|other| &other.labels).filter(|&other| other != labels);
+pub(super) fn names(sets: &[ScoredSet]) -> Vec<String> {
+    let by_labels = |ScoredSet { scored_on, labels, first_run, .. }: &ScoredSet| {
+        let others = || sets.iter().map(|other| &other.labels).filter(|&other| other != labels);
         let count = labels.len();
         if count == 0 || others().next().is_none() {
             scored_on.to_string()
@@ -43,9 +43,9 @@ pub(super) fn names(bases: &[Basis]) -> Vec<String> {
             format!("{scored_on}, {count} labels")
         }
     };
-    let short: Vec<String> = bases.iter().map(by_labels).collect();
-    let name = |(own, name): (&Basis, &String)| {
-        let namesakes = || bases.iter().zip(&short).filter(|it| it.1 == name).map(|it| it.0);
+    let short: Vec<String> = sets.iter().map(by_labels).collect();
+    let name = |(own, name): (&ScoredSet, &String)| {
+        let namesakes = || sets.iter().zip(&short).filter(|it| it.1 == name).map(|it| it.0);
         let mut name = name.clone();
         if namesakes().any(|other| other.loss != own.loss) {
             name += &format!(", by {}", own.loss.as_deref().unwrap_or("the module's loss"));
@@ -55,5 +55,5 @@ pub(super) fn names(bases: &[Basis]) -> Vec<String> {
         }
         name
     };
-    bases.iter().zip(&short).map(name).collect()
+    sets.iter().zip(&short).map(name).collect()
 }

@@ -12,8 +12,10 @@ pub(super) fn facts(run: &Run) -> Vec<(&'static str, String)> {
     let Some(report) = &run.report else { return Vec::new() };
     let mut facts = Vec::new();
     if let (Some(steps), Some(sent)) = (report.steps_per_second, report.bytes_per_second) {
-        facts.push(("a device", shares(report.device_seconds, run.sim_seconds)));
-        facts.extend(report.server_seconds.map(|each| ("a server", shares(each, run.sim_seconds))));
+        facts.push(("a device", percentages(report.device_seconds, run.sim_seconds)));
+        facts.extend(
+            report.server_seconds.map(|each| ("a server", percentages(each, run.sim_seconds))),
+        );
         let rates = format!("{} steps and {}", amount(steps), bytes(sent.round() as u64));
         facts.push(("throughput", format!("{rates} a simulated second")));
     }
@@ -25,12 +27,10 @@ pub(super) fn facts(run: &Run) -> Vec<(&'static str, String)> {
         let (mean, max) = (staleness.mean, count(staleness.max));
         facts.push(("staleness", format!("{mean:.2} updates on average, {max} at most")));
     }
-    if let Some(distance) = report.distance {
-        facts.push((
-            "distance",
-            format!("{} from a device's model to their mean", score(Some(distance))),
-        ));
-    }
+    let distance = report.distance.map(|distance| score(Some(distance)));
+    facts.extend(
+        distance.map(|it| ("distance", format!("{it} from a device's model to their mean"))),
+    );
     for (name, logged) in run.logged.iter().take(LOGGED_NAMES_MAX) {
         let (mean, last, times) = (score(logged.mean), score(logged.last), count(logged.count));
         facts.push(("logged", format!("{name}: mean {mean}, last {last}, of {times}")));
@@ -41,12 +41,12 @@ pub(super) fn facts(run: &Run) -> Vec<(&'static str, String)> {
     facts
 }
 
-fn shares(seconds: Seconds, whole: f64) -> String {
+fn percentages(seconds: Seconds, whole: f64) -> String {
     let Seconds { computing, sending, waiting, off } = seconds;
     let mut parts = vec![("computing", computing), ("sending", sending), ("waiting", waiting)];
     parts.extend((off > 0.0).then_some(("off", off)));
-    let share = |&(name, part): &(&str, f64)| format!("{:.1}% {name}", 100.0 * part / whole);
-    parts.iter().map(share).collect::<Vec<_>>().join(", ")
+    let percentage = |&(name, part): &(&str, f64)| format!("{:.1}% {name}", 100.0 * part / whole);
+    parts.iter().map(percentage).collect::<Vec<_>>().join(", ")
 }
 
 /// Without decimals where they would say nothing.

@@ -5,12 +5,12 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use jobs::{Backend, Batching, JobError, JobId, Task, Values};
 
-pub(super) struct Fingerprinting {
+pub(super) struct HashingBackend {
     backend: Arc<dyn Backend>,
     by_job: Mutex<Vec<u64>>,
 }
 
-impl Fingerprinting {
+impl HashingBackend {
     pub fn new(backend: Arc<dyn Backend>) -> Self {
         Self { backend, by_job: Mutex::default() }
     }
@@ -39,7 +39,7 @@ impl Fingerprinting {
     }
 }
 
-impl Backend for Fingerprinting {
+impl Backend for HashingBackend {
     fn name(&self) -> &'static str {
         self.backend.name()
     }
