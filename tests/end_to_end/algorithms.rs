@@ -4,6 +4,7 @@
 
 use serde_json::json;
 
+use crate::assertions::assert_has;
 use crate::lab::{Lab, number};
 
 const AFTER_DEVICE_1: [f32; 2] = [11.0 / 15.0, 4.0 / 15.0];
@@ -20,7 +21,7 @@ fn local_trains_at_each_encounter_and_sends_nothing() {
 
 #[test]
 fn gossip_trains_the_mean_of_the_two_models() {
-    let lab = Lab::by_hand(&["0,1,0,10", "0,1,20,10"]).with("network.latency_seconds", json!(1));
+    let lab = Lab::by_hand(&["0,1,0,10", "0,1,20,10"]).with("network.latency_seconds", 1);
     let result = lab.run("");
     assert_eq!((&result["messages"]["delivered"], &result["bytes_sent"]), (&json!(4), &json!(32)));
     lab.assert_line("1 --at 1", AFTER_DEVICE_1);
@@ -31,12 +32,11 @@ fn gossip_trains_the_mean_of_the_two_models() {
 #[test]
 fn gossip_can_replace_or_weigh_by_age() {
     // Device 2 has no samples, so its model is what it merged. Its own has no steps behind it.
-    let lab = || Lab::by_hand(&["0,1,0,10", "1,2,20,10"]).with("network.latency_seconds", json!(1));
+    let lab = || Lab::by_hand(&["0,1,0,10", "1,2,20,10"]).with("network.latency_seconds", 1);
     for (merge, expected) in
         [("mean", [11.0 / 30.0, 2.0 / 15.0]), ("age", AFTER_DEVICE_1), ("replace", AFTER_DEVICE_1)]
     {
-        let lab = lab().with("algorithm.merge", json!(merge));
-        lab.run("");
+        let lab = lab().with("algorithm.merge", merge).with_a_run();
         lab.assert_line("2", expected);
     }
 }
@@ -44,22 +44,21 @@ fn gossip_can_replace_or_weigh_by_age() {
 #[test]
 fn periodic_gossip_sends_one_model_a_period_or_two_in_push_pull() {
     for (mode, messages, trainings) in [("push", 12, 12), ("pull", 24, 12), ("push_pull", 24, 24)] {
-        let lab = Lab::new(&[]).on_topology(json!({ "kind": "ring", "devices": 4 }));
+        let lab = Lab::on("ring", 4);
         let algorithm = json!({ "kind": "gossip", "mode": mode, "period_seconds": 5, "rounds": 3 });
-        let result =
-            lab.with("algorithm", algorithm).with("training.batch_size", json!("full")).run("");
+        let result = lab.with("algorithm", algorithm).with("training.batch_size", "full").run("");
         assert_eq!(
             (&result["messages"]["delivered"], &result["train_steps"]),
             (&json!(messages), &json!(trainings))
         );
-        assert_eq!((&result["rounds"], &result["sim_seconds"]), (&json!(3), &json!(15.0)));
+        assert_has(&result, json!({ "rounds": 3, "sim_seconds": 15.0 }));
     }
 }
 
 #[test]
 fn fedavg_weighs_by_samples_and_so_matches_one_centralized_step() {
     for kind in ["fedavg", "centralized"] {
-        let lab = Lab::by_hand(&[]).on_topology(json!({ "kind": "star", "devices": 3 }));
+        let lab = Lab::by_hand(&[]).on_graph("star", 3);
         let lab = lab.with("algorithm", json!({ "kind": kind, "rounds": 1 }));
         let result = lab.run("");
         // (0.4 + 3 × 11/15) / 4 and (0.4 + 3 × 4/15) / 4; device 2 has no samples and no say.
@@ -70,14 +69,14 @@ fn fedavg_weighs_by_samples_and_so_matches_one_centralized_step() {
 
 #[test]
 fn a_fedavg_round_lasts_two_transfers_and_a_training() {
-    let lab = Lab::new(&[]).on_topology(json!({ "kind": "star", "devices": 10 }));
+    let lab = Lab::on("star", 10);
     let result = lab
         .with("algorithm", json!({ "kind": "fedavg", "rounds": 4, "fraction": 0.3 }))
-        .with("hardware.seconds_per_step", json!(1))
+        .with("hardware.seconds_per_step", 1)
         .with("network", json!({ "bits_per_second": 53 * 32, "latency_seconds": 0.25 }))
         .run("");
     // 53 weights take 1.25 s each way, and 12 samples are two batches.
-    assert_eq!((&result["sim_seconds"], &result["train_steps"]), (&json!(18.0), &json!(24)));
+    assert_has(&result, json!({ "sim_seconds": 18.0, "train_steps": 24 }));
     assert_eq!(
         (&result["messages"]["sent"], &result["bytes_sent"]),
         (&json!(24), &json!(24 * 53 * 4))
@@ -101,8 +100,8 @@ fn oppcl_begins_only_rounds_that_fit() {
     for (seconds, messages) in [("5.9", 0), ("6", 4), ("17.9", 8), ("100", 12)] {
         let result = Lab::by_hand(&[&format!("0,1,0,{seconds}")])
             .with("algorithm", json!({ "kind": "oppcl", "strategy": "greedy", "max_rounds": 3 }))
-            .with("hardware.seconds_per_step", json!(2))
-            .with("network.bits_per_second", json!(64))
+            .with("hardware.seconds_per_step", 2)
+            .with("network.bits_per_second", 64)
             .run("");
         assert_eq!(
             result["messages"],
@@ -143,14 +142,9 @@ fn similar_passes_over_neighbours_that_hold_none_of_the_goal() {
 fn a_particle_steps_by_the_swarms_rule() {
     let algorithm =
         json!({ "kind": "pso", "variant": "gradient", "social": 0.5, "random_factors": false });
-    let lab = Lab::by_hand(&["0,1,0,10"])
-        .with("initial_weights", json!(null))
-        .with("algorithm", algorithm);
+    let lab = Lab::by_hand(&["0,1,0,10"]).without("initial_weights").with("algorithm", algorithm);
     lab.run("--set network.latency_seconds=1");
-    let line = |device| {
-        let model = lab.model(&format!("latest --device {device} --at 0"));
-        [model["0.weight"][0], model["0.bias"][0]]
-    };
+    let line = |device| lab.line(&format!("latest --device {device} --at 0"));
     let (own, theirs) = (line(0), line(1));
     assert_ne!(own, theirs);
     let error = |[w, b]: [f32; 2]| w + b - 2.0;
@@ -162,7 +156,7 @@ fn a_particle_steps_by_the_swarms_rule() {
 
 #[test]
 fn a_periodic_round_holds_that_periods_work_and_no_more() {
-    let lab = Lab::by_hand(&[]).on_topology(json!({ "kind": "line", "devices": 2 }));
+    let lab = Lab::by_hand(&[]).on_graph("line", 2);
     let lab = lab.with("algorithm", json!({ "kind": "local", "rounds": 3 }));
     for seconds_per_step in [0.0, 0.5] {
         lab.run(&format!("--set hardware.seconds_per_step={seconds_per_step}"));
@@ -178,8 +172,8 @@ fn oppcl_uses_a_reply_that_came_in_time_however_long_it_waits_for_the_device() {
     // Device a serves b, c, d and e until 4 s. The reply from b came at 1 s, and b left at 2.5 s.
     let result = Lab::new(&["a,b,0,2.5", "a,c,0.5,100", "a,d,0.5,100", "a,e,0.5,100"])
         .with("algorithm", json!({ "kind": "oppcl", "strategy": "greedy" }))
-        .with("training.batch_size", json!("full"))
-        .with("hardware.seconds_per_step", json!(1))
+        .with("training.batch_size", "full")
+        .with("hardware.seconds_per_step", 1)
         .run("");
     // Both sides of four encounters have one round of two steps.
     assert_eq!((&result["train_steps"], &result["messages"]["lost"]), (&json!(16), &json!(0)));

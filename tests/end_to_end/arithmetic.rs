@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 use sim_core::{Record, SimEvent};
 use swarm_sim::{App, Context, Device, Keys, Model, Optimizer, Stepper, Tensor, TrainOptions};
 
+use crate::assertions::assert_close;
 use crate::lab::Lab;
 
 /// Device 0, which holds the sample (1, 2) and the line y = 0, does the sums that are asked for.
@@ -106,9 +107,7 @@ fn assert_results(sums: &str, expected: &[f32]) {
 
 #[track_caller]
 fn assert_results_in(lab: Lab, sums: &str, expected: &[f32]) {
-    let found = results(lab, sums).unwrap();
-    let is_close = found.iter().zip(expected).all(|(a, b)| (a - b).abs() < 1e-5);
-    assert!(is_close && found.len() == expected.len(), "{found:?} is not {expected:?}");
+    assert_close(&results(lab, sums).unwrap(), expected);
 }
 
 #[test]
@@ -131,7 +130,7 @@ fn elements_are_raised_and_compared_and_a_declared_update_keeps_its_numbers() {
 #[test]
 fn a_stepper_with_its_own_rule_ignores_the_scenarios() {
     // The velocities are (3, −4) and then (2.5, 0), and the rate is 2.
-    let lab = by_hand().with("training.weight_decay", json!(0.5));
+    let lab = by_hand().with("training.weight_decay", 0.5);
     assert_results_in(lab, "rule", &[-11.0, 8.0]);
 }
 
@@ -145,11 +144,11 @@ fn each_samples_outputs_become_probabilities() {
 #[test]
 fn a_device_knows_its_hardware_and_its_samples() {
     let hardware = json!({ "seconds_per_step": 1, "speed": 0.5, "memory_bytes": 4000, "battery_joules": 9, "compute_watts": 1 });
-    let lab = by_hand().with("hardware", hardware).with("partition.held_out_fraction", json!(0.25));
+    let lab = by_hand().with("hardware", hardware).with("partition.held_out_fraction", 0.25);
     // Each has four samples, and device 0 has no z.
     lab.write("train.csv", format!("owner,z,x,y\n{}", "0,0,1,2\n1,5,1,2\n".repeat(4)));
     lab.write("test.csv", "owner,z,x,y\n0,1,1,1\n");
-    let lab = lab.with("data.features", json!(["z", "x"])).with("initial_weights", Value::Null);
+    let lab = lab.with("data.features", json!(["z", "x"])).without("initial_weights");
     assert_results_in(lab, "possessions", &[0.5, 4000.0, 9.0, 3.0, 1.0, 1.0]);
 }
 

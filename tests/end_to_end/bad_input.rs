@@ -15,9 +15,8 @@ fn assert_bad(lab: &Lab, flags: &str, words: &[&str]) {
 
 /// The error must give the line on which the last part of `key` stands.
 #[track_caller]
-fn assert_bad_key(lab: Lab, key: &str, value: Value, remedy: &str) {
+fn assert_bad_key_in(lab: Lab, key: &str, value: Value, remedy: &str) {
     let lab = lab.with(key, value);
-    lab.save();
     let name = format!("\"{}\":", key.rsplit('.').next().unwrap());
     let lines: Vec<_> =
         format!("{:#}", lab.scenario).lines().map(|line| line.trim().starts_with(&name)).collect();
@@ -25,69 +24,63 @@ fn assert_bad_key(lab: Lab, key: &str, value: Value, remedy: &str) {
     assert_bad(&lab, "", &[&format!("scenario.json:{line}: {key}"), remedy]);
 }
 
+#[track_caller]
+fn assert_bad_key(key: &str, value: Value, remedy: &str) {
+    assert_bad_key_in(Lab::of_four(), key, value, remedy);
+}
+
 #[test]
 fn an_unknown_key_suggests_the_nearest() {
-    assert_bad_key(Lab::of_four(), "training.learning_rat", json!(0.1), "\"learning_rate\"");
-    assert_bad_key(Lab::of_four(), "algorithm.merg", json!("mean"), "\"merge\"");
-    assert_bad_key(Lab::of_four(), "algorithm.period_second", json!(1), "\"period_seconds\"");
-    assert_bad_key(Lab::of_four(), "evalution", json!({}), "\"evaluation\"");
-    assert_bad_key(Lab::of_four(), "algorithm.kind", json!("gosip"), "\"gossip\"");
+    assert_bad_key("training.learning_rat", json!(0.1), "\"learning_rate\"");
+    assert_bad_key("algorithm.merg", json!("mean"), "\"merge\"");
+    assert_bad_key("algorithm.period_second", json!(1), "\"period_seconds\"");
+    assert_bad_key("evalution", json!({}), "\"evaluation\"");
+    assert_bad_key("algorithm.kind", json!("gosip"), "\"gossip\"");
 }
 
 #[test]
 fn a_value_out_of_range_names_its_line() {
-    assert_bad_key(Lab::of_four(), "training.batch_size", json!(0), "at least 1");
-    assert_bad_key(Lab::of_four(), "hardware.seconds_per_step", json!(-1), "0");
-    assert_bad_key(Lab::of_four(), "network.bits_per_second", json!(0), "above 0");
-    assert_bad_key(Lab::of_four(), "training.learning_rate", json!("0.1"), "quotes");
+    assert_bad_key("training.batch_size", json!(0), "at least 1");
+    assert_bad_key("hardware.seconds_per_step", json!(-1), "0");
+    assert_bad_key("network.bits_per_second", json!(0), "above 0");
+    assert_bad_key("training.learning_rate", json!("0.1"), "quotes");
 }
 
 #[test]
 fn a_setting_that_would_do_nothing_is_refused() {
-    assert_bad_key(
-        Lab::of_four(),
-        "training.betas",
-        json!([0.9, 0.99]),
-        "only to the optimizers adam",
-    );
-    assert_bad_key(Lab::of_four(), "training.optimizer_state", json!("keep"), "no state");
-    assert_bad_key(Lab::of_four(), "algorithm.rounds", json!(5), "period_seconds");
-    assert_bad_key(Lab::of_four(), "algorithm.mode", json!("pull"), "period_seconds");
-    assert_bad_key(Lab::of_four(), "evaluation.every_rounds", json!(1), "every_seconds");
-    assert_bad_key(
-        Lab::of_four(),
-        "evaluation.on",
-        json!("validation"),
-        "data.validation_fraction",
-    );
-    assert_bad_key(
-        Lab::of_four(),
-        "topology",
-        json!({ "kind": "ring", "devices": 3 }),
-        "cannot go with a trace",
-    );
+    assert_bad_key("training.betas", json!([0.9, 0.99]), "only to the optimizers adam");
+    assert_bad_key("training.optimizer_state", json!("keep"), "no state");
+    assert_bad_key("algorithm.rounds", json!(5), "period_seconds");
+    assert_bad_key("algorithm.mode", json!("pull"), "period_seconds");
+    assert_bad_key("evaluation.every_rounds", json!(1), "every_seconds");
+    assert_bad_key("evaluation.on", json!("validation"), "data.validation_fraction");
+    assert_bad_key("topology", json!({ "kind": "ring", "devices": 3 }), "cannot go with a trace");
     let swarm =
         || Lab::of_four().with("algorithm", json!({ "kind": "pso", "variant": "gradient" }));
-    assert_bad_key(swarm(), "training.optimizer", json!("adam"), "would do nothing");
-    assert_bad_key(swarm(), "pretrain", json!({ "fraction": 0.1 }), "its own");
+    assert_bad_key_in(swarm(), "training.optimizer", json!("adam"), "would do nothing");
+    assert_bad_key_in(swarm(), "pretrain", json!({ "fraction": 0.1 }), "its own");
     let served = Lab::of_four().with("algorithm", json!({ "kind": "fedavg" }));
-    assert_bad_key(served, "evaluation.devices", json!(2), "the same samples");
+    assert_bad_key_in(served, "evaluation.devices", json!(2), "the same samples");
 }
 
 #[test]
 fn what_could_not_run_or_would_not_end_is_refused() {
-    assert_bad_key(Lab::of_four(), "evaluation.every_seconds", json!(1e-6), "raise it");
-    assert_bad_key(Lab::by_hand(&["0,1,0,1"]), "training.loss", json!("cross_entropy"), "\"mse\"");
-    assert_bad_key(Lab::of_four(), "initial_weights.path", json!("trace.csv"), "safetensors");
+    assert_bad_key("evaluation.every_seconds", json!(1e-6), "raise it");
+    assert_bad_key_in(
+        Lab::by_hand(&["0,1,0,1"]),
+        "training.loss",
+        json!("cross_entropy"),
+        "\"mse\"",
+    );
+    assert_bad_key("initial_weights.path", json!("trace.csv"), "safetensors");
     let cases = [
-        (Lab::of_four().on_topology(json!({ "kind": "ring", "devices": 3 })), "algorithm.rounds"),
-        (Lab::of_four().with("trace", Value::Null), "say who meets whom"),
+        (Lab::of_four().on_graph("ring", 3), "algorithm.rounds"),
+        (Lab::of_four().without("trace"), "say who meets whom"),
         (Lab::new(&[]), "trace.devices"),
         (Lab::new(&["server,b,0,1"]).with("algorithm", json!({ "kind": "fedavg" })), "rename"),
         (Lab::of_four().with("model", json!({ "kind": "lenet" })), "shape"),
     ];
     for (lab, words) in cases {
-        lab.save();
         assert_bad(&lab, "", &["scenario.json", words]);
     }
 }
@@ -97,7 +90,6 @@ fn a_shape_error_names_the_layer() {
     let layers = json!([{ "kind": "convolution", "channels": 2, "kernel": 5 }, { "kind": "convolution", "channels": 2, "kernel": 5 }]);
     let lab = Lab::of_four().with("data", json!({ "dataset": "digits" }));
     let lab = lab.with("model", json!({ "kind": "layers", "layers": layers }));
-    lab.save();
     assert_bad(&lab, "", &["model.layers[1] (convolution)"]);
 }
 
@@ -105,7 +97,6 @@ fn a_shape_error_names_the_layer() {
 fn a_bad_trace_names_its_line() {
     for row in ["b,c,NaN,5", "b,c,3,-5", "b,c,1e30,5", "b,c,3"] {
         let lab = Lab::new(&["a,b,0,10", row]);
-        lab.save();
         assert_bad(&lab, "", &["trace.csv, line 3"]);
     }
 }
@@ -113,6 +104,7 @@ fn a_bad_trace_names_its_line() {
 #[test]
 fn missing_and_broken_files_are_named() {
     let lab = Lab::of_four();
+    std::fs::remove_file(lab.path("scenario.json")).unwrap();
     assert_bad(&lab, "", &["scenario.json"]);
     lab.write("scenario.json", "{\n  \"seed\": 1\n  \"name\": \"x\"\n}");
     assert_bad(&lab, "", &["scenario.json:"]);

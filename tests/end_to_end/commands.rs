@@ -4,6 +4,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
+use crate::assertions::assert_has;
 use crate::lab::{Lab, Printed, number};
 
 #[test]
@@ -15,9 +16,7 @@ fn a_runs_result_is_what_runs_lists() {
     let expected = json!({ "run": "1", "name": "scenario", "status": "finished", "backend": "native", "devices": 4,
         "encounters": 6, "messages": { "sent": 12, "delivered": 12, "lost": 0 }, "bytes_sent": 12 * 53 * 4,
         "train_steps": 48, "sim_seconds": 70.0 });
-    for (key, value) in expected.as_object().unwrap() {
-        assert_eq!(&result[key], value, "{key}");
-    }
+    assert_has(&result, expected);
     assert!(number(&result["wall_seconds"]) > 0.0 && number(&result["metrics"]["accuracy"]) > 0.5);
     assert_eq!(lab.json("runs"), json!([result]));
 }
@@ -26,16 +25,14 @@ fn a_runs_result_is_what_runs_lists() {
 #[test]
 fn the_suggested_commands_work_whatever_a_device_is_called() {
     let lab = Lab::new(&["\"$(touch x); it's\",~bob,0,10"]);
-    lab.save();
     let printed: Printed =
         lab.command("run scenario.json --db").arg("my runs.db").output().unwrap().into();
     let commands: Vec<_> =
         printed.stdout.lines().skip_while(|line| *line != "Next:").skip(1).collect();
     assert_eq!(commands.len(), 3, "{}", printed.stdout);
     for command in commands {
-        let output =
-            Command::new("sh").args(["-c", command]).current_dir(lab.path("")).output().unwrap();
-        assert!(output.status.success(), "{command}: {}", String::from_utf8_lossy(&output.stderr));
+        Printed::of(Command::new("sh").args(["-c", command]).current_dir(lab.path("")))
+            .assert_ends(0, &[]);
     }
     assert!(lab.path("model.safetensors").exists() && !lab.path("x").exists());
 }
@@ -43,9 +40,8 @@ fn the_suggested_commands_work_whatever_a_device_is_called() {
 #[test]
 fn check_shows_the_label_counts_and_writes_nothing() {
     let lab = Lab::of_four();
-    lab.save();
     let report = lab.json("check scenario.json");
-    assert_eq!((&report["devices"], &report["weights"]), (&json!(4), &json!(53)));
+    assert_has(&report, json!({ "devices": 4, "weights": 53 }));
     assert_eq!(report["scenario"]["training"]["learning_rate"], 0.1);
     assert_eq!(report["scenario"]["algorithm"], json!({ "kind": "gossip", "merge": "mean" }));
     let text = lab.call("check scenario.json").stdout;
@@ -80,10 +76,7 @@ fn a_state_is_addressed_by_index_time_or_encounter() {
         assert_eq!(steps(moment), expected, "{moment}");
     }
     let state = lab.json("state latest --device 1 --after 0");
-    assert_eq!(
-        (&state["cause"], &state["since_sim_seconds"], &state["samples"]),
-        (&json!(0), &json!(11.0), &json!(3))
-    );
+    assert_has(&state, json!({ "cause": 0, "since_sim_seconds": 11.0, "samples": 3 }));
     assert_eq!(state["state"], json!({ "model": format!("#{}", state["model"]) }));
     assert_eq!(state["score"], Value::Null);
     assert_eq!(lab.json("state latest --device 1")["score"]["sim_seconds"], 26.0);
@@ -91,9 +84,8 @@ fn a_state_is_addressed_by_index_time_or_encounter() {
 
 #[test]
 fn a_run_without_a_trace_is_addressed_by_round() {
-    let lab = Lab::by_hand(&[]).on_topology(json!({ "kind": "star", "devices": 2 }));
-    let lab = lab.with("algorithm", json!({ "kind": "fedavg", "rounds": 3 }));
-    lab.run("");
+    let lab = Lab::by_hand(&[]).on_graph("star", 2);
+    let lab = lab.with("algorithm", json!({ "kind": "fedavg", "rounds": 3 })).with_a_run();
     lab.assert_line("server --round 0", [0.0, 0.0]);
     lab.assert_line("server --round 1", [0.65, 0.3]);
     assert_eq!(lab.json("state 1 --device 0 --round 2")["train_steps"], 2);
@@ -118,7 +110,6 @@ fn asking_for_what_is_not_there_says_what_is() {
 #[test]
 fn paths_follow_the_scenario_and_those_of_set_the_working_folder() {
     let (home, away) = (Lab::of_four(), Lab::new(&["x,y,0,1"]));
-    home.save();
     let check = format!("check {}", home.path("scenario.json").display());
     assert_eq!(away.json(&check)["devices"], 4);
     assert_eq!(away.json(&format!("{check} --set trace.path=trace.csv"))["devices"], 2);

@@ -1,14 +1,13 @@
 //! Same scenario, same seed, same digest.
 
-use pools::ShuffledPool;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
 use sim_core::Record;
-use swarm_sim::internal::BackendOptions;
 use swarm_sim::{App, Context, Device, DeviceId, Encounter, Model};
 
-use crate::lab::{Lab, on_threads};
+use crate::lab::{Lab, Printed, on_threads};
+use crate::records::shuffled;
 
 /// Gossip that branches on computed values, so that the loop must wait for the pool.
 #[derive(serde::Serialize)]
@@ -69,14 +68,14 @@ proptest! {
     fn every_pool_gives_one_digest_and_one_record(rows in encounters(), seed in 0..1000u64, order: u64) {
         let app = App::new().device::<Choosy>("choosy");
         for algorithm in algorithms() {
-            let experiment = Lab::new(&rows.iter().map(String::as_str).collect::<Vec<_>>())
+            let experiment = Lab::of_rows(&rows)
                 .with("seed", json!(seed))
                 .with("algorithm", algorithm)
-                .with("model.dropout", json!(0.1))
-                .with("hardware.seconds_per_step", json!(0.25))
+                .with("model.dropout", 0.1)
+                .with("hardware.seconds_per_step", 0.25)
                 .with("network", json!({ "bits_per_second": 53 * 32, "latency_seconds": 0.5 }))
-                .with("evaluation.every_seconds", json!(20))
-                .with("recording.checkpoint_every_steps", json!(25))
+                .with("evaluation.every_seconds", 20)
+                .with("recording.checkpoint_every_steps", 25)
                 .load(&app);
             let (outcome, records) = on_threads(&experiment, 1).unwrap();
             let totals = outcome.position.totals;
@@ -84,10 +83,9 @@ proptest! {
             for threads in [2, 7] {
                 prop_assert_eq!(&on_threads(&experiment, threads).unwrap().0, &outcome);
             }
-            let backend = experiment.backend(&BackendOptions::default()).unwrap().backend;
-            let mut shuffled = Vec::new();
-            prop_assert_eq!(experiment.simulate(&mut ShuffledPool::new(backend, order), &mut shuffled).unwrap(), outcome);
-            prop_assert_eq!(history(&shuffled), history(&records));
+            let (reordered, its_records) = shuffled(&experiment, order);
+            prop_assert_eq!(reordered, outcome);
+            prop_assert_eq!(history(&its_records), history(&records));
         }
     }
 }
@@ -142,12 +140,8 @@ fn every_instruction_set_gives_one_digest() {
     let digest = lab.run("")["digest"].take();
     for instructions in native::Instructions::available() {
         let mut command = lab.command("run scenario.json --json");
-        let output = command.env("SWARM_SIM_INSTRUCTIONS", instructions.name()).output().unwrap();
-        assert_eq!(
-            serde_json::from_slice::<Value>(&output.stdout).unwrap()["digest"],
-            digest,
-            "{instructions:?}"
-        );
+        let printed = Printed::of(command.env("SWARM_SIM_INSTRUCTIONS", instructions.name()));
+        assert_eq!(printed.json()["digest"], digest, "{instructions:?}");
     }
 }
 

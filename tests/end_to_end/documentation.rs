@@ -111,8 +111,7 @@ fn the_scenario_reference_is_the_generated_one() {
 
 #[test]
 fn the_store_page_names_every_column_and_its_queries_run() {
-    let lab = Lab::of_four();
-    lab.run("");
+    let lab = Lab::of_four().with_a_run();
     let page = page("store.md");
     let columns = "SELECT t.name, c.name FROM sqlite_schema AS t, pragma_table_info(t.name) AS c \
         WHERE t.type IN ('table', 'view') AND t.name NOT LIKE '%sql%'";

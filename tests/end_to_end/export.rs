@@ -1,27 +1,16 @@
 //! `export`: any model, bit for bit, and the metrics.
 
 use std::fs;
-use std::path::PathBuf;
 
 use serde_json::json;
 
 use crate::lab::Lab;
 
-fn checkpoint_files(lab: &Lab) -> Vec<PathBuf> {
-    let runs = fs::read_dir(lab.path("swarm-sim.db.checkpoints")).unwrap().flatten();
-    let files = runs
-        .flat_map(|run| fs::read_dir(run.path()).into_iter().flatten().flatten())
-        .map(|file| file.path());
-    files.filter(|path| path.extension().is_some_and(|extension| extension == "values")).collect()
-}
-
 /// The file's bytes, and the jobs that were redone for it.
 fn export(lab: &Lab, which: &str) -> (Vec<u8>, u64) {
     let report = lab.json(&format!("export {which} --model model.safetensors"));
-    (
-        fs::read(lab.path("model.safetensors")).unwrap(),
-        report["model"]["jobs_redone"].as_u64().unwrap(),
-    )
+    let jobs = report["model"]["jobs_redone"].as_u64().unwrap();
+    (fs::read(lab.path("model.safetensors")).unwrap(), jobs)
 }
 
 #[test]
@@ -56,8 +45,7 @@ fn a_rebuilt_model_is_bit_for_bit_what_the_run_had() {
 
 #[test]
 fn a_model_has_pytorchs_names_and_shapes() {
-    let lab = Lab::of_four();
-    lab.run("");
+    let lab = Lab::of_four().with_a_run();
     let (bytes, _) = export(&lab, "latest --device ann");
     let file = safetensors::SafeTensors::deserialize(&bytes).unwrap();
     let shapes = ["0.weight", "0.bias", "2.weight", "2.bias"]
@@ -70,7 +58,7 @@ fn damaged_and_missing_checkpoints_are_done_without() {
     let lab = Lab::of_four();
     lab.run("--set recording.checkpoint_every_steps=10");
     let (whole, _) = export(&lab, "1 --device bob");
-    for path in checkpoint_files(&lab) {
+    for path in lab.checkpoints() {
         let mut bytes = fs::read(&path).unwrap();
         // A value is 212 bytes, and has 32 more in the index, which stays whole.
         let values = bytes.len() / (212 + 32);
@@ -89,8 +77,7 @@ fn damaged_and_missing_checkpoints_are_done_without() {
 
 #[test]
 fn a_rebuild_refuses_changed_inputs_and_follows_moved_ones() {
-    let lab = Lab::by_hand(&["0,1,0,10", "0,1,20,10"]);
-    lab.run("");
+    let lab = Lab::by_hand(&["0,1,0,10", "0,1,20,10"]).with_a_run();
     let command = "export 1 --device 0 --at 1 --model model.safetensors";
     fs::rename(lab.path("train.csv"), lab.path("moved.csv")).unwrap();
     lab.assert_refused(command, &["train.csv", "--set data.path=FILE"]);
@@ -107,7 +94,7 @@ fn metrics_have_the_promised_columns() {
     let lab = Lab::by_hand(&["0,1,0,10"]).with("algorithm", json!({ "kind": "local" }));
     lab.run("");
     lab.json("export latest --metrics metrics.csv");
-    let text = fs::read_to_string(lab.path("metrics.csv")).unwrap();
+    let text = lab.read("metrics.csv");
     assert!(text.starts_with("sim_seconds,round,metric,mean,min,max,p10,p25,median,"), "{text}");
     // The two lines give 0.8 and 1 for the test sample (1, 1).
     let mae: Vec<_> =
@@ -125,7 +112,7 @@ fn rounds_are_evaluated_from_the_start_and_the_last_only_once() {
     let lab = Lab::of_four().with("algorithm", json!({ "kind": "fedavg", "rounds": 4 }));
     lab.run("--set evaluation.every_rounds=2 --set trace.until_seconds=1");
     lab.json("export latest --metrics metrics.csv");
-    let text = fs::read_to_string(lab.path("metrics.csv")).unwrap();
+    let text = lab.read("metrics.csv");
     let rounds = text
         .lines()
         .filter(|line| line.contains("accuracy"))
@@ -135,8 +122,7 @@ fn rounds_are_evaluated_from_the_start_and_the_last_only_once() {
 
 #[test]
 fn an_export_overwrites_neither_the_store_nor_an_input() {
-    let lab = Lab::of_four();
-    lab.run("");
+    let lab = Lab::of_four().with_a_run();
     lab.assert_refused("export 1 --metrics swarm-sim.db", &["the store"]);
     lab.assert_refused("export 1 --metrics ./trace.csv", &["an input"]);
     lab.assert_refused("export 1 --metrics scenario.json", &["an input"]);

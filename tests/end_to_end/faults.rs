@@ -6,7 +6,7 @@ use crate::lab::Lab;
 
 fn failure(script: Value) -> String {
     let lab = Lab::new(&["ann,bob,0,10", "bob,cy,12000,10"]).scripted(script);
-    let lab = lab.with("algorithm.quiet", json!(true));
+    let lab = lab.with("algorithm.quiet", true);
     lab.try_probe().err().expect("the run fails").to_string()
 }
 
@@ -59,9 +59,8 @@ fn scheduling_for_ever_at_one_instant_ends_the_run() {
 fn a_model_that_turns_non_finite_is_reported_where_it_first_did() {
     // With x = 1, each step multiplies the error by 4 × 10²⁵: the second one overflows.
     let lab = Lab::by_hand(&["0,2,0,1", "0,2,90,1", "0,1,200,1"]);
-    let lab = lab
-        .with("algorithm", json!({ "kind": "local" }))
-        .with("training.learning_rate", json!(1e25));
+    let lab =
+        lab.with("algorithm", json!({ "kind": "local" })).with("training.learning_rate", 1e25);
     let result = lab.run("");
     assert_eq!(result["non_finite"], "device 0, encounter 1, 1 min 30 s");
     assert_eq!(result["metrics"]["mse"], Value::Null);
@@ -72,11 +71,9 @@ fn a_model_that_turns_non_finite_is_reported_where_it_first_did() {
 
 #[test]
 fn a_run_that_fails_is_listed_with_its_cause() {
-    let lab = Lab::new(&[]).on_topology(json!({ "kind": "star", "devices": 2 }));
-    let lab = lab
-        .with("algorithm", json!({ "kind": "fedavg" }))
-        .with("network.bits_per_second", json!(1e-9));
-    lab.save();
+    let lab = Lab::on("star", 2);
+    let lab =
+        lab.with("algorithm", json!({ "kind": "fedavg" })).with("network.bits_per_second", 1e-9);
     let printed = lab.call("run scenario.json --json");
     assert_eq!(printed.status, 1);
     let run = &lab.json("runs")[0];

@@ -20,15 +20,9 @@ fn actions(lab: &Lab, flags: &str) -> Value {
     swept["points"].as_array().unwrap().iter().map(|point| point["action"].clone()).collect()
 }
 
-fn saved() -> Lab {
-    let lab = Lab::of_four();
-    lab.save();
-    lab
-}
-
 #[test]
 fn a_sweep_runs_again_what_other_code_made_and_goes_by_no_version() {
-    let lab = saved();
+    let lab = Lab::of_four();
     assert_eq!(actions(&lab, "--seeds 3"), json!(["started", "started", "started"]));
     assert_eq!(parts(&lab.json("runs")[0]), ["algorithms", "engine"]);
     edit(&lab, "algorithms", "1");
@@ -39,7 +33,7 @@ fn a_sweep_runs_again_what_other_code_made_and_goes_by_no_version() {
 
 #[test]
 fn a_sweep_finds_its_earlier_run_once_an_edit_is_undone() {
-    let lab = saved();
+    let lab = Lab::of_four();
     actions(&lab, "");
     actions(&lab, "--afresh");
     edit(&lab, "algorithms", "2");
@@ -50,7 +44,7 @@ fn a_sweep_finds_its_earlier_run_once_an_edit_is_undone() {
 #[cfg(feature = "flex")]
 #[test]
 fn a_backends_code_counts_for_its_own_runs_alone() {
-    let lab = saved();
+    let lab = Lab::of_four();
     actions(&lab, "--backend native");
     actions(&lab, "--backend flex");
     edit(&lab, "backend", "1, 2");
@@ -60,7 +54,7 @@ fn a_backends_code_counts_for_its_own_runs_alone() {
 
 #[test]
 fn runs_of_other_code_are_not_seeds_of_one_experiment() {
-    let lab = saved();
+    let lab = Lab::of_four();
     let rows = || lab.json("report 1 2")["rows"].as_array().unwrap().len();
     lab.run("--set seed=1");
     lab.run("--set seed=2");
@@ -72,8 +66,7 @@ fn runs_of_other_code_are_not_seeds_of_one_experiment() {
 
 #[test]
 fn a_resume_names_the_part_that_changed() {
-    let lab = saved();
-    lab.run("");
+    let lab = Lab::of_four().with_a_run();
     lab.query("UPDATE runs SET status = 'interrupted'");
     edit(&lab, "algorithms", "1");
     lab.assert_refused("resume 1", &["other code for the built-in algorithms;", "anew"]);
@@ -81,8 +74,7 @@ fn a_resume_names_the_part_that_changed() {
 
 #[test]
 fn a_rebuild_warns_of_another_engine_and_not_of_other_algorithms() {
-    let lab = saved();
-    lab.run("");
+    let lab = Lab::of_four().with_a_run();
     let export = || lab.call("export 1 --device bob --at 4 --model bob.safetensors").stderr;
     edit(&lab, "algorithms", "1");
     assert!(!export().contains("other code"));

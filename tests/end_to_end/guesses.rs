@@ -6,8 +6,7 @@ use crate::lab::Lab;
 
 #[test]
 fn a_numeric_owner_is_a_feature_only_if_that_is_said() {
-    let lab = Lab::by_hand(&["0,1,0,1"]).with("data.features", json!(null));
-    lab.save();
+    let lab = Lab::by_hand(&["0,1,0,1"]).without("data.features");
     lab.assert_refused("run scenario.json", &["partition.column", "data.ignore"]);
     lab.run(r#"--set data.ignore=["owner"]"#);
     lab.run(r#"--set data.features=["owner","x"] --set initial_weights=null"#);
@@ -19,7 +18,6 @@ fn a_target_with_a_rival_must_be_named() {
     let lab = Lab::of_four().with("data", data);
     let rows = (0..30).map(|row| format!("{},{row}.25,{}.5\n", row % 3, row * 7 % 11));
     lab.write("wine.csv", rows.collect::<String>());
-    lab.save();
     lab.assert_refused("run scenario.json", &["data.target", "column 2 or column 0"]);
     assert!(lab.run("--set data.target=0")["metrics"]["accuracy"].is_number());
 }
@@ -28,7 +26,6 @@ fn a_target_with_a_rival_must_be_named() {
 fn sightings_without_a_period_can_be_described_but_need_a_resolution_to_be_run() {
     let lab = Lab::new(&[]);
     lab.write("trace.csv", "t,i,j\n3,ann,bob\n50,bob,cy\n171,ann,bob\n");
-    lab.save();
     assert_eq!(lab.call("trace stats trace.csv").status, 0);
     lab.assert_refused("run scenario.json", &["trace.resolution_seconds"]);
     assert_eq!(lab.run("--set trace.resolution_seconds=5")["encounters"], 3);

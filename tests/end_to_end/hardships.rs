@@ -1,12 +1,11 @@
 //! Every algorithm ends all its rounds, with one digest on any pool, in worlds where a careless one
 //! would wait for ever.
 
-use pools::ShuffledPool;
 use serde_json::{Value, json};
 use swarm_sim::App;
-use swarm_sim::internal::BackendOptions;
 
 use crate::lab::{Lab, on_threads};
+use crate::records::shuffled;
 
 const ROUNDS: u64 = 8;
 
@@ -64,11 +63,11 @@ fn among_peers() -> Vec<Value> {
 }
 
 fn six_on(topology: &str) -> Lab {
-    with_costs(Lab::new(&[]).on_topology(json!({ "kind": topology, "devices": 6 })))
+    with_costs(Lab::on(topology, 6))
 }
 
 fn with_costs(lab: Lab) -> Lab {
-    lab.with("hardware.seconds_per_step", json!(0.1))
+    lab.with("hardware.seconds_per_step", 0.1)
         .with("network", json!({ "bits_per_second": 10_000, "latency_seconds": 0.05 }))
 }
 
@@ -89,17 +88,15 @@ fn assert_all_end(mut lab: Lab, algorithms: Vec<Value>) -> u64 {
         let planned = rounds.or(algorithm["rounds"].as_u64());
         assert_eq!(outcome.position.round, planned, "{algorithm}");
         assert_eq!(on_threads(&experiment, 3).unwrap().0.digest, outcome.digest, "{algorithm}");
-        let backend = experiment.backend(&BackendOptions::default()).unwrap().backend;
-        let shuffled = experiment.simulate(&mut ShuffledPool::new(backend, 7), &mut Vec::new());
-        assert_eq!(shuffled.unwrap().digest, outcome.digest, "{algorithm}");
+        assert_eq!(shuffled(&experiment, 7).0.digest, outcome.digest, "{algorithm}");
         lost += outcome.position.totals.messages_lost;
     }
     lost
 }
 
-fn with_loss_and_churn(lab: Lab) -> Lab {
-    lab.with("network.loss_probability", json!(0.3))
-        .with("network.jitter_seconds", json!(0.1))
+pub fn with_loss_and_churn(lab: Lab) -> Lab {
+    lab.with("network.loss_probability", 0.3)
+        .with("network.jitter_seconds", 0.1)
         .with("churn", json!({ "on_seconds": 4, "off_seconds": 2 }))
 }
 
@@ -110,7 +107,7 @@ fn on_a_line() {
 
 #[test]
 fn where_nothing_takes_time() {
-    let lab = six_on("star").with("hardware", json!(null)).with("network", json!(null));
+    let lab = six_on("star").without("hardware").without("network");
     assert_eq!(assert_all_end(lab, algorithms()), 0);
 }
 
@@ -134,7 +131,7 @@ fn with_an_empty_device() {
 #[test]
 fn under_loss_and_churn() {
     for seed in 1..=3 {
-        let lab = with_loss_and_churn(six_on("ring")).with("seed", json!(seed));
+        let lab = with_loss_and_churn(six_on("ring")).with("seed", seed);
         assert!(assert_all_end(lab, algorithms()) > 0);
     }
 }
@@ -161,8 +158,8 @@ fn when_all_devices_are_off_at_times() {
 #[test]
 fn on_a_trace_that_carries_the_servers_links() {
     let visit = |turn: usize| format!("hub,{},{},2.5", ["ann", "bob", "cy"][turn % 3], 2 * turn);
-    let visits: Vec<_> = (0..400).map(visit).collect();
-    let lab = with_costs(Lab::new(&visits.iter().map(String::as_str).collect::<Vec<_>>()));
+    let visits = (0..400).map(visit);
+    let lab = with_costs(Lab::of_rows(visits));
     let mut algorithms = with_a_server();
     algorithms.retain(|it| it["shards"].is_null() && it["edge_aggregators"].is_null());
     assert!(assert_all_end(lab.with("server", json!({ "device": "hub" })), algorithms) > 0);

@@ -1,6 +1,7 @@
 //! A folder with a small scenario in it, and ways to run it.
 
 use std::collections::BTreeMap;
+use std::fmt::Display;
 use std::fs;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
@@ -13,6 +14,8 @@ use serde_json::{Value, json};
 use sim_core::{Outcome, Record, RunError};
 use swarm_sim::App;
 use swarm_sim::internal::{BackendOptions, Experiment};
+
+use crate::assertions::{assert_close, assert_contains};
 
 pub const REPOSITORY: &str = env!("CARGO_MANIFEST_DIR");
 
@@ -39,9 +42,45 @@ impl From<Output> for Printed {
     }
 }
 
+impl Printed {
+    pub fn of(command: &mut Command) -> Self {
+        command.output().unwrap().into()
+    }
+
+    /// Asserts this exit status, and all of `words` on standard error.
+    #[track_caller]
+    pub fn assert_ends(self, status: i32, words: &[&str]) -> Self {
+        assert_eq!(self.status, status, "{}", self.stderr);
+        assert_contains(&self.stderr, words);
+        self
+    }
+
+    /// What a successful command printed.
+    #[track_caller]
+    pub fn json(self) -> Value {
+        serde_json::from_str(&self.assert_ends(0, &[]).stdout).unwrap()
+    }
+}
+
 impl Lab {
+    pub fn of_scenario(scenario: Value) -> Self {
+        let lab = Self { folder: tempfile::tempdir().unwrap(), scenario };
+        lab.save();
+        lab
+    }
+
+    /// A scenario of `tests/cases`.
+    pub fn case(name: &str) -> Self {
+        let text = fs::read(format!("{REPOSITORY}/tests/cases/{name}.json")).unwrap();
+        Self::of_scenario(serde_json::from_slice(&text).unwrap())
+    }
+
     /// Gossip over these encounters (`a,b,start,duration`), on a little synthetic data.
     pub fn new(encounters: &[&str]) -> Self {
+        Self::of_rows(encounters)
+    }
+
+    pub fn of_rows(encounters: impl IntoIterator<Item: Display>) -> Self {
         let scenario = json!({
             "trace": { "path": "trace.csv" },
             "data": { "dataset": "synthetic", "samples": 150, "features": 6, "classes": 3 },
@@ -49,12 +88,12 @@ impl Lab {
             "training": { "batch_size": 8 },
             "algorithm": { "kind": "gossip" },
         });
-        let lab = Self { folder: tempfile::tempdir().unwrap(), scenario };
-        lab.write(
-            "trace.csv",
-            format!("device_a,device_b,start,duration\n{}\n", encounters.join("\n")),
-        );
-        lab
+        Self::of_scenario(scenario).with_trace(encounters)
+    }
+
+    /// The same on a topology.
+    pub fn on(kind: &str, devices: u32) -> Self {
+        Self::new(&[]).on_graph(kind, devices)
     }
 
     /// Six encounters among four devices, with work and transfers that take time.
@@ -89,18 +128,33 @@ impl Lab {
     }
 
     /// Replaces a section or, with a dot in `key`, one of its keys. Null removes it.
-    pub fn with(mut self, key: &str, value: Value) -> Self {
+    pub fn with(mut self, key: &str, value: impl Into<Value>) -> Self {
         let (section, key) = match key.split_once('.') {
             Some((section, key)) => (&mut self.scenario[section], key),
             None => (&mut self.scenario, key),
         };
-        section[key] = value;
+        section[key] = value.into();
         section.as_object_mut().unwrap().retain(|_, value| !value.is_null());
+        self.save();
         self
     }
 
+    pub fn without(self, key: &str) -> Self {
+        self.with(key, Value::Null)
+    }
+
+    pub fn with_trace(self, encounters: impl IntoIterator<Item: Display>) -> Self {
+        let rows = Vec::from_iter(encounters.into_iter().map(|row| row.to_string())).join("\n");
+        self.write("trace.csv", format!("device_a,device_b,start,duration\n{rows}\n"));
+        self.with("trace", json!({ "path": "trace.csv" }))
+    }
+
+    pub fn on_graph(self, kind: &str, devices: u32) -> Self {
+        self.on_topology(json!({ "kind": kind, "devices": devices }))
+    }
+
     pub fn on_topology(self, topology: Value) -> Self {
-        self.with("trace", Value::Null).with("topology", topology)
+        self.without("trace").with("topology", topology)
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -111,12 +165,28 @@ impl Lab {
         fs::write(self.path(name), content).unwrap();
     }
 
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
     pub fn write_line(&self, name: &str, weight: f32, bias: f32) {
-        let (weight, bias) = (weight.to_le_bytes(), bias.to_le_bytes());
-        let view = |shape, bytes| TensorView::new(Dtype::F32, shape, bytes).unwrap();
-        let tensors =
-            [("0.weight", view(vec![1, 1], &weight[..])), ("0.bias", view(vec![1], &bias[..]))];
-        self.write(name, safetensors::serialize(tensors, None).unwrap());
+        self.write_linear(name, &[weight], &[bias]);
+    }
+
+    /// A linear model with an output for each bias.
+    pub fn write_linear(&self, name: &str, weights: &[f32], biases: &[f32]) {
+        let shape = [biases.len(), weights.len() / biases.len()];
+        self.write_tensors(name, &[("0.weight", &shape, weights), ("0.bias", &shape[..1], biases)]);
+    }
+
+    /// Each has its name, its shape and its numbers.
+    pub fn write_tensors(&self, name: &str, tensors: &[(&str, &[usize], &[f32])]) {
+        let bytes = |numbers: &[f32]| Vec::from_iter(numbers.iter().flat_map(|x| x.to_le_bytes()));
+        let bytes = Vec::from_iter(tensors.iter().map(|tensor| bytes(tensor.2)));
+        let views = tensors.iter().zip(&bytes).map(|(&(name, shape, _), bytes)| {
+            (name, TensorView::new(Dtype::F32, shape.to_vec(), bytes).unwrap())
+        });
+        self.write(name, safetensors::serialize(views, None).unwrap());
     }
 
     pub fn files(&self) -> Vec<String> {
@@ -127,7 +197,19 @@ impl Lab {
         names
     }
 
-    /// Writes `scenario.json`, one key a line.
+    /// The files of the checkpoints, oldest first.
+    pub fn checkpoints(&self) -> Vec<PathBuf> {
+        let entries =
+            |folder| fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+        let files = entries(self.path("swarm-sim.db.checkpoints")).flat_map(entries);
+        let mut files: Vec<_> = files
+            .filter(|file| file.extension().is_some_and(|ending| ending == "values"))
+            .collect();
+        files.sort_by_key(|file| (file.as_os_str().len(), file.clone()));
+        files
+    }
+
+    /// Writes `scenario.json`, one key a line. Only a direct change to `scenario` needs this.
     pub fn save(&self) {
         self.write("scenario.json", format!("{:#}", self.scenario));
     }
@@ -154,21 +236,26 @@ impl Lab {
     }
 
     pub fn call(&self, words: &str) -> Printed {
-        self.command(words).output().unwrap().into()
+        Printed::of(&mut self.command(words))
     }
 
     /// The JSON that a successful command prints.
     #[track_caller]
     pub fn json(&self, words: &str) -> Value {
-        let printed = self.call(&format!("{words} --json"));
-        assert_eq!(printed.status, 0, "{words}: {}", printed.stderr);
-        serde_json::from_str(&printed.stdout).unwrap()
+        self.call(&format!("{words} --json")).json()
     }
 
     #[track_caller]
     pub fn run(&self, flags: &str) -> Value {
         self.save();
         self.json(&format!("run scenario.json {flags}"))
+    }
+
+    /// Records a run of the scenario as it stands.
+    #[track_caller]
+    pub fn with_a_run(self) -> Self {
+        self.run("");
+        self
     }
 
     /// Asserts exit status 2 with all of `words` in the error, and nothing on standard output.
@@ -188,16 +275,17 @@ impl Lab {
         tensors(&self.path("model.safetensors"))
     }
 
+    /// The w and b of an exported line y = wx + b.
+    #[track_caller]
+    pub fn line(&self, which: &str) -> [f32; 2] {
+        let model = self.model(which);
+        [model["0.weight"][0], model["0.bias"][0]]
+    }
+
     /// Asserts that a device's line in the latest run is y = wx + b.
     #[track_caller]
-    pub fn assert_line(&self, device_and_moment: &str, [w, b]: [f32; 2]) {
-        let model = self.model(&format!("latest --device {device_and_moment}"));
-        let found = [model["0.weight"][0], model["0.bias"][0]];
-        assert!(
-            (found[0] - w).abs() < 1e-5 && (found[1] - b).abs() < 1e-5,
-            "{found:?} is not {:?}",
-            [w, b]
-        );
+    pub fn assert_line(&self, device_and_moment: &str, w_and_b: [f32; 2]) {
+        assert_close(&self.line(&format!("latest --device {device_and_moment}")), &w_and_b);
     }
 }
 

@@ -6,17 +6,17 @@ use swarm_sim::{
     Cancel, Error, Grid, Metric, Moment, RecordedRun, Simulation, SweepPoint, Value, Workers, json,
 };
 
+use crate::assertions::{assert_contains, assert_has};
 use crate::lab::Lab;
 
 fn of(lab: &Lab) -> Simulation {
-    lab.save();
     Simulation::from_file(lab.path("scenario.json"))
 }
 
 /// Long enough to report its progress many times.
 fn long() -> Lab {
     Lab::of_four()
-        .on_topology(json!({ "kind": "star", "devices": 8 }))
+        .on_graph("star", 8)
         .with("algorithm", json!({ "kind": "fedavg", "rounds": 400, "fraction": 1.0 }))
         .with("recording", json!({ "checkpoint_every_steps": 200 }))
 }
@@ -126,6 +126,30 @@ fn workers_give_the_commands_digest_with_and_without_a_store() {
     let recorded = on_worker().record(lab.path("runs.db")).unwrap();
     assert_eq!(recorded.digest(), digest.as_str());
     assert!(recorded.summary()["counters"]["bytes_to_workers"].as_u64() > Some(0));
+}
+
+#[test]
+fn a_memory_budget_changes_no_digest() {
+    let lab = Lab::of_four();
+    let recorded = of(&lab).memory_bytes(1).record(lab.path("runs.db")).unwrap();
+    assert_eq!(recorded.digest(), lab.run("")["digest"].as_str());
+    assert!(recorded.summary()["counters"]["bytes_spilled"].as_u64() > Some(0));
+}
+
+#[test]
+fn a_dry_run_has_the_commands_digest_and_no_model_or_score() {
+    let lab = Lab::of_four();
+    let (printed, store) = (lab.run("--dry-run"), lab.path("runs.db"));
+    let results = of(&lab).dry_run().run().unwrap();
+    assert_has(&printed, json!({ "digest": results.digest, "bytes_sent": results.bytes_sent }));
+    assert_eq!((results.model("ann"), results.metric(Metric::Accuracy)), (None, None));
+    assert!(results.state("ann").is_some());
+    let points = of(&lab).dry_run().sweep(&store, Grid::new()).unwrap();
+    assert_eq!(digests(&points), [printed["digest"].clone()]);
+
+    let real = of(&lab).record(&store).unwrap();
+    let error = Simulation::from_run(&real).dry_run().resume().unwrap_err();
+    assert_contains(&error.to_string(), &["remove dry_run()"]);
 }
 
 #[test]

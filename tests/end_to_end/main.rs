@@ -2,6 +2,7 @@
 
 mod algorithms;
 mod arithmetic;
+mod assertions;
 mod backends;
 mod bad_input;
 mod cases;
@@ -32,6 +33,7 @@ mod process;
 mod profile;
 mod real_data;
 mod recording;
+mod records;
 mod released;
 mod remote;
 mod resume;

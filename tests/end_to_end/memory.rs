@@ -38,8 +38,7 @@ fn a_model_that_is_needed_again_soon_stays_in_memory() {
     // Devices 0 and 1 meet after each of twenty other pairs, whose models are never used again.
     let rows =
         (1..=20).flat_map(|k| [format!("{},{},{k}0,1", 2 * k, 2 * k + 1), format!("0,1,{k}5,1")]);
-    let rows: Vec<_> = rows.collect();
-    let lab = Lab::new(&rows.iter().map(String::as_str).collect::<Vec<_>>())
+    let lab = Lab::of_rows(rows)
         .with("data", json!({ "dataset": "digits" }))
         // 300,040 bytes: too large for a thread to take many encounters' jobs at once.
         .with("model", json!({ "kind": "mlp", "hidden": [1000] }));
@@ -60,7 +59,5 @@ fn a_run_is_resumed_within_a_budget() {
 
 #[test]
 fn a_budget_that_is_no_size_is_refused() {
-    let lab = Lab::of_four();
-    lab.save();
-    lab.assert_refused("run scenario.json --memory lots", &["--memory", "2GiB"]);
+    Lab::of_four().assert_refused("run scenario.json --memory lots", &["--memory", "2GiB"]);
 }

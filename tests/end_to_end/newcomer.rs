@@ -1,10 +1,9 @@
 //! What a newcomer types first. `.ci/tutorial` builds the crate that `new` makes.
 
-use std::fs;
-
 use serde_json::json;
 
-use crate::lab::Lab;
+use crate::assertions::assert_has;
+use crate::lab::{Lab, Printed};
 
 #[test]
 fn bundled_scenarios_run_by_name_and_a_file_comes_first() {
@@ -17,7 +16,7 @@ fn bundled_scenarios_run_by_name_and_a_file_comes_first() {
             && listed.as_array().unwrap().iter().all(|each| each["about"] != "")
     );
     let run = lab.json("run gossip-digits");
-    assert_eq!((&run["name"], &run["devices"]), (&json!("gossip-digits"), &json!(24)));
+    assert_has(&run, json!({ "name": "gossip-digits", "devices": 24 }));
     lab.model("1 --device 3 --at 100");
     lab.write("gossip-digits", lab.scenario.to_string());
     assert_eq!(lab.json("run gossip-digits")["devices"], 4);
@@ -28,7 +27,7 @@ fn bundled_scenarios_run_by_name_and_a_file_comes_first() {
 fn new_never_overwrites_and_names_the_crate_after_its_folder() {
     let lab = Lab::new(&[]);
     assert_eq!(lab.json("new deep/My.Idea")["name"], "my-idea");
-    let manifest = fs::read_to_string(lab.path("deep/My.Idea/Cargo.toml")).unwrap();
+    let manifest = lab.read("deep/My.Idea/Cargo.toml");
     assert!(manifest.contains(&format!("swarm-sim = {{ path = {}", json!(crate::lab::REPOSITORY))));
     lab.json("check deep/My.Idea/scenario.json --set algorithm={\"kind\":\"gossip\"}");
     lab.assert_refused("new deep", &["no empty folder"]);
@@ -40,9 +39,8 @@ fn new_never_overwrites_and_names_the_crate_after_its_folder() {
 #[test]
 fn one_devices_events_are_printed_in_order() {
     let lab = Lab::by_hand(&["0,1,0,10"])
-        .with("hardware.seconds_per_step", json!(3))
-        .with("network.latency_seconds", json!(2));
-    lab.save();
+        .with("hardware.seconds_per_step", 3)
+        .with("network.latency_seconds", 2);
     let expected = r##"0 s, device 1: new
     is then {"model":"#0"}
 0 s, device 1: on_start
@@ -69,10 +67,6 @@ fn bash_completes_a_command() {
     lab.write("completions", lab.call("completions bash").stdout);
     let script = "source completions; COMP_WORDS=(swarm-sim ver); COMP_CWORD=1; \
         $(complete -p swarm-sim | grep -o '_swarm[^ ]*') swarm-sim ver swarm-sim; echo $COMPREPLY";
-    let output = std::process::Command::new("bash")
-        .args(["-c", script])
-        .current_dir(lab.path(""))
-        .output()
-        .expect("install bash");
-    assert_eq!(String::from_utf8_lossy(&output.stdout), "verify\n");
+    let mut bash = std::process::Command::new("bash");
+    assert_eq!(Printed::of(bash.args(["-c", script]).current_dir(lab.path(""))).stdout, "verify\n");
 }

@@ -3,7 +3,7 @@
 
 use std::fs::{self, File};
 use std::path::PathBuf;
-use std::process::{Child, Command};
+use std::process::{Child, Command, Stdio};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
@@ -23,9 +23,14 @@ impl Process {
         static STARTED: AtomicUsize = AtomicUsize::new(0);
 
         let number = STARTED.fetch_add(1, Ordering::Relaxed);
-        let [stdout, stderr] = ["out", "err"].map(|ending| lab.path(&format!("{number}.{ending}")));
+        Self::logging_to(command, lab.path(&number.to_string()))
+    }
+
+    /// What it prints goes to `log` with the endings `.out` and `.err`.
+    pub fn logging_to(command: &mut Command, log: PathBuf) -> Self {
+        let [stdout, stderr] = ["out", "err"].map(|ending| log.with_added_extension(ending));
         command.stdout(File::create(&stdout).unwrap()).stderr(File::create(&stderr).unwrap());
-        Self { child: command.spawn().unwrap(), stdout, stderr }
+        Self { child: command.stdin(Stdio::null()).spawn().unwrap(), stdout, stderr }
     }
 
     pub fn id(&self) -> u32 {
@@ -40,6 +45,16 @@ impl Process {
         }
     }
 
+    pub fn kill(&mut self) {
+        self.signal("KILL");
+        self.wait();
+    }
+
+    #[track_caller]
+    pub fn assert_alive(&mut self) {
+        assert!(!self.has_ended(), "the process of {} has ended", self.stderr.display());
+    }
+
     pub fn has_ended(&mut self) -> bool {
         self.child.try_wait().unwrap().is_some()
     }
@@ -50,6 +65,12 @@ impl Process {
 
     pub fn stderr(&self) -> String {
         fs::read_to_string(&self.stderr).unwrap()
+    }
+
+    /// All that it has printed.
+    pub fn log(&self) -> String {
+        let bytes = [&self.stdout, &self.stderr].map(|file| fs::read(file).unwrap_or_default());
+        String::from_utf8_lossy(&bytes.concat()).into_owned()
     }
 
     /// Waits for it; −1 stands for a signal.
@@ -67,9 +88,7 @@ impl Process {
     /// The JSON that it prints, once it has succeeded.
     #[track_caller]
     pub fn result(&mut self) -> Value {
-        let printed = self.wait();
-        assert_eq!(printed.status, 0, "{}", printed.stderr);
-        serde_json::from_str(&printed.stdout).unwrap()
+        self.wait().json()
     }
 }
 
@@ -78,7 +97,13 @@ impl Drop for Process {
         let _ = self.child.kill();
         let _ = self.child.wait();
         if std::thread::panicking() {
-            eprintln!("process {} said:\n{}", self.child.id(), self.stderr());
+            let log = self.log();
+            let lines: Vec<_> = log.lines().collect();
+            eprintln!(
+                "{}:\n{}",
+                self.stderr.display(),
+                lines[lines.len().saturating_sub(30)..].join("\n")
+            );
         }
     }
 }
@@ -96,7 +121,7 @@ pub fn wait_until(what: &str, mut is_met: impl FnMut() -> bool) {
 impl Lab {
     /// Gossip that takes a second or so, with many checkpoints, lost messages and evaluations.
     pub fn lengthy() -> Self {
-        let lab = Self::new(&[])
+        Self::new(&[])
             .with("trace", json!({ "generate": "random", "devices": 12, "encounters": 600 }))
             .with("data", json!({ "dataset": "digits" }))
             // 39 kB, which is large enough for workers to overwrite in place.
@@ -105,9 +130,7 @@ impl Lab {
             .with("hardware", json!({ "seconds_per_step": 0.05 }))
             .with("network", json!({ "bits_per_second": 100_000, "latency_seconds": 0.02 }))
             .with("evaluation", json!({ "every_encounters": 40 }))
-            .with("recording", json!({ "checkpoint_every_steps": 1500 }));
-        lab.save();
-        lab
+            .with("recording", json!({ "checkpoint_every_steps": 1500 }))
     }
 
     pub fn start(&self, words: &str) -> Process {
@@ -121,18 +144,6 @@ impl Lab {
         runs.as_array().and_then(|runs| runs.last()).cloned().unwrap_or_default()
     }
 
-    /// The files of the checkpoints of run 1, oldest first.
-    pub fn checkpoints(&self) -> Vec<PathBuf> {
-        let entries =
-            |folder| fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
-        let files = entries(self.path("swarm-sim.db.checkpoints")).flat_map(entries);
-        let mut files: Vec<_> = files
-            .filter(|file| file.extension().is_some_and(|ending| ending == "values"))
-            .collect();
-        files.sort_by_key(|file| (file.as_os_str().len(), file.clone()));
-        files
-    }
-
     /// Starts a run, and freezes it once it has made this many checkpoints.
     pub fn start_frozen(&self, words: &str, checkpoints: usize) -> Process {
         let mut process = self.start(words);
@@ -140,8 +151,14 @@ impl Lab {
             self.checkpoints().len() >= checkpoints || process.has_ended()
         });
         process.signal("STOP");
-        assert!(!process.has_ended(), "{}", process.stderr());
+        process.assert_alive();
         process
+    }
+
+    /// Kills a run once it has at least this many checkpoints, the last of which may lack its row.
+    pub fn kill_after(&self, checkpoints: usize) {
+        self.start_frozen("run scenario.json --threads 1", checkpoints).kill();
+        assert_eq!(self.latest()["status"], "interrupted");
     }
 
     /// All that the store holds and that depends on the scenario alone.

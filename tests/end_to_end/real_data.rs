@@ -67,8 +67,7 @@ fn assert_pytorch_agrees(lab: &Lab, model: &str, recorded: &Value) {
         .arg(format!("{REPOSITORY}/benchmarks/score_export.py"))
         .arg(model)
         .arg(lab.path("model.safetensors"));
-    let printed =
-        Printed::from(command.env("SWARM_SIM_DATA", shared().join("data")).output().unwrap());
+    let printed = Printed::of(command.env("SWARM_SIM_DATA", shared().join("data")));
     let found: Value = serde_json::from_str(&printed.stdout).expect(&printed.stderr);
     for metric in ["accuracy", "loss"] {
         assert!(

@@ -6,7 +6,7 @@ use crate::lab::Lab;
 
 #[test]
 fn without_history_a_run_keeps_its_scores_and_its_end() {
-    let lab = Lab::of_four().with("algorithm.kind", json!("oppcl"));
+    let lab = Lab::of_four().with("algorithm.kind", "oppcl");
     let (whole, brief) = (lab.run(""), lab.run("--set recording.history=false"));
     assert_eq!((&brief["digest"], &brief["metrics"]), (&whole["digest"], &whole["metrics"]));
     assert_eq!(lab.json("state 2 --device bob"), {
@@ -24,9 +24,8 @@ fn without_history_a_run_keeps_its_scores_and_its_end() {
 #[cfg(unix)]
 #[test]
 fn such_a_run_can_be_resumed() {
-    let lab = || Lab::lengthy().with("recording.history", json!(false));
+    let lab = || Lab::lengthy().with("recording.history", false);
     let (unbroken, lab) = (crate::process::Unbroken::of(lab()), lab());
-    lab.save();
     lab.start_frozen("run scenario.json", 3).signal("KILL");
     lab.json("resume 1");
     unbroken.assert_same(&lab);
@@ -37,7 +36,7 @@ fn a_state_is_found_many_blocks_back() {
     // Ann trains once, at the start, and then 70,000 changes of bob and cy fill three blocks.
     let rows: Vec<_> = (1..=35_000).map(|second| format!("bob,cy,{second},0.5")).collect();
     let lab = Lab::new(&["ann,bob,0,0.5", &rows.join("\n")])
-        .with("algorithm.kind", json!("local"))
+        .with("algorithm.kind", "local")
         .with("training", json!({ "batch_size": "full" }));
     lab.run("--dry-run");
     for (device, index, steps) in

@@ -8,6 +8,7 @@ use std::path::Path;
 
 use serde_json::json;
 
+use crate::assertions::assert_has;
 use crate::lab::{Lab, REPOSITORY, number};
 use crate::store::{contents, copy};
 
@@ -23,14 +24,13 @@ pub fn first_release() -> Lab {
 
 #[track_caller]
 fn assert_line(lab: &Lab, which: &str, [w, b]: [f32; 2]) {
-    let model = lab.model(&format!("{which} {MOVED}"));
-    let found = [model["0.weight"][0], model["0.bias"][0]];
+    let found = lab.line(&format!("{which} {MOVED}"));
     assert!((found[0] - w).abs() < 1e-4 && (found[1] - b).abs() < 1e-4, "{which}: {found:?}");
 }
 
 fn errors(lab: &Lab, run: u32) -> Vec<f64> {
     lab.json(&format!("export {run} --metrics metrics.csv"));
-    let table = fs::read_to_string(lab.path("metrics.csv")).unwrap();
+    let table = lab.read("metrics.csv");
     let rows = table.lines().map(|line| line.split(',').collect::<Vec<_>>());
     rows.filter(|row| row[2] == "mse").map(|row| row[3].parse().unwrap()).collect()
 }
@@ -82,9 +82,9 @@ fn the_finished_gossip_run_has_its_states_metrics_and_models() {
 
 fn assert_gossip_run(lab: Lab) {
     let run = &lab.json("runs")[0];
-    assert_eq!((&run["status"], &run["version"]), (&json!("finished"), &json!("0.1.0")));
+    assert_has(run, json!({ "status": "finished", "version": "0.1.0" }));
     assert_eq!(run["messages"], json!({ "sent": 4, "delivered": 4, "lost": 0 }));
-    assert_eq!((&run["warnings"], &run["scored_on"]), (&json!([]), &json!({ "split": "test" })));
+    assert_has(run, json!({ "warnings": [], "scored_on": { "split": "test" } }));
     let state = lab.json("state 1 --device ann --at 1");
     assert_eq!((&state["train_steps"], number(&state["since_sim_seconds"])), (&json!(1), 3.0));
 

@@ -108,7 +108,6 @@ impl Recorder for Forgetful {
 fn every_job_that_makes_more_than_it_takes_counts_towards_the_bound() {
     let app = App::new().device::<Maker>("maker").function("make", |_, _| ());
     let rows: Vec<_> = (0..ENCOUNTERS).map(|at| format!("0,1,{},1", 10 * at)).collect();
-    let rows: Vec<_> = rows.iter().map(String::as_str).collect();
     let jobs = [
         "zeros",
         "uniform",
@@ -122,7 +121,7 @@ fn every_job_that_makes_more_than_it_takes_counts_towards_the_bound() {
     // An evaluation sends off the orders so far, which must not put off the check.
     for evaluation in [json!({ "only_at_end": true }), json!({ "every_encounters": 1 })] {
         for makes in jobs {
-            let lab = Lab::new(&rows)
+            let lab = Lab::of_rows(&rows)
                 .with("algorithm", json!({ "kind": "maker", "makes": makes }))
                 .with("evaluation", evaluation.clone());
             let mut pool = SlowestPool::default();

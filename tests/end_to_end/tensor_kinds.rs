@@ -170,7 +170,7 @@ fn frozen_weights_are_shared_and_not_sent_even_where_devices_start_apart() {
 }
 
 #[test]
-fn shards_share_out_the_weights_that_travel() {
+fn shards_divide_the_weights_that_travel() {
     let algorithm = json!({ "kind": "parameter-server", "shards": 2, "rounds": 1 });
     let mut run = simulation(1).set("algorithm", algorithm).start().unwrap();
     run.step_to_end();
@@ -184,8 +184,8 @@ fn shards_share_out_the_weights_that_travel() {
 #[test]
 fn moving_statistics_are_no_learning_and_no_distance() {
     let lab = (Lab::of_four().with("model", json!({ "kind": "layers", "layers": layers() })))
-        .with("algorithm.kind", json!("local"))
-        .with("training.learning_rate", json!(0));
+        .with("algorithm.kind", "local")
+        .with("training.learning_rate", 0);
     let run = lab.run("");
     assert_eq!(
         (&run["warnings"][0]["kind"], &run["report"]["distance"]),

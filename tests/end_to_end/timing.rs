@@ -4,19 +4,20 @@ use serde_json::json;
 use sim_core::{Record, SimEvent, Telemetry};
 use swarm_sim::Time;
 
+use crate::assertions::assert_has;
 use crate::lab::Lab;
 
 #[test]
 fn a_transfer_that_just_fits_is_delivered() {
     let lab = Lab::new(&["0,1,0,10"]).scripted(json!({ "0 meets": [{ "send": 8 }] }));
-    let run = lab.with("network.latency_seconds", json!(2)).probe();
+    let run = lab.with("network.latency_seconds", 2).probe();
     assert_eq!(run.log(1), ["0: meets 0", "10: gets 8", "10: parts 0"]);
 }
 
 #[test]
 fn a_transfer_that_misses_by_a_nanosecond_is_lost_at_the_close() {
     let lab = Lab::new(&["0,1,0,9.999999999"]).scripted(json!({ "0 meets": [{ "send": 8 }] }));
-    let run = lab.with("network.latency_seconds", json!(2)).probe();
+    let run = lab.with("network.latency_seconds", 2).probe();
     assert_eq!(run.log(0), ["0: meets 1", "9.999999999: parts 1", "9.999999999: loses 8"]);
     assert_eq!(run.log(1), ["0: meets 0", "9.999999999: parts 0"]);
     let totals = run.outcome.position.totals;
@@ -26,8 +27,7 @@ fn a_transfer_that_misses_by_a_nanosecond_is_lost_at_the_close() {
 #[test]
 fn messages_queue_in_their_own_direction_and_latency_does_not_hold_the_link() {
     let script = json!({ "0 meets": [{ "send": 3 }, { "send": 4 }, { "send": 0 }], "1 meets": [{ "send": 5 }] });
-    let run =
-        Lab::new(&["0,1,0,20"]).scripted(script).with("network.latency_seconds", json!(1)).probe();
+    let run = Lab::new(&["0,1,0,20"]).scripted(script).with("network.latency_seconds", 1).probe();
     assert_eq!(run.log(1), ["0: meets 0", "4: gets 3", "8: gets 4", "8: gets 0", "20: parts 0"]);
     assert_eq!(run.log(0), ["0: meets 1", "6: gets 5", "20: parts 1"]);
 }
@@ -117,10 +117,8 @@ fn a_beacon_is_seen_only_when_its_hooks_work_ends() {
 fn an_evaluation_in_the_middle_of_training_sees_the_model_from_before() {
     // One step takes device 0's line from 0 to 0.4x + 0.4; it runs from 0 s to 3 s.
     let lab = Lab::by_hand(&["0,1,0,5"]).scripted(json!({ "0 meets": [{ "train": 1 }] }));
-    let run = lab
-        .with("hardware.seconds_per_step", json!(3))
-        .with("evaluation.every_seconds", json!(1.5))
-        .probe();
+    let run =
+        lab.with("hardware.seconds_per_step", 3).with("evaluation.every_seconds", 1.5).probe();
     let errors = run.records.iter().filter_map(|record| match record {
         Record::Telemetry(Telemetry::Evaluation(each)) => {
             Some(format!("{}: {:.2}", each.position.time, each.scores[0]))
@@ -147,7 +145,7 @@ fn a_zero_length_encounter_opens_then_closes_and_carries_only_what_takes_no_time
 
 #[test]
 fn a_device_that_meets_nobody_keeps_its_first_state_and_is_scored() {
-    let lab = Lab::new(&["0,1,0,10"]).with("trace.devices", json!(3));
+    let lab = Lab::new(&["0,1,0,10"]).with("trace.devices", 3);
     let run = lab.scripted(json!({ "0 meets": [{ "train": 1 }] })).probe();
     assert_eq!(run.states(2).count(), 1);
     assert_eq!(run.outcome.evaluation.unwrap().devices.len(), 3);
@@ -155,9 +153,9 @@ fn a_device_that_meets_nobody_keeps_its_first_state_and_is_scored() {
 
 #[test]
 fn an_empty_trace_ends_at_time_zero() {
-    let result = Lab::new(&[]).with("trace.devices", json!(2)).run("");
-    assert_eq!((&result["status"], &result["encounters"]), (&json!("finished"), &json!(0)));
-    assert_eq!((&result["sim_seconds"], &result["train_steps"]), (&json!(0.0), &json!(0)));
+    let result = Lab::new(&[]).with("trace.devices", 2).run("");
+    assert_has(&result, json!({ "status": "finished", "encounters": 0 }));
+    assert_has(&result, json!({ "sim_seconds": 0.0, "train_steps": 0 }));
     assert!(result["metrics"]["accuracy"].is_number());
 }
 
@@ -176,7 +174,7 @@ fn flops_cost_time_only_if_the_scenario_gives_a_speed() {
     let lab = Lab::by_hand(&["0,1,0,100"])
         .scripted(json!({ "1 meets": ["score", { "train": 1 }, "score"] }));
     assert_eq!(lab.probe().log(1)[1..3], ["0: loss 3.33", "1: loss 0.61"]);
-    let lab = lab.with("hardware.flops_per_second", json!(2));
+    let lab = lab.with("hardware.flops_per_second", 2);
     assert_eq!(lab.probe().log(1)[1..3], ["3: loss 3.33", "16: loss 0.61"]);
 }
 
@@ -191,8 +189,7 @@ fn timers_fire_after_openings_and_not_beyond_the_traces_end() {
 fn a_topology_links_only_its_neighbours_and_never_closes() {
     let script =
         json!({ "0 starts": ["list_neighbours", { "send_to": [1, 1000] }, { "send_to": [2, 1] }] });
-    let run =
-        Lab::new(&[]).on_topology(json!({ "kind": "ring", "devices": 5 })).scripted(script).probe();
+    let run = Lab::on("ring", 5).scripted(script).probe();
     assert_eq!(run.log(0), ["[1, 4]", "0: loses 1"]);
     assert_eq!(run.log(1), ["1000: gets 1000"]);
 }

@@ -31,7 +31,7 @@ fn convert_writes_the_encounter_csv_and_nothing_else() {
     lab.json(&format!("{convert} --output out.csv"));
     let expected =
         "index,device_a,device_b,start,duration\n0,'=cmd(),bob,0,0.25\n1,bob,eve,32.5,0.25\n";
-    assert_eq!(fs::read_to_string(lab.path("out.csv")).unwrap(), expected);
+    assert_eq!(lab.read("out.csv"), expected);
     assert_eq!(lab.files().len(), files + 1);
     assert_eq!(lab.call(&format!("{convert} --output -")).stdout, expected);
 }

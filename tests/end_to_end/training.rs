@@ -65,7 +65,7 @@ fn a_growing_batch_takes_fewer_steps() {
 
 #[test]
 fn pretraining_gives_all_devices_one_trained_start_from_samples_that_none_holds() {
-    let lab = Lab::new(&[]).with("trace.devices", json!(2));
+    let lab = Lab::new(&[]).with("trace.devices", 2);
     let untrained = number(&lab.run("")["metrics"]["loss"]);
     let result = lab.run(r#"--set pretrain={"fraction":0.5,"epochs":20}"#);
     assert!(number(&result["metrics"]["loss"]) < untrained / 2.0);
@@ -76,8 +76,7 @@ fn pretraining_gives_all_devices_one_trained_start_from_samples_that_none_holds(
 
 #[test]
 fn devices_start_alike_unless_the_scenario_says_otherwise() {
-    let lab = Lab::of_four();
-    lab.run("");
+    let lab = Lab::of_four().with_a_run();
     assert_eq!(lab.model("1 --device ann --at 0"), lab.model("1 --device dee --at 0"));
     lab.run("--set initial_weights.independent=true");
     assert_ne!(lab.model("2 --device ann --at 0"), lab.model("2 --device dee --at 0"));
@@ -87,7 +86,6 @@ fn devices_start_alike_unless_the_scenario_says_otherwise() {
 fn the_partitions_seed_keeps_the_data_in_place_while_training_varies() {
     let lab =
         Lab::of_four().with("partition", json!({ "kind": "dirichlet", "alpha": 1, "seed": 9 }));
-    lab.save();
     let partition = |flags| lab.json(&format!("check scenario.json {flags}"))["partition"].take();
     assert_eq!(partition("--set seed=1"), partition("--set seed=2"));
     assert_ne!(partition("--set partition.seed=1"), partition("--set partition.seed=2"));
@@ -105,7 +103,7 @@ fn a_device_with_goal_labels_is_scored_on_those_alone() {
 
 #[test]
 fn evaluation_can_use_the_validation_split_or_held_out_samples() {
-    let lab = Lab::of_four().with("data.validation_fraction", json!(0.2));
+    let lab = Lab::of_four().with("data.validation_fraction", 0.2);
     let lab = lab.with("partition", json!({ "held_out_fraction": 0.25 }));
     let losses = ["test", "validation", "held_out"]
         .map(|on| lab.run(&format!("--set evaluation.on={on}"))["metrics"]["loss"].take());

@@ -8,8 +8,9 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use super::servers::{Background, isolate, output_of, own_address, server, wait_until};
+use super::servers::{isolate, output_of, own_address, server, wait_until};
 use crate::lab::{Lab, Printed};
+use crate::process::Process;
 
 const TOKEN: &str = "made-up-admin-token";
 
@@ -28,7 +29,7 @@ exec "$REAL_KUBECTL" "$@"
 
 pub struct ApiServer {
     /// In the order in which they are stopped.
-    servers: Vec<Background>,
+    servers: Vec<Process>,
     programs: PathBuf,
     folder: tempfile::TempDir,
 }
@@ -86,7 +87,7 @@ impl ApiServer {
              --enable-priority-and-fairness=false --watch-cache=false --kubelet-preferred-address-types=InternalIP"
         ));
         wait_until("the API server", || {
-            this.servers.iter_mut().for_each(Background::assert_alive);
+            this.servers.iter_mut().for_each(Process::assert_alive);
             let mut curl = Command::new("curl");
             isolate(&mut curl, this.folder.path())
                 .args(["--silent", "--fail", "--cacert", "tls.crt"]);
@@ -111,7 +112,7 @@ impl ApiServer {
         let (program, _) = line.split_once(' ').unwrap();
         let mut command = server(programs, self.folder.path(), line);
         self.servers
-            .insert(0, Background::start(&mut command, self.path(&format!("{program}.log"))));
+            .insert(0, Process::logging_to(&mut command, self.path(&format!("{program}.log"))));
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -174,15 +175,14 @@ impl ApiServer {
     }
 
     /// Starts `swarm-sim kubernetes follow`.
-    pub fn follow(&self, lab: &Lab, name: &str) -> Background {
-        Background::start(
+    pub fn follow(&self, lab: &Lab, name: &str) -> Process {
+        Process::logging_to(
             &mut self.command(lab, &format!("follow --name={name}")),
             lab.path("follow.log"),
         )
     }
 
     fn command(&self, lab: &Lab, words: &str) -> Command {
-        lab.save();
         let mut command = lab.command(&format!("kubernetes {words}"));
         isolate(&mut command, &lab.path("")).args(self.flags()).env("HOME", self.folder.path());
         command.env("PATH", format!("{}:/usr/bin:/bin", self.folder.path().display()));

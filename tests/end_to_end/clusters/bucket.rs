@@ -5,16 +5,17 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use super::servers::{Background, isolate, output_of, own_address, server, wait_until};
+use super::servers::{isolate, output_of, own_address, server, wait_until};
 use super::{await_checkpoint, long_lab};
 use crate::lab::{Lab, Printed, tensors};
+use crate::process::Process;
 
 const KEY_ID: &str = "made-up-id";
 const SECRET: &str = "made-up-secret-4f9a1c";
 const IN_BUCKET: &str = "run scenario.json --threads 1 --checkpoints s3://lab/deep/prefix";
 
 struct Bucket {
-    server: Background,
+    server: Process,
     endpoint: String,
     folder: tempfile::TempDir,
 }
@@ -36,7 +37,7 @@ impl Bucket {
              -s3.port.iceberg=0 -s3.localSocket=s3.sock -s3.config=s3.json"
         );
         let mut weed = server(&programs, folder.path(), &line);
-        let server = Background::start(&mut weed, folder.path().join("weed.log"));
+        let server = Process::logging_to(&mut weed, folder.path().join("weed.log"));
         let mut bucket = Self { server, endpoint: format!("http://{address}:18333"), folder };
         wait_until("SeaweedFS", || {
             bucket.server.assert_alive();
@@ -48,14 +49,8 @@ impl Bucket {
     fn curl(&self, method: &str, path: &str) -> Command {
         let mut curl = Command::new("curl");
         isolate(&mut curl, self.folder.path())
-            .args([
-                "--silent",
-                "--fail",
-                "--request",
-                method,
-                "--aws-sigv4",
-                "aws:amz:us-east-1:s3",
-            ])
+            .args(["--silent", "--fail", "--request", method])
+            .args(["--aws-sigv4", "aws:amz:us-east-1:s3"])
             .args(["--user", &format!("{KEY_ID}:{SECRET}"), &format!("{}/{path}", self.endpoint)])
             .args(["--header", "x-amz-content-sha256: UNSIGNED-PAYLOAD"]);
         curl
@@ -80,7 +75,6 @@ impl Bucket {
     }
 
     fn command(&self, lab: &Lab, words: &str) -> Command {
-        lab.save();
         let mut command = lab.command(words);
         isolate(&mut command, &lab.path("")).envs([
             ("AWS_ENDPOINT", &*self.endpoint),
@@ -94,21 +88,16 @@ impl Bucket {
 
     #[track_caller]
     fn json(&self, lab: &Lab, words: &str) -> Value {
-        let printed = discreetly(&mut self.command(lab, &format!("{words} --json")));
-        assert_eq!(printed.status, 0, "{words}: {}", printed.stderr);
-        serde_json::from_str(&printed.stdout).unwrap()
+        discreetly(&mut self.command(lab, &format!("{words} --json"))).json()
     }
 }
 
 /// Runs `command`, which must not print the secret.
 #[track_caller]
 fn discreetly(command: &mut Command) -> Printed {
-    let printed = Printed::from(command.output().unwrap());
-    assert!(
-        !format!("{}{}", printed.stdout, printed.stderr).contains(SECRET),
-        "{}",
-        printed.stderr
-    );
+    let printed = Printed::of(command);
+    let all = format!("{}{}", printed.stdout, printed.stderr);
+    assert!(!all.contains(SECRET), "{}", printed.stderr);
     printed
 }
 
@@ -134,9 +123,7 @@ fn a_wrong_key_or_bucket_is_refused_before_anything_is_written(bucket: &Bucket) 
         ("s3://no-such-bucket", "AWS_ALLOW_HTTP", "true"),
     ] {
         let mut command = bucket.command(&lab, &format!("run scenario.json --checkpoints {url}"));
-        let Printed { status, stderr, .. } = discreetly(command.env(variable, value));
-        assert_eq!(status, 2, "{url} {variable}: {stderr}");
-        assert!(stderr.contains(url) && stderr.contains(variable), "{stderr}");
+        discreetly(command.env(variable, value)).assert_ends(2, &[url, variable]);
         assert_eq!(lab.files(), ["scenario.json", "trace.csv"]);
     }
     assert_eq!(bucket.listed("Key"), [""; 0]);
@@ -147,7 +134,7 @@ fn a_killed_run_resumes_and_is_thinned_rebuilt_and_deleted(bucket: &Bucket) {
     let digest = &unbroken.run("")["digest"];
     // A model has 64·128 + 128·128 + 128·3 + 259 weights, so the four of a checkpoint take 404 kB.
     let mut run = bucket.command(&lab, &format!("{IN_BUCKET} --checkpoint-budget 3MB"));
-    let run = Background::start(&mut run, lab.path("run.log"));
+    let run = Process::logging_to(&mut run, lab.path("run.log"));
     await_checkpoint(&lab.path("swarm-sim.db"));
     drop(run);
     assert_eq!(bucket.json(&lab, "runs")[0]["status"], "interrupted");
@@ -156,8 +143,7 @@ fn a_killed_run_resumes_and_is_thinned_rebuilt_and_deleted(bucket: &Bucket) {
     let rows = lab.query("SELECT * FROM checkpoints");
     for words in ["resume 1", "delete 1"] {
         let mut command = bucket.command(&lab, words);
-        let printed = discreetly(command.env("AWS_ACCESS_KEY_ID", "nobody"));
-        assert!(printed.status == 1 && printed.stderr.contains("AWS_"), "{}", printed.stderr);
+        discreetly(command.env("AWS_ACCESS_KEY_ID", "nobody")).assert_ends(1, &["AWS_"]);
         assert_eq!(lab.query("SELECT * FROM checkpoints"), rows);
     }
 
@@ -165,8 +151,7 @@ fn a_killed_run_resumes_and_is_thinned_rebuilt_and_deleted(bucket: &Bucket) {
         lab.query(&format!("UPDATE keeping SET checkpoints_url = 's3://{name}/deep/prefix'"))
     };
     point_at("absent");
-    let printed = discreetly(&mut bucket.command(&lab, "resume 1"));
-    assert!(printed.status == 1 && printed.stderr.contains("NoSuchBucket"), "{}", printed.stderr);
+    discreetly(&mut bucket.command(&lab, "resume 1")).assert_ends(1, &["NoSuchBucket"]);
     assert_eq!(lab.query("SELECT * FROM checkpoints"), rows);
     point_at("lab");
 
@@ -190,7 +175,7 @@ fn a_large_checkpoint_goes_in_parts(bucket: &Bucket) {
     let large = || {
         Lab::new(&["ann,bob,0,1"])
             .with("model.hidden", json!([2100, 2100]))
-            .with("training.steps", json!(1))
+            .with("training.steps", 1)
     };
     let (lab, on_disk) = (large(), large());
     assert_eq!(bucket.json(&lab, IN_BUCKET)["digest"], on_disk.run("")["digest"]);

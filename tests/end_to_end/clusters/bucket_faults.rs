@@ -45,7 +45,6 @@ fn run_on(mut fault: impl FnMut(&str) -> Option<&'static str> + Send + 'static) 
         }
     });
     let lab = Lab::of_four();
-    lab.save();
     let mut command = lab.command("run scenario.json --checkpoints s3://lab");
     isolate(&mut command, &lab.path("")).envs([
         ("AWS_ENDPOINT", &*endpoint),
@@ -61,9 +60,7 @@ fn run_on(mut fault: impl FnMut(&str) -> Option<&'static str> + Send + 'static) 
 fn a_missing_permission_is_named_before_any_work() {
     for denied in ["list", "write", "read", "upload in parts", "delete"] {
         let (lab, printed) = run_on(move |purpose| (purpose == denied).then_some(DENIED));
-        assert_eq!(printed.status, 2, "{denied}: {}", printed.stderr);
-        let expected = format!("cannot {denied}: the server answers AccessDenied");
-        assert!(printed.stderr.contains(&expected), "{}", printed.stderr);
+        printed.assert_ends(2, &[&format!("cannot {denied}: the server answers AccessDenied")]);
         assert_eq!(lab.files(), ["scenario.json", "trace.csv"]);
     }
 }

@@ -6,15 +6,16 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::Path;
 use std::process::Command;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::kubernetes::{EVERYTHING, expect};
 use super::long_lab;
 use super::nodes::{Cluster, NODES, name_of};
 use super::pods::{list, text};
-use super::servers::{Background, isolate, output_of, wait_until};
+use super::servers::{isolate, output_of, wait_until};
 use crate::lab::Lab;
 use crate::prerequisites;
+use crate::process::Process;
 
 const SMALL_PODS: &str = "--image=localhost/swarm-sim:1 --cpus=1 --worker-memory=512MiB";
 
@@ -30,16 +31,16 @@ fn podman(lab: &Lab, words: &str) -> Command {
 }
 
 /// In the tests' own network, with nothing to write to but its volumes.
-fn container(lab: &Lab, name: &str, flags: &str, words: &str) -> Background {
+fn container(lab: &Lab, name: &str, flags: &str, words: &str) -> Process {
     let line = format!(
         "run --rm --replace --name={name} --pull=never --network=host --ulimit=host --read-only \
          --read-only-tmpfs=false --cap-drop=all --env=SWARM_SIM_TOKEN=made-up-for-this-test {flags} \
          localhost/swarm-sim {words}"
     );
-    Background::start(&mut podman(lab, &line), lab.path(&format!("{name}.log")))
+    Process::logging_to(&mut podman(lab, &line), lab.path(&format!("{name}.log")))
 }
 
-fn await_words(process: &mut Background, words: &str) {
+fn await_words(process: &mut Process, words: &str) {
     wait_until(words, || {
         process.assert_alive();
         process.log().contains(words)
@@ -65,20 +66,20 @@ fn a_run_and_two_workers_under_podman_give_the_local_digest() {
     let run = "run /lab/scenario.json --db=/results/runs.db --threads=0";
     let mut coordinator =
         container(&lab, "run", &volumes, &format!("{run} --workers=127.0.0.1:7071,127.0.0.1:7072"));
-    assert_eq!(coordinator.exit_status(), Some(0));
+    assert_eq!(coordinator.exit_status(), 0);
 
     assert_eq!(fs::metadata(lab.path("results/runs.db")).unwrap().uid(), 65532);
     assert_eq!(lab.json("runs --db results/runs.db")[0]["digest"], digest);
     assert_eq!(busy_workers(&lab.path("results/runs.db")), 2);
     output_of(&mut podman(&lab, "stop --time=120 worker-1 worker-2"));
-    assert_eq!(workers.each_mut().map(Background::exit_status), [Some(0); 2]);
+    assert_eq!(workers.each_mut().map(Process::exit_status), [0; 2]);
 
     // The kernel keeps from a container's first process any signal that it has no handler for.
     output_of(Command::new("mkfifo").arg(lab.path("slow.json")));
     let mut waiting = container(&lab, "run", &volumes, "check /lab/slow.json");
     let _unfinished = fs::File::create(lab.path("slow.json")).unwrap();
     output_of(&mut podman(&lab, "stop --time=30 run"));
-    assert_eq!(waiting.exit_status(), Some(130));
+    assert_eq!(waiting.exit_status(), 130);
 }
 
 fn busy_workers(store: &Path) -> usize {
@@ -98,9 +99,7 @@ fn on_real_nodes() {
 
 /// Some seconds of arithmetic, since a pod takes longer to stop than a process.
 fn longer_lab() -> Lab {
-    long_lab()
-        .with("training.steps", json!(1500))
-        .with("recording.checkpoint_every_steps", json!(3000))
+    long_lab().with("training.steps", 1500).with("recording.checkpoint_every_steps", 3000)
 }
 
 /// Waits until a running pod has saved a checkpoint of the store at `path`.
@@ -144,7 +143,7 @@ fn a_run_outlives_its_pods(cluster: &Cluster) {
     // A worker that hangs fails its probes: it leaves the Service, and is started again.
     cluster.signal("STOP", &workers[0]);
     cluster.ready_pods("workers", 1);
-    assert_eq!(follow.exit_status(), Some(0));
+    assert_eq!(follow.exit_status(), 0);
     let log = follow.log();
     assert!(log.matches("Run 1: ").count() == 3 && log.contains(text(&digest)), "{log}");
     // The kill counts against the Job's limit, and the eviction does not.
@@ -164,7 +163,7 @@ fn a_run_outlives_its_pods(cluster: &Cluster) {
 }
 
 fn a_sweep_on_both_nodes_is_stopped_and_goes_on(cluster: &Cluster) {
-    let (lab, api) = (longer_lab().with("training.steps", json!(600)), &cluster.api);
+    let (lab, api) = (longer_lab().with("training.steps", 600), &cluster.api);
     let shards = cluster.offer_volume("shared", "ReadWriteMany", &NODES).join("results/shards");
     let grid = "scenario.json --vary=training.learning_rate=0.01,0.02 --seeds=2";
     let start = format!("sweep {grid} {SMALL_PODS} --name=wide --storage-class=shared --shards=3");
@@ -182,7 +181,7 @@ fn a_sweep_on_both_nodes_is_stopped_and_goes_on(cluster: &Cluster) {
     cluster.evict(&cluster.ready_pods("run", 1)[0]);
     expect(api.swarm_sim(&lab, &start), 0, "goes on");
     let mut follow = api.follow(&lab, "wide");
-    assert_eq!(follow.exit_status(), Some(0));
+    assert_eq!(follow.exit_status(), 0);
     assert!(follow.log().contains("3 of 3 pods have finished"));
     let logs: String = cluster.pods("run").iter().map(|pod| cluster.log(pod)).collect();
     assert!(logs.contains("1 resumed"), "{logs}");
@@ -199,7 +198,7 @@ fn a_sweep_keeps_to_the_node_of_its_volume(cluster: &Cluster) {
     await_words(&mut follow, "unbound immediate PersistentVolumeClaims");
     // Either node could mount it, as with a cloud's disk.
     cluster.offer_volume("single", "ReadWriteOnce", &NODES);
-    assert_eq!(follow.exit_status(), Some(0));
+    assert_eq!(follow.exit_status(), 0);
     assert_eq!(nodes_of(&cluster.pods("run")).len(), 1);
     expect(cluster.api.swarm_sim(&lab, &start), 2, "add --one-node");
     assert_fetched_sweep_is_local(cluster, &lab, "narrow", grid);

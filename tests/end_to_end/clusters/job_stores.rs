@@ -4,18 +4,10 @@ use serde_json::{Value, json};
 
 use crate::lab::{Lab, Printed};
 
-fn lab() -> Lab {
-    let lab = Lab::of_four();
-    lab.save();
-    lab
-}
-
 #[track_caller]
 fn with(lab: &Lab, variables: &[(&str, &str)], words: &str) -> Value {
     let mut command = lab.command(&format!("--json {words}"));
-    let printed = Printed::from(command.envs(variables.iter().copied()).output().unwrap());
-    assert_eq!(printed.status, 0, "{words}: {}", printed.stderr);
-    serde_json::from_str(&printed.stdout).unwrap()
+    Printed::of(command.envs(variables.iter().copied())).json()
 }
 
 #[track_caller]
@@ -25,7 +17,7 @@ fn in_job(lab: &Lab, job: &str, words: &str) -> Value {
 
 #[test]
 fn a_job_reads_its_own_store_and_the_login_node_is_told_of_all() {
-    let lab = lab();
+    let lab = Lab::of_four();
     in_job(&lab, "7", "run scenario.json --set name=first");
     assert_eq!(lab.json("runs")[0]["name"], "first");
     in_job(&lab, "8", "run scenario.json --set name=second");
@@ -44,7 +36,7 @@ fn a_job_reads_its_own_store_and_the_login_node_is_told_of_all() {
 
 #[test]
 fn steps_on_several_nodes_have_a_store_for_each_node() {
-    let lab = lab();
+    let lab = Lab::of_four();
     let step = [
         ("SLURM_JOB_ID", "7"),
         ("SLURM_STEP_ID", "0"),
@@ -59,7 +51,7 @@ fn steps_on_several_nodes_have_a_store_for_each_node() {
 
 #[test]
 fn a_sweep_goes_on_in_the_next_job_and_on_the_login_node() {
-    let lab = lab();
+    let lab = Lab::of_four();
     let actions = |swept: Value| json!([0, 1].map(|at| &swept["points"][at]["action"]));
     in_job(&lab, "7", "sweep scenario.json");
     let sweep = "sweep scenario.json --seeds 2";
@@ -71,7 +63,7 @@ fn a_sweep_goes_on_in_the_next_job_and_on_the_login_node() {
 
 #[test]
 fn a_named_store_must_exist_to_be_read() {
-    let lab = lab();
+    let lab = Lab::of_four();
     assert_eq!(lab.json("runs"), json!([]));
     for command in ["runs", "dashboard --listen 127.0.0.1:0"] {
         lab.assert_refused(&format!("{command} --db slip.db"), &["slip.db", "no run store"]);
@@ -81,9 +73,8 @@ fn a_named_store_must_exist_to_be_read() {
 #[cfg(feature = "wgpu")]
 #[test]
 fn a_job_without_a_gpu_takes_no_adapter() {
-    let lab = lab();
+    let lab = Lab::of_four();
     let mut run = lab.command("run scenario.json --adapter 0");
     let run = run.env_remove("SWARM_SIM_ADAPTERS").env("SLURM_JOB_ID", "7");
-    let printed = Printed::from(run.env("CUDA_VISIBLE_DEVICES", "").output().unwrap());
-    assert!(printed.status == 2 && printed.stderr.contains("names no GPU"), "{}", printed.stderr);
+    Printed::of(run.env("CUDA_VISIBLE_DEVICES", "")).assert_ends(2, &["names no GPU"]);
 }

@@ -9,6 +9,7 @@ use super::api_server::ApiServer;
 use super::pods::{LocalPod, Node, decoded, text};
 use super::servers::{signal, wait_until};
 use super::{await_checkpoint, long_lab};
+use crate::assertions::assert_has;
 use crate::lab::{Lab, Printed};
 
 const UP: &str = "up scenario.json --image=registry.invalid/swarm-sim:1 --cpus=1";
@@ -125,11 +126,11 @@ fn run_the_pods(cluster: &ApiServer, lab: &Lab, run: &Value, digest: &str) {
         });
         await_checkpoint(&store.join("results/swarm-sim.db"));
         signal(name, pod.id());
-        assert_eq!(pod.process.exit_status(), Some(status));
+        assert_eq!(pod.process.exit_status(), status);
     }
     for is_needed in [true, false] {
         let mut pod = node.start(run).process;
-        assert_eq!(pod.exit_status(), Some(0));
+        assert_eq!(pod.exit_status(), 0);
         let log = pod.log();
         assert!(log.contains("Run 1 finished") && log.contains(digest), "{log}");
         assert_eq!(log.contains("Run 1: "), is_needed, "{log}");
@@ -139,13 +140,12 @@ fn run_the_pods(cluster: &ApiServer, lab: &Lab, run: &Value, digest: &str) {
     assert_eq!(loads.iter().filter(|load| load.jobs > 0).count(), 2);
     for mut worker in workers {
         signal("TERM", worker.id());
-        assert_eq!(worker.process.exit_status(), Some(0));
+        assert_eq!(worker.process.exit_status(), 0);
     }
 }
 
 fn printed_manifests_with_every_option_make_pods_and_bad_input_is_not_retried(cluster: &ApiServer) {
     let lab = Lab::of_four();
-    lab.save();
     let longest = "n".repeat(55);
     let manifests = lab.json(&format!(
         "kubernetes {UP} --print --name={longest} --namespace=lab --workers=3 --gpus=2 --node-label=pool=gpu \
@@ -185,8 +185,8 @@ fn gpus_get_the_clusters_runtime_and_a_shard_fails_alone(cluster: &ApiServer) {
         cluster.report_exit(pod, status);
     }
     let mut follow = cluster.follow(&lab, &name);
-    assert_eq!(follow.exit_status(), Some(1));
+    assert_eq!(follow.exit_status(), 1);
     assert!(follow.log().contains("2 of 3 pods have finished"));
     let status = &cluster.get(&format!("job/{name}-run"))["status"];
-    assert_eq!((&status["succeeded"], &status["failed"]), (&json!(2), &json!(1)));
+    assert_has(status, json!({ "succeeded": 2, "failed": 1 }));
 }

@@ -5,12 +5,12 @@ use std::fs;
 use serde_json::{Value, json};
 
 use super::pods::{decoded, list, text};
-use crate::lab::Lab;
+use crate::assertions::{assert_contains, assert_has};
+use crate::lab::{Lab, Printed};
 
 const PRINT: &str = "kubernetes up scenario.json --image=swarm-sim:1 --print";
 
 fn object(lab: &Lab, flags: &str, kind: &str) -> Value {
-    lab.save();
     let manifests = lab.json(&format!("{PRINT} {flags}"));
     list(&manifests["items"]).iter().find(|object| object["kind"] == kind).unwrap().clone()
 }
@@ -41,7 +41,7 @@ fn the_files_that_are_read_travel_with_the_scenario_and_no_others() {
     lab.write("my images/private.txt", "not read");
     let files = object(&lab, "--set seed=7 --set name=/etc/passwd", "ConfigMap");
     let scenario = scenario_in(&files);
-    assert_eq!((&scenario["seed"], &scenario["name"]), (&json!(7), &json!("/etc/passwd")));
+    assert_has(&scenario, json!({ "seed": 7, "name": "/etc/passwd" }));
     assert_eq!(scenario["trace"]["path"], "/scenario/input-1/trace.csv");
     assert_eq!(scenario["data"]["path"], "/scenario/input-2/my images");
 
@@ -74,7 +74,6 @@ fn a_named_data_set_is_left_to_be_downloaded() {
 fn a_large_file_needs_a_volume() {
     let lab = Lab::of_four().with("data", json!({ "dataset": "idx", "path": "data/images" }));
     write_four_idx_files(&lab, "data/images", 170);
-    lab.save();
     lab.assert_refused(PRINT, &["1048576", "-images-idx3-ubyte", "--volume CLAIM="]);
     let files = object(&lab, "--volume shared=data", "ConfigMap");
     assert_eq!(scenario_in(&files)["data"]["path"], "/volumes/shared/images");
@@ -112,6 +111,20 @@ fn workers_get_the_users_variables_and_find_the_driver_of_their_gpus() {
     assert_eq!(own["runtimeClassName"], "nvidia-cdi");
 }
 
+#[test]
+fn the_pods_that_compute_log_as_much_as_was_asked_for() {
+    let lab = Lab::of_four();
+    let last_word = |object: &Value| {
+        list(&object["spec"]["template"]["spec"]["containers"][0]["args"]).last().cloned().unwrap()
+    };
+    assert_eq!(last_word(&object(&lab, "", "Deployment")), "--threads=2");
+    assert_eq!(last_word(&object(&lab, "-vv", "Deployment")), "-vv");
+    // So that `up -v` can be given while the run is under way.
+    assert_eq!(object(&lab, "-v", "Job"), object(&lab, "", "Job"));
+    let sweep = lab.json("-v kubernetes sweep scenario.json --image=i --one-node --print");
+    assert_contains(&sweep["items"][2].to_string(), &[r#""--threads=2","-v""#]);
+}
+
 /// Asserts that `store` has finished every point of `grid`, with the digests and table of a sweep here.
 pub fn assert_is_the_local_sweep(lab: &Lab, grid: &str, store: &str) {
     let local = lab.json(&format!("sweep {grid} --db=local.db --output=local.csv"));
@@ -121,8 +134,7 @@ pub fn assert_is_the_local_sweep(lab: &Lab, grid: &str, store: &str) {
         runs.map(|run| [&run["name"], &run["digest"]].map(|it| text(it).to_owned())).collect()
     };
     assert_eq!(runs(&merged), runs(&local));
-    let table = |name| fs::read_to_string(lab.path(name)).unwrap();
-    assert_eq!(table("merged.csv"), table("local.csv"));
+    assert_eq!(lab.read("merged.csv"), lab.read("local.csv"));
 }
 
 /// The pods' command lines run here, with the folder `pod` as their root.
@@ -137,7 +149,6 @@ fn the_shards_of_a_sweep_make_the_local_sweep_wherever_its_paths_were_written() 
         write_four_idx_files(&lab, "images", 2);
         fs::create_dir(lab.path("other")).unwrap();
         lab.write("other/trace.csv", "device_a,device_b,start,duration\nann,bob,0,10\n");
-        lab.save();
         let grid = format!("scenario.json --vary=trace.path=trace.csv,other/trace.csv {seeds}");
         let print = format!("kubernetes sweep {grid} --image=swarm-sim:1 --shards=3 --print");
         lab.assert_refused(&print, &["ReadWriteMany", "--one-node"]);
@@ -170,7 +181,6 @@ fn the_shards_of_a_sweep_make_the_local_sweep_wherever_its_paths_were_written() 
 fn bad_flags_are_refused() {
     let lab = Lab::of_four();
     fs::create_dir(lab.path("empty")).unwrap();
-    lab.save();
     for (flags, words) in [
         ("--name My_Run", "small letters"),
         ("--workers 0", "--workers"),
@@ -189,7 +199,6 @@ fn bad_flags_are_refused() {
 #[test]
 fn a_missing_kubectl_is_named() {
     let lab = Lab::new(&[]);
-    let output = lab.command("kubernetes down").env("PATH", lab.path("")).output().unwrap();
-    assert_eq!(output.status.code(), Some(1));
-    assert!(String::from_utf8_lossy(&output.stderr).contains("there is no kubectl on the PATH"));
+    Printed::of(lab.command("kubernetes down").env("PATH", lab.path("")))
+        .assert_ends(1, &["there is no kubectl on the PATH"]);
 }

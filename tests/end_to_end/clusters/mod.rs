@@ -21,9 +21,9 @@ use crate::lab::Lab;
 /// About a second of arithmetic in some thirty checkpoints, so that it can be broken off.
 fn long_lab() -> Lab {
     let pairs = ["ann,bob", "cy,dee", "bob,cy", "ann,dee"].into_iter().cycle();
-    let rows: Vec<_> = pairs.zip(0..60).map(|(pair, at)| format!("{pair},{at},1")).collect();
-    Lab::new(&rows.iter().map(String::as_str).collect::<Vec<_>>())
-        .with("data.features", json!(64))
+    let rows = pairs.zip(0..60).map(|(pair, at)| format!("{pair},{at},1"));
+    Lab::of_rows(rows)
+        .with("data.features", 64)
         .with("model.hidden", json!([128, 128]))
         .with("training", json!({ "batch_size": 25, "steps": 100, "learning_rate": 0.01 }))
         .with("recording", json!({ "checkpoint_every_steps": 400 }))

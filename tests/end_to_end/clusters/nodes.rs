@@ -9,16 +9,17 @@ use serde_json::{Value, json};
 
 use super::api_server::ApiServer;
 use super::pods::{list, text};
-use super::servers::{Background, child_of, isolate, output_of, signal, wait_until};
+use super::servers::{child_of, isolate, output_of, signal, wait_until};
 use crate::lab::REPOSITORY;
 use crate::prerequisites;
+use crate::process::Process;
 
 pub const NODES: [&str; 2] = ["node-1", "node-2"];
 /// As node.sh has it.
 const ADDRESS: Ipv4Addr = Ipv4Addr::new(10, 0, 0, 1);
 
 pub struct Cluster {
-    nodes: Vec<Background>,
+    nodes: Vec<Process>,
     pub api: ApiServer,
 }
 
@@ -43,11 +44,11 @@ impl Cluster {
                 .arg(number.to_string())
                 .env("SWARM_SIM_CONTAINERS", &containers)
                 .env("SWARM_SIM_SERVERS", prerequisites::servers());
-            Background::start(&mut node, api.path(&format!("{name}.log")))
+            Process::logging_to(&mut node, api.path(&format!("{name}.log")))
         };
         let mut this = Self { nodes: (1..).zip(NODES).map(start).collect(), api };
         wait_until("the nodes", || {
-            this.nodes.iter_mut().for_each(Background::assert_alive);
+            this.nodes.iter_mut().for_each(Process::assert_alive);
             let nodes = this.api.get("nodes");
             let ready = list(&nodes["items"]).iter().filter(|node| is(node, "Ready"));
             ready.count() == NODES.len()
@@ -130,7 +131,7 @@ impl Drop for Cluster {
         }
         // The end of a node's first process ends all its others, and isolated.sh then tidies up.
         for node in &mut self.nodes {
-            if let Some(first) = child_of(node.child.id()).and_then(child_of) {
+            if let Some(first) = child_of(node.id()).and_then(child_of) {
                 signal("KILL", first);
                 node.exit_status();
             }

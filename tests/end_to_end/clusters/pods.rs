@@ -10,7 +10,8 @@ use std::process::{Command, Stdio};
 use serde_json::Value;
 
 use super::api_server::ApiServer;
-use super::servers::{Background, child_of, isolate, own_address};
+use super::servers::{child_of, isolate, own_address};
+use crate::process::Process;
 
 pub struct Node<'a> {
     pub cluster: &'a ApiServer,
@@ -22,13 +23,13 @@ pub struct Node<'a> {
 
 pub struct LocalPod {
     pub address: Ipv4Addr,
-    pub process: Background,
+    pub process: Process,
 }
 
 impl LocalPod {
     /// The container's process, below bubblewrap's own.
     pub fn id(&self) -> u32 {
-        child_of(self.process.child.id()).unwrap()
+        child_of(self.process.id()).unwrap()
     }
 }
 
@@ -86,7 +87,10 @@ impl Node<'_> {
         bwrap
             .args(["--remount-ro", "/", "/swarm-sim"])
             .args(list(&container["args"]).iter().map(expand));
-        LocalPod { address, process: Background::start(bwrap.envs(variables), folder.join("log")) }
+        LocalPod {
+            address,
+            process: Process::logging_to(bwrap.envs(variables), folder.join("log")),
+        }
     }
 
     fn value_of(&self, variable: &Value, address: Ipv4Addr) -> String {

@@ -1,11 +1,13 @@
 //! Starts other people's servers, and stops them again.
 
-use std::fs::{self, File};
+use std::fs;
 use std::net::Ipv4Addr;
-use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+use std::path::Path;
+use std::process::Command;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::{Duration, Instant};
+
+use crate::lab::Printed;
 
 /// Only a test that has failed waits this long.
 const PATIENCE: Duration = Duration::from_secs(180);
@@ -27,14 +29,7 @@ pub fn isolate<'a>(command: &'a mut Command, home: &Path) -> &'a mut Command {
 pub fn server(programs: &Path, folder: &Path, line: &str) -> Command {
     let (program, flags) = line.split_once(' ').unwrap();
     let mut bwrap = Command::new("bwrap");
-    isolate(&mut bwrap, folder).args([
-        "--die-with-parent",
-        "--dev-bind",
-        "/",
-        "/",
-        "--tmpfs",
-        "/tmp",
-    ]);
+    isolate(&mut bwrap, folder).args("--die-with-parent --dev-bind / / --tmpfs /tmp".split(' '));
     bwrap.arg("--ro-bind").args([programs, programs]).arg("--bind").args([folder, folder]);
     bwrap.arg(programs.join(program)).args(flags.split_whitespace());
     bwrap
@@ -53,9 +48,9 @@ pub fn wait_until(what: &str, mut is_there: impl FnMut() -> bool) {
 /// The standard output of a command that must succeed.
 #[track_caller]
 pub fn output_of(command: &mut Command) -> String {
-    let output = command.output().unwrap();
-    assert!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
-    String::from_utf8(output.stdout).unwrap()
+    let printed = Printed::of(command);
+    assert_eq!(printed.status, 0, "{command:?}: {}", printed.stderr);
+    printed.stdout
 }
 
 pub fn signal(name: &str, process: u32) {
@@ -66,46 +61,4 @@ pub fn signal(name: &str, process: u32) {
 pub fn child_of(process: u32) -> Option<u32> {
     let children = fs::read_to_string(format!("/proc/{process}/task/{process}/children"));
     children.ok()?.split_whitespace().next()?.parse().ok()
-}
-
-/// A process that is killed when this is dropped. If the test has failed, its log is shown.
-pub struct Background {
-    pub child: Child,
-    log: PathBuf,
-}
-
-impl Background {
-    pub fn start(command: &mut Command, log: PathBuf) -> Self {
-        let file = File::create(&log).unwrap();
-        command.stdin(Stdio::null()).stdout(file.try_clone().unwrap()).stderr(file);
-        Self { child: command.spawn().unwrap(), log }
-    }
-
-    pub fn log(&self) -> String {
-        String::from_utf8_lossy(&fs::read(&self.log).unwrap_or_default()).into_owned()
-    }
-
-    #[track_caller]
-    pub fn assert_alive(&mut self) {
-        assert_eq!(self.child.try_wait().unwrap(), None, "{} has ended", self.log.display());
-    }
-
-    /// Waits for its end.
-    pub fn exit_status(&mut self) -> Option<i32> {
-        wait_until("a process to end", || self.child.try_wait().unwrap().is_some());
-        self.child.wait().unwrap().code()
-    }
-}
-
-impl Drop for Background {
-    fn drop(&mut self) {
-        let _ = self.child.kill();
-        let _ = self.child.wait();
-        if std::thread::panicking() {
-            let log = self.log();
-            let lines: Vec<_> = log.lines().collect();
-            let last = lines[lines.len().saturating_sub(15)..].join("\n");
-            eprintln!("{}:\n{last}", self.log.display());
-        }
-    }
 }

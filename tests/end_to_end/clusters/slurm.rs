@@ -5,16 +5,17 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use super::servers::{Background, child_of, isolate, output_of, signal, wait_until};
+use super::servers::{child_of, isolate, output_of, signal, wait_until};
 use super::{await_checkpoint, long_lab};
-use crate::lab::{Lab, REPOSITORY};
+use crate::lab::{Lab, Printed, REPOSITORY};
+use crate::process::Process;
 
 pub const PROGRAM: &str = env!("CARGO_BIN_EXE_swarm-sim");
 /// Text that a shell, or `sbatch`, would make something of.
 pub const AWKWARD: &str = r#"it's "$(touch broken)" `touch broken` \ #1; é"#;
 
 pub struct Slurm {
-    daemons: Background,
+    daemons: Process,
     folder: tempfile::TempDir,
 }
 
@@ -26,7 +27,7 @@ impl Slurm {
             .args(["--net", "--pid", "--mount-proc", "--fork", "--kill-child", "bash"])
             .arg(format!("{REPOSITORY}/tests/end_to_end/clusters/slurm.sh"))
             .env("SLURM_CONF", folder.path().join("slurm.conf"));
-        let mut daemons = Background::start(&mut unshare, folder.path().join("slurm.log"));
+        let mut daemons = Process::logging_to(&mut unshare, folder.path().join("slurm.log"));
         wait_until("Slurm", || {
             daemons.assert_alive();
             folder.path().join("ready").exists()
@@ -38,7 +39,7 @@ impl Slurm {
     pub fn command(&self, lab: &Lab, words: &str) -> Command {
         let mut command = Command::new("nsenter");
         isolate(&mut command, &lab.path(""))
-            .args(["--net", "--target", &self.daemons.child.id().to_string()])
+            .args(["--net", "--target", &self.daemons.id().to_string()])
             .args(
                 words
                     .split_whitespace()
@@ -50,7 +51,7 @@ impl Slurm {
 
     /// The command line of each worker.
     fn workers(&self, lab: &Lab) -> String {
-        let first = child_of(self.daemons.child.id()).unwrap();
+        let first = child_of(self.daemons.id()).unwrap();
         let words = format!("pgrep --list-full --ns {first} --nslist net --full ^{PROGRAM}.worker");
         String::from_utf8(self.command(lab, &words).output().unwrap().stdout).unwrap()
     }
@@ -79,13 +80,9 @@ fn on_a_real_slurm() {
 
 fn a_cancelled_job_is_resumed_by_the_next(slurm: &Slurm, digest: &Value) {
     let lab = long_lab();
-    lab.save();
     let mut submit =
         slurm.command(&lab, "swarm-sim slurm --cpus 1 --time 10 run scenario.json --json");
-    assert_eq!(
-        serde_json::from_str::<Value>(&output_of(&mut submit)).unwrap(),
-        json!({ "job": "1" })
-    );
+    assert_eq!(Printed::of(&mut submit).json(), json!({ "job": "1" }));
     await_checkpoint(&lab.path("swarm-sim-1.db"));
     output_of(&mut slurm.command(&lab, "scancel 1"));
     slurm.await_quiet(&lab);
@@ -93,7 +90,7 @@ fn a_cancelled_job_is_resumed_by_the_next(slurm: &Slurm, digest: &Value) {
     assert_eq!(lab.query_in("swarm-sim-1.db", "SELECT threads FROM workers WHERE jobs > 0"), "1");
 
     output_of(&mut slurm.command(&lab, "swarm-sim slurm --nodes 2 --sbatch=--wait resume latest"));
-    let log = fs::read_to_string(lab.path("swarm-sim-2.log")).unwrap();
+    let log = lab.read("swarm-sim-2.log");
     assert!(log.contains(digest.as_str().unwrap()) && !log.contains("error"), "{log}");
     let whole_nodes =
         "SELECT substr(name, 1, 9), threads FROM workers WHERE threads > 1 AND jobs > 0 ORDER BY 1";
@@ -106,7 +103,6 @@ fn an_allocation_is_used_and_left_without_workers_however_the_run_ends(
     digest: &Value,
 ) {
     let lab = long_lab();
-    lab.save();
     output_of(&mut slurm.command(&lab, "salloc --no-shell --nodes=2 --ntasks=4 --exclusive"));
     let inside = |words: &str| {
         let mut command = slurm.command(&lab, words);
@@ -117,17 +113,18 @@ fn an_allocation_is_used_and_left_without_workers_however_the_run_ends(
         command.envs([("SLURM_CPU_BIND", "quiet,mask_cpu:0x8000"), ("SLURM_LABELIO", "1")]);
         command
     };
-    let mut run = Background::start(&mut inside("swarm-sim slurm scenario.json"), lab.path("log"));
+    let mut run =
+        Process::logging_to(&mut inside("swarm-sim slurm scenario.json"), lab.path("log"));
     await_checkpoint(&lab.path("swarm-sim-3.db"));
-    signal("STOP", run.child.id());
-    let environment = fs::read_to_string(format!("/proc/{}/environ", run.child.id())).unwrap();
+    signal("STOP", run.id());
+    let environment = fs::read_to_string(format!("/proc/{}/environ", run.id())).unwrap();
     let token =
         environment.split('\0').find_map(|each| each.strip_prefix("SWARM_SIM_TOKEN=")).unwrap();
     assert_eq!((token.len(), slurm.workers(&lab).lines().count()), (64, 2));
     let visible = output_of(Command::new("ps").args(["-eww", "-o", "args"]));
     assert!(!visible.contains(token) && !run.log().contains(token));
-    signal("KILL", run.child.id());
-    assert_eq!(run.exit_status(), None);
+    signal("KILL", run.id());
+    assert_eq!(run.exit_status(), -1);
     wait_until("the workers to end", || slurm.workers(&lab).is_empty());
 
     let result = output_of(&mut inside("swarm-sim --json slurm resume 1"));
@@ -136,15 +133,13 @@ fn an_allocation_is_used_and_left_without_workers_however_the_run_ends(
     assert_eq!(lab.query_in("swarm-sim-3.db", threads), "2\n3");
     wait_until("the workers to end", || slurm.workers(&lab).is_empty());
     // Port 6817 is the controller's.
-    let failed = inside("swarm-sim slurm --port 6817 scenario.json").output().unwrap();
-    assert_eq!(failed.status.code(), Some(1));
-    assert!(String::from_utf8_lossy(&failed.stderr).contains("no worker started"));
+    Printed::of(&mut inside("swarm-sim slurm --port 6817 scenario.json"))
+        .assert_ends(1, &["no worker started"]);
     output_of(&mut slurm.command(&lab, "scancel 3"));
 }
 
 fn a_printed_script_keeps_users_text_as_it_is(slurm: &Slurm) {
     let lab = Lab::of_four();
-    lab.save();
     let mut print = lab.command("slurm --print --sbatch");
     print.args([
         &format!("--comment={AWKWARD}"),
@@ -160,15 +155,12 @@ fn a_printed_script_keeps_users_text_as_it_is(slurm: &Slurm) {
     assert_eq!(comment.trim_end(), AWKWARD);
     assert!(!lab.path("broken").exists());
 
-    let refused =
-        slurm.command(&lab, "swarm-sim slurm --partition nowhere scenario.json").output().unwrap();
-    assert_eq!(refused.status.code(), Some(1));
-    assert!(String::from_utf8_lossy(&refused.stderr).contains("invalid partition"));
+    let mut refused = slurm.command(&lab, "swarm-sim slurm --partition nowhere scenario.json");
+    Printed::of(&mut refused).assert_ends(1, &["invalid partition"]);
 }
 
 fn jobs_at_the_same_time_have_a_store_each(slurm: &Slurm, digest: &Value) {
     let lab = long_lab();
-    lab.save();
     let script = format!(
         "#!/bin/sh\n{PROGRAM} run scenario.json --threads 1 --set name=task-$SLURM_ARRAY_TASK_ID\n\
          {PROGRAM} export latest --scenario $SLURM_ARRAY_TASK_ID.json\n"
@@ -180,7 +172,7 @@ fn jobs_at_the_same_time_have_a_store_each(slurm: &Slurm, digest: &Value) {
     for (task, store) in stores.iter().enumerate() {
         let runs = lab.query_in(store, "SELECT name, digest FROM runs");
         assert_eq!(runs, format!("task-{task}|{}", digest.as_str().unwrap()));
-        let exported = fs::read_to_string(lab.path(&format!("{task}.json"))).unwrap();
+        let exported = lab.read(&format!("{task}.json"));
         assert!(exported.contains(&format!("task-{task}")));
     }
     lab.json(&format!("merge {}", stores.join(" ")));
@@ -188,9 +180,24 @@ fn jobs_at_the_same_time_have_a_store_each(slurm: &Slurm, digest: &Value) {
 }
 
 #[test]
-fn a_slip_is_refused_before_it_could_wait_in_the_queue() {
+fn workers_and_an_arrays_tasks_log_as_much_as_was_asked_for() {
     let lab = Lab::of_four();
-    lab.save();
+    for (words, start, flags) in [
+        ("slurm --print scenario.json", "worker=(", &[][..]),
+        ("slurm --print -v scenario.json", "worker=(", &["-v"]),
+        ("slurm --print run scenario.json -vv", "worker=(", &["-vv"]),
+        ("slurm --print --array 2 sweep scenario.json -v", "arguments=(", &["-v"]),
+    ] {
+        let script = lab.call(words).assert_ends(0, &[]).stdout;
+        let line = script.lines().find(|line| line.starts_with(start)).unwrap();
+        let found = Vec::from_iter(line.split([' ', ')']).filter(|word| word.starts_with("-v")));
+        assert_eq!(found, flags, "{words}: {line}");
+    }
+}
+
+#[test]
+fn a_mistake_is_refused_before_it_could_wait_in_the_queue() {
+    let lab = Lab::of_four();
     for (words, expected) in [
         ("run scenario.json --set trace.path=absent.csv", "absent.csv"),
         ("run scenario.json --nodes 2", "go before `run`"),
@@ -206,7 +213,6 @@ fn a_slip_is_refused_before_it_could_wait_in_the_queue() {
         lab.assert_refused(&format!("slurm --print {words}"), &[expected]);
     }
     let mut inside = lab.command("slurm --nodes 2 scenario.json");
-    let output = inside.env("SLURM_JOB_ID", "7").env("PATH", lab.path("")).output().unwrap();
-    assert_eq!(output.status.code(), Some(2));
-    assert!(String::from_utf8_lossy(&output.stderr).contains("inside Slurm's job 7"));
+    inside.env("SLURM_JOB_ID", "7").env("PATH", lab.path(""));
+    Printed::of(&mut inside).assert_ends(2, &["inside Slurm's job 7"]);
 }

@@ -1,19 +1,14 @@
 //! `swarm-sim slurm --array`, on the cluster that the tests in `slurm` start.
 
-use std::fs;
-
 use serde_json::{Value, json};
 
 use super::servers::{output_of, wait_until};
 use super::slurm::{AWKWARD, Slurm};
 use super::{await_checkpoint, long_lab};
+use crate::assertions::assert_has;
 use crate::lab::Lab;
 
 const RUNS: &str = "SELECT name, status, digest FROM runs ORDER BY name, digest";
-
-fn read(lab: &Lab, name: &str) -> String {
-    fs::read_to_string(lab.path(name)).unwrap()
-}
 
 fn tasks_folder(lab: &Lab) -> Option<String> {
     lab.files().into_iter().find(|name| name.starts_with("swarm-sim.db.tasks-"))
@@ -28,8 +23,6 @@ fn await_task(lab: &Lab, task: u32) {
 pub fn a_failed_task_is_named_and_only_its_points_run_again(slurm: &Slurm) {
     let (lab, local) = (long_lab(), long_lab());
     let sweep = "sweep scenario.json --vary training.steps=200,1 --seeds 2 --output table.csv";
-    lab.save();
-    local.save();
     local.json(sweep);
     let command = |flags: &str| {
         slurm.command(&lab, &format!("swarm-sim --json slurm --array 4 --cpus 1 {flags} {sweep}"))
@@ -45,18 +38,18 @@ pub fn a_failed_task_is_named_and_only_its_points_run_again(slurm: &Slurm) {
     await_task(&lab, 0);
     output_of(&mut slurm.command(&lab, &format!("scancel {array}_0")));
     slurm.await_quiet(&lab);
-    let log = read(&lab, &format!("swarm-sim-{merge}.log"));
+    let log = lab.read(&format!("swarm-sim-{merge}.log"));
     assert!(log.contains(&format!("task {array}_0 failed")), "{log}");
     assert!(log.contains("1 of 4 points have not finished"), "{log}");
     let statuses = "SELECT status, count(*) FROM runs GROUP BY 1";
     assert_eq!(lab.query(statuses), "finished|3\ninterrupted|1");
 
     let second = submit("--sbatch=--wait");
-    assert_eq!((&second["tasks"], &second["points_left"]), (&json!([0]), &json!(1)));
-    let log = read(&lab, &format!("swarm-sim-{}_0.log", second["array"].as_str().unwrap()));
+    assert_has(&second, json!({ "tasks": [0], "points_left": 1 }));
+    let log = lab.read(&format!("swarm-sim-{}_0.log", second["array"].as_str().unwrap()));
     assert!(log.contains("1 resumed"), "{log}");
     assert_eq!(lab.query(RUNS), local.query(RUNS));
-    assert_eq!(read(&lab, "table.csv"), read(&local, "table.csv"));
+    assert_eq!(lab.read("table.csv"), local.read("table.csv"));
     assert_eq!(tasks_folder(&lab), None);
     slurm.await_quiet(&lab);
     assert_eq!(submit("--sbatch=--wait")["array"], json!(null));
@@ -66,8 +59,6 @@ pub fn a_failed_task_is_named_and_only_its_points_run_again(slurm: &Slurm) {
 pub fn a_printed_array_survives_a_requeue(slurm: &Slurm) {
     let (lab, local) = (long_lab(), long_lab());
     let name = format!("name={AWKWARD}\nEND\n)");
-    lab.save();
-    local.save();
     let sweep = "sweep scenario.json --set training.steps=200 --set";
     output_of(local.command(sweep).arg(&name));
     let mut print = lab.command(&format!("slurm --array 3%2 --print {sweep}"));
@@ -84,10 +75,10 @@ pub fn a_printed_array_survives_a_requeue(slurm: &Slurm) {
             .command(&lab, &format!("scontrol update JobId={task} StartTime=now"))
             .output()
             .unwrap();
-        read(&lab, &format!("swarm-sim-{task}.log")).contains("1 resumed")
+        lab.read(&format!("swarm-sim-{task}.log")).contains("1 resumed")
     });
     slurm.await_quiet(&lab);
-    assert!(read(&lab, &format!("swarm-sim-{}.log", ids[1])).contains("was requeued"));
+    assert!(lab.read(&format!("swarm-sim-{}.log", ids[1])).contains("was requeued"));
     assert_eq!(lab.query(RUNS), local.query(RUNS));
     assert!(!lab.path("broken").exists());
 }

@@ -1,7 +1,6 @@
 use serde_json::json;
-use swarm_sim::App;
 
-use super::{centralized, distance, messages, on, trained, with_full_batches};
+use super::{centralized, distance, trained, with_full_batches};
 use crate::lab::{Lab, number};
 
 const PATTERNS: [&str; 3] = ["ring", "tree", "butterfly"];
@@ -9,7 +8,7 @@ const PATTERNS: [&str; 3] = ["ring", "tree", "butterfly"];
 #[test]
 fn each_pattern_is_centralized_training_on_the_joined_batch() {
     for (topology, devices) in [("complete", 4), ("line", 7), ("star", 1)] {
-        let lab = &mut with_full_batches(on(topology, devices));
+        let lab = &mut with_full_batches(Lab::on(topology, devices));
         lab.scenario["training"]["clip_norm"] = json!(0.2);
         let expected = centralized(lab);
         for pattern in PATTERNS {
@@ -26,8 +25,8 @@ fn a_small_share_sits_out_the_rest_of_an_epoch() {
     // has the gradient (−4, −4)/3 + 2(−4, −2)/3, which makes w = 0.4 and b = 0.8/3. The second is
     // (2, 1) alone, with an error of 0.2/3.
     let lab = Lab::by_hand(&[])
-        .on_topology(json!({ "kind": "line", "devices": 2 }))
-        .with("training.batch_size", json!(2))
+        .on_graph("line", 2)
+        .with("training.batch_size", 2)
         .with("algorithm", json!({ "kind": "all-reduce", "rounds": 1 }));
     lab.write("train.csv", "owner,x,y\n0,1,2\n1,2,1\n1,2,1\n1,2,1\n");
     assert_eq!(lab.run("")["train_steps"], 3);
@@ -36,10 +35,10 @@ fn a_small_share_sits_out_the_rest_of_an_epoch() {
 
 /// One step of 8 devices, on a model of 6·12 + 12 + 12·4 + 4 = 136 weights.
 fn one_step(pattern: &str) -> Lab {
-    on("complete", 8)
-        .with("data.classes", json!(4))
+    Lab::on("complete", 8)
+        .with("data.classes", 4)
         .with("model.hidden", json!([12]))
-        .with("training.steps", json!(1))
+        .with("training.steps", 1)
         .with("algorithm", json!({ "kind": "all-reduce", "pattern": pattern, "rounds": 1 }))
 }
 
@@ -47,9 +46,7 @@ fn one_step(pattern: &str) -> Lab {
 fn a_ring_and_a_butterfly_move_2_n_minus_1_over_n_of_the_model_from_each_device() {
     for pattern in ["ring", "butterfly"] {
         let mut bits = [0; 8];
-        messages(&one_step(pattern), &App::new())
-            .iter()
-            .for_each(|it| bits[it.from.index()] += it.bits);
+        one_step(pattern).messages().iter().for_each(|it| bits[it.from.index()] += it.bits);
         assert_eq!(bits, [2 * 7 * 136 * 32 / 8; 8], "{pattern}");
     }
     assert_eq!(one_step("tree").run("")["bytes_sent"], 2 * 7 * 136 * 4);
@@ -65,7 +62,7 @@ fn a_step_takes_as_many_latencies_as_the_pattern_has_phases() {
 
 #[test]
 fn compression_shrinks_every_hop_and_leaves_all_models_the_same() {
-    let lab = &mut on("line", 5).with("model.hidden", json!([40]));
+    let lab = &mut Lab::on("line", 5).with("model.hidden", json!([40]));
     for pattern in PATTERNS {
         let algorithm = json!({ "kind": "all-reduce", "pattern": pattern });
         lab.scenario["compression"] = json!({ "kind": "top_k", "fraction": 0.1 });

@@ -1,12 +1,12 @@
 //! Each algorithm ends all its rounds, with one digest on any pool, in awkward worlds.
 
-use pools::ShuffledPool;
 use serde_json::{Value, json};
 use swarm_sim::App;
-use swarm_sim::internal::BackendOptions;
 
-use super::{on, trained};
+use super::trained;
+use crate::hardships::with_loss_and_churn;
 use crate::lab::{Lab, on_threads};
+use crate::records::shuffled;
 
 const ROUNDS: u64 = 3;
 
@@ -27,15 +27,9 @@ fn algorithms() -> Vec<Value> {
 
 fn with_costs(lab: Lab) -> Lab {
     lab.with("model", json!({ "kind": "mlp", "hidden": [6, 6], "dropout": 0.1 }))
-        .with("training.batch_size", json!(16))
-        .with("hardware.seconds_per_step", json!(0.1))
+        .with("training.batch_size", 16)
+        .with("hardware.seconds_per_step", 0.1)
         .with("network", json!({ "bits_per_second": 100_000, "latency_seconds": 0.05 }))
-}
-
-fn with_loss_and_churn(lab: Lab) -> Lab {
-    lab.with("network.loss_probability", json!(0.3))
-        .with("network.jitter_seconds", json!(0.1))
-        .with("churn", json!({ "on_seconds": 4, "off_seconds": 2 }))
 }
 
 /// Gives each algorithm's rounds and lost messages.
@@ -45,9 +39,7 @@ fn run_on_every_pool(mut lab: Lab, algorithms: Vec<Value>) -> Vec<(u64, u64)> {
         lab.scenario["algorithm"]["rounds"] = json!(ROUNDS);
         let experiment = lab.load(&App::new());
         let (outcome, _) = on_threads(&experiment, 3).unwrap();
-        let backend = experiment.backend(&BackendOptions::default()).unwrap().backend;
-        let shuffled = experiment.simulate(&mut ShuffledPool::new(backend, 7), &mut Vec::new());
-        assert_eq!(shuffled.unwrap().digest, outcome.digest, "{algorithm}");
+        assert_eq!(shuffled(&experiment, 7).0.digest, outcome.digest, "{algorithm}");
         (outcome.position.round.unwrap(), outcome.position.totals.messages_lost)
     };
     algorithms.into_iter().map(run).collect()
@@ -60,19 +52,17 @@ fn assert_all_end(lab: Lab) {
 
 #[test]
 fn on_a_line() {
-    assert_all_end(with_costs(on("line", 6)));
+    assert_all_end(with_costs(Lab::on("line", 6)));
 }
 
 #[test]
 fn on_a_star_where_nothing_takes_time() {
-    assert_all_end(
-        with_costs(on("star", 6)).with("hardware", json!(null)).with("network", json!(null)),
-    );
+    assert_all_end(with_costs(Lab::on("star", 6)).without("hardware").without("network"));
 }
 
 #[test]
 fn on_two_components_and_a_lone_device() {
-    let lab = with_costs(on("line", 6));
+    let lab = with_costs(Lab::on("line", 6));
     lab.write("edges.txt", "0 2\n2 4\n4 0\n1 3\n");
     assert_all_end(
         lab.on_topology(json!({ "kind": "edge_list", "path": "edges.txt", "devices": 6 })),
@@ -81,7 +71,7 @@ fn on_two_components_and_a_lone_device() {
 
 #[test]
 fn with_an_empty_device() {
-    let lab = with_costs(on("line", 6));
+    let lab = with_costs(Lab::on("line", 6));
     let rows = (0..150).map(|sample| format!("{},{sample}\n", [1, 2, 3, 4, 5][sample % 5]));
     lab.write("shares.csv", format!("device,sample\n{}", rows.collect::<String>()));
     assert_all_end(lab.with("partition", json!({ "kind": "file", "path": "shares.csv" })));
@@ -89,15 +79,15 @@ fn with_an_empty_device() {
 
 #[test]
 fn under_loss_and_churn_and_compressed() {
-    let lab = with_loss_and_churn(with_costs(on("ring", 6)));
+    let lab = with_loss_and_churn(with_costs(Lab::on("ring", 6)));
     let ends = run_on_every_pool(lab.with("compression", json!({ "kind": "sign" })), algorithms());
     assert!(ends.iter().all(|&(rounds, lost)| rounds == ROUNDS && lost > 0), "{ends:?}");
 }
 
 #[test]
 fn loss_and_churn_only_delay_those_in_lock_step() {
-    let calm = &mut with_costs(on("ring", 6));
-    let rough = &mut with_loss_and_churn(with_costs(on("ring", 6)));
+    let calm = &mut with_costs(Lab::on("ring", 6));
+    let rough = &mut with_loss_and_churn(with_costs(Lab::on("ring", 6)));
     for algorithm in algorithms().iter().filter(|it| it["staleness"].is_null()) {
         let device = if algorithm["kind"] == "all-reduce" { "0" } else { "server" };
         assert_eq!(trained(rough, algorithm, device), trained(calm, algorithm, device));
@@ -112,7 +102,7 @@ fn on_a_trace_those_with_a_server_go_by_way_of_it() {
 
 #[test]
 fn without_one_device_lock_step_stops_and_the_others_go_on() {
-    let lab = with_costs(on("ring", 6));
+    let lab = with_costs(Lab::on("ring", 6));
     lab.write("hours.csv", "device,start,end\n3,0,0.01\n");
     let ends = run_on_every_pool(lab.with("churn", json!({ "path": "hours.csv" })), algorithms());
     let rounds: Vec<_> = ends.into_iter().map(|(rounds, _)| rounds).collect();

@@ -10,16 +10,10 @@ mod vertical;
 use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
-use sim_core::{MessageRecord, Record, SimEvent};
-use swarm_sim::App;
 
 use crate::lab::Lab;
 
 type Weights = BTreeMap<String, Vec<f32>>;
-
-fn on(kind: &str, devices: usize) -> Lab {
-    Lab::new(&[]).on_topology(json!({ "kind": kind, "devices": devices }))
-}
 
 /// Full batches of unequal shares, and an optimizer with a state, a decay and a schedule.
 fn with_full_batches(lab: Lab) -> Lab {
@@ -47,46 +41,39 @@ fn distance(one: &Weights, other: &Weights) -> f32 {
     pairs.map(|(a, b)| (a - b).abs()).max_by(f32::total_cmp).unwrap()
 }
 
-pub fn messages(lab: &Lab, app: &App) -> Vec<MessageRecord> {
-    let records = lab.simulate(app).unwrap().1.into_iter();
-    records
-        .filter_map(
-            |it| if let Record::Event(SimEvent::Message(it)) = it { Some(it) } else { None },
-        )
-        .collect()
-}
-
 #[test]
 fn what_cannot_work_is_refused_with_a_remedy() {
     let refused = |lab: Lab, algorithm: Value, words: &[&str]| {
-        let lab = lab.with("algorithm", algorithm);
-        lab.save();
-        lab.assert_refused("run scenario.json", words);
+        lab.with("algorithm", algorithm).assert_refused("run scenario.json", words);
     };
     let (all_reduce, pipeline) = (json!({ "kind": "all-reduce" }), json!({ "kind": "pipeline" }));
     refused(Lab::of_four(), all_reduce.clone(), &["a static topology"]);
     let redrawn = json!({ "kind": "k_regular", "devices": 4, "degree": 2, "redraw_seconds": 1 });
-    refused(on("ring", 4).on_topology(redrawn), all_reduce.clone(), &["redraw_seconds"]);
+    refused(Lab::on("ring", 4).on_topology(redrawn), all_reduce.clone(), &["redraw_seconds"]);
     let with_momentum = json!({ "kind": "top_k", "fraction": 0.1, "momentum": 0.9 });
-    let lab = on("ring", 4).with("compression", with_momentum);
+    let lab = Lab::on("ring", 4).with("compression", with_momentum);
     refused(lab, all_reduce, &["compression.momentum", "training.momentum"]);
     let layers = json!([{ "kind": "batch_norm" }, { "kind": "dense" }]);
-    let lab = on("ring", 4).with("model", json!({ "kind": "layers", "layers": layers }));
+    let lab = Lab::on("ring", 4).with("model", json!({ "kind": "layers", "layers": layers }));
     refused(lab, pipeline.clone(), &["running statistics"]);
-    refused(on("line", 6), pipeline.clone(), &["algorithm.replicas", "set it to 3"]);
-    refused(on("line", 2).with("training.clip_norm", json!(1)), pipeline, &["clip_norm"]);
+    refused(Lab::on("line", 6), pipeline.clone(), &["algorithm.replicas", "set it to 3"]);
+    refused(Lab::on("line", 2).with("training.clip_norm", 1), pipeline, &["clip_norm"]);
     let pipedream = json!({ "kind": "pipeline", "schedule": "pipedream", "micro_batches": 2 });
-    refused(on("line", 2), pipedream, &["algorithm.micro_batches"]);
+    refused(Lab::on("line", 2), pipedream, &["algorithm.micro_batches"]);
     refused(
-        on("line", 2),
+        Lab::on("line", 2),
         json!({ "kind": "pipeline", "pattern": "tree" }),
         &["algorithm.pattern"],
     );
-    refused(on("star", 6), json!({ "kind": "vertical" }), &["enough for 5"]);
-    let lab = on("ring", 4).with("training.steps", json!(2));
+    refused(Lab::on("star", 6), json!({ "kind": "vertical" }), &["enough for 5"]);
+    let lab = Lab::on("ring", 4).with("training.steps", 2);
     refused(lab, json!({ "kind": "relay" }), &["training.steps"]);
     for kind in ["all-reduce", "pipeline", "vertical", "relay"] {
         let groups = json!({ "odd": { "count": 1, "training": { "batch_size": 3, "epochs": 2 } } });
-        refused(on("ring", 2).with("groups", groups), json!({ "kind": kind }), &["groups.odd"]);
+        refused(
+            Lab::on("ring", 2).with("groups", groups),
+            json!({ "kind": kind }),
+            &["groups.odd"],
+        );
     }
 }

@@ -1,13 +1,13 @@
-use safetensors::Dtype;
-use safetensors::tensor::TensorView;
 use serde_json::json;
 
-use super::{centralized, distance, on, trained, with_full_batches};
+use super::{centralized, distance, trained, with_full_batches};
+use crate::assertions::assert_close;
 use crate::lab::{Lab, number};
 
 #[test]
 fn gpipe_is_centralized_training_however_it_is_cut() {
-    let lab = &mut with_full_batches(on("line", 6)).with("model.hidden", json!([5, 4, 7, 5, 6]));
+    let lab =
+        &mut with_full_batches(Lab::on("line", 6)).with("model.hidden", json!([5, 4, 7, 5, 6]));
     let expected = centralized(lab);
     for (replicas, micro_batches) in [(1, 1), (1, 7), (2, 3), (3, 1000), (6, 2)] {
         let algorithm =
@@ -22,10 +22,10 @@ fn micro_batches_shrink_the_bubble() {
     // of 4 pieces passes all stages, and then the slowest stage sets the pace for the other 3.
     for (micro_batches, seconds) in [(1, 1.0), (4, (1.0 + 3.0 * 30.0 / 70.0) / 4.0)] {
         let algorithm = json!({ "kind": "pipeline", "micro_batches": micro_batches, "rounds": 1 });
-        let lab = on("line", 3)
+        let lab = Lab::on("line", 3)
             .with("model.hidden", json!([5, 5]))
-            .with("training.steps", json!(1))
-            .with("hardware.seconds_per_step", json!(1))
+            .with("training.steps", 1)
+            .with("hardware.seconds_per_step", 1)
             .with("algorithm", algorithm);
         let found = number(&lab.run("")["sim_seconds"]);
         assert!((found - seconds).abs() < 1e-6, "{found} is not {seconds}");
@@ -37,20 +37,20 @@ fn two_factors() -> Lab {
     let dense =
         json!([{ "kind": "dense", "units": 1, "bias": false }, { "kind": "dense", "bias": false }]);
     let lab = Lab::by_hand(&[])
-        .on_topology(json!({ "kind": "line", "devices": 2 }))
+        .on_graph("line", 2)
         .with("model", json!({ "kind": "layers", "layers": dense }));
     lab.write("train.csv", "owner,x,y\n0,1,2\n1,1,2\n");
-    let half = 0.5_f32.to_le_bytes();
-    let view = || TensorView::new(Dtype::F32, vec![1, 1], &half).unwrap();
-    let tensors = [("0.weight", view()), ("1.weight", view())];
-    lab.write("zero.safetensors", safetensors::serialize(tensors, None).unwrap());
+    lab.write_tensors(
+        "zero.safetensors",
+        &[("0.weight", &[1, 1], &[0.5]), ("1.weight", &[1, 1], &[0.5])],
+    );
     lab
 }
 
 #[test]
 fn pipedream_goes_back_through_weights_that_are_one_step_old_in_its_first_stage() {
     let lab = two_factors()
-        .with("training.epochs", json!(5))
+        .with("training.epochs", 5)
         .with("algorithm", json!({ "kind": "pipeline", "schedule": "pipedream", "rounds": 1 }));
     // The paper's rule: w(t+1) = w(t) − η ∇f(u(t−1), v(t)).
     let (mut earlier_u, mut u, mut v) = (0.5_f32, 0.5, 0.5);
@@ -60,8 +60,7 @@ fn pipedream_goes_back_through_weights_that_are_one_step_old_in_its_first_stage(
     }
     lab.run("--set network.jitter_seconds=1");
     let model = lab.model("latest --device server");
-    let found = [model["0.weight"][0], model["1.weight"][0]];
-    assert!((found[0] - u).abs() < 1e-5 && (found[1] - v).abs() < 1e-5, "{found:?}, {u}, {v}");
+    assert_close(&[model["0.weight"][0], model["1.weight"][0]], &[u, v]);
 }
 
 #[test]
@@ -73,9 +72,9 @@ fn the_bytes_are_the_samples_once_and_then_activations_targets_and_gradients() {
 #[test]
 fn a_model_that_fits_no_device_fits_a_pipeline() {
     // 6·60 + 60 + 3(60·60 + 60) + 60·3 + 3 = 11,583 weights are 46 kB, and a job takes two copies.
-    let lab = on("line", 3)
+    let lab = Lab::on("line", 3)
         .with("model.hidden", json!([60, 60, 60, 60]))
-        .with("hardware.memory_bytes", json!(60_000))
+        .with("hardware.memory_bytes", 60_000)
         .with("server", json!({ "hardware": { "memory_bytes": 100_000 } }))
         .with("algorithm", json!({ "kind": "pipeline", "rounds": 1 }));
     assert_eq!(lab.run("")["status"], "finished");

@@ -3,27 +3,20 @@
 use std::collections::BTreeSet;
 
 use serde_json::json;
-use sim_core::{Record, SimEvent};
-use swarm_sim::App;
 
 use crate::lab::Lab;
 
 #[test]
 fn of_two_shortest_paths_either_may_be_taken() {
     // Opposite devices of the ring are partners, and each has two ways to the other.
-    let mut lab = Lab::new(&[])
-        .on_topology(json!({ "kind": "ring", "devices": 4 }))
-        .with("training.batch_size", json!("full"))
+    let mut lab = Lab::on("ring", 4)
+        .with("training.batch_size", "full")
         .with("algorithm", json!({ "kind": "all-reduce", "pattern": "butterfly", "rounds": 1 }));
     let mut relays = BTreeSet::new();
     for seed in 1..=8 {
         lab = lab.with("world_seed", json!(seed));
         let mut sent = [0; 4];
-        for record in lab.simulate(&App::new()).unwrap().1 {
-            if let Record::Event(SimEvent::Message(message)) = record {
-                sent[message.from.index()] += 1;
-            }
-        }
+        lab.messages().iter().for_each(|message| sent[message.from.index()] += 1);
         // Four of a device's messages are its own.
         assert_eq!(sent.iter().sum::<u32>(), 4 * 4 + 8);
         relays.extend((0..4).filter(|&device| sent[device] > 4));

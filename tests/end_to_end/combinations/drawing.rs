@@ -91,7 +91,7 @@ impl Drawing<'_> {
     fn extras(&mut self) {
         let kind = self.settings.get("algorithm").unwrap()["kind"].clone();
         let chance = if kind == "local" || kind == "centralized" { 0.05 } else { 0.55 };
-        if self.maybe(chance, "compression", codes()) {
+        if self.maybe(chance, "compression", schemes()) {
             let has_server = ["fedavg", "parameter-server", "easgd", "vertical"].map(Value::from);
             let chance = if has_server.contains(&kind) { 0.4 } else { 0.03 };
             self.maybe(chance, "compression.direction", json!(["up", "down"]));
@@ -107,7 +107,7 @@ impl Drawing<'_> {
     }
 }
 
-pub fn codes() -> Value {
+pub fn schemes() -> Value {
     json!([
         { "kind": "top_k", "fraction": 0.2 }, { "kind": "random_k", "fraction": 0.3 },
         { "kind": "quantize", "bits": 4 }, { "kind": "quantize", "bits": 1 }, { "kind": "sign" },

@@ -15,8 +15,9 @@ fn no_digest_changes_unnoticed() {
     let mut scenarios: Vec<(String, Settings)> =
         algorithms().iter().map(|it| (it.to_string(), short(plain(it)))).collect();
     for kind in ["gossip", "fedavg", "all-reduce"] {
-        let codes = drawing::codes().as_array().unwrap().clone();
-        let mut features = Vec::from_iter(codes.into_iter().map(|code| ("compression", code)));
+        let schemes = drawing::schemes().as_array().unwrap().clone();
+        let mut features =
+            Vec::from_iter(schemes.into_iter().map(|scheme| ("compression", scheme)));
         features.extend([
             ("training.optimizer", json!("adam")),
             ("training.frozen_layers", json!(["0"])),

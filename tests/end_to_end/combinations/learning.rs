@@ -10,21 +10,17 @@ pub(super) fn plain(algorithm: &Value) -> Settings {
         "test_fraction": 0.8, "separation": 6 });
     let is_stepwise = algorithm["kind"] == "parameter-server" || algorithm["reply"] == "gradient";
     let is_slow = ["easgd", "pso"].iter().any(|kind| algorithm["kind"] == *kind);
+    let rounds = match (is_stepwise, is_slow) {
+        (true, _) => 48,
+        (_, true) => 30,
+        _ => 16,
+    };
     let settings = (Settings::default().with("data", data).with("model", layers(12, None)))
         .with("topology", json!({ "kind": "ring", "devices": 4 }))
         .with("training", json!({ "batch_size": 17, "learning_rate": 0.2 }))
         .with("hardware.seconds_per_step", 0.01)
         .with("algorithm", algorithm.clone())
-        .with(
-            "algorithm.rounds",
-            if is_stepwise {
-                48
-            } else if is_slow {
-                30
-            } else {
-                16
-            },
-        );
+        .with("algorithm.rounds", rounds);
     if algorithm["reply"] == "gradient" { settings.with("training.steps", 1) } else { settings }
 }
 
@@ -107,15 +103,15 @@ fn with_a_slower_group() {
 
 #[test]
 fn a_model_that_is_handed_on_for_long_gathers_no_error() {
-    let codes =
+    let schemes =
         [json!({ "kind": "top_k", "fraction": 0.05 }), json!({ "kind": "quantize", "bits": 2 })];
     for algorithm in [json!({ "kind": "gossip", "merge": "replace" }), json!({ "kind": "relay" })] {
-        for code in &codes {
-            let settings = (plain(&algorithm).with("compression", code.clone()))
+        for scheme in &schemes {
+            let settings = (plain(&algorithm).with("compression", scheme.clone()))
                 .with("topology.devices", 8)
                 .with("algorithm.rounds", 200);
             let loss = settings.simulation().run().unwrap().metric(Metric::Loss).unwrap();
-            assert!(loss < 0.5, "{loss} in {algorithm} with {code}");
+            assert!(loss < 0.5, "{loss} in {algorithm} with {scheme}");
         }
     }
 }

@@ -1,11 +1,10 @@
 //! Compression under the built-in algorithms.
 
-use pools::ShuffledPool;
 use serde_json::{Value, json};
 use swarm_sim::App;
-use swarm_sim::internal::BackendOptions;
 
 use crate::lab::{Lab, number, on_threads};
+use crate::records::shuffled;
 
 fn algorithms() -> [Value; 8] {
     [
@@ -21,25 +20,24 @@ fn algorithms() -> [Value; 8] {
 }
 
 fn ring(algorithm: Value) -> Lab {
-    Lab::new(&[])
-        .on_topology(json!({ "kind": "ring", "devices": 4 }))
-        .with("hardware.flops_per_second", json!(1e6))
-        .with("network.bits_per_second", json!(1e5))
+    Lab::on("ring", 4)
+        .with("hardware.flops_per_second", 1e6)
+        .with("network.bits_per_second", 1e5)
         .with("algorithm", algorithm)
 }
 
 #[test]
 fn top_k_of_everything_changes_nothing() {
     for lab in algorithms().map(ring) {
-        let plain = lab.simulate(&App::new()).unwrap().0;
+        let plain = lab.outcome();
         let lab = lab.with("compression", json!({ "kind": "top_k", "fraction": 1 }));
-        assert_eq!(lab.simulate(&App::new()).unwrap().0, plain, "{}", lab.scenario["algorithm"]);
+        assert_eq!(lab.outcome(), plain, "{}", lab.scenario["algorithm"]);
     }
 }
 
 #[test]
-fn every_code_shrinks_every_algorithms_messages_with_one_digest_on_any_pool() {
-    let codes = [
+fn every_scheme_shrinks_every_algorithms_messages_with_one_digest_on_any_pool() {
+    let schemes = [
         json!({ "kind": "top_k", "fraction": 0.2 }),
         json!({ "kind": "random_k", "fraction": 0.2 }),
         json!({ "kind": "quantize", "bits": 4 }),
@@ -48,15 +46,13 @@ fn every_code_shrinks_every_algorithms_messages_with_one_digest_on_any_pool() {
         json!({ "kind": "threshold", "threshold": 0.05 }),
     ];
     for mut lab in algorithms().map(ring) {
-        let whole = lab.simulate(&App::new()).unwrap().0.position.totals;
-        for code in &codes {
-            lab = lab.with("compression", code.clone());
+        let whole = lab.outcome().position.totals;
+        for scheme in &schemes {
+            lab = lab.with("compression", scheme.clone());
             let experiment = lab.load(&App::new());
             let (outcome, _) = on_threads(&experiment, 2).unwrap();
-            let backend = experiment.backend(&BackendOptions::default()).unwrap().backend;
-            let shuffled = experiment.simulate(&mut ShuffledPool::new(backend, 3), &mut Vec::new());
-            let case = format!("{code} in {}", lab.scenario["algorithm"]);
-            assert_eq!(shuffled.unwrap(), outcome, "{case}");
+            let case = format!("{scheme} in {}", lab.scenario["algorithm"]);
+            assert_eq!(shuffled(&experiment, 3).0, outcome, "{case}");
             assert!(outcome.position.totals.bytes_sent < whole.bytes_sent, "{case}");
         }
     }
@@ -67,7 +63,7 @@ fn a_model_that_is_too_large_for_an_encounter_fits_it_compressed() {
     // 53 weights are 1,696 bits, and their signs 85. OppCL asks beforehand whether a round fits.
     for kind in ["gossip", "oppcl"] {
         let lab = Lab::new(&["a,b,0,10"])
-            .with("network.bits_per_second", json!(100))
+            .with("network.bits_per_second", 100)
             .with("algorithm.kind", json!(kind));
         assert_eq!(lab.run("")["messages"]["delivered"], 0);
         let messages = lab.run("--set compression.kind=sign")["messages"].take();
@@ -81,7 +77,6 @@ fn a_dry_run_knows_every_size_but_a_thresholds() {
     // 5 of 53 weights, with 6 bits for each position, are 190 bits.
     assert_eq!(lab.run("--dry-run")["bytes_sent"], 12 * 24);
     let lab = lab.with("compression", json!({ "kind": "threshold", "threshold": 0.1 }));
-    lab.save();
     let printed = lab.call("run scenario.json --dry-run");
     assert!(printed.status != 0 && printed.stderr.contains("dry"), "{}", printed.stderr);
 }

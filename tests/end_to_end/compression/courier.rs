@@ -105,14 +105,13 @@ pub struct Delivery {
 /// A model of `len` weights, and an encounter for each send. Those in `lost` are too short.
 pub fn courier(len: usize, compression: Value, sends: Value, lost: &[usize]) -> Lab {
     let row = |at| format!("a,b,{},{}", 10 * at, if lost.contains(&at) { 1 } else { 5 });
-    let rows: Vec<_> = (0..sends.as_array().unwrap().len()).map(row).collect();
-    Lab::new(&rows.iter().map(String::as_str).collect::<Vec<_>>())
+    Lab::of_rows((0..sends.as_array().unwrap().len()).map(row))
         .with(
             "data",
             json!({ "dataset": "synthetic", "samples": 20, "features": len / 2 - 1, "classes": 2 }),
         )
         .with("model", json!({ "kind": "linear" }))
-        .with("network.latency_seconds", json!(2))
+        .with("network.latency_seconds", 2)
         .with("compression", compression)
         .with("algorithm", json!({ "kind": "courier", "sends": sends }))
 }

@@ -28,7 +28,7 @@ fn a_lost_update_comes_back_whole_and_counts_once_whether_or_not_it_is_sent_agai
     let delivery = deliver(&lab).unwrap();
     assert_eq!(delivery.returned, [[1., -4., 3., 0.]]);
     assert_eq!(delivery.arrived, [[0., -5., 0., 0.]]);
-    let again = deliver(&lab.with("algorithm.resends", json!(true))).unwrap();
+    let again = deliver(&lab.with("algorithm.resends", true)).unwrap();
     assert_eq!(again.arrived, [[0., -4., 0., 0.]]);
 }
 
@@ -36,13 +36,13 @@ fn a_lost_update_comes_back_whole_and_counts_once_whether_or_not_it_is_sent_agai
 fn momentum_builds_up_in_what_waits_and_ends_for_what_is_sent() {
     // Velocities (4, 2), (4, 3), (6, 2), less what was sent; the sums are (4, 2), (4, 5), (10, 2).
     let sends = json!(vec![json!({ "update": [4, 2, 0, 0] }); 3]);
-    let lab = courier(4, top_one(), sends, &[]).with("compression.momentum", json!(0.5));
+    let lab = courier(4, top_one(), sends, &[]).with("compression.momentum", 0.5);
     let arrived = deliver(&lab).unwrap().arrived;
     assert_eq!(arrived, [[4., 0., 0., 0.], [0., 5., 0., 0.], [10., 0., 0., 0.]]);
 }
 
 #[test]
-fn a_model_is_coded_against_the_last_that_arrived() {
+fn a_model_is_encoded_against_the_last_that_arrived() {
     let sends = json!(vec![json!({ "model": [1, -4, 3, 0] }); 4]);
     let delivery = deliver(&courier(4, top_one(), sends, &[1])).unwrap();
     assert_eq!(delivery.arrived, [[0., -4., 0., 0.], [0., -4., 3., 0.], [1., -4., 3., 0.]]);
@@ -52,7 +52,7 @@ fn a_model_is_coded_against_the_last_that_arrived() {
 #[test]
 fn without_a_shared_start_the_first_model_goes_whole() {
     let sends = json!(vec![json!({ "model": [1, -4, 3, 0] }); 2]);
-    let lab = courier(4, top_one(), sends, &[]).with("initial_weights.independent", json!(true));
+    let lab = courier(4, top_one(), sends, &[]).with("initial_weights.independent", true);
     assert_eq!(deliver(&lab).unwrap().bits, [128, 34]);
 }
 
@@ -68,7 +68,7 @@ fn a_threshold_sends_as_much_as_has_changed() {
 }
 
 #[test]
-fn each_code_has_its_size_and_gives_what_it_promises() {
+fn each_scheme_has_its_size_and_gives_what_it_promises() {
     let mut values: Vec<f32> = (0..300).map(|at| (at % 7) as f32 / 8.0 - 0.25).collect();
     values[100] = 50.0;
     let send = |compression| {

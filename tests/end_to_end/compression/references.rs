@@ -1,10 +1,10 @@
-//! What a model is coded against, and what its receiver has where nothing was sent.
+//! What a model is encoded against, and what its receiver has where nothing was sent.
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use sim_core::{Record, SimEvent, Telemetry};
-use swarm_sim::{App, Context, Device, DeviceId, Encounter, Model, Simulation, Tensor, json};
+use sim_core::{Record, Telemetry};
+use swarm_sim::{Context, Device, DeviceId, Encounter, Model, Simulation, Tensor, json};
 
 use crate::lab::Lab;
 
@@ -132,13 +132,7 @@ impl Device for Player {
 /// What the last of these pairs' receivers got, less `START`, when one weight in four is sent.
 fn play(play: Play, pairs: &[[&str; 2]], receiver: &str) -> Vec<Vec<f32>> {
     let lab = Lab::new(&[]);
-    let bytes: Vec<u8> = START.iter().flat_map(|weight| weight.to_le_bytes()).collect();
-    let view =
-        |shape, bytes| safetensors::tensor::TensorView::new(safetensors::Dtype::F32, shape, bytes);
-    let tensors =
-        [("0.weight", view(vec![2, 1], &bytes[..8])), ("0.bias", view(vec![2], &bytes[8..]))];
-    let tensors = tensors.map(|(name, view)| (name, view.unwrap()));
-    lab.write("start.safetensors", safetensors::serialize(tensors, None).unwrap());
+    lab.write_linear("start.safetensors", &START[..2], &START[2..]);
     let mut simulation = (Simulation::new().device::<Player>(play))
         .set("data", json!({ "dataset": "synthetic", "samples": 20, "features": 1, "classes": 2 }))
         .set("initial_weights.path", lab.path("start.safetensors"))
@@ -211,7 +205,7 @@ fn a_reply_is_a_change_to_the_model_that_its_asker_holds() {
 /// The most models' worth of values in any checkpoint, and that of the last.
 fn checkpoint_sizes(lab: &Lab) -> [usize; 2] {
     let mut sizes = BTreeMap::new();
-    for record in lab.simulate(&App::new()).unwrap().1 {
+    for record in lab.records() {
         if let Record::Telemetry(Telemetry::CheckpointValue(checkpoint, _, floats)) = record {
             *sizes.entry(checkpoint).or_insert(0) += floats.len();
         }
@@ -224,7 +218,7 @@ fn checkpoint_sizes(lab: &Lab) -> [usize; 2] {
 fn checkpoints_hold_only_the_references_that_can_still_be_used() {
     let lab = Lab::new(&[])
         .with("trace", json!({ "generate": "random", "devices": 16, "encounters": 1200 }))
-        .with("recording.checkpoint_every_steps", json!(200));
+        .with("recording.checkpoint_every_steps", 200);
     let lab = lab.with("compression", json!({ "kind": "top_k", "fraction": 0.1 }));
     let [most, last] = checkpoint_sizes(&lab);
     // Each device's model and what it has shared, the start, and two messages on their way.
@@ -242,18 +236,10 @@ fn a_plan_can_see_the_direction() {
 
 #[test]
 fn a_direction_or_a_group_compresses_only_its_own_messages() {
-    let fedavg = || {
-        (Lab::new(&[]).on_topology(json!({ "kind": "star", "devices": 4 })))
-            .with("algorithm", json!({ "kind": "fedavg", "rounds": 2 }))
-    };
+    let fedavg = || Lab::on("star", 4).with("algorithm", json!({ "kind": "fedavg", "rounds": 2 }));
     let bits = |lab: Lab| {
-        let mut bits = BTreeMap::new();
-        for record in lab.simulate(&App::new()).unwrap().1 {
-            if let Record::Event(SimEvent::Message(message)) = record {
-                bits.insert(message.from.0, message.bits);
-            }
-        }
-        Vec::from_iter(bits.into_values())
+        let bits = lab.messages().into_iter().map(|message| (message.from.0, message.bits));
+        Vec::from_iter(BTreeMap::from_iter(bits).into_values())
     };
     // 53 weights are 1,696 bits, and their signs 85. The server comes last.
     let sign =
@@ -266,8 +252,6 @@ fn a_direction_or_a_group_compresses_only_its_own_messages() {
     for (kind, key) in
         [("gossip", "compression.direction"), ("relay", "direction"), ("local", "no messages")]
     {
-        let lab = sign("up").with("algorithm.kind", json!(kind));
-        lab.save();
-        lab.assert_refused("check scenario.json", &[key]);
+        sign("up").with("algorithm.kind", kind).assert_refused("check scenario.json", &[key]);
     }
 }

@@ -16,7 +16,7 @@ fn on_loopback_only_loopback_names_and_only_reading_are_answered() {
     assert_eq!(status("GET", "", &[("host", "rebound.example")]), 403);
     assert_eq!(status("GET", "api/runs", &[("sec-fetch-site", "cross-site")]), 403);
     assert_eq!(status("DELETE", "api/runs/1", &[]), 405);
-    assert_eq!(lab.files(), ["trace.csv"], "it made a store");
+    assert_eq!(lab.files(), ["scenario.json", "trace.csv"], "it made a store");
 }
 
 #[test]
@@ -37,7 +37,6 @@ fn with_a_token_the_api_answers_only_its_holder() {
 #[test]
 fn a_dashboard_that_cannot_be_served_is_refused_before_anything_runs() {
     let lab = Lab::of_four();
-    lab.save();
     lab.assert_refused("dashboard --listen 0.0.0.0:0", &["needs a token", TOKEN_VARIABLE]);
     lab.assert_refused("run scenario.json --dashboard=0.0.0.0:0", &["needs a token"]);
     lab.assert_refused("dashboard --listen 8080", &["HOST:PORT"]);
@@ -45,7 +44,6 @@ fn a_dashboard_that_cannot_be_served_is_refused_before_anything_runs() {
     let taken = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     lab.assert_refused(&format!("dashboard --listen {}", taken.local_addr().unwrap()), &["in use"]);
     let mut weak = lab.command("dashboard --listen 127.0.0.1:0");
-    let printed = Printed::from(weak.env(TOKEN_VARIABLE, "short").output().unwrap());
-    assert!(printed.status == 2 && printed.stderr.contains("at least 16"), "{}", printed.stderr);
+    Printed::of(weak.env(TOKEN_VARIABLE, "short")).assert_ends(2, &["at least 16"]);
     assert_eq!(lab.files(), ["scenario.json", "trace.csv"]);
 }

@@ -43,8 +43,7 @@ fn await_downloads(address: &str, expected: &[Value]) {
 
 #[test]
 fn two_are_rebuilt_at_once_eight_wait_and_one_that_is_given_up_makes_room() {
-    let lab = Lab::of_four();
-    lab.run("");
+    let lab = Lab::of_four().with_a_run();
     let server = Server::bind(&lab.path("swarm-sim.db"), "127.0.0.1:0", None).unwrap();
     let address = server.url().replace("http://", "").replace('/', "");
     let is_over = Arc::new(AtomicBool::new(false));
@@ -54,7 +53,7 @@ fn two_are_rebuilt_at_once_eight_wait_and_one_that_is_given_up_makes_room() {
             while (request.progress)(3, 7) {
                 thread::sleep(Duration::from_millis(10));
             }
-            Err("given up".to_owned())
+            Err("given up".into())
         };
         server.serve(&endless, &|| seen.load(Ordering::Relaxed))
     });
@@ -62,12 +61,8 @@ fn two_are_rebuilt_at_once_eight_wait_and_one_that_is_given_up_makes_room() {
     let (mut streams, mut expected) = (Vec::new(), Vec::new());
     for ticket in 0..10 {
         streams.push(ask(&address, &format!("runs/1/model?device=ann&ticket={ticket}")));
-        let name = ticket.to_string();
-        expected.push(if ticket < 2 {
-            json!([name, false, 3, 7])
-        } else {
-            json!([name, true, 0, 0])
-        });
+        let (is_waiting, jobs) = if ticket < 2 { (false, [3, 7]) } else { (true, [0, 0]) };
+        expected.push(json!([ticket.to_string(), is_waiting, jobs[0], jobs[1]]));
         await_downloads(&address, &expected);
     }
     assert!(answer(&address, "runs/1/model?device=ann").starts_with("HTTP/1.1 429"));

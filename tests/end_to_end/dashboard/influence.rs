@@ -39,9 +39,8 @@ fn data_travels_only_forward_in_time_and_only_in_messages_that_arrive() {
 
 #[test]
 fn a_long_chain_is_cut_short() {
-    let line: Vec<_> = (0..31).map(|at| format!("{at},{},{},10", at + 1, at * 20)).collect();
-    let lab = Lab::new(&line.iter().map(String::as_str).collect::<Vec<_>>());
-    lab.run("");
+    let line = (0..31).map(|at| format!("{at},{},{},10", at + 1, at * 20));
+    let lab = Lab::of_rows(line).with_a_run();
     // Device 1 is the first to send a trained model, and that passes through 2 to 30.
     let influence = Served::new(&lab).get("runs/1/influence?device=31");
     let chain = chain(&influence);
@@ -51,8 +50,7 @@ fn a_long_chain_is_cut_short() {
 
 #[test]
 fn a_servers_model_holds_the_data_of_its_clients() {
-    let lab = Lab::new(&[])
-        .on_topology(json!({ "kind": "star", "devices": 2 }))
+    let lab = Lab::on("star", 2)
         .with("algorithm", json!({ "kind": "fedavg", "rounds": 2 }))
         .with("hardware", json!({ "seconds_per_step": 0.5 }));
     lab.run("");

@@ -32,10 +32,8 @@ fn events_follow_a_store_from_before_it_exists() {
 
 #[test]
 fn a_run_is_served_while_it_goes_on_and_shows_as_interrupted_once_killed() {
-    let lab = Lab::new(&[])
-        .on_topology(json!({ "kind": "star", "devices": 2 }))
-        .with("algorithm", json!({ "kind": "fedavg", "rounds": 10_000_000 }));
-    lab.save();
+    let lab =
+        Lab::on("star", 2).with("algorithm", json!({ "kind": "fedavg", "rounds": 10_000_000 }));
     let mut command = lab.command("run scenario.json --threads 1 --dashboard=127.0.0.1:0");
     let mut process = command.stderr(Stdio::piped()).spawn().unwrap();
     let url = first_url(process.stderr.as_mut().unwrap());

@@ -5,14 +5,15 @@ use std::fs;
 use serde_json::{Value, json};
 
 use super::{Served, columns};
+use crate::assertions::assert_has;
 use crate::lab::{Lab, REPOSITORY, number};
 
 /// A model is 64 bits, so a transfer takes 1 s. Device 0 trains one step of 2 s, and device 1 three.
 /// The second encounter is too short for a transfer.
 fn two_devices() -> Lab {
     Lab::by_hand(&["0,1,0,10", "0,1,20,0.5", "0,1,30,10"])
-        .with("training.batch_size", json!(1))
-        .with("training.learning_rate", json!(0.01))
+        .with("training.batch_size", 1)
+        .with("training.learning_rate", 0.01)
         .with("hardware", json!({ "seconds_per_step": 2 }))
         .with("network", json!({ "bits_per_second": 64 }))
         .with("evaluation", json!({ "every_encounters": 1 }))
@@ -20,8 +21,7 @@ fn two_devices() -> Lab {
 
 #[test]
 fn runs_states_and_models_are_those_of_the_commands() {
-    let lab = Lab::of_four();
-    lab.run("");
+    let lab = Lab::of_four().with_a_run();
     lab.run("--set seed=2");
     let (served, runs) = (Served::new(&lab), lab.json("runs"));
     assert_eq!(served.get("runs"), runs);
@@ -44,8 +44,7 @@ fn runs_states_and_models_are_those_of_the_commands() {
 
 #[test]
 fn the_timeline_shows_the_straggler_first() {
-    let lab = two_devices();
-    lab.run("");
+    let lab = two_devices().with_a_run();
     let timeline = Served::new(&lab).get("runs/1/timeline?time=0&span_seconds=20");
     assert_eq!(
         columns(
@@ -66,15 +65,14 @@ fn a_device_that_leaves_is_off_in_the_timeline_and_gone_in_the_table() {
     lab.run("");
     let served = Served::new(&lab);
     let lane = &served.get("runs/1/timeline?time=0&span_seconds=20")["lanes"][1];
-    assert_eq!((&lane["off"], &lane["waiting_seconds"]), (&json!([[12.0, 16.0]]), &json!(13.0)));
+    assert_has(lane, json!({ "off": [[12.0, 16.0]], "waiting_seconds": 13.0 }));
     let statuses = columns(&served.get("runs/1/devices")["devices"], &["status"]);
     assert_eq!(statuses, json!([["gone"], ["finished"]]));
 }
 
 #[test]
 fn encounters_come_newest_first_with_what_they_carried_or_lost() {
-    let lab = two_devices();
-    lab.run("");
+    let lab = two_devices().with_a_run();
     let served = Served::new(&lab);
     let keys = ["encounter", "peer", "delivered", "lost"];
     let page = served.get("runs/1/encounters?device=0&limit=2");
@@ -92,8 +90,7 @@ fn encounters_come_newest_first_with_what_they_carried_or_lost() {
 
 #[test]
 fn the_table_the_curve_and_the_graph_agree_with_a_hand_calculation() {
-    let lab = two_devices();
-    lab.run("");
+    let lab = two_devices().with_a_run();
     let served = Served::new(&lab);
     let table = served.get("runs/1/devices?sort=progress&descending=true");
     assert_eq!(
@@ -132,8 +129,8 @@ fn the_table_the_curve_and_the_graph_agree_with_a_hand_calculation() {
 #[test]
 fn the_graph_of_many_devices_is_one_devices_neighbourhood() {
     let lab = Lab::new(&["1,2,0,1", "0,1,2,1", "3,4,4,1"])
-        .with("trace.devices", json!(300))
-        .with("data.samples", json!(600));
+        .with("trace.devices", 300)
+        .with("data.samples", 600);
     lab.run("");
     let served = Served::new(&lab);
     let graph = served.get("runs/1/contacts?device=0");
@@ -145,8 +142,7 @@ fn the_graph_of_many_devices_is_one_devices_neighbourhood() {
 
 #[test]
 fn bad_requests_say_what_is_wrong() {
-    let lab = Lab::of_four();
-    lab.run("");
+    let lab = Lab::of_four().with_a_run();
     let served = Served::new(&lab);
     for (route, status, words) in [
         ("runs/7", 404, "no run \"7\""),

@@ -4,7 +4,6 @@ use crate::lab::Lab;
 
 fn lab() -> Lab {
     let lab = Lab::new(&["a,b,0,10", "a,c,3590,10"]);
-    lab.save();
     lab.write("endless.json", include_str!("../../cases/endless-evaluation.json"));
     lab
 }

@@ -19,11 +19,7 @@ fn start(shell: &str, lab: &Lab, words: &str) -> Process {
 }
 
 fn lab() -> Lab {
-    let lab = Lab::new(&[])
-        .on_topology(json!({ "kind": "ring", "devices": 3 }))
-        .with("algorithm", json!({ "kind": "gossip", "rounds": 10_000_000 }));
-    lab.save();
-    lab
+    Lab::on("ring", 3).with("algorithm", json!({ "kind": "gossip", "rounds": 10_000_000 }))
 }
 
 #[test]
@@ -56,7 +52,6 @@ fn without_nohup_hangups_stop_cleanly() {
 #[test]
 fn a_run_finishes_though_nobody_reads_what_it_prints() {
     let lab = Lab::of_four();
-    lab.save();
     let (_, closed) = std::io::pipe().unwrap();
     let mut command = lab.command("run scenario.json");
     command.stdout(closed.try_clone().unwrap()).stderr(closed);

@@ -1,4 +1,4 @@
-//! What keeps a slip, a huge input or a closed terminal from doing harm.
+//! What keeps a mistake, a huge input or a closed terminal from doing harm.
 #![cfg(target_os = "linux")]
 
 mod downloads;

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::lab::Lab;
+use crate::lab::{Lab, Printed};
 
 #[test]
 fn a_name_with_a_line_break_and_an_escape_code_stays_text() {
@@ -14,7 +14,6 @@ fn a_name_with_a_line_break_and_an_escape_code_stays_text() {
     let row =
         |at| format!("{at},{},\"{}\"\n", at * at % 7, if at % 2 == 0 { name } else { "other" });
     lab.write("table.csv", "one,two,kind\n".to_owned() + &(0..40).map(row).collect::<String>());
-    lab.save();
     for (words, status) in [
         ("check scenario.json", 0),
         ("check scenario.json --json", 0),
@@ -32,7 +31,7 @@ fn a_name_with_a_line_break_and_an_escape_code_stays_text() {
     ] {
         let mut command = lab.command(words);
         command.args(words.ends_with("--device").then_some(name));
-        let printed = crate::lab::Printed::from(command.output().unwrap());
+        let printed = Printed::of(&mut command);
         let text = printed.stdout + &printed.stderr;
         assert_eq!(printed.status, status, "{words}: {text}");
         assert!(!text.contains(['\u{1b}', '\u{9b}', '\u{202e}']), "{words}: {text}");

@@ -10,8 +10,7 @@ const GENERATE: &str = "trace generate random --devices 3 --encounters 2 --outpu
 
 #[test]
 fn no_command_writes_onto_a_store_by_any_name() {
-    let lab = Lab::of_four();
-    lab.run("");
+    let lab = Lab::of_four().with_a_run();
     lab.run("--db other.db");
     let (store, checkpoint) = (lab.path("other.db"), lab.checkpoints().pop().unwrap());
     let contents = || [&store, &checkpoint].map(|file| fs::read(file).unwrap());
@@ -50,8 +49,7 @@ fn no_command_writes_onto_a_store_by_any_name() {
 
 #[test]
 fn no_output_or_store_replaces_an_input_or_another_output() {
-    let lab = Lab::of_four();
-    lab.run("");
+    let lab = Lab::of_four().with_a_run();
     let trace = fs::read(lab.path("trace.csv")).unwrap();
     fs::hard_link(lab.path("trace.csv"), lab.path("hard.csv")).unwrap();
     symlink("new.csv", lab.path("link.csv")).unwrap();
@@ -80,7 +78,6 @@ fn no_output_or_store_replaces_an_input_or_another_output() {
 #[test]
 fn an_output_that_cannot_be_written_is_found_before_the_work() {
     let lab = Lab::of_four();
-    lab.save();
     // Not even root can make a file there.
     lab.assert_refused("sweep scenario.json -o /proc/table.csv", &["cannot be written"]);
     assert!(!lab.path("swarm-sim.db").exists());
@@ -102,12 +99,11 @@ fn a_file_is_replaced_whole_or_not_at_all_and_keeps_its_permissions() {
 
 #[test]
 fn standard_output_can_be_named_whether_it_is_a_pipe_or_a_file() {
-    let lab = Lab::of_four();
-    lab.run("");
+    let lab = Lab::of_four().with_a_run();
     let words = "export 1 --metrics /dev/stdout --usage /dev/null";
     let piped = lab.call(words).stdout;
     assert!(piped.starts_with("sim_seconds,"), "{piped}");
     lab.write("log", "earlier\n");
     assert!(after("exec >>log", &lab, words).status().unwrap().success());
-    assert_eq!(fs::read_to_string(lab.path("log")).unwrap(), format!("earlier\n{piped}"));
+    assert_eq!(lab.read("log"), format!("earlier\n{piped}"));
 }

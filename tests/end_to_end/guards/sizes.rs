@@ -12,9 +12,7 @@ use crate::lab::{Lab, Printed};
 #[track_caller]
 fn assert_ends(lab: &Lab, kibibytes: u32, words: &str, status: i32, told: &[&str]) {
     let mut command = after(&format!("ulimit -v {kibibytes}; exec"), lab, words);
-    let printed = Printed::from(command.output().unwrap());
-    assert_eq!(printed.status, status, "{words}: {}", printed.stderr);
-    assert!(told.iter().all(|it| printed.stderr.contains(it)), "{words}: {}", printed.stderr);
+    Printed::of(&mut command).assert_ends(status, told);
 }
 
 #[test]
@@ -30,7 +28,6 @@ fn one_row_537_million_times_is_refused_before_any_is_read() {
 fn sparse_rows_that_are_too_large_when_dense_are_an_error_with_the_size() {
     let lab = Lab::of_four().with("data", json!({ "dataset": "libsvm", "path": "wide.txt" }));
     lab.write("wide.txt", "0 1:1\n1 19999999:1\n".repeat(95));
-    lab.save();
     // 190 × 19,999,999 × 4 bytes.
     let told = ["wide.txt", "15.20 GB of memory", "6.14 GB that `ulimit -v`"];
     assert_ends(&lab, 6_000_000, "check scenario.json", 2, &told);
@@ -39,7 +36,6 @@ fn sparse_rows_that_are_too_large_when_dense_are_an_error_with_the_size() {
 #[test]
 fn each_setting_that_sizes_something_is_held_against_the_memory() {
     let lab = Lab::of_four();
-    lab.save();
     let links = r#"trace=null --set topology={"kind":"k_regular","devices":1000000,"degree":100}"#;
     for (setting, key, size) in [
         ("data.samples=100000000", "data.samples", "2.40 GB"),
@@ -86,7 +82,6 @@ fn an_allocation_that_nobody_foresaw_ends_with_its_size() {
         .with("model.hidden", json!([8000, 8000]))
         .with("network", json!({}))
         .with("training", json!({ "optimizer": "adam", "steps": 1 }));
-    lab.save();
     let told = ["error: out of memory: ", "B more do not fit in the 921.60 MB"];
     assert_ends(&lab, 900_000, "run scenario.json --threads 1", 1, &told);
 }

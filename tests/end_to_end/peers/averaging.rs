@@ -9,9 +9,9 @@ use crate::lab::Lab;
 
 fn on_a_line(devices: u32, algorithm: Value) -> Lab {
     Lab::by_hand(&[])
-        .on_topology(json!({ "kind": "line", "devices": devices }))
+        .on_graph("line", devices)
         .with("algorithm", algorithm)
-        .with("network.latency_seconds", json!(0.25))
+        .with("network.latency_seconds", 0.25)
 }
 
 fn at_an_encounter(kind: &str, row: &str) -> Lab {
@@ -55,8 +55,7 @@ fn d_psgd_averages_by_metropolis_hastings_weights_and_then_steps() {
 
 #[test]
 fn loss_delays_d_psgd_but_changes_no_model() {
-    let lab = on_a_line(3, json!({ "kind": "d-psgd", "rounds": 6 }));
-    lab.run("");
+    let lab = on_a_line(3, json!({ "kind": "d-psgd", "rounds": 6 })).with_a_run();
     let models = || ["0", "1", "2"].map(|device| lab.model(&format!("latest --device {device}")));
     let undisturbed = models();
     assert_ne!(lab.run("--set network.loss_probability=0.4")["messages"]["lost"], 0);
@@ -98,8 +97,8 @@ fn ad_psgd_steps_and_then_leaves_both_sides_with_the_mean() {
 #[test]
 fn what_cannot_work_on_encounters_alone_is_refused() {
     for (kind, remedy) in [("d-psgd", "period_seconds"), ("gossip-ring", "topology")] {
-        let lab = Lab::of_four().with("algorithm", json!({ "kind": kind }));
-        lab.save();
-        lab.assert_refused("check scenario.json", &[remedy]);
+        Lab::of_four()
+            .with("algorithm", json!({ "kind": kind }))
+            .assert_refused("check scenario.json", &[remedy]);
     }
 }

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use sim_core::{Outcome, Record, SimEvent};
 use swarm_sim::App;
 
+use crate::assertions::assert_has;
 use crate::lab::Lab;
 
 /// Each turn takes 1 s.
@@ -13,8 +14,8 @@ fn on(topology: Value, rounds: u64) -> Lab {
     Lab::new(&[])
         .on_topology(topology)
         .with("algorithm", json!({ "kind": "gossip-ring", "rounds": rounds }))
-        .with("training.steps", json!(1))
-        .with("hardware.seconds_per_step", json!(1))
+        .with("training.steps", 1)
+        .with("hardware.seconds_per_step", 1)
 }
 
 fn with_seed(lab: &mut Lab, seed: u64) -> (Outcome, Vec<Record>) {
@@ -36,10 +37,10 @@ fn turns(records: &[Record]) -> Vec<(f64, usize)> {
 #[test]
 fn either_device_may_start_and_the_woken_one_steps_from_the_mean() {
     let mut lab = Lab::by_hand(&[])
-        .on_topology(json!({ "kind": "line", "devices": 2 }))
+        .on_graph("line", 2)
         .with("algorithm", json!({ "kind": "gossip-ring", "rounds": 1 }))
-        .with("hardware.seconds_per_step", json!(1))
-        .with("network.latency_seconds", json!(0.25));
+        .with("hardware.seconds_per_step", 1)
+        .with("network.latency_seconds", 0.25);
     // Both have (0.2, 0.2) when device 1 adds (7/15, 11/75), which the two then share. Or both have
     // (11/30, 2/15) when device 0 adds (0.3, 0.3).
     let ends = [[0.2 + 7.0 / 30.0, 0.2 + 11.0 / 150.0], [11.0 / 30.0 + 0.15, 2.0 / 15.0 + 0.15]];
@@ -59,7 +60,7 @@ fn either_device_may_start_and_the_woken_one_steps_from_the_mean() {
 fn one_device_acts_at_a_time() {
     let result = on(json!({ "kind": "ring", "devices": 4 }), 5).run("");
     // Four laps of 4 s, and a last one that goes both ways.
-    assert_eq!((&result["train_steps"], &result["sim_seconds"]), (&json!(20), &json!(19.0)));
+    assert_has(&result, json!({ "train_steps": 20, "sim_seconds": 19.0 }));
     let result = on(json!({ "kind": "complete", "devices": 12 }), 2).run("");
     assert_eq!((&result["messages"]["sent"], &result["sim_seconds"]), (&json!(48), &json!(24.0)));
 }
@@ -78,9 +79,7 @@ fn the_tokens_that_a_departure_makes_become_one_again() {
 
 #[test]
 fn under_churn_every_seed_does_all_its_rounds() {
-    let mut lab = Lab::new(&[]);
-    lab.scenario =
-        serde_json::from_str(include_str!("../../cases/gossip-ring-churn.json")).unwrap();
+    let mut lab = Lab::case("gossip-ring-churn");
     for seed in 1..=20 {
         let position = with_seed(&mut lab, seed).0.position;
         assert_eq!((position.round, position.totals.train_steps), (Some(20), 160), "seed {seed}");
@@ -116,7 +115,6 @@ fn on_any_graph_those_that_stay_do_all_their_rounds() {
 
 #[test]
 fn a_graph_that_is_redrawn_is_refused() {
-    let lab = on(json!({ "kind": "k_regular", "devices": 6, "degree": 2, "redraw_seconds": 1 }), 5);
-    lab.save();
-    lab.assert_refused("check scenario.json", &["algorithm.kind", "ad-psgd"]);
+    on(json!({ "kind": "k_regular", "devices": 6, "degree": 2, "redraw_seconds": 1 }), 5)
+        .assert_refused("check scenario.json", &["algorithm.kind", "ad-psgd"]);
 }

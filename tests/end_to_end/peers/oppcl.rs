@@ -5,10 +5,9 @@
 
 use std::collections::BTreeSet;
 
-use safetensors::Dtype;
-use safetensors::tensor::TensorView;
 use serde_json::{Value, json};
 
+use crate::assertions::assert_close;
 use crate::lab::{Lab, number};
 
 /// Device 0 holds label a, device 1 label b, and device 2 three of a and one of b. The rate is 1/2.
@@ -16,21 +15,18 @@ fn two_labels(encounters: &[&str], algorithm: Value) -> Lab {
     let lab = Lab::by_hand(encounters);
     lab.write("train.csv", "owner,x,y\n0,0,a\n1,0,b\n2,0,a\n2,0,a\n2,0,a\n2,0,b\n");
     lab.write("test.csv", "owner,x,y\n0,0,a\n0,0,b\n");
-    let zeros = |shape| TensorView::new(Dtype::F32, shape, &[0; 8]).unwrap();
-    let tensors = [("0.weight", zeros(vec![2, 1])), ("0.bias", zeros(vec![2]))];
-    lab.write("zero.safetensors", safetensors::serialize(tensors, None).unwrap());
-    lab.with("data.task", json!("classification"))
+    lab.write_linear("zero.safetensors", &[0.0; 2], &[0.0; 2]);
+    lab.with("data.task", "classification")
         .with("training", json!({ "batch_size": "full", "learning_rate": 0.5, "loss": "mse" }))
-        .with("partition.assign", json!("by_label"))
-        .with("network.latency_seconds", json!(1))
+        .with("partition.assign", "by_label")
+        .with("network.latency_seconds", 1)
         .with("algorithm", algorithm)
-        .with("algorithm.kind", json!("oppcl"))
+        .with("algorithm.kind", "oppcl")
 }
 
 #[track_caller]
 fn assert_biases(lab: &Lab, moment: &str, expected: [f32; 2]) {
-    let found = &lab.model(&format!("latest --device 0 {moment}"))["0.bias"];
-    assert!((0..2).all(|i| (found[i] - expected[i]).abs() < 1e-5), "{found:?} is not {expected:?}");
+    assert_close(&lab.model(&format!("latest --device 0 {moment}"))["0.bias"], &expected);
 }
 
 #[test]
@@ -62,8 +58,7 @@ fn momentum_favours_the_labels_that_a_device_lacks() {
 #[test]
 fn the_decay_shrinks_replayed_and_own_steps_as_the_model_leaves_its_start() {
     let algorithm = json!({ "strategy": "momentum", "kappa": 2, "offset": 0 });
-    let lab = two_labels(&["0,1,0,10", "0,1,20,10"], algorithm);
-    lab.run("");
+    let lab = two_labels(&["0,1,0,10", "0,1,20,10"], algorithm).with_a_run();
     // α = sigmoid(0) halves Δ = (0, 1/2), and the device's own step.
     assert_biases(&lab, "--at 1", [0.25, 0.1875]);
     // The distance is 5/16, and sigmoid(−5/8) = 0.348645. Each step keeps this much:
@@ -120,8 +115,8 @@ fn replay_sums_the_changes_by_their_likeness_to_the_goal() {
 fn with_gradients_for_replies_one_optimizer_takes_every_step() {
     let algorithm = json!({ "strategy": "greedy", "reply": "gradient", "max_rounds": 2 });
     let lab = two_labels(&["0,1,0,10"], algorithm)
-        .with("training.momentum", json!(0.5))
-        .with("training.optimizer_state", json!("keep"));
+        .with("training.momentum", 0.5)
+        .with("training.optimizer_state", "keep");
     assert_eq!(lab.run("")["train_steps"], 8);
     let (mut biases, mut velocity) = ([0.0; 2], [0.0; 2]);
     for label in [[0.0, 1.0], [1.0, 0.0], [0.0, 1.0], [1.0, 0.0]] {
@@ -137,7 +132,7 @@ fn of_neighbours_that_are_met_at_once_any_may_be_learnt_from() {
     let mut lab = two_labels(&["0,1,0,3", "0,2,0,3"], json!({ "strategy": "greedy" }));
     let mut ends = BTreeSet::new();
     for seed in 1..=8 {
-        lab = lab.with("seed", json!(seed));
+        lab = lab.with("seed", seed);
         lab.run("");
         ends.insert((lab.model("latest --device 0")["0.bias"][1] * 16.0).round() as u32);
     }
@@ -165,8 +160,7 @@ fn keys_that_the_strategy_would_ignore_are_refused() {
         (json!({ "strategy": "similar", "kappa": 1 }), "algorithm.kappa"),
         (json!({ "strategy": "momentum", "decay": false, "offset": 1 }), "algorithm.offset"),
     ] {
-        let lab = two_labels(&["0,1,0,10"], algorithm);
-        lab.save();
-        lab.assert_refused("check scenario.json", &[key, "remove it"]);
+        two_labels(&["0,1,0,10"], algorithm)
+            .assert_refused("check scenario.json", &[key, "remove it"]);
     }
 }

@@ -51,7 +51,6 @@ fn every_algorithm_has_a_ready_scenario_that_runs_offline_and_learns() {
 #[test]
 fn check_finds_an_unknown_key_in_a_variant_and_none_in_those_that_are_bundled() {
     let lab = Lab::of_four().with("variants", json!({ "odd": { "algorithm.marge": "age" } }));
-    lab.save();
     lab.assert_refused("check scenario.json", &["marge"]);
     for path in ready_scenarios() {
         let printed: Printed = lab.command("check").arg(&path).output().unwrap().into();

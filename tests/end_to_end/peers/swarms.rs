@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 use sim_core::{Record, Telemetry};
-use swarm_sim::App;
 
 use crate::lab::Lab;
 
@@ -14,18 +13,15 @@ type Line = [f32; 2];
 fn swarm(algorithm: Value) -> Lab {
     let lab = Lab::by_hand(&["0,1,0,10"]);
     lab.write("train.csv", "owner,x,y\n0,1,2\n0,1,2\n1,1,2\n1,1,2\n");
-    lab.with("initial_weights", json!(null))
-        .with("network.latency_seconds", json!(1))
+    lab.without("initial_weights")
+        .with("network.latency_seconds", 1)
         .with("algorithm", algorithm)
-        .with("algorithm.kind", json!("pso"))
-        .with("algorithm.random_factors", json!(false))
+        .with("algorithm.kind", "pso")
+        .with("algorithm.random_factors", false)
 }
 
 fn starts(lab: &Lab) -> [Line; 2] {
-    [0, 1].map(|device| {
-        let model = lab.model(&format!("latest --device {device} --time 0"));
-        [model["0.weight"][0], model["0.bias"][0]]
-    })
+    [0, 1].map(|device| lab.line(&format!("latest --device {device} --time 0")))
 }
 
 fn error([w, b]: Line) -> f32 {
@@ -80,8 +76,7 @@ fn the_master_refines_the_best_pbest_with_adam() {
 fn the_masters_refined_best_is_a_candidate_in_the_next_round() {
     // The particles never move, so only the server's own best can get better.
     let algorithm = json!({ "variant": "master", "rounds": 2, "social": 0, "gradient_rate": 0 });
-    let lab = swarm(algorithm).with("training.learning_rate", json!(0.001));
-    lab.run("");
+    let lab = swarm(algorithm).with("training.learning_rate", 0.001).with_a_run();
     let [first, second] = starts(&lab);
     let picked = best(first, second);
     lab.assert_line("server", picked.map(|number| number - 0.002 * error(picked).signum()));
@@ -103,7 +98,7 @@ fn a_masters_devices_take_their_local_steps_with_scheduled_coefficients_of_their
     let lab = swarm(descending(json!({ "gradient_rate": halving })))
         .with("groups.heavy", json!({ "devices": ["1"], "algorithm": own }));
     assert_eq!(lab.run("")["train_steps"], 2 * 2 + 1);
-    let states = lab.simulate(&App::new()).unwrap().1;
+    let states = lab.records();
     let logged = |device: usize| {
         let loss = |record: &Record| match record {
             Record::Telemetry(Telemetry::Log(entry)) if entry.device.index() == device => {
@@ -124,8 +119,8 @@ fn a_masters_devices_take_their_local_steps_with_scheduled_coefficients_of_their
 #[test]
 fn a_device_without_samples_passes_on_what_it_hears() {
     let lab = Lab::by_hand(&["0,2,0,10", "0,1,20,10"])
-        .with("initial_weights", json!(null))
-        .with("training", json!(null))
+        .without("initial_weights")
+        .without("training")
         .with("algorithm", json!({ "kind": "pso" }));
     lab.run("--set network.latency_seconds=1");
     lab.assert_line("2", starts(&lab)[0]);
@@ -134,11 +129,10 @@ fn a_device_without_samples_passes_on_what_it_hears() {
 #[test]
 fn every_swarm_moves_and_no_pbest_worsens() {
     for variant in ["plain", "gradient", "hybrid", "multi", "master"] {
-        let lab = Lab::new(&[])
-            .on_topology(json!({ "kind": "complete", "devices": 5 }))
-            .with("training", json!(null))
+        let lab = Lab::on("complete", 5)
+            .without("training")
             .with("algorithm", json!({ "kind": "pso", "variant": variant, "rounds": 20 }));
-        let records = lab.simulate(&App::new()).unwrap().1.into_iter();
+        let records = lab.records().into_iter();
         let logged = |record| {
             if let Record::Telemetry(Telemetry::Log(entry)) = record { Some(entry) } else { None }
         };
@@ -169,15 +163,13 @@ fn keys_that_the_variant_would_ignore_are_refused() {
         ("multi", "algorithm.server_fraction", json!(0.5)),
         ("master", "training.optimizer", json!("adadelta")),
     ] {
-        let lab = swarm(json!({ "variant": variant })).with(key, value);
-        lab.save();
-        lab.assert_refused("check scenario.json", &[key]);
+        swarm(json!({ "variant": variant }))
+            .with(key, value)
+            .assert_refused("check scenario.json", &[key]);
     }
     let twice = swarm(json!({ "variant": "gradient", "gradient_rate": 1 }));
-    twice.save();
     twice.assert_refused("check scenario.json --set training.learning_rate=1", &["learning_rate"]);
     let group = json!({ "count": 1, "training": { "epochs": 2 } });
     let served = swarm(json!({ "variant": "master" })).with("groups.keen", group);
-    served.save();
     served.assert_refused("check scenario.json", &["groups.keen.training.epochs"]);
 }

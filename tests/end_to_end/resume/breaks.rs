@@ -4,7 +4,6 @@ use std::process::Command;
 
 use serde_json::json;
 
-use super::kill_after;
 use crate::lab::{Lab, Printed};
 use crate::process::Unbroken;
 
@@ -23,7 +22,7 @@ fn after_ctrl_c() {
 #[test]
 fn after_a_kill_only_the_jobs_since_the_last_checkpoint_are_computed_again() {
     let lab = Lab::lengthy();
-    kill_after(&lab, 4);
+    lab.kill_after(4);
     let count = |query| lab.query(query).parse::<u64>().unwrap();
     let saved = count("SELECT max(jobs) FROM checkpoints");
     let earlier = count("SELECT ifnull(sum(jobs), 0) FROM workers");
@@ -48,19 +47,15 @@ fn when_devices_branch_on_computed_values() {
     let lab = || {
         let algorithm =
             json!({ "kind": "oppcl", "strategy": "momentum", "decay": true, "max_rounds": 1 });
-        let lab = Lab::lengthy()
+        let partition = json!({ "kind": "labels", "labels_per_device": 2, "goal_labels": 5 });
+        Lab::lengthy()
             .with("algorithm", algorithm)
-            .with(
-                "partition",
-                json!({ "kind": "labels", "labels_per_device": 2, "goal_labels": 5 }),
-            )
-            .with("network.bits_per_second", json!(1e7))
-            .with("recording.checkpoint_every_steps", json!(100));
-        lab.save();
-        lab
+            .with("partition", partition)
+            .with("network.bits_per_second", 1e7)
+            .with("recording.checkpoint_every_steps", 100)
     };
     let broken = lab();
-    kill_after(&broken, 3);
+    broken.kill_after(3);
     assert_ne!(broken.query("SELECT count(*) FROM reads"), "0");
     broken.json("resume 1");
     Unbroken::of(lab()).assert_same(&broken);
@@ -69,13 +64,9 @@ fn when_devices_branch_on_computed_values() {
 #[test]
 fn after_writes_have_failed_as_on_a_full_disk() {
     let talkative = || {
-        let lab =
-            Lab::lengthy().with("model.hidden", json!([4])).with("trace.encounters", json!(5000));
-        let lab =
-            lab.with("training.epochs", json!(1)).with("evaluation.every_encounters", json!(500));
-        let lab = lab.with("recording.checkpoint_every_steps", json!(10_000));
-        lab.save();
-        lab
+        let lab = Lab::lengthy().with("model.hidden", json!([4])).with("trace.encounters", 5000);
+        let lab = lab.with("training.epochs", 1).with("evaluation.every_encounters", 500);
+        lab.with("recording.checkpoint_every_steps", 10_000)
     };
     // In blocks of 512 bytes: too little for one checkpoint, and then for half of the database.
     for (blocks, lab, unbroken, cause) in [
@@ -85,9 +76,7 @@ fn after_writes_have_failed_as_on_a_full_disk() {
         let mut command = Command::new("sh");
         let script = format!("trap '' XFSZ; ulimit -f {blocks}; exec \"$0\" run scenario.json");
         command.args(["-c", &script, env!("CARGO_BIN_EXE_swarm-sim")]).current_dir(lab.path(""));
-        let printed = Printed::from(command.output().unwrap());
-        assert!(printed.status == 1 && printed.stderr.contains("resume 1"), "{}", printed.stderr);
-        assert!(printed.stderr.contains(cause), "{}", printed.stderr);
+        Printed::of(&mut command).assert_ends(1, &["resume 1", cause]);
         assert_eq!(lab.latest()["status"], "interrupted");
         lab.json("resume 1");
         unbroken.assert_same(&lab);
@@ -97,7 +86,7 @@ fn after_writes_have_failed_as_on_a_full_disk() {
 #[test]
 fn from_before_checkpoints_that_are_damaged_or_missing() {
     let lab = Lab::lengthy();
-    kill_after(&lab, 5);
+    lab.kill_after(5);
     let files = lab.checkpoints();
     for (number, file) in files.iter().enumerate().skip(1) {
         let mut bytes = std::fs::read(file).unwrap();
@@ -117,7 +106,7 @@ fn from_before_checkpoints_that_are_damaged_or_missing() {
 #[test]
 fn from_the_start_without_any_checkpoint() {
     let lab = Lab::lengthy();
-    kill_after(&lab, 3);
+    lab.kill_after(3);
     std::fs::remove_dir_all(lab.path("swarm-sim.db.checkpoints")).unwrap();
     lab.json("resume 1");
     Unbroken::lengthy().assert_same(&lab);

@@ -6,8 +6,7 @@ use super::line::{star, sum, trained};
 
 #[test]
 fn an_exchange_moves_the_device_and_the_centre_towards_each_other() {
-    let lab = star("easgd", json!({ "rounds": 2, "alpha": 0.25 }));
-    lab.run("");
+    let lab = star("easgd", json!({ "rounds": 2, "alpha": 0.25 })).with_a_run();
     let (mut centre, mut models) = ([0.0; 2], [[0.0; 2]; 2]);
     // The exchanges at 1, 2, 2.5 and 3 s.
     for device in [0, 0, 1, 0] {

@@ -15,7 +15,7 @@ fn mean_change(line: Line) -> Line {
 
 #[test]
 fn fedprox_pulls_towards_the_servers_model_and_without_mu_is_fedavg() {
-    let lab = fedavg(json!({ "rounds": 1 })).with("training.epochs", json!(2));
+    let lab = fedavg(json!({ "rounds": 1 })).with("training.epochs", 2);
     assert_eq!(lab.run("--set algorithm.mu=0")["digest"], lab.run("")["digest"]);
     lab.run("--set algorithm.mu=1");
     // From 0.4, the second gradient is −2.4 + 0.4.
@@ -25,8 +25,7 @@ fn fedprox_pulls_towards_the_servers_model_and_without_mu_is_fedavg() {
 #[test]
 fn server_momentum_adds_the_last_rounds_velocity() {
     let optimizer = json!({ "kind": "momentum", "momentum": 0.5, "learning_rate": 2 });
-    let lab = fedavg(json!({ "rounds": 2, "server_optimizer": optimizer }));
-    lab.run("");
+    let lab = fedavg(json!({ "rounds": 2, "server_optimizer": optimizer })).with_a_run();
     let first = [1.3, 0.6];
     lab.assert_line("server --round 1", first);
     lab.assert_line("server", sum(&[(1.5, first), (2.0, mean_change(first))]));
@@ -37,8 +36,7 @@ fn fedadam_and_fedyogi_follow_their_paper() {
     for kind in ["adam", "yogi"] {
         let optimizer =
             json!({ "kind": kind, "learning_rate": 0.5, "betas": [0.5, 0.75], "epsilon": 0.5 });
-        let lab = fedavg(json!({ "rounds": 3, "server_optimizer": optimizer }));
-        lab.run("");
+        let lab = fedavg(json!({ "rounds": 3, "server_optimizer": optimizer })).with_a_run();
         let (mut line, mut m, mut v) = ([0.0; 2], [0.0; 2], [0.25_f32; 2]);
         for _ in 0..3 {
             for (i, change) in mean_change(line).into_iter().enumerate() {
@@ -57,7 +55,7 @@ fn fedadam_and_fedyogi_follow_their_paper() {
 
 #[test]
 fn scaffold_corrects_every_step_with_the_control_variates() {
-    let lab = fedavg(json!({ "rounds": 3, "scaffold": true })).with("training.epochs", json!(2));
+    let lab = fedavg(json!({ "rounds": 3, "scaffold": true })).with("training.epochs", 2);
     assert_eq!(lab.run("")["bytes_sent"], 3 * 2 * 2 * 16);
     let (mut line, mut shared, mut own) = ([0.0; 2], [0.0; 2], [[0.0; 2]; 2]);
     for _ in 0..3 {
@@ -76,16 +74,14 @@ fn scaffold_corrects_every_step_with_the_control_variates() {
 #[test]
 fn a_deadline_leaves_out_late_replies_and_with_none_the_model_stays() {
     for (deadline, expected) in [(0.5, [0.0, 0.0]), (2.0, [0.4, 0.4]), (2.5, [0.65, 0.3])] {
-        let lab = fedavg(json!({ "rounds": 1, "deadline_seconds": deadline }));
-        lab.run("");
+        let lab = fedavg(json!({ "rounds": 1, "deadline_seconds": deadline })).with_a_run();
         lab.assert_line("server", expected);
     }
 }
 
 #[test]
 fn a_reply_from_an_earlier_round_is_not_taken_for_this_ones() {
-    let lab = fedavg(json!({ "rounds": 2, "deadline_seconds": 2 }));
-    lab.run("");
+    let lab = fedavg(json!({ "rounds": 2, "deadline_seconds": 2 })).with_a_run();
     lab.assert_line("server", [0.64, 0.64]);
 }
 
@@ -114,15 +110,13 @@ fn fedbuff_discounts_an_update_by_its_staleness() {
 
 #[test]
 fn a_buffer_without_staleness_is_a_round_of_fedavg() {
-    let lab = fedavg(json!({ "rounds": 1, "buffer_updates": 2 })).with("groups", json!(null));
-    lab.run("");
+    let lab = fedavg(json!({ "rounds": 1, "buffer_updates": 2 })).without("groups").with_a_run();
     lab.assert_line("server", [0.65, 0.3]);
 }
 
 #[test]
 fn edge_aggregators_change_the_messages_and_not_the_mean() {
-    let lab = Lab::new(&[])
-        .on_topology(json!({ "kind": "star", "devices": 7 }))
+    let lab = Lab::on("star", 7)
         .with("partition", json!({ "kind": "quantity", "alpha": 1 }))
         .with("algorithm", json!({ "kind": "fedavg", "rounds": 3 }));
     let direct = lab.run("");
@@ -136,8 +130,8 @@ fn visiting_a_hub(encounters: &[&str], algorithm: Value) -> Lab {
     Lab::by_hand(encounters)
         .with("server", json!({ "device": "hub" }))
         .with("algorithm", algorithm)
-        .with("algorithm.kind", json!("fedavg"))
-        .with("hardware.seconds_per_step", json!(1))
+        .with("algorithm.kind", "fedavg")
+        .with("hardware.seconds_per_step", 1)
 }
 
 #[test]
@@ -171,8 +165,6 @@ fn options_that_contradict_each_other_are_refused() {
         (json!({ "edge_aggregators": 1, "scaffold": true }), ["algorithm.scaffold", "edge"]),
         (json!({ "server_optimizer": { "kind": "adam", "momentum": 0 } }), ["momentum", "adam"]),
     ] {
-        let lab = fedavg(algorithm).with("groups", Value::Null);
-        lab.save();
-        lab.assert_refused("check scenario.json", &words);
+        fedavg(algorithm).without("groups").assert_refused("check scenario.json", &words);
     }
 }

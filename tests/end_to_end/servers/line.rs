@@ -9,10 +9,10 @@ pub type Line = [f32; 2];
 /// Device 0 takes 1 s for a step, and device 1 takes 2.5 s.
 pub fn star(kind: &str, algorithm: Value) -> Lab {
     Lab::by_hand(&[])
-        .on_topology(json!({ "kind": "star", "devices": 2 }))
+        .on_graph("star", 2)
         .with("algorithm", algorithm)
         .with("algorithm.kind", json!(kind))
-        .with("hardware.seconds_per_step", json!(1))
+        .with("hardware.seconds_per_step", 1)
         .with("groups", json!({ "slow": { "devices": ["1"], "hardware": { "speed": 0.4 } } }))
 }
 

@@ -2,7 +2,7 @@
 
 mod easgd;
 mod fedavg;
-mod line;
+pub mod line;
 mod modes;
 mod remedies;
 mod workers;

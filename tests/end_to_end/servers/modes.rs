@@ -7,9 +7,8 @@ use serde_json::{Value, json};
 use sim_core::{Record, SimEvent};
 
 use super::line::{gradient, star, sum, trained};
-use super::workers::{
-    assert_close, batches, equal_workers, final_weights, records, round_ends, with_a_straggler,
-};
+use super::workers::{batches, equal_workers, final_weights, round_ends, with_a_straggler};
+use crate::assertions::assert_close;
 use crate::lab::{Lab, number};
 
 fn servers_state(lab: &Lab) -> Value {
@@ -39,24 +38,24 @@ fn a_bsp_round_lasts_as_long_as_its_slowest_worker() {
     let lab = with_a_straggler(json!({ "rounds": 3, "batches_per_step": 2 }))
         .with("network", json!({ "bits_per_second": 53 * 32, "latency_seconds": 0.25 }));
     // 53 weights take 1.25 s each way, and the straggler's two batches 8 s.
-    assert_eq!(round_ends(&records(&lab)), [10.5, 21.0, 31.5]);
+    assert_eq!(round_ends(&lab.records()), [10.5, 21.0, 31.5]);
 }
 
 #[test]
 fn shards_relieve_a_server_whose_links_are_the_bottleneck() {
     let links = json!({ "uplink_bits_per_second": 1000, "downlink_bits_per_second": 1000 });
     let lab = equal_workers(json!({ "rounds": 1 }))
-        .with("hardware", json!(null))
+        .without("hardware")
         .with("server", json!({ "hardware": links }));
-    let one = round_ends(&records(&lab))[0];
-    let four = round_ends(&records(&lab.with("algorithm.shards", json!(4))))[0];
+    let one = round_ends(&lab.records())[0];
+    let four = round_ends(&lab.with("algorithm.shards", 4).records())[0];
     // The largest shard has 14 of the 53 weights.
     assert!((four / one - 14.0 / 53.0).abs() < 1e-6, "{one} and {four}");
 }
 
 #[test]
 fn ssp_without_staleness_is_bsp() {
-    let lab = with_a_straggler(json!({ "rounds": 9 })).with("training.optimizer", json!("adam"));
+    let lab = with_a_straggler(json!({ "rounds": 9 })).with("training.optimizer", "adam");
     let ssp = lab.run("--set algorithm.sync=ssp --set algorithm.staleness=0");
     assert_eq!(ssp["digest"], lab.run("")["digest"]);
     assert_eq!(ssp["report"]["staleness"]["max"], 0);
@@ -69,7 +68,7 @@ fn ssp_reaches_its_bound_and_never_exceeds_it() {
             .with("hardware.slowdowns", json!({ "seconds": 3, "probability": 0.3, "factor": 5 }))
             .with("network", json!({ "jitter_seconds": 0.5, "loss_probability": 0.2 }));
         let (mut finished, mut greatest) = ([0; 4], 0);
-        for record in records(&lab) {
+        for record in lab.records() {
             match record {
                 Record::Event(SimEvent::Work(work)) => finished[work.device.index()] += 1,
                 Record::Event(SimEvent::State(state)) if state.busy.nanos() > 0 => {
@@ -105,7 +104,7 @@ fn with_dsp_a_worker_that_is_turned_down_steps_on_its_own_gradient() {
         .with("groups.slow", json!({ "devices": ["1"], "hardware": { "seconds_per_step": 3 } }));
     // No step time is known before the first barrier. Then three steps of 1 s fit into one of 3 s,
     // and those four batches are two rounds.
-    assert_eq!(round_ends(&records(&lab)), [3.0, 6.0, 6.0]);
+    assert_eq!(round_ends(&lab.records()), [3.0, 6.0, 6.0]);
     assert_eq!(servers_state(&lab)["local_steps"], 2);
     // Device 1's batch has three samples, and so counts as much as three of device 0's.
     let first = sum(&[(0.25, trained(0, [0.0; 2])), (0.75, trained(1, [0.0; 2]))]);
@@ -120,7 +119,7 @@ fn with_dsp_a_worker_that_is_turned_down_steps_on_its_own_gradient() {
 fn the_threshold_of_dsp_follows_the_step_times_up_to_the_staleness() {
     let steps_by_worker = |lab: Lab| {
         let mut counts = [0; 4];
-        batches(&records(&lab)).iter().for_each(|(worker, _)| counts[*worker] += 1);
+        batches(&lab.records()).iter().for_each(|(worker, _)| counts[*worker] += 1);
         counts
     };
     let dsp = |staleness: u32| json!({ "rounds": 14, "sync": "dsp", "staleness": staleness });
@@ -132,7 +131,7 @@ fn the_threshold_of_dsp_follows_the_step_times_up_to_the_staleness() {
 
 #[test]
 fn dsp_among_equals_is_bsp() {
-    let lab = equal_workers(json!({ "rounds": 6 })).with("training.optimizer", json!("adam"));
+    let lab = equal_workers(json!({ "rounds": 6 })).with("training.optimizer", "adam");
     assert_eq!(final_weights(&lab, "--set algorithm.sync=dsp"), final_weights(&lab, ""));
 }
 
@@ -141,7 +140,7 @@ fn fssp_gives_a_stragglers_batches_to_its_neighbours() {
     let algorithm = json!({ "rounds": 20, "batches_per_step": 2, "sync": "fssp", "staleness": 0,
         "penalties": 2 });
     let lab = with_a_straggler(algorithm);
-    let batches = batches(&records(&lab));
+    let batches = batches(&lab.records());
     let of = |worker| batches.iter().filter(move |(by, _)| *by == worker).map(|(_, rows)| rows);
     assert_eq!(of(2).count(), 4);
     assert!(of(1).count().abs_diff(of(3).count()) <= 1 && of(1).count() > of(0).count());
@@ -165,17 +164,14 @@ fn fssp_never_drops_the_neighbour_of_a_dropped_worker() {
 
 #[test]
 fn every_mode_does_the_same_batches_among_workers_that_slow_down_at_random() {
-    let mut lab = Lab::new(&[]);
-    lab.scenario =
-        serde_json::from_str(include_str!("../../cases/fssp-drops-everyone.json")).unwrap();
+    let lab = Lab::case("fssp-drops-everyone");
     for sync in ["bsp", "ssp", "dsp", "async", "fssp"] {
         let result = lab.run(&format!("--dry-run --set algorithm.sync={sync}"));
         // Steps that are under way at the end are computed, and not applied.
         let beyond = number(&result["train_steps"]) - 10_000.0;
         assert!(result["rounds"] == 1000 && (0.0..20.0).contains(&beyond), "{sync}: {result}");
     }
-    let dropped =
-        number(&servers_state(&lab.with("algorithm.sync", json!("fssp")))["workers_dropped"]);
+    let dropped = number(&servers_state(&lab.with("algorithm.sync", "fssp"))["workers_dropped"]);
     assert!((1.0..=5.0).contains(&dropped), "{dropped}");
 }
 
@@ -183,9 +179,7 @@ fn every_mode_does_the_same_batches_among_workers_that_slow_down_at_random() {
 fn ties_among_equal_workers_go_by_lot() {
     let seeds = |lab: &Lab| -> Vec<Vec<(usize, Vec<u32>)>> {
         let with_seed = |seed: u64| {
-            let mut again = Lab::new(&[]);
-            again.scenario = lab.scenario.clone();
-            batches(&records(&again.with("seed", json!(seed))))
+            batches(&Lab::of_scenario(lab.scenario.clone()).with("seed", seed).records())
         };
         (1..=16).map(with_seed).collect()
     };
@@ -234,7 +228,7 @@ fn a2s_keeps_the_fast_in_step_and_lets_the_slow_go_their_own_way() {
     let lab = with_a_straggler(json!({ "rounds": 20, "sync": "a2s" }))
         .with("groups.brisk", json!({ "devices": ["0"], "hardware": { "speed": 1.25 } }));
     let mut begun = [0_u32; 4];
-    for (worker, _) in batches(&records(&lab)) {
+    for (worker, _) in batches(&lab.records()) {
         begun[worker] += 1;
         assert!(begun[0].abs_diff(begun[1]) <= 1, "{begun:?}");
     }
@@ -251,21 +245,19 @@ fn what_would_do_nothing_or_cannot_work_is_refused() {
         ("training", json!({ "optimizer": "adam", "optimizer_state": "reset" }), "must keep"),
         ("training.epochs", json!(2), "batches_per_step"),
     ] {
-        let lab = equal_workers(json!({})).with(key, value);
-        lab.save();
-        lab.assert_refused("check scenario.json", &[key, remedy]);
+        equal_workers(json!({}))
+            .with(key, value)
+            .assert_refused("check scenario.json", &[key, remedy]);
     }
 }
 
 #[test]
 fn a_group_of_workers_differs_in_its_batch_size_alone() {
-    let with_group = |group: Value| {
-        let mut lab = equal_workers(json!({ "rounds": 1 })).with("groups.odd", group);
-        lab.scenario["groups"]["odd"]["devices"] = json!(["1"]);
-        lab.save();
-        lab
+    let with_group = |mut group: Value| {
+        group["devices"] = json!(["1"]);
+        equal_workers(json!({ "rounds": 1 })).with("groups.odd", group)
     };
-    let batches = batches(&records(&with_group(json!({ "training": { "batch_size": 2 } }))));
+    let batches = batches(&with_group(json!({ "training": { "batch_size": 2 } })).records());
     assert!(batches.iter().all(|(by, rows)| rows.len() == if *by == 1 { 2 } else { 5 }));
     with_group(json!({ "training": { "learning_rate": 1 } }))
         .assert_refused("check scenario.json", &["groups.odd.training.learning_rate"]);

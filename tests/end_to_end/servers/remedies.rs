@@ -1,34 +1,26 @@
 //! The parameter server's remedies for stragglers and for traffic.
 
 use serde_json::json;
-use sim_core::{Record, SimEvent};
 
-use super::workers::{
-    assert_close, batches, equal_workers, final_weights, records, round_ends, with_a_straggler,
-};
+use super::workers::{batches, equal_workers, final_weights, round_ends, with_a_straggler};
+use crate::assertions::assert_close;
 use crate::lab::Lab;
 
 fn last_round_seconds(lab: &Lab) -> f64 {
-    let [.., before, last] = round_ends(&records(lab))[..] else { panic!("too few rounds") };
+    let [.., before, last] = round_ends(&lab.records())[..] else { panic!("too few rounds") };
     last - before
 }
 
 /// The size of each message of this kind.
 fn bits_of(lab: &Lab, kind: &str) -> Vec<u64> {
-    let bits = |record| match record {
-        Record::Event(SimEvent::Message(message)) if message.kind == Some(kind) => {
-            Some(message.bits)
-        }
-        _ => None,
-    };
-    records(lab).into_iter().filter_map(bits).collect()
+    lab.messages_of_kind(kind).iter().map(|message| message.bits).collect()
 }
 
 #[test]
 fn balanced_shares_are_sized_by_speed() {
     let lab = with_a_straggler(json!({ "rounds": 2, "batches_per_step": 6, "balance": true }));
     let mut counts = [0; 4];
-    batches(&records(&lab)).iter().for_each(|(worker, _)| counts[*worker] += 1);
+    batches(&lab.records()).iter().for_each(|(worker, _)| counts[*worker] += 1);
     // Of 24 batches, 7 + 7 + 1 + 7 end within 7 s, and the two at 8 s go to the least loaded.
     assert_eq!(counts[2], 4);
     counts.sort_unstable();
@@ -40,12 +32,12 @@ fn balanced_shares_are_sized_by_speed() {
 fn stolen_load_stays_and_passes_round_the_ring() {
     let lab = with_a_straggler(json!({ "rounds": 10, "batches_per_step": 6 }));
     assert_eq!(last_round_seconds(&lab), 24.0);
-    let lab = lab.with("algorithm.steal", json!(true));
+    let lab = lab.with("algorithm.steal", true);
     // Worker 1 is done at 6 s. At 8 s it gets three of four unstarted batches; the last ends at 12 s.
-    assert_eq!(round_ends(&records(&lab))[0], 12.0);
+    assert_eq!(round_ends(&lab.records())[0], 12.0);
     // In the next round, worker 0 takes one of worker 1's nine. A batch under way cannot be taken.
     let mut counts = [0; 4];
-    batches(&records(&lab)).iter().rev().take(24).for_each(|(worker, _)| counts[*worker] += 1);
+    batches(&lab.records()).iter().rev().take(24).for_each(|(worker, _)| counts[*worker] += 1);
     // Worker 3 is done just as the straggler begins a batch, so who gets that one goes by lot.
     assert!(counts == [7, 8, 3, 6] || counts == [7, 8, 2, 7], "{counts:?}");
 }
@@ -55,7 +47,7 @@ fn with_stealing_each_sample_is_still_used_once_an_epoch() {
     let lab = with_a_straggler(json!({ "rounds": 12, "batches_per_step": 6, "steal": true }))
         .with("hardware.slowdowns", json!({ "seconds": 10, "probability": 0.3, "factor": 6 }))
         .with("network", json!({ "latency_seconds": 0.1, "loss_probability": 0.2 }));
-    let batches = batches(&records(&lab));
+    let batches = batches(&lab.records());
     assert!(batches.iter().filter(|(worker, _)| *worker == 2).count() < 6 * 12);
     assert_eq!(batches.len(), 24 * 12);
     for epoch in batches.chunks(24) {
@@ -69,8 +61,8 @@ fn with_stealing_each_sample_is_still_used_once_an_epoch() {
 fn no_remedy_changes_what_bsp_computes() {
     let lab = with_a_straggler(json!({ "rounds": 4, "batches_per_step": 6 }))
         .with("hosts", json!({ "devices_per_host": 2 }))
-        .with("training.optimizer", json!("momentum"))
-        .with("training.optimizer_state", json!("keep"));
+        .with("training.optimizer", "momentum")
+        .with("training.optimizer_state", "keep");
     let centralized = r#"--set algorithm={"kind":"centralized","rounds":4}"#;
     let expected = final_weights(&lab, &format!("{centralized} --set training.batch_size=full"));
     for remedy in ["balance", "steal", "merge_pushes", "colocate"] {
@@ -83,16 +75,16 @@ fn no_remedy_changes_what_bsp_computes() {
 fn a_hosts_workers_push_once_and_for_free_to_a_server_on_it() {
     let lab = equal_workers(json!({ "rounds": 1 })).with("hosts", json!({ "devices_per_host": 2 }));
     assert_eq!(bits_of(&lab, "push"), [53 * 32; 4]);
-    let lab = lab.with("algorithm.merge_pushes", json!(true));
+    let lab = lab.with("algorithm.merge_pushes", true);
     assert_eq!(bits_of(&lab, "push"), [53 * 32; 2]);
-    let mut bits = bits_of(&lab.with("hosts.with_servers", json!(true)), "push");
+    let mut bits = bits_of(&lab.with("hosts.with_servers", true), "push");
     bits.sort_unstable();
     assert_eq!(bits, [0, 53 * 32]);
 }
 
 #[test]
 fn colocated_workers_exchange_only_touched_weights_and_mostly_with_their_own_shard() {
-    let lab = Lab::new(&[]).on_topology(json!({ "kind": "star", "devices": 2 }));
+    let lab = Lab::on("star", 2);
     // The nine weights and the bias make two shards of five. No sample has feature 5.
     let rows = ["1 1:1 2:1", "2 6:1 7:1", "3 3:1 4:2", "4 8:1 9:1"];
     lab.write("sparse.svm", rows.repeat(4).join("\n"));
@@ -105,7 +97,7 @@ fn colocated_workers_exchange_only_touched_weights_and_mostly_with_their_own_sha
         .with("algorithm", json!({ "kind": "parameter-server", "rounds": 3, "shards": 2 }));
     let dense = final_weights(&lab, "");
     assert_eq!(bits_of(&lab, "push").iter().sum::<u64>(), 3 * 2 * 5 * 32);
-    let lab = lab.with("algorithm.colocate", json!(true));
+    let lab = lab.with("algorithm.colocate", true);
     assert_close(&final_weights(&lab, ""), &dense);
     // Only the first worker's bias crosses to the other host.
     for kind in ["push", "pull"] {

@@ -3,28 +3,22 @@
 use jobs::{Op, SampleSet};
 use serde_json::{Value, json};
 use sim_core::{Record, SimEvent};
-use swarm_sim::App;
 
 use crate::lab::Lab;
 
 /// Each has 30 samples in six batches, and takes 1 s for a batch.
 pub fn equal_workers(algorithm: Value) -> Lab {
-    Lab::new(&[])
-        .on_topology(json!({ "kind": "star", "devices": 4 }))
-        .with("training.batch_size", json!(5))
-        .with("hardware.seconds_per_step", json!(1))
+    Lab::on("star", 4)
+        .with("training.batch_size", 5)
+        .with("hardware.seconds_per_step", 1)
         .with("algorithm", algorithm)
-        .with("algorithm.kind", json!("parameter-server"))
+        .with("algorithm.kind", "parameter-server")
 }
 
 /// Worker 2 takes 4 s.
 pub fn with_a_straggler(algorithm: Value) -> Lab {
     let slow = json!({ "devices": ["2"], "hardware": { "speed": 0.25 } });
     equal_workers(algorithm).with("groups", json!({ "slow": slow }))
-}
-
-pub fn records(lab: &Lab) -> Vec<Record> {
-    lab.simulate(&App::new()).unwrap().1
 }
 
 /// When each round ended.
@@ -52,10 +46,4 @@ pub fn batches(records: &[Record]) -> Vec<(usize, Vec<u32>)> {
 pub fn final_weights(lab: &Lab, flags: &str) -> Vec<f32> {
     lab.run(flags);
     lab.model("latest --device server").into_values().flatten().collect()
-}
-
-#[track_caller]
-pub fn assert_close(found: &[f32], expected: &[f32]) {
-    let is_close = found.iter().zip(expected).all(|(one, other)| (one - other).abs() < 1e-5);
-    assert!(is_close && found.len() == expected.len(), "{found:?} is not {expected:?}");
 }

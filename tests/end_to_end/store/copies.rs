@@ -10,15 +10,6 @@ use super::{copy, endless, start_endless_run};
 use crate::lab::Lab;
 use crate::process::{Unbroken, wait_until};
 
-/// A run that was killed once its third checkpoint had begun.
-pub fn killed() -> Lab {
-    let lab = Lab::lengthy();
-    let mut run = lab.start_frozen("run scenario.json --threads 1", 3);
-    run.signal("KILL");
-    run.wait();
-    lab
-}
-
 fn copy_of(lab: &Lab, endings: &[&str]) -> Lab {
     let other = Lab::new(&[]);
     for name in endings.iter().map(|ending| format!("swarm-sim.db{ending}")) {
@@ -29,7 +20,8 @@ fn copy_of(lab: &Lab, endings: &[&str]) -> Lab {
 
 #[test]
 fn a_copy_of_a_killed_run_is_resumed_from_its_checkpoints() {
-    let lab = killed();
+    let lab = Lab::lengthy();
+    lab.start_frozen("run scenario.json --threads 1", 3).kill();
     for endings in [&["", ".checkpoints", "-wal", "-shm"][..], &["", ".checkpoints", "-wal"]] {
         let other = copy_of(&lab, endings);
         assert_eq!(other.latest()["status"], "interrupted");
@@ -43,13 +35,11 @@ fn a_copy_of_a_killed_run_is_resumed_from_its_checkpoints() {
 fn the_file_alone_holds_a_killed_run_up_to_its_last_checkpoint() {
     // Checkpoints are far apart, so the kill finds no log being folded.
     let lab = endless().with("recording", json!({ "checkpoint_every_steps": 20_000 }));
-    lab.save();
     let mut run = lab.start("run scenario.json --threads 1");
     wait_until("the run is past a checkpoint", || {
         lab.latest()["train_steps"].as_u64() > Some(30_000)
     });
-    run.signal("KILL");
-    run.wait();
+    run.kill();
     let (other, count) = (copy_of(&lab, &["", ".checkpoints"]), "SELECT count(*) FROM checkpoints");
     let before = other.files();
     assert_eq!(other.latest()["status"], "interrupted");
@@ -108,11 +98,6 @@ fn a_run_whose_store_is_moved_stops_and_goes_on_in_the_new_place() {
         fs::rename(lab.path(name), lab.path("moved").join(name)).unwrap();
     }
     run.signal("CONT");
-    let printed = run.wait();
-    assert!(
-        printed.status == 1 && printed.stderr.contains("moved or removed"),
-        "{}",
-        printed.stderr
-    );
+    run.wait().assert_ends(1, &["moved or removed"]);
     assert_eq!(lab.json("resume 1 --db moved/swarm-sim.db")["digest"], Unbroken::lengthy().digest);
 }

@@ -13,8 +13,7 @@ use crate::process::{Process, wait_until};
 
 #[test]
 fn a_second_machine_is_refused_until_the_first_has_fallen_silent() {
-    let lab = Lab::of_four();
-    lab.run("");
+    let lab = Lab::of_four().with_a_run();
     let inode = fs::metadata(lab.path("swarm-sim.db")).unwrap().ino();
     let lease = json!({ "machine": "node7", "kernel": "another", "store": { "device": 1, "inode": inode } });
     let name = "swarm-sim.db.checkpoints/writers/theirs";
@@ -26,8 +25,7 @@ fn a_second_machine_is_refused_until_the_first_has_fallen_silent() {
             file.set_modified(SystemTime::now()).unwrap();
             process.has_ended()
         });
-        let printed = process.wait();
-        assert!(printed.status == 1 && printed.stderr.contains("machine node7 is writing"));
+        process.wait().assert_ends(1, &["machine node7 is writing"]);
     }
     // That machine's locks cannot be seen from here.
     lab.query("UPDATE runs SET status = 'running'");
@@ -55,12 +53,7 @@ mod as_root {
 
     #[track_caller]
     fn assert_other_machine(mut process: Process) {
-        let printed = process.wait();
-        assert!(
-            printed.status == 1 && printed.stderr.contains("is writing it"),
-            "{}",
-            printed.stderr
-        );
+        process.wait().assert_ends(1, &["is writing it"]);
     }
 
     #[track_caller]
@@ -73,15 +66,13 @@ mod as_root {
     #[ignore = "needs root"]
     fn a_process_with_a_log_index_of_its_own_neither_writes_nor_reads() {
         let lab = endless();
-        lab.save();
         lab.json(BRIEF);
         let mut first = lab.start("run scenario.json --threads 1");
         wait_until("it runs", || lab.latest()["rounds"].as_u64() > Some(3));
         let setup = "touch private; mount --bind private swarm-sim.db-shm";
         assert_other_machine(on_a_node(&lab, setup, BRIEF));
         assert_other_machine(on_a_node(&lab, setup, "runs"));
-        first.signal("KILL");
-        first.wait();
+        first.kill();
         on_a_node(&lab, setup, BRIEF).result();
         assert_nothing_lost(&lab);
     }
@@ -91,7 +82,6 @@ mod as_root {
     #[ignore = "needs root and bindfs"]
     fn two_mounts_that_share_no_locks_take_turns() {
         let lab = endless();
-        lab.save();
         fs::create_dir(lab.path("mount")).unwrap();
         let setup = "bindfs --no-allow-other -o attr_timeout=0,entry_timeout=0 . mount";
         let node =
@@ -105,13 +95,11 @@ mod as_root {
         assert!(!lab.path("swarm-sim.db-wal").exists());
         assert_other_machine(node(BRIEF));
         assert_other_machine(node("delete 2"));
-        first.signal("KILL");
-        first.wait();
+        first.kill();
         let mut resumed = node("resume 2");
         wait_until("it goes on", || resumed.stderr().contains("Run 2:") || resumed.has_ended());
         assert!(!resumed.has_ended());
-        resumed.signal("KILL");
-        resumed.wait();
+        resumed.kill();
         node(BRIEF).result();
         assert_nothing_lost(&lab);
     }
@@ -128,8 +116,7 @@ mod as_root {
     #[test]
     #[ignore = "needs root"]
     fn the_files_that_another_users_sqlite3_leaves_do_not_lock_the_owner_out() {
-        let lab = Lab::of_four();
-        lab.run("");
+        let lab = Lab::of_four().with_a_run();
         lab.query("PRAGMA journal_mode = WAL");
         let setup = "cp \"$0\" program; chown -R 1001 .; touch swarm-sim.db-wal swarm-sim.db-shm; \
             setpriv --reuid 1001 ./program run scenario.json >&2";

@@ -41,7 +41,8 @@ fn runs_come_whole_and_once_and_their_sources_stay_as_they_were() {
 fn a_killed_run_can_be_resumed_on_either_side_and_its_end_replaces_its_beginning() {
     use crate::process::Unbroken;
 
-    let (source, [resumed, updated]) = (super::copies::killed(), [(); 2].map(|()| Lab::new(&[])));
+    let (source, [resumed, updated]) = (Lab::lengthy(), [(); 2].map(|()| Lab::new(&[])));
+    source.start_frozen("run scenario.json --threads 1", 3).kill();
     let merge = format!("merge {}", source.path("swarm-sim.db").display());
     resumed.json(&merge);
     resumed.json("resume 1");
@@ -58,7 +59,6 @@ fn a_killed_run_can_be_resumed_on_either_side_and_its_end_replaces_its_beginning
 #[test]
 fn a_sweep_finds_its_points_in_the_stores_that_were_merged() {
     let lab = Lab::of_four();
-    lab.save();
     lab.json("sweep scenario.json --seeds 2 --db job.db");
     lab.json("merge job.db");
     lab.json("sweep scenario.json --seeds 3");
@@ -66,9 +66,8 @@ fn a_sweep_finds_its_points_in_the_stores_that_were_merged() {
 }
 
 #[test]
-fn a_slip_in_one_name_makes_nothing_and_a_lost_checkpoint_is_named() {
-    let lab = Lab::of_four();
-    lab.run("");
+fn a_mistake_in_one_name_makes_nothing_and_a_lost_checkpoint_is_named() {
+    let lab = Lab::of_four().with_a_run();
     lab.assert_refused("merge swarm-sim.db slip.db --db all.db", &["slip.db", "no run store"]);
     lab.assert_refused("merge trace.csv --db all.db", &["trace.csv", "not a swarm-sim store"]);
     assert!(!lab.path("all.db").exists());

@@ -75,8 +75,7 @@ fn the_sqlite3_of_rocky_linux_9_reads_every_table_and_view() {
     for query in counts.chain(["SELECT state FROM states ORDER BY change".to_owned()]) {
         let mut sqlite3 =
             Command::new(crate::prerequisites::servers().join("../sqlite/bin/sqlite3"));
-        let printed =
-            Printed::from(sqlite3.arg(lab.path("swarm-sim.db")).arg(&query).output().unwrap());
+        let printed = Printed::of(sqlite3.arg(lab.path("swarm-sim.db")).arg(&query));
         assert_eq!(printed.stdout.trim_end(), lab.query(&query), "{query}: {}", printed.stderr);
     }
 }
@@ -138,32 +137,20 @@ fn a_second_run_leaves_the_first_as_it_was() {
 #[test]
 fn runs_that_start_together_share_a_new_store() {
     let lab = Lab::of_four();
-    lab.save();
-    let start = || {
-        lab.command("run scenario.json")
-            .stdout(Stdio::null())
-            .stderr(Stdio::piped())
-            .spawn()
-            .unwrap()
-    };
-    for child in [(); 6].map(|()| start()) {
-        let printed = Printed::from(child.wait_with_output().unwrap());
-        assert_eq!(printed.status, 0, "{}", printed.stderr);
+    let start =
+        || lab.command("run scenario.json").stdout(Stdio::null()).stderr(Stdio::piped()).spawn();
+    for child in [(); 6].map(|()| start().unwrap()) {
+        Printed::from(child.wait_with_output().unwrap()).assert_ends(0, &[]);
     }
     let runs = lab.json("runs");
-    let runs = runs.as_array().unwrap();
-    assert!(
-        runs.len() == 6
-            && runs
-                .iter()
-                .all(|run| run["digest"].is_string() && run["digest"] == runs[0]["digest"])
-    );
+    let digests =
+        Vec::from_iter(runs.as_array().unwrap().iter().map(|run| run["digest"].as_str().unwrap()));
+    assert_eq!(digests, [digests[0]; 6]);
 }
 
 #[test]
 fn a_file_that_is_no_store_is_left_alone() {
     let lab = Lab::of_four();
-    lab.save();
     let trace = fs::read(lab.path("trace.csv")).unwrap();
     lab.assert_refused("run scenario.json --db trace.csv", &["trace.csv", "an input"]);
     lab.write("notes.txt", "mine");
@@ -177,8 +164,7 @@ fn a_file_that_is_no_store_is_left_alone() {
 
 #[test]
 fn a_lineage_in_a_later_format_is_refused() {
-    let lab = Lab::of_four();
-    lab.run("");
+    let lab = Lab::of_four().with_a_run();
     lab.query("UPDATE runs SET lineage_format = 999");
     lab.assert_refused(
         "export 1 --device ann --at 2 --model a.safetensors",
@@ -196,8 +182,7 @@ fn a_finished_run_keeps_what_its_devices_read() {
 
 #[test]
 fn a_store_of_a_later_version_is_refused() {
-    let lab = Lab::of_four();
-    lab.run("");
+    let lab = Lab::of_four().with_a_run();
     let later = "INSERT INTO _sqlx_migrations (version, description, success, checksum, execution_time) \
         VALUES (999, 'later', 1, x'00', 0); PRAGMA user_version = 999";
     lab.query(later);
@@ -206,7 +191,6 @@ fn a_store_of_a_later_version_is_refused() {
 
 /// Starts a run that would take hours, and waits until it has recorded a round.
 fn start_endless_run(lab: &Lab) -> Child {
-    lab.save();
     let mut command = lab.command("run scenario.json --json --threads 1");
     let child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     for _ in 0..3000 {
@@ -220,7 +204,7 @@ fn start_endless_run(lab: &Lab) -> Child {
 }
 
 fn endless() -> Lab {
-    let lab = Lab::by_hand(&[]).on_topology(json!({ "kind": "star", "devices": 2 }));
+    let lab = Lab::by_hand(&[]).on_graph("star", 2);
     lab.with("algorithm", json!({ "kind": "fedavg", "rounds": 1e8 }))
 }
 

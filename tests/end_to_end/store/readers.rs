@@ -19,14 +19,8 @@ const NOBODY: u32 = 65534;
 
 fn chmod(lab: &Lab, words: &str) {
     let script = format!("chmod {words}");
-    assert!(
-        Command::new("sh")
-            .args(["-c", &script])
-            .current_dir(lab.path(""))
-            .status()
-            .unwrap()
-            .success()
-    );
+    Printed::of(Command::new("sh").args(["-c", &script]).current_dir(lab.path("")))
+        .assert_ends(0, &[]);
 }
 
 /// Reads run 1 as one who may not write the store, first in a folder that all may write.
@@ -51,7 +45,7 @@ fn assert_read_without_a_trace(lab: &Lab, device: &str, status: &str) {
             if fs::metadata(&store).unwrap().uid() == 0 {
                 command.uid(NOBODY).gid(NOBODY);
             }
-            let printed = Printed::from(command.output().unwrap());
+            let printed = Printed::of(&mut command);
             assert_eq!(printed.status, 0, "{words}: {}", printed.stderr);
             assert!(
                 !words.starts_with("runs") || printed.stdout.contains(status),
@@ -67,8 +61,7 @@ fn assert_read_without_a_trace(lab: &Lab, device: &str, status: &str) {
 
 #[test]
 fn a_store_at_rest_is_one_file_that_anyone_can_read() {
-    let lab = Lab::of_four();
-    lab.run("");
+    let lab = Lab::of_four().with_a_run();
     assert_eq!(
         lab.files(),
         ["scenario.json", "swarm-sim.db", "swarm-sim.db.checkpoints", "trace.csv"]
@@ -96,8 +89,7 @@ fn a_living_run_can_be_read_and_so_can_a_killed_one_with_or_without_its_index() 
 
 #[test]
 fn a_writer_says_that_it_waits_for_an_open_query_and_lets_others_read_meanwhile() {
-    let lab = Lab::of_four();
-    lab.run("");
+    let lab = Lab::of_four().with_a_run();
     let file = SqliteConnectOptions::new().filename(lab.path("swarm-sim.db"));
     let mut reader = block_on(file.connect()).unwrap();
     block_on(sqlx::raw_sql("BEGIN; SELECT * FROM runs").execute(&mut reader)).unwrap();

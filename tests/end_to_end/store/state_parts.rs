@@ -64,7 +64,7 @@ impl Device for Diarist {
 }
 
 fn simulated(days: u64) -> (Lab, Vec<Record>) {
-    let lab = Lab::by_hand(&[]).on_topology(json!({ "kind": "complete", "devices": 2 }));
+    let lab = Lab::by_hand(&[]).on_graph("complete", 2);
     let lab = lab.with("algorithm", json!({ "kind": "diarist", "days": days }));
     let app = App::new().device::<Diarist>("diarist");
     let records = lab.simulate(&app).unwrap().1;

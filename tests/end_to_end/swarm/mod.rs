@@ -6,6 +6,7 @@ mod rounds;
 
 use serde_json::{Value, json};
 
+use crate::assertions::assert_contains;
 use crate::lab::{Lab, number};
 
 const CONFIGURATION: &str = r#"{
@@ -158,11 +159,10 @@ fn one_that_leaves_most_keys_out_runs_once_it_is_given_a_trace() {
     let lab = lab(&[]);
     lab.write("swarm.json", r#"{ "device_config": { "train_config": { "max_round": 2, }, }, }"#);
     lab.assert_refused("run swarm.json", &["--set trace.path=FILE"]);
-    let printed = lab.call(&format!("run swarm.json {SMALL} --set trace.path=meetings.csv"));
-    assert_eq!(printed.status, 0, "{}", printed.stderr);
-    for words in ["local_data_size = 150", "computation_time = 0.24", "did you mean max_rounds?"] {
-        assert!(printed.stderr.contains(words), "{}", printed.stderr);
-    }
+    lab.call(&format!("run swarm.json {SMALL} --set trace.path=meetings.csv")).assert_ends(
+        0,
+        &["local_data_size = 150", "computation_time = 0.24", "did you mean max_rounds?"],
+    );
 }
 
 #[test]
@@ -177,12 +177,8 @@ fn the_trace_is_found_beside_the_configuration_or_from_the_working_folder() {
         ["cifar-10", "swarm_cnn"]
     );
     lab.write("configs/meetings.csv", "");
-    assert!(
-        lab.json("convert configs/cifar.json")["trace"]["path"]
-            .as_str()
-            .unwrap()
-            .contains("configs")
-    );
+    let beside = lab.json("convert configs/cifar.json");
+    assert_contains(beside["trace"]["path"].as_str().unwrap(), &["configs"]);
 }
 
 #[test]
@@ -227,7 +223,5 @@ fn a_mistake_is_reported_at_its_line() {
     for (edit, words) in cases {
         lab(&[edit]).assert_refused(&format!("run swarm.json {SMALL}"), &words);
     }
-    let lab = Lab::of_four();
-    lab.save();
-    lab.assert_refused("convert scenario.json", &["swarm_config"]);
+    Lab::of_four().assert_refused("convert scenario.json", &["swarm_config"]);
 }

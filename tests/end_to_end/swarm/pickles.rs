@@ -4,7 +4,7 @@ use std::fs;
 use std::process::Command;
 
 use super::{SMALL, lab};
-use crate::lab::{REPOSITORY, number};
+use crate::lab::{Printed, REPOSITORY, number};
 
 #[test]
 fn a_pickled_trace_is_refused_until_it_is_converted() {
@@ -39,9 +39,7 @@ fn a_converted_model_predicts_what_it_did_in_keras() {
         let run_script = |script: &str, argument: &str| {
             let mut command = Command::new(&python);
             let command = command.current_dir(lab.path("")).arg(format!("{REPOSITORY}/{script}"));
-            let output = command.arg(argument).output().unwrap();
-            assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-            String::from_utf8(output.stdout).unwrap()
+            Printed::of(command.arg(argument)).assert_ends(0, &[]).stdout
         };
         let loss = run_script("tests/end_to_end/swarm/keras_reference.py", dataset);
         run_script("io/swarm-config/pickle_to_safetensors.py", "start.pickle");

@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use super::{attempt, each, two_variants};
+use crate::assertions::assert_contains;
 use crate::lab::{Lab, number};
 
 #[test]
@@ -49,7 +50,6 @@ fn the_table_has_the_scores_and_the_cost_of_the_target_as_worked_out_by_hand() {
     let lab = Lab::by_hand(&["0,1,0,10"])
         .with("hardware", json!({ "seconds_per_step": 2.5 }))
         .with("evaluation", json!({ "every_seconds": 1 }));
-    lab.save();
     let command =
         "sweep scenario.json --vary training.learning_rate=0.1,0.05 --seeds 2 --target 0.1";
     let swept = lab.json(command);
@@ -64,9 +64,7 @@ fn the_table_has_the_scores_and_the_cost_of_the_target_as_worked_out_by_hand() {
 
     let text = lab.call(command).stdout;
     let row = text.lines().find(|line| line.starts_with("learning_rate=0.1 ")).unwrap();
-    for cell in ["0.0200 ± 0.0000", "2/2", "3.00 ± 0.00", "16.0 ± 0.0"] {
-        assert!(row.contains(cell), "no {cell} in {text}");
-    }
+    assert_contains(row, &["0.0200 ± 0.0000", "2/2", "3.00 ± 0.00", "16.0 ± 0.0"]);
 
     let stopped = lab.json("sweep scenario.json --set stop.score=0.1");
     assert_eq!(
@@ -128,7 +126,7 @@ fn mistakes_are_refused_before_anything_is_written() {
         lab.assert_refused(&format!("sweep scenario.json {flags}"), words);
     }
     lab.write("typo.json", format!("{:#}", lab.scenario).replace("\"local\"", "\"lokal\""));
-    let text = std::fs::read_to_string(lab.path("typo.json")).unwrap();
+    let text = lab.read("typo.json");
     let line = text.lines().position(|line| line.contains("lokal")).unwrap() + 1;
     lab.assert_refused("sweep typo.json", &[&format!("typo.json:{line}:"), "\"local\""]);
     assert_eq!(lab.files(), ["scenario.json", "trace.csv", "typo.json"]);

@@ -11,13 +11,11 @@ use serde_json::{Value, json};
 
 use crate::lab::Lab;
 
-/// [`Lab::of_four`] with two variants, saved.
+/// [`Lab::of_four`] with two variants.
 fn two_variants() -> Lab {
     let variants = json!({ "alone": { "algorithm": { "kind": "local" } }, "together": {} });
     let lab = Lab::of_four().with("variants", variants);
-    let lab = lab.with("evaluation", json!({ "every_seconds": 10 }));
-    lab.save();
-    lab
+    lab.with("evaluation", json!({ "every_seconds": 10 }))
 }
 
 /// What each element of `list` has at a JSON pointer.

@@ -5,11 +5,8 @@ use std::fs;
 use serde_json::json;
 
 use super::{each, two_variants};
-use crate::lab::{Lab, REPOSITORY, number};
-
-fn read(lab: &Lab, name: &str) -> String {
-    fs::read_to_string(lab.path(name)).unwrap()
-}
+use crate::assertions::assert_contains;
+use crate::lab::{Lab, Printed, REPOSITORY, number};
 
 #[test]
 fn runs_that_differ_only_by_seed_are_one_row_named_for_what_sets_it_apart() {
@@ -33,8 +30,7 @@ fn runs_that_differ_only_by_seed_are_one_row_named_for_what_sets_it_apart() {
 
 #[test]
 fn runs_on_an_edited_input_file_are_not_averaged_with_older_ones() {
-    let lab = Lab::of_four();
-    lab.run("");
+    let lab = Lab::of_four().with_a_run();
     lab.write("trace.csv", "device_a,device_b,start,duration\na,b,0,5\n");
     lab.run("--set seed=2");
     lab.run("--set seed=3");
@@ -48,25 +44,18 @@ fn a_report_of_a_sweep_is_the_sweeps_own_in_every_format() {
     let files = "-o a.svg -o a.PNG -o a.html -o a.csv -o a.md";
     assert_eq!(lab.json(&format!("report 1-4 --target 0.5 {files}"))["rows"], swept["rows"]);
 
-    let svg = read(&lab, "a.svg");
-    assert_eq!(svg, read(&lab, "own.svg"));
-    for text in [
-        ">Simulated time (s)<",
-        ">Accuracy (fraction correct)<",
-        ">alone<",
-        ">together<",
-        "target 0.5",
-    ] {
-        assert!(svg.contains(text), "no {text}");
-    }
+    let svg = lab.read("a.svg");
+    assert_eq!(svg, lab.read("own.svg"));
+    let axes = [">Simulated time (s)<", ">Accuracy (fraction correct)<"];
+    assert_contains(&svg, &[&axes[..], &[">alone<", ">together<", "target 0.5"]].concat());
     let png = fs::read(lab.path("a.PNG")).unwrap();
     assert_eq!((&png[..4], &png[16..20]), (&b"\x89PNG"[..], &1920_u32.to_be_bytes()[..]));
-    let html = read(&lab, "a.html");
+    let html = lab.read("a.html");
     assert!(
         html.contains(&svg) && html.contains(swept["points"][3]["run"]["digest"].as_str().unwrap())
     );
     assert!(["<script", "<link", "src=", "href="].iter().all(|fetch| !html.contains(fetch)));
-    assert_eq!(read(&lab, "a.md").lines().count(), 4);
+    assert_eq!(lab.read("a.md").lines().count(), 4);
 
     let mut table = csv::Reader::from_path(lab.path("a.csv")).unwrap();
     let column = table.headers().unwrap().iter().position(|name| name == "final_mean").unwrap();
@@ -75,7 +64,7 @@ fn a_report_of_a_sweep_is_the_sweeps_own_in_every_format() {
     assert_eq!(json!(means), each(&swept["rows"], "/final/mean"));
 
     lab.json("report 1-4 --against bytes --metric loss --log-y -o b.svg");
-    assert!(read(&lab, "b.svg").contains(">Data sent by all devices (kB)<"));
+    assert!(lab.read("b.svg").contains(">Data sent by all devices (kB)<"));
 }
 
 #[test]
@@ -83,33 +72,31 @@ fn names_stay_text() {
     let lab = Lab::of_four();
     lab.run("--set name==cmd()|<script>");
     lab.json("report 1 --title <b> -o a.html -o a.csv -o a.md");
-    let html = read(&lab, "a.html");
+    let html = lab.read("a.html");
     assert!(
         html.contains("=cmd()|&lt;script&gt;")
             && !html.contains("<script")
             && !html.contains("<b>")
     );
-    assert!(read(&lab, "a.csv").contains("\n'=cmd()"));
-    assert!(read(&lab, "a.md").contains(r"=cmd()\|\<script\>"));
+    assert!(lab.read("a.csv").contains("\n'=cmd()"));
+    assert!(lab.read("a.md").contains(r"=cmd()\|\<script\>"));
 }
 
 #[test]
 fn a_model_that_diverged_is_shown_as_such() {
     let lab = Lab::by_hand(&["0,1,0,1", "0,1,2,1", "0,1,4,1"]);
-    lab.save();
     let printed =
         lab.call("sweep scenario.json --vary training.learning_rate=0.1,1e30 --seeds 2 -o a.svg");
     assert_eq!(printed.status, 0, "{}", printed.stderr);
     assert!(printed.stdout.lines().any(|row| row.contains("1e30") && row.contains("NaN")));
     assert!(printed.stderr.contains("no line for learning_rate=1e30"), "{}", printed.stderr);
-    assert!(!read(&lab, "a.svg").contains("NaN"));
+    assert!(!lab.read("a.svg").contains("NaN"));
 }
 
 #[test]
 fn a_bad_request_writes_nothing_and_harms_nothing() {
-    let lab = Lab::of_four();
-    lab.run("");
-    let (files, trace) = (lab.files(), read(&lab, "trace.csv"));
+    let lab = Lab::of_four().with_a_run();
+    let (files, trace) = (lab.files(), lab.read("trace.csv"));
     let cases = [
         ("7", "no run"),
         ("5-9", "no run from 5 to 9"),
@@ -124,16 +111,15 @@ fn a_bad_request_writes_nothing_and_harms_nothing() {
     for (flags, words) in cases {
         lab.assert_refused(&format!("report {flags}"), &[words]);
     }
-    assert_eq!((lab.files(), read(&lab, "trace.csv")), (files, trace));
+    assert_eq!((lab.files(), lab.read("trace.csv")), (files, trace));
 }
 
 #[test]
 fn the_ready_comparison_has_its_four_lines() {
     let lab = Lab::new(&[]);
     let mut command = lab.command("sweep --set stop.seconds=900 --output compare.svg");
-    let output =
-        command.arg(format!("{REPOSITORY}/scenarios/ready/compare.json")).output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    let svg = read(&lab, "compare.svg");
+    Printed::of(command.arg(format!("{REPOSITORY}/scenarios/ready/compare.json")))
+        .assert_ends(0, &[]);
+    let svg = lab.read("compare.svg");
     assert!([">local<", ">gossip<", ">OppCL<", ">FedAvg<"].iter().all(|label| svg.contains(label)));
 }

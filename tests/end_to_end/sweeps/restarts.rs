@@ -31,10 +31,8 @@ fn only_what_is_new_or_changed_runs() {
 }
 
 fn ring() -> Lab {
-    let lab = Lab::of_four().on_topology(json!({ "kind": "ring", "devices": 3 }));
-    let lab = lab.with("recording", json!({ "checkpoint_every_steps": 300 }));
-    lab.save();
-    lab
+    let lab = Lab::of_four().on_graph("ring", 3);
+    lab.with("recording", json!({ "checkpoint_every_steps": 300 }))
 }
 
 /// Sweeps over these numbers of rounds, and sends Ctrl-C once the second run has recorded a round.

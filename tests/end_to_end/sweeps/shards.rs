@@ -1,4 +1,4 @@
-//! A sweep in shares.
+//! A sweep in shards.
 
 use serde_json::{Value, json};
 
@@ -24,7 +24,7 @@ fn the_shards_run_each_point_once_to_the_digests_of_the_whole() {
 }
 
 #[test]
-fn an_empty_share_leaves_an_empty_store() {
+fn an_empty_shard_leaves_an_empty_store() {
     let lab = two_variants();
     assert_eq!(lab.json(&format!("{SWEEP} --shard 6/7"))["points"], json!([]));
     assert_eq!(lab.query("SELECT count(*) FROM runs"), "0");

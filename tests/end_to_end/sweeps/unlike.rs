@@ -13,8 +13,7 @@ fn a_changed_partition_file_makes_another_row_and_a_changed_scenario_file_does_n
     let lab = lab.with("partition", json!({ "kind": "file", "path": "shares.json" }));
     lab.write("shares.json", "[[0], [1, 2, 3]]");
     lab.run("");
-    let lab = lab.with("seed", json!(2));
-    lab.run("");
+    let lab = lab.with("seed", 2).with_a_run();
     lab.write("shares.json", "[[0, 1], [2, 3]]");
     lab.run("--set seed=3");
     lab.write_line("zero.safetensors", 1.0, 0.0);
@@ -24,7 +23,7 @@ fn a_changed_partition_file_makes_another_row_and_a_changed_scenario_file_does_n
 
 #[test]
 fn each_split_has_its_own_table_and_columns() {
-    let lab = Lab::of_four().with("data.validation_fraction", json!(0.2));
+    let lab = Lab::of_four().with("data.validation_fraction", 0.2);
     let lab = lab.with("partition", json!({ "kind": "iid", "held_out_fraction": 0.2 }));
     let scores = ["validation", "held_out"].map(|split| {
         let run = lab.run(&format!("--set evaluation.on={split}"));
@@ -34,13 +33,14 @@ fn each_split_has_its_own_table_and_columns() {
     let rows = &lab.json("report 1 2 -o a.csv -o a.md -o a.svg")["rows"];
     assert_eq!(each(rows, "/scored_on"), json!(["validation", "held-out"]));
 
-    let read = |name| fs::read_to_string(lab.path(name)).unwrap();
-    for text in [lab.call("report 1 2").stdout, read("a.md")] {
+    for text in [lab.call("report 1 2").stdout, lab.read("a.md")] {
         let tables: Vec<_> = text.trim_end().split("\n\n").collect();
         assert!(tables[0].contains("scored on validation") && !tables[0].contains("held"));
         assert!(tables[1].contains("scored on held-out") && !tables[1].contains("validation"));
     }
-    assert!(read("a.svg").contains(" (validation)<") && read("a.svg").contains(" (held-out)<"));
+    assert!(
+        lab.read("a.svg").contains(" (validation)<") && lab.read("a.svg").contains(" (held-out)<")
+    );
     let column = |name: &str| -> Vec<_> {
         let mut table = csv::Reader::from_path(lab.path("a.csv")).unwrap();
         let place = table.headers().unwrap().iter().position(|found| found == name).unwrap();
@@ -66,8 +66,7 @@ fn scores_on_other_samples_or_by_another_loss_are_kept_apart() {
 
 #[test]
 fn scores_on_other_labels_are_kept_apart() {
-    let lab = Lab::of_four();
-    lab.run("");
+    let lab = Lab::of_four().with_a_run();
     lab.run("--set data.classes=4");
     lab.run(r#"--set partition={"kind":"labels","labels_per_device":1,"goal_labels":2}"#);
     assert_eq!(
@@ -105,10 +104,9 @@ fn a_servers_model_is_scored_on_each_devices_goal() {
 #[test]
 fn a_servers_score_on_held_out_samples_is_the_mean_over_the_devices() {
     // The line stays y = 0. Device 0 holds out a 2, and device 1 two 4s: (4 + 16) / 2, not 36 / 3.
-    let lab = Lab::by_hand(&["0,1,0,1"]).with("partition.held_out_fraction", json!(0.5));
+    let lab = Lab::by_hand(&["0,1,0,1"]).with("partition.held_out_fraction", 0.5);
     lab.write("train.csv", "owner,x,y\n0,1,2\n0,2,2\n1,1,4\n1,2,4\n1,3,4\n1,4,4\n");
-    let lab =
-        lab.with("algorithm", json!({ "kind": "fedavg" })).with("evaluation.on", json!("held_out"));
+    let lab = lab.with("algorithm", json!({ "kind": "fedavg" })).with("evaluation.on", "held_out");
     let run = lab.run("--set hardware.seconds_per_step=10 --set stop.seconds=1");
     assert_eq!(run["metrics"]["mse"], 10.0);
 }

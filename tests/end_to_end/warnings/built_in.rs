@@ -2,12 +2,12 @@
 
 use serde_json::{Value, json};
 
-use super::{assert_says, case, kinds};
+use super::{assert_says, kinds};
 use crate::lab::Lab;
 
 #[test]
 fn a_ring_that_lost_a_device_is_short_and_says_who_waits() {
-    let lab = case("short-run");
+    let lab = Lab::case("short-run");
     let run = lab.run("");
     assert_eq!(kinds(&run), ["short"]);
     let rounds = format!("after {} of 100 rounds", run["rounds"]);
@@ -17,21 +17,21 @@ fn a_ring_that_lost_a_device_is_short_and_says_who_waits() {
 
 #[test]
 fn a_run_that_ends_no_round_is_short_and_has_learnt_nothing() {
-    let run = case("flaky-all-reduce").run("");
+    let run = Lab::case("flaky-all-reduce").run("");
     assert_says(&run, "short", &["after 0 of 10 rounds", "given up", "waits for 2"]);
     assert_says(&run, "no_learning", &["ever changed"]);
 }
 
 #[test]
 fn a_run_that_stop_ends_is_not_short() {
-    let run = case("short-run").run("--set churn=null --set stop.seconds=1");
+    let run = Lab::case("short-run").run("--set churn=null --set stop.seconds=1");
     assert!(run["rounds"].as_u64() < Some(100));
     assert_eq!(run["warnings"], json!([]));
 }
 
 #[test]
 fn a_deadline_that_all_miss_is_named() {
-    let lab = case("all-miss-the-deadline");
+    let lab = Lab::case("all-miss-the-deadline");
     let run = lab.run("");
     assert_eq!(kinds(&run), ["no_learning"]);
     assert_says(&run, "no_learning", &["no round had a reply", "deadline_seconds"]);
@@ -52,8 +52,7 @@ fn training_that_moves_no_weight_is_no_learning() {
 #[test]
 fn losing_most_messages_is_told_with_the_cause_and_losing_half_is_not() {
     // A model of two weights takes 2 s.
-    let run =
-        |encounters| Lab::by_hand(encounters).with("network.bits_per_second", json!(32)).run("");
+    let run = |encounters| Lab::by_hand(encounters).with("network.bits_per_second", 32).run("");
     assert_eq!(run(&["0,1,0,3", "0,1,10,1"])["warnings"], json!([]));
     let lossy = run(&["0,1,0,3", "0,1,10,1", "0,1,20,1"]);
     assert_eq!(kinds(&lossy), ["messages_lost"]);
@@ -62,7 +61,7 @@ fn losing_most_messages_is_told_with_the_cause_and_losing_half_is_not() {
 
 #[test]
 fn a_model_that_is_nan_has_no_accuracy() {
-    let run = Lab::of_four().with("training.learning_rate", json!(1e30)).run("");
+    let run = Lab::of_four().with("training.learning_rate", 1e30).run("");
     assert_eq!(run["metrics"], json!({ "accuracy": null, "loss": null, "macro_f1": null }));
     assert_says(&run, "diverged", &[run["non_finite"].as_str().unwrap()]);
 }
@@ -80,13 +79,10 @@ fn a_score_that_overflows_on_finite_weights_is_divergence() {
 #[cfg(unix)]
 #[test]
 fn a_resumed_run_has_the_warnings_from_before_its_break() {
-    let lab = Lab::lengthy().with("training.learning_rate", json!(1e30));
-    let lab = lab.with("network.loss_probability", json!(0.5));
-    let lab = lab.with("recording.checkpoint_every_steps", json!(500));
-    lab.save();
-    let mut process = lab.start_frozen("run scenario.json --threads 1", 4);
-    process.signal("KILL");
-    process.wait();
+    let lab = Lab::lengthy().with("training.learning_rate", 1e30);
+    let lab = lab.with("network.loss_probability", 0.5);
+    let lab = lab.with("recording.checkpoint_every_steps", 500);
+    lab.kill_after(4);
     let resumed = lab.json("resume 1");
     assert_eq!(kinds(&resumed), ["diverged", "messages_lost"]);
     assert_eq!(resumed["warnings"], lab.run("")["warnings"]);
@@ -95,7 +91,7 @@ fn a_resumed_run_has_the_warnings_from_before_its_break() {
 #[cfg(unix)]
 #[test]
 fn workers_give_the_warnings_that_threads_do() {
-    let diverging = Lab::of_four().with("training.learning_rate", json!(1e30));
+    let diverging = Lab::of_four().with("training.learning_rate", 1e30);
     let own_starts =
         Lab::of_four().with("algorithm", json!({ "kind": "pso", "variant": "gradient" }));
     let worker = crate::remote::Worker::start(&diverging, "");
@@ -109,10 +105,9 @@ fn workers_give_the_warnings_that_threads_do() {
 fn a_group_that_its_server_would_misread_is_refused() {
     let with_group = |kind: &str, own: Value| {
         let groups = json!({ "odd": { "devices": ["ann"], "algorithm": own } });
-        let lab = Lab::of_four().with("algorithm", json!({ "kind": kind, "rounds": 2 }));
-        let lab = lab.with("groups", groups);
-        lab.save();
-        lab
+        Lab::of_four()
+            .with("algorithm", json!({ "kind": kind, "rounds": 2 }))
+            .with("groups", groups)
     };
     // With a buffer a device replies with a change, which this server would take for a model.
     let cases = [

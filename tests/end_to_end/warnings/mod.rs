@@ -6,16 +6,7 @@ mod shown;
 
 use serde_json::Value;
 
-use crate::lab::{Lab, REPOSITORY};
-
-/// A lab with a file of `tests/cases` as its scenario, saved.
-fn case(name: &str) -> Lab {
-    let text = std::fs::read(format!("{REPOSITORY}/tests/cases/{name}.json")).unwrap();
-    let mut lab = Lab::new(&[]);
-    lab.scenario = serde_json::from_slice(&text).unwrap();
-    lab.save();
-    lab
-}
+use crate::assertions::assert_contains;
 
 /// Of a run, or of a row of a comparison.
 fn kinds(result: &Value) -> Vec<&str> {
@@ -27,8 +18,5 @@ fn kinds(result: &Value) -> Vec<&str> {
 fn assert_says(result: &Value, kind: &str, words: &[&str]) {
     let place = kinds(result).iter().position(|found| *found == kind);
     let place = place.unwrap_or_else(|| panic!("no {kind} in {}", result["warnings"]));
-    let message = result["warnings"][place]["message"].as_str().unwrap();
-    for word in words {
-        assert!(message.contains(word), "no {word:?} in {message:?}");
-    }
+    assert_contains(result["warnings"][place]["message"].as_str().unwrap(), words);
 }

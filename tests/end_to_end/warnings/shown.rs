@@ -1,14 +1,13 @@
 //! Warnings follow a result wherever it is shown.
 
-use std::fs;
-
 use serde_json::json;
 
-use super::{assert_says, case, kinds};
+use super::{assert_says, kinds};
+use crate::lab::Lab;
 
 #[test]
 fn the_summary_and_the_list_of_runs_mark_a_short_run() {
-    let lab = case("short-run");
+    let lab = Lab::case("short-run");
     let printed = lab.call("run scenario.json");
     assert!(printed.stdout.contains("Run 1 ended short"), "{}", printed.stdout);
     assert!(printed.stdout.contains(" of 100 rounds") && printed.stderr.contains("waits for"));
@@ -21,8 +20,7 @@ fn the_summary_and_the_list_of_runs_mark_a_short_run() {
 #[test]
 fn sweeps_and_reports_mark_it_in_every_format() {
     let variants = json!({ "steady": { "churn": null, "algorithm.rounds": 3 }, "leaving": {} });
-    let lab = case("short-run").with("variants", variants);
-    lab.save();
+    let lab = Lab::case("short-run").with("variants", variants);
     let swept = lab.json("sweep scenario.json --seeds 2 --parallel 1");
     let rows = &swept["rows"];
     assert_eq!((kinds(&rows[0]), kinds(&rows[1])), (vec![], vec!["short", "short"]));
@@ -34,14 +32,14 @@ fn sweeps_and_reports_mark_it_in_every_format() {
 
     let printed = lab.call("report 1-4 -o a.md -o a.csv -o a.svg -o a.html");
     assert!(printed.stderr.contains("(leaving): the run ended after"), "{}", printed.stderr);
-    let read = |name| fs::read_to_string(lab.path(name)).unwrap();
-    for table in [printed.stdout, read("a.md"), read("a.csv")] {
+    for table in [printed.stdout, lab.read("a.md"), lab.read("a.csv")] {
         let is_marked =
             |label| table.lines().find(|row| row.contains(label)).unwrap().contains("short");
         assert!(is_marked("leaving") && !is_marked("steady"), "{table}");
     }
     assert!(
-        read("a.svg").contains(">leaving (warning: short)<") && read("a.svg").contains(">steady<")
+        lab.read("a.svg").contains(">leaving (warning: short)<")
+            && lab.read("a.svg").contains(">steady<")
     );
-    assert!(read("a.html").contains("(leaving): the run ended after"));
+    assert!(lab.read("a.html").contains("(leaving): the run ended after"));
 }

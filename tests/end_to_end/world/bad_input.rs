@@ -5,7 +5,6 @@ use crate::lab::Lab;
 #[test]
 fn settings_that_contradict_each_other_or_could_do_nothing_are_refused() {
     let lab = Lab::of_four();
-    lab.save();
     let cases: &[(&str, &[&str])] = &[
         (r#"groups.a={"devices":["eve"]}"#, &["groups.a.devices[0]", "no device \"eve\""]),
         (r#"groups={"a":{"devices":["cy"]},"b":{"devices":["cy"]}}"#, &["groups.b", "twice"]),
@@ -45,7 +44,6 @@ fn settings_that_contradict_each_other_or_could_do_nothing_are_refused() {
 #[test]
 fn a_bad_table_is_refused_with_its_line() {
     let lab = Lab::of_four();
-    lab.save();
     let (speeds, churn) = (r#"hardware.speed={"kind":"file","path":"t.csv"}"#, "churn.path=t.csv");
     let cases: &[(&str, &str, &[&str])] = &[
         (speeds, "device,speed\nann,1\nbob,0\n", &["t.csv, line 3", "cannot be 0"]),

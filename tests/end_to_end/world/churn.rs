@@ -59,7 +59,7 @@ fn watching_a_device_that_is_gone_says_so_at_once() {
 #[test]
 fn drawn_churn_keeps_devices_off_for_their_share_and_does_not_prolong_the_run() {
     let script = json!({ "0 starts": [{ "watch": 1 }], "1 starts": [{ "watch": 0 }], "20 starts": [{ "timer": 1000 }] });
-    let lab = linked(20, script).with("algorithm.servers", json!(1));
+    let lab = linked(20, script).with("algorithm.servers", 1);
     let run = lab.with("churn", json!({ "on_seconds": 3, "off_seconds": 1 })).probe();
     let report = &run.outcome.report;
     assert_eq!((run.end_seconds(), report.server_seconds.unwrap().off), (1000.0, 0.0));

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::rough;
+use crate::assertions::assert_has;
 use crate::lab::Lab;
 
 #[test]
@@ -15,7 +16,7 @@ fn a_dry_run_gives_all_that_needs_no_arithmetic() {
     {
         assert_eq!(real[key], dry[key], "{key}");
     }
-    assert_eq!((&dry["backend"], &dry["metrics"]), (&json!("none"), &json!({})));
+    assert_has(&dry, json!({ "backend": "none", "metrics": {} }));
     assert_eq!(lab.json("state latest --device 0")["score"], Value::Null);
     lab.assert_refused("export latest --model m.safetensors --device 0", &["dry run"]);
     lab.assert_refused("export latest --metrics m.csv", &["dry run"]);
@@ -37,9 +38,7 @@ fn a_dry_run_is_refused_where_a_device_reads_a_value() {
 
 #[test]
 fn a_dry_run_cannot_stop_at_a_score() {
-    let lab =
-        Lab::of_four().with("stop.score", json!(0.9)).with("evaluation.every_encounters", json!(1));
-    lab.save();
+    let lab = Lab::of_four().with("stop.score", 0.9).with("evaluation.every_encounters", 1);
     lab.assert_refused("run scenario.json --dry-run", &["stop.score", "--dry-run"]);
     assert!(!lab.path("swarm-sim.db").exists());
 }

@@ -33,17 +33,15 @@ fn speeds_come_from_a_file_by_label() {
 
 #[test]
 fn drawn_speeds_follow_their_distribution_and_only_the_world_seed() {
-    let lab = linked(400, json!({}))
-        .with("evaluation.devices", json!(1))
-        .with("data.samples", json!(600));
+    let lab = linked(400, json!({})).with("evaluation.devices", 1).with("data.samples", 600);
     let lab = lab.with("hardware.speed", json!({ "kind": "uniform", "min": 2, "max": 4 }));
     let even = speeds(&lab);
     assert!(even.iter().all(|speed| (2.0..4.0).contains(speed)));
     // The mean of 400 has a deviation of 0.029.
     assert!((even.iter().sum::<f64>() / 400.0 - 3.0).abs() < 0.12);
-    let lab = lab.with("seed", json!(2));
+    let lab = lab.with("seed", 2);
     assert_ne!(speeds(&lab), even);
-    let lab = lab.with("world_seed", json!(1));
+    let lab = lab.with("world_seed", 1);
     assert_eq!(speeds(&lab), even);
     let skewed = speeds(&lab.with("hardware.speed", json!({ "kind": "lognormal", "sigma": 0.5 })));
     let variance = skewed.iter().map(|speed| speed.ln().powi(2)).sum::<f64>() / 400.0;
@@ -73,9 +71,9 @@ fn devices_on_one_host_take_turns_at_its_core() {
 fn a_job_must_fit_in_memory() {
     // Two weights go into the training, and two come out.
     let lab = Lab::by_hand(&["0,1,0,5"]).scripted(json!({ "0 meets": [{ "train": 1 }] }));
-    let lab = lab.with("hardware.memory_bytes", json!(16));
+    let lab = lab.with("hardware.memory_bytes", 16);
     assert_eq!(lab.probe().outcome.position.totals.train_steps, 1);
-    let error = lab.with("hardware.memory_bytes", json!(15)).try_probe().err().unwrap().to_string();
+    let error = lab.with("hardware.memory_bytes", 15).try_probe().err().unwrap().to_string();
     assert!(
         error.starts_with("device 0, encounter 0, 0 s: one of its jobs needs 16 bytes"),
         "{error}"
@@ -86,8 +84,8 @@ fn a_job_must_fit_in_memory() {
 fn a_device_finishes_the_work_that_empties_its_battery_and_is_gone() {
     let work = json!([{ "train": 2 }, { "timer": 1 }]);
     let script = json!({ "0 starts": work, "0 wakes": work, "1 starts": [{ "watch": 0 }], "1 sees": [{ "send": 1 }] });
-    let lab = linked(2, script).with("hardware.compute_watts", json!(2));
-    let run = lab.with("hardware.battery_joules", json!(5)).probe();
+    let lab = linked(2, script).with("hardware.compute_watts", 2);
+    let run = lab.with("hardware.battery_joules", 5).probe();
     assert_eq!(run.log(0), ["3: wakes 7"]);
     assert_eq!(run.log(1), ["5: sees 0 gone", "5: loses 1"]);
     assert_eq!((run.outcome.report.energy_joules, run.outcome.report.devices_gone), (Some(8.0), 1));
@@ -97,8 +95,7 @@ fn a_device_finishes_the_work_that_empties_its_battery_and_is_gone() {
 fn a_group_trains_with_its_own_rate_and_its_models_are_rebuilt() {
     let groups = json!({ "timid": { "devices": ["0"], "training": { "learning_rate": 0.05 } } });
     let lab = Lab::by_hand(&["0,1,0,5", "0,1,10,5"]).with("algorithm", json!({ "kind": "local" }));
-    let lab = lab.with("groups", groups);
-    lab.run("");
+    let lab = lab.with("groups", groups).with_a_run();
     lab.assert_line("0 --at 1", [0.2, 0.2]);
     lab.assert_line("1 --at 1", [2.2 / 3.0, 0.8 / 3.0]);
 }
@@ -116,7 +113,6 @@ fn a_group_runs_its_own_algorithm_and_takes_no_message_of_another() {
 fn fractions_that_add_up_to_one_cover_every_device() {
     let groups =
         json!({ "a": { "fraction": 0.25 }, "b": { "fraction": 0.25 }, "c": { "fraction": 0.5 } });
-    let lab = Lab::new(&["0,1,0,1"]).with("trace.devices", json!(10)).with("groups", groups);
-    lab.save();
+    let lab = Lab::new(&["0,1,0,1"]).with("trace.devices", 10).with("groups", groups);
     assert_eq!(lab.json("check scenario.json")["groups"], json!({ "a": 3, "b": 2, "c": 5 }));
 }

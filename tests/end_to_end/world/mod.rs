@@ -16,7 +16,7 @@ use crate::probe::Probed;
 
 /// Probes that are all linked to each other.
 fn linked(devices: u32, script: Value) -> Lab {
-    Lab::new(&[]).on_topology(json!({ "kind": "complete", "devices": devices })).scripted(script)
+    Lab::on("complete", devices).scripted(script)
 }
 
 /// Gossip among twelve devices, with every kind of trouble at once.
@@ -25,9 +25,8 @@ fn rough() -> Lab {
         "slowdowns": { "seconds": 3, "probability": 0.3, "factor": 4 }, "uplink_bits_per_second": 4000,
         "downlink_bits_per_second": 8000, "compute_watts": 2, "send_joules_per_byte": 1e-4 });
     let weak = json!({ "fraction": 0.25, "hardware": { "battery_joules": 3 }, "training": { "steps": 1 } });
-    let rows: Vec<_> =
-        (0..200).map(|k| format!("{},{},{k},4", k % 12, (k + 1 + k / 12 % 11) % 12)).collect();
-    Lab::new(&rows.iter().map(String::as_str).collect::<Vec<_>>())
+    let rows = (0..200).map(|k| format!("{},{},{k},4", k % 12, (k + 1 + k / 12 % 11) % 12));
+    Lab::of_rows(rows)
         .with("hardware", hardware)
         .with(
             "network",

@@ -1,11 +1,10 @@
 //! What a run says of time, energy, staleness, distance and devices' own numbers.
 
-use std::fs;
-
 use serde_json::json;
 use sim_core::{Record, Seconds, Staleness, Telemetry};
 
 use super::{linked, rough};
+use crate::assertions::assert_contains;
 use crate::lab::{Lab, number};
 
 #[test]
@@ -14,7 +13,7 @@ fn time_is_split_into_computing_sending_and_waiting() {
     let script =
         json!({ "0 starts": [{ "send_to": [1, 5] }, { "train": 2 }], "1 gets": [{ "train": 4 }] });
     let hardware = json!({ "seconds_per_step": 1, "compute_watts": 3, "send_joules_per_byte": 0.5, "receive_joules_per_byte": 0.25 });
-    let lab = linked(2, script).with("network.latency_seconds", json!(1));
+    let lab = linked(2, script).with("network.latency_seconds", 1);
     let run = lab.with("hardware", hardware).probe();
     assert_eq!([run.seconds(0), run.seconds(1)], [[2.0, 3.0, 0.0], [4.0, 0.0, 0.0]]);
     let report = run.outcome.report;
@@ -28,14 +27,14 @@ fn time_is_split_into_computing_sending_and_waiting() {
 
 #[test]
 fn work_that_a_stop_cuts_short_counts_up_to_the_stop() {
-    let lab = linked(2, json!({ "0 starts": [{ "train": 9 }] })).with("stop.seconds", json!(4));
+    let lab = linked(2, json!({ "0 starts": [{ "train": 9 }] })).with("stop.seconds", 4);
     assert_eq!(lab.probe().seconds(0), [4.0, 0.0, 0.0]);
 }
 
 #[test]
 fn staleness_is_the_receivers_updates_since_the_message_left() {
     // Device 0 gets two models at once, and has trained on the first when it gets to the second.
-    let lab = Lab::new(&["0,1,0,9", "0,2,0,9"]).with("network.latency_seconds", json!(1));
+    let lab = Lab::new(&["0,1,0,9", "0,2,0,9"]).with("network.latency_seconds", 1);
     assert_eq!(lab.run("")["report"]["staleness"], json!({ "mean": 0.25, "max": 1 }));
 }
 
@@ -72,23 +71,21 @@ fn a_device_logs_numbers_and_scalars_without_changing_the_run() {
 
 #[test]
 fn usage_is_exported_for_every_device_with_labels_as_text() {
-    let lab =
-        Lab::new(&["=a,b,0,10"]).with("trace.devices", json!(3)).with("training.steps", json!(2));
+    let lab = Lab::new(&["=a,b,0,10"]).with("trace.devices", 3).with("training.steps", 2);
     let lab = lab.with("algorithm", json!({ "kind": "local" }));
     let lab = lab.with("hardware", json!({ "seconds_per_step": 1, "compute_watts": 3 }));
     let lab =
         lab.with("groups", json!({ "slow": { "devices": ["b"], "hardware": { "speed": 0.5 } } }));
     lab.run("");
     lab.json("export latest --usage usage.csv");
-    let usage = fs::read_to_string(lab.path("usage.csv")).unwrap();
+    let usage = lab.read("usage.csv");
     assert_eq!(usage.lines().count(), 4);
-    for row in [
+    let rows = [
         "\n'=a,,1.0,2.0,0.0,8.0,0.0,0,0,6.0\n",
         "\nb,slow,0.5,4.0,0.0,6.0,0.0,0,0,12.0\n",
         ",,1.0,0.0,0.0,10.0,0.0,0,0,0.0\n",
-    ] {
-        assert!(usage.contains(row), "no {row} in {usage}");
-    }
+    ];
+    assert_contains(&usage, &rows);
 }
 
 #[test]
@@ -99,7 +96,6 @@ fn the_summary_shows_the_report_and_its_times_add_up() {
     assert!(parts.clone().all(|part| part > 0.0));
     assert!((parts.sum::<f64>() - number(&result["sim_seconds"])).abs() < 1e-6);
     let summary = lab.call("run scenario.json").stdout;
-    for word in ["% computing", "% off", "throughput", "energy", "gone", "staleness", "distance"] {
-        assert!(summary.contains(word), "no {word} in {summary}");
-    }
+    let words = ["% computing", "% off", "throughput", "energy", "gone", "staleness", "distance"];
+    assert_contains(&summary, &words);
 }

@@ -12,23 +12,19 @@ fn long_and_rough() -> Lab {
         .with("algorithm", json!({ "kind": "pso", "variant": "gradient" }))
         .with("model.hidden", json!([16]))
         .with("training", json!({ "batch_size": 10 }))
-        .with("recording.checkpoint_every_steps", json!(50));
+        .with("recording.checkpoint_every_steps", 50);
     for key in ["hardware", "churn", "hosts"] {
         lab = lab.with(key, rough().scenario[key].take());
     }
     let network = json!({ "jitter_seconds": 0.2, "loss_probability": 0.1, "model_bits": 1000 });
     let weak = json!({ "count": 2, "hardware": { "battery_joules": 3 } });
-    let lab = lab.with("network", network).with("groups", json!({ "weak": weak }));
-    lab.save();
-    lab
+    lab.with("network", network).with("groups", json!({ "weak": weak }))
 }
 
 #[test]
 fn a_killed_run_gets_the_rows_of_an_unbroken_one() {
     let lab = long_and_rough();
-    let mut run = lab.start_frozen("run scenario.json --threads 1", 3);
-    run.signal("KILL");
-    run.wait();
+    lab.kill_after(3);
     lab.json("resume 1");
     Unbroken::of(long_and_rough()).assert_same(&lab);
 }
@@ -37,15 +33,12 @@ fn a_killed_run_gets_the_rows_of_an_unbroken_one() {
 fn a_killed_dry_run_is_finished_as_a_dry_run() {
     let lab = || {
         let lab = long_and_rough().with("algorithm", json!({ "kind": "gossip" }));
-        let lab = lab.with("trace.encounters", json!(1500));
-        lab.save();
-        lab
+        lab.with("trace.encounters", 1500)
     };
     let (broken, unbroken) = (lab(), lab());
     let mut run = broken.start("run scenario.json --dry-run");
     wait_until("it has recorded messages", || broken.latest()["bytes_sent"].as_u64() > Some(0));
-    run.signal("KILL");
-    run.wait();
+    run.kill();
     assert_eq!(broken.json("resume 1")["digest"], unbroken.run("--dry-run")["digest"]);
     assert!(broken.rows() == unbroken.rows());
 }

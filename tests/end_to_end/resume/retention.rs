@@ -19,8 +19,7 @@ fn checkpoints_are_thinned_to_their_budget_and_any_index_is_still_rebuilt() {
 
 #[test]
 fn deleting_a_run_leaves_nothing_of_it_and_all_of_the_others() {
-    let lab = Lab::of_four();
-    lab.run("");
+    let lab = Lab::of_four().with_a_run();
     let (rows, model) = (lab.rows(), lab.model("1 --device ann"));
     lab.run("--set seed=2");
     lab.assert_refused("delete 2 7", &["7"]);
