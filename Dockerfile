@@ -1,4 +1,4 @@
-# The image for `swarm-sim kubernetes up`. For GPUs, add `--build-arg FEATURES=wgpu`.
+# The image for `swarm-sim kubernetes up`. For GPUs, add `--build-arg FEATURES=gpu`.
 ARG BUILD_IMAGE=docker.io/library/rust:1.95-bookworm
 # Debian and not an empty image, since `kubernetes fetch` needs sleep, sh and tar.
 ARG BASE_IMAGE=docker.io/library/debian:bookworm-slim
@@ -18,7 +18,7 @@ FROM $BASE_IMAGE
 ARG FEATURES=""
 # NVIDIA's runtime brings its Vulkan driver, which needs the loader, EGL and Xext.
 RUN apt-get update \
-    && case "$FEATURES" in *wgpu*) gpu="libegl1 libvulkan1 libxext6" ;; *) gpu="" ;; esac \
+    && case "$FEATURES" in *gpu*) gpu="libegl1 libvulkan1 libxext6" ;; *) gpu="" ;; esac \
     && apt-get install --yes --no-install-recommends ca-certificates $gpu \
     && rm -rf /var/lib/apt/lists/*
 COPY --from=build /usr/local/bin/swarm-sim /usr/local/bin/swarm-sim

@@ -53,13 +53,13 @@ fn ndarray_matches_native() {
     assert_matches_native("ndarray", "--threads 7");
 }
 
-#[cfg(feature = "wgpu")]
+#[cfg(feature = "gpu")]
 #[test]
 fn wgpu_matches_native_however_jobs_are_grouped() {
     assert_matches_native("wgpu", "--no-batching --gpu-memory 64KiB --adapter 0,0");
 }
 
-#[cfg(feature = "wgpu")]
+#[cfg(feature = "gpu")]
 #[test]
 fn a_hundred_devices_on_a_gpu_cost_about_as_many_dispatches_as_one() {
     let run = |devices: u32, flags: &str| {
@@ -76,7 +76,7 @@ fn a_hundred_devices_on_a_gpu_cost_about_as_many_dispatches_as_one() {
     assert_eq!(digest, same);
 }
 
-#[cfg(feature = "wgpu")]
+#[cfg(feature = "gpu")]
 #[test]
 fn a_pipeline_with_a_layer_that_native_lacks_runs_on_a_gpu() {
     let layers =
@@ -95,7 +95,7 @@ fn a_pipeline_with_a_layer_that_native_lacks_runs_on_a_gpu() {
     assert!(on_gpu["hardware"].as_str().unwrap().ends_with(&host), "{on_gpu}");
 }
 
-#[cfg(feature = "wgpu")]
+#[cfg(feature = "gpu")]
 #[test]
 fn adapters_are_listed_and_a_missing_one_has_a_remedy() {
     let lab = cnn(false);
@@ -146,13 +146,13 @@ fn a_backend_never_stands_in_for_another() {
     lab.save();
     lab.assert_refused("run scenario.json --backend native", &["batch_norm", "--backend flex"]);
     lab.assert_refused("run scenario.json --backend native --adapter 0", &["--backend wgpu"]);
-    for (name, is_built) in [
-        ("flex", cfg!(feature = "flex")),
-        ("ndarray", cfg!(feature = "ndarray")),
-        ("wgpu", cfg!(feature = "wgpu")),
+    for (name, feature, is_built) in [
+        ("flex", "flex", cfg!(feature = "flex")),
+        ("ndarray", "ndarray", cfg!(feature = "ndarray")),
+        ("wgpu", "gpu", cfg!(feature = "gpu")),
     ] {
         if !is_built {
-            let remedy = format!("cargo build --release --features {name}");
+            let remedy = format!("cargo build --release --features {feature}");
             lab.assert_refused(&format!("run scenario.json --backend {name}"), &[&remedy]);
         }
     }

@@ -129,7 +129,7 @@ pub fn with_built_in_jobs(mut parts: Fingerprint, backend: &str) -> Fingerprint 
     let code: &[&str] = match backend {
         #[cfg(feature = "flex")]
         "flex" | "ndarray" => &[burn_backends::SOURCE_HASH, env!("BURN_DEPENDENCIES")],
-        #[cfg(feature = "wgpu")]
+        #[cfg(feature = "gpu")]
         "wgpu" => &[
             burn_backends::SOURCE_HASH,
             env!("BURN_DEPENDENCIES"),

@@ -2,7 +2,7 @@
 
 #[cfg(feature = "flex")]
 mod burn;
-#[cfg(feature = "wgpu")]
+#[cfg(feature = "gpu")]
 mod gpu;
 mod name;
 
@@ -70,7 +70,6 @@ pub struct FittedModule {
 /// All that a backend is made from.
 pub struct Basis<'a> {
     workload: Arc<Workload>,
-    #[cfg_attr(not(feature = "flex"), expect(dead_code, reason = "only burn runs modules"))]
     module: Option<&'a FittedModule>,
 }
 
@@ -141,10 +140,11 @@ fn automatic(
     options: &BackendOptions,
 ) -> Result<(Arc<dyn Backend>, Option<String>), Error> {
     let has_gpu = cfg_select! {
-        feature = "wgpu" => gpu::has_hardware,
+        feature = "gpu" => gpu::has_hardware,
         _ => || false,
     };
-    if step_flops(basis, batch_size) >= GPU_STEP_FLOPS_MIN && has_gpu() {
+    let can_use_gpu = basis.module.is_none() || cfg!(feature = "wgpu");
+    if can_use_gpu && step_flops(basis, batch_size) >= GPU_STEP_FLOPS_MIN && has_gpu() {
         return Ok((
             open(basis, BackendName::Wgpu, options)?,
             Some("the model is large enough to gain from a GPU".to_owned()),
@@ -157,29 +157,32 @@ fn automatic(
 }
 
 /// Any backend but `native`, if this build has it.
-#[cfg_attr(not(feature = "wgpu"), expect(unused_variables))]
+#[cfg_attr(not(feature = "gpu"), expect(unused_variables))]
 fn open(
     basis: &Basis,
     name: BackendName,
     options: &BackendOptions,
 ) -> Result<Arc<dyn Backend>, Error> {
     match name {
+        BackendName::Wgpu if basis.module.is_some() && !cfg!(feature = "wgpu") => {
+            Err(Error::bad_input(not_built_in("burn's GPU backend, which a module needs", "wgpu")))
+        }
         #[cfg(feature = "flex")]
         BackendName::Flex => burn::open(basis, burn_backends::BurnKind::Flex),
         #[cfg(feature = "ndarray")]
         BackendName::Ndarray => burn::open(basis, burn_backends::BurnKind::Ndarray),
-        #[cfg(feature = "wgpu")]
+        #[cfg(feature = "gpu")]
         BackendName::Wgpu => gpu::open(basis, options),
-        _ => Err(Error::bad_input(not_built_in(name))),
+        _ => Err(Error::bad_input(missing_backend(name))),
     }
 }
 
 /// Each GPU as a line of text and as JSON. It is an error if there is none, or none of a `wanted` number.
-#[cfg_attr(not(feature = "wgpu"), expect(unused_variables))]
+#[cfg_attr(not(feature = "gpu"), expect(unused_variables))]
 pub fn adapters(wanted: Option<&[usize]>) -> Result<Vec<(String, Value)>, Error> {
     cfg_select! {
-        feature = "wgpu" => wanted.map_or(Ok(()), gpu::check_adapters).and_then(|()| gpu::adapters()),
-        _ => Err(Error::bad_input(not_built_in(BackendName::Wgpu))),
+        feature = "gpu" => wanted.map_or(Ok(()), gpu::check_adapters).and_then(|()| gpu::adapters()),
+        _ => Err(Error::bad_input(missing_backend(BackendName::Wgpu))),
     }
 }
 
@@ -206,19 +209,22 @@ pub fn network(
     if let ModelSpec::Module { name, settings } = spec {
         return cfg_select! {
             feature = "flex" => burn::fit(modules, name, settings, dataset),
-            _ => Err(diagnostic::diagnostic!("model.kind" => "a module runs on burn, and {}", not_built_in(BackendName::Flex))),
+            _ => Err(diagnostic::diagnostic!("model.kind" => "a module runs on burn, and {}", missing_backend(BackendName::Flex))),
         };
     }
     let network = Network::new(spec, &dataset.shape, dataset.goal.outputs());
     network.map(|network| (network, None))
 }
 
-/// The exact remedy for a backend that was left out of this build.
-fn not_built_in(feature: BackendName) -> String {
+fn missing_backend(name: BackendName) -> String {
+    let feature = if name == BackendName::Wgpu { "gpu".to_owned() } else { name.to_string() };
+    not_built_in(&format!("the {name} backend"), &feature)
+}
+
+fn not_built_in(what: &str, feature: &str) -> String {
     format!(
-        "this program was built without the {feature} backend; in swarm-sim's folder, use `cargo install \
-         --locked --path . --features {feature}` or `cargo build --release --features {feature}`, and in your \
-         own crate `cargo build --release \
-         --features swarm-sim/{feature}`"
+        "this program was built without {what}; in swarm-sim's folder, use `cargo install --locked \
+         --path . --features {feature}` or `cargo build --release --features {feature}`, and in your \
+         own crate `cargo build --release --features swarm-sim/{feature}`"
     )
 }
