@@ -22,7 +22,7 @@ pub enum TraceError {
     },
     /// A named trace could not be downloaded.
     #[error("{0}")]
-    Fetch(String),
+    Fetch(Diagnostic),
 }
 
 impl TraceError {

@@ -13,7 +13,7 @@
 //! std::fs::write(&path, "20 ann bob\n40 ann bob\n100 bob eve\n")?;
 //!
 //! let settings = TraceSettings { path: Some(path), ..TraceSettings::default() };
-//! let trace = settings.load(1, &|name| Err(format!("{name} is not at hand")))?.trace;
+//! let trace = settings.load(1, &|name| Err(format!("{name} is not at hand").into()))?.trace;
 //! assert_eq!(trace.label(2), "eve");
 //! assert_eq!(trace.encounters().len(), 2);
 //! assert_eq!(TraceStats::of(&trace).contact_seconds, 60.0);

@@ -32,7 +32,7 @@ impl TraceSettings {
     pub fn load(
         &self,
         seed: u64,
-        fetch: &dyn Fn(&str) -> Result<PathBuf, String>,
+        fetch: &dyn Fn(&str) -> Result<PathBuf, Diagnostic>,
     ) -> Result<LoadedTrace, TraceError> {
         self.check()?;
         let file = match self.name {

@@ -110,8 +110,9 @@ fn a_named_trace_comes_through_fetch_and_a_failed_download_is_not_bad_input() {
     let copy = file("20 1 2\n");
     let settings: TraceSettings =
         serde_json::from_value(json!({"name": "workplace-2013"})).unwrap();
-    let fetch =
-        |name: &str| (name == "workplace-2013").then(|| copy.path().into()).ok_or_else(String::new);
+    let fetch = |name: &str| {
+        (name == "workplace-2013").then(|| copy.path().into()).ok_or_else(|| "".into())
+    };
     assert_eq!(settings.load(1, &fetch).unwrap().file.as_deref(), Some(copy.path()));
     assert!(!load_section(json!({"name": "sfhh"})).unwrap_err().is_bad_input());
 }

@@ -26,7 +26,7 @@ fn file(content: impl AsRef<[u8]>) -> NamedTempFile {
 
 fn load_section(section: Value) -> Result<LoadedTrace, TraceError> {
     let settings: TraceSettings = serde_json::from_value(section).unwrap();
-    settings.load(1, &|_| Err("offline".to_owned()))
+    settings.load(1, &|_| Err("offline".into()))
 }
 
 fn load(content: impl AsRef<[u8]>, mut section: Value) -> Result<LoadedTrace, TraceError> {

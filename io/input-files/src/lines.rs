@@ -91,17 +91,22 @@ impl Lines {
 
     /// Guesses from the line that was just read and those after it.
     fn guess_encoding(&mut self) -> Result<&'static Encoding, InputError> {
+        let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+        let mut guess_after = |text: &[u8]| {
+            detector.feed(text, false);
+            detector.guess(Some(DOMAIN_HINT), Utf8Detection::Allow)
+        };
+        // A stray byte further on must be an error, and not garble all the other lines.
+        if guess_after(&[&self.bytes[..], b"\n"].concat()) == UTF_8 {
+            return Ok(UTF_8);
+        }
         let mut ahead = Vec::new();
         (&mut self.reader).take(SAMPLE_BYTES).read_to_end(&mut ahead).map_err(|error| {
             let lines = ahead.trim_ascii_start().split(|&byte| byte == b'\n').count();
             InputError::from_io(&self.path, error).at_line(self.number + lines as u64)
         })?;
-        let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-        detector.feed(&[&self.bytes[..], b"\n", &ahead].concat(), false);
-        let encoding = detector.guess(Some(DOMAIN_HINT), Utf8Detection::Allow);
-        if encoding != UTF_8 {
-            warn_once(&self.path, encoding);
-        }
+        let encoding = guess_after(&ahead);
+        warn_once(&self.path, encoding);
         let rest = std::mem::replace(&mut self.reader, BufReader::new(Box::new(io::empty())));
         *self.reader.get_mut() = Box::new(Cursor::new(ahead).chain(rest));
         Ok(encoding)

@@ -60,7 +60,7 @@ pub(super) fn trace(command: Command, output: Output) -> Result<(), Error> {
     }
     destination::check(file.iter().filter(|_| !is_piped), settings.path.as_deref())?;
     let LoadedTrace { trace, mut notes, warning, .. } = settings
-        .load(0, &|name| Err(format!("{name} is downloaded by a scenario that names it")))?;
+        .load(0, &|name| Err(format!("{name} is downloaded by a scenario that names it").into()))?;
     notes.extend(file.as_ref().and_then(|_| unlisted_note(&trace)));
     notes.iter().for_each(|note| output::note(note));
     warning.iter().for_each(|warning| output::warn(warning));

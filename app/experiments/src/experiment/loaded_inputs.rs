@@ -211,7 +211,7 @@ fn load_contacts(
     match (&scenario.trace, &scenario.topology) {
         (Some(settings), None) => {
             check_devices(document, scenario, settings.devices.unwrap_or(0))?;
-            let fetch = |name: &str| datasets::fetch_trace(name).map_err(|error| error.to_string());
+            let fetch = |name: &str| datasets::fetch_trace(name).map_err(Diagnostic::from);
             let loaded = settings.load(scenario.seed, &fetch).map_err(of_trace)?;
             if loaded.trace.devices() == 0 {
                 let problem = "has no encounters, and so no devices; use another file, or say which \
