@@ -177,7 +177,7 @@ pub enum RunError {
     NoWorkers(String),
     /// A resumed run did not do again what it had done.
     #[error("{0}")]
-    Diverged(String),
+    ReplayDiffers(String),
     /// The user asked to stop.
     #[error("interrupted")]
     Interrupted,

@@ -5,7 +5,7 @@ use sim_core::{Record, SimEvent};
 use swarm_sim::{App, Context, Device, Keys, Model, Optimizer, Stepper, Tensor, TrainOptions};
 
 use crate::assertions::assert_close;
-use crate::lab::Lab;
+use crate::test_dir::TestDir;
 
 /// Device 0, which holds the sample (1, 2) and the line y = 0, does the sums that are asked for.
 #[derive(serde::Serialize)]
@@ -82,12 +82,12 @@ impl Device for Calculator {
     }
 }
 
-fn results(lab: Lab, sums: &str) -> Result<Vec<f32>, String> {
+fn results(dir: TestDir, sums: &str) -> Result<Vec<f32>, String> {
     let app = App::new().device::<Calculator>("calculator").function("sums", |inputs, output| {
         output.iter_mut().zip(inputs).for_each(|(sum, input)| *sum = input.iter().sum());
     });
-    let lab = lab.with("algorithm", json!({ "kind": "calculator", "sums": sums }));
-    let (_, records) = lab.simulate(&app).map_err(|error| error.to_string())?;
+    let dir = dir.with("algorithm", json!({ "kind": "calculator", "sums": sums }));
+    let (_, records) = dir.simulate(&app).map_err(|error| error.to_string())?;
     let state = records.iter().rev().find_map(|record| match record {
         Record::Event(SimEvent::State(state)) if state.device.0 == 0 => Some(&state.state),
         _ => None,
@@ -96,8 +96,8 @@ fn results(lab: Lab, sums: &str) -> Result<Vec<f32>, String> {
     Ok(serde_json::from_value(state["results"].take()).unwrap())
 }
 
-fn by_hand() -> Lab {
-    Lab::by_hand(&["0,1,0,1"])
+fn by_hand() -> TestDir {
+    TestDir::by_hand(&["0,1,0,1"])
 }
 
 #[track_caller]
@@ -106,8 +106,8 @@ fn assert_results(sums: &str, expected: &[f32]) {
 }
 
 #[track_caller]
-fn assert_results_in(lab: Lab, sums: &str, expected: &[f32]) {
-    assert_close(&results(lab, sums).unwrap(), expected);
+fn assert_results_in(dir: TestDir, sums: &str, expected: &[f32]) {
+    assert_close(&results(dir, sums).unwrap(), expected);
 }
 
 #[test]
@@ -130,26 +130,26 @@ fn elements_are_raised_and_compared_and_a_declared_update_keeps_its_numbers() {
 #[test]
 fn a_stepper_with_its_own_rule_ignores_the_scenarios() {
     // The velocities are (3, −4) and then (2.5, 0), and the rate is 2.
-    let lab = by_hand().with("training.weight_decay", 0.5);
-    assert_results_in(lab, "rule", &[-11.0, 8.0]);
+    let dir = by_hand().with("training.weight_decay", 0.5);
+    assert_results_in(dir, "rule", &[-11.0, 8.0]);
 }
 
 #[test]
 fn each_samples_outputs_become_probabilities() {
     let third = 1.0 / 3.0;
     let expected = [0.125, 0.25, 0.625, third, third, third];
-    assert_results_in(Lab::new(&["0,1,0,1"]), "probabilities", &expected);
+    assert_results_in(TestDir::new(&["0,1,0,1"]), "probabilities", &expected);
 }
 
 #[test]
 fn a_device_knows_its_hardware_and_its_samples() {
     let hardware = json!({ "seconds_per_step": 1, "speed": 0.5, "memory_bytes": 4000, "battery_joules": 9, "compute_watts": 1 });
-    let lab = by_hand().with("hardware", hardware).with("partition.held_out_fraction", 0.25);
+    let dir = by_hand().with("hardware", hardware).with("partition.held_out_fraction", 0.25);
     // Each has four samples, and device 0 has no z.
-    lab.write("train.csv", format!("owner,z,x,y\n{}", "0,0,1,2\n1,5,1,2\n".repeat(4)));
-    lab.write("test.csv", "owner,z,x,y\n0,1,1,1\n");
-    let lab = lab.with("data.features", json!(["z", "x"])).without("initial_weights");
-    assert_results_in(lab, "possessions", &[0.5, 4000.0, 9.0, 3.0, 1.0, 1.0]);
+    dir.write("train.csv", format!("owner,z,x,y\n{}", "0,0,1,2\n1,5,1,2\n".repeat(4)));
+    dir.write("test.csv", "owner,z,x,y\n0,1,1,1\n");
+    let dir = dir.with("data.features", json!(["z", "x"])).without("initial_weights");
+    assert_results_in(dir, "possessions", &[0.5, 4000.0, 9.0, 3.0, 1.0, 1.0]);
 }
 
 #[test]

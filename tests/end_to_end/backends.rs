@@ -2,10 +2,10 @@
 
 use serde_json::json;
 
-use crate::lab::Lab;
+use crate::test_dir::TestDir;
 
 /// A small CNN on the digits; with `normalized`, one that only burn and the GPU can run.
-fn cnn(normalized: bool) -> Lab {
+fn cnn(normalized: bool) -> TestDir {
     let mut layers = vec![
         json!({ "kind": "convolution", "channels": 3, "kernel": 3 }),
         json!({ "kind": "relu" }),
@@ -17,7 +17,7 @@ fn cnn(normalized: bool) -> Lab {
     if normalized {
         layers.insert(1, json!({ "kind": "batch_norm" }));
     }
-    Lab::of_four()
+    TestDir::of_four()
         .with("data", json!({ "dataset": "digits" }))
         .with("partition", json!({ "kind": "iid", "samples_per_device": 20 }))
         .with("model", json!({ "kind": "layers", "layers": layers }))
@@ -27,15 +27,15 @@ fn cnn(normalized: bool) -> Lab {
 /// The backend repeats itself, rebuilds its own models, and agrees with native within rounding.
 #[cfg(feature = "flex")]
 fn assert_matches_native(backend: &str, other_pool: &str) {
-    let lab = cnn(false);
-    lab.run("--backend native");
-    let result = lab.run(&format!("--backend {backend}"));
+    let dir = cnn(false);
+    dir.run("--backend native");
+    let result = dir.run(&format!("--backend {backend}"));
     assert_eq!(result["backend"], backend);
-    let again = lab
+    let again = dir
         .run(&format!("--backend {backend} {other_pool} --set recording.checkpoint_every_steps=1"));
     assert_eq!(again["digest"], result["digest"]);
-    assert_eq!(lab.model("2 --device bob --at 4"), lab.model("3 --device bob --at 4"));
-    let (native, other) = (lab.model("1 --device bob"), lab.model("2 --device bob"));
+    assert_eq!(dir.model("2 --device bob --at 4"), dir.model("3 --device bob --at 4"));
+    let (native, other) = (dir.model("1 --device bob"), dir.model("2 --device bob"));
     for (a, b) in native.values().flatten().zip(other.values().flatten()) {
         assert!((a - b).abs() < 1e-4, "{a} and {b}");
     }
@@ -63,9 +63,9 @@ fn wgpu_matches_native_however_jobs_are_grouped() {
 #[test]
 fn a_hundred_devices_on_a_gpu_cost_about_as_many_dispatches_as_one() {
     let run = |devices: u32, flags: &str| {
-        let lab = cnn(false).on_topology(json!({ "kind": "star", "devices": devices }));
-        let lab = lab.with("algorithm", json!({ "kind": "fedavg", "rounds": 3 }));
-        let result = lab
+        let dir = cnn(false).on_topology(json!({ "kind": "star", "devices": devices }));
+        let dir = dir.with("algorithm", json!({ "kind": "fedavg", "rounds": 3 }));
+        let result = dir
             .with("partition.samples_per_device", json!(14))
             .run(&format!("--backend wgpu {flags}"));
         (result["counters"]["dispatches"].as_u64().unwrap(), result["digest"].clone())
@@ -81,13 +81,13 @@ fn a_hundred_devices_on_a_gpu_cost_about_as_many_dispatches_as_one() {
 fn a_pipeline_with_a_layer_that_native_lacks_runs_on_a_gpu() {
     let layers =
         json!([{ "kind": "dense", "units": 4 }, { "kind": "layer_norm" }, { "kind": "dense" }]);
-    let lab = Lab::new(&[])
+    let dir = TestDir::new(&[])
         .on_topology(json!({ "kind": "line", "devices": 2 }))
         .with("model", json!({ "kind": "layers", "layers": layers }))
         .with("algorithm", json!({ "kind": "pipeline", "rounds": 1 }));
-    let on_flex = lab.run("--backend flex");
-    let on_gpu = lab.run("--backend wgpu");
-    let loss = |run: &serde_json::Value| crate::lab::number(&run["metrics"]["loss"]);
+    let on_flex = dir.run("--backend flex");
+    let on_gpu = dir.run("--backend wgpu");
+    let loss = |run: &serde_json::Value| crate::test_dir::number(&run["metrics"]["loss"]);
     assert!((loss(&on_flex) - loss(&on_gpu)).abs() < 1e-4, "{on_flex} and {on_gpu}");
     assert_eq!(on_gpu["warnings"], json!([]));
     // Workers and resumes go by this, and the bits of flex depend on the processor.
@@ -98,14 +98,13 @@ fn a_pipeline_with_a_layer_that_native_lacks_runs_on_a_gpu() {
 #[cfg(feature = "gpu")]
 #[test]
 fn adapters_are_listed_and_a_missing_one_has_a_remedy() {
-    let lab = cnn(false);
-    lab.save();
-    assert_eq!(lab.json("adapters")[0]["index"], 0);
-    lab.assert_refused("run scenario.json --adapter 99", &["no adapter 99", "choose from"]);
+    let dir = cnn(false);
+    assert_eq!(dir.json("adapters")[0]["index"], 0);
+    dir.assert_refused("run scenario.json --adapter 99", &["no adapter 99", "choose from"]);
     if cfg!(target_os = "linux") {
-        let mut command = lab.command("run scenario.json --backend wgpu");
-        let printed = crate::lab::Printed::from(
-            command.env("VK_DRIVER_FILES", lab.path("none.json")).output().unwrap(),
+        let mut command = dir.command("run scenario.json --backend wgpu");
+        let printed = crate::test_dir::Printed::from(
+            command.env("VK_DRIVER_FILES", dir.path("none.json")).output().unwrap(),
         );
         assert!(
             printed.status == 2 && printed.stderr.contains("mesa-vulkan-drivers"),
@@ -118,23 +117,22 @@ fn adapters_are_listed_and_a_missing_one_has_a_remedy() {
 #[cfg(feature = "flex")]
 #[test]
 fn auto_says_why_it_leaves_native() {
-    let lab = cnn(true);
-    lab.save();
-    let printed = lab.call("run scenario.json");
+    let dir = cnn(true);
+    let printed = dir.call("run scenario.json");
     assert!(
         printed.stderr.contains("on flex") && printed.stderr.contains("batch_norm"),
         "{}",
         printed.stderr
     );
-    assert_eq!(lab.json("runs")[0]["backend"], "flex");
+    assert_eq!(dir.json("runs")[0]["backend"], "flex");
 }
 
 #[cfg(feature = "flex")]
 #[test]
 fn running_statistics_are_averaged_with_the_model() {
-    let lab = cnn(true).with("algorithm", json!({ "kind": "fedavg", "rounds": 1 }));
-    lab.run("");
-    let mean = |device: &str| lab.model(&format!("1 --device {device}"))["1.running_mean"][0];
+    let dir = cnn(true).with("algorithm", json!({ "kind": "fedavg", "rounds": 1 }));
+    dir.run("");
+    let mean = |device: &str| dir.model(&format!("1 --device {device}"))["1.running_mean"][0];
     let devices = ["ann", "bob", "cy", "dee"].map(mean);
     assert!(devices[0] != 0.0 && devices[0] != devices[1]);
     assert!((mean("server") - devices.iter().sum::<f32>() / 4.0).abs() < 1e-6);
@@ -142,10 +140,9 @@ fn running_statistics_are_averaged_with_the_model() {
 
 #[test]
 fn a_backend_never_stands_in_for_another() {
-    let lab = cnn(true);
-    lab.save();
-    lab.assert_refused("run scenario.json --backend native", &["batch_norm", "--backend flex"]);
-    lab.assert_refused("run scenario.json --backend native --adapter 0", &["--backend wgpu"]);
+    let dir = cnn(true);
+    dir.assert_refused("run scenario.json --backend native", &["batch_norm", "--backend flex"]);
+    dir.assert_refused("run scenario.json --backend native --adapter 0", &["--backend wgpu"]);
     for (name, feature, is_built) in [
         ("flex", "flex", cfg!(feature = "flex")),
         ("ndarray", "ndarray", cfg!(feature = "ndarray")),
@@ -153,8 +150,8 @@ fn a_backend_never_stands_in_for_another() {
     ] {
         if !is_built {
             let remedy = format!("cargo build --release --features {feature}");
-            lab.assert_refused(&format!("run scenario.json --backend {name}"), &[&remedy]);
+            dir.assert_refused(&format!("run scenario.json --backend {name}"), &[&remedy]);
         }
     }
-    assert_eq!(lab.files(), ["scenario.json", "trace.csv"]);
+    assert_eq!(dir.files(), ["scenario.json", "trace.csv"]);
 }

@@ -5,7 +5,7 @@
 
 use swarm_sim::{Metric, Results, Simulation, Value, json};
 
-use crate::lab::{Lab, REPOSITORY};
+use crate::test_dir::{REPOSITORY, TestDir};
 
 /// A case as one of its variants, or as it stands for `""`.
 fn case(name: &str, variant: &str) -> Simulation {
@@ -104,13 +104,13 @@ fn the_smallest_device_does_not_drive_the_schedule() {
 
 #[test]
 fn every_seed_has_the_same_test_samples() {
-    let lab = Lab::new(&[]);
+    let dir = TestDir::new(&[]);
     let scenario = format!("{REPOSITORY}/tests/cases/pretrained-leak.json");
-    let trained = lab.json(&format!("run {scenario} --set algorithm.rounds=20"));
-    lab.json("export latest --device server --model start.safetensors");
+    let trained = dir.json(&format!("run {scenario} --set algorithm.rounds=20"));
+    dir.json("export latest --device server --model start.safetensors");
     let untrained = |key: &str, seed| {
         let simulation = case("pretrained-leak", "").set(key, seed).set("algorithm.rounds", 1);
-        let simulation = simulation.set("initial_weights.path", lab.path("start.safetensors"));
+        let simulation = simulation.set("initial_weights.path", dir.path("start.safetensors"));
         let results = simulation.set("training.learning_rate", 0).run().unwrap();
         results.metric(Metric::Accuracy).unwrap()
     };

@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 use sim_core::Record;
 use swarm_sim::{App, Context, Device, DeviceId, Encounter, Model};
 
-use crate::lab::{Lab, Printed, on_threads};
 use crate::records::shuffled;
+use crate::test_dir::{Printed, TestDir, on_threads};
 
 /// Gossip that branches on computed values, so that the loop must wait for the pool.
 #[derive(serde::Serialize)]
@@ -68,7 +68,7 @@ proptest! {
     fn every_pool_gives_one_digest_and_one_record(rows in encounters(), seed in 0..1000u64, order: u64) {
         let app = App::new().device::<Choosy>("choosy");
         for algorithm in algorithms() {
-            let experiment = Lab::of_rows(&rows)
+            let experiment = TestDir::of_rows(&rows)
                 .with("seed", json!(seed))
                 .with("algorithm", algorithm)
                 .with("model.dropout", 0.1)
@@ -101,26 +101,26 @@ fn history(records: &[Record]) -> Vec<String> {
 
 #[test]
 fn threads_change_no_digest_and_the_seed_does() {
-    let lab = Lab::of_four();
-    let digest = lab.run("--threads 1")["digest"].take();
-    assert_eq!(lab.run("--threads 2")["digest"], digest);
-    assert_eq!(lab.run("--threads 7")["digest"], digest);
-    assert_ne!(lab.run("--set seed=2")["digest"], digest);
+    let dir = TestDir::of_four();
+    let digest = dir.run("--threads 1")["digest"].take();
+    assert_eq!(dir.run("--threads 2")["digest"], digest);
+    assert_eq!(dir.run("--threads 7")["digest"], digest);
+    assert_ne!(dir.run("--set seed=2")["digest"], digest);
 }
 
 #[test]
 fn the_digest_sees_both_timing_and_weights() {
-    let lab = Lab::of_four();
-    let digest = lab.run("")["digest"].take();
-    assert_ne!(lab.run("--set network.latency_seconds=1e-9")["digest"], digest);
-    assert_ne!(lab.run("--set training.learning_rate=0.1000001")["digest"], digest);
+    let dir = TestDir::of_four();
+    let digest = dir.run("")["digest"].take();
+    assert_ne!(dir.run("--set network.latency_seconds=1e-9")["digest"], digest);
+    assert_ne!(dir.run("--set training.learning_rate=0.1000001")["digest"], digest);
 }
 
 #[test]
 fn evaluation_and_checkpoints_change_no_result() {
-    let lab = Lab::of_four();
+    let dir = TestDir::of_four();
     let facts = |flags| {
-        let result = lab.run(flags);
+        let result = dir.run(flags);
         ["digest", "sim_seconds", "train_steps"].map(|key| result[key].clone())
     };
     let plain = facts("");
@@ -136,10 +136,10 @@ fn evaluation_and_checkpoints_change_no_result() {
 
 #[test]
 fn every_instruction_set_gives_one_digest() {
-    let lab = Lab::of_four().with("model.hidden", json!([37, 19]));
-    let digest = lab.run("")["digest"].take();
+    let dir = TestDir::of_four().with("model.hidden", json!([37, 19]));
+    let digest = dir.run("")["digest"].take();
     for instructions in native::Instructions::available() {
-        let mut command = lab.command("run scenario.json --json");
+        let mut command = dir.command("run scenario.json --json");
         let printed = Printed::of(command.env("SWARM_SIM_INSTRUCTIONS", instructions.name()));
         assert_eq!(printed.json()["digest"], digest, "{instructions:?}");
     }
@@ -147,9 +147,9 @@ fn every_instruction_set_gives_one_digest() {
 
 #[test]
 fn the_recorded_scenario_runs_again_from_anywhere() {
-    let lab = Lab::of_four();
-    let digest = lab.run("--set training.optimizer=adam --set seed=5")["digest"].take();
-    let elsewhere = Lab::new(&[]);
-    lab.json(&format!("export 1 --scenario {}", elsewhere.path("again.json").display()));
+    let dir = TestDir::of_four();
+    let digest = dir.run("--set training.optimizer=adam --set seed=5")["digest"].take();
+    let elsewhere = TestDir::new(&[]);
+    dir.json(&format!("export 1 --scenario {}", elsewhere.path("again.json").display()));
     assert_eq!(elsewhere.json("run again.json")["digest"], digest);
 }

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::lab::{Lab, REPOSITORY};
+use crate::test_dir::{REPOSITORY, TestDir};
 
 fn page(name: &str) -> String {
     fs::read_to_string(format!("{REPOSITORY}/docs/{name}")).unwrap()
@@ -102,7 +102,7 @@ fn the_server_page_shows_the_example_as_it_is() {
 
 #[test]
 fn the_scenario_reference_is_the_generated_one() {
-    let generated = Lab::new(&[]).call("schema --markdown").stdout;
+    let generated = TestDir::new(&[]).call("schema --markdown").stdout;
     assert!(generated.contains("`learning_rate`"));
     let remedy =
         "replace the end of docs/scenario.md with the output of `swarm-sim schema --markdown`";
@@ -111,11 +111,11 @@ fn the_scenario_reference_is_the_generated_one() {
 
 #[test]
 fn the_store_page_names_every_column_and_its_queries_run() {
-    let lab = Lab::of_four().with_a_run();
+    let dir = TestDir::of_four().with_a_run();
     let page = page("store.md");
     let columns = "SELECT t.name, c.name FROM sqlite_schema AS t, pragma_table_info(t.name) AS c \
         WHERE t.type IN ('table', 'view') AND t.name NOT LIKE '%sql%'";
-    let columns = lab.query(columns);
+    let columns = dir.query(columns);
     for name in columns.split(['|', '\n']) {
         assert!(page.contains(&format!("`{name}`")), "docs/store.md lacks `{name}`");
     }
@@ -123,6 +123,6 @@ fn the_store_page_names_every_column_and_its_queries_run() {
         page.split("```sql\n").skip(1).map(|rest| rest.split("```").next().unwrap()).collect();
     assert!(queries.len() >= 3);
     for query in queries {
-        assert_ne!(lab.query(query), "", "{query}");
+        assert_ne!(dir.query(query), "", "{query}");
     }
 }

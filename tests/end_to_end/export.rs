@@ -4,26 +4,26 @@ use std::fs;
 
 use serde_json::json;
 
-use crate::lab::Lab;
+use crate::test_dir::TestDir;
 
 /// The file's bytes, and the jobs that were redone for it.
-fn export(lab: &Lab, which: &str) -> (Vec<u8>, u64) {
-    let report = lab.json(&format!("export {which} --model model.safetensors"));
+fn export(dir: &TestDir, which: &str) -> (Vec<u8>, u64) {
+    let report = dir.json(&format!("export {which} --model model.safetensors"));
     let jobs = report["model"]["jobs_redone"].as_u64().unwrap();
-    (fs::read(lab.path("model.safetensors")).unwrap(), jobs)
+    (fs::read(dir.path("model.safetensors")).unwrap(), jobs)
 }
 
 #[test]
 fn a_rebuilt_model_is_bit_for_bit_what_the_run_had() {
     let adam = json!({ "batch_size": 8, "optimizer": "adam", "optimizer_state": "keep" });
     for (algorithm, training) in [("gossip", &adam), ("oppcl", &adam), ("pso", &json!({}))] {
-        let lab = Lab::of_four()
+        let dir = TestDir::of_four()
             .with("algorithm", json!({ "kind": algorithm }))
             .with("training", training.clone());
-        let lab = lab.with("algorithm.variant", json!((algorithm == "pso").then_some("gradient")));
+        let dir = dir.with("algorithm.variant", json!((algorithm == "pso").then_some("gradient")));
         // The first run saves every model as it is made; the others must rebuild most.
         for steps in [1, 20, 1_000_000] {
-            lab.run(&format!("--set recording.checkpoint_every_steps={steps}"));
+            dir.run(&format!("--set recording.checkpoint_every_steps={steps}"));
         }
         let mut redone = [0, 0];
         for (device, index) in ["ann", "bob", "cy"]
@@ -31,22 +31,22 @@ fn a_rebuilt_model_is_bit_for_bit_what_the_run_had() {
             .flat_map(|device| (1..=6).map(move |index| (device, index)))
         {
             let which = format!("--device {device} --at {index}");
-            let (saved, _) = export(&lab, &format!("1 {which}"));
+            let (saved, _) = export(&dir, &format!("1 {which}"));
             for (run, redone) in [2, 3].into_iter().zip(&mut redone) {
-                let (rebuilt, jobs) = export(&lab, &format!("{run} {which}"));
+                let (rebuilt, jobs) = export(&dir, &format!("{run} {which}"));
                 assert!(rebuilt == saved, "{algorithm}, run {run} {which}");
                 *redone += jobs;
             }
         }
         assert!(0 < redone[1] && redone[0] <= redone[1], "{algorithm}: {redone:?}");
-        assert_eq!(export(&lab, "1 --device bob --at 4").1, 0);
+        assert_eq!(export(&dir, "1 --device bob --at 4").1, 0);
     }
 }
 
 #[test]
 fn a_model_has_pytorchs_names_and_shapes() {
-    let lab = Lab::of_four().with_a_run();
-    let (bytes, _) = export(&lab, "latest --device ann");
+    let dir = TestDir::of_four().with_a_run();
+    let (bytes, _) = export(&dir, "latest --device ann");
     let file = safetensors::SafeTensors::deserialize(&bytes).unwrap();
     let shapes = ["0.weight", "0.bias", "2.weight", "2.bias"]
         .map(|name| file.tensor(name).unwrap().shape().to_vec());
@@ -55,10 +55,10 @@ fn a_model_has_pytorchs_names_and_shapes() {
 
 #[test]
 fn damaged_and_missing_checkpoints_are_done_without() {
-    let lab = Lab::of_four();
-    lab.run("--set recording.checkpoint_every_steps=10");
-    let (whole, _) = export(&lab, "1 --device bob");
-    for path in lab.checkpoints() {
+    let dir = TestDir::of_four();
+    dir.run("--set recording.checkpoint_every_steps=10");
+    let (whole, _) = export(&dir, "1 --device bob");
+    for path in dir.checkpoints() {
         let mut bytes = fs::read(&path).unwrap();
         // A value is 212 bytes, and has 32 more in the index, which stays whole.
         let values = bytes.len() / (212 + 32);
@@ -66,35 +66,35 @@ fn damaged_and_missing_checkpoints_are_done_without() {
         fs::write(path, bytes).unwrap();
     }
     assert!(
-        lab.call("export 1 --device bob --model model.safetensors")
+        dir.call("export 1 --device bob --model model.safetensors")
             .stderr
             .contains("damaged; did without it")
     );
-    assert!(export(&lab, "1 --device bob").0 == whole);
-    fs::remove_dir_all(lab.path("swarm-sim.db.checkpoints")).unwrap();
-    assert!(export(&lab, "1 --device bob").0 == whole);
+    assert!(export(&dir, "1 --device bob").0 == whole);
+    fs::remove_dir_all(dir.path("swarm-sim.db.checkpoints")).unwrap();
+    assert!(export(&dir, "1 --device bob").0 == whole);
 }
 
 #[test]
 fn a_rebuild_refuses_changed_inputs_and_follows_moved_ones() {
-    let lab = Lab::by_hand(&["0,1,0,10", "0,1,20,10"]).with_a_run();
+    let dir = TestDir::by_hand(&["0,1,0,10", "0,1,20,10"]).with_a_run();
     let command = "export 1 --device 0 --at 1 --model model.safetensors";
-    fs::rename(lab.path("train.csv"), lab.path("moved.csv")).unwrap();
-    lab.assert_refused(command, &["train.csv", "--set data.path=FILE"]);
-    lab.write("train.csv", "owner,x,y\n0,1,3\n1,2,1\n1,3,3\n1,1,0\n");
-    lab.assert_refused(command, &["train.csv", "SHA-256"]);
-    lab.assert_refused(&format!("{command} --set seed=2"), &["--set seed", "only say where"]);
-    lab.assert_line("0 --at 1 --set data.path=moved.csv", [0.4, 0.4]);
+    fs::rename(dir.path("train.csv"), dir.path("moved.csv")).unwrap();
+    dir.assert_refused(command, &["train.csv", "--set data.path=FILE"]);
+    dir.write("train.csv", "owner,x,y\n0,1,3\n1,2,1\n1,3,3\n1,1,0\n");
+    dir.assert_refused(command, &["train.csv", "SHA-256"]);
+    dir.assert_refused(&format!("{command} --set seed=2"), &["--set seed", "only say where"]);
+    dir.assert_line("0 --at 1 --set data.path=moved.csv", [0.4, 0.4]);
     // The last models are always saved, and need no input.
-    assert_eq!(export(&lab, "1 --device 0").1, 0);
+    assert_eq!(export(&dir, "1 --device 0").1, 0);
 }
 
 #[test]
 fn metrics_have_the_promised_columns() {
-    let lab = Lab::by_hand(&["0,1,0,10"]).with("algorithm", json!({ "kind": "local" }));
-    lab.run("");
-    lab.json("export latest --metrics metrics.csv");
-    let text = lab.read("metrics.csv");
+    let dir = TestDir::by_hand(&["0,1,0,10"]).with("algorithm", json!({ "kind": "local" }));
+    dir.run("");
+    dir.json("export latest --metrics metrics.csv");
+    let text = dir.read("metrics.csv");
     assert!(text.starts_with("sim_seconds,round,metric,mean,min,max,p10,p25,median,"), "{text}");
     // The two lines give 0.8 and 1 for the test sample (1, 1).
     let mae: Vec<_> =
@@ -109,10 +109,10 @@ fn metrics_have_the_promised_columns() {
 
 #[test]
 fn rounds_are_evaluated_from_the_start_and_the_last_only_once() {
-    let lab = Lab::of_four().with("algorithm", json!({ "kind": "fedavg", "rounds": 4 }));
-    lab.run("--set evaluation.every_rounds=2 --set trace.until_seconds=1");
-    lab.json("export latest --metrics metrics.csv");
-    let text = lab.read("metrics.csv");
+    let dir = TestDir::of_four().with("algorithm", json!({ "kind": "fedavg", "rounds": 4 }));
+    dir.run("--set evaluation.every_rounds=2 --set trace.until_seconds=1");
+    dir.json("export latest --metrics metrics.csv");
+    let text = dir.read("metrics.csv");
     let rounds = text
         .lines()
         .filter(|line| line.contains("accuracy"))
@@ -122,12 +122,12 @@ fn rounds_are_evaluated_from_the_start_and_the_last_only_once() {
 
 #[test]
 fn an_export_overwrites_neither_the_store_nor_an_input() {
-    let lab = Lab::of_four().with_a_run();
-    lab.assert_refused("export 1 --metrics swarm-sim.db", &["the store"]);
-    lab.assert_refused("export 1 --metrics ./trace.csv", &["an input"]);
-    lab.assert_refused("export 1 --metrics scenario.json", &["an input"]);
-    lab.assert_refused("export 1 --metrics nowhere/metrics.csv", &["folder does not exist"]);
-    lab.assert_refused("export 1 --metrics metrics.csv --at 2", &["--model"]);
-    lab.assert_refused("export 1 --model model.safetensors", &["--device"]);
-    assert_eq!(lab.json("runs")[0]["status"], "finished");
+    let dir = TestDir::of_four().with_a_run();
+    dir.assert_refused("export 1 --metrics swarm-sim.db", &["the store"]);
+    dir.assert_refused("export 1 --metrics ./trace.csv", &["an input"]);
+    dir.assert_refused("export 1 --metrics scenario.json", &["an input"]);
+    dir.assert_refused("export 1 --metrics nowhere/metrics.csv", &["folder does not exist"]);
+    dir.assert_refused("export 1 --metrics metrics.csv --at 2", &["--model"]);
+    dir.assert_refused("export 1 --model model.safetensors", &["--device"]);
+    assert_eq!(dir.json("runs")[0]["status"], "finished");
 }

@@ -2,12 +2,12 @@
 
 use serde_json::{Value, json};
 
-use crate::lab::Lab;
+use crate::test_dir::TestDir;
 
 fn failure(script: Value) -> String {
-    let lab = Lab::new(&["ann,bob,0,10", "bob,cy,12000,10"]).scripted(script);
-    let lab = lab.with("algorithm.quiet", true);
-    lab.try_probe().err().expect("the run fails").to_string()
+    let dir = TestDir::new(&["ann,bob,0,10", "bob,cy,12000,10"]).scripted(script);
+    let dir = dir.with("algorithm.quiet", true);
+    dir.try_probe().err().expect("the run fails").to_string()
 }
 
 #[test]
@@ -58,25 +58,25 @@ fn scheduling_for_ever_at_one_instant_ends_the_run() {
 #[test]
 fn a_model_that_turns_non_finite_is_reported_where_it_first_did() {
     // With x = 1, each step multiplies the error by 4 × 10²⁵: the second one overflows.
-    let lab = Lab::by_hand(&["0,2,0,1", "0,2,90,1", "0,1,200,1"]);
-    let lab =
-        lab.with("algorithm", json!({ "kind": "local" })).with("training.learning_rate", 1e25);
-    let result = lab.run("");
+    let dir = TestDir::by_hand(&["0,2,0,1", "0,2,90,1", "0,1,200,1"]);
+    let dir =
+        dir.with("algorithm", json!({ "kind": "local" })).with("training.learning_rate", 1e25);
+    let result = dir.run("");
     assert_eq!(result["non_finite"], "device 0, encounter 1, 1 min 30 s");
     assert_eq!(result["metrics"]["mse"], Value::Null);
     assert!(
-        lab.call("run scenario.json").stderr.contains("NaN or infinite at device 0, encounter 1")
+        dir.call("run scenario.json").stderr.contains("NaN or infinite at device 0, encounter 1")
     );
 }
 
 #[test]
 fn a_run_that_fails_is_listed_with_its_cause() {
-    let lab = Lab::on("star", 2);
-    let lab =
-        lab.with("algorithm", json!({ "kind": "fedavg" })).with("network.bits_per_second", 1e-9);
-    let printed = lab.call("run scenario.json --json");
+    let dir = TestDir::on("star", 2);
+    let dir =
+        dir.with("algorithm", json!({ "kind": "fedavg" })).with("network.bits_per_second", 1e-9);
+    let printed = dir.call("run scenario.json --json");
     assert_eq!(printed.status, 1);
-    let run = &lab.json("runs")[0];
+    let run = &dir.json("runs")[0];
     assert_eq!(run, &serde_json::from_str::<Value>(&printed.stdout).unwrap());
     assert_eq!((&run["status"], &run["messages"]["sent"]), (&json!("failed"), &json!(2)));
     assert!(run["error"].as_str().unwrap().contains("292 years"));

@@ -2,33 +2,33 @@
 
 use serde_json::json;
 
-use crate::lab::Lab;
+use crate::test_dir::TestDir;
 
 #[test]
 fn a_numeric_owner_is_a_feature_only_if_that_is_said() {
-    let lab = Lab::by_hand(&["0,1,0,1"]).without("data.features");
-    lab.assert_refused("run scenario.json", &["partition.column", "data.ignore"]);
-    lab.run(r#"--set data.ignore=["owner"]"#);
-    lab.run(r#"--set data.features=["owner","x"] --set initial_weights=null"#);
+    let dir = TestDir::by_hand(&["0,1,0,1"]).without("data.features");
+    dir.assert_refused("run scenario.json", &["partition.column", "data.ignore"]);
+    dir.run(r#"--set data.ignore=["owner"]"#);
+    dir.run(r#"--set data.features=["owner","x"] --set initial_weights=null"#);
 }
 
 #[test]
 fn a_target_with_a_rival_must_be_named() {
     let data = json!({ "dataset": "table", "path": "wine.csv" });
-    let lab = Lab::of_four().with("data", data);
+    let dir = TestDir::of_four().with("data", data);
     let rows = (0..30).map(|row| format!("{},{row}.25,{}.5\n", row % 3, row * 7 % 11));
-    lab.write("wine.csv", rows.collect::<String>());
-    lab.assert_refused("run scenario.json", &["data.target", "column 2 or column 0"]);
-    assert!(lab.run("--set data.target=0")["metrics"]["accuracy"].is_number());
+    dir.write("wine.csv", rows.collect::<String>());
+    dir.assert_refused("run scenario.json", &["data.target", "column 2 or column 0"]);
+    assert!(dir.run("--set data.target=0")["metrics"]["accuracy"].is_number());
 }
 
 #[test]
 fn sightings_without_a_period_can_be_described_but_need_a_resolution_to_be_run() {
-    let lab = Lab::new(&[]);
-    lab.write("trace.csv", "t,i,j\n3,ann,bob\n50,bob,cy\n171,ann,bob\n");
-    assert_eq!(lab.call("trace stats trace.csv").status, 0);
-    lab.assert_refused("run scenario.json", &["trace.resolution_seconds"]);
-    assert_eq!(lab.run("--set trace.resolution_seconds=5")["encounters"], 3);
+    let dir = TestDir::new(&[]);
+    dir.write("trace.csv", "t,i,j\n3,ann,bob\n50,bob,cy\n171,ann,bob\n");
+    assert_eq!(dir.call("trace stats trace.csv").status, 0);
+    dir.assert_refused("run scenario.json", &["trace.resolution_seconds"]);
+    assert_eq!(dir.run("--set trace.resolution_seconds=5")["encounters"], 3);
 }
 
 #[cfg(feature = "flex")]

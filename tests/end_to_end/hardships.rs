@@ -4,8 +4,8 @@
 use serde_json::{Value, json};
 use swarm_sim::App;
 
-use crate::lab::{Lab, on_threads};
 use crate::records::shuffled;
+use crate::test_dir::{TestDir, on_threads};
 
 const ROUNDS: u64 = 8;
 
@@ -62,28 +62,28 @@ fn among_peers() -> Vec<Value> {
     all
 }
 
-fn six_on(topology: &str) -> Lab {
-    with_costs(Lab::on(topology, 6))
+fn six_on(topology: &str) -> TestDir {
+    with_costs(TestDir::on(topology, 6))
 }
 
-fn with_costs(lab: Lab) -> Lab {
-    lab.with("hardware.seconds_per_step", 0.1)
+fn with_costs(dir: TestDir) -> TestDir {
+    dir.with("hardware.seconds_per_step", 0.1)
         .with("network", json!({ "bits_per_second": 10_000, "latency_seconds": 0.05 }))
 }
 
 /// Returns the messages lost, over all algorithms.
 #[track_caller]
-fn assert_all_end(mut lab: Lab, algorithms: Vec<Value>) -> u64 {
+fn assert_all_end(mut dir: TestDir, algorithms: Vec<Value>) -> u64 {
     let mut lost = 0;
     for algorithm in algorithms {
         // A plain swarm takes no batches.
         let batch_size = json!((algorithm["variant"] != "plain").then_some(8));
-        lab = lab.with("algorithm", algorithm.clone()).with("training.batch_size", batch_size);
-        let rounds = lab.scenario.get("topology").map(|_| ROUNDS);
+        dir = dir.with("algorithm", algorithm.clone()).with("training.batch_size", batch_size);
+        let rounds = dir.scenario.get("topology").map(|_| ROUNDS);
         if rounds.is_some() {
-            lab = lab.with("algorithm.rounds", json!(rounds));
+            dir = dir.with("algorithm.rounds", json!(rounds));
         }
-        let experiment = lab.load(&App::new());
+        let experiment = dir.load(&App::new());
         let (outcome, _) = on_threads(&experiment, 1).unwrap();
         let planned = rounds.or(algorithm["rounds"].as_u64());
         assert_eq!(outcome.position.round, planned, "{algorithm}");
@@ -94,8 +94,8 @@ fn assert_all_end(mut lab: Lab, algorithms: Vec<Value>) -> u64 {
     lost
 }
 
-pub fn with_loss_and_churn(lab: Lab) -> Lab {
-    lab.with("network.loss_probability", 0.3)
+pub fn with_loss_and_churn(dir: TestDir) -> TestDir {
+    dir.with("network.loss_probability", 0.3)
         .with("network.jitter_seconds", 0.1)
         .with("churn", json!({ "on_seconds": 4, "off_seconds": 2 }))
 }
@@ -107,62 +107,62 @@ fn on_a_line() {
 
 #[test]
 fn where_nothing_takes_time() {
-    let lab = six_on("star").without("hardware").without("network");
-    assert_eq!(assert_all_end(lab, algorithms()), 0);
+    let dir = six_on("star").without("hardware").without("network");
+    assert_eq!(assert_all_end(dir, algorithms()), 0);
 }
 
 #[test]
 fn on_two_components_and_a_lone_device() {
-    let lab = six_on("line");
-    lab.write("edges.txt", "0 2\n2 4\n4 0\n1 3\n");
+    let dir = six_on("line");
+    dir.write("edges.txt", "0 2\n2 4\n4 0\n1 3\n");
     let topology = json!({ "kind": "edge_list", "path": "edges.txt", "devices": 6 });
-    assert_eq!(assert_all_end(lab.on_topology(topology), algorithms()), 0);
+    assert_eq!(assert_all_end(dir.on_topology(topology), algorithms()), 0);
 }
 
 #[test]
 fn with_an_empty_device() {
-    let lab = six_on("line");
+    let dir = six_on("line");
     let rows = (0..150).map(|sample| format!("{},{sample}\n", [0, 1, 3, 4, 5][sample % 5]));
-    lab.write("shares.csv", format!("device,sample\n{}", rows.collect::<String>()));
-    let lab = lab.with("partition", json!({ "kind": "file", "path": "shares.csv" }));
-    assert_eq!(assert_all_end(lab, algorithms()), 0);
+    dir.write("shares.csv", format!("device,sample\n{}", rows.collect::<String>()));
+    let dir = dir.with("partition", json!({ "kind": "file", "path": "shares.csv" }));
+    assert_eq!(assert_all_end(dir, algorithms()), 0);
 }
 
 #[test]
 fn under_loss_and_churn() {
     for seed in 1..=3 {
-        let lab = with_loss_and_churn(six_on("ring")).with("seed", seed);
-        assert!(assert_all_end(lab, algorithms()) > 0);
+        let dir = with_loss_and_churn(six_on("ring")).with("seed", seed);
+        assert!(assert_all_end(dir, algorithms()) > 0);
     }
 }
 
 #[test]
 fn on_unequal_hosts_whose_batteries_run_out() {
     let frail = json!({ "speed": 0.3, "compute_watts": 1, "battery_joules": 1 });
-    let lab = six_on("ring")
+    let dir = six_on("ring")
         .with("hosts", json!({ "devices_per_host": 2 }))
         .with("groups", json!({ "frail": { "devices": ["0", "3"], "hardware": frail } }));
     let merging = |sync| json!({ "kind": "parameter-server", "sync": sync, "merge_pushes": true });
     assert_all_end(
-        lab,
+        dir,
         [algorithms(), ["bsp", "async", "fssp", "dsp"].map(merging).into()].concat(),
     );
 }
 
 #[test]
 fn when_all_devices_are_off_at_times() {
-    let lab = six_on("star").with("churn", json!({ "on_seconds": 2, "off_seconds": 40 }));
-    assert!(assert_all_end(lab, with_a_server()) > 0);
+    let dir = six_on("star").with("churn", json!({ "on_seconds": 2, "off_seconds": 40 }));
+    assert!(assert_all_end(dir, with_a_server()) > 0);
 }
 
 #[test]
 fn on_a_trace_that_carries_the_servers_links() {
     let visit = |turn: usize| format!("hub,{},{},2.5", ["ann", "bob", "cy"][turn % 3], 2 * turn);
     let visits = (0..400).map(visit);
-    let lab = with_costs(Lab::of_rows(visits));
+    let dir = with_costs(TestDir::of_rows(visits));
     let mut algorithms = with_a_server();
     algorithms.retain(|it| it["shards"].is_null() && it["edge_aggregators"].is_null());
-    assert!(assert_all_end(lab.with("server", json!({ "device": "hub" })), algorithms) > 0);
+    assert!(assert_all_end(dir.with("server", json!({ "device": "hub" })), algorithms) > 0);
 }
 
 #[test]
@@ -185,5 +185,5 @@ fn on_encounters_under_loss_and_churn() {
             (algorithm["period_seconds"], algorithm["rounds"]) = (json!(8), json!(ROUNDS));
         }
     }
-    assert!(assert_all_end(with_loss_and_churn(with_costs(Lab::of_four())), algorithms) > 0);
+    assert!(assert_all_end(with_loss_and_churn(with_costs(TestDir::of_four())), algorithms) > 0);
 }

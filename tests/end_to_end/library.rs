@@ -5,7 +5,7 @@ use swarm_sim::{
     Context, Device, DeviceId, Encounter, Error, Hook, Metric, Model, Simulation, Time, json,
 };
 
-use crate::lab::Lab;
+use crate::test_dir::TestDir;
 
 /// Tells each peer how many it has met, and adds that peer's count to every weight.
 #[derive(Serialize)]
@@ -78,9 +78,9 @@ fn a_hook_that_panics_fails_the_test_with_its_place() {
 
 #[test]
 fn the_library_gives_what_the_command_does() {
-    let lab = Lab::of_four().with("evaluation", json!({ "every_encounters": 2 }));
-    let printed = lab.run("--set seed=5");
-    let results = Simulation::from_file(lab.path("scenario.json")).set("seed", 5).run().unwrap();
+    let dir = TestDir::of_four().with("evaluation", json!({ "every_encounters": 2 }));
+    let printed = dir.run("--set seed=5");
+    let results = Simulation::from_file(dir.path("scenario.json")).set("seed", 5).run().unwrap();
     assert_eq!(results.digest, printed["digest"]);
     assert_eq!(results.metric(Metric::Accuracy), printed["metrics"]["accuracy"].as_f64());
     let indices: Vec<_> = results.evaluations.iter().map(|each| each.encounter_index).collect();

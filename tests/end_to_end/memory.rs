@@ -2,11 +2,11 @@
 
 use serde_json::json;
 
-use crate::lab::{Lab, number};
+use crate::test_dir::{TestDir, number};
 
 /// Forty devices with a model of 9,640 bytes each.
-fn crowd() -> Lab {
-    Lab::new(&[])
+fn crowd() -> TestDir {
+    TestDir::new(&[])
         .with("trace", json!({ "generate": "random", "devices": 40, "encounters": 150 }))
         .with("data", json!({ "dataset": "digits" }))
         .with("model", json!({ "kind": "mlp", "hidden": [32] }))
@@ -18,19 +18,19 @@ fn crowd() -> Lab {
 
 #[test]
 fn any_budget_gives_the_same_digest_scores_and_models() {
-    let lab = crowd();
-    let whole = lab.run("");
+    let dir = crowd();
+    let whole = dir.run("");
     assert_eq!(whole.get("counters"), None);
     for flags in ["--memory 1 --threads 3", "--memory 100kB --threads 1", "--memory 400kB"] {
-        let spilled = lab.run(flags);
+        let spilled = dir.run(flags);
         assert_eq!(
             (&spilled["digest"], &spilled["metrics"]),
             (&whole["digest"], &whole["metrics"])
         );
         assert!(number(&spilled["counters"]["bytes_spilled"]) > 500_000.0, "{flags}: {spilled}");
-        assert_eq!(lab.model("latest --device 7 --at 120"), lab.model("1 --device 7 --at 120"));
+        assert_eq!(dir.model("latest --device 7 --at 120"), dir.model("1 --device 7 --at 120"));
     }
-    assert!(lab.files().iter().all(|name| !name.starts_with(".tmp")));
+    assert!(dir.files().iter().all(|name| !name.starts_with(".tmp")));
 }
 
 #[test]
@@ -38,11 +38,11 @@ fn a_model_that_is_needed_again_soon_stays_in_memory() {
     // Devices 0 and 1 meet after each of twenty other pairs, whose models are never used again.
     let rows =
         (1..=20).flat_map(|k| [format!("{},{},{k}0,1", 2 * k, 2 * k + 1), format!("0,1,{k}5,1")]);
-    let lab = Lab::of_rows(rows)
+    let dir = TestDir::of_rows(rows)
         .with("data", json!({ "dataset": "digits" }))
         // 300,040 bytes: too large for a thread to take many encounters' jobs at once.
         .with("model", json!({ "kind": "mlp", "hidden": [1000] }));
-    let spilled = number(&lab.run("--memory 2480kB --threads 1")["counters"]["bytes_spilled"]);
+    let spilled = number(&dir.run("--memory 2480kB --threads 1")["counters"]["bytes_spilled"]);
     // Of the 43 models at the end six fit in 1,860 kB, and 37 must go once. The few that are being
     // computed may push out more. Spilling the two that come next would add two for each pair.
     assert!((37.0..=43.0).contains(&(spilled / 300_040.0)), "{spilled}");
@@ -51,13 +51,13 @@ fn a_model_that_is_needed_again_soon_stays_in_memory() {
 #[cfg(unix)]
 #[test]
 fn a_run_is_resumed_within_a_budget() {
-    let lab = Lab::lengthy();
-    lab.start_frozen("run scenario.json --memory 100kB", 3).signal("KILL");
-    assert!(number(&lab.json("resume 1 --memory 50kB")["counters"]["bytes_spilled"]) > 0.0);
-    crate::process::Unbroken::lengthy().assert_same(&lab);
+    let dir = TestDir::lengthy();
+    dir.start_frozen("run scenario.json --memory 100kB", 3).signal("KILL");
+    assert!(number(&dir.json("resume 1 --memory 50kB")["counters"]["bytes_spilled"]) > 0.0);
+    crate::process::Unbroken::lengthy().assert_same(&dir);
 }
 
 #[test]
 fn a_budget_that_is_no_size_is_refused() {
-    Lab::of_four().assert_refused("run scenario.json --memory lots", &["--memory", "2GiB"]);
+    TestDir::of_four().assert_refused("run scenario.json --memory lots", &["--memory", "2GiB"]);
 }

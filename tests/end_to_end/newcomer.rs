@@ -3,42 +3,44 @@
 use serde_json::json;
 
 use crate::assertions::assert_has;
-use crate::lab::{Lab, Printed};
+use crate::test_dir::{Printed, TestDir};
 
 #[test]
 fn bundled_scenarios_run_by_name_and_a_file_comes_first() {
-    let lab = Lab::of_four();
-    let listed = lab.json("scenarios");
+    let dir = TestDir::of_four();
+    let listed = dir.json("scenarios");
     let names: Vec<_> =
         listed.as_array().unwrap().iter().map(|each| each["name"].as_str().unwrap()).collect();
     assert!(
         names.contains(&"compare")
             && listed.as_array().unwrap().iter().all(|each| each["about"] != "")
     );
-    let run = lab.json("run gossip-digits");
+    let run = dir.json("run gossip-digits");
     assert_has(&run, json!({ "name": "gossip-digits", "devices": 24 }));
-    lab.model("1 --device 3 --at 100");
-    lab.write("gossip-digits", lab.scenario.to_string());
-    assert_eq!(lab.json("run gossip-digits")["devices"], 4);
-    lab.assert_refused("run gosip", &["no such file", "scenarios` lists"]);
+    dir.model("1 --device 3 --at 100");
+    dir.write("gossip-digits", dir.scenario.to_string());
+    assert_eq!(dir.json("run gossip-digits")["devices"], 4);
+    dir.assert_refused("run gosip", &["no such file", "scenarios` lists"]);
 }
 
 #[test]
 fn new_never_overwrites_and_names_the_crate_after_its_folder() {
-    let lab = Lab::new(&[]);
-    assert_eq!(lab.json("new deep/My.Idea")["name"], "my-idea");
-    let manifest = lab.read("deep/My.Idea/Cargo.toml");
-    assert!(manifest.contains(&format!("swarm-sim = {{ path = {}", json!(crate::lab::REPOSITORY))));
-    lab.json("check deep/My.Idea/scenario.json --set algorithm={\"kind\":\"gossip\"}");
-    lab.assert_refused("new deep", &["no empty folder"]);
-    lab.assert_refused("new trace.csv", &["no empty folder"]);
-    lab.assert_refused("new 1st", &["starts with a letter"]);
-    lab.assert_refused("new swarm-sim", &["one of your own"]);
+    let dir = TestDir::new(&[]);
+    assert_eq!(dir.json("new deep/My.Idea")["name"], "my-idea");
+    let manifest = dir.read("deep/My.Idea/Cargo.toml");
+    assert!(
+        manifest.contains(&format!("swarm-sim = {{ path = {}", json!(crate::test_dir::REPOSITORY)))
+    );
+    dir.json("check deep/My.Idea/scenario.json --set algorithm={\"kind\":\"gossip\"}");
+    dir.assert_refused("new deep", &["no empty folder"]);
+    dir.assert_refused("new trace.csv", &["no empty folder"]);
+    dir.assert_refused("new 1st", &["starts with a letter"]);
+    dir.assert_refused("new swarm-sim", &["one of your own"]);
 }
 
 #[test]
 fn one_devices_events_are_printed_in_order() {
-    let lab = Lab::by_hand(&["0,1,0,10"])
+    let dir = TestDir::by_hand(&["0,1,0,10"])
         .with("hardware.seconds_per_step", 3)
         .with("network.latency_seconds", 2);
     let expected = r##"0 s, device 1: new
@@ -54,19 +56,19 @@ fn one_devices_events_are_printed_in_order() {
     is busy until 5 s
     is then {"model":"#8"}
 "##;
-    assert_eq!(lab.call("events scenario.json --device 1 --limit 4").stdout, expected);
-    assert_eq!(lab.json("events scenario.json --device 1")[4]["hook"], "on_encounter_end");
-    lab.assert_refused("events scenario.json --device 9", &["no device \"9\""]);
-    assert!(!lab.files().contains(&"swarm-sim.db".to_owned()));
+    assert_eq!(dir.call("events scenario.json --device 1 --limit 4").stdout, expected);
+    assert_eq!(dir.json("events scenario.json --device 1")[4]["hook"], "on_encounter_end");
+    dir.assert_refused("events scenario.json --device 9", &["no device \"9\""]);
+    assert!(!dir.files().contains(&"swarm-sim.db".to_owned()));
 }
 
 #[test]
 #[ignore = "needs bash"]
 fn bash_completes_a_command() {
-    let lab = Lab::new(&[]);
-    lab.write("completions", lab.call("completions bash").stdout);
+    let dir = TestDir::new(&[]);
+    dir.write("completions", dir.call("completions bash").stdout);
     let script = "source completions; COMP_WORDS=(swarm-sim ver); COMP_CWORD=1; \
         $(complete -p swarm-sim | grep -o '_swarm[^ ]*') swarm-sim ver swarm-sim; echo $COMPREPLY";
     let mut bash = std::process::Command::new("bash");
-    assert_eq!(Printed::of(bash.args(["-c", script]).current_dir(lab.path(""))).stdout, "verify\n");
+    assert_eq!(Printed::of(bash.args(["-c", script]).current_dir(dir.path(""))).stdout, "verify\n");
 }

@@ -12,7 +12,7 @@ use swarm_sim::{
     TrainOptions,
 };
 
-use crate::lab::Lab;
+use crate::test_dir::TestDir;
 
 #[derive(Serialize, Deserialize)]
 pub struct Script {
@@ -154,7 +154,7 @@ pub struct Probed {
     pub records: Vec<Record>,
 }
 
-impl Lab {
+impl TestDir {
     pub fn scripted(self, script: Value) -> Self {
         self.with("algorithm", json!({ "kind": "probe", "script": script }))
             .with("hardware", json!({ "seconds_per_step": 1 }))

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use crate::lab::{Lab, Printed};
+use crate::test_dir::{Printed, TestDir};
 
 /// It is killed when it is dropped.
 pub struct Process {
@@ -19,11 +19,11 @@ pub struct Process {
 }
 
 impl Process {
-    pub fn start(lab: &Lab, command: &mut Command) -> Self {
+    pub fn start(dir: &TestDir, command: &mut Command) -> Self {
         static STARTED: AtomicUsize = AtomicUsize::new(0);
 
         let number = STARTED.fetch_add(1, Ordering::Relaxed);
-        Self::logging_to(command, lab.path(&number.to_string()))
+        Self::logging_to(command, dir.path(&number.to_string()))
     }
 
     /// What it prints goes to `log` with the endings `.out` and `.err`.
@@ -118,7 +118,7 @@ pub fn wait_until(what: &str, mut is_met: impl FnMut() -> bool) {
     }
 }
 
-impl Lab {
+impl TestDir {
     /// Gossip that takes a second or so, with many checkpoints, lost messages and evaluations.
     pub fn lengthy() -> Self {
         Self::new(&[])
@@ -187,18 +187,18 @@ pub struct Unbroken {
 }
 
 impl Unbroken {
-    pub fn of(lab: Lab) -> Self {
-        Self { digest: lab.run("--threads 1")["digest"].clone(), rows: lab.rows() }
+    pub fn of(dir: TestDir) -> Self {
+        Self { digest: dir.run("--threads 1")["digest"].clone(), rows: dir.rows() }
     }
 
     pub fn lengthy() -> &'static Self {
         static ONCE: std::sync::OnceLock<Unbroken> = std::sync::OnceLock::new();
-        ONCE.get_or_init(|| Self::of(Lab::lengthy()))
+        ONCE.get_or_init(|| Self::of(TestDir::lengthy()))
     }
 
     #[track_caller]
-    pub fn assert_same(&self, lab: &Lab) {
-        let (run, rows) = (lab.latest(), lab.rows());
+    pub fn assert_same(&self, dir: &TestDir) {
+        let (run, rows) = (dir.latest(), dir.rows());
         assert_eq!((&run["status"], &run["digest"]), (&json!("finished"), &self.digest));
         assert_eq!(rows.iter().zip(&self.rows).find(|(found, unbroken)| found != unbroken), None);
         assert_eq!(rows.len(), self.rows.len());

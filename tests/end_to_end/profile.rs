@@ -3,14 +3,14 @@
 use serde_json::json;
 
 use crate::assertions::assert_has;
-use crate::lab::{Lab, number};
+use crate::test_dir::{TestDir, number};
 
 #[test]
 fn parallelism_is_all_the_work_over_its_longest_chain() {
     let parallelism = |encounters: &[&str]| {
-        let lab = Lab::new(encounters)
+        let dir = TestDir::new(encounters)
             .with("partition", json!({ "kind": "iid", "samples_per_device": 24 }));
-        number(&lab.with("algorithm.kind", "local").run("--profile")["profile"]["parallelism"])
+        number(&dir.with("algorithm.kind", "local").run("--profile")["profile"]["parallelism"])
     };
     // Each device trains once at each of its encounters, and all trainings are equally long.
     assert!((parallelism(&["a,b,0,1", "c,d,2,1"]) - 4.0).abs() < 0.05);
@@ -19,14 +19,14 @@ fn parallelism_is_all_the_work_over_its_longest_chain() {
 
 #[test]
 fn only_a_run_that_reads_waits_on_reads() {
-    let lab = Lab::of_four().with("evaluation", json!({ "every_encounters": 1 }));
-    assert_eq!(lab.run("").get("profile"), None);
-    let profile = &lab.run("--profile --threads 3")["profile"];
+    let dir = TestDir::of_four().with("evaluation", json!({ "every_encounters": 1 }));
+    assert_eq!(dir.run("").get("profile"), None);
+    let profile = &dir.run("--profile --threads 3")["profile"];
     assert_has(profile, json!({ "waiting_on_reads_seconds": 0.0, "threads": 3 }));
     for part in ["loading", "event_loop", "store", "training", "other_jobs", "evaluation"] {
         assert!(number(&profile[format!("{part}_seconds")]) > 0.0, "{part}: {profile}");
     }
-    let reading = lab.run("--profile --set stop.score=1");
+    let reading = dir.run("--profile --set stop.score=1");
     assert!(number(&reading["profile"]["waiting_on_reads_seconds"]) > 0.0);
-    assert!(lab.call("run scenario.json --profile").stdout.contains("more workers"));
+    assert!(dir.call("run scenario.json --profile").stdout.contains("more workers"));
 }

@@ -6,14 +6,14 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::lab::{Lab, Printed, REPOSITORY, number};
 use crate::prerequisites::{python, shared};
+use crate::test_dir::{Printed, REPOSITORY, TestDir, number};
 
 /// Runs a reference scenario and checks its accuracy.
 #[track_caller]
-fn run(lab: &Lab, scenario: &str, flags: &str, accuracy: RangeInclusive<f64>) -> Value {
+fn run(dir: &TestDir, scenario: &str, flags: &str, accuracy: RangeInclusive<f64>) -> Value {
     let path = shared().join(format!("scenarios/{scenario}.json"));
-    let result = lab.json(&format!("run {} --backend native {flags}", path.display()));
+    let result = dir.json(&format!("run {} --backend native {flags}", path.display()));
     assert!(
         accuracy.contains(&number(&result["metrics"]["accuracy"])),
         "{scenario} {flags}: {result}"
@@ -24,7 +24,7 @@ fn run(lab: &Lab, scenario: &str, flags: &str, accuracy: RangeInclusive<f64>) ->
 #[test]
 #[ignore = "needs the real data"]
 fn gossip_on_the_workplace_trace() {
-    let result = run(&Lab::new(&[]), "gossip-workplace", "", 0.884..=0.924);
+    let result = run(&TestDir::new(&[]), "gossip-workplace", "", 0.884..=0.924);
     let counts = [
         &result["devices"],
         &result["encounters"],
@@ -37,36 +37,36 @@ fn gossip_on_the_workplace_trace() {
 #[test]
 #[ignore = "needs the real data"]
 fn gossip_on_a_complete_graph() {
-    let result = run(&Lab::new(&[]), "gossip-spambase", "", 0.88..=0.94);
+    let result = run(&TestDir::new(&[]), "gossip-spambase", "", 0.88..=0.94);
     assert_eq!(result["train_steps"], 100_000);
 }
 
 #[test]
 #[ignore = "needs the real data and PyTorch"]
 fn fedavg_with_a_perceptron() {
-    let lab = Lab::new(&[]);
-    let result = run(&lab, "fedavg-mnist", "", 0.972..=0.982);
+    let dir = TestDir::new(&[]);
+    let result = run(&dir, "fedavg-mnist", "", 0.972..=0.982);
     assert_eq!(result["train_steps"], 60_000);
-    assert_pytorch_agrees(&lab, "mlp", &result["metrics"]);
+    assert_pytorch_agrees(&dir, "mlp", &result["metrics"]);
 }
 
 #[test]
 #[ignore = "needs the real data and PyTorch"]
 fn fedavg_with_lenet() {
-    let lab = Lab::new(&[]);
-    let result = run(&lab, "fedavg-lenet", "", 0.96..=0.98);
+    let dir = TestDir::new(&[]);
+    let result = run(&dir, "fedavg-lenet", "", 0.96..=0.98);
     assert_eq!(result["train_steps"], 6000);
-    assert_pytorch_agrees(&lab, "lenet", &result["metrics"]);
+    assert_pytorch_agrees(&dir, "lenet", &result["metrics"]);
 }
 
 /// Has the Python in `SWARM_SIM_PYTHON` load the server's exported model and score it.
-fn assert_pytorch_agrees(lab: &Lab, model: &str, recorded: &Value) {
-    lab.model("latest --device server");
+fn assert_pytorch_agrees(dir: &TestDir, model: &str, recorded: &Value) {
+    dir.model("latest --device server");
     let mut command = Command::new(python());
     command
         .arg(format!("{REPOSITORY}/benchmarks/score_export.py"))
         .arg(model)
-        .arg(lab.path("model.safetensors"));
+        .arg(dir.path("model.safetensors"));
     let printed = Printed::of(command.env("SWARM_SIM_DATA", shared().join("data")));
     let found: Value = serde_json::from_str(&printed.stdout).expect(&printed.stderr);
     for metric in ["accuracy", "loss"] {
@@ -81,9 +81,9 @@ fn assert_pytorch_agrees(lab: &Lab, model: &str, recorded: &Value) {
 #[ignore = "needs the real data"]
 fn oppcl_beats_learning_alone() {
     let at_end = r#"--set evaluation={"only_at_end":true}"#;
-    run(&Lab::new(&[]), "oppcl-workplace", at_end, 0.57..=0.63);
+    run(&TestDir::new(&[]), "oppcl-workplace", at_end, 0.57..=0.63);
     run(
-        &Lab::new(&[]),
+        &TestDir::new(&[]),
         "oppcl-workplace",
         &format!(r#"{at_end} --set algorithm={{"kind":"local","max_rounds":3}}"#),
         0.37..=0.41,
@@ -93,7 +93,7 @@ fn oppcl_beats_learning_alone() {
 #[test]
 #[ignore = "needs the real data"]
 fn particle_swarms() {
-    run(&Lab::new(&[]), "pso-workplace", "", 0.81..=0.89);
+    run(&TestDir::new(&[]), "pso-workplace", "", 0.81..=0.89);
     let plain = "--set algorithm.variant=plain --set training=null";
-    run(&Lab::new(&[]), "pso-workplace", plain, 0.78..=0.87);
+    run(&TestDir::new(&[]), "pso-workplace", plain, 0.78..=0.87);
 }

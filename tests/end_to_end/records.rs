@@ -5,9 +5,9 @@ use sim_core::{MessageRecord, Outcome, Record, SimEvent};
 use swarm_sim::App;
 use swarm_sim::internal::{BackendOptions, Experiment};
 
-use crate::lab::Lab;
+use crate::test_dir::TestDir;
 
-impl Lab {
+impl TestDir {
     pub fn outcome(&self) -> Outcome {
         self.simulate(&App::new()).unwrap().0
     }

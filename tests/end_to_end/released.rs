@@ -9,34 +9,34 @@ use std::path::Path;
 use serde_json::json;
 
 use crate::assertions::assert_has;
-use crate::lab::{Lab, REPOSITORY, number};
 use crate::store::{contents, copy};
+use crate::test_dir::{REPOSITORY, TestDir, number};
 
 /// The store names its inputs where they were when it was written.
 const MOVED: &str = "--set data.path=train.csv --set data.test_path=test.csv \
     --set initial_weights.path=zero.safetensors";
 
-pub fn first_release() -> Lab {
-    let lab = Lab::new(&[]);
-    copy(&Path::new(REPOSITORY).join("tests/released/0.1.0"), &lab.path(""));
-    lab
+pub fn first_release() -> TestDir {
+    let dir = TestDir::new(&[]);
+    copy(&Path::new(REPOSITORY).join("tests/released/0.1.0"), &dir.path(""));
+    dir
 }
 
 #[track_caller]
-fn assert_line(lab: &Lab, which: &str, [w, b]: [f32; 2]) {
-    let found = lab.line(&format!("{which} {MOVED}"));
+fn assert_line(dir: &TestDir, which: &str, [w, b]: [f32; 2]) {
+    let found = dir.line(&format!("{which} {MOVED}"));
     assert!((found[0] - w).abs() < 1e-4 && (found[1] - b).abs() < 1e-4, "{which}: {found:?}");
 }
 
-fn errors(lab: &Lab, run: u32) -> Vec<f64> {
-    lab.json(&format!("export {run} --metrics metrics.csv"));
-    let table = lab.read("metrics.csv");
+fn errors(dir: &TestDir, run: u32) -> Vec<f64> {
+    dir.json(&format!("export {run} --metrics metrics.csv"));
+    let table = dir.read("metrics.csv");
     let rows = table.lines().map(|line| line.split(',').collect::<Vec<_>>());
     rows.filter(|row| row[2] == "mse").map(|row| row[3].parse().unwrap()).collect()
 }
 
 /// The store as it was released, once a run has migrated it, and merged into a new one.
-fn in_every_form() -> [Lab; 3] {
+fn in_every_form() -> [TestDir; 3] {
     let [migrated, merged] = [(); 2].map(|()| first_release());
     migrated.run("--set trace={\"generate\":\"random\",\"devices\":3,\"encounters\":3}");
     for ending in ["", ".checkpoints"] {
@@ -63,15 +63,15 @@ fn migrating_and_merging_keep_every_row_and_every_bit() {
         }
     }
     // The last models come from the checkpoints that the release wrote, and then from its lineage.
-    let models = |lab: &Lab| {
+    let models = |dir: &TestDir| {
         ["1 --device ann --set trace.path=trace.csv", "2 --device server --round 2"]
-            .map(|which| lab.model(&format!("{which} {MOVED}")))
+            .map(|which| dir.model(&format!("{which} {MOVED}")))
     };
     let saved = models(&released);
-    for lab in others.iter().chain([&released]) {
-        assert_eq!(models(lab), saved);
-        lab.checkpoints().iter().for_each(|file| fs::remove_file(file).unwrap());
-        assert_eq!(models(lab), saved);
+    for dir in others.iter().chain([&released]) {
+        assert_eq!(models(dir), saved);
+        dir.checkpoints().iter().for_each(|file| fs::remove_file(file).unwrap());
+        assert_eq!(models(dir), saved);
     }
 }
 
@@ -80,53 +80,53 @@ fn the_finished_gossip_run_has_its_states_metrics_and_models() {
     in_every_form().into_iter().for_each(assert_gossip_run);
 }
 
-fn assert_gossip_run(lab: Lab) {
-    let run = &lab.json("runs")[0];
+fn assert_gossip_run(dir: TestDir) {
+    let run = &dir.json("runs")[0];
     assert_has(run, json!({ "status": "finished", "version": "0.1.0" }));
     assert_eq!(run["messages"], json!({ "sent": 4, "delivered": 4, "lost": 0 }));
     assert_has(run, json!({ "warnings": [], "scored_on": { "split": "test" } }));
-    let state = lab.json("state 1 --device ann --at 1");
+    let state = dir.json("state 1 --device ann --at 1");
     assert_eq!((&state["train_steps"], number(&state["since_sim_seconds"])), (&json!(1), 3.0));
 
     // A step from zero gives 0.2 times the mean of x y, and of y.
     let moved = "--set trace.path=trace.csv";
-    assert_line(&lab, &format!("1 --device ann --at 1 {moved}"), [0.4, 0.4]);
-    assert_line(&lab, &format!("1 --device bob --at 1 {moved}"), [2.2 / 3.0, 0.8 / 3.0]);
+    assert_line(&dir, &format!("1 --device ann --at 1 {moved}"), [0.4, 0.4]);
+    assert_line(&dir, &format!("1 --device bob --at 1 {moved}"), [2.2 / 3.0, 0.8 / 3.0]);
     // Their mean is (17/30, 1/3), which misses ann's sample by 1.1.
-    assert_line(&lab, &format!("1 --device ann {moved}"), [17.0 / 30.0 + 0.22, 1.0 / 3.0 + 0.22]);
-    let errors = errors(&lab, 1);
+    assert_line(&dir, &format!("1 --device ann {moved}"), [17.0 / 30.0 + 0.22, 1.0 / 3.0 + 0.22]);
+    let errors = errors(&dir, 1);
     assert!(errors[0] == 1.0 && (errors[1] - 0.02).abs() < 1e-6, "{errors:?}");
 }
 
 #[test]
 fn the_interrupted_fedavg_run_can_be_read_and_says_why_it_is_not_resumed() {
-    let lab = first_release();
-    assert_eq!(lab.json("runs")[1]["status"], "interrupted");
-    assert_eq!(lab.json("state 2 --device 1 --round 5")["train_steps"], 5);
-    assert_line(&lab, "2 --device server --round 1", [0.65, 0.3]);
-    assert_eq!(errors(&lab, 2)[0], 1.0);
+    let dir = first_release();
+    assert_eq!(dir.json("runs")[1]["status"], "interrupted");
+    assert_eq!(dir.json("state 2 --device 1 --round 5")["train_steps"], 5);
+    assert_line(&dir, "2 --device server --round 1", [0.65, 0.3]);
+    assert_eq!(errors(&dir, 2)[0], 1.0);
 
     let cause = "cannot be resumed: swarm-sim 0.1.0 began it with other code;";
-    lab.assert_refused(&format!("resume 2 {MOVED}"), &[cause, "the program that began it"]);
+    dir.assert_refused(&format!("resume 2 {MOVED}"), &[cause, "the program that began it"]);
     // So that program can still open it.
     let released = contents(&Path::new(REPOSITORY).join("tests/released/0.1.0"));
-    let mut found = contents(&lab.path(""));
+    let mut found = contents(&dir.path(""));
     found.retain(|name, _| name.starts_with("swarm-sim.db") || released.contains_key(name));
     assert!(found == released, "{:?}", found.keys());
 
-    lab.json("delete 1");
-    lab.assert_refused(&format!("resume 2 {MOVED}"), &[cause, "cannot open this store any more"]);
+    dir.json("delete 1");
+    dir.assert_refused(&format!("resume 2 {MOVED}"), &[cause, "cannot open this store any more"]);
 }
 
 #[test]
 fn earlier_runs_get_the_warnings_that_their_rows_bear_out() {
-    let lab = first_release();
-    lab.query(
+    let dir = first_release();
+    dir.query(
         "UPDATE runs SET messages_lost = 5, non_finite = 'device ann' WHERE id = 1; \
          UPDATE runs SET status = 'finished', rounds = 9 WHERE id = 2; \
          UPDATE states SET model = 0, train_steps = 0 WHERE run = 2 AND device = 2",
     );
-    let runs = lab.json("runs");
+    let runs = dir.json("runs");
     let warning = |kind, message| json!({ "kind": kind, "message": message });
     let gossip = [
         warning("diverged", "a model first turned NaN or infinite at device ann"),
@@ -138,21 +138,21 @@ fn earlier_runs_get_the_warnings_that_their_rows_bear_out() {
     ];
     assert_eq!((&runs[0]["warnings"], &runs[1]["warnings"]), (&json!(gossip), &json!(fedavg)));
     // A write stores what a reader only works out.
-    lab.json("merge swarm-sim.db");
-    assert_eq!(lab.json("runs"), runs);
-    let own_files = lab.query("SELECT path FROM inputs WHERE is_scenario");
+    dir.json("merge swarm-sim.db");
+    assert_eq!(dir.json("runs"), runs);
+    let own_files = dir.query("SELECT path FROM inputs WHERE is_scenario");
     assert_eq!(own_files, "/tmp/example/a.json\n/tmp/example/b.json");
 }
 
 #[test]
 fn an_earlier_run_is_rebuilt_on_the_data_that_its_own_seed_drew() {
     for flags in ["--set seed=2", "--set partition.seed=2 --set partition.kind=iid"] {
-        let lab = Lab::of_four();
-        let digest = lab.run(&format!("{flags} --set data.seed=2"))["digest"].take();
-        let model = lab.model("1 --device bob --at 3");
-        lab.query("UPDATE runs SET scenario = json_remove(scenario, '$.data.seed')");
-        assert_eq!(lab.model("1 --device bob --at 3"), model);
-        lab.json("export 1 --scenario again.json");
-        assert_eq!(lab.json("run again.json")["digest"], digest);
+        let dir = TestDir::of_four();
+        let digest = dir.run(&format!("{flags} --set data.seed=2"))["digest"].take();
+        let model = dir.model("1 --device bob --at 3");
+        dir.query("UPDATE runs SET scenario = json_remove(scenario, '$.data.seed')");
+        assert_eq!(dir.model("1 --device bob --at 3"), model);
+        dir.json("export 1 --scenario again.json");
+        assert_eq!(dir.json("run again.json")["digest"], digest);
     }
 }

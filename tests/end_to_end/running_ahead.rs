@@ -6,7 +6,7 @@ use serde_json::json;
 use sim_core::{Delivery, Order, Pool, Record, Recorder, Report, RunError, Wait};
 use swarm_sim::{App, Context, Device, Encounter, Model, Tensor};
 
-use crate::lab::Lab;
+use crate::test_dir::TestDir;
 
 /// Of 16 MiB, so that the loop may be 16 of them ahead.
 const LARGE: usize = 4 << 20;
@@ -121,11 +121,11 @@ fn every_job_that_makes_more_than_it_takes_counts_towards_the_bound() {
     // An evaluation sends off the orders so far, which must not put off the check.
     for evaluation in [json!({ "only_at_end": true }), json!({ "every_encounters": 1 })] {
         for makes in jobs {
-            let lab = Lab::of_rows(&rows)
+            let dir = TestDir::of_rows(&rows)
                 .with("algorithm", json!({ "kind": "maker", "makes": makes }))
                 .with("evaluation", evaluation.clone());
             let mut pool = SlowestPool::default();
-            lab.load(&app).simulate(&mut pool, &mut Forgetful).unwrap();
+            dir.load(&app).simulate(&mut pool, &mut Forgetful).unwrap();
             found.push((makes, pool.jobs_ahead_max));
         }
     }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use serde::Serialize;
 use swarm_sim::{App, Context, Device, Keys, Model, Simulation, Tensor, TestRun, Value, json};
 
-use crate::lab::Lab;
+use crate::test_dir::TestDir;
 
 /// A dense layer from 2 features to 2 units, batch normalisation, and a dense layer to 2 classes.
 const FROZEN: Range<usize> = 0..6;
@@ -183,10 +183,10 @@ fn shards_divide_the_weights_that_travel() {
 
 #[test]
 fn moving_statistics_are_no_learning_and_no_distance() {
-    let lab = (Lab::of_four().with("model", json!({ "kind": "layers", "layers": layers() })))
+    let dir = (TestDir::of_four().with("model", json!({ "kind": "layers", "layers": layers() })))
         .with("algorithm.kind", "local")
         .with("training.learning_rate", 0);
-    let run = lab.run("");
+    let run = dir.run("");
     assert_eq!(
         (&run["warnings"][0]["kind"], &run["report"]["distance"]),
         (&json!("no_learning"), &json!(0.0))

@@ -2,18 +2,18 @@
 
 use serde_json::{Value, json};
 
-use crate::lab::{Lab, number};
+use crate::test_dir::{TestDir, number};
 
 /// Device 0, which holds (1, 2), trains alone at two encounters. Its w and b stay equal.
 #[track_caller]
 fn assert_two_trainings_give(settings: Value, expected: f32) {
-    let mut lab =
-        Lab::by_hand(&["0,1,0,1", "0,1,5,1"]).with("algorithm", json!({ "kind": "local" }));
+    let mut dir =
+        TestDir::by_hand(&["0,1,0,1", "0,1,5,1"]).with("algorithm", json!({ "kind": "local" }));
     for (key, value) in settings.as_object().unwrap() {
-        lab = lab.with(&format!("training.{key}"), value.clone());
+        dir = dir.with(&format!("training.{key}"), value.clone());
     }
-    lab.run("");
-    lab.assert_line("0", [expected; 2]);
+    dir.run("");
+    dir.assert_line("0", [expected; 2]);
 }
 
 #[test]
@@ -49,63 +49,63 @@ fn decay_clipping_and_schedules_reach_the_step() {
 
 #[test]
 fn a_frozen_tensor_stays_as_it_was_loaded() {
-    let lab = Lab::by_hand(&["0,1,0,1"]).with("algorithm", json!({ "kind": "local" }));
-    lab.write_line("zero.safetensors", 0.5, 0.25);
-    lab.run(r#"--set training.frozen_layers=["0.weight"]"#);
-    lab.assert_line("0", [0.5, 0.5]);
+    let dir = TestDir::by_hand(&["0,1,0,1"]).with("algorithm", json!({ "kind": "local" }));
+    dir.write_line("zero.safetensors", 0.5, 0.25);
+    dir.run(r#"--set training.frozen_layers=["0.weight"]"#);
+    dir.assert_line("0", [0.5, 0.5]);
 }
 
 #[test]
 fn a_growing_batch_takes_fewer_steps() {
-    let lab =
-        Lab::by_hand(&["0,1,0,1"]).with("algorithm", json!({ "kind": "local", "max_rounds": 3 }));
+    let dir = TestDir::by_hand(&["0,1,0,1"])
+        .with("algorithm", json!({ "kind": "local", "max_rounds": 3 }));
     let growth = json!({ "batch_size": 1, "batch_growth": { "every_epochs": 1, "factor": 2 } });
-    assert_eq!(lab.with("training", growth).run("")["train_steps"], 3 + (3 + 2 + 1));
+    assert_eq!(dir.with("training", growth).run("")["train_steps"], 3 + (3 + 2 + 1));
 }
 
 #[test]
 fn pretraining_gives_all_devices_one_trained_start_from_samples_that_none_holds() {
-    let lab = Lab::new(&[]).with("trace.devices", 2);
-    let untrained = number(&lab.run("")["metrics"]["loss"]);
-    let result = lab.run(r#"--set pretrain={"fraction":0.5,"epochs":20}"#);
+    let dir = TestDir::new(&[]).with("trace.devices", 2);
+    let untrained = number(&dir.run("")["metrics"]["loss"]);
+    let result = dir.run(r#"--set pretrain={"fraction":0.5,"epochs":20}"#);
     assert!(number(&result["metrics"]["loss"]) < untrained / 2.0);
     assert_eq!(result["train_steps"], 0);
-    assert_eq!(lab.json("state latest --device 0")["samples"], 30);
-    assert_eq!(lab.model("latest --device 0"), lab.model("latest --device 1"));
+    assert_eq!(dir.json("state latest --device 0")["samples"], 30);
+    assert_eq!(dir.model("latest --device 0"), dir.model("latest --device 1"));
 }
 
 #[test]
 fn devices_start_alike_unless_the_scenario_says_otherwise() {
-    let lab = Lab::of_four().with_a_run();
-    assert_eq!(lab.model("1 --device ann --at 0"), lab.model("1 --device dee --at 0"));
-    lab.run("--set initial_weights.independent=true");
-    assert_ne!(lab.model("2 --device ann --at 0"), lab.model("2 --device dee --at 0"));
+    let dir = TestDir::of_four().with_a_run();
+    assert_eq!(dir.model("1 --device ann --at 0"), dir.model("1 --device dee --at 0"));
+    dir.run("--set initial_weights.independent=true");
+    assert_ne!(dir.model("2 --device ann --at 0"), dir.model("2 --device dee --at 0"));
 }
 
 #[test]
 fn the_partitions_seed_keeps_the_data_in_place_while_training_varies() {
-    let lab =
-        Lab::of_four().with("partition", json!({ "kind": "dirichlet", "alpha": 1, "seed": 9 }));
-    let partition = |flags| lab.json(&format!("check scenario.json {flags}"))["partition"].take();
+    let dir =
+        TestDir::of_four().with("partition", json!({ "kind": "dirichlet", "alpha": 1, "seed": 9 }));
+    let partition = |flags| dir.json(&format!("check scenario.json {flags}"))["partition"].take();
     assert_eq!(partition("--set seed=1"), partition("--set seed=2"));
     assert_ne!(partition("--set partition.seed=1"), partition("--set partition.seed=2"));
-    assert_ne!(lab.run("--set seed=1")["digest"], lab.run("--set seed=2")["digest"]);
+    assert_ne!(dir.run("--set seed=1")["digest"], dir.run("--set seed=2")["digest"]);
 }
 
 #[test]
 fn a_device_with_goal_labels_is_scored_on_those_alone() {
-    let lab = Lab::new(&["0,1,0,1"])
+    let dir = TestDir::new(&["0,1,0,1"])
         .with("partition", json!({ "kind": "labels", "labels_per_device": 1, "goal_labels": 1 }))
         .with("algorithm", json!({ "kind": "local", "max_rounds": 30 }));
     // A device that has seen one label predicts it for everything.
-    assert_eq!(lab.run("")["metrics"]["accuracy"], 1.0);
+    assert_eq!(dir.run("")["metrics"]["accuracy"], 1.0);
 }
 
 #[test]
 fn evaluation_can_use_the_validation_split_or_held_out_samples() {
-    let lab = Lab::of_four().with("data.validation_fraction", 0.2);
-    let lab = lab.with("partition", json!({ "held_out_fraction": 0.25 }));
+    let dir = TestDir::of_four().with("data.validation_fraction", 0.2);
+    let dir = dir.with("partition", json!({ "held_out_fraction": 0.25 }));
     let losses = ["test", "validation", "held_out"]
-        .map(|on| lab.run(&format!("--set evaluation.on={on}"))["metrics"]["loss"].take());
+        .map(|on| dir.run(&format!("--set evaluation.on={on}"))["metrics"]["loss"].take());
     assert!(losses[0] != losses[1] && losses[1] != losses[2] && losses[0] != losses[2]);
 }

@@ -3,13 +3,13 @@
 use serde_json::json;
 
 use crate::assertions::assert_has;
-use crate::lab::Lab;
+use crate::test_dir::TestDir;
 
 #[test]
 fn a_sound_algorithm_has_the_digest_of_its_run_on_both_pools() {
     for kind in ["gossip", "oppcl", "pso"] {
-        let lab = Lab::of_four().without("training").with("algorithm.kind", kind);
-        let (digest, verdict) = (lab.run("")["digest"].clone(), lab.json("verify scenario.json"));
+        let dir = TestDir::of_four().without("training").with("algorithm.kind", kind);
+        let (digest, verdict) = (dir.run("")["digest"].clone(), dir.json("verify scenario.json"));
         assert_eq!(verdict["digests"], json!([digest, digest]));
         assert_has(&verdict, json!({ "first_difference": null, "impure_job": null }));
     }

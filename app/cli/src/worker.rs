@@ -3,7 +3,7 @@
 use std::net::{SocketAddr, TcpListener, ToSocketAddrs};
 use std::path::PathBuf;
 
-use experiments::remote::{Bench, DEFAULT_PORT, TOKEN_VARIABLE, read_pem, read_token};
+use experiments::remote::{DEFAULT_PORT, TOKEN_VARIABLE, WorkerBackends, read_pem, read_token};
 use experiments::{BackendOptions, Error, Registry};
 use workers::{Worker, WorkerOptions};
 
@@ -83,7 +83,7 @@ pub(super) fn worker(
     let gpu = BackendOptions { adapters, gpu_memory_bytes, ..BackendOptions::default() };
     let threads = arguments.threads.count();
     let options = WorkerOptions { cores: threads.into(), cache_bytes: arguments.cache, token, tls };
-    let worker = Worker::new(Bench::new(registry, gpu)?, options).map_err(|cause| {
+    let worker = Worker::new(WorkerBackends::new(registry, gpu)?, options).map_err(|cause| {
         Error::bad_input(format!(
             "--tls-cert and --tls-key: {cause}; give a certificate and its own key"
         ))

@@ -7,6 +7,6 @@ mod identity;
 mod server;
 mod wire;
 
-pub use cluster::{ClusterError, ClusterOptions, ClusterPool, Tls, Work};
+pub use cluster::{ClusterOptions, ClusterPool, ConnectError, Tls, Work};
 pub use server::{BackendFactory, DRAIN_TIME_MAX, OpenBackend, Prepared, Worker, WorkerOptions};
 pub use wire::{PROTOCOL, Token, proto};

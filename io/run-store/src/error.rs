@@ -30,7 +30,7 @@ pub enum StoreError {
     OtherMachine(String),
     /// A resumed run did not do again what it had done.
     #[error("{0}")]
-    Diverged(String),
+    ReplayDiffers(String),
 }
 
 impl StoreError {
@@ -55,7 +55,7 @@ impl From<sqlx::Error> for StoreError {
 impl From<StoreError> for RunError {
     fn from(error: StoreError) -> Self {
         match error {
-            StoreError::Diverged(how) => Self::Diverged(how),
+            StoreError::ReplayDiffers(how) => Self::ReplayDiffers(how),
             other => Self::Store(other.to_string()),
         }
     }

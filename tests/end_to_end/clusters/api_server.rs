@@ -9,8 +9,8 @@ use std::process::Command;
 use serde_json::{Value, json};
 
 use super::servers::{isolate, output_of, own_address, server, wait_until};
-use crate::lab::{Lab, Printed};
 use crate::process::Process;
+use crate::test_dir::{Printed, TestDir};
 
 const TOKEN: &str = "made-up-admin-token";
 
@@ -170,21 +170,21 @@ impl ApiServer {
     }
 
     /// `swarm-sim kubernetes` with these words, on this server.
-    pub fn swarm_sim(&self, lab: &Lab, words: &str) -> Printed {
-        self.command(lab, words).output().unwrap().into()
+    pub fn swarm_sim(&self, dir: &TestDir, words: &str) -> Printed {
+        self.command(dir, words).output().unwrap().into()
     }
 
     /// Starts `swarm-sim kubernetes follow`.
-    pub fn follow(&self, lab: &Lab, name: &str) -> Process {
+    pub fn follow(&self, dir: &TestDir, name: &str) -> Process {
         Process::logging_to(
-            &mut self.command(lab, &format!("follow --name={name}")),
-            lab.path("follow.log"),
+            &mut self.command(dir, &format!("follow --name={name}")),
+            dir.path("follow.log"),
         )
     }
 
-    fn command(&self, lab: &Lab, words: &str) -> Command {
-        let mut command = lab.command(&format!("kubernetes {words}"));
-        isolate(&mut command, &lab.path("")).args(self.flags()).env("HOME", self.folder.path());
+    fn command(&self, dir: &TestDir, words: &str) -> Command {
+        let mut command = dir.command(&format!("kubernetes {words}"));
+        isolate(&mut command, &dir.path("")).args(self.flags()).env("HOME", self.folder.path());
         command.env("PATH", format!("{}:/usr/bin:/bin", self.folder.path().display()));
         command.env("REAL_KUBECTL", self.programs.join("kubectl"));
         command

@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
 
 use super::servers::isolate;
-use crate::lab::{Lab, Printed};
+use crate::test_dir::{Printed, TestDir};
 
 const DENIED: &str = "403 Forbidden\r\n\r\n<Error><Code>AccessDenied</Code></Error>";
 const HEADERS: &str = "ETag: \"1\"\r\nLast-Modified: Thu, 01 Jan 2026 00:00:00 GMT\r\n";
@@ -32,7 +32,9 @@ fn read_request(stream: &TcpStream) -> (&'static str, String) {
 }
 
 /// Runs on a bucket that answers as `fault` does, where that answers. An empty answer hangs up.
-fn run_on(mut fault: impl FnMut(&str) -> Option<&'static str> + Send + 'static) -> (Lab, Printed) {
+fn run_on(
+    mut fault: impl FnMut(&str) -> Option<&'static str> + Send + 'static,
+) -> (TestDir, Printed) {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let endpoint = format!("http://{}", listener.local_addr().unwrap());
     std::thread::spawn(move || {
@@ -44,24 +46,24 @@ fn run_on(mut fault: impl FnMut(&str) -> Option<&'static str> + Send + 'static) 
             }
         }
     });
-    let lab = Lab::of_four();
-    let mut command = lab.command("run scenario.json --checkpoints s3://lab");
-    isolate(&mut command, &lab.path("")).envs([
+    let dir = TestDir::of_four();
+    let mut command = dir.command("run scenario.json --checkpoints s3://lab");
+    isolate(&mut command, &dir.path("")).envs([
         ("AWS_ENDPOINT", &*endpoint),
         ("AWS_ALLOW_HTTP", "true"),
         ("AWS_ACCESS_KEY_ID", "made-up-id"),
         ("AWS_SECRET_ACCESS_KEY", "made-up-secret"),
     ]);
     let printed = command.output().unwrap().into();
-    (lab, printed)
+    (dir, printed)
 }
 
 #[test]
 fn a_missing_permission_is_named_before_any_work() {
     for denied in ["list", "write", "read", "upload in parts", "delete"] {
-        let (lab, printed) = run_on(move |purpose| (purpose == denied).then_some(DENIED));
+        let (dir, printed) = run_on(move |purpose| (purpose == denied).then_some(DENIED));
         printed.assert_ends(2, &[&format!("cannot {denied}: the server answers AccessDenied")]);
-        assert_eq!(lab.files(), ["scenario.json", "trace.csv"]);
+        assert_eq!(dir.files(), ["scenario.json", "trace.csv"]);
     }
 }
 

@@ -9,19 +9,19 @@ use std::process::Command;
 use serde_json::Value;
 
 use super::kubernetes::{EVERYTHING, expect};
-use super::long_lab;
+use super::long_scenario;
 use super::nodes::{Cluster, NODES, name_of};
 use super::pods::{list, text};
 use super::servers::{isolate, output_of, wait_until};
-use crate::lab::Lab;
 use crate::prerequisites;
 use crate::process::Process;
+use crate::test_dir::TestDir;
 
 const SMALL_PODS: &str = "--image=localhost/swarm-sim:1 --cpus=1 --worker-memory=512MiB";
 
-fn podman(lab: &Lab, words: &str) -> Command {
+fn podman(dir: &TestDir, words: &str) -> Command {
     let mut podman = Command::new("podman");
-    isolate(&mut podman, &lab.path(""))
+    isolate(&mut podman, &dir.path(""))
         .arg("--root")
         .arg(prerequisites::containers().join("storage"));
     let flags = "--runroot=/run/containers --storage-driver=overlay --runtime=runc \
@@ -31,13 +31,13 @@ fn podman(lab: &Lab, words: &str) -> Command {
 }
 
 /// In the tests' own network, with nothing to write to but its volumes.
-fn container(lab: &Lab, name: &str, flags: &str, words: &str) -> Process {
+fn container(dir: &TestDir, name: &str, flags: &str, words: &str) -> Process {
     let line = format!(
         "run --rm --replace --name={name} --pull=never --network=host --ulimit=host --read-only \
          --read-only-tmpfs=false --cap-drop=all --env=SWARM_SIM_TOKEN=made-up-for-this-test {flags} \
          localhost/swarm-sim {words}"
     );
-    Process::logging_to(&mut podman(lab, &line), lab.path(&format!("{name}.log")))
+    Process::logging_to(&mut podman(dir, &line), dir.path(&format!("{name}.log")))
 }
 
 fn await_words(process: &mut Process, words: &str) {
@@ -50,35 +50,35 @@ fn await_words(process: &mut Process, words: &str) {
 #[test]
 #[ignore = "needs .ci/containers"]
 fn a_run_and_two_workers_under_podman_give_the_local_digest() {
-    let lab = long_lab();
-    let digest = lab.run("")["digest"].clone();
-    fs::create_dir(lab.path("results")).unwrap();
+    let dir = long_scenario();
+    let digest = dir.run("")["digest"].clone();
+    fs::create_dir(dir.path("results")).unwrap();
     for (folder, mode) in [("", 0o755), ("results", 0o777)] {
-        fs::set_permissions(lab.path(folder), PermissionsExt::from_mode(mode)).unwrap();
+        fs::set_permissions(dir.path(folder), PermissionsExt::from_mode(mode)).unwrap();
     }
     let mut workers = [1, 2].map(|number| {
         let words = format!("worker --listen=127.0.0.1:707{number} --threads=1");
-        container(&lab, &format!("worker-{number}"), "", &words)
+        container(&dir, &format!("worker-{number}"), "", &words)
     });
     workers.iter_mut().for_each(|worker| await_words(worker, "Listening"));
     let volumes =
-        format!("--volume={0}:/lab:ro --volume={0}results:/results", lab.path("").display());
+        format!("--volume={0}:/lab:ro --volume={0}results:/results", dir.path("").display());
     let run = "run /lab/scenario.json --db=/results/runs.db --threads=0";
     let mut coordinator =
-        container(&lab, "run", &volumes, &format!("{run} --workers=127.0.0.1:7071,127.0.0.1:7072"));
+        container(&dir, "run", &volumes, &format!("{run} --workers=127.0.0.1:7071,127.0.0.1:7072"));
     assert_eq!(coordinator.exit_status(), 0);
 
-    assert_eq!(fs::metadata(lab.path("results/runs.db")).unwrap().uid(), 65532);
-    assert_eq!(lab.json("runs --db results/runs.db")[0]["digest"], digest);
-    assert_eq!(busy_workers(&lab.path("results/runs.db")), 2);
-    output_of(&mut podman(&lab, "stop --time=120 worker-1 worker-2"));
+    assert_eq!(fs::metadata(dir.path("results/runs.db")).unwrap().uid(), 65532);
+    assert_eq!(dir.json("runs --db results/runs.db")[0]["digest"], digest);
+    assert_eq!(busy_workers(&dir.path("results/runs.db")), 2);
+    output_of(&mut podman(&dir, "stop --time=120 worker-1 worker-2"));
     assert_eq!(workers.each_mut().map(Process::exit_status), [0; 2]);
 
     // The kernel keeps from a container's first process any signal that it has no handler for.
-    output_of(Command::new("mkfifo").arg(lab.path("slow.json")));
-    let mut waiting = container(&lab, "run", &volumes, "check /lab/slow.json");
-    let _unfinished = fs::File::create(lab.path("slow.json")).unwrap();
-    output_of(&mut podman(&lab, "stop --time=30 run"));
+    output_of(Command::new("mkfifo").arg(dir.path("slow.json")));
+    let mut waiting = container(&dir, "run", &volumes, "check /lab/slow.json");
+    let _unfinished = fs::File::create(dir.path("slow.json")).unwrap();
+    output_of(&mut podman(&dir, "stop --time=30 run"));
     assert_eq!(waiting.exit_status(), 130);
 }
 
@@ -98,8 +98,8 @@ fn on_real_nodes() {
 }
 
 /// Some seconds of arithmetic, since a pod takes longer to stop than a process.
-fn longer_lab() -> Lab {
-    long_lab().with("training.steps", 1500).with("recording.checkpoint_every_steps", 3000)
+fn longer_scenario() -> TestDir {
+    long_scenario().with("training.steps", 1500).with("recording.checkpoint_every_steps", 3000)
 }
 
 /// Waits until a running pod has saved a checkpoint of the store at `path`.
@@ -119,16 +119,16 @@ fn nodes_of(pods: &[Value]) -> BTreeSet<&str> {
 }
 
 fn a_run_outlives_its_pods(cluster: &Cluster) {
-    let (lab, api) = (longer_lab(), &cluster.api);
-    let digest = lab.run("")["digest"].clone();
+    let (dir, api) = (longer_scenario(), &cluster.api);
+    let digest = dir.run("")["digest"].clone();
     let store =
         cluster.offer_volume("disk", "ReadWriteOnce", &NODES[..1]).join("results/swarm-sim.db");
     let up = format!(
         "up scenario.json {SMALL_PODS} --run-cpus=1 --run-memory=512MiB --storage-class=disk --env=NOTE=$(HOME)"
     );
-    expect(api.swarm_sim(&lab, &up), 0, "is starting");
+    expect(api.swarm_sim(&dir, &up), 0, "is starting");
 
-    let mut follow = api.follow(&lab, "swarm-sim");
+    let mut follow = api.follow(&dir, "swarm-sim");
     let workers = cluster.ready_pods("workers", 2);
     await_new_checkpoint(&store);
     cluster.signal("KILL", &cluster.ready_pods("run", 1)[0]);
@@ -138,7 +138,7 @@ fn a_run_outlives_its_pods(cluster: &Cluster) {
     );
     await_new_checkpoint(&store);
     cluster.evict(&cluster.ready_pods("run", 1)[0]);
-    expect(api.swarm_sim(&lab, "fetch results"), 2, "is still writing the store");
+    expect(api.swarm_sim(&dir, "fetch results"), 2, "is still writing the store");
 
     // A worker that hangs fails its probes: it leaves the Service, and is started again.
     cluster.signal("STOP", &workers[0]);
@@ -152,64 +152,64 @@ fn a_run_outlives_its_pods(cluster: &Cluster) {
     let restarts = again.iter().map(|pod| &pod["status"]["containerStatuses"][0]["restartCount"]);
     assert_eq!(restarts.filter_map(Value::as_u64).sum::<u64>(), 1);
 
-    expect(api.swarm_sim(&lab, "down"), 0, "The store stays");
-    expect(api.swarm_sim(&lab, "fetch results"), 0, "results/swarm-sim.db");
+    expect(api.swarm_sim(&dir, "down"), 0, "The store stays");
+    expect(api.swarm_sim(&dir, "fetch results"), 0, "results/swarm-sim.db");
     assert_eq!(api.kubectl(EVERYTHING), "persistentvolumeclaim/swarm-sim-store\n");
-    let runs = lab.json("runs --db results/swarm-sim.db");
+    let runs = dir.json("runs --db results/swarm-sim.db");
     assert_eq!((list(&runs).len(), &runs[0]["digest"]), (1, &digest));
     let fetched =
-        lab.model("1 --device cy --at 31 --db results/swarm-sim.db --set trace.path=trace.csv");
-    assert_eq!(fetched, lab.model("1 --device cy --at 31"));
+        dir.model("1 --device cy --at 31 --db results/swarm-sim.db --set trace.path=trace.csv");
+    assert_eq!(fetched, dir.model("1 --device cy --at 31"));
 }
 
 fn a_sweep_on_both_nodes_is_stopped_and_goes_on(cluster: &Cluster) {
-    let (lab, api) = (longer_lab().with("training.steps", 600), &cluster.api);
+    let (dir, api) = (longer_scenario().with("training.steps", 600), &cluster.api);
     let shards = cluster.offer_volume("shared", "ReadWriteMany", &NODES).join("results/shards");
     let grid = "scenario.json --vary=training.learning_rate=0.01,0.02 --seeds=2";
     let start = format!("sweep {grid} {SMALL_PODS} --name=wide --storage-class=shared --shards=3");
-    expect(api.swarm_sim(&lab, &start), 0, "4 points in 3 pods");
+    expect(api.swarm_sim(&dir, &start), 0, "4 points in 3 pods");
     await_new_checkpoint(&shards.join("0.db"));
     assert_eq!(nodes_of(&cluster.pods("run")).len(), 2);
-    expect(api.swarm_sim(&lab, "fetch early --name=wide"), 2, "is still writing");
-    expect(api.swarm_sim(&lab, "down --name=wide"), 0, "The store stays");
-    expect(api.swarm_sim(&lab, "fetch early --name=wide"), 0, "early/swarm-sim.db");
-    let early = lab.call(&format!("sweep {grid} --compare-only --db=early/swarm-sim.db"));
+    expect(api.swarm_sim(&dir, "fetch early --name=wide"), 2, "is still writing");
+    expect(api.swarm_sim(&dir, "down --name=wide"), 0, "The store stays");
+    expect(api.swarm_sim(&dir, "fetch early --name=wide"), 0, "early/swarm-sim.db");
+    let early = dir.call(&format!("sweep {grid} --compare-only --db=early/swarm-sim.db"));
     expect(early, 1, "have not finished");
 
-    expect(api.swarm_sim(&lab, &format!("{start} --at-once=1")), 0, "is starting");
+    expect(api.swarm_sim(&dir, &format!("{start} --at-once=1")), 0, "is starting");
     await_new_checkpoint(&shards.join("0.db"));
     cluster.evict(&cluster.ready_pods("run", 1)[0]);
-    expect(api.swarm_sim(&lab, &start), 0, "goes on");
-    let mut follow = api.follow(&lab, "wide");
+    expect(api.swarm_sim(&dir, &start), 0, "goes on");
+    let mut follow = api.follow(&dir, "wide");
     assert_eq!(follow.exit_status(), 0);
     assert!(follow.log().contains("3 of 3 pods have finished"));
     let logs: String = cluster.pods("run").iter().map(|pod| cluster.log(pod)).collect();
     assert!(logs.contains("1 resumed"), "{logs}");
-    assert_fetched_sweep_is_local(cluster, &lab, "wide", grid);
+    assert_fetched_sweep_is_local(cluster, &dir, "wide", grid);
 }
 
 fn a_sweep_keeps_to_the_node_of_its_volume(cluster: &Cluster) {
-    let lab = Lab::of_four();
-    lab.write("other.csv", "device_a,device_b,start,duration\nann,bob,0,10\nbob,cy,20,10\n");
+    let dir = TestDir::of_four();
+    dir.write("other.csv", "device_a,device_b,start,duration\nann,bob,0,10\nbob,cy,20,10\n");
     let grid = "scenario.json --vary=trace.path=trace.csv,other.csv";
     let start = format!("sweep {grid} {SMALL_PODS} --name=narrow --storage-class=single");
-    expect(cluster.api.swarm_sim(&lab, &format!("{start} --one-node")), 0, "2 points in 2 pods");
-    let mut follow = cluster.api.follow(&lab, "narrow");
+    expect(cluster.api.swarm_sim(&dir, &format!("{start} --one-node")), 0, "2 points in 2 pods");
+    let mut follow = cluster.api.follow(&dir, "narrow");
     await_words(&mut follow, "unbound immediate PersistentVolumeClaims");
     // Either node could mount it, as with a cloud's disk.
     cluster.offer_volume("single", "ReadWriteOnce", &NODES);
     assert_eq!(follow.exit_status(), 0);
     assert_eq!(nodes_of(&cluster.pods("run")).len(), 1);
-    expect(cluster.api.swarm_sim(&lab, &start), 2, "add --one-node");
-    assert_fetched_sweep_is_local(cluster, &lab, "narrow", grid);
+    expect(cluster.api.swarm_sim(&dir, &start), 2, "add --one-node");
+    assert_fetched_sweep_is_local(cluster, &dir, "narrow", grid);
 }
 
-fn assert_fetched_sweep_is_local(cluster: &Cluster, lab: &Lab, name: &str, grid: &str) {
+fn assert_fetched_sweep_is_local(cluster: &Cluster, dir: &TestDir, name: &str, grid: &str) {
     expect(
-        cluster.api.swarm_sim(lab, &format!("fetch results --name={name}")),
+        cluster.api.swarm_sim(dir, &format!("fetch results --name={name}")),
         0,
         "results/swarm-sim.db",
     );
-    expect(cluster.api.swarm_sim(lab, &format!("down --name={name}")), 0, "Removed");
-    super::manifests::assert_is_the_local_sweep(lab, grid, "results/swarm-sim.db");
+    expect(cluster.api.swarm_sim(dir, &format!("down --name={name}")), 0, "Removed");
+    super::manifests::assert_is_the_local_sweep(dir, grid, "results/swarm-sim.db");
 }

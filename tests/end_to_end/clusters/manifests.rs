@@ -6,12 +6,12 @@ use serde_json::{Value, json};
 
 use super::pods::{decoded, list, text};
 use crate::assertions::{assert_contains, assert_has};
-use crate::lab::{Lab, Printed};
+use crate::test_dir::{Printed, TestDir};
 
 const PRINT: &str = "kubernetes up scenario.json --image=swarm-sim:1 --print";
 
-fn object(lab: &Lab, flags: &str, kind: &str) -> Value {
-    let manifests = lab.json(&format!("{PRINT} {flags}"));
+fn object(dir: &TestDir, flags: &str, kind: &str) -> Value {
+    let manifests = dir.json(&format!("{PRINT} {flags}"));
     list(&manifests["items"]).iter().find(|object| object["kind"] == kind).unwrap().clone()
 }
 
@@ -25,27 +25,27 @@ fn idx(shape: &[u8], values: impl Iterator<Item = u8>) -> Vec<u8> {
     [0, 0, 8, shape.len() as u8].into_iter().chain(sizes).chain(values).collect()
 }
 
-fn write_four_idx_files(lab: &Lab, folder: &str, side: u8) {
-    fs::create_dir_all(lab.path(folder)).unwrap();
+fn write_four_idx_files(dir: &TestDir, folder: &str, side: u8) {
+    fs::create_dir_all(dir.path(folder)).unwrap();
     for split in ["train", "t10k"] {
         let pixels = (0..=255).cycle().take(20 * usize::from(side).pow(2));
-        lab.write(&format!("{folder}/{split}-images-idx3-ubyte"), idx(&[20, side, side], pixels));
-        lab.write(&format!("{folder}/{split}-labels-idx1-ubyte"), idx(&[20], (0..10).chain(0..10)));
+        dir.write(&format!("{folder}/{split}-images-idx3-ubyte"), idx(&[20, side, side], pixels));
+        dir.write(&format!("{folder}/{split}-labels-idx1-ubyte"), idx(&[20], (0..10).chain(0..10)));
     }
 }
 
 #[test]
 fn the_files_that_are_read_travel_with_the_scenario_and_no_others() {
-    let lab = Lab::of_four().with("data", json!({ "dataset": "idx", "path": "my images" }));
-    write_four_idx_files(&lab, "my images", 2);
-    lab.write("my images/private.txt", "not read");
-    let files = object(&lab, "--set seed=7 --set name=/etc/passwd", "ConfigMap");
+    let dir = TestDir::of_four().with("data", json!({ "dataset": "idx", "path": "my images" }));
+    write_four_idx_files(&dir, "my images", 2);
+    dir.write("my images/private.txt", "not read");
+    let files = object(&dir, "--set seed=7 --set name=/etc/passwd", "ConfigMap");
     let scenario = scenario_in(&files);
     assert_has(&scenario, json!({ "seed": 7, "name": "/etc/passwd" }));
     assert_eq!(scenario["trace"]["path"], "/scenario/input-1/trace.csv");
     assert_eq!(scenario["data"]["path"], "/scenario/input-2/my images");
 
-    let job = object(&lab, "", "Job");
+    let job = object(&dir, "", "Job");
     let volumes = list(&job["spec"]["template"]["spec"]["volumes"]);
     let items: Vec<_> =
         volumes.iter().flat_map(|volume| list(&volume["configMap"]["items"])).collect();
@@ -53,38 +53,38 @@ fn the_files_that_are_read_travel_with_the_scenario_and_no_others() {
     for item in items.iter().filter(|item| item["path"] != "scenario.json") {
         let (_, original) = text(&item["path"]).split_once('/').unwrap();
         let carried = decoded(&files["binaryData"][text(&item["key"])]);
-        assert_eq!(carried, fs::read(lab.path(original)).unwrap());
+        assert_eq!(carried, fs::read(dir.path(original)).unwrap());
     }
 }
 
 #[test]
 fn a_named_data_set_is_left_to_be_downloaded() {
-    let lab = Lab::of_four().with("data", json!({ "dataset": "mnist" }));
-    write_four_idx_files(&lab, "cache/mnist", 28);
-    for entry in fs::read_dir(lab.path("cache/mnist")).unwrap().collect::<Vec<_>>() {
+    let dir = TestDir::of_four().with("data", json!({ "dataset": "mnist" }));
+    write_four_idx_files(&dir, "cache/mnist", 28);
+    for entry in fs::read_dir(dir.path("cache/mnist")).unwrap().collect::<Vec<_>>() {
         let path = entry.unwrap().path();
         fs::rename(&path, path.with_added_extension("gz")).unwrap();
     }
-    let files = object(&lab, "", "ConfigMap");
+    let files = object(&dir, "", "ConfigMap");
     assert_eq!(files["binaryData"].as_object().unwrap().len(), 1);
     assert_eq!(scenario_in(&files)["data"]["path"], Value::Null);
 }
 
 #[test]
 fn a_large_file_needs_a_volume() {
-    let lab = Lab::of_four().with("data", json!({ "dataset": "idx", "path": "data/images" }));
-    write_four_idx_files(&lab, "data/images", 170);
-    lab.assert_refused(PRINT, &["1048576", "-images-idx3-ubyte", "--volume CLAIM="]);
-    let files = object(&lab, "--volume shared=data", "ConfigMap");
+    let dir = TestDir::of_four().with("data", json!({ "dataset": "idx", "path": "data/images" }));
+    write_four_idx_files(&dir, "data/images", 170);
+    dir.assert_refused(PRINT, &["1048576", "-images-idx3-ubyte", "--volume CLAIM="]);
+    let files = object(&dir, "--volume shared=data", "ConfigMap");
     assert_eq!(scenario_in(&files)["data"]["path"], "/volumes/shared/images");
     assert_eq!(files["binaryData"].as_object().unwrap().len(), 1);
 }
 
 #[test]
 fn each_print_has_its_own_token_and_a_users_dollar_refers_to_nothing() {
-    let lab = Lab::of_four();
-    assert_ne!(object(&lab, "", "Secret")["data"], object(&lab, "", "Secret")["data"]);
-    let job = object(&lab, "--env NOTE=$(SWARM_SIM_TOKEN) --checkpoints s3://b/$(HOME)", "Job");
+    let dir = TestDir::of_four();
+    assert_ne!(object(&dir, "", "Secret")["data"], object(&dir, "", "Secret")["data"]);
+    let job = object(&dir, "--env NOTE=$(SWARM_SIM_TOKEN) --checkpoints s3://b/$(HOME)", "Job");
     let container = &job["spec"]["template"]["spec"]["containers"][0];
     assert!(list(&container["args"]).contains(&json!("--checkpoints=s3://b/$$(HOME)")));
     assert!(
@@ -95,8 +95,8 @@ fn each_print_has_its_own_token_and_a_users_dollar_refers_to_nothing() {
 
 #[test]
 fn workers_get_the_users_variables_and_find_the_driver_of_their_gpus() {
-    let lab = Lab::of_four();
-    let spec = |flags| object(&lab, flags, "Deployment")["spec"]["template"]["spec"].clone();
+    let dir = TestDir::of_four();
+    let spec = |flags| object(&dir, flags, "Deployment")["spec"]["template"]["spec"].clone();
     let values = |spec: &Value, name: &str| -> Vec<_> {
         let variables = list(&spec["containers"][0]["env"]).iter();
         variables.filter(|it| it["name"] == name).map(|it| text(&it["value"]).to_owned()).collect()
@@ -113,28 +113,28 @@ fn workers_get_the_users_variables_and_find_the_driver_of_their_gpus() {
 
 #[test]
 fn the_pods_that_compute_log_as_much_as_was_asked_for() {
-    let lab = Lab::of_four();
+    let dir = TestDir::of_four();
     let last_word = |object: &Value| {
         list(&object["spec"]["template"]["spec"]["containers"][0]["args"]).last().cloned().unwrap()
     };
-    assert_eq!(last_word(&object(&lab, "", "Deployment")), "--threads=2");
-    assert_eq!(last_word(&object(&lab, "-vv", "Deployment")), "-vv");
+    assert_eq!(last_word(&object(&dir, "", "Deployment")), "--threads=2");
+    assert_eq!(last_word(&object(&dir, "-vv", "Deployment")), "-vv");
     // So that `up -v` can be given while the run is under way.
-    assert_eq!(object(&lab, "-v", "Job"), object(&lab, "", "Job"));
-    let sweep = lab.json("-v kubernetes sweep scenario.json --image=i --one-node --print");
+    assert_eq!(object(&dir, "-v", "Job"), object(&dir, "", "Job"));
+    let sweep = dir.json("-v kubernetes sweep scenario.json --image=i --one-node --print");
     assert_contains(&sweep["items"][2].to_string(), &[r#""--threads=2","-v""#]);
 }
 
 /// Asserts that `store` has finished every point of `grid`, with the digests and table of a sweep here.
-pub fn assert_is_the_local_sweep(lab: &Lab, grid: &str, store: &str) {
-    let local = lab.json(&format!("sweep {grid} --db=local.db --output=local.csv"));
-    let merged = lab.json(&format!("sweep {grid} --db={store} --compare-only --output=merged.csv"));
+pub fn assert_is_the_local_sweep(dir: &TestDir, grid: &str, store: &str) {
+    let local = dir.json(&format!("sweep {grid} --db=local.db --output=local.csv"));
+    let merged = dir.json(&format!("sweep {grid} --db={store} --compare-only --output=merged.csv"));
     let runs = |sweep: &Value| -> Vec<_> {
         let runs = list(&sweep["points"]).iter().map(|point| &point["run"]);
         runs.map(|run| [&run["name"], &run["digest"]].map(|it| text(it).to_owned())).collect()
     };
     assert_eq!(runs(&merged), runs(&local));
-    assert_eq!(lab.read("merged.csv"), lab.read("local.csv"));
+    assert_eq!(dir.read("merged.csv"), dir.read("local.csv"));
 }
 
 /// The pods' command lines run here, with the folder `pod` as their root.
@@ -145,42 +145,42 @@ fn the_shards_of_a_sweep_make_the_local_sweep_wherever_its_paths_were_written() 
         "idx, alone": { "data": { "dataset": "idx", "path": "images" }, "algorithm": { "kind": "local" }, "network": null, "seed": 7 },
     });
     for seeds in ["--seeds=2", "--vary=seed=9,4"] {
-        let lab = Lab::of_four().with("variants", variants.clone());
-        write_four_idx_files(&lab, "images", 2);
-        fs::create_dir(lab.path("other")).unwrap();
-        lab.write("other/trace.csv", "device_a,device_b,start,duration\nann,bob,0,10\n");
+        let dir = TestDir::of_four().with("variants", variants.clone());
+        write_four_idx_files(&dir, "images", 2);
+        fs::create_dir(dir.path("other")).unwrap();
+        dir.write("other/trace.csv", "device_a,device_b,start,duration\nann,bob,0,10\n");
         let grid = format!("scenario.json --vary=trace.path=trace.csv,other/trace.csv {seeds}");
         let print = format!("kubernetes sweep {grid} --image=swarm-sim:1 --shards=3 --print");
-        lab.assert_refused(&print, &["ReadWriteMany", "--one-node"]);
-        let manifests = lab.json(&format!("{print} --storage-class=shared"));
+        dir.assert_refused(&print, &["ReadWriteMany", "--one-node"]);
+        let manifests = dir.json(&format!("{print} --storage-class=shared"));
         let [claim, files, job] = list(&manifests["items"]) else { panic!("{manifests}") };
         assert_eq!(claim["spec"]["accessModes"], json!(["ReadWriteMany"]));
         assert_eq!(job["spec"]["completions"], 3);
 
         let spec = &job["spec"]["template"]["spec"];
         let here = |text: &str| {
-            let root = lab.path("pod").display().to_string();
+            let root = dir.path("pod").display().to_string();
             text.replace("/scenario/", &format!("{root}/")).replace("/store/", &format!("{root}/"))
         };
         for item in list(&spec["volumes"]).iter().flat_map(|it| list(&it["configMap"]["items"])) {
-            let (key, path) = (text(&item["key"]), lab.path("pod").join(text(&item["path"])));
+            let (key, path) = (text(&item["key"]), dir.path("pod").join(text(&item["path"])));
             let plain = files["data"][key].as_str().map(|text| here(text).into_bytes());
             fs::create_dir_all(path.parent().unwrap()).unwrap();
             fs::write(path, plain.unwrap_or_else(|| decoded(&files["binaryData"][key]))).unwrap();
         }
         let words: Vec<_> = list(&spec["containers"][0]["args"]).iter().map(text).collect();
         for index in ["0", "1", "2"] {
-            lab.json(&here(&words.join(" ")).replace("$(JOB_COMPLETION_INDEX)", index));
-            lab.json(&format!("merge pod/results/shards/{index}.db --db=merged.db"));
+            dir.json(&here(&words.join(" ")).replace("$(JOB_COMPLETION_INDEX)", index));
+            dir.json(&format!("merge pod/results/shards/{index}.db --db=merged.db"));
         }
-        assert_is_the_local_sweep(&lab, &grid, "merged.db");
+        assert_is_the_local_sweep(&dir, &grid, "merged.db");
     }
 }
 
 #[test]
 fn bad_flags_are_refused() {
-    let lab = Lab::of_four();
-    fs::create_dir(lab.path("empty")).unwrap();
+    let dir = TestDir::of_four();
+    fs::create_dir(dir.path("empty")).unwrap();
     for (flags, words) in [
         ("--name My_Run", "small letters"),
         ("--workers 0", "--workers"),
@@ -192,13 +192,13 @@ fn bad_flags_are_refused() {
         ("--env POD_IP=127.0.0.1", "Kubernetes sets"),
         ("--set trace.path=absent.csv", "absent.csv"),
     ] {
-        lab.assert_refused(&format!("{PRINT} {flags}"), &[words]);
+        dir.assert_refused(&format!("{PRINT} {flags}"), &[words]);
     }
 }
 
 #[test]
 fn a_missing_kubectl_is_named() {
-    let lab = Lab::new(&[]);
-    Printed::of(lab.command("kubernetes down").env("PATH", lab.path("")))
+    let dir = TestDir::new(&[]);
+    Printed::of(dir.command("kubernetes down").env("PATH", dir.path("")))
         .assert_ends(1, &["there is no kubectl on the PATH"]);
 }

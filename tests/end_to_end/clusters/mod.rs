@@ -16,13 +16,13 @@ mod slurm_array;
 
 use serde_json::json;
 
-use crate::lab::Lab;
+use crate::test_dir::TestDir;
 
 /// About a second of arithmetic in some thirty checkpoints, so that it can be broken off.
-fn long_lab() -> Lab {
+fn long_scenario() -> TestDir {
     let pairs = ["ann,bob", "cy,dee", "bob,cy", "ann,dee"].into_iter().cycle();
     let rows = pairs.zip(0..60).map(|(pair, at)| format!("{pair},{at},1"));
-    Lab::of_rows(rows)
+    TestDir::of_rows(rows)
         .with("data.features", 64)
         .with("model.hidden", json!([128, 128]))
         .with("training", json!({ "batch_size": 25, "steps": 100, "learning_rate": 0.01 }))
@@ -38,8 +38,8 @@ fn await_checkpoint(path: &std::path::Path) {
     });
 }
 
-impl Lab {
-    /// As [`Lab::query`], in another store than the usual one.
+impl TestDir {
+    /// As [`TestDir::query`], in another store than the usual one.
     fn query_in(&self, store: &str, query: &str) -> String {
         let mut sqlite3 = std::process::Command::new("sqlite3");
         servers::output_of(sqlite3.arg(self.path(store)).arg(query)).trim_end().to_owned()

@@ -10,9 +10,9 @@ use serde_json::{Value, json};
 use super::api_server::ApiServer;
 use super::pods::{list, text};
 use super::servers::{child_of, isolate, output_of, signal, wait_until};
-use crate::lab::REPOSITORY;
 use crate::prerequisites;
 use crate::process::Process;
+use crate::test_dir::REPOSITORY;
 
 pub const NODES: [&str; 2] = ["node-1", "node-2"];
 /// As node.sh has it.

@@ -7,7 +7,7 @@ use std::process::Command;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::{Duration, Instant};
 
-use crate::lab::Printed;
+use crate::test_dir::Printed;
 
 /// Only a test that has failed waits this long.
 const PATIENCE: Duration = Duration::from_secs(180);

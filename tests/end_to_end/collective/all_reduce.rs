@@ -1,20 +1,20 @@
 use serde_json::json;
 
 use super::{centralized, distance, trained, with_full_batches};
-use crate::lab::{Lab, number};
+use crate::test_dir::{TestDir, number};
 
 const PATTERNS: [&str; 3] = ["ring", "tree", "butterfly"];
 
 #[test]
 fn each_pattern_is_centralized_training_on_the_joined_batch() {
     for (topology, devices) in [("complete", 4), ("line", 7), ("star", 1)] {
-        let lab = &mut with_full_batches(Lab::on(topology, devices));
-        lab.scenario["training"]["clip_norm"] = json!(0.2);
-        let expected = centralized(lab);
+        let dir = &mut with_full_batches(TestDir::on(topology, devices));
+        dir.scenario["training"]["clip_norm"] = json!(0.2);
+        let expected = centralized(dir);
         for pattern in PATTERNS {
-            let first = trained(lab, &json!({ "kind": "all-reduce", "pattern": pattern }), "0");
+            let first = trained(dir, &json!({ "kind": "all-reduce", "pattern": pattern }), "0");
             assert!(distance(&first, &expected) < 1e-5, "{pattern} on a {topology}");
-            assert_eq!(lab.model(&format!("latest --device {}", devices - 1)), first);
+            assert_eq!(dir.model(&format!("latest --device {}", devices - 1)), first);
         }
     }
 }
@@ -24,18 +24,18 @@ fn a_small_share_sits_out_the_rest_of_an_epoch() {
     // Device 0 has (1, 2), and device 1 has (2, 1) three times. From zero, the first joined batch
     // has the gradient (−4, −4)/3 + 2(−4, −2)/3, which makes w = 0.4 and b = 0.8/3. The second is
     // (2, 1) alone, with an error of 0.2/3.
-    let lab = Lab::by_hand(&[])
+    let dir = TestDir::by_hand(&[])
         .on_graph("line", 2)
         .with("training.batch_size", 2)
         .with("algorithm", json!({ "kind": "all-reduce", "rounds": 1 }));
-    lab.write("train.csv", "owner,x,y\n0,1,2\n1,2,1\n1,2,1\n1,2,1\n");
-    assert_eq!(lab.run("")["train_steps"], 3);
-    lab.assert_line("0", [0.4 - 0.08 / 3.0, 0.76 / 3.0]);
+    dir.write("train.csv", "owner,x,y\n0,1,2\n1,2,1\n1,2,1\n1,2,1\n");
+    assert_eq!(dir.run("")["train_steps"], 3);
+    dir.assert_line("0", [0.4 - 0.08 / 3.0, 0.76 / 3.0]);
 }
 
 /// One step of 8 devices, on a model of 6·12 + 12 + 12·4 + 4 = 136 weights.
-fn one_step(pattern: &str) -> Lab {
-    Lab::on("complete", 8)
+fn one_step(pattern: &str) -> TestDir {
+    TestDir::on("complete", 8)
         .with("data.classes", 4)
         .with("model.hidden", json!([12]))
         .with("training.steps", 1)
@@ -62,15 +62,15 @@ fn a_step_takes_as_many_latencies_as_the_pattern_has_phases() {
 
 #[test]
 fn compression_shrinks_every_hop_and_leaves_all_models_the_same() {
-    let lab = &mut Lab::on("line", 5).with("model.hidden", json!([40]));
+    let dir = &mut TestDir::on("line", 5).with("model.hidden", json!([40]));
     for pattern in PATTERNS {
         let algorithm = json!({ "kind": "all-reduce", "pattern": pattern });
-        lab.scenario["compression"] = json!({ "kind": "top_k", "fraction": 0.1 });
-        let first = trained(lab, &algorithm, "0");
+        dir.scenario["compression"] = json!({ "kind": "top_k", "fraction": 0.1 });
+        let first = trained(dir, &algorithm, "0");
         for device in 1..5 {
-            assert_eq!(lab.model(&format!("latest --device {device}")), first, "{pattern}");
+            assert_eq!(dir.model(&format!("latest --device {device}")), first, "{pattern}");
         }
-        let bytes = |flags| number(&lab.run(flags)["bytes_sent"]);
+        let bytes = |flags| number(&dir.run(flags)["bytes_sent"]);
         assert!(bytes("") < 0.15 * bytes("--set compression.fraction=1"), "{pattern}");
     }
 }

@@ -4,19 +4,19 @@ use std::collections::BTreeSet;
 
 use serde_json::json;
 
-use crate::lab::Lab;
+use crate::test_dir::TestDir;
 
 #[test]
 fn of_two_shortest_paths_either_may_be_taken() {
     // Opposite devices of the ring are partners, and each has two ways to the other.
-    let mut lab = Lab::on("ring", 4)
+    let mut dir = TestDir::on("ring", 4)
         .with("training.batch_size", "full")
         .with("algorithm", json!({ "kind": "all-reduce", "pattern": "butterfly", "rounds": 1 }));
     let mut relays = BTreeSet::new();
     for seed in 1..=8 {
-        lab = lab.with("world_seed", json!(seed));
+        dir = dir.with("world_seed", json!(seed));
         let mut sent = [0; 4];
-        lab.messages().iter().for_each(|message| sent[message.from.index()] += 1);
+        dir.messages().iter().for_each(|message| sent[message.from.index()] += 1);
         // Four of a device's messages are its own.
         assert_eq!(sent.iter().sum::<u32>(), 4 * 4 + 8);
         relays.extend((0..4).filter(|&device| sent[device] > 4));

@@ -7,7 +7,7 @@ use swarm_sim::json;
 
 use super::learning::plain;
 use super::{Settings, algorithms, drawing};
-use crate::lab::REPOSITORY;
+use crate::test_dir::REPOSITORY;
 
 #[test]
 fn no_digest_changes_unnoticed() {

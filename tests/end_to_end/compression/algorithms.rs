@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 use swarm_sim::App;
 
-use crate::lab::{Lab, number, on_threads};
 use crate::records::shuffled;
+use crate::test_dir::{TestDir, number, on_threads};
 
 fn algorithms() -> [Value; 8] {
     [
@@ -19,8 +19,8 @@ fn algorithms() -> [Value; 8] {
     ]
 }
 
-fn ring(algorithm: Value) -> Lab {
-    Lab::on("ring", 4)
+fn ring(algorithm: Value) -> TestDir {
+    TestDir::on("ring", 4)
         .with("hardware.flops_per_second", 1e6)
         .with("network.bits_per_second", 1e5)
         .with("algorithm", algorithm)
@@ -28,10 +28,10 @@ fn ring(algorithm: Value) -> Lab {
 
 #[test]
 fn top_k_of_everything_changes_nothing() {
-    for lab in algorithms().map(ring) {
-        let plain = lab.outcome();
-        let lab = lab.with("compression", json!({ "kind": "top_k", "fraction": 1 }));
-        assert_eq!(lab.outcome(), plain, "{}", lab.scenario["algorithm"]);
+    for dir in algorithms().map(ring) {
+        let plain = dir.outcome();
+        let dir = dir.with("compression", json!({ "kind": "top_k", "fraction": 1 }));
+        assert_eq!(dir.outcome(), plain, "{}", dir.scenario["algorithm"]);
     }
 }
 
@@ -45,13 +45,13 @@ fn every_scheme_shrinks_every_algorithms_messages_with_one_digest_on_any_pool() 
         json!({ "kind": "sketch", "fraction": 0.3, "rows": 3 }),
         json!({ "kind": "threshold", "threshold": 0.05 }),
     ];
-    for mut lab in algorithms().map(ring) {
-        let whole = lab.outcome().position.totals;
+    for mut dir in algorithms().map(ring) {
+        let whole = dir.outcome().position.totals;
         for scheme in &schemes {
-            lab = lab.with("compression", scheme.clone());
-            let experiment = lab.load(&App::new());
+            dir = dir.with("compression", scheme.clone());
+            let experiment = dir.load(&App::new());
             let (outcome, _) = on_threads(&experiment, 2).unwrap();
-            let case = format!("{scheme} in {}", lab.scenario["algorithm"]);
+            let case = format!("{scheme} in {}", dir.scenario["algorithm"]);
             assert_eq!(shuffled(&experiment, 3).0, outcome, "{case}");
             assert!(outcome.position.totals.bytes_sent < whole.bytes_sent, "{case}");
         }
@@ -62,31 +62,32 @@ fn every_scheme_shrinks_every_algorithms_messages_with_one_digest_on_any_pool() 
 fn a_model_that_is_too_large_for_an_encounter_fits_it_compressed() {
     // 53 weights are 1,696 bits, and their signs 85. OppCL asks beforehand whether a round fits.
     for kind in ["gossip", "oppcl"] {
-        let lab = Lab::new(&["a,b,0,10"])
+        let dir = TestDir::new(&["a,b,0,10"])
             .with("network.bits_per_second", 100)
             .with("algorithm.kind", json!(kind));
-        assert_eq!(lab.run("")["messages"]["delivered"], 0);
-        let messages = lab.run("--set compression.kind=sign")["messages"].take();
+        assert_eq!(dir.run("")["messages"]["delivered"], 0);
+        let messages = dir.run("--set compression.kind=sign")["messages"].take();
         assert!(number(&messages["delivered"]) >= 2.0 && messages["lost"] == 0, "{messages}");
     }
 }
 
 #[test]
 fn a_dry_run_knows_every_size_but_a_thresholds() {
-    let lab = Lab::of_four().with("compression", json!({ "kind": "top_k", "fraction": 0.1 }));
+    let dir = TestDir::of_four().with("compression", json!({ "kind": "top_k", "fraction": 0.1 }));
     // 5 of 53 weights, with 6 bits for each position, are 190 bits.
-    assert_eq!(lab.run("--dry-run")["bytes_sent"], 12 * 24);
-    let lab = lab.with("compression", json!({ "kind": "threshold", "threshold": 0.1 }));
-    let printed = lab.call("run scenario.json --dry-run");
+    assert_eq!(dir.run("--dry-run")["bytes_sent"], 12 * 24);
+    let dir = dir.with("compression", json!({ "kind": "threshold", "threshold": 0.1 }));
+    let printed = dir.call("run scenario.json --dry-run");
     assert!(printed.status != 0 && printed.stderr.contains("dry"), "{}", printed.stderr);
 }
 
 #[test]
 fn a_compressed_run_is_rebuilt_from_any_checkpoint() {
-    let lab = Lab::of_four().with("compression", json!({ "kind": "random_k", "fraction": 0.3 }));
+    let dir =
+        TestDir::of_four().with("compression", json!({ "kind": "random_k", "fraction": 0.3 }));
     let rebuilt = |flags| {
-        lab.run(flags);
-        lab.model("latest --device bob --at 5")
+        dir.run(flags);
+        dir.model("latest --device bob --at 5")
     };
     assert_eq!(rebuilt("--set recording.checkpoint_every_steps=1"), rebuilt(""));
 }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use sim_core::{Record, RunError, SimEvent};
 use swarm_sim::{App, Context, Device, DeviceId, Encounter, Model, Tensor, Uncompressed};
 
-use crate::lab::Lab;
+use crate::test_dir::TestDir;
 
 #[derive(Serialize, Deserialize)]
 struct Script {
@@ -103,9 +103,9 @@ pub struct Delivery {
 }
 
 /// A model of `len` weights, and an encounter for each send. Those in `lost` are too short.
-pub fn courier(len: usize, compression: Value, sends: Value, lost: &[usize]) -> Lab {
+pub fn courier(len: usize, compression: Value, sends: Value, lost: &[usize]) -> TestDir {
     let row = |at| format!("a,b,{},{}", 10 * at, if lost.contains(&at) { 1 } else { 5 });
-    Lab::of_rows((0..sends.as_array().unwrap().len()).map(row))
+    TestDir::of_rows((0..sends.as_array().unwrap().len()).map(row))
         .with(
             "data",
             json!({ "dataset": "synthetic", "samples": 20, "features": len / 2 - 1, "classes": 2 }),
@@ -116,9 +116,9 @@ pub fn courier(len: usize, compression: Value, sends: Value, lost: &[usize]) -> 
         .with("algorithm", json!({ "kind": "courier", "sends": sends }))
 }
 
-pub fn deliver(lab: &Lab) -> Result<Delivery, RunError> {
+pub fn deliver(dir: &TestDir) -> Result<Delivery, RunError> {
     let (mut got, mut bits) = ([Vec::new(), Vec::new()], Vec::new());
-    for record in lab.simulate(&App::new().device::<Courier>("courier"))?.1 {
+    for record in dir.simulate(&App::new().device::<Courier>("courier"))?.1 {
         match record {
             Record::Event(SimEvent::Message(message)) => bits.push(message.bits),
             Record::Event(SimEvent::State(state)) => {

@@ -24,11 +24,11 @@ fn what_an_update_leaves_behind_is_added_to_the_next() {
 #[test]
 fn a_lost_update_comes_back_whole_and_counts_once_whether_or_not_it_is_sent_again() {
     let sends = json!([{ "update": [1, -4, 3, 0] }, { "update": [0, -1, 0, 0] }]);
-    let lab = courier(4, top_one(), sends, &[0]);
-    let delivery = deliver(&lab).unwrap();
+    let dir = courier(4, top_one(), sends, &[0]);
+    let delivery = deliver(&dir).unwrap();
     assert_eq!(delivery.returned, [[1., -4., 3., 0.]]);
     assert_eq!(delivery.arrived, [[0., -5., 0., 0.]]);
-    let again = deliver(&lab.with("algorithm.resends", true)).unwrap();
+    let again = deliver(&dir.with("algorithm.resends", true)).unwrap();
     assert_eq!(again.arrived, [[0., -4., 0., 0.]]);
 }
 
@@ -36,8 +36,8 @@ fn a_lost_update_comes_back_whole_and_counts_once_whether_or_not_it_is_sent_agai
 fn momentum_builds_up_in_what_waits_and_ends_for_what_is_sent() {
     // Velocities (4, 2), (4, 3), (6, 2), less what was sent; the sums are (4, 2), (4, 5), (10, 2).
     let sends = json!(vec![json!({ "update": [4, 2, 0, 0] }); 3]);
-    let lab = courier(4, top_one(), sends, &[]).with("compression.momentum", 0.5);
-    let arrived = deliver(&lab).unwrap().arrived;
+    let dir = courier(4, top_one(), sends, &[]).with("compression.momentum", 0.5);
+    let arrived = deliver(&dir).unwrap().arrived;
     assert_eq!(arrived, [[4., 0., 0., 0.], [0., 5., 0., 0.], [10., 0., 0., 0.]]);
 }
 
@@ -52,16 +52,16 @@ fn a_model_is_encoded_against_the_last_that_arrived() {
 #[test]
 fn without_a_shared_start_the_first_model_goes_whole() {
     let sends = json!(vec![json!({ "model": [1, -4, 3, 0] }); 2]);
-    let lab = courier(4, top_one(), sends, &[]).with("initial_weights.independent", true);
-    assert_eq!(deliver(&lab).unwrap().bits, [128, 34]);
+    let dir = courier(4, top_one(), sends, &[]).with("initial_weights.independent", true);
+    assert_eq!(deliver(&dir).unwrap().bits, [128, 34]);
 }
 
 #[test]
 fn a_threshold_sends_as_much_as_has_changed() {
     let sends = json!([{ "model": [1, -4, 3, 0] }, { "model": [1.5, -4, 3, 0] },
         { "model": [2.5, -4, 4, 0] }, { "model": [9, 9, 9, 9] }]);
-    let lab = courier(4, json!({ "kind": "threshold", "threshold": 2 }), sends, &[]);
-    let delivery = deliver(&lab).unwrap();
+    let dir = courier(4, json!({ "kind": "threshold", "threshold": 2 }), sends, &[]);
+    let delivery = deliver(&dir).unwrap();
     let expected = [[0., -4., 3., 0.], [0., -4., 3., 0.], [2.5, -4., 3., 0.], [9.; 4]];
     assert_eq!(delivery.arrived, expected);
     assert_eq!(delivery.bits, [68, 0, 34, 128]);
@@ -106,7 +106,7 @@ fn an_algorithm_can_exempt_a_tensor() {
 
 #[test]
 fn a_tensor_that_the_sender_may_share_is_refused_rather_than_changed() {
-    let lab = courier(4, top_one(), json!([{ "shared": [1, 2, 3, 4] }]), &[]);
-    let error = deliver(&lab).err().unwrap().to_string();
+    let dir = courier(4, top_one(), json!([{ "shared": [1, 2, 3, 4] }]), &[]);
+    let error = deliver(&dir).err().unwrap().to_string();
     assert!(error.contains("device a") && error.contains("behind an Rc"), "{error}");
 }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use sim_core::{Record, Telemetry};
 use swarm_sim::{Context, Device, DeviceId, Encounter, Model, Simulation, Tensor, json};
 
-use crate::lab::Lab;
+use crate::test_dir::TestDir;
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "play", rename_all = "snake_case")]
@@ -131,11 +131,11 @@ impl Device for Player {
 
 /// What the last of these pairs' receivers got, less `START`, when one weight in four is sent.
 fn play(play: Play, pairs: &[[&str; 2]], receiver: &str) -> Vec<Vec<f32>> {
-    let lab = Lab::new(&[]);
-    lab.write_linear("start.safetensors", &START[..2], &START[2..]);
+    let dir = TestDir::new(&[]);
+    dir.write_linear("start.safetensors", &START[..2], &START[2..]);
     let mut simulation = (Simulation::new().device::<Player>(play))
         .set("data", json!({ "dataset": "synthetic", "samples": 20, "features": 1, "classes": 2 }))
-        .set("initial_weights.path", lab.path("start.safetensors"))
+        .set("initial_weights.path", dir.path("start.safetensors"))
         .set("compression", json!({ "kind": "top_k", "fraction": 0.25 }));
     for (at, [one, other]) in pairs.iter().enumerate() {
         simulation = simulation.encounter(one, other, at as f64, 0.5);
@@ -203,9 +203,9 @@ fn a_reply_is_a_change_to_the_model_that_its_asker_holds() {
 }
 
 /// The most models' worth of values in any checkpoint, and that of the last.
-fn checkpoint_sizes(lab: &Lab) -> [usize; 2] {
+fn checkpoint_sizes(dir: &TestDir) -> [usize; 2] {
     let mut sizes = BTreeMap::new();
-    for record in lab.records() {
+    for record in dir.records() {
         if let Record::Telemetry(Telemetry::CheckpointValue(checkpoint, _, floats)) = record {
             *sizes.entry(checkpoint).or_insert(0) += floats.len();
         }
@@ -216,15 +216,15 @@ fn checkpoint_sizes(lab: &Lab) -> [usize; 2] {
 
 #[test]
 fn checkpoints_hold_only_the_references_that_can_still_be_used() {
-    let lab = Lab::new(&[])
+    let dir = TestDir::new(&[])
         .with("trace", json!({ "generate": "random", "devices": 16, "encounters": 1200 }))
         .with("recording.checkpoint_every_steps", 200);
-    let lab = lab.with("compression", json!({ "kind": "top_k", "fraction": 0.1 }));
-    let [most, last] = checkpoint_sizes(&lab);
+    let dir = dir.with("compression", json!({ "kind": "top_k", "fraction": 0.1 }));
+    let [most, last] = checkpoint_sizes(&dir);
     // Each device's model and what it has shared, the start, and two messages on their way.
     assert!(most <= 2 * 16 + 1 + 6 && last <= 16 + 1, "{most} {last}");
-    let lab = lab.with("compression", json!({ "kind": "quantize", "bits": 4 }));
-    assert!(checkpoint_sizes(&lab)[1] <= 16 + 1);
+    let dir = dir.with("compression", json!({ "kind": "quantize", "bits": 4 }));
+    assert!(checkpoint_sizes(&dir)[1] <= 16 + 1);
 }
 
 #[test]
@@ -236,9 +236,10 @@ fn a_plan_can_see_the_direction() {
 
 #[test]
 fn a_direction_or_a_group_compresses_only_its_own_messages() {
-    let fedavg = || Lab::on("star", 4).with("algorithm", json!({ "kind": "fedavg", "rounds": 2 }));
-    let bits = |lab: Lab| {
-        let bits = lab.messages().into_iter().map(|message| (message.from.0, message.bits));
+    let fedavg =
+        || TestDir::on("star", 4).with("algorithm", json!({ "kind": "fedavg", "rounds": 2 }));
+    let bits = |dir: TestDir| {
+        let bits = dir.messages().into_iter().map(|message| (message.from.0, message.bits));
         Vec::from_iter(BTreeMap::from_iter(bits).into_values())
     };
     // 53 weights are 1,696 bits, and their signs 85. The server comes last.

@@ -11,7 +11,7 @@ use ::dashboard::{ModelRequest, Server};
 use serde_json::{Value, json};
 
 use super::columns;
-use crate::lab::Lab;
+use crate::test_dir::TestDir;
 
 fn ask(address: &str, route: &str) -> TcpStream {
     let mut stream = TcpStream::connect(address).unwrap();
@@ -43,8 +43,8 @@ fn await_downloads(address: &str, expected: &[Value]) {
 
 #[test]
 fn two_are_rebuilt_at_once_eight_wait_and_one_that_is_given_up_makes_room() {
-    let lab = Lab::of_four().with_a_run();
-    let server = Server::bind(&lab.path("swarm-sim.db"), "127.0.0.1:0", None).unwrap();
+    let dir = TestDir::of_four().with_a_run();
+    let server = Server::bind(&dir.path("swarm-sim.db"), "127.0.0.1:0", None).unwrap();
     let address = server.url().replace("http://", "").replace('/', "");
     let is_over = Arc::new(AtomicBool::new(false));
     let seen = Arc::clone(&is_over);

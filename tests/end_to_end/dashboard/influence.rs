@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{Served, columns};
-use crate::lab::Lab;
+use crate::test_dir::TestDir;
 
 fn sources(influence: &Value) -> Value {
     let mut all = columns(&influence["sources"], &["device", "hand_overs"]);
@@ -21,9 +21,9 @@ fn chain(influence: &Value) -> Value {
 fn data_travels_only_forward_in_time_and_only_in_messages_that_arrive() {
     let encounters =
         ["ann,eve,0,10", "ann,bob,20,10", "bob,cy,40,10", "cy,dee,60,0.001", "ann,cy,80,10"];
-    let lab = Lab::new(&encounters).with("network", json!({ "bits_per_second": 10_000 }));
-    lab.run("");
-    let served = Served::new(&lab);
+    let dir = TestDir::new(&encounters).with("network", json!({ "bits_per_second": 10_000 }));
+    dir.run("");
+    let served = Served::new(&dir);
     let of = |query: &str| served.get(&format!("runs/1/influence?{query}"));
 
     assert_eq!(of("device=cy&at=2")["total"], 0);
@@ -40,9 +40,9 @@ fn data_travels_only_forward_in_time_and_only_in_messages_that_arrive() {
 #[test]
 fn a_long_chain_is_cut_short() {
     let line = (0..31).map(|at| format!("{at},{},{},10", at + 1, at * 20));
-    let lab = Lab::of_rows(line).with_a_run();
+    let dir = TestDir::of_rows(line).with_a_run();
     // Device 1 is the first to send a trained model, and that passes through 2 to 30.
-    let influence = Served::new(&lab).get("runs/1/influence?device=31");
+    let influence = Served::new(&dir).get("runs/1/influence?device=31");
     let chain = chain(&influence);
     assert_eq!((&chain[0], &chain[23]), (&json!(["1", "2", 1]), &json!(["24", "25", 24])));
     assert_eq!((&chain[24], &influence["chain_rest"]), (&Value::Null, &json!(6)));
@@ -50,11 +50,11 @@ fn a_long_chain_is_cut_short() {
 
 #[test]
 fn a_servers_model_holds_the_data_of_its_clients() {
-    let lab = Lab::on("star", 2)
+    let dir = TestDir::on("star", 2)
         .with("algorithm", json!({ "kind": "fedavg", "rounds": 2 }))
         .with("hardware", json!({ "seconds_per_step": 0.5 }));
-    lab.run("");
-    let served = Served::new(&lab);
+    dir.run("");
+    let served = Served::new(&dir);
     assert_eq!(served.get("runs/1")["cursor"], json!({ "unit": "round", "end": 2.0 }));
     assert_eq!(served.get("runs/1/influence?device=server&round=0")["total"], 0);
     let influence = served.get("runs/1/influence?device=server&round=1&source=0");

@@ -13,7 +13,7 @@ use serde_json::Value;
 use ureq::http::{Request, Response};
 use ureq::{Agent, Body};
 
-use crate::lab::Lab;
+use crate::test_dir::TestDir;
 
 /// A dashboard's process, which ends with this.
 struct Served {
@@ -22,8 +22,8 @@ struct Served {
 }
 
 impl Served {
-    fn new(lab: &Lab) -> Self {
-        Self::start(&mut lab.command("dashboard --listen 127.0.0.1:0"))
+    fn new(dir: &TestDir) -> Self {
+        Self::start(&mut dir.command("dashboard --listen 127.0.0.1:0"))
     }
 
     fn start(command: &mut Command) -> Self {

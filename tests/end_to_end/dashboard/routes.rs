@@ -6,12 +6,12 @@ use serde_json::{Value, json};
 
 use super::{Served, columns};
 use crate::assertions::assert_has;
-use crate::lab::{Lab, REPOSITORY, number};
+use crate::test_dir::{REPOSITORY, TestDir, number};
 
 /// A model is 64 bits, so a transfer takes 1 s. Device 0 trains one step of 2 s, and device 1 three.
 /// The second encounter is too short for a transfer.
-fn two_devices() -> Lab {
-    Lab::by_hand(&["0,1,0,10", "0,1,20,0.5", "0,1,30,10"])
+fn two_devices() -> TestDir {
+    TestDir::by_hand(&["0,1,0,10", "0,1,20,0.5", "0,1,30,10"])
         .with("training.batch_size", 1)
         .with("training.learning_rate", 0.01)
         .with("hardware", json!({ "seconds_per_step": 2 }))
@@ -21,31 +21,31 @@ fn two_devices() -> Lab {
 
 #[test]
 fn runs_states_and_models_are_those_of_the_commands() {
-    let lab = Lab::of_four().with_a_run();
-    lab.run("--set seed=2");
-    let (served, runs) = (Served::new(&lab), lab.json("runs"));
+    let dir = TestDir::of_four().with_a_run();
+    dir.run("--set seed=2");
+    let (served, runs) = (Served::new(&dir), dir.json("runs"));
     assert_eq!(served.get("runs"), runs);
     assert_eq!(served.get("runs?offset=1&limit=1"), json!([runs[1]]));
     let (state, printed) =
-        (served.get("runs/1/state?device=bob&at=4"), lab.json("state 1 --device bob --at 4"));
+        (served.get("runs/1/state?device=bob&at=4"), dir.json("state 1 --device bob --at 4"));
     for key in ["model", "state", "train_steps", "label_counts"] {
         assert!(!state[key].is_null() && state[key] == printed[key], "{key}");
     }
 
-    let report = lab.json("export 1 --device bob --at 4 --model bob.safetensors");
+    let report = dir.json("export 1 --device bob --at 4 --model bob.safetensors");
     assert!(number(&report["model"]["jobs_redone"]) > 0.0);
     let mut response = served.ask("GET", "api/runs/1/model?device=bob&at=4", &[]);
     assert_eq!(
         response.body_mut().read_to_vec().unwrap(),
-        fs::read(lab.path("bob.safetensors")).unwrap()
+        fs::read(dir.path("bob.safetensors")).unwrap()
     );
     assert_eq!(served.get("downloads"), json!([]));
 }
 
 #[test]
 fn the_timeline_shows_the_straggler_first() {
-    let lab = two_devices().with_a_run();
-    let timeline = Served::new(&lab).get("runs/1/timeline?time=0&span_seconds=20");
+    let dir = two_devices().with_a_run();
+    let timeline = Served::new(&dir).get("runs/1/timeline?time=0&span_seconds=20");
     assert_eq!(
         columns(
             &timeline["lanes"],
@@ -60,10 +60,10 @@ fn the_timeline_shows_the_straggler_first() {
 
 #[test]
 fn a_device_that_leaves_is_off_in_the_timeline_and_gone_in_the_table() {
-    let lab = two_devices().with("churn", json!({ "path": "on.csv" }));
-    lab.write("on.csv", "device,start,end\n0,0,12\n0,16,35\n");
-    lab.run("");
-    let served = Served::new(&lab);
+    let dir = two_devices().with("churn", json!({ "path": "on.csv" }));
+    dir.write("on.csv", "device,start,end\n0,0,12\n0,16,35\n");
+    dir.run("");
+    let served = Served::new(&dir);
     let lane = &served.get("runs/1/timeline?time=0&span_seconds=20")["lanes"][1];
     assert_has(lane, json!({ "off": [[12.0, 16.0]], "waiting_seconds": 13.0 }));
     let statuses = columns(&served.get("runs/1/devices")["devices"], &["status"]);
@@ -72,8 +72,8 @@ fn a_device_that_leaves_is_off_in_the_timeline_and_gone_in_the_table() {
 
 #[test]
 fn encounters_come_newest_first_with_what_they_carried_or_lost() {
-    let lab = two_devices().with_a_run();
-    let served = Served::new(&lab);
+    let dir = two_devices().with_a_run();
+    let served = Served::new(&dir);
     let keys = ["encounter", "peer", "delivered", "lost"];
     let page = served.get("runs/1/encounters?device=0&limit=2");
     assert_eq!(columns(&page["items"], &keys), json!([[2, "1", 2, 0], [1, "1", 0, 2]]));
@@ -90,8 +90,8 @@ fn encounters_come_newest_first_with_what_they_carried_or_lost() {
 
 #[test]
 fn the_table_the_curve_and_the_graph_agree_with_a_hand_calculation() {
-    let lab = two_devices().with_a_run();
-    let served = Served::new(&lab);
+    let dir = two_devices().with_a_run();
+    let served = Served::new(&dir);
     let table = served.get("runs/1/devices?sort=progress&descending=true");
     assert_eq!(
         columns(
@@ -128,11 +128,11 @@ fn the_table_the_curve_and_the_graph_agree_with_a_hand_calculation() {
 
 #[test]
 fn the_graph_of_many_devices_is_one_devices_neighbourhood() {
-    let lab = Lab::new(&["1,2,0,1", "0,1,2,1", "3,4,4,1"])
+    let dir = TestDir::new(&["1,2,0,1", "0,1,2,1", "3,4,4,1"])
         .with("trace.devices", 300)
         .with("data.samples", 600);
-    lab.run("");
-    let served = Served::new(&lab);
+    dir.run("");
+    let served = Served::new(&dir);
     let graph = served.get("runs/1/contacts?device=0");
     assert_eq!(columns(&graph["nodes"], &["device"]), json!([["0"], ["1"], ["2"]]));
     assert_eq!(graph["is_whole"], false);
@@ -142,8 +142,8 @@ fn the_graph_of_many_devices_is_one_devices_neighbourhood() {
 
 #[test]
 fn bad_requests_say_what_is_wrong() {
-    let lab = Lab::of_four().with_a_run();
-    let served = Served::new(&lab);
+    let dir = TestDir::of_four().with_a_run();
+    let served = Served::new(&dir);
     for (route, status, words) in [
         ("runs/7", 404, "no run \"7\""),
         ("runs/1/state?device=zed", 404, "no device \"zed\""),
@@ -168,7 +168,7 @@ fn bad_requests_say_what_is_wrong() {
 
 #[test]
 fn the_manual_has_every_route_and_parameter_of_the_description() {
-    let description = Served::new(&Lab::new(&[])).get("openapi.json");
+    let description = Served::new(&TestDir::new(&[])).get("openapi.json");
     let page = fs::read_to_string(format!("{REPOSITORY}/docs/api.md")).unwrap();
     let paths = description["paths"].as_object().unwrap();
     assert!(paths.len() >= 13);

@@ -8,16 +8,16 @@ use rustls::pki_types::PrivateKeyDer;
 use rustls::{ServerConfig, ServerConnection, StreamOwned};
 use serde_json::json;
 
-use crate::lab::{Lab, Printed};
+use crate::test_dir::{Printed, TestDir};
 
 const HOST: &str = "mirror.localhost";
 /// The SHA-256 of `abc`, which the error names if the mirror's three bytes have arrived.
 const ARRIVED: &str = "3 bytes received have SHA-256 ba7816bf8f01cfea";
 
-/// The proxy's address. Its certificate is in the lab's `mirror.pem`.
-fn serve(lab: &Lab) -> String {
+/// The proxy's address. Its certificate is in the test folder's `mirror.pem`.
+fn serve(dir: &TestDir) -> String {
     let made = rcgen::generate_simple_self_signed([HOST.to_owned()]).unwrap();
-    lab.write("mirror.pem", made.cert.pem());
+    dir.write("mirror.pem", made.cert.pem());
     let key = PrivateKeyDer::Pkcs8(made.signing_key.serialize_der().into());
     let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
     let config =
@@ -64,39 +64,39 @@ fn skip_head(from: &mut impl Read) -> io::Result<()> {
     Ok(())
 }
 
-fn download(lab: &Lab, variables: &[(&str, &str)]) -> String {
-    let mut command = lab.command("check scenario.json");
-    command.env_clear().env("SWARM_SIM_CACHE", lab.path("cache")).envs(variables.iter().copied());
+fn download(dir: &TestDir, variables: &[(&str, &str)]) -> String {
+    let mut command = dir.command("check scenario.json");
+    command.env_clear().env("SWARM_SIM_CACHE", dir.path("cache")).envs(variables.iter().copied());
     command.env("SWARM_SIM_MIRROR", format!("https://{HOST}:1"));
     let printed = Printed::from(command.output().unwrap());
     assert_eq!(printed.status, 1, "{}", printed.stderr);
     printed.stderr
 }
 
-fn lab() -> Lab {
-    let lab = Lab::new(&[]).with("trace", json!({ "name": "sfhh" }));
-    lab.save();
-    lab
+fn dir() -> TestDir {
+    let dir = TestDir::new(&[]).with("trace", json!({ "name": "sfhh" }));
+    dir.save();
+    dir
 }
 
 #[test]
 fn the_systems_certificates_are_trusted_and_no_others() {
-    let lab = lab();
-    let proxy = ("HTTPS_PROXY", &*serve(&lab));
-    let said = download(&lab, &[proxy, ("SSL_CERT_FILE", "mirror.pem")]);
+    let dir = dir();
+    let proxy = ("HTTPS_PROXY", &*serve(&dir));
+    let said = download(&dir, &[proxy, ("SSL_CERT_FILE", "mirror.pem")]);
     assert!(said.contains(ARRIVED), "{said}");
-    let said = download(&lab, &[proxy]);
+    let said = download(&dir, &[proxy]);
     assert!(said.contains("SSL_CERT_FILE") && !said.contains("trying again"), "{said}");
 }
 
 #[test]
 fn https_proxy_comes_before_a_socks_all_proxy_which_also_works_alone() {
-    let lab = lab();
-    let (address, trust) = (serve(&lab), ("SSL_CERT_FILE", "mirror.pem"));
+    let dir = dir();
+    let (address, trust) = (serve(&dir), ("SSL_CERT_FILE", "mirror.pem"));
     let mute = TcpListener::bind("127.0.0.1:0").unwrap();
     let unused = format!("socks5h://{}", mute.local_addr().unwrap());
-    let said = download(&lab, &[("HTTPS_PROXY", &address), ("ALL_PROXY", &unused), trust]);
+    let said = download(&dir, &[("HTTPS_PROXY", &address), ("ALL_PROXY", &unused), trust]);
     assert!(said.contains(ARRIVED), "{said}");
-    let said = download(&lab, &[("ALL_PROXY", &format!("socks5h://{address}")), trust]);
+    let said = download(&dir, &[("ALL_PROXY", &format!("socks5h://{address}")), trust]);
     assert!(said.contains(ARRIVED), "{said}");
 }

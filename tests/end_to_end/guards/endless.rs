@@ -1,16 +1,16 @@
 //! Scenarios that would evaluate or tick billions of times.
 
-use crate::lab::Lab;
+use crate::test_dir::TestDir;
 
-fn lab() -> Lab {
-    let lab = Lab::new(&["a,b,0,10", "a,c,3590,10"]);
-    lab.write("endless.json", include_str!("../../cases/endless-evaluation.json"));
-    lab
+fn dir() -> TestDir {
+    let dir = TestDir::new(&["a,b,0,10", "a,c,3590,10"]);
+    dir.write("endless.json", include_str!("../../cases/endless-evaluation.json"));
+    dir
 }
 
 #[test]
 fn check_and_run_refuse_them_with_the_key_and_the_count() {
-    let lab = lab();
+    let dir = dir();
     let fedavg = r#"--set algorithm={"kind":"fedavg","rounds":8}"#;
     let churn = r#"--set churn={"on_seconds":0.001,"off_seconds":0.001}"#;
     for (words, told) in [
@@ -35,26 +35,26 @@ fn check_and_run_refuse_them_with_the_key_and_the_count() {
             "churn: turns devices on and off about 4000000000 times",
         ),
     ] {
-        lab.assert_refused(&format!("check {words}"), &[told]);
-        lab.assert_refused(&format!("run {words}"), &[told]);
+        dir.assert_refused(&format!("check {words}"), &[told]);
+        dir.assert_refused(&format!("run {words}"), &[told]);
     }
-    assert!(!lab.path("swarm-sim.db").exists());
+    assert!(!dir.path("swarm-sim.db").exists());
 }
 
 #[test]
 fn rounds_beyond_a_stop_do_not_count() {
-    let lab = lab();
+    let dir = dir();
     let words =
         "run endless.json --set evaluation.every_seconds=1 --set algorithm.rounds=5000000000";
-    assert_eq!(lab.json(&format!("{words} --set stop.seconds=3"))["stopped_by"], "seconds");
-    assert_eq!(lab.json(&format!("{words} --set stop.bytes=1000"))["stopped_by"], "bytes");
+    assert_eq!(dir.json(&format!("{words} --set stop.seconds=3"))["stopped_by"], "seconds");
+    assert_eq!(dir.json(&format!("{words} --set stop.bytes=1000"))["stopped_by"], "bytes");
 }
 
 #[test]
 fn a_length_that_no_setting_tells_is_refused_at_the_runs_first_wait() {
-    let lab = lab();
+    let dir = dir();
     let fedavg = r#"--set algorithm={"kind":"fedavg","rounds":8}"#;
-    let printed = lab.call(&format!("run endless.json --set hardware={{}} {fedavg}"));
+    let printed = dir.call(&format!("run endless.json --set hardware={{}} {fedavg}"));
     assert!(printed.stderr.contains("evaluate less often"), "{}", printed.stderr);
-    assert!(lab.query("SELECT count(*) FROM evaluations").trim().parse::<u32>().unwrap() <= 1);
+    assert!(dir.query("SELECT count(*) FROM evaluations").trim().parse::<u32>().unwrap() <= 1);
 }

@@ -3,30 +3,30 @@
 use serde_json::json;
 
 use super::after;
-use crate::lab::Lab;
 use crate::process::{Process, wait_until};
+use crate::test_dir::TestDir;
 
 const COMMANDS: [&str; 3] =
     ["run scenario.json", "worker --listen 127.0.0.1:0", "dashboard --listen 127.0.0.1:0"];
 
 /// Each says one of these once it has set up its signals.
-fn start(shell: &str, lab: &Lab, words: &str) -> Process {
-    let mut process = Process::start(lab, &mut after(shell, lab, words));
+fn start(shell: &str, dir: &TestDir, words: &str) -> Process {
+    let mut process = Process::start(dir, &mut after(shell, dir, words));
     wait_until("it is under way", || {
         process.stderr().contains("Run ") || !process.stdout().is_empty() || process.has_ended()
     });
     process
 }
 
-fn lab() -> Lab {
-    Lab::on("ring", 3).with("algorithm", json!({ "kind": "gossip", "rounds": 10_000_000 }))
+fn dir() -> TestDir {
+    TestDir::on("ring", 3).with("algorithm", json!({ "kind": "gossip", "rounds": 10_000_000 }))
 }
 
 #[test]
 fn under_nohup_a_hangup_stays_ignored() {
-    let lab = lab();
+    let dir = dir();
     for words in COMMANDS {
-        let mut process = start("exec nohup", &lab, words);
+        let mut process = start("exec nohup", &dir, words);
         process.signal("HUP");
         // The kernel's own word, since waiting could only show that it has not stopped yet.
         let status = std::fs::read_to_string(format!("/proc/{}/status", process.id())).unwrap();
@@ -38,9 +38,9 @@ fn under_nohup_a_hangup_stays_ignored() {
 
 #[test]
 fn without_nohup_hangups_stop_cleanly() {
-    let lab = lab();
+    let dir = dir();
     for (words, status) in COMMANDS.into_iter().zip([130, 0, 130]) {
-        let mut process = start("exec env --default-signal=HUP", &lab, words);
+        let mut process = start("exec env --default-signal=HUP", &dir, words);
         process.signal("HUP");
         process.signal("HUP");
         let printed = process.wait();
@@ -51,10 +51,10 @@ fn without_nohup_hangups_stop_cleanly() {
 
 #[test]
 fn a_run_finishes_though_nobody_reads_what_it_prints() {
-    let lab = Lab::of_four();
+    let dir = TestDir::of_four();
     let (_, closed) = std::io::pipe().unwrap();
-    let mut command = lab.command("run scenario.json");
+    let mut command = dir.command("run scenario.json");
     command.stdout(closed.try_clone().unwrap()).stderr(closed);
     assert!(command.status().unwrap().success());
-    assert_eq!(lab.latest()["status"], "finished");
+    assert_eq!(dir.latest()["status"], "finished");
 }

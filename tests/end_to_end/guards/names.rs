@@ -2,18 +2,18 @@
 
 use serde_json::json;
 
-use crate::lab::{Lab, Printed};
+use crate::test_dir::{Printed, TestDir};
 
 #[test]
 fn a_name_with_a_line_break_and_an_escape_code_stays_text() {
     let name = "x\nFORGED\u{1b}[2J\u{9b}\u{202e}";
-    let lab = Lab::new(&[&format!("\"{name}\",z,0,10"), &format!("\"{name}\",y,20,10")])
+    let dir = TestDir::new(&[&format!("\"{name}\",z,0,10"), &format!("\"{name}\",y,20,10")])
         .with("name", json!(name))
         .with("data", json!({ "dataset": "table", "path": "table.csv", "target": "kind" }))
         .with("variants", json!({ name: { "training.batch_size": 2 }, "plain": {} }));
     let row =
         |at| format!("{at},{},\"{}\"\n", at * at % 7, if at % 2 == 0 { name } else { "other" });
-    lab.write("table.csv", "one,two,kind\n".to_owned() + &(0..40).map(row).collect::<String>());
+    dir.write("table.csv", "one,two,kind\n".to_owned() + &(0..40).map(row).collect::<String>());
     for (words, status) in [
         ("check scenario.json", 0),
         ("check scenario.json --json", 0),
@@ -29,7 +29,7 @@ fn a_name_with_a_line_break_and_an_escape_code_stays_text() {
         ("state 1 --device nobody", 2),
         ("delete 1", 0),
     ] {
-        let mut command = lab.command(words);
+        let mut command = dir.command(words);
         command.args(words.ends_with("--device").then_some(name));
         let printed = Printed::of(&mut command);
         let text = printed.stdout + &printed.stderr;
@@ -37,5 +37,5 @@ fn a_name_with_a_line_break_and_an_escape_code_stays_text() {
         assert!(!text.contains(['\u{1b}', '\u{9b}', '\u{202e}']), "{words}: {text}");
         assert!(!text.lines().any(|line| line.trim().starts_with("FORGED")), "{words}: {text}");
     }
-    assert_eq!(lab.latest()["name"].as_str().map(|it| it.starts_with(name)), Some(true));
+    assert_eq!(dir.latest()["name"].as_str().map(|it| it.starts_with(name)), Some(true));
 }

@@ -7,20 +7,20 @@ use sim_core::{Outcome, Record, SimEvent};
 use swarm_sim::App;
 
 use crate::assertions::assert_has;
-use crate::lab::Lab;
+use crate::test_dir::TestDir;
 
 /// Each turn takes 1 s.
-fn on(topology: Value, rounds: u64) -> Lab {
-    Lab::new(&[])
+fn on(topology: Value, rounds: u64) -> TestDir {
+    TestDir::new(&[])
         .on_topology(topology)
         .with("algorithm", json!({ "kind": "gossip-ring", "rounds": rounds }))
         .with("training.steps", 1)
         .with("hardware.seconds_per_step", 1)
 }
 
-fn with_seed(lab: &mut Lab, seed: u64) -> (Outcome, Vec<Record>) {
-    lab.scenario["seed"] = json!(seed);
-    lab.simulate(&App::new()).unwrap()
+fn with_seed(dir: &mut TestDir, seed: u64) -> (Outcome, Vec<Record>) {
+    dir.scenario["seed"] = json!(seed);
+    dir.simulate(&App::new()).unwrap()
 }
 
 /// When each turn ended, and whose it was.
@@ -36,7 +36,7 @@ fn turns(records: &[Record]) -> Vec<(f64, usize)> {
 
 #[test]
 fn either_device_may_start_and_the_woken_one_steps_from_the_mean() {
-    let mut lab = Lab::by_hand(&[])
+    let mut dir = TestDir::by_hand(&[])
         .on_graph("line", 2)
         .with("algorithm", json!({ "kind": "gossip-ring", "rounds": 1 }))
         .with("hardware.seconds_per_step", 1)
@@ -46,11 +46,11 @@ fn either_device_may_start_and_the_woken_one_steps_from_the_mean() {
     let ends = [[0.2 + 7.0 / 30.0, 0.2 + 11.0 / 150.0], [11.0 / 30.0 + 0.15, 2.0 / 15.0 + 0.15]];
     let mut starters = BTreeSet::new();
     for seed in 1..=8 {
-        let (_, starter) = turns(&with_seed(&mut lab, seed).1)[0];
+        let (_, starter) = turns(&with_seed(&mut dir, seed).1)[0];
         if starters.insert(starter) {
-            lab.run("");
-            lab.assert_line("0", ends[starter]);
-            lab.assert_line("1", ends[starter]);
+            dir.run("");
+            dir.assert_line("0", ends[starter]);
+            dir.assert_line("1", ends[starter]);
         }
     }
     assert_eq!(starters.len(), 2);
@@ -67,11 +67,11 @@ fn one_device_acts_at_a_time() {
 
 #[test]
 fn the_tokens_that_a_departure_makes_become_one_again() {
-    let mut lab = on(json!({ "kind": "complete", "devices": 8 }), 10)
+    let mut dir = on(json!({ "kind": "complete", "devices": 8 }), 10)
         .with("churn", json!({ "path": "availability.csv" }));
-    lab.write("availability.csv", "device,start,end\n3,0,5.5\n");
+    dir.write("availability.csv", "device,start,end\n3,0,5.5\n");
     for seed in 1..=5 {
-        let turns = turns(&with_seed(&mut lab, seed).1);
+        let turns = turns(&with_seed(&mut dir, seed).1);
         let later: Vec<_> = turns.iter().map(|&(end, _)| end).filter(|&end| end > 15.0).collect();
         assert!(later.len() > 20 && later.is_sorted_by(|a, b| b - a >= 1.0), "{turns:?}");
     }
@@ -79,9 +79,9 @@ fn the_tokens_that_a_departure_makes_become_one_again() {
 
 #[test]
 fn under_churn_every_seed_does_all_its_rounds() {
-    let mut lab = Lab::case("gossip-ring-churn");
+    let mut dir = TestDir::case("gossip-ring-churn");
     for seed in 1..=20 {
-        let position = with_seed(&mut lab, seed).0.position;
+        let position = with_seed(&mut dir, seed).0.position;
         assert_eq!((position.round, position.totals.train_steps), (Some(20), 160), "seed {seed}");
     }
 }
@@ -101,13 +101,13 @@ fn on_any_graph_those_that_stay_do_all_their_rounds() {
         for (groups, churn) in
             [(&leavers, &Value::Null), (&Value::Null, &churn), (&leavers, &churn)]
         {
-            let mut lab = on(topology.clone(), 5)
+            let mut dir = on(topology.clone(), 5)
                 .with("network", json!({ "loss_probability": 0.3, "jitter_seconds": 0.5 }))
                 .with("groups", groups.clone())
                 .with("churn", churn.clone());
             for seed in 1..=8 {
-                let rounds = with_seed(&mut lab, seed).0.position.round;
-                assert_eq!(rounds, Some(5), "{}", lab.scenario);
+                let rounds = with_seed(&mut dir, seed).0.position.round;
+                assert_eq!(rounds, Some(5), "{}", dir.scenario);
             }
         }
     }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use device_api::Device;
 use serde_json::{Value, json};
 
-use crate::lab::{Lab, Printed, REPOSITORY, number};
+use crate::test_dir::{Printed, REPOSITORY, TestDir, number};
 
 fn ready_scenarios() -> Vec<PathBuf> {
     let files = std::fs::read_dir(format!("{REPOSITORY}/scenarios/ready")).unwrap();
@@ -27,10 +27,10 @@ impl scenarios::Registry for Kinds {
 
 #[test]
 fn every_algorithm_has_a_ready_scenario_that_runs_offline_and_learns() {
-    let lab = Lab::new(&[]);
+    let dir = TestDir::new(&[]);
     let Kinds(mut without_scenario) = scenarios::register(Kinds(BTreeSet::new()));
     for path in ready_scenarios() {
-        let printed: Printed = lab.command("run --json").arg(&path).output().unwrap().into();
+        let printed: Printed = dir.command("run --json").arg(&path).output().unwrap().into();
         let is_clean = printed.status == 0 && !printed.stderr.contains("warning");
         assert!(is_clean, "{path:?}: {}", printed.stderr);
         let result: Value = serde_json::from_str(&printed.stdout).unwrap();
@@ -40,8 +40,8 @@ fn every_algorithm_has_a_ready_scenario_that_runs_offline_and_learns() {
             accuracy => number(accuracy) > 0.3,
         };
         assert!(learns, "{path:?}: {result}");
-        lab.json("export latest --scenario resolved.json");
-        let resolved = std::fs::read(lab.path("resolved.json")).unwrap();
+        dir.json("export latest --scenario resolved.json");
+        let resolved = std::fs::read(dir.path("resolved.json")).unwrap();
         let resolved: Value = serde_json::from_slice(&resolved).unwrap();
         without_scenario.remove(resolved["algorithm"]["kind"].as_str().unwrap());
     }
@@ -50,10 +50,10 @@ fn every_algorithm_has_a_ready_scenario_that_runs_offline_and_learns() {
 
 #[test]
 fn check_finds_an_unknown_key_in_a_variant_and_none_in_those_that_are_bundled() {
-    let lab = Lab::of_four().with("variants", json!({ "odd": { "algorithm.marge": "age" } }));
-    lab.assert_refused("check scenario.json", &["marge"]);
+    let dir = TestDir::of_four().with("variants", json!({ "odd": { "algorithm.marge": "age" } }));
+    dir.assert_refused("check scenario.json", &["marge"]);
     for path in ready_scenarios() {
-        let printed: Printed = lab.command("check").arg(&path).output().unwrap().into();
+        let printed: Printed = dir.command("check").arg(&path).output().unwrap().into();
         assert_eq!(printed.status, 0, "{path:?}: {}", printed.stderr);
     }
 }

@@ -5,29 +5,29 @@ use std::time::Duration;
 use keyed_random::Random;
 
 use super::{Worker, flag};
-use crate::lab::Lab;
 use crate::process::{Process, Unbroken, wait_until};
+use crate::test_dir::TestDir;
 
 /// Fewer than it takes for one job to be blamed for them.
 const FAULTS: usize = 7;
 
 /// Returns the faults that struck before the run had finished.
 fn survive(seed: u64) -> Vec<&'static str> {
-    let (lab, mut random) = (Lab::lengthy(), Random::shared(seed, "chaos"));
+    let (dir, mut random) = (TestDir::lengthy(), Random::shared(seed, "chaos"));
     let cache = ["", "--cache 700kB"][random.below(2)];
-    let mut workers = [(); 3].map(|()| Worker::start(&lab, cache));
+    let mut workers = [(); 3].map(|()| Worker::start(&dir, cache));
     let flags = format!("--threads {} --worker-timeout 1 {}", random.below(3) / 2, flag(&workers));
     let flags = format!("{flags} {}", ["", "--memory 200kB"][seed as usize % 2]);
     let drive = || -> Process {
-        let command = if lab.latest().is_null() { "run scenario.json" } else { "resume 1" };
-        lab.start(&format!("{command} {flags}"))
+        let command = if dir.latest().is_null() { "run scenario.json" } else { "resume 1" };
+        dir.start(&format!("{command} {flags}"))
     };
     let (mut run, mut struck) = (drive(), Vec::new());
     // Faults are spread over the run by its checkpoints, and not by a machine's speed.
     let mut checkpoints = 0;
     while struck.len() < FAULTS {
         checkpoints += random.below(4);
-        wait_until("the run goes on", || lab.checkpoints().len() >= checkpoints || run.has_ended());
+        wait_until("the run goes on", || dir.checkpoints().len() >= checkpoints || run.has_ended());
         std::thread::sleep(Duration::from_millis(random.below(60) as u64));
         if run.has_ended() {
             break;
@@ -44,11 +44,11 @@ fn survive(seed: u64) -> Vec<&'static str> {
         let fault = faults[random.below(faults.len())];
         let pause = Duration::from_millis([100, 1400][random.below(2)]);
         match fault {
-            "kill worker" => worker.restart(&lab, cache),
+            "kill worker" => worker.restart(&dir, cache),
             "drain worker" => {
                 worker.process.signal("TERM");
                 assert_eq!(worker.process.exit_status(), 0);
-                worker.restart(&lab, cache);
+                worker.restart(&dir, cache);
             }
             "kill run" | "interrupt run" => {
                 run.signal(if fault == "kill run" { "KILL" } else { "INT" });
@@ -66,7 +66,7 @@ fn survive(seed: u64) -> Vec<&'static str> {
         struck.push(fault);
     }
     run.result();
-    Unbroken::lengthy().assert_same(&lab);
+    Unbroken::lengthy().assert_same(&dir);
     struck
 }
 

@@ -6,26 +6,26 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};
 
 use super::{Worker, flag};
-use crate::lab::Lab;
 use crate::process::{Unbroken, wait_until};
+use crate::test_dir::TestDir;
 
 /// Signals the only worker in the middle of a run, and starts the next once the run has noticed.
 fn replace_after(signal: &str, noticed: &str) -> Worker {
-    let lab = Lab::lengthy();
-    let mut workers = [(); 2].map(|()| Worker::start(&lab, ""));
+    let dir = TestDir::lengthy();
+    let mut workers = [(); 2].map(|()| Worker::start(&dir, ""));
     workers[1].process.signal("KILL");
     let words = format!("run scenario.json --threads 0 --worker-timeout 2 {}", flag(&workers));
-    let mut run = lab.start_frozen(&words, 2);
+    let mut run = dir.start_frozen(&words, 2);
     workers[0].process.signal(signal);
     run.signal("CONT");
     wait_until("the run notices", || run.stderr().contains(" has left: "));
-    workers[1].restart(&lab, "");
+    workers[1].restart(&dir, "");
     let printed = run.wait();
     let [first, second] = workers.each_ref().map(|worker| &worker.address);
     for words in [format!("{first} has left: {noticed}"), format!("{second} has joined")] {
         assert!(printed.stderr.contains(&words), "{}", printed.stderr);
     }
-    Unbroken::lengthy().assert_same(&lab);
+    Unbroken::lengthy().assert_same(&dir);
     let [signalled, _] = workers;
     signalled
 }
@@ -75,31 +75,31 @@ fn proxy_that_goes_silent(address: String, bytes: i64) -> String {
 
 #[test]
 fn with_its_last_worker_cut_off_a_run_waits_and_then_stops_resumable() {
-    let lab = Lab::lengthy();
-    let worker = Worker::start(&lab, "");
+    let dir = TestDir::lengthy();
+    let worker = Worker::start(&dir, "");
     let proxy = proxy_that_goes_silent(worker.address.clone(), 4_000_000);
     let flags = format!("--threads 0 --workers {proxy} --worker-timeout 2 --wait-for-workers 0.5");
-    let printed = lab.call(&format!("run scenario.json {flags}"));
+    let printed = dir.call(&format!("run scenario.json {flags}"));
     assert_eq!(printed.status, 1);
     for words in ["no worker has been in reach for 0.5 s", "silent for 2 s", "resume 1"] {
         assert!(printed.stderr.contains(words), "{}", printed.stderr);
     }
-    assert_eq!(lab.latest()["status"], "interrupted");
-    lab.json(&format!("resume 1 --threads 0 --workers {}", worker.address));
-    Unbroken::lengthy().assert_same(&lab);
+    assert_eq!(dir.latest()["status"], "interrupted");
+    dir.json(&format!("resume 1 --threads 0 --workers {}", worker.address));
+    Unbroken::lengthy().assert_same(&dir);
 }
 
 #[test]
 fn a_run_that_finds_no_worker_says_why_and_writes_nothing() {
-    let lab = Lab::of_four();
-    lab.save();
-    let mut workers = [Worker::start(&lab, "")];
+    let dir = TestDir::of_four();
+    dir.save();
+    let mut workers = [Worker::start(&dir, "")];
     workers[0].process.signal("KILL");
     workers[0].process.wait();
     let printed =
-        lab.call(&format!("run scenario.json --threads 0 --wait-for-workers 0 {}", flag(&workers)));
+        dir.call(&format!("run scenario.json --threads 0 --wait-for-workers 0 {}", flag(&workers)));
     assert!(printed.status == 1 && printed.stderr.contains("refused"), "{}", printed.stderr);
-    assert!(!lab.path("swarm-sim.db").exists());
+    assert!(!dir.path("swarm-sim.db").exists());
     // With threads of its own it has no need to wait.
-    assert_eq!(lab.run(&flag(&workers))["status"], "finished");
+    assert_eq!(dir.run(&flag(&workers))["status"], "finished");
 }

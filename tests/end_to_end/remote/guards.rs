@@ -3,15 +3,15 @@
 use std::process::Command;
 
 use super::{Worker, flag};
-use crate::lab::{Lab, Printed};
 use crate::process::Process;
+use crate::test_dir::{Printed, TestDir};
 
 const TOKEN: &str = "made-up-secret-0123456789";
 
-fn saved() -> Lab {
-    let lab = Lab::of_four();
-    lab.save();
-    lab
+fn saved() -> TestDir {
+    let dir = TestDir::of_four();
+    dir.save();
+    dir
 }
 
 #[test]
@@ -22,27 +22,27 @@ fn an_address_beyond_loopback_needs_a_token() {
 
 #[test]
 fn a_worker_with_a_token_serves_only_runs_that_show_it_and_nobody_writes_it_down() {
-    let lab = saved();
-    lab.write("token", format!("\u{feff}{TOKEN}\r\n"));
-    lab.write("wrong", "another-made-up-secret");
-    let workers = [Worker::start(&lab, "--token-file token")];
+    let dir = saved();
+    dir.write("token", format!("\u{feff}{TOKEN}\r\n"));
+    dir.write("wrong", "another-made-up-secret");
+    let workers = [Worker::start(&dir, "--token-file token")];
     let run = format!("run scenario.json --threads 0 {}", flag(&workers));
-    lab.assert_refused(&run, &["the token is wrong or missing", &workers[0].address]);
-    lab.assert_refused(&format!("{run} --token-file wrong"), &["the token is wrong or missing"]);
-    assert!(!lab.path("swarm-sim.db").exists());
-    Process::start(&lab, lab.command(&format!("{run} --json")).env("SWARM_SIM_TOKEN", TOKEN))
+    dir.assert_refused(&run, &["the token is wrong or missing", &workers[0].address]);
+    dir.assert_refused(&format!("{run} --token-file wrong"), &["the token is wrong or missing"]);
+    assert!(!dir.path("swarm-sim.db").exists());
+    Process::start(&dir, dir.command(&format!("{run} --json")).env("SWARM_SIM_TOKEN", TOKEN))
         .result();
-    lab.start(&format!("{run} --token-file token")).result();
+    dir.start(&format!("{run} --token-file token")).result();
     let found =
-        Command::new("grep").args(["-rl", TOKEN, "."]).current_dir(lab.path("")).output().unwrap();
+        Command::new("grep").args(["-rl", TOKEN, "."]).current_dir(dir.path("")).output().unwrap();
     assert_eq!(Printed::from(found).stdout, "./token\n");
 }
 
 #[test]
 fn flags_that_cannot_work_are_refused() {
-    let lab = saved();
-    lab.write("short", "secret");
-    let workers = [Worker::start(&lab, "")];
+    let dir = saved();
+    dir.write("short", "secret");
+    let workers = [Worker::start(&dir, "")];
     let (run, taken) = (format!("run scenario.json {}", flag(&workers)), &workers[0].address);
     for (command, words) in [
         ("run scenario.json --threads 0".to_owned(), "--workers"),
@@ -56,15 +56,15 @@ fn flags_that_cannot_work_are_refused() {
         (format!("worker --listen {taken}"), "choose another"),
         ("worker --listen 7070".to_owned(), "an address and a port"),
     ] {
-        lab.assert_refused(&command, &[words]);
+        dir.assert_refused(&command, &[words]);
     }
 }
 
 #[test]
 fn a_worker_whose_cache_is_too_small_says_so() {
-    let lab = saved();
-    let workers = [Worker::start(&lab, "--cache 1kB")];
-    lab.assert_refused(
+    let dir = saved();
+    let workers = [Worker::start(&dir, "--cache 1kB")];
+    dir.assert_refused(
         &format!("run scenario.json {}", flag(&workers)),
         &["raise the worker's --cache"],
     );
@@ -72,63 +72,63 @@ fn a_worker_whose_cache_is_too_small_says_so() {
 
 #[test]
 fn tls_needs_the_right_authority_and_name() {
-    let lab = saved();
+    let dir = saved();
     for file in ["own", "other"] {
         let made = rcgen::generate_simple_self_signed(["worker.invalid".to_owned()]).unwrap();
-        lab.write(&format!("{file}.pem"), made.cert.pem());
-        lab.write(&format!("{file}.key"), made.signing_key.serialize_pem());
+        dir.write(&format!("{file}.pem"), made.cert.pem());
+        dir.write(&format!("{file}.key"), made.signing_key.serialize_pem());
     }
-    lab.assert_refused(
+    dir.assert_refused(
         "worker --listen 127.0.0.1:0 --tls-cert own.pem --tls-key other.key",
         &["its own key"],
     );
-    let workers = [Worker::start(&lab, "--tls-cert own.pem --tls-key own.key")];
+    let workers = [Worker::start(&dir, "--tls-cert own.pem --tls-key own.key")];
     let flags = format!("--threads 0 --wait-for-workers 0 {}", flag(&workers));
     let run = format!("run scenario.json {flags}");
-    lab.assert_refused(
+    dir.assert_refused(
         &format!("{run} --tls-ca other.pem --tls-name worker.invalid"),
         &["check --tls-ca"],
     );
-    lab.assert_refused(&format!("{run} --tls-ca own.pem"), &["--tls-name"]);
-    let plain = lab.call(&run);
+    dir.assert_refused(&format!("{run} --tls-ca own.pem"), &["--tls-name"]);
+    let plain = dir.call(&run);
     assert!(
         plain.status == 1 && plain.stderr.contains("if it uses TLS, give --tls-ca"),
         "{}",
         plain.stderr
     );
-    let secure = lab.run(&format!("{flags} --tls-ca own.pem --tls-name worker.invalid"));
-    assert_eq!(secure["digest"], lab.run("")["digest"]);
+    let secure = dir.run(&format!("{flags} --tls-ca own.pem --tls-name worker.invalid"));
+    assert_eq!(secure["digest"], dir.run("")["digest"]);
 }
 
 #[cfg(not(feature = "ndarray"))]
 #[test]
 fn a_worker_without_the_runs_backend_is_refused() {
-    let lab = saved();
-    let workers = [Worker::start(&lab, "")];
+    let dir = saved();
+    let workers = [Worker::start(&dir, "")];
     let run = format!("run scenario.json --threads 0 --backend ndarray {}", flag(&workers));
-    lab.assert_refused(&run, &[&workers[0].address, "--features ndarray"]);
+    dir.assert_refused(&run, &[&workers[0].address, "--features ndarray"]);
 }
 
 #[cfg(feature = "flex")]
 #[test]
 fn a_users_module_needs_a_worker_that_has_the_same_code() {
     let program = crate::prerequisites::custom_model();
-    let lab = saved();
+    let dir = saved();
     let start_as = |program: &std::path::Path, words: &str| {
         let mut command = Command::new(program);
         Process::start(
-            &lab,
-            command.args(words.split_whitespace()).arg("--json").current_dir(lab.path("")),
+            &dir,
+            command.args(words.split_whitespace()).arg("--json").current_dir(dir.path("")),
         )
     };
     let start = |words: &str| start_as(&program, words);
     std::fs::copy(
-        format!("{}/examples/custom_model/scenario.json", crate::lab::REPOSITORY),
-        lab.path("module.json"),
+        format!("{}/examples/custom_model/scenario.json", crate::test_dir::REPOSITORY),
+        dir.path("module.json"),
     )
     .unwrap();
     let run = "run module.json --set algorithm.rounds=1";
-    let (stock, own) = (Worker::start(&lab, ""), Worker::of(start("worker --listen 127.0.0.1:0")));
+    let (stock, own) = (Worker::start(&dir, ""), Worker::of(start("worker --listen 127.0.0.1:0")));
     let refused = start(&format!("{run} --workers {}", stock.address)).wait();
     assert!(
         refused.status == 2 && refused.stderr.contains("it has no module `"),
@@ -144,8 +144,8 @@ fn a_users_module_needs_a_worker_that_has_the_same_code() {
     if cfg!(target_os = "linux") {
         let mut copy = Command::new("sh");
         copy.args(["-c", r#"cp "$0" rebuilt && echo >>rebuilt"#]).arg(&program);
-        assert!(copy.current_dir(lab.path("")).status().unwrap().success());
-        let other = Worker::of(start_as(&lab.path("rebuilt"), "worker --listen 127.0.0.1:0"));
+        assert!(copy.current_dir(dir.path("")).status().unwrap().success());
+        let other = Worker::of(start_as(&dir.path("rebuilt"), "worker --listen 127.0.0.1:0"));
         let refused = start(&format!("{run} --workers {}", other.address)).wait();
         let cause = "other code for the module `gated_cnn`";
         assert!(refused.status == 2 && refused.stderr.contains(cause), "{}", refused.stderr);

@@ -9,8 +9,8 @@ mod pools;
 
 use serde_json::Value;
 
-use crate::lab::Lab;
 use crate::process::{Process, wait_until};
+use crate::test_dir::TestDir;
 
 pub struct Worker {
     pub process: Process,
@@ -18,12 +18,12 @@ pub struct Worker {
 }
 
 impl Worker {
-    pub fn start(lab: &Lab, flags: &str) -> Self {
-        Self::at(lab, "127.0.0.1:0", flags)
+    pub fn start(dir: &TestDir, flags: &str) -> Self {
+        Self::at(dir, "127.0.0.1:0", flags)
     }
 
-    fn at(lab: &Lab, address: &str, flags: &str) -> Self {
-        Self::of(lab.start(&format!("worker --threads 1 --listen {address} {flags}")))
+    fn at(dir: &TestDir, address: &str, flags: &str) -> Self {
+        Self::of(dir.start(&format!("worker --threads 1 --listen {address} {flags}")))
     }
 
     fn of(mut process: Process) -> Self {
@@ -34,10 +34,10 @@ impl Worker {
     }
 
     /// Kills it if need be, and starts a new one in its place.
-    fn restart(&mut self, lab: &Lab, flags: &str) {
+    fn restart(&mut self, dir: &TestDir, flags: &str) {
         self.process.signal("KILL");
         self.process.wait();
-        *self = Self::at(lab, &self.address, flags);
+        *self = Self::at(dir, &self.address, flags);
     }
 }
 

@@ -4,31 +4,31 @@ use std::process::Command;
 
 use serde_json::json;
 
-use crate::lab::{Lab, Printed};
 use crate::process::Unbroken;
+use crate::test_dir::{Printed, TestDir};
 
 #[test]
 fn after_ctrl_c() {
-    let lab = Lab::lengthy();
-    let mut run = lab.start_frozen("run scenario.json", 1);
+    let dir = TestDir::lengthy();
+    let mut run = dir.start_frozen("run scenario.json", 1);
     run.signal("INT");
     run.signal("CONT");
     assert_eq!(run.wait().status, 130);
-    lab.json("resume latest");
-    Unbroken::lengthy().assert_same(&lab);
-    assert!(lab.call("resume 1").stdout.contains("has finished already"));
+    dir.json("resume latest");
+    Unbroken::lengthy().assert_same(&dir);
+    assert!(dir.call("resume 1").stdout.contains("has finished already"));
 }
 
 #[test]
 fn after_a_kill_only_the_jobs_since_the_last_checkpoint_are_computed_again() {
-    let lab = Lab::lengthy();
-    lab.kill_after(4);
-    let count = |query| lab.query(query).parse::<u64>().unwrap();
+    let dir = TestDir::lengthy();
+    dir.kill_after(4);
+    let count = |query| dir.query(query).parse::<u64>().unwrap();
     let saved = count("SELECT max(jobs) FROM checkpoints");
     let earlier = count("SELECT ifnull(sum(jobs), 0) FROM workers");
-    let worker = crate::remote::Worker::start(&lab, "");
-    lab.json(&format!("resume 1 --threads 0 --workers {}", worker.address));
-    Unbroken::lengthy().assert_same(&lab);
+    let worker = crate::remote::Worker::start(&dir, "");
+    dir.json(&format!("resume 1 --threads 0 --workers {}", worker.address));
+    Unbroken::lengthy().assert_same(&dir);
     let [all, computed, scorings] = [
         "SELECT sum(jobs) FROM lineage",
         "SELECT sum(jobs) FROM workers",
@@ -44,50 +44,51 @@ fn after_a_kill_only_the_jobs_since_the_last_checkpoint_are_computed_again() {
 
 #[test]
 fn when_devices_branch_on_computed_values() {
-    let lab = || {
+    let dir = || {
         let algorithm =
             json!({ "kind": "oppcl", "strategy": "momentum", "decay": true, "max_rounds": 1 });
         let partition = json!({ "kind": "labels", "labels_per_device": 2, "goal_labels": 5 });
-        Lab::lengthy()
+        TestDir::lengthy()
             .with("algorithm", algorithm)
             .with("partition", partition)
             .with("network.bits_per_second", 1e7)
             .with("recording.checkpoint_every_steps", 100)
     };
-    let broken = lab();
+    let broken = dir();
     broken.kill_after(3);
     assert_ne!(broken.query("SELECT count(*) FROM reads"), "0");
     broken.json("resume 1");
-    Unbroken::of(lab()).assert_same(&broken);
+    Unbroken::of(dir()).assert_same(&broken);
 }
 
 #[test]
 fn after_writes_have_failed_as_on_a_full_disk() {
     let talkative = || {
-        let lab = Lab::lengthy().with("model.hidden", json!([4])).with("trace.encounters", 5000);
-        let lab = lab.with("training.epochs", 1).with("evaluation.every_encounters", 500);
-        lab.with("recording.checkpoint_every_steps", 10_000)
+        let dir =
+            TestDir::lengthy().with("model.hidden", json!([4])).with("trace.encounters", 5000);
+        let dir = dir.with("training.epochs", 1).with("evaluation.every_encounters", 500);
+        dir.with("recording.checkpoint_every_steps", 10_000)
     };
     // In blocks of 512 bytes: too little for one checkpoint, and then for half of the database.
-    for (blocks, lab, unbroken, cause) in [
-        (800, Lab::lengthy(), Unbroken::lengthy(), ".values"),
+    for (blocks, dir, unbroken, cause) in [
+        (800, TestDir::lengthy(), Unbroken::lengthy(), ".values"),
         (1200, talkative(), &Unbroken::of(talkative()), "run store"),
     ] {
         let mut command = Command::new("sh");
         let script = format!("trap '' XFSZ; ulimit -f {blocks}; exec \"$0\" run scenario.json");
-        command.args(["-c", &script, env!("CARGO_BIN_EXE_swarm-sim")]).current_dir(lab.path(""));
+        command.args(["-c", &script, env!("CARGO_BIN_EXE_swarm-sim")]).current_dir(dir.path(""));
         Printed::of(&mut command).assert_ends(1, &["resume 1", cause]);
-        assert_eq!(lab.latest()["status"], "interrupted");
-        lab.json("resume 1");
-        unbroken.assert_same(&lab);
+        assert_eq!(dir.latest()["status"], "interrupted");
+        dir.json("resume 1");
+        unbroken.assert_same(&dir);
     }
 }
 
 #[test]
 fn from_before_checkpoints_that_are_damaged_or_missing() {
-    let lab = Lab::lengthy();
-    lab.kill_after(5);
-    let files = lab.checkpoints();
+    let dir = TestDir::lengthy();
+    dir.kill_after(5);
+    let files = dir.checkpoints();
     for (number, file) in files.iter().enumerate().skip(1) {
         let mut bytes = std::fs::read(file).unwrap();
         match number % 3 {
@@ -98,16 +99,16 @@ fn from_before_checkpoints_that_are_damaged_or_missing() {
         std::fs::write(file, bytes).unwrap();
     }
     std::fs::remove_file(&files[2]).unwrap();
-    let printed = lab.call("resume 1");
+    let printed = dir.call("resume 1");
     assert!(printed.stderr.matches("going on from before it").count() >= 3, "{}", printed.stderr);
-    Unbroken::lengthy().assert_same(&lab);
+    Unbroken::lengthy().assert_same(&dir);
 }
 
 #[test]
 fn from_the_start_without_any_checkpoint() {
-    let lab = Lab::lengthy();
-    lab.kill_after(3);
-    std::fs::remove_dir_all(lab.path("swarm-sim.db.checkpoints")).unwrap();
-    lab.json("resume 1");
-    Unbroken::lengthy().assert_same(&lab);
+    let dir = TestDir::lengthy();
+    dir.kill_after(3);
+    std::fs::remove_dir_all(dir.path("swarm-sim.db.checkpoints")).unwrap();
+    dir.json("resume 1");
+    Unbroken::lengthy().assert_same(&dir);
 }

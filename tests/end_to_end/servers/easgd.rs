@@ -6,7 +6,7 @@ use super::line::{star, sum, trained};
 
 #[test]
 fn an_exchange_moves_the_device_and_the_centre_towards_each_other() {
-    let lab = star("easgd", json!({ "rounds": 2, "alpha": 0.25 })).with_a_run();
+    let dir = star("easgd", json!({ "rounds": 2, "alpha": 0.25 })).with_a_run();
     let (mut centre, mut models) = ([0.0; 2], [[0.0; 2]; 2]);
     // The exchanges at 1, 2, 2.5 and 3 s.
     for device in [0, 0, 1, 0] {
@@ -15,6 +15,6 @@ fn an_exchange_moves_the_device_and_the_centre_towards_each_other() {
         centre = sum(&[(1.0, centre), (1.0, difference)]);
         models[device] = sum(&[(1.0, own), (-1.0, difference)]);
     }
-    lab.assert_line("server", centre);
-    lab.assert_line("1", trained(1, models[1]));
+    dir.assert_line("server", centre);
+    dir.assert_line("1", trained(1, models[1]));
 }

@@ -1,14 +1,14 @@
-//! The line of `Lab::by_hand` on a star, and its gradients as a textbook gives them.
+//! The line of `TestDir::by_hand` on a star, and its gradients as a textbook gives them.
 
 use serde_json::{Value, json};
 
-use crate::lab::Lab;
+use crate::test_dir::TestDir;
 
 pub type Line = [f32; 2];
 
 /// Device 0 takes 1 s for a step, and device 1 takes 2.5 s.
-pub fn star(kind: &str, algorithm: Value) -> Lab {
-    Lab::by_hand(&[])
+pub fn star(kind: &str, algorithm: Value) -> TestDir {
+    TestDir::by_hand(&[])
         .on_graph("star", 2)
         .with("algorithm", algorithm)
         .with("algorithm.kind", json!(kind))

@@ -9,11 +9,11 @@ use sim_core::{Record, SimEvent};
 use super::line::{gradient, star, sum, trained};
 use super::workers::{batches, equal_workers, final_weights, round_ends, with_a_straggler};
 use crate::assertions::assert_close;
-use crate::lab::{Lab, number};
+use crate::test_dir::{TestDir, number};
 
-fn servers_state(lab: &Lab) -> Value {
-    lab.run("");
-    lab.json("state latest --device server --time 1e6")["state"].take()
+fn servers_state(dir: &TestDir) -> Value {
+    dir.run("");
+    dir.json("state latest --device server --time 1e6")["state"].take()
 }
 
 #[test]
@@ -24,51 +24,51 @@ fn bsp_is_centralized_sgd_on_the_joined_batch() {
         json!({ "batch_size": "full", "optimizer": "adam", "optimizer_state": "keep",
             "learning_rate": 0.01, "weight_decay": 0.1, "schedule": schedule }),
     ] {
-        let lab = with_a_straggler(json!({ "rounds": 5 }))
+        let dir = with_a_straggler(json!({ "rounds": 5 }))
             .with("partition", json!({ "kind": "quantity", "alpha": 1 }))
             .with("training", training);
-        let centralized = final_weights(&lab, "--set algorithm.kind=centralized");
-        assert_close(&final_weights(&lab, ""), &centralized);
-        assert_close(&final_weights(&lab, "--set algorithm.shards=3"), &centralized);
+        let centralized = final_weights(&dir, "--set algorithm.kind=centralized");
+        assert_close(&final_weights(&dir, ""), &centralized);
+        assert_close(&final_weights(&dir, "--set algorithm.shards=3"), &centralized);
     }
 }
 
 #[test]
 fn a_bsp_round_lasts_as_long_as_its_slowest_worker() {
-    let lab = with_a_straggler(json!({ "rounds": 3, "batches_per_step": 2 }))
+    let dir = with_a_straggler(json!({ "rounds": 3, "batches_per_step": 2 }))
         .with("network", json!({ "bits_per_second": 53 * 32, "latency_seconds": 0.25 }));
     // 53 weights take 1.25 s each way, and the straggler's two batches 8 s.
-    assert_eq!(round_ends(&lab.records()), [10.5, 21.0, 31.5]);
+    assert_eq!(round_ends(&dir.records()), [10.5, 21.0, 31.5]);
 }
 
 #[test]
 fn shards_relieve_a_server_whose_links_are_the_bottleneck() {
     let links = json!({ "uplink_bits_per_second": 1000, "downlink_bits_per_second": 1000 });
-    let lab = equal_workers(json!({ "rounds": 1 }))
+    let dir = equal_workers(json!({ "rounds": 1 }))
         .without("hardware")
         .with("server", json!({ "hardware": links }));
-    let one = round_ends(&lab.records())[0];
-    let four = round_ends(&lab.with("algorithm.shards", 4).records())[0];
+    let one = round_ends(&dir.records())[0];
+    let four = round_ends(&dir.with("algorithm.shards", 4).records())[0];
     // The largest shard has 14 of the 53 weights.
     assert!((four / one - 14.0 / 53.0).abs() < 1e-6, "{one} and {four}");
 }
 
 #[test]
 fn ssp_without_staleness_is_bsp() {
-    let lab = with_a_straggler(json!({ "rounds": 9 })).with("training.optimizer", "adam");
-    let ssp = lab.run("--set algorithm.sync=ssp --set algorithm.staleness=0");
-    assert_eq!(ssp["digest"], lab.run("")["digest"]);
+    let dir = with_a_straggler(json!({ "rounds": 9 })).with("training.optimizer", "adam");
+    let ssp = dir.run("--set algorithm.sync=ssp --set algorithm.staleness=0");
+    assert_eq!(ssp["digest"], dir.run("")["digest"]);
     assert_eq!(ssp["report"]["staleness"]["max"], 0);
 }
 
 #[test]
 fn ssp_reaches_its_bound_and_never_exceeds_it() {
     for staleness in [0, 1, 4] {
-        let lab = with_a_straggler(json!({ "rounds": 30, "sync": "ssp", "staleness": staleness }))
+        let dir = with_a_straggler(json!({ "rounds": 30, "sync": "ssp", "staleness": staleness }))
             .with("hardware.slowdowns", json!({ "seconds": 3, "probability": 0.3, "factor": 5 }))
             .with("network", json!({ "jitter_seconds": 0.5, "loss_probability": 0.2 }));
         let (mut finished, mut greatest) = ([0; 4], 0);
-        for record in lab.records() {
+        for record in dir.records() {
             match record {
                 Record::Event(SimEvent::Work(work)) => finished[work.device.index()] += 1,
                 Record::Event(SimEvent::State(state)) if state.busy.nanos() > 0 => {
@@ -89,37 +89,37 @@ fn ssp_reaches_its_bound_and_never_exceeds_it() {
 
 #[test]
 fn async_applies_each_push_at_once_with_its_part_of_a_step() {
-    let lab = star("parameter-server", json!({ "rounds": 2, "sync": "async" }));
+    let dir = star("parameter-server", json!({ "rounds": 2, "sync": "async" }));
     // Device 1's push at 2.5 s has missed two of device 0's, whose push at 3 s has missed that one.
-    assert_eq!(lab.run("")["report"]["staleness"], json!({ "mean": 0.75, "max": 2 }));
+    assert_eq!(dir.run("")["report"]["staleness"], json!({ "mean": 0.75, "max": 2 }));
     let second = [0.36, 0.36];
-    lab.assert_line("server --round 1", second);
+    dir.assert_line("server --round 1", second);
     let late = [gradient(1, [0.0; 2]), gradient(0, second)];
-    lab.assert_line("server", sum(&[(1.0, second), (-0.05, late[0]), (-0.05, late[1])]));
+    dir.assert_line("server", sum(&[(1.0, second), (-0.05, late[0]), (-0.05, late[1])]));
 }
 
 #[test]
 fn with_dsp_a_worker_that_is_turned_down_steps_on_its_own_gradient() {
-    let lab = star("parameter-server", json!({ "rounds": 3, "sync": "dsp" }))
+    let dir = star("parameter-server", json!({ "rounds": 3, "sync": "dsp" }))
         .with("groups.slow", json!({ "devices": ["1"], "hardware": { "seconds_per_step": 3 } }));
     // No step time is known before the first barrier. Then three steps of 1 s fit into one of 3 s,
     // and those four batches are two rounds.
-    assert_eq!(round_ends(&lab.records()), [3.0, 6.0, 6.0]);
-    assert_eq!(servers_state(&lab)["local_steps"], 2);
+    assert_eq!(round_ends(&dir.records()), [3.0, 6.0, 6.0]);
+    assert_eq!(servers_state(&dir)["local_steps"], 2);
     // Device 1's batch has three samples, and so counts as much as three of device 0's.
     let first = sum(&[(0.25, trained(0, [0.0; 2])), (0.75, trained(1, [0.0; 2]))]);
     let local = trained(0, trained(0, first));
-    lab.assert_line("0", local);
+    dir.assert_line("0", local);
     let third = 1.0 / 3.0;
     let last = [(1.0, trained(1, first)), (third, trained(0, local)), (-third, first)];
-    lab.assert_line("server", sum(&last));
+    dir.assert_line("server", sum(&last));
 }
 
 #[test]
 fn the_threshold_of_dsp_follows_the_step_times_up_to_the_staleness() {
-    let steps_by_worker = |lab: Lab| {
+    let steps_by_worker = |dir: TestDir| {
         let mut counts = [0; 4];
-        batches(&lab.records()).iter().for_each(|(worker, _)| counts[*worker] += 1);
+        batches(&dir.records()).iter().for_each(|(worker, _)| counts[*worker] += 1);
         counts
     };
     let dsp = |staleness: u32| json!({ "rounds": 14, "sync": "dsp", "staleness": staleness });
@@ -131,21 +131,21 @@ fn the_threshold_of_dsp_follows_the_step_times_up_to_the_staleness() {
 
 #[test]
 fn dsp_among_equals_is_bsp() {
-    let lab = equal_workers(json!({ "rounds": 6 })).with("training.optimizer", "adam");
-    assert_eq!(final_weights(&lab, "--set algorithm.sync=dsp"), final_weights(&lab, ""));
+    let dir = equal_workers(json!({ "rounds": 6 })).with("training.optimizer", "adam");
+    assert_eq!(final_weights(&dir, "--set algorithm.sync=dsp"), final_weights(&dir, ""));
 }
 
 #[test]
 fn fssp_gives_a_stragglers_batches_to_its_neighbours() {
     let algorithm = json!({ "rounds": 20, "batches_per_step": 2, "sync": "fssp", "staleness": 0,
         "penalties": 2 });
-    let lab = with_a_straggler(algorithm);
-    let batches = batches(&lab.records());
+    let dir = with_a_straggler(algorithm);
+    let batches = batches(&dir.records());
     let of = |worker| batches.iter().filter(move |(by, _)| *by == worker).map(|(_, rows)| rows);
     assert_eq!(of(2).count(), 4);
     assert!(of(1).count().abs_diff(of(3).count()) <= 1 && of(1).count() > of(0).count());
     // The heirs now hold the others up in every round, and stay.
-    assert_eq!(servers_state(&lab)["workers_dropped"], 1);
+    assert_eq!(servers_state(&dir)["workers_dropped"], 1);
     // Every sample is still used as often as any other, give or take the epoch under way.
     let mut uses = [0; 120];
     batches.iter().flat_map(|(_, rows)| rows).for_each(|&row| uses[row as usize] += 1);
@@ -155,31 +155,31 @@ fn fssp_gives_a_stragglers_batches_to_its_neighbours() {
 #[test]
 fn fssp_never_drops_the_neighbour_of_a_dropped_worker() {
     let dropped = |slower: &str| {
-        let lab = with_a_straggler(json!({ "rounds": 40, "sync": "fssp", "staleness": 0 }))
+        let dir = with_a_straggler(json!({ "rounds": 40, "sync": "fssp", "staleness": 0 }))
             .with("groups.slower", json!({ "devices": [slower], "hardware": { "speed": 0.125 } }));
-        servers_state(&lab)["workers_dropped"].take()
+        servers_state(&dir)["workers_dropped"].take()
     };
     assert_eq!([dropped("1"), dropped("0")], [1, 2]);
 }
 
 #[test]
 fn every_mode_does_the_same_batches_among_workers_that_slow_down_at_random() {
-    let lab = Lab::case("fssp-drops-everyone");
+    let dir = TestDir::case("fssp-drops-everyone");
     for sync in ["bsp", "ssp", "dsp", "async", "fssp"] {
-        let result = lab.run(&format!("--dry-run --set algorithm.sync={sync}"));
+        let result = dir.run(&format!("--dry-run --set algorithm.sync={sync}"));
         // Steps that are under way at the end are computed, and not applied.
         let beyond = number(&result["train_steps"]) - 10_000.0;
         assert!(result["rounds"] == 1000 && (0.0..20.0).contains(&beyond), "{sync}: {result}");
     }
-    let dropped = number(&servers_state(&lab.with("algorithm.sync", "fssp"))["workers_dropped"]);
+    let dropped = number(&servers_state(&dir.with("algorithm.sync", "fssp"))["workers_dropped"]);
     assert!((1.0..=5.0).contains(&dropped), "{dropped}");
 }
 
 #[test]
 fn ties_among_equal_workers_go_by_lot() {
-    let seeds = |lab: &Lab| -> Vec<Vec<(usize, Vec<u32>)>> {
+    let seeds = |dir: &TestDir| -> Vec<Vec<(usize, Vec<u32>)>> {
         let with_seed = |seed: u64| {
-            batches(&Lab::of_scenario(lab.scenario.clone()).with("seed", seed).records())
+            batches(&TestDir::of_scenario(dir.scenario.clone()).with("seed", seed).records())
         };
         (1..=16).map(with_seed).collect()
     };
@@ -206,29 +206,29 @@ fn ties_among_equal_workers_go_by_lot() {
 
 #[test]
 fn fssp_drops_nobody_among_equals() {
-    let lab = equal_workers(json!({ "rounds": 9, "sync": "fssp", "staleness": 0, "penalties": 1 }));
-    assert_eq!(servers_state(&lab)["workers_dropped"], 0);
+    let dir = equal_workers(json!({ "rounds": 9, "sync": "fssp", "staleness": 0, "penalties": 1 }));
+    assert_eq!(servers_state(&dir)["workers_dropped"], 0);
 }
 
 #[test]
 fn specsync_restarts_a_step_once_on_fresh_weights() {
-    let lab = star("parameter-server", json!({ "rounds": 3, "sync": "specsync", "threshold": 1 }))
+    let dir = star("parameter-server", json!({ "rounds": 3, "sync": "specsync", "threshold": 1 }))
         .with("groups.slow", json!({ "devices": ["1"], "hardware": { "seconds_per_step": 2.2 } }));
-    lab.run("");
+    dir.run("");
     // The second push, at 2 s, restarts device 1. It hears of that at 2.2 s, and pushes at 4.4 s.
     let step = |line| sum(&[(1.0, line), (-0.05, gradient(0, line))]);
     let second = step(step([0.0; 2]));
     let fourth = step(step(second));
-    lab.assert_line("server --time 4.3", fourth);
-    lab.assert_line("server --time 4.4", sum(&[(1.0, fourth), (-0.05, gradient(1, second))]));
+    dir.assert_line("server --time 4.3", fourth);
+    dir.assert_line("server --time 4.4", sum(&[(1.0, fourth), (-0.05, gradient(1, second))]));
 }
 
 #[test]
 fn a2s_keeps_the_fast_in_step_and_lets_the_slow_go_their_own_way() {
-    let lab = with_a_straggler(json!({ "rounds": 20, "sync": "a2s" }))
+    let dir = with_a_straggler(json!({ "rounds": 20, "sync": "a2s" }))
         .with("groups.brisk", json!({ "devices": ["0"], "hardware": { "speed": 1.25 } }));
     let mut begun = [0_u32; 4];
-    for (worker, _) in batches(&lab.records()) {
+    for (worker, _) in batches(&dir.records()) {
         begun[worker] += 1;
         assert!(begun[0].abs_diff(begun[1]) <= 1, "{begun:?}");
     }

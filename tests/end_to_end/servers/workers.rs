@@ -4,11 +4,11 @@ use jobs::{Op, SampleSet};
 use serde_json::{Value, json};
 use sim_core::{Record, SimEvent};
 
-use crate::lab::Lab;
+use crate::test_dir::TestDir;
 
 /// Each has 30 samples in six batches, and takes 1 s for a batch.
-pub fn equal_workers(algorithm: Value) -> Lab {
-    Lab::on("star", 4)
+pub fn equal_workers(algorithm: Value) -> TestDir {
+    TestDir::on("star", 4)
         .with("training.batch_size", 5)
         .with("hardware.seconds_per_step", 1)
         .with("algorithm", algorithm)
@@ -16,7 +16,7 @@ pub fn equal_workers(algorithm: Value) -> Lab {
 }
 
 /// Worker 2 takes 4 s.
-pub fn with_a_straggler(algorithm: Value) -> Lab {
+pub fn with_a_straggler(algorithm: Value) -> TestDir {
     let slow = json!({ "devices": ["2"], "hardware": { "speed": 0.25 } });
     equal_workers(algorithm).with("groups", json!({ "slow": slow }))
 }
@@ -42,8 +42,8 @@ pub fn batches(records: &[Record]) -> Vec<(usize, Vec<u32>)> {
     records.iter().filter_map(batch).collect()
 }
 
-/// The server's weights after running the lab's scenario with these flags.
-pub fn final_weights(lab: &Lab, flags: &str) -> Vec<f32> {
-    lab.run(flags);
-    lab.model("latest --device server").into_values().flatten().collect()
+/// The server's weights after running the test folder's scenario with these flags.
+pub fn final_weights(dir: &TestDir, flags: &str) -> Vec<f32> {
+    dir.run(flags);
+    dir.model("latest --device server").into_values().flatten().collect()
 }

@@ -17,7 +17,7 @@ use serde_json::{Value, json};
 use sqlx::sqlite::{SqliteConnectOptions, SqliteRow};
 use sqlx::{AssertSqlSafe, ConnectOptions, Connection, Row};
 
-use crate::lab::{Lab, Printed};
+use crate::test_dir::{Printed, TestDir};
 
 /// Copies a file, or a folder with all that is in it.
 pub fn copy(from: &Path, to: &Path) {
@@ -47,8 +47,8 @@ pub fn contents(folder: &Path) -> BTreeMap<String, Vec<u8>> {
     all
 }
 
-impl Lab {
-    /// Runs statements on the lab's store. Each row is a line, with `|` between its cells.
+impl TestDir {
+    /// Runs statements on the test folder's store. Each row is a line, with `|` between its cells.
     #[track_caller]
     pub fn query(&self, statements: &str) -> String {
         let file = SqliteConnectOptions::new().filename(self.path("swarm-sim.db"));
@@ -69,22 +69,22 @@ impl Lab {
 #[cfg(target_os = "linux")]
 #[ignore = "needs the sqlite3 program, in version 3.34"]
 fn the_sqlite3_of_rocky_linux_9_reads_every_table_and_view() {
-    let lab = state_parts::diarists(40);
-    let names = lab.query("SELECT name FROM sqlite_schema WHERE type IN ('table', 'view')");
+    let dir = state_parts::diarists(40);
+    let names = dir.query("SELECT name FROM sqlite_schema WHERE type IN ('table', 'view')");
     let counts = names.lines().map(|name| format!("SELECT count(*) FROM {name}"));
     for query in counts.chain(["SELECT state FROM states ORDER BY change".to_owned()]) {
         let mut sqlite3 =
             Command::new(crate::prerequisites::servers().join("../sqlite/bin/sqlite3"));
-        let printed = Printed::of(sqlite3.arg(lab.path("swarm-sim.db")).arg(&query));
-        assert_eq!(printed.stdout.trim_end(), lab.query(&query), "{query}: {}", printed.stderr);
+        let printed = Printed::of(sqlite3.arg(dir.path("swarm-sim.db")).arg(&query));
+        assert_eq!(printed.stdout.trim_end(), dir.query(&query), "{query}: {}", printed.stderr);
     }
 }
 
 #[test]
 fn sql_finds_what_the_run_did() {
     // Eight bytes take 2 s: the second encounter is too short.
-    let lab = Lab::by_hand(&["0,1,0,10", "1,0,20,1"]);
-    lab.run("--set network.bits_per_second=32 --set hardware.seconds_per_step=1");
+    let dir = TestDir::by_hand(&["0,1,0,10", "1,0,20,1"]);
+    dir.run("--set network.bits_per_second=32 --set hardware.seconds_per_step=1");
     for (query, expected) in [
         (
             "SELECT status, version, json_extract(scenario, '$.training.loss') FROM runs",
@@ -116,33 +116,33 @@ fn sql_finds_what_the_run_did() {
         ),
         ("PRAGMA integrity_check", "ok"),
     ] {
-        assert_eq!(lab.query(query), expected, "{query}");
+        assert_eq!(dir.query(query), expected, "{query}");
     }
 }
 
 #[test]
 fn a_second_run_leaves_the_first_as_it_was() {
-    let lab = Lab::of_four();
-    let first = lab.run("");
-    let model = lab.model("1 --device ann");
-    assert_eq!(lab.run("--set seed=2")["run"], "2");
-    assert_eq!((&lab.json("runs")[0], lab.model("1 --device ann")), (&first, model.clone()));
+    let dir = TestDir::of_four();
+    let first = dir.run("");
+    let model = dir.model("1 --device ann");
+    assert_eq!(dir.run("--set seed=2")["run"], "2");
+    assert_eq!((&dir.json("runs")[0], dir.model("1 --device ann")), (&first, model.clone()));
     // Nor does a new store in the place of one that was moved away.
-    fs::rename(lab.path("swarm-sim.db"), lab.path("moved.db")).unwrap();
-    lab.run("--set seed=3");
-    fs::rename(lab.path("moved.db"), lab.path("swarm-sim.db")).unwrap();
-    assert_eq!(lab.model("1 --device ann"), model);
+    fs::rename(dir.path("swarm-sim.db"), dir.path("moved.db")).unwrap();
+    dir.run("--set seed=3");
+    fs::rename(dir.path("moved.db"), dir.path("swarm-sim.db")).unwrap();
+    assert_eq!(dir.model("1 --device ann"), model);
 }
 
 #[test]
 fn runs_that_start_together_share_a_new_store() {
-    let lab = Lab::of_four();
+    let dir = TestDir::of_four();
     let start =
-        || lab.command("run scenario.json").stdout(Stdio::null()).stderr(Stdio::piped()).spawn();
+        || dir.command("run scenario.json").stdout(Stdio::null()).stderr(Stdio::piped()).spawn();
     for child in [(); 6].map(|()| start().unwrap()) {
         Printed::from(child.wait_with_output().unwrap()).assert_ends(0, &[]);
     }
-    let runs = lab.json("runs");
+    let runs = dir.json("runs");
     let digests =
         Vec::from_iter(runs.as_array().unwrap().iter().map(|run| run["digest"].as_str().unwrap()));
     assert_eq!(digests, [digests[0]; 6]);
@@ -150,23 +150,23 @@ fn runs_that_start_together_share_a_new_store() {
 
 #[test]
 fn a_file_that_is_no_store_is_left_alone() {
-    let lab = Lab::of_four();
-    let trace = fs::read(lab.path("trace.csv")).unwrap();
-    lab.assert_refused("run scenario.json --db trace.csv", &["trace.csv", "an input"]);
-    lab.write("notes.txt", "mine");
-    lab.assert_refused("run scenario.json --db notes.txt", &["notes.txt", "not a swarm-sim store"]);
-    assert_eq!(fs::read(lab.path("notes.txt")).unwrap(), b"mine");
-    assert_eq!(fs::read(lab.path("trace.csv")).unwrap(), trace);
-    lab.query("CREATE TABLE theirs (x)");
-    lab.assert_refused("run scenario.json", &["not a swarm-sim store"]);
-    assert_eq!(lab.query("SELECT name FROM sqlite_schema"), "theirs");
+    let dir = TestDir::of_four();
+    let trace = fs::read(dir.path("trace.csv")).unwrap();
+    dir.assert_refused("run scenario.json --db trace.csv", &["trace.csv", "an input"]);
+    dir.write("notes.txt", "mine");
+    dir.assert_refused("run scenario.json --db notes.txt", &["notes.txt", "not a swarm-sim store"]);
+    assert_eq!(fs::read(dir.path("notes.txt")).unwrap(), b"mine");
+    assert_eq!(fs::read(dir.path("trace.csv")).unwrap(), trace);
+    dir.query("CREATE TABLE theirs (x)");
+    dir.assert_refused("run scenario.json", &["not a swarm-sim store"]);
+    assert_eq!(dir.query("SELECT name FROM sqlite_schema"), "theirs");
 }
 
 #[test]
 fn a_lineage_in_a_later_format_is_refused() {
-    let lab = Lab::of_four().with_a_run();
-    lab.query("UPDATE runs SET lineage_format = 999");
-    lab.assert_refused(
+    let dir = TestDir::of_four().with_a_run();
+    dir.query("UPDATE runs SET lineage_format = 999");
+    dir.assert_refused(
         "export 1 --device ann --at 2 --model a.safetensors",
         &["format 999", "upgrade"],
     );
@@ -175,26 +175,26 @@ fn a_lineage_in_a_later_format_is_refused() {
 #[test]
 fn a_finished_run_keeps_what_its_devices_read() {
     // Each of the two devices reads one number.
-    let lab = state_parts::diarists(1);
-    let numbers = lab.query("SELECT sum(length(numbers)) / 4 FROM reads");
-    assert_eq!((&*lab.query("SELECT status FROM runs"), &*numbers), ("finished", "2"));
+    let dir = state_parts::diarists(1);
+    let numbers = dir.query("SELECT sum(length(numbers)) / 4 FROM reads");
+    assert_eq!((&*dir.query("SELECT status FROM runs"), &*numbers), ("finished", "2"));
 }
 
 #[test]
 fn a_store_of_a_later_version_is_refused() {
-    let lab = Lab::of_four().with_a_run();
+    let dir = TestDir::of_four().with_a_run();
     let later = "INSERT INTO _sqlx_migrations (version, description, success, checksum, execution_time) \
         VALUES (999, 'later', 1, x'00', 0); PRAGMA user_version = 999";
-    lab.query(later);
-    lab.assert_refused("runs", &["newer swarm-sim", "upgrade"]);
+    dir.query(later);
+    dir.assert_refused("runs", &["newer swarm-sim", "upgrade"]);
 }
 
 /// Starts a run that would take hours, and waits until it has recorded a round.
-fn start_endless_run(lab: &Lab) -> Child {
-    let mut command = lab.command("run scenario.json --json --threads 1");
+fn start_endless_run(dir: &TestDir) -> Child {
+    let mut command = dir.command("run scenario.json --json --threads 1");
     let child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     for _ in 0..3000 {
-        let runs: Value = serde_json::from_str(&lab.call("runs --json").stdout).unwrap_or_default();
+        let runs: Value = serde_json::from_str(&dir.call("runs --json").stdout).unwrap_or_default();
         if runs[0]["rounds"].as_u64() > Some(1) {
             break;
         }
@@ -203,32 +203,32 @@ fn start_endless_run(lab: &Lab) -> Child {
     child
 }
 
-fn endless() -> Lab {
-    let lab = Lab::by_hand(&[]).on_graph("star", 2);
-    lab.with("algorithm", json!({ "kind": "fedavg", "rounds": 1e8 }))
+fn endless() -> TestDir {
+    let dir = TestDir::by_hand(&[]).on_graph("star", 2);
+    dir.with("algorithm", json!({ "kind": "fedavg", "rounds": 1e8 }))
 }
 
 #[cfg(unix)]
 #[test]
 fn ctrl_c_ends_a_run_as_interrupted_and_keeps_what_it_recorded() {
-    let lab = endless();
-    let child = start_endless_run(&lab);
+    let dir = endless();
+    let child = start_endless_run(&dir);
     Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap();
     let printed = Printed::from(child.wait_with_output().unwrap());
     assert_eq!(printed.status, 130, "{}", printed.stderr);
     assert_eq!(serde_json::from_str::<Value>(&printed.stdout).unwrap()["status"], "interrupted");
-    lab.assert_line("server --round 1", [0.65, 0.3]);
+    dir.assert_line("server --round 1", [0.65, 0.3]);
 }
 
 #[test]
 fn a_killed_run_is_listed_as_interrupted() {
-    let lab = endless();
-    let mut child = start_endless_run(&lab);
-    let while_alive = lab.call("runs").stdout;
+    let dir = endless();
+    let mut child = start_endless_run(&dir);
+    let while_alive = dir.call("runs").stdout;
     child.kill().unwrap();
     child.wait().unwrap();
     assert!(while_alive.contains("running"), "{while_alive}");
-    assert_eq!(lab.json("runs")[0]["status"], "interrupted");
-    lab.assert_refused("state 1 --device 0 --time 5", &["recorded only up to"]);
-    lab.assert_line("server --round 1", [0.65, 0.3]);
+    assert_eq!(dir.json("runs")[0]["status"], "interrupted");
+    dir.assert_refused("state 1 --device 0 --time 5", &["recorded only up to"]);
+    dir.assert_line("server --round 1", [0.65, 0.3]);
 }

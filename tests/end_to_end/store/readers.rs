@@ -11,32 +11,32 @@ use sqlx::sqlite::SqliteConnectOptions;
 use sqlx::{ConnectOptions, Connection};
 
 use super::{contents, endless, start_endless_run};
-use crate::lab::{Lab, Printed};
 use crate::process::wait_until;
 use crate::released::first_release;
+use crate::test_dir::{Printed, TestDir};
 
 const NOBODY: u32 = 65534;
 
-fn chmod(lab: &Lab, words: &str) {
+fn chmod(dir: &TestDir, words: &str) {
     let script = format!("chmod {words}");
-    Printed::of(Command::new("sh").args(["-c", &script]).current_dir(lab.path("")))
+    Printed::of(Command::new("sh").args(["-c", &script]).current_dir(dir.path("")))
         .assert_ends(0, &[]);
 }
 
 /// Reads run 1 as one who may not write the store, first in a folder that all may write.
 #[track_caller]
-fn assert_read_without_a_trace(lab: &Lab, device: &str, status: &str) {
-    let outputs = Lab::new(&[]);
+fn assert_read_without_a_trace(dir: &TestDir, device: &str, status: &str) {
+    let outputs = TestDir::new(&[]);
     fs::copy(env!("CARGO_BIN_EXE_swarm-sim"), outputs.path("swarm-sim")).unwrap();
     chmod(&outputs, "a+rwx .");
-    chmod(lab, "-R a+rX .");
-    chmod(lab, "a-w swarm-sim.db*");
-    let at_rest = || (status != "running").then(|| contents(&lab.path("")));
-    let (names, bytes) = (lab.files(), at_rest());
-    let (store, state) = (lab.path("swarm-sim.db"), format!("state 1 --device {device} --db"));
+    chmod(dir, "-R a+rX .");
+    chmod(dir, "a-w swarm-sim.db*");
+    let at_rest = || (status != "running").then(|| contents(&dir.path("")));
+    let (names, bytes) = (dir.files(), at_rest());
+    let (store, state) = (dir.path("swarm-sim.db"), format!("state 1 --device {device} --db"));
     let commands = ["runs --db", &state, "export 1 --metrics m.csv --db", "merge"];
     for folder_mode in ["a+w .", "a-w ."] {
-        chmod(lab, folder_mode);
+        chmod(dir, folder_mode);
         for words in &commands {
             let mut command = Command::new("sh");
             command.args(["-c", &format!("./swarm-sim {words} \"$0\"")]).arg(&store);
@@ -54,20 +54,20 @@ fn assert_read_without_a_trace(lab: &Lab, device: &str, status: &str) {
             );
         }
     }
-    assert_eq!(lab.files(), names);
+    assert_eq!(dir.files(), names);
     assert!(at_rest() == bytes);
-    chmod(lab, "-R u+w .");
+    chmod(dir, "-R u+w .");
 }
 
 #[test]
 fn a_store_at_rest_is_one_file_that_anyone_can_read() {
-    let lab = Lab::of_four().with_a_run();
+    let dir = TestDir::of_four().with_a_run();
     assert_eq!(
-        lab.files(),
+        dir.files(),
         ["scenario.json", "swarm-sim.db", "swarm-sim.db.checkpoints", "trace.csv"]
     );
-    assert_eq!(lab.query("PRAGMA journal_mode"), "delete");
-    assert_read_without_a_trace(&lab, "ann", "finished");
+    assert_eq!(dir.query("PRAGMA journal_mode"), "delete");
+    assert_read_without_a_trace(&dir, "ann", "finished");
 }
 
 #[test]
@@ -77,25 +77,25 @@ fn so_is_a_store_of_the_first_release() {
 
 #[test]
 fn a_living_run_can_be_read_and_so_can_a_killed_one_with_or_without_its_index() {
-    let lab = endless();
-    let mut child = start_endless_run(&lab);
-    assert_read_without_a_trace(&lab, "1", "running");
+    let dir = endless();
+    let mut child = start_endless_run(&dir);
+    assert_read_without_a_trace(&dir, "1", "running");
     child.kill().unwrap();
     child.wait().unwrap();
-    assert_read_without_a_trace(&lab, "1", "interrupted");
-    fs::remove_file(lab.path("swarm-sim.db-shm")).unwrap();
-    assert_read_without_a_trace(&lab, "1", "interrupted");
+    assert_read_without_a_trace(&dir, "1", "interrupted");
+    fs::remove_file(dir.path("swarm-sim.db-shm")).unwrap();
+    assert_read_without_a_trace(&dir, "1", "interrupted");
 }
 
 #[test]
 fn a_writer_says_that_it_waits_for_an_open_query_and_lets_others_read_meanwhile() {
-    let lab = Lab::of_four().with_a_run();
-    let file = SqliteConnectOptions::new().filename(lab.path("swarm-sim.db"));
+    let dir = TestDir::of_four().with_a_run();
+    let file = SqliteConnectOptions::new().filename(dir.path("swarm-sim.db"));
     let mut reader = block_on(file.connect()).unwrap();
     block_on(sqlx::raw_sql("BEGIN; SELECT * FROM runs").execute(&mut reader)).unwrap();
-    let mut run = lab.start("run scenario.json");
+    let mut run = dir.start("run scenario.json");
     wait_until("it says so", || run.stderr().contains("waiting for another program's query"));
-    assert_eq!(lab.latest()["run"], "1");
+    assert_eq!(dir.latest()["run"], "1");
     block_on(reader.close()).unwrap();
     assert_eq!(run.result()["run"], "2");
 }

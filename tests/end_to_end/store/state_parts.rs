@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use sim_core::{LatestSaved, Record, Recorder, SimEvent};
 use swarm_sim::{App, Context, Device, Model, Time};
 
-use crate::lab::Lab;
+use crate::test_dir::TestDir;
 
 #[derive(Serialize, Deserialize)]
 struct Days {
@@ -63,15 +63,15 @@ impl Device for Diarist {
     }
 }
 
-fn simulated(days: u64) -> (Lab, Vec<Record>) {
-    let lab = Lab::by_hand(&[]).on_graph("complete", 2);
-    let lab = lab.with("algorithm", json!({ "kind": "diarist", "days": days }));
+fn simulated(days: u64) -> (TestDir, Vec<Record>) {
+    let dir = TestDir::by_hand(&[]).on_graph("complete", 2);
+    let dir = dir.with("algorithm", json!({ "kind": "diarist", "days": days }));
     let app = App::new().device::<Diarist>("diarist");
-    let records = lab.simulate(&app).unwrap().1;
-    (lab, records)
+    let records = dir.simulate(&app).unwrap().1;
+    (dir, records)
 }
 
-fn begin(lab: &Lab) -> RunWriter {
+fn begin(dir: &TestDir) -> RunWriter {
     let row = |device: u32| DeviceRow {
         label: device.to_string(),
         samples: Vec::new(),
@@ -83,7 +83,7 @@ fn begin(lab: &Lab) -> RunWriter {
         name: "diarists",
         version: "",
         fingerprint: &BTreeMap::new(),
-        scenario: &lab.scenario,
+        scenario: &dir.scenario,
         layout: &json!([]),
         backend: "native",
         hardware: "",
@@ -100,7 +100,7 @@ fn begin(lab: &Lab) -> RunWriter {
         checkpoint_budget_bytes: u64::MAX,
         latest: LatestSaved::default(),
     };
-    Store::create(&lab.path("swarm-sim.db")).unwrap().begin(run).unwrap()
+    Store::create(&dir.path("swarm-sim.db")).unwrap().begin(run).unwrap()
 }
 
 fn record(mut writer: RunWriter, records: &[Record], result: Result<String, sim_core::RunError>) {
@@ -109,18 +109,18 @@ fn record(mut writer: RunWriter, records: &[Record], result: Result<String, sim_
     writer.finish(ending, |device| device.0.to_string()).unwrap();
 }
 
-/// A lab whose store has a run of two diarists.
-pub fn diarists(days: u64) -> Lab {
-    let (lab, records) = simulated(days);
-    record(begin(&lab), &records, Ok(String::new()));
-    lab
+/// A test folder whose store has a run of two diarists.
+pub fn diarists(days: u64) -> TestDir {
+    let (dir, records) = simulated(days);
+    record(begin(&dir), &records, Ok(String::new()));
+    dir
 }
 
 #[test]
 fn every_state_comes_back_to_the_letter_also_after_a_resume_and_a_merge() {
-    let (lab, records) = simulated(80);
-    record(begin(&lab), &records[..records.len() / 2], Err(sim_core::RunError::Interrupted));
-    let mut store = Store::open(&lab.path("swarm-sim.db")).unwrap();
+    let (dir, records) = simulated(80);
+    record(begin(&dir), &records[..records.len() / 2], Err(sim_core::RunError::Interrupted));
+    let mut store = Store::open(&dir.path("swarm-sim.db")).unwrap();
     let run = store.run("1").unwrap();
     let reopened = store.reopen(&run, None, Instant::now(), LatestSaved::default()).unwrap();
     record(reopened.writer, &records, Ok(String::new()));
@@ -131,9 +131,9 @@ fn every_state_comes_back_to_the_letter_also_after_a_resume_and_a_merge() {
     });
     let states: Vec<_> = states.collect();
     assert_eq!(states.len(), 2 * 81);
-    assert!(lab.query("SELECT state FROM states ORDER BY change") == states.join("\n"));
-    lab.json("merge swarm-sim.db --db merged.db");
-    let last = lab.json("state 1 --device 1 --db merged.db")["state"].take();
+    assert!(dir.query("SELECT state FROM states ORDER BY change") == states.join("\n"));
+    dir.json("merge swarm-sim.db --db merged.db");
+    let last = dir.json("state 1 --device 1 --db merged.db")["state"].take();
     assert_eq!(last, serde_json::from_str::<Value>(states[states.len() - 1]).unwrap());
 }
 

@@ -3,18 +3,18 @@
 use serde_json::{Value, json};
 
 use super::lab;
-use crate::lab::{Lab, REPOSITORY, number};
+use crate::test_dir::{REPOSITORY, TestDir, number};
 
 /// A configuration whose `pretrained_model` is a copy of this file, and the flags to score it.
-fn starting_from(file: &str, model: &Value) -> (Lab, String) {
-    let lab = lab(&[("\"none\"", &format!("{file:?}"))]);
+fn starting_from(file: &str, model: &Value) -> (TestDir, String) {
+    let dir = dir(&[("\"none\"", &format!("{file:?}"))]);
     for name in [file, "images.npz"] {
         let source = format!("{REPOSITORY}/tests/end_to_end/swarm/keras/{name}");
-        std::fs::copy(source, lab.path(name)).unwrap();
+        std::fs::copy(source, dir.path(name)).unwrap();
     }
     let data = json!({ "dataset": "numpy", "path": "images.npz", "test_path": "images.npz" });
     let rest = r#"--set partition={"kind":"iid"} --set stop.seconds=0"#;
-    (lab, format!("run swarm.json --set data={data} --set model={model} {rest}"))
+    (dir, format!("run swarm.json --set data={data} --set model={model} {rest}"))
 }
 
 fn convolutional() -> Value {
@@ -33,10 +33,10 @@ fn a_model_has_the_loss_that_it_had_in_keras() {
         ("convolutional.weights.h5", convolutional(), &losses["convolutional"]),
         ("dense.h5", json!({ "kind": "mlp", "hidden": [2] }), &losses["dense"]),
     ] {
-        let (lab, command) = starting_from(file, &model);
-        let found = number(&lab.json(&command)["metrics"]["loss"]);
+        let (dir, command) = starting_from(file, &model);
+        let found = number(&dir.json(&command)["metrics"]["loss"]);
         assert!((found - number(loss)).abs() < 1e-5, "{file}: {found} is not {loss}");
-        let named = lab.json(&format!("{command} --set initial_weights.path={file}"));
+        let named = dir.json(&format!("{command} --set initial_weights.path={file}"));
         assert_eq!(named["metrics"]["loss"], found);
     }
 }
@@ -51,13 +51,13 @@ fn a_file_of_another_model_or_a_broken_one_is_refused() {
         ("convolutional.weights.h5", json!({ "kind": "linear" }), "5 arrays"),
         ("dense.h5", normalised, "batch_norm"),
     ] {
-        let (lab, command) = starting_from(file, &model);
-        lab.assert_refused(&command, &["swarm.json:15:", words]);
+        let (dir, command) = starting_from(file, &model);
+        dir.assert_refused(&command, &["swarm.json:15:", words]);
     }
-    let (lab, command) = starting_from("convolutional.h5", &convolutional());
-    let whole = std::fs::read(lab.path("convolutional.h5")).unwrap();
+    let (dir, command) = starting_from("convolutional.h5", &convolutional());
+    let whole = std::fs::read(dir.path("convolutional.h5")).unwrap();
     for length in [8, 100, whole.len() / 2] {
-        lab.write("convolutional.h5", &whole[..length]);
-        lab.assert_refused(&command, &["swarm.json:15:", "convolutional.h5"]);
+        dir.write("convolutional.h5", &whole[..length]);
+        dir.assert_refused(&command, &["swarm.json:15:", "convolutional.h5"]);
     }
 }

@@ -7,7 +7,7 @@ mod rounds;
 use serde_json::{Value, json};
 
 use crate::assertions::assert_contains;
-use crate::lab::{Lab, number};
+use crate::test_dir::{TestDir, number};
 
 const CONFIGURATION: &str = r#"{
     "__comment__": "a trial",
@@ -45,18 +45,18 @@ const CONFIGURATION: &str = r#"{
 const SMALL: &str = "--set data.dataset=digits --set model.hidden=[4]";
 
 /// The configuration with these edits, as `swarm.json`. Device 7 is beyond its four, and device 3 meets nobody.
-fn lab(edits: &[(&str, &str)]) -> Lab {
-    let lab = Lab::new(&[]);
+fn dir(edits: &[(&str, &str)]) -> TestDir {
+    let dir = TestDir::new(&[]);
     let edit = |text: String, &(old, new): &(&str, &str)| {
         assert!(text.contains(old), "{old}");
         text.replace(old, new)
     };
-    lab.write("swarm.json", edits.iter().fold(CONFIGURATION.to_owned(), edit));
-    lab.write(
+    dir.write("swarm.json", edits.iter().fold(CONFIGURATION.to_owned(), edit));
+    dir.write(
         "meetings.csv",
         ",encounter index,client1,client2,time_start,time_end\n0,0,0,1,0,60\n1,1,1,7,10,70\n2,2,1,2,80,140\n",
     );
-    lab
+    dir
 }
 
 fn ignored(stderr: &str) -> Vec<&str> {
@@ -66,20 +66,20 @@ fn ignored(stderr: &str) -> Vec<&str> {
 
 #[test]
 fn gossip_trains_and_then_averages_as_swarms_does() {
-    let converted = lab(&[("gradient replay", "gossip")]).call("convert swarm.json").stdout;
+    let converted = dir(&[("gradient replay", "gossip")]).call("convert swarm.json").stdout;
     let scenario: Value = serde_json::from_str(&converted).unwrap();
     assert_eq!(scenario["algorithm"]["kind"], "ad-psgd");
 }
 
 #[test]
 fn every_key_lands_in_the_scenario_or_is_listed() {
-    let lab = lab(&[]);
-    let printed = lab.call("convert swarm.json");
+    let dir = dir(&[]);
+    let printed = dir.call("convert swarm.json");
     let expected = json!({
         "name": "trial",
         "data": { "dataset": "mnist" },
         "model": { "kind": "mlp", "hidden": [200, 200] },
-        "trace": { "path": lab.path("meetings.csv").canonicalize().unwrap(), "devices": 4, "labels_below": 4, "repeat": 2 },
+        "trace": { "path": dir.path("meetings.csv").canonicalize().unwrap(), "devices": 4, "labels_below": 4, "repeat": 2 },
         "partition": { "kind": "labels", "with_replacement": true, "labels_per_device": 2, "goal_labels": 5,
             "samples_per_device": 20 },
         "initial_weights": { "scheme": "keras" },
@@ -109,24 +109,24 @@ fn every_key_lands_in_the_scenario_or_is_listed() {
 
 #[test]
 fn it_runs_as_the_scenario_that_is_printed_for_it() {
-    let lab = lab(&[]);
-    let printed = lab.call(&format!("run swarm.json {SMALL} --json"));
+    let dir = dir(&[]);
+    let printed = dir.call(&format!("run swarm.json {SMALL} --json"));
     assert_eq!((printed.status, ignored(&printed.stderr).len()), (0, 4), "{}", printed.stderr);
     let run: Value = serde_json::from_str(&printed.stdout).unwrap();
     assert_eq!(
         [&run["name"], &run["devices"], &run["encounters"]],
         [&json!("trial"), &json!(4), &json!(4)]
     );
-    lab.write("scenario.json", lab.call(&format!("convert swarm.json {SMALL}")).stdout);
-    assert_eq!(lab.json("run scenario.json")["digest"], run["digest"]);
+    dir.write("scenario.json", dir.call(&format!("convert swarm.json {SMALL}")).stdout);
+    assert_eq!(dir.json("run scenario.json")["digest"], run["digest"]);
 }
 
 /// Four encounters, in each of which both sides have time for all three rounds of 1,000-byte models.
 #[test]
 fn each_strategy_trains_and_sends_as_it_should() {
-    let lab = lab(&[("\"similarity-threshold\": 0.6", "\"similarity-threshold\": 0")]);
+    let dir = dir(&[("\"similarity-threshold\": 0.6", "\"similarity-threshold\": 0")]);
     let strategies = "--vary device_config.device_strategy=local,gossip,greedy,opportunistic";
-    let swept = lab.json(&format!("sweep swarm.json {SMALL} {strategies}"));
+    let swept = dir.json(&format!("sweep swarm.json {SMALL} {strategies}"));
     let counts = |point: usize| {
         ["train_steps", "bytes_sent"].map(|key| number(&swept["points"][point]["run"][key]))
     };
@@ -136,7 +136,7 @@ fn each_strategy_trains_and_sends_as_it_should() {
     // Two labels are never at divergence 0 from five.
     assert_eq!(counts(3), [0.0, 0.0]);
 
-    let stderr = lab.call("convert swarm.json --set device_config.device_strategy=gossip").stderr;
+    let stderr = dir.call("convert swarm.json --set device_config.device_strategy=gossip").stderr;
     assert_eq!(ignored(&stderr).len(), 3 + 5);
     assert!(
         stderr.contains("train_config.kappa (not used by the strategy \"gossip\")"),
@@ -146,20 +146,20 @@ fn each_strategy_trains_and_sends_as_it_should() {
 
 #[test]
 fn a_device_is_scored_on_so_many_samples_of_each_goal_label() {
-    let lab = lab(&[("\"test-data-per-label\": 4", "\"test-data-per-label\": 1")]);
-    lab.json(&format!("run swarm.json {SMALL}"));
+    let dir = dir(&[("\"test-data-per-label\": 4", "\"test-data-per-label\": 1")]);
+    dir.json(&format!("run swarm.json {SMALL}"));
     // One sample for each of five labels leaves only fifths.
     let query = "SELECT count(*) > 0, total(abs(score * 5 - round(score * 5)) > 1e-6), max(score) > 0 \
         FROM scores WHERE metric = 'accuracy'";
-    assert_eq!(lab.query(query), "1|0.0|1");
+    assert_eq!(dir.query(query), "1|0.0|1");
 }
 
 #[test]
 fn one_that_leaves_most_keys_out_runs_once_it_is_given_a_trace() {
-    let lab = lab(&[]);
-    lab.write("swarm.json", r#"{ "device_config": { "train_config": { "max_round": 2, }, }, }"#);
-    lab.assert_refused("run swarm.json", &["--set trace.path=FILE"]);
-    lab.call(&format!("run swarm.json {SMALL} --set trace.path=meetings.csv")).assert_ends(
+    let dir = dir(&[]);
+    dir.write("swarm.json", r#"{ "device_config": { "train_config": { "max_round": 2, }, }, }"#);
+    dir.assert_refused("run swarm.json", &["--set trace.path=FILE"]);
+    dir.call(&format!("run swarm.json {SMALL} --set trace.path=meetings.csv")).assert_ends(
         0,
         &["local_data_size = 150", "computation_time = 0.24", "did you mean max_rounds?"],
     );
@@ -167,28 +167,28 @@ fn one_that_leaves_most_keys_out_runs_once_it_is_given_a_trace() {
 
 #[test]
 fn the_trace_is_found_beside_the_configuration_or_from_the_working_folder() {
-    let lab = lab(&[]);
-    std::fs::create_dir(lab.path("configs")).unwrap();
-    lab.write("configs/cifar.json", CONFIGURATION.replace("mnist", "cifar"));
-    let scenario = lab.json("convert configs/cifar.json");
+    let dir = dir(&[]);
+    std::fs::create_dir(dir.path("configs")).unwrap();
+    dir.write("configs/cifar.json", CONFIGURATION.replace("mnist", "cifar"));
+    let scenario = dir.json("convert configs/cifar.json");
     assert!(!scenario["trace"]["path"].as_str().unwrap().contains("configs"));
     assert_eq!(
         [&scenario["data"]["dataset"], &scenario["model"]["kind"]],
         ["cifar-10", "swarm_cnn"]
     );
-    lab.write("configs/meetings.csv", "");
-    let beside = lab.json("convert configs/cifar.json");
+    dir.write("configs/meetings.csv", "");
+    let beside = dir.json("convert configs/cifar.json");
     assert_contains(beside["trace"]["path"].as_str().unwrap(), &["configs"]);
 }
 
 #[test]
 fn layers_start_as_in_keras() {
-    let lab = lab(&[]);
+    let dir = dir(&[]);
     let layers = json!([{ "kind": "convolution", "channels": 7, "kernel": 3 }, { "kind": "flatten" },
         { "kind": "dense" }]);
     let model = json!({ "kind": "layers", "layers": layers });
-    lab.json(&format!("run swarm.json --set data.dataset=digits --set model={model}"));
-    let start = lab.model("latest --device 0 --at 0");
+    dir.json(&format!("run swarm.json --set data.dataset=digits --set model={model}"));
+    let start = dir.model("latest --device 0 --at 0");
     // The fans are 9 and 63, and then 252 and 10.
     for (layer, fans) in [("0", 72.0_f32), ("2", 262.0)] {
         let largest =
@@ -200,9 +200,9 @@ fn layers_start_as_in_keras() {
 
 #[test]
 fn a_model_without_a_counterpart_must_be_described() {
-    let lab = lab(&[("\"tag\"", "\"model\": \"mobilenet\", \"tag\"")]);
-    lab.assert_refused("run swarm.json --set data.dataset=digits", &["swarm.json:3:", "2nn"]);
-    lab.json(&format!("run swarm.json {SMALL}"));
+    let dir = dir(&[("\"tag\"", "\"model\": \"mobilenet\", \"tag\"")]);
+    dir.assert_refused("run swarm.json --set data.dataset=digits", &["swarm.json:3:", "2nn"]);
+    dir.json(&format!("run swarm.json {SMALL}"));
 }
 
 #[test]
@@ -221,7 +221,7 @@ fn a_mistake_is_reported_at_its_line() {
         (("meetings.csv", "absent.csv"), ["swarm.json:18:", "--set trace.path=FILE"]),
     ];
     for (edit, words) in cases {
-        lab(&[edit]).assert_refused(&format!("run swarm.json {SMALL}"), &words);
+        dir(&[edit]).assert_refused(&format!("run swarm.json {SMALL}"), &words);
     }
-    Lab::of_four().assert_refused("convert scenario.json", &["swarm_config"]);
+    TestDir::of_four().assert_refused("convert scenario.json", &["swarm_config"]);
 }

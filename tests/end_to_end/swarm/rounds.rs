@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::{SMALL, lab};
-use crate::lab::{Lab, REPOSITORY, number};
+use super::{SMALL, dir};
+use crate::test_dir::{REPOSITORY, TestDir, number};
 
 /// Greedy devices with these further keys of `encounter_config` and `train_config`.
 fn greedy(encounter: Value, training: Value) -> Value {
@@ -16,11 +16,11 @@ fn greedy(encounter: Value, training: Value) -> Value {
     configuration
 }
 
-fn run(configuration: &Value, encounters: &[&str], flags: &str) -> (Lab, Value) {
-    let lab = Lab::new(encounters);
-    lab.write("swarm.json", configuration.to_string());
-    let result = lab.json(&format!("run swarm.json {flags}"));
-    (lab, result)
+fn run(configuration: &Value, encounters: &[&str], flags: &str) -> (TestDir, Value) {
+    let dir = TestDir::new(encounters);
+    dir.write("swarm.json", configuration.to_string());
+    let result = dir.json(&format!("run swarm.json {flags}"));
+    (dir, result)
 }
 
 fn steps(configuration: &Value, encounter: &str) -> f64 {
@@ -45,12 +45,12 @@ fn invoked_functions_give_the_rounds() {
         greedy(json!({ "invoked_functions": functions }), json!({ "max_rounds": 3 }))
     };
     assert_eq!(steps(&invoking("delegate"), "0,1,0,60"), 8.0);
-    let lab = lab(&[]);
-    lab.write("swarm.json", invoking("distil").to_string());
-    lab.assert_refused("convert swarm.json", &["invoked_functions", "delegate"]);
+    let dir = dir(&[]);
+    dir.write("swarm.json", invoking("distil").to_string());
+    dir.assert_refused("convert swarm.json", &["invoked_functions", "delegate"]);
 }
 
-/// The devices of `Lab::by_hand`, with two samples each.
+/// The devices of `TestDir::by_hand`, with two samples each.
 const BY_HAND: &str = r#"--set model={"kind":"linear"} --set initial_weights.path=zero.safetensors
     --set data={"dataset":"table","path":"train.csv","test_path":"test.csv","target":"y","features":["x"],"task":"regression","standardize":false}
     --set partition={"kind":"column","column":"owner"}"#;
@@ -60,12 +60,12 @@ fn after_two_rounds(training: Value) -> f32 {
     let mut configuration = greedy(json!({}), training);
     configuration["swarm_config"]["local_data_size"] = json!(2);
     configuration["device_config"]["train_config"]["max_rounds"] = json!(2);
-    let lab = Lab::by_hand(&["0,1,0,60"]);
-    lab.write("train.csv", "owner,x,y\n0,1,2\n0,1,2\n1,1,0\n1,1,0\n");
-    lab.write_line("zero.safetensors", 0.25, 0.25);
-    lab.write("swarm.json", configuration.to_string());
-    lab.json(&format!("run swarm.json {BY_HAND}"));
-    lab.model("latest --device 0")["0.weight"][0]
+    let dir = TestDir::by_hand(&["0,1,0,60"]);
+    dir.write("train.csv", "owner,x,y\n0,1,2\n0,1,2\n1,1,0\n1,1,0\n");
+    dir.write_line("zero.safetensors", 0.25, 0.25);
+    dir.write("swarm.json", configuration.to_string());
+    dir.json(&format!("run swarm.json {BY_HAND}"));
+    dir.model("latest --device 0")["0.weight"][0]
 }
 
 /// Of the sum over both samples of the squared error and the penalty.
@@ -113,11 +113,11 @@ fn federated_clients_bring_the_server_one_update_an_encounter() {
 /// 0.92 is from a loop in NumPy with draws of its own. Seeds differ by about three points.
 #[test]
 fn gradient_replay_learns_the_goal_labels() {
-    let lab = Lab::new(&[]);
-    lab.write("swarm.json", include_str!("../../cases/swarm-gradient-replay.json"));
-    std::fs::copy(format!("{REPOSITORY}/scenarios/ready/office.csv"), lab.path("office.csv"))
+    let dir = TestDir::new(&[]);
+    dir.write("swarm.json", include_str!("../../cases/swarm-gradient-replay.json"));
+    std::fs::copy(format!("{REPOSITORY}/scenarios/ready/office.csv"), dir.path("office.csv"))
         .unwrap();
-    let swept = lab.json(
+    let swept = dir.json(
         r#"sweep swarm.json --set data={"dataset":"digits"} --set model={"kind":"mlp","hidden":[32]}
         --set evaluation={"only_at_end":true} --seeds 3"#,
     );

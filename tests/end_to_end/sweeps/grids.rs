@@ -4,13 +4,13 @@ use serde_json::json;
 
 use super::{attempt, each, two_variants};
 use crate::assertions::assert_contains;
-use crate::lab::{Lab, number};
+use crate::test_dir::{TestDir, number};
 
 #[test]
 fn every_point_has_the_digest_of_a_run_of_its_own() {
-    let lab = two_variants();
+    let dir = two_variants();
     let swept =
-        lab.json("sweep scenario.json --vary model.hidden=[3],[4,2] --seeds 2 --parallel 3");
+        dir.json("sweep scenario.json --vary model.hidden=[3],[4,2] --seeds 2 --parallel 3");
     let labels = [
         "alone, hidden=[3]",
         "alone, hidden=[4,2]",
@@ -28,7 +28,7 @@ fn every_point_has_the_digest_of_a_run_of_its_own() {
         (4, "--set algorithm.kind=local --set model.hidden=[3] --set seed=2"),
         (7, "--set model.hidden=[4,2] --set seed=2"),
     ] {
-        let alone = lab.run(&format!("{flags} --db other.db --threads 1"));
+        let alone = dir.run(&format!("{flags} --db other.db --threads 1"));
         assert_eq!(swept["points"][point]["run"]["digest"], alone["digest"], "{flags}");
     }
 }
@@ -36,9 +36,9 @@ fn every_point_has_the_digest_of_a_run_of_its_own() {
 #[test]
 fn a_seed_draws_its_own_split_and_trace_although_inputs_are_shared() {
     let trace = json!({ "generate": "random", "devices": 3, "encounters": 4 });
-    let lab = Lab::of_four().with("data", json!({ "dataset": "digits" })).with("trace", trace);
-    let alone = lab.run("--set seed=9 --db other.db");
-    let swept = lab.json("sweep scenario.json --vary seed=4,9");
+    let dir = TestDir::of_four().with("data", json!({ "dataset": "digits" })).with("trace", trace);
+    let alone = dir.run("--set seed=9 --db other.db");
+    let swept = dir.json("sweep scenario.json --vary seed=4,9");
     assert_eq!(each(&swept["rows"], "/seeds"), json!([[4, 9]]));
     assert_eq!(swept["points"][1]["run"]["digest"], alone["digest"]);
 }
@@ -47,12 +47,12 @@ fn a_seed_draws_its_own_split_and_trace_although_inputs_are_shared() {
 /// its target is 1. The step ends at 2.5 s, after each has sent two weights of four bytes.
 #[test]
 fn the_table_has_the_scores_and_the_cost_of_the_target_as_worked_out_by_hand() {
-    let lab = Lab::by_hand(&["0,1,0,10"])
+    let dir = TestDir::by_hand(&["0,1,0,10"])
         .with("hardware", json!({ "seconds_per_step": 2.5 }))
         .with("evaluation", json!({ "every_seconds": 1 }));
     let command =
         "sweep scenario.json --vary training.learning_rate=0.1,0.05 --seeds 2 --target 0.1";
-    let swept = lab.json(command);
+    let swept = dir.json(command);
     let (fast, slow) = (&swept["rows"][0], &swept["rows"][1]);
     assert_eq!(swept["metric"], "mse");
     assert!((number(&fast["final"]["mean"]) - 0.04 / 2.0).abs() < 1e-6);
@@ -62,11 +62,11 @@ fn the_table_has_the_scores_and_the_cost_of_the_target_as_worked_out_by_hand() {
     assert_eq!(each(&swept["rows"], "/reached"), json!([2, 0]));
     assert_eq!(slow["seconds_to_target"], json!(null));
 
-    let text = lab.call(command).stdout;
+    let text = dir.call(command).stdout;
     let row = text.lines().find(|line| line.starts_with("learning_rate=0.1 ")).unwrap();
     assert_contains(row, &["0.0200 ± 0.0000", "2/2", "3.00 ± 0.00", "16.0 ± 0.0"]);
 
-    let stopped = lab.json("sweep scenario.json --set stop.score=0.1");
+    let stopped = dir.json("sweep scenario.json --set stop.score=0.1");
     assert_eq!(
         (&stopped["target"], &stopped["rows"][0]["sim_seconds"]["mean"]),
         (&json!(0.1), &json!(3.0))
@@ -82,15 +82,15 @@ fn every_variant_stops_at_the_same_budget() {
 
 #[test]
 fn one_failing_point_does_not_stop_the_rest() {
-    let lab = two_variants();
+    let dir = two_variants();
     let command = "sweep scenario.json --variant together --vary trace.path=late.csv,trace.csv";
-    let (status, swept) = attempt(&lab, command);
+    let (status, swept) = attempt(&dir, command);
     assert_eq!((status, each(&swept["points"], "/action")), (1, json!(["not_started", "started"])));
     assert!(swept["points"][0]["error"].as_str().unwrap().contains("late.csv"));
     assert_eq!(each(&swept["rows"], "/label"), json!(["together, trace.path=trace.csv"]));
 
-    lab.write("late.csv", "device_a,device_b,start,duration\na,b,0,5\n");
-    assert_eq!(each(&lab.json(command)["points"], "/action"), json!(["started", "skipped"]));
+    dir.write("late.csv", "device_a,device_b,start,duration\na,b,0,5\n");
+    assert_eq!(each(&dir.json(command)["points"], "/action"), json!(["started", "skipped"]));
 }
 
 #[test]
@@ -101,7 +101,7 @@ fn equal_points_share_a_run() {
 
 #[test]
 fn mistakes_are_refused_before_anything_is_written() {
-    let lab = two_variants();
+    let dir = two_variants();
     let cases: [(&str, &[&str]); 18] = [
         ("--vary training.learning_rat=1,2", &["--vary training.learning_rat", "learning_rate"]),
         ("--vary training.learning_rate=0.1,fast", &["learning_rate=fast"]),
@@ -123,23 +123,23 @@ fn mistakes_are_refused_before_anything_is_written() {
         ("--set trace.path=absent.csv", &["absent.csv"]),
     ];
     for (flags, words) in cases {
-        lab.assert_refused(&format!("sweep scenario.json {flags}"), words);
+        dir.assert_refused(&format!("sweep scenario.json {flags}"), words);
     }
-    lab.write("typo.json", format!("{:#}", lab.scenario).replace("\"local\"", "\"lokal\""));
-    let text = lab.read("typo.json");
+    dir.write("typo.json", format!("{:#}", dir.scenario).replace("\"local\"", "\"lokal\""));
+    let text = dir.read("typo.json");
     let line = text.lines().position(|line| line.contains("lokal")).unwrap() + 1;
-    lab.assert_refused("sweep typo.json", &[&format!("typo.json:{line}:"), "\"local\""]);
-    assert_eq!(lab.files(), ["scenario.json", "trace.csv", "typo.json"]);
+    dir.assert_refused("sweep typo.json", &[&format!("typo.json:{line}:"), "\"local\""]);
+    assert_eq!(dir.files(), ["scenario.json", "trace.csv", "typo.json"]);
 }
 
 #[cfg(unix)]
 #[test]
 fn points_share_a_worker_and_keep_their_digests() {
-    let lab = two_variants();
-    let worker = crate::remote::Worker::start(&lab, "");
-    let remote = lab
+    let dir = two_variants();
+    let worker = crate::remote::Worker::start(&dir, "");
+    let remote = dir
         .json(&format!("sweep scenario.json --seeds 2 --threads 0 --workers {}", worker.address));
-    let local = lab.json("sweep scenario.json --seeds 2 --threads 1 --afresh");
+    let local = dir.json("sweep scenario.json --seeds 2 --threads 1 --afresh");
     assert_eq!(each(&remote["points"], "/run/digest"), each(&local["points"], "/run/digest"));
     assert!(number(&remote["points"][3]["run"]["counters"]["bytes_to_workers"]) > 0.0);
 }

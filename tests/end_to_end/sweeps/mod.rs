@@ -9,13 +9,13 @@ mod unlike;
 
 use serde_json::{Value, json};
 
-use crate::lab::Lab;
+use crate::test_dir::TestDir;
 
-/// [`Lab::of_four`] with two variants.
-fn two_variants() -> Lab {
+/// [`TestDir::of_four`] with two variants.
+fn two_variants() -> TestDir {
     let variants = json!({ "alone": { "algorithm": { "kind": "local" } }, "together": {} });
-    let lab = Lab::of_four().with("variants", variants);
-    lab.with("evaluation", json!({ "every_seconds": 10 }))
+    let dir = TestDir::of_four().with("variants", variants);
+    dir.with("evaluation", json!({ "every_seconds": 10 }))
 }
 
 /// What each element of `list` has at a JSON pointer.
@@ -25,8 +25,8 @@ fn each(list: &Value, pointer: &str) -> Value {
 }
 
 /// The exit status and the JSON of a command that may fail.
-fn attempt(lab: &Lab, words: &str) -> (i32, Value) {
-    let printed = lab.call(&format!("{words} --json"));
+fn attempt(dir: &TestDir, words: &str) -> (i32, Value) {
+    let printed = dir.call(&format!("{words} --json"));
     let value = serde_json::from_str(&printed.stdout);
     (printed.status, value.unwrap_or_else(|_| panic!("{}", printed.stderr)))
 }

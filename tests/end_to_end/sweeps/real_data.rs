@@ -5,8 +5,8 @@ use std::fs;
 
 use serde_json::json;
 
-use crate::lab::{Lab, REPOSITORY};
 use crate::prerequisites::shared;
+use crate::test_dir::{REPOSITORY, TestDir};
 
 #[test]
 #[ignore = "needs the real data, and Debian's dataset-fashion-mnist"]
@@ -32,12 +32,12 @@ fn every_variant_of_the_reproduced_results_runs() {
             "stragglers" => &[&mnist, "algorithm.rounds=20"],
             other => panic!("say here how to shorten {other}, or that .ci/manual.py runs it"),
         };
-        let lab = Lab::new(&[]);
-        let mut sweep = lab.command("sweep --json --set evaluation.samples=100");
+        let dir = TestDir::new(&[]);
+        let mut sweep = dir.command("sweep --json --set evaluation.samples=100");
         sweep.arg(&file).args(settings.iter().flat_map(|&setting| ["--set", setting]));
-        let printed: crate::lab::Printed = sweep.output().unwrap().into();
+        let printed: crate::test_dir::Printed = sweep.output().unwrap().into();
         assert_eq!(printed.status, 0, "{file:?}: {}", printed.stderr);
-        let runs = lab.json("runs");
+        let runs = dir.json("runs");
         let runs = runs.as_array().unwrap();
         assert!(runs.len() > 1 && runs.iter().all(|run| run["status"] == "finished"), "{file:?}");
     }

@@ -13,11 +13,11 @@ fn digests(swept: &Value) -> Vec<String> {
 
 #[test]
 fn the_shards_run_each_point_once_to_the_digests_of_the_whole() {
-    let lab = two_variants();
-    let shard = |index| digests(&lab.json(&format!("{SWEEP} --shard {index}/4 --db {index}.db")));
+    let dir = two_variants();
+    let shard = |index| digests(&dir.json(&format!("{SWEEP} --shard {index}/4 --db {index}.db")));
     let shards = [0, 1, 2, 3].map(shard);
     assert!(shards.iter().all(|shard| (1..=2).contains(&shard.len())), "{shards:?}");
-    let (mut joined, mut whole) = (shards.concat(), digests(&lab.json(SWEEP)));
+    let (mut joined, mut whole) = (shards.concat(), digests(&dir.json(SWEEP)));
     joined.sort();
     whole.sort();
     assert_eq!(joined, whole);
@@ -25,22 +25,22 @@ fn the_shards_run_each_point_once_to_the_digests_of_the_whole() {
 
 #[test]
 fn an_empty_shard_leaves_an_empty_store() {
-    let lab = two_variants();
-    assert_eq!(lab.json(&format!("{SWEEP} --shard 6/7"))["points"], json!([]));
-    assert_eq!(lab.query("SELECT count(*) FROM runs"), "0");
-    lab.assert_refused(&format!("{SWEEP} --shard 7/7"), &["K from 0"]);
-    lab.assert_refused(&format!("{SWEEP} --shard 0/7 --output table.csv"), &["--shard"]);
+    let dir = two_variants();
+    assert_eq!(dir.json(&format!("{SWEEP} --shard 6/7"))["points"], json!([]));
+    assert_eq!(dir.query("SELECT count(*) FROM runs"), "0");
+    dir.assert_refused(&format!("{SWEEP} --shard 7/7"), &["K from 0"]);
+    dir.assert_refused(&format!("{SWEEP} --shard 0/7 --output table.csv"), &["--shard"]);
 }
 
 #[test]
 fn comparing_names_the_missing_points_and_computes_none() {
-    let lab = two_variants();
-    lab.json("sweep scenario.json --variant alone");
-    let (status, swept) = attempt(&lab, "sweep scenario.json --compare-only");
+    let dir = two_variants();
+    dir.json("sweep scenario.json --variant alone");
+    let (status, swept) = attempt(&dir, "sweep scenario.json --compare-only");
     assert_eq!((status, each(&swept["points"], "/action")), (1, json!(["skipped", "missing"])));
     assert_eq!(each(&swept["points"], "/error"), json!([null, "it has no run"]));
     assert_eq!(each(&swept["rows"], "/label"), json!(["alone"]));
-    assert_eq!(lab.query("SELECT count(*) FROM runs"), "1");
-    let whole = lab.json("sweep scenario.json");
-    assert_eq!(lab.json("sweep scenario.json --compare-only")["rows"], whole["rows"]);
+    assert_eq!(dir.query("SELECT count(*) FROM runs"), "1");
+    let whole = dir.json("sweep scenario.json");
+    assert_eq!(dir.json("sweep scenario.json --compare-only")["rows"], whole["rows"]);
 }

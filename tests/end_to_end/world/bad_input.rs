@@ -1,10 +1,10 @@
 //! Settings and tables that make no sense.
 
-use crate::lab::Lab;
+use crate::test_dir::TestDir;
 
 #[test]
 fn settings_that_contradict_each_other_or_could_do_nothing_are_refused() {
-    let lab = Lab::of_four();
+    let dir = TestDir::of_four();
     let cases: &[(&str, &[&str])] = &[
         (r#"groups.a={"devices":["eve"]}"#, &["groups.a.devices[0]", "no device \"eve\""]),
         (r#"groups={"a":{"devices":["cy"]},"b":{"devices":["cy"]}}"#, &["groups.b", "twice"]),
@@ -36,14 +36,14 @@ fn settings_that_contradict_each_other_or_could_do_nothing_are_refused() {
         ("server.device=eve", &["server.device", "no device \"eve\""]),
     ];
     for (setting, words) in cases {
-        lab.assert_refused(&format!("run scenario.json --set {setting}"), words);
+        dir.assert_refused(&format!("run scenario.json --set {setting}"), words);
     }
-    assert!(!lab.path("swarm-sim.db").exists());
+    assert!(!dir.path("swarm-sim.db").exists());
 }
 
 #[test]
 fn a_bad_table_is_refused_with_its_line() {
-    let lab = Lab::of_four();
+    let dir = TestDir::of_four();
     let (speeds, churn) = (r#"hardware.speed={"kind":"file","path":"t.csv"}"#, "churn.path=t.csv");
     let cases: &[(&str, &str, &[&str])] = &[
         (speeds, "device,speed\nann,1\nbob,0\n", &["t.csv, line 3", "cannot be 0"]),
@@ -56,7 +56,7 @@ fn a_bad_table_is_refused_with_its_line() {
         (churn, "device,start,end\nann,1700000000,1700000100\n", &["looks like a date"]),
     ];
     for (setting, table, words) in cases {
-        lab.write("t.csv", table);
-        lab.assert_refused(&format!("check scenario.json --set {setting}"), words);
+        dir.write("t.csv", table);
+        dir.assert_refused(&format!("check scenario.json --set {setting}"), words);
     }
 }

@@ -3,12 +3,12 @@
 use serde_json::json;
 
 use super::{linked, rough};
-use crate::lab::{Lab, on_threads};
+use crate::test_dir::{TestDir, on_threads};
 
 /// Rows of `device,start,end`.
-fn available(lab: Lab, rows: &[&str]) -> Lab {
-    lab.write("on.csv", format!("device,start,end\n{}\n", rows.join("\n")));
-    lab.with("churn", json!({ "path": "on.csv" }))
+fn available(dir: TestDir, rows: &[&str]) -> TestDir {
+    dir.write("on.csv", format!("device,start,end\n{}\n", rows.join("\n")));
+    dir.with("churn", json!({ "path": "on.csv" }))
 }
 
 #[test]
@@ -23,14 +23,14 @@ fn a_device_that_leaves_loses_its_links_and_its_timers_wait() {
 
 #[test]
 fn a_transfer_that_ends_as_its_receiver_leaves_is_delivered() {
-    let lab = linked(2, json!({ "0 starts": [{ "send_to": [1, 5] }] }));
-    assert_eq!(available(lab, &["1,0,5"]).probe().log(1), ["5: gets 5"]);
+    let dir = linked(2, json!({ "0 starts": [{ "send_to": [1, 5] }] }));
+    assert_eq!(available(dir, &["1,0,5"]).probe().log(1), ["5: gets 5"]);
 }
 
 #[test]
 fn an_encounter_begins_for_both_when_both_are_on() {
-    let lab = Lab::new(&["0,1,0,2", "0,1,3,7"]).scripted(json!({ "0 meets": [{ "send": 1 }] }));
-    let run = available(lab, &["1,6,50"]).probe();
+    let dir = TestDir::new(&["0,1,0,2", "0,1,3,7"]).scripted(json!({ "0 meets": [{ "send": 1 }] }));
+    let run = available(dir, &["1,6,50"]).probe();
     assert_eq!(run.log(0), ["6: meets 1", "10: parts 1"]);
     assert_eq!(run.log(1), ["6: meets 0", "7: gets 1", "10: parts 0"]);
     assert_eq!(run.outcome.position.totals.encounters_missed, 2);
@@ -38,8 +38,8 @@ fn an_encounter_begins_for_both_when_both_are_on() {
 
 #[test]
 fn work_that_has_begun_goes_on_while_the_device_is_off() {
-    let lab = linked(2, json!({ "0 starts": [{ "train": 4 }, { "send_to": [1, 1] }] }));
-    let run = available(lab, &["0,0,1", "0,7,9"]).probe();
+    let dir = linked(2, json!({ "0 starts": [{ "train": 4 }, { "send_to": [1, 1] }] }));
+    let run = available(dir, &["0,0,1", "0,7,9"]).probe();
     assert_eq!((run.log(0), run.seconds(0)), (vec!["7: loses 1".to_owned()], [4.0, 0.0, 3.0]));
 }
 
@@ -52,15 +52,15 @@ fn a_reliable_message_waits_for_a_return_but_not_for_a_device_that_is_gone() {
 
 #[test]
 fn watching_a_device_that_is_gone_says_so_at_once() {
-    let lab = linked(2, json!({ "0 starts": [{ "timer": 3 }], "0 wakes": [{ "watch": 1 }] }));
-    assert_eq!(available(lab, &["1,0,1"]).probe().log(0), ["3: wakes 7", "3: sees 1 gone"]);
+    let dir = linked(2, json!({ "0 starts": [{ "timer": 3 }], "0 wakes": [{ "watch": 1 }] }));
+    assert_eq!(available(dir, &["1,0,1"]).probe().log(0), ["3: wakes 7", "3: sees 1 gone"]);
 }
 
 #[test]
 fn drawn_churn_keeps_devices_off_for_their_share_and_does_not_prolong_the_run() {
     let script = json!({ "0 starts": [{ "watch": 1 }], "1 starts": [{ "watch": 0 }], "20 starts": [{ "timer": 1000 }] });
-    let lab = linked(20, script).with("algorithm.servers", 1);
-    let run = lab.with("churn", json!({ "on_seconds": 3, "off_seconds": 1 })).probe();
+    let dir = linked(20, script).with("algorithm.servers", 1);
+    let run = dir.with("churn", json!({ "on_seconds": 3, "off_seconds": 1 })).probe();
     let report = &run.outcome.report;
     assert_eq!((run.end_seconds(), report.server_seconds.unwrap().off), (1000.0, 0.0));
     // Some 5,000 spans give a deviation of 4 s.

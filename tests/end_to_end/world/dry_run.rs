@@ -4,12 +4,12 @@ use serde_json::{Value, json};
 
 use super::rough;
 use crate::assertions::assert_has;
-use crate::lab::Lab;
+use crate::test_dir::TestDir;
 
 #[test]
 fn a_dry_run_gives_all_that_needs_no_arithmetic() {
-    let lab = rough();
-    let (mut real, dry) = (lab.run(""), lab.run("--dry-run"));
+    let dir = rough();
+    let (mut real, dry) = (dir.run(""), dir.run("--dry-run"));
     assert!(real["report"]["distance"].take().is_number());
     for key in
         ["messages", "bytes_sent", "train_steps", "sim_seconds", "encounters_missed", "report"]
@@ -17,15 +17,15 @@ fn a_dry_run_gives_all_that_needs_no_arithmetic() {
         assert_eq!(real[key], dry[key], "{key}");
     }
     assert_has(&dry, json!({ "backend": "none", "metrics": {} }));
-    assert_eq!(lab.json("state latest --device 0")["score"], Value::Null);
-    lab.assert_refused("export latest --model m.safetensors --device 0", &["dry run"]);
-    lab.assert_refused("export latest --metrics m.csv", &["dry run"]);
+    assert_eq!(dir.json("state latest --device 0")["score"], Value::Null);
+    dir.assert_refused("export latest --model m.safetensors --device 0", &["dry run"]);
+    dir.assert_refused("export latest --metrics m.csv", &["dry run"]);
 }
 
 #[test]
 fn a_dry_run_is_refused_where_a_device_reads_a_value() {
-    let lab = Lab::new(&["0,1,0,5", "0,1,9,5"]).scripted(json!({ "1 parts": ["score"] }));
-    let experiment = lab.load(&swarm_sim::App::new().device::<crate::probe::Probe>("probe"));
+    let dir = TestDir::new(&["0,1,0,5", "0,1,9,5"]).scripted(json!({ "1 parts": ["score"] }));
+    let experiment = dir.load(&swarm_sim::App::new().device::<crate::probe::Probe>("probe"));
     let outcome =
         experiment.dry().unwrap().simulate(&mut pools::IdlePool::default(), &mut Vec::new());
     let error = swarm_sim::Error::from(outcome.unwrap_err());
@@ -38,7 +38,7 @@ fn a_dry_run_is_refused_where_a_device_reads_a_value() {
 
 #[test]
 fn a_dry_run_cannot_stop_at_a_score() {
-    let lab = Lab::of_four().with("stop.score", 0.9).with("evaluation.every_encounters", 1);
-    lab.assert_refused("run scenario.json --dry-run", &["stop.score", "--dry-run"]);
-    assert!(!lab.path("swarm-sim.db").exists());
+    let dir = TestDir::of_four().with("stop.score", 0.9).with("evaluation.every_encounters", 1);
+    dir.assert_refused("run scenario.json --dry-run", &["stop.score", "--dry-run"]);
+    assert!(!dir.path("swarm-sim.db").exists());
 }

@@ -11,22 +11,22 @@ mod resume;
 use serde_json::{Value, json};
 use sim_core::{Record, SimEvent, Usage};
 
-use crate::lab::Lab;
 use crate::probe::Probed;
+use crate::test_dir::TestDir;
 
 /// Probes that are all linked to each other.
-fn linked(devices: u32, script: Value) -> Lab {
-    Lab::on("complete", devices).scripted(script)
+fn linked(devices: u32, script: Value) -> TestDir {
+    TestDir::on("complete", devices).scripted(script)
 }
 
 /// Gossip among twelve devices, with every kind of trouble at once.
-fn rough() -> Lab {
+fn rough() -> TestDir {
     let hardware = json!({ "seconds_per_step": 0.1, "speed": { "kind": "lognormal", "sigma": 0.5 },
         "slowdowns": { "seconds": 3, "probability": 0.3, "factor": 4 }, "uplink_bits_per_second": 4000,
         "downlink_bits_per_second": 8000, "compute_watts": 2, "send_joules_per_byte": 1e-4 });
     let weak = json!({ "fraction": 0.25, "hardware": { "battery_joules": 3 }, "training": { "steps": 1 } });
     let rows = (0..200).map(|k| format!("{},{},{k},4", k % 12, (k + 1 + k / 12 % 11) % 12));
-    Lab::of_rows(rows)
+    TestDir::of_rows(rows)
         .with("hardware", hardware)
         .with(
             "network",

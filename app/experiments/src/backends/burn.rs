@@ -9,12 +9,12 @@ use models::Network;
 use models::data::Dataset;
 use serde_json::Value;
 
-use super::{Basis, FittedModule, Modules};
+use super::{BackendInputs, FittedModule, Modules};
 use crate::Error;
 
-pub(super) fn open(basis: &Basis, kind: BurnKind) -> Result<Arc<dyn Backend>, Error> {
+pub(super) fn open(inputs: &BackendInputs, kind: BurnKind) -> Result<Arc<dyn Backend>, Error> {
     let backend =
-        BurnBackend::new(Arc::clone(&basis.workload), kind, basis.module.map(|it| &it.on_burn));
+        BurnBackend::new(Arc::clone(&inputs.workload), kind, inputs.module.map(|it| &it.on_burn));
     Ok(Arc::new(backend.map_err(Error::BadInput)?))
 }
 

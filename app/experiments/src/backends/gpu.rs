@@ -8,21 +8,27 @@ use gpu_backend::{AdapterInfo, AdapterKind, GpuBackend, GpuError, GpuOptions};
 use jobs::Backend;
 use serde_json::Value;
 
+use super::BackendInputs;
 use super::BackendOptions;
-use super::Basis;
 use crate::Error;
 
-pub(super) fn open(basis: &Basis, options: &BackendOptions) -> Result<Arc<dyn Backend>, Error> {
-    if basis.module.is_some() {
-        return open_for_module(basis, options);
+pub(super) fn open(
+    inputs: &BackendInputs,
+    options: &BackendOptions,
+) -> Result<Arc<dyn Backend>, Error> {
+    if inputs.module.is_some() {
+        return open_for_module(inputs, options);
     }
     let (adapters, memory_bytes) = (indices(&options.adapters)?, options.gpu_memory_bytes);
     let options = GpuOptions { adapters, memory_bytes, batched: !options.no_batching };
-    let host = super::native(basis).or_else(|_| super::burn::open(basis, BurnKind::Flex))?;
-    Ok(Arc::new(GpuBackend::new(Arc::clone(&basis.workload), host, options).map_err(explain)?))
+    let host = super::native(inputs).or_else(|_| super::burn::open(inputs, BurnKind::Flex))?;
+    Ok(Arc::new(GpuBackend::new(Arc::clone(&inputs.workload), host, options).map_err(explain)?))
 }
 
-fn open_for_module(basis: &Basis, options: &BackendOptions) -> Result<Arc<dyn Backend>, Error> {
+fn open_for_module(
+    inputs: &BackendInputs,
+    options: &BackendOptions,
+) -> Result<Arc<dyn Backend>, Error> {
     if options.no_batching || options.adapters.len() > 1 {
         let problem = "a module runs unbatched on one GPU; remove --no-batching, and give --adapter one number";
         return Err(Error::bad_input(problem));
@@ -30,7 +36,7 @@ fn open_for_module(basis: &Basis, options: &BackendOptions) -> Result<Arc<dyn Ba
     let adapter =
         gpu_backend::choose_adapters(&indices(&options.adapters)?).map_err(explain)?.swap_remove(0);
     let memory_bytes = options.gpu_memory_bytes.unwrap_or(adapter.default_memory_bytes());
-    super::burn::open(basis, BurnKind::Wgpu { adapter: adapter.index, memory_bytes })
+    super::burn::open(inputs, BurnKind::Wgpu { adapter: adapter.index, memory_bytes })
 }
 
 pub(super) fn check_adapters(numbers: &[usize]) -> Result<(), Error> {

@@ -68,12 +68,12 @@ pub struct FittedModule {
 }
 
 /// All that a backend is made from.
-pub struct Basis<'a> {
+pub struct BackendInputs<'a> {
     workload: Arc<Workload>,
     module: Option<&'a FittedModule>,
 }
 
-impl<'a> Basis<'a> {
+impl<'a> BackendInputs<'a> {
     /// `module` is the one that [`network`] fitted for the workload, if any.
     pub fn new(
         workload: &Workload,
@@ -106,36 +106,36 @@ impl BackendOptions {
 
 /// The batch size matters only to `auto`.
 pub fn choose(
-    basis: &Basis,
+    inputs: &BackendInputs,
     batch_size: BatchSize,
     options: &BackendOptions,
 ) -> Result<ChosenBackend, Error> {
     let (backend, reason) = match (options.backend, options.gpu_flag()) {
-        (BackendName::Wgpu, _) => (open(basis, BackendName::Wgpu, options)?, None),
+        (BackendName::Wgpu, _) => (open(inputs, BackendName::Wgpu, options)?, None),
         (BackendName::Auto, Some(flag)) => {
-            (open(basis, BackendName::Wgpu, options)?, Some(format!("{flag} asks for a GPU")))
+            (open(inputs, BackendName::Wgpu, options)?, Some(format!("{flag} asks for a GPU")))
         }
         (_, Some(flag)) => {
             return Err(Error::bad_input(format!(
                 "{flag} applies only to GPUs; remove it, or use --backend wgpu"
             )));
         }
-        (BackendName::Auto, None) => automatic(basis, batch_size, options)?,
+        (BackendName::Auto, None) => automatic(inputs, batch_size, options)?,
         (BackendName::Native, None) => {
             let refuse = |cause| {
                 Error::bad_input(format!("--backend native: {cause}; use --backend flex or auto"))
             };
-            (native(basis).map_err(refuse)?, None)
+            (native(inputs).map_err(refuse)?, None)
         }
         (name @ (BackendName::Flex | BackendName::Ndarray), None) => {
-            (open(basis, name, options)?, None)
+            (open(inputs, name, options)?, None)
         }
     };
     Ok(ChosenBackend { backend, reason })
 }
 
 fn automatic(
-    basis: &Basis,
+    inputs: &BackendInputs,
     batch_size: BatchSize,
     options: &BackendOptions,
 ) -> Result<(Arc<dyn Backend>, Option<String>), Error> {
@@ -143,36 +143,36 @@ fn automatic(
         feature = "gpu" => gpu::has_hardware,
         _ => || false,
     };
-    let can_use_gpu = basis.module.is_none() || cfg!(feature = "wgpu");
-    if can_use_gpu && step_flops(basis, batch_size) >= GPU_STEP_FLOPS_MIN && has_gpu() {
+    let can_use_gpu = inputs.module.is_none() || cfg!(feature = "wgpu");
+    if can_use_gpu && step_flops(inputs, batch_size) >= GPU_STEP_FLOPS_MIN && has_gpu() {
         return Ok((
-            open(basis, BackendName::Wgpu, options)?,
+            open(inputs, BackendName::Wgpu, options)?,
             Some("the model is large enough to gain from a GPU".to_owned()),
         ));
     }
-    match native(basis) {
+    match native(inputs) {
         Ok(native) => Ok((native, None)),
-        Err(cause) => Ok((open(basis, BackendName::Flex, options)?, Some(cause.into()))),
+        Err(cause) => Ok((open(inputs, BackendName::Flex, options)?, Some(cause.into()))),
     }
 }
 
 /// Any backend but `native`, if this build has it.
 #[cfg_attr(not(feature = "gpu"), expect(unused_variables))]
 fn open(
-    basis: &Basis,
+    inputs: &BackendInputs,
     name: BackendName,
     options: &BackendOptions,
 ) -> Result<Arc<dyn Backend>, Error> {
     match name {
-        BackendName::Wgpu if basis.module.is_some() && !cfg!(feature = "wgpu") => {
+        BackendName::Wgpu if inputs.module.is_some() && !cfg!(feature = "wgpu") => {
             Err(Error::bad_input(not_built_in("burn's GPU backend, which a module needs", "wgpu")))
         }
         #[cfg(feature = "flex")]
-        BackendName::Flex => burn::open(basis, burn_backends::BurnKind::Flex),
+        BackendName::Flex => burn::open(inputs, burn_backends::BurnKind::Flex),
         #[cfg(feature = "ndarray")]
-        BackendName::Ndarray => burn::open(basis, burn_backends::BurnKind::Ndarray),
+        BackendName::Ndarray => burn::open(inputs, burn_backends::BurnKind::Ndarray),
         #[cfg(feature = "gpu")]
-        BackendName::Wgpu => gpu::open(basis, options),
+        BackendName::Wgpu => gpu::open(inputs, options),
         _ => Err(Error::bad_input(missing_backend(name))),
     }
 }
@@ -187,16 +187,16 @@ pub fn adapters(wanted: Option<&[usize]>) -> Result<Vec<(String, Value)>, Error>
 }
 
 /// The error says why `native` cannot run this model.
-fn native(basis: &Basis) -> Result<Arc<dyn Backend>, Diagnostic> {
-    let backend = NativeBackend::new(Arc::clone(&basis.workload));
+fn native(inputs: &BackendInputs) -> Result<Arc<dyn Backend>, Diagnostic> {
+    let backend = NativeBackend::new(Arc::clone(&inputs.workload));
     backend.map(|backend| Arc::new(backend) as _)
 }
 
-fn step_flops(basis: &Basis, batch_size: BatchSize) -> u64 {
-    let shares = &basis.workload.partition().train;
+fn step_flops(inputs: &BackendInputs, batch_size: BatchSize) -> u64 {
+    let shares = &inputs.workload.partition().train;
     let mean_share = shares.all().len().div_ceil(shares.devices().max(1));
     let batch = batch_size.of(mean_share).min(mean_share) as u64;
-    3 * basis.workload.network().forward_flops().saturating_mul(batch)
+    3 * inputs.workload.network().forward_flops().saturating_mul(batch)
 }
 
 /// The scenario's model for this data set. A module's settings get their defaults filled in.

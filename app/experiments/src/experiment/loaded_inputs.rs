@@ -17,7 +17,7 @@ use sha2::{Digest, Sha256};
 use sim_core::{Contacts, ServedTrace};
 
 use super::input_cache::{InputCache, Loaded};
-use crate::backends::{Basis, FittedModule};
+use crate::backends::{BackendInputs, FittedModule};
 use crate::scenario::Scenario;
 use crate::{Error, Registry};
 
@@ -125,8 +125,8 @@ impl LoadedInputs {
         })
     }
 
-    pub fn basis(&self) -> Basis<'_> {
-        Basis::new(&self.workload, self.module.as_ref(), &self.functions)
+    pub fn basis(&self) -> BackendInputs<'_> {
+        BackendInputs::new(&self.workload, self.module.as_ref(), &self.functions)
     }
 
     /// The names of the labels; none in regression.

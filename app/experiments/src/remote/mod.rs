@@ -5,7 +5,7 @@ mod token;
 
 use std::path::Path;
 
-pub use assignment::{Assignment, Bench};
+pub use assignment::{Assignment, WorkerBackends};
 pub use token::{TOKEN_VARIABLE, read_token};
 
 use crate::Error;

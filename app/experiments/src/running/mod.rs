@@ -200,7 +200,7 @@ impl Runner {
             counters: run_pool.close(&load),
         };
         let explain = |error: RunError| match error {
-            RunError::Diverged(how) => Error::bad_input(format!(
+            RunError::ReplayDiffers(how) => Error::bad_input(format!(
                 "run {id} cannot be resumed: {how}. Resume it with the program that began it, or run its \
              scenario anew. A device must not depend on the clock, a hash map's order or its own random numbers"
             )),

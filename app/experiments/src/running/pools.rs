@@ -8,7 +8,7 @@ use jobs::Backend;
 use pools::{Cores, IdlePool, MemoryBudget, Spill, ThreadPool};
 use run_store::Run;
 use sim_core::{LatestSaved, Load, Pool};
-use workers::{ClusterError, ClusterOptions, ClusterPool, Work};
+use workers::{ClusterOptions, ClusterPool, ConnectError, Work};
 
 use super::{ComputeOptions, THREADS_MAX, Workers, default_threads};
 use crate::remote::Assignment;
@@ -185,8 +185,8 @@ impl Runner {
         self.cancel.arm();
         let connected = ClusterPool::connect(work, cluster.clone(), || self.cancel.is_cancelled());
         let pool = connected.map_err(|error| match error {
-            ClusterError::Interrupted => Error::Interrupted,
-            error => Error::new(matches!(error, ClusterError::Refused(_)), error.to_string()),
+            ConnectError::Interrupted => Error::Interrupted,
+            error => Error::new(matches!(error, ConnectError::Refused(_)), error.to_string()),
         })?;
         let ((backend, hardware), workers) = (pool.backend(), pool.workers());
         let here = if local.is_some() { " and this machine" } else { "" };

@@ -69,7 +69,7 @@ pub struct Work<'a> {
 
 /// Why a run cannot begin on its workers.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum ClusterError {
+pub enum ConnectError {
     /// A worker is incompatible with the run, or refuses it.
     #[error("{0}")]
     Refused(String),
@@ -102,12 +102,12 @@ impl ClusterPool {
         work: Work,
         options: ClusterOptions,
         is_interrupted: impl Fn() -> bool,
-    ) -> Result<Self, ClusterError> {
+    ) -> Result<Self, ConnectError> {
         let Work { workload, settings, local, latest, spill } = work;
         let spill = Arc::new(spill);
         let model_len = workload.network().len();
         let identity = local.as_ref().map(|(backend, _)| Identity::of(&**backend)).transpose();
-        let identity = identity.map_err(|error| ClusterError::Failed(error.0))?;
+        let identity = identity.map_err(|error| ConnectError::Failed(error.0))?;
         let scheduler = Scheduler::new(4 * model_len as u64, latest, Arc::clone(&spill));
         let hub = Arc::new(Hub::new(scheduler, identity));
         let untried =
@@ -116,12 +116,12 @@ impl ClusterPool {
         let local = local.map(|(backend, cores)| {
             local::join(Arc::clone(&hub), backend, cores, Arc::clone(workload), spill)
         });
-        let local = local.transpose().map_err(|error| ClusterError::Failed(error.0))?;
+        let local = local.transpose().map_err(|error| ConnectError::Failed(error.0))?;
         let parts =
             [EncodedPart::of(&**workload.dataset()), EncodedPart::of(&**workload.partition())];
         let transport = Arc::new(Transport { hub, options, settings, parts });
         let thread = start(Arc::clone(&transport), local)
-            .map_err(|error| ClusterError::Failed(error.to_string()))?;
+            .map_err(|error| ConnectError::Failed(error.to_string()))?;
         let pool = Self { transport, thread: Some(thread), no_worker_since: None };
         pool.await_workers(is_interrupted)?;
         Ok(pool)
@@ -139,13 +139,13 @@ impl ClusterPool {
         state.statuses.values().filter(|&status| *status == LinkStatus::Joined).count()
     }
 
-    fn await_workers(&self, is_interrupted: impl Fn() -> bool) -> Result<(), ClusterError> {
+    fn await_workers(&self, is_interrupted: impl Fn() -> bool) -> Result<(), ConnectError> {
         let (Transport { hub, options, .. }, started) = (&*self.transport, Instant::now());
         let (mut state, mut has_logged) = (hub.lock(), false);
         loop {
             for (address, status) in &state.statuses {
                 if let LinkStatus::Refused(cause) = status {
-                    return Err(ClusterError::Refused(format!("worker {address}: {cause}")));
+                    return Err(ConnectError::Refused(format!("worker {address}: {cause}")));
                 }
             }
             if !state.statuses.values().any(|status| *status == LinkStatus::Untried) {
@@ -159,11 +159,11 @@ impl ClusterPool {
                     return Ok(());
                 }
                 if started.elapsed() >= options.patience {
-                    return Err(ClusterError::Failed(self.describe_absence(&state)));
+                    return Err(ConnectError::Failed(self.describe_absence(&state)));
                 }
             }
             if is_interrupted() {
-                return Err(ClusterError::Interrupted);
+                return Err(ConnectError::Interrupted);
             }
             let woken = hub.has_news.wait_timeout(state, POLL_TIME_MAX);
             (state, _) = woken.unwrap_or_else(PoisonError::into_inner);

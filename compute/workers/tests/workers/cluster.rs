@@ -7,7 +7,7 @@ use std::time::Duration;
 use jobs::{Job, JobId, Op};
 use pools::{MemoryBudget, Spill};
 use sim_core::{Order, Pool, RunError, Ticket, Wait};
-use workers::{ClusterError, ClusterOptions, ClusterPool, Work};
+use workers::{ClusterOptions, ClusterPool, ConnectError, Work};
 
 use crate::fixture::{FATAL, SLOW, TestWorker, dataset, workload};
 
@@ -22,7 +22,7 @@ fn options(addresses: &[SocketAddr]) -> ClusterOptions {
     }
 }
 
-fn connect(options: ClusterOptions) -> Result<ClusterPool, ClusterError> {
+fn connect(options: ClusterOptions) -> Result<ClusterPool, ConnectError> {
     let workload = &workload(Arc::new(dataset()), Arc::default(), 0);
     let spill = Spill::new(&MemoryBudget::new(u64::MAX), &std::env::temp_dir());
     let work =
@@ -69,7 +69,7 @@ fn a_panic_on_every_worker_ends_the_run_with_its_cause_and_harms_no_worker() {
 fn a_worker_that_computes_other_bits_is_refused() {
     let addresses =
         [TestWorker::default().serve(), TestWorker { seed: 1, ..TestWorker::default() }.serve()];
-    let Err(ClusterError::Refused(cause)) = connect(options(&addresses)) else {
+    let Err(ConnectError::Refused(cause)) = connect(options(&addresses)) else {
         panic!("both joined")
     };
     assert!(cause.contains("computes another gradient"), "{cause}");

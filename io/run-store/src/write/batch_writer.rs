@@ -105,9 +105,9 @@ impl BatchWriter {
         let (status, error) = match &ending.result {
             Ok(_) => ("finished", None),
             Err(RunError::Interrupted) => ("interrupted", None),
-            Err(error @ (RunError::Store(_) | RunError::NoWorkers(_) | RunError::Diverged(_))) => {
-                ("interrupted", Some(error.to_string()))
-            }
+            Err(
+                error @ (RunError::Store(_) | RunError::NoWorkers(_) | RunError::ReplayDiffers(_)),
+            ) => ("interrupted", Some(error.to_string())),
             Err(error) => ("failed", Some(error.to_string())),
         };
         let (run, wall_seconds) = (self.run, self.wall_seconds());

@@ -155,7 +155,7 @@ impl Replay {
     }
 
     fn divergence(&self, mark: &Mark) -> StoreError {
-        StoreError::Diverged(format!(
+        StoreError::ReplayDiffers(format!(
             "its events differ from the recorded ones, somewhere from {} to {} of simulated time",
             self.confirmed, mark.time
         ))

@@ -284,5 +284,5 @@ impl<'a> Dispatcher<'a> {
 }
 
 fn replay_differs(how: &str) -> RunError {
-    RunError::Diverged(format!("its algorithm now {how} than it did"))
+    RunError::ReplayDiffers(format!("its algorithm now {how} than it did"))
 }

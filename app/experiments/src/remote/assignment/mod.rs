@@ -10,7 +10,7 @@ use run_store::Fingerprint;
 use serde::{Deserialize, Serialize};
 use workers::{BackendFactory, OpenBackend, Prepared};
 
-use crate::backends::{self, Basis, Modules};
+use crate::backends::{self, BackendInputs, Modules};
 use crate::code_fingerprint::{
     FUNCTION, MODULE, changed, engine, kind_and_name, with_built_in_jobs,
 };
@@ -67,7 +67,7 @@ impl Assignment {
 }
 
 /// Makes a worker's backends, with the modules and functions that its program registers.
-pub struct Bench {
+pub struct WorkerBackends {
     modules: Modules,
     functions: Functions,
     /// The hashes of those two, from before a new build could replace the executable.
@@ -76,7 +76,7 @@ pub struct Bench {
     gpu: BackendOptions,
 }
 
-impl Bench {
+impl WorkerBackends {
     pub fn new(registry: &Registry, gpu: BackendOptions) -> Result<Self, Error> {
         let (modules, functions) = (registry.modules.clone(), registry.functions.clone());
         Ok(Self { modules, functions, own_code: registry.own_code.of_jobs()?, gpu })
@@ -104,7 +104,7 @@ impl Bench {
     }
 }
 
-impl BackendFactory for Bench {
+impl BackendFactory for WorkerBackends {
     fn accept(&self, settings: &str, cache_bytes: u64) -> Result<OpenBackend, Diagnostic> {
         let assignment = Assignment::read(settings)?;
         self.check_code(&assignment)?;
@@ -136,7 +136,7 @@ impl BackendFactory for Bench {
                 ));
             }
             let workload = Workload::new(network, dataset, partition, loss, &frozen_layers, seed)?;
-            let basis = Basis::new(&workload, module.as_ref(), &functions);
+            let basis = BackendInputs::new(&workload, module.as_ref(), &functions);
             let chosen = backends::choose(&basis, BatchSize::default(), &options)
                 .map_err(Diagnostic::new)?;
             Ok(Prepared { backend: chosen.backend, workload: Arc::new(workload) })

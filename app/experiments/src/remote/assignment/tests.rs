@@ -46,7 +46,7 @@ fn assignment(registry: &Registry, algorithm: &str, backend: &str) -> Value {
 }
 
 fn refusal(worker: &Registry, assignment: &Value) -> Option<String> {
-    let factory = Bench::new(worker, BackendOptions::default()).unwrap();
+    let factory = WorkerBackends::new(worker, BackendOptions::default()).unwrap();
     factory.accept(&assignment.to_string(), u64::MAX).err().map(String::from)
 }
 

@@ -19,7 +19,7 @@ use crate::assertions::{assert_close, assert_contains};
 
 pub const REPOSITORY: &str = env!("CARGO_MANIFEST_DIR");
 
-pub struct Lab {
+pub struct TestDir {
     folder: tempfile::TempDir,
     pub scenario: Value,
 }
@@ -62,11 +62,11 @@ impl Printed {
     }
 }
 
-impl Lab {
+impl TestDir {
     pub fn of_scenario(scenario: Value) -> Self {
-        let lab = Self { folder: tempfile::tempdir().unwrap(), scenario };
-        lab.save();
-        lab
+        let dir = Self { folder: tempfile::tempdir().unwrap(), scenario };
+        dir.save();
+        dir
     }
 
     /// A scenario of `tests/cases`.
@@ -114,13 +114,13 @@ impl Lab {
     /// A line y = wx + b from w = b = 0, with one full-batch step at rate 0.1 for each training.
     /// Device 0 holds (1, 2); device 1 holds (2, 1), (3, 3) and (1, 0). The test sample is (1, 1).
     pub fn by_hand(encounters: &[&str]) -> Self {
-        let lab = Self::new(encounters);
-        lab.write("train.csv", "owner,x,y\n0,1,2\n1,2,1\n1,3,3\n1,1,0\n");
-        lab.write("test.csv", "owner,x,y\n0,1,1\n");
-        lab.write_line("zero.safetensors", 0.0, 0.0);
+        let dir = Self::new(encounters);
+        dir.write("train.csv", "owner,x,y\n0,1,2\n1,2,1\n1,3,3\n1,1,0\n");
+        dir.write("test.csv", "owner,x,y\n0,1,1\n");
+        dir.write_line("zero.safetensors", 0.0, 0.0);
         let data = json!({ "dataset": "table", "path": "train.csv", "test_path": "test.csv",
             "target": "y", "features": ["x"], "task": "regression", "standardize": false });
-        lab.with("data", data)
+        dir.with("data", data)
             .with("partition", json!({ "kind": "column", "column": "owner" }))
             .with("model", json!({ "kind": "linear" }))
             .with("initial_weights", json!({ "path": "zero.safetensors" }))
@@ -224,7 +224,7 @@ impl Lab {
         on_threads(&self.load(app), 2)
     }
 
-    /// The command with these words as its arguments, in the lab's folder.
+    /// The command with these words as its arguments, in the test folder's folder.
     pub fn command(&self, words: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_swarm-sim"));
         command.current_dir(self.folder.path()).args(words.split_whitespace());
