@@ -30,7 +30,7 @@ pub(super) struct Arguments {
     /// The processors, and so the worker's threads, on each node; by default the whole node
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
     cpus: Option<u32>,
-    /// The GPUs on each node, for a program with the wgpu feature
+    /// The GPUs on each node, for a program with the gpu feature
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=64))]
     gpus: Option<u32>,
     /// The time limit, as Slurm writes it: 90, 12:00:00 or 2-0

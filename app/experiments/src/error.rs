@@ -1,6 +1,6 @@
 //! The three ways in which a command ends badly.
 
-use clusters::ConnectError;
+use clusters::ClusterError;
 use diagnostic::Diagnostic;
 use encounter_traces::TraceError;
 use jobs::JobError;
@@ -88,8 +88,8 @@ impl From<RunError> for Error {
 }
 
 #[doc(hidden)]
-impl From<ConnectError> for Error {
-    fn from(error: ConnectError) -> Self {
-        Self::new(matches!(error, ConnectError::BadRequest(_)), error.to_string())
+impl From<ClusterError> for Error {
+    fn from(error: ClusterError) -> Self {
+        Self::new(matches!(error, ClusterError::BadRequest(_)), error.to_string())
     }
 }

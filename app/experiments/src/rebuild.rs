@@ -129,8 +129,8 @@ impl<'a> Rebuilder<'a> {
         })?;
         let adapters = self.adapters.to_vec();
         let options = BackendOptions { backend: name, adapters, ..BackendOptions::default() };
-        let (basis, batch_size) = (loaded_inputs.basis(), scenario.training.batch_size);
-        let backend = crate::backends::choose(&basis, batch_size, &options)?.backend;
+        let (inputs, batch_size) = (loaded_inputs.backend_inputs(), scenario.training.batch_size);
+        let backend = crate::backends::choose(&inputs, batch_size, &options)?.backend;
         let code = with_built_in_jobs(self.registry.own_code.of_jobs()?, &run.backend);
         let difference = match changed(&run.fingerprint, &code) {
             Some(parts) => Some(format!("with other code for {parts}")),

@@ -50,7 +50,7 @@ pub(super) struct PodFlags {
     /// What does the arithmetic; with --gpus it is wgpu
     #[arg(long, value_parser = crate::flags::choice::<BackendName>(), default_value_t)]
     backend: BackendName,
-    /// The NVIDIA GPUs of each, for an image with the wgpu feature
+    /// The NVIDIA GPUs of each, for an image with the gpu feature
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=64))]
     gpus: Option<u32>,
     /// Their RuntimeClass, or "" for none; with --gpus it is `nvidia` if the cluster has that one

@@ -125,7 +125,7 @@ impl LoadedInputs {
         })
     }
 
-    pub fn basis(&self) -> BackendInputs<'_> {
+    pub fn backend_inputs(&self) -> BackendInputs<'_> {
         BackendInputs::new(&self.workload, self.module.as_ref(), &self.functions)
     }
 

@@ -137,7 +137,7 @@ impl Experiment {
     /// Sets up what will compute this experiment's jobs. A backend serves one run.
     pub fn backend(&self, options: &BackendOptions) -> Result<ChosenBackend, Error> {
         let batch_size = self.scenario.training.batch_size;
-        crate::backends::choose(&self.loaded_inputs.basis(), batch_size, options)
+        crate::backends::choose(&self.loaded_inputs.backend_inputs(), batch_size, options)
     }
 
     /// Runs it on `pool`, and tells `recorder` all that happens.

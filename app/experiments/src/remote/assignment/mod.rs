@@ -136,8 +136,8 @@ impl BackendFactory for WorkerBackends {
                 ));
             }
             let workload = Workload::new(network, dataset, partition, loss, &frozen_layers, seed)?;
-            let basis = BackendInputs::new(&workload, module.as_ref(), &functions);
-            let chosen = backends::choose(&basis, BatchSize::default(), &options)
+            let inputs = BackendInputs::new(&workload, module.as_ref(), &functions);
+            let chosen = backends::choose(&inputs, BatchSize::default(), &options)
                 .map_err(Diagnostic::new)?;
             Ok(Prepared { backend: chosen.backend, workload: Arc::new(workload) })
         }))
