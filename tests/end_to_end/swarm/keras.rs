@@ -2,12 +2,12 @@
 
 use serde_json::{Value, json};
 
-use super::lab;
+use super::test_dir;
 use crate::test_dir::{REPOSITORY, TestDir, number};
 
 /// A configuration whose `pretrained_model` is a copy of this file, and the flags to score it.
 fn starting_from(file: &str, model: &Value) -> (TestDir, String) {
-    let dir = dir(&[("\"none\"", &format!("{file:?}"))]);
+    let dir = test_dir(&[("\"none\"", &format!("{file:?}"))]);
     for name in [file, "images.npz"] {
         let source = format!("{REPOSITORY}/tests/end_to_end/swarm/keras/{name}");
         std::fs::copy(source, dir.path(name)).unwrap();

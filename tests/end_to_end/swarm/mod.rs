@@ -45,7 +45,7 @@ const CONFIGURATION: &str = r#"{
 const SMALL: &str = "--set data.dataset=digits --set model.hidden=[4]";
 
 /// The configuration with these edits, as `swarm.json`. Device 7 is beyond its four, and device 3 meets nobody.
-fn dir(edits: &[(&str, &str)]) -> TestDir {
+fn test_dir(edits: &[(&str, &str)]) -> TestDir {
     let dir = TestDir::new(&[]);
     let edit = |text: String, &(old, new): &(&str, &str)| {
         assert!(text.contains(old), "{old}");
@@ -66,14 +66,14 @@ fn ignored(stderr: &str) -> Vec<&str> {
 
 #[test]
 fn gossip_trains_and_then_averages_as_swarms_does() {
-    let converted = dir(&[("gradient replay", "gossip")]).call("convert swarm.json").stdout;
+    let converted = test_dir(&[("gradient replay", "gossip")]).call("convert swarm.json").stdout;
     let scenario: Value = serde_json::from_str(&converted).unwrap();
     assert_eq!(scenario["algorithm"]["kind"], "ad-psgd");
 }
 
 #[test]
 fn every_key_lands_in_the_scenario_or_is_listed() {
-    let dir = dir(&[]);
+    let dir = test_dir(&[]);
     let printed = dir.call("convert swarm.json");
     let expected = json!({
         "name": "trial",
@@ -109,7 +109,7 @@ fn every_key_lands_in_the_scenario_or_is_listed() {
 
 #[test]
 fn it_runs_as_the_scenario_that_is_printed_for_it() {
-    let dir = dir(&[]);
+    let dir = test_dir(&[]);
     let printed = dir.call(&format!("run swarm.json {SMALL} --json"));
     assert_eq!((printed.status, ignored(&printed.stderr).len()), (0, 4), "{}", printed.stderr);
     let run: Value = serde_json::from_str(&printed.stdout).unwrap();
@@ -124,7 +124,7 @@ fn it_runs_as_the_scenario_that_is_printed_for_it() {
 /// Four encounters, in each of which both sides have time for all three rounds of 1,000-byte models.
 #[test]
 fn each_strategy_trains_and_sends_as_it_should() {
-    let dir = dir(&[("\"similarity-threshold\": 0.6", "\"similarity-threshold\": 0")]);
+    let dir = test_dir(&[("\"similarity-threshold\": 0.6", "\"similarity-threshold\": 0")]);
     let strategies = "--vary device_config.device_strategy=local,gossip,greedy,opportunistic";
     let swept = dir.json(&format!("sweep swarm.json {SMALL} {strategies}"));
     let counts = |point: usize| {
@@ -146,7 +146,7 @@ fn each_strategy_trains_and_sends_as_it_should() {
 
 #[test]
 fn a_device_is_scored_on_so_many_samples_of_each_goal_label() {
-    let dir = dir(&[("\"test-data-per-label\": 4", "\"test-data-per-label\": 1")]);
+    let dir = test_dir(&[("\"test-data-per-label\": 4", "\"test-data-per-label\": 1")]);
     dir.json(&format!("run swarm.json {SMALL}"));
     // One sample for each of five labels leaves only fifths.
     let query = "SELECT count(*) > 0, total(abs(score * 5 - round(score * 5)) > 1e-6), max(score) > 0 \
@@ -156,7 +156,7 @@ fn a_device_is_scored_on_so_many_samples_of_each_goal_label() {
 
 #[test]
 fn one_that_leaves_most_keys_out_runs_once_it_is_given_a_trace() {
-    let dir = dir(&[]);
+    let dir = test_dir(&[]);
     dir.write("swarm.json", r#"{ "device_config": { "train_config": { "max_round": 2, }, }, }"#);
     dir.assert_refused("run swarm.json", &["--set trace.path=FILE"]);
     dir.call(&format!("run swarm.json {SMALL} --set trace.path=meetings.csv")).assert_ends(
@@ -167,7 +167,7 @@ fn one_that_leaves_most_keys_out_runs_once_it_is_given_a_trace() {
 
 #[test]
 fn the_trace_is_found_beside_the_configuration_or_from_the_working_folder() {
-    let dir = dir(&[]);
+    let dir = test_dir(&[]);
     std::fs::create_dir(dir.path("configs")).unwrap();
     dir.write("configs/cifar.json", CONFIGURATION.replace("mnist", "cifar"));
     let scenario = dir.json("convert configs/cifar.json");
@@ -183,7 +183,7 @@ fn the_trace_is_found_beside_the_configuration_or_from_the_working_folder() {
 
 #[test]
 fn layers_start_as_in_keras() {
-    let dir = dir(&[]);
+    let dir = test_dir(&[]);
     let layers = json!([{ "kind": "convolution", "channels": 7, "kernel": 3 }, { "kind": "flatten" },
         { "kind": "dense" }]);
     let model = json!({ "kind": "layers", "layers": layers });
@@ -200,7 +200,7 @@ fn layers_start_as_in_keras() {
 
 #[test]
 fn a_model_without_a_counterpart_must_be_described() {
-    let dir = dir(&[("\"tag\"", "\"model\": \"mobilenet\", \"tag\"")]);
+    let dir = test_dir(&[("\"tag\"", "\"model\": \"mobilenet\", \"tag\"")]);
     dir.assert_refused("run swarm.json --set data.dataset=digits", &["swarm.json:3:", "2nn"]);
     dir.json(&format!("run swarm.json {SMALL}"));
 }
@@ -221,7 +221,7 @@ fn a_mistake_is_reported_at_its_line() {
         (("meetings.csv", "absent.csv"), ["swarm.json:18:", "--set trace.path=FILE"]),
     ];
     for (edit, words) in cases {
-        dir(&[edit]).assert_refused(&format!("run swarm.json {SMALL}"), &words);
+        test_dir(&[edit]).assert_refused(&format!("run swarm.json {SMALL}"), &words);
     }
     TestDir::of_four().assert_refused("convert scenario.json", &["swarm_config"]);
 }

@@ -3,12 +3,12 @@
 use std::fs;
 use std::process::Command;
 
-use super::{SMALL, dir};
+use super::{SMALL, test_dir};
 use crate::test_dir::{Printed, REPOSITORY, number};
 
 #[test]
 fn a_pickled_trace_is_refused_until_it_is_converted() {
-    let dir = dir(&[("meetings.csv", "walk.pickle")]);
+    let dir = test_dir(&[("meetings.csv", "walk.pickle")]);
     dir.write("walk.pickle", "never read");
     let command = format!("run swarm.json {SMALL}");
     dir.assert_refused(&command, &["never opened", "read_pickle", "walk.csv"]);
@@ -18,7 +18,7 @@ fn a_pickled_trace_is_refused_until_it_is_converted() {
 
 #[test]
 fn a_pickled_model_is_refused_until_it_is_converted_or_replaced() {
-    let dir = dir(&[("\"none\"", "\"start.pickle\"")]);
+    let dir = test_dir(&[("\"none\"", "\"start.pickle\"")]);
     dir.write("start.pickle", "never read");
     let command = format!("run swarm.json {SMALL}");
     dir.assert_refused(&command, &["swarm.json:15:", "never opened", "pickle_to_safetensors.py"]);
@@ -35,7 +35,7 @@ fn a_pickled_model_is_refused_until_it_is_converted_or_replaced() {
 fn a_converted_model_predicts_what_it_did_in_keras() {
     let python = crate::prerequisites::python();
     for dataset in ["mnist", "cifar"] {
-        let dir = dir(&[("\"none\"", "\"start.pickle\""), ("mnist", dataset)]);
+        let dir = test_dir(&[("\"none\"", "\"start.pickle\""), ("mnist", dataset)]);
         let run_script = |script: &str, argument: &str| {
             let mut command = Command::new(&python);
             let command = command.current_dir(dir.path("")).arg(format!("{REPOSITORY}/{script}"));

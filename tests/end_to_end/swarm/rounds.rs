@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{SMALL, dir};
+use super::{SMALL, test_dir};
 use crate::test_dir::{REPOSITORY, TestDir, number};
 
 /// Greedy devices with these further keys of `encounter_config` and `train_config`.
@@ -45,7 +45,7 @@ fn invoked_functions_give_the_rounds() {
         greedy(json!({ "invoked_functions": functions }), json!({ "max_rounds": 3 }))
     };
     assert_eq!(steps(&invoking("delegate"), "0,1,0,60"), 8.0);
-    let dir = dir(&[]);
+    let dir = test_dir(&[]);
     dir.write("swarm.json", invoking("distil").to_string());
     dir.assert_refused("convert swarm.json", &["invoked_functions", "delegate"]);
 }
