@@ -75,6 +75,7 @@ fn the_devices_page_has_the_signature_of_every_public_method() {
     let page = page("devices.md");
     let sources = files("device-api/src", "rs").into_iter().map(fs::read_to_string);
     let source = sources.collect::<Result<String, _>>().unwrap();
+    let source = source.replace("#[doc(hidden)]\nimpl ", "impl Hidden");
     let types = "Context Plan TrainOptions Stepper Tensor Scalar Samples Part ForwardPass";
     for name in types.split(' ') {
         let listed = squeezed(&impl_blocks(&page, name).concat());

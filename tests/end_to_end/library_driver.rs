@@ -3,7 +3,8 @@
 use std::sync::mpsc;
 
 use swarm_sim::{
-    Cancel, Error, Grid, Metric, Moment, RecordedRun, Simulation, SweepPoint, Value, Workers, json,
+    Cancel, Context, Device, Error, Grid, Metric, Model, Moment, RecordedRun, Simulation,
+    SweepPoint, Value, Workers, json,
 };
 
 use crate::assertions::{assert_contains, assert_has};
@@ -74,6 +75,45 @@ fn progress_rises_to_the_end_and_names_the_run() {
 }
 
 #[test]
+fn a_dry_runs_progress_reaches_the_end() {
+    let (dir, (sender, receiver)) = (long(), mpsc::channel());
+    of(&dir).dry_run().on_progress(move |progress| sender.send(progress).unwrap()).run().unwrap();
+    let last = receiver.into_iter().last().unwrap();
+    assert_eq!((last.share, last.round), (1.0, Some(400)));
+}
+
+#[test]
+fn a_typo_in_an_own_algorithms_settings_stops_a_sweep_before_any_point() {
+    #[derive(serde::Serialize)]
+    struct Idle(Model);
+
+    #[derive(Default, serde::Serialize, serde::Deserialize)]
+    #[serde(default)]
+    struct Settings {
+        trust: f64,
+    }
+
+    impl Device for Idle {
+        type Settings = Settings;
+        type Message = ();
+
+        fn new(cx: &mut Context<Self>) -> Self {
+            Self(cx.initial_model())
+        }
+
+        fn model(&self) -> &Model {
+            &self.0
+        }
+    }
+
+    let dir = TestDir::of_four();
+    let grid = Grid::new().vary("algorithm.trsut", [0.5]);
+    let swept = of(&dir).device::<Idle>(Settings::default()).sweep(dir.path("runs.db"), grid);
+    assert_contains(&swept.err().unwrap().to_string(), &["algorithm.trsut", "\"trust\""]);
+    assert!(!dir.path("runs.db").exists());
+}
+
+#[test]
 fn a_cancelled_run_is_resumed_to_the_same_digest_by_the_library_and_by_the_command() {
     let dir = long();
     let (digest, store) = (dir.run("--db whole.db")["digest"].clone(), dir.path("swarm-sim.db"));
@@ -130,8 +170,8 @@ fn workers_give_the_commands_digest_with_and_without_a_store() {
 
 #[test]
 fn a_memory_budget_changes_no_digest() {
-    let dir = TestDir::of_four();
-    let recorded = of(&dir).memory_bytes(1).record(dir.path("runs.db")).unwrap();
+    let dir = TestDir::lengthy();
+    let recorded = of(&dir).memory_bytes(100_000).record(dir.path("runs.db")).unwrap();
     assert_eq!(recorded.digest(), dir.run("")["digest"].as_str());
     assert!(recorded.summary()["counters"]["bytes_spilled"].as_u64() > Some(0));
 }

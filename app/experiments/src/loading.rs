@@ -8,7 +8,7 @@ use serde_json::Value;
 use settings_file::Document;
 use swarm_config::Conversion;
 
-use crate::experiment::InputCache;
+use crate::experiment::{InputCache, algorithms};
 use crate::scenario::{Scenario, schema};
 use crate::{Error, Experiment, Registry};
 
@@ -85,7 +85,9 @@ impl<'a> Source<'a> {
     pub fn settings(&self, registry: &Registry, choice: &Choice) -> Result<Scenario, Error> {
         let Draft { document, obstacle, .. } = self.draft(choice)?;
         obstacle.map_or(Ok(()), Err)?;
-        Ok(document.resolve(&schema(&registry.algorithms))?)
+        let scenario = document.resolve(&schema(&registry.algorithms))?;
+        algorithms::check_settings(registry, &document, &scenario)?;
+        Ok(scenario)
     }
 
     pub fn prepare(

@@ -89,8 +89,9 @@ impl Random {
     ///
     /// # Panics
     /// If `bound` is zero.
+    #[track_caller]
     pub fn below(&mut self, bound: usize) -> usize {
-        assert!(bound > 0, "cannot draw from an empty range");
+        assert!(bound > 0, "below(0) has no number to draw; give a bound of at least 1");
         let bound = bound as u64;
         // Multiply and keep the high half; the few low halves that would favour a result are redrawn.
         loop {

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use encoding_rs::{Encoding, UTF_8};
+use encoding_rs::{Encoding, SHIFT_JIS, UTF_8, WINDOWS_1252};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use crate::bytes::{BUFFER_BYTES, Stream, read_head, too_large};
@@ -97,7 +97,8 @@ impl Lines {
             detector.guess(Some(DOMAIN_HINT), Utf8Detection::Allow)
         };
         // A stray byte further on must be an error, and not garble all the other lines.
-        if guess_after(&[&self.bytes[..], b"\n"].concat()) == UTF_8 {
+        let line = [b"\n", &self.bytes[..], b"\n"].concat();
+        if guess_after(&line) == UTF_8 {
             return Ok(UTF_8);
         }
         let mut ahead = Vec::new();
@@ -106,6 +107,10 @@ impl Lines {
             InputError::from_io(&self.path, error).at_line(self.number + lines as u64)
         })?;
         let encoding = guess_after(&ahead);
+        if is_open_to_doubt(encoding, &[&line[..], &ahead].concat()) {
+            let problem = "the text is not UTF-8, and fits several other encodings";
+            return Err(InputError::new(&self.path, problem, SAVE_AS_UTF_8).at_line(self.number));
+        }
         warn_once(&self.path, encoding);
         let rest = std::mem::replace(&mut self.reader, BufReader::new(Box::new(io::empty())));
         *self.reader.get_mut() = Box::new(Cursor::new(ahead).chain(rest));
@@ -158,6 +163,16 @@ pub fn read_text(path: &Path) -> Result<String, InputError> {
         }
     }
     Ok(text)
+}
+
+/// The guess misses Shift-JIS with few words, and garbled labels would change a run's result.
+fn is_open_to_doubt(guess: &'static Encoding, sample: &[u8]) -> bool {
+    // Hardly any Western word starts with these bytes.
+    let starts_word = |pair: &[u8]| !pair[0].is_ascii_alphabetic() && matches!(pair[1], 0x81..0xa0);
+    let whole_lines = &sample[..memchr::memrchr2(b'\n', b'\r', sample).unwrap_or_default()];
+    guess != SHIFT_JIS
+        && (guess != WINDOWS_1252 || sample.windows(2).any(starts_word))
+        && SHIFT_JIS.decode_without_bom_handling_and_without_replacement(whole_lines).is_some()
 }
 
 /// A file may be opened several times, as for a partition by its column.

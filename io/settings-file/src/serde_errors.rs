@@ -19,6 +19,21 @@ pub(crate) fn deserialize<T: DeserializeOwned>(value: &Value) -> Result<T, Probl
     })
 }
 
+/// serde names a number that it expected by its type, as in `u32`.
+fn without_number_types(message: &str) -> String {
+    let Some((found, wanted)) = message.rsplit_once("expected ") else { return message.to_owned() };
+    let wanted = match wanted {
+        "u8" => "a whole number from 0 to 255",
+        "u16" => "a whole number from 0 to 65535",
+        "u32" => "a whole number from 0 to 4294967295",
+        "u64" | "usize" => "a whole number from 0 on",
+        "i64" | "isize" => "a whole number",
+        "f32" | "f64" => "a number",
+        other => other,
+    };
+    format!("{found}expected {wanted}")
+}
+
 fn reword(root: &Value, path: KeyPath, message: String) -> Problem {
     let found = path.find(root);
     let members = found.and_then(Value::as_object);
@@ -50,7 +65,8 @@ fn reword(root: &Value, path: KeyPath, message: String) -> Problem {
                 Some(text) => wants_number && is_quoted_number(text),
                 None => false,
             };
-            (path, if unquote { format!("{message}; remove the quotes") } else { message.clone() })
+            let message = without_number_types(&message);
+            (path, if unquote { format!("{message}; remove the quotes") } else { message })
         }
     };
     Problem::new(path, text)

@@ -10,7 +10,23 @@ use serde_json::{Map, Value};
 use settings_file::Document;
 use sim_core::{Algorithm, Fleet};
 
+use crate::scenario::Scenario;
 use crate::{Error, Registry};
+
+/// Checks the algorithms' settings, of which the schema knows only the built-in ones.
+pub(crate) fn check_settings(
+    registry: &Registry,
+    document: &Document,
+    scenario: &Scenario,
+) -> Result<(), Error> {
+    let of_groups = (scenario.groups.iter()).filter_map(|(name, group)| {
+        Some((format!("groups.{name}.algorithm"), group.algorithm.as_ref()?))
+    });
+    for (key, section) in of_groups.chain([("algorithm".to_owned(), &scenario.algorithm)]) {
+        build(registry, document, &key, &mut section.clone())?;
+    }
+    Ok(())
+}
 
 /// Also fills the algorithm's defaults into `section`, which stands at `key`.
 pub(super) fn build(

@@ -1,6 +1,6 @@
 //! A scenario with all its inputs read and checked, ready to run.
 
-mod algorithms;
+pub(crate) mod algorithms;
 mod catalog;
 mod evaluation_plan;
 mod fleet;

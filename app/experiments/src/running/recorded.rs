@@ -38,7 +38,7 @@ impl Registry {
         let mut experiment = prepared.map_err(|error| {
             Error::bad_input(format!(
                 "{error}\nResuming needs the program that began run {}, and the files that it read. If one \
-                 has moved, say where to, as in --set data.path=FILE.",
+                 has moved, say where to, as in --set data.path=FILE. In Rust, name your own code with RecordedRun::app.",
                 run.id
             ))
         })?;

@@ -178,7 +178,7 @@ impl worker_server::Worker for Service {
                 None => tracing::info!("{peer}: the run has gone"),
             }
             if let Some(status) = failure {
-                tracing::debug!(peer, cause = status.message(), "the session broke off");
+                tracing::debug!(peer, cause = status.message(), "the connection has closed");
                 let _ = outbox.0.send(Err(status)).await;
             }
         });

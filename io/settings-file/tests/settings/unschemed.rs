@@ -56,7 +56,7 @@ fn mistakes_are_placed_and_get_a_suggestion() {
         ),
         (
             r#""rounds": "1""#,
-            r#"s.json:2: own.rounds: invalid type: string "1", expected u32; remove the quotes"#,
+            r#"s.json:2: own.rounds: invalid type: string "1", expected a whole number from 0 to 4294967295; remove the quotes"#,
         ),
         ("", "s.json:1: own.rounds: missing; add it"),
     ] {

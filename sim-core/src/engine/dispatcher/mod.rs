@@ -199,6 +199,7 @@ impl<'a> Dispatcher<'a> {
         catalog: &dyn Catalog,
     ) -> Result<Ending, RunError> {
         if self.is_dry {
+            self.orders.computed.position = *position;
             return self.report_progress(position).map(|()| Ending::default());
         }
         self.final_models = FinalModels::new(models, devices, 4 * u64::from(catalog.weights()));
