@@ -36,11 +36,14 @@ fn the_file_alone_holds_a_killed_run_up_to_its_last_checkpoint() {
     // Checkpoints are far apart, so the kill finds no log being folded.
     let dir = endless().with("recording", json!({ "checkpoint_every_steps": 20_000 }));
     let mut run = dir.start("run scenario.json --threads 1");
-    wait_until("the run is past a checkpoint", || {
-        dir.latest()["train_steps"].as_u64() > Some(30_000)
-    });
+    let steps = || dir.latest()["train_steps"].as_u64();
+    let count = "SELECT count(*) FROM checkpoints";
+    // The event loop runs ahead, so its steps alone do not show that a checkpoint is stored.
+    wait_until("a checkpoint is stored", || steps() > Some(20_000) && dir.query(count) != "0");
+    let when_stored = steps();
+    wait_until("later rows are stored", || steps() > when_stored);
     run.kill();
-    let (other, count) = (copy_of(&dir, &["", ".checkpoints"]), "SELECT count(*) FROM checkpoints");
+    let other = copy_of(&dir, &["", ".checkpoints"]);
     let before = other.files();
     assert_eq!(other.latest()["status"], "interrupted");
     assert_eq!(other.files(), before);

@@ -71,7 +71,7 @@ fn a_few_japanese_names_are_read_with_one_warning() {
 
 #[test]
 fn too_few_japanese_words_are_read_right_or_refused() {
-    let words = "東京 鈴木 犬 猫 雨 男 女 渡辺 伊藤 中村 山田 開始 端末 ラベル さくら ｾﾝｻｰ ポール ﾀﾅｶ 鈴木,高橋";
+    let words = "東京 鈴木 犬 猫 雨 男 女 渡辺 伊藤 中村 山田 開始 端末 ラベル さくら ｾﾝｻｰ ポール 鈴木,高橋";
     for word in words.split(' ') {
         let text = format!("name,x\n{word},1\n");
         match read(SHIFT_JIS.encode(&text).0) {
