@@ -47,7 +47,8 @@ fn the_file_alone_holds_a_killed_run_up_to_its_last_checkpoint() {
     let before = other.files();
     assert_eq!(other.latest()["status"], "interrupted");
     assert_eq!(other.files(), before);
-    assert!(other.latest()["train_steps"].as_u64() >= Some(20_000));
+    let beyond = "SELECT count(*) FROM checkpoints, runs WHERE checkpoints.time_ns > runs.time_ns";
+    assert_eq!(other.query(beyond), "0");
     assert_eq!(other.query("PRAGMA integrity_check"), "ok");
     assert_ne!(other.query(count), "0");
 }

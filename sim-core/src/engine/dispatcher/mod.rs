@@ -248,12 +248,13 @@ impl<'a> Dispatcher<'a> {
         if self.divergence.is_check_due(self.orders.computed.jobs) {
             self.divergence.check(self.orders.pool.first_non_finite()?, self.orders.computed.jobs);
         }
-        self.end_checkpoints(report.finished)?;
         if self.last_load.elapsed() >= LOAD_INTERVAL {
             self.report_load()?;
         }
-        self.report_progress(position)?;
-        Ok(report.finished)
+        // Before a checkpoint ends, so that no store has one beyond where it knows the run to be.
+        let progress = self.report_progress(position);
+        self.end_checkpoints(report.finished)?;
+        progress.map(|()| report.finished)
     }
 
     fn report_load(&mut self) -> Result<(), RunError> {
