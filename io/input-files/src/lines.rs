@@ -165,7 +165,8 @@ pub fn read_text(path: &Path) -> Result<String, InputError> {
     Ok(text)
 }
 
-/// The guess misses Shift-JIS with few words, and garbled labels would change a run's result.
+/// The guess comes with no confidence, and takes `山田,伊藤` in Shift-JIS for Windows-1252. Garbled labels
+/// would change a run's result, so such a guess is refused; nothing is ever read as anything but the guess.
 fn is_open_to_doubt(guess: &'static Encoding, sample: &[u8]) -> bool {
     // Hardly any Western word starts with these bytes.
     let starts_word = |pair: &[u8]| !pair[0].is_ascii_alphabetic() && matches!(pair[1], 0x81..0xa0);
