@@ -9,15 +9,13 @@ use ureq::{Agent, Proxy};
 
 pub(super) fn agent(url: &str, patience: Duration) -> Result<Agent, Diagnostic> {
     let uri = url.parse().map_err(|error| diagnostic!("this is no address ({error})"))?;
-    let ciphers = rustls::crypto::ring::default_provider().into();
-    let tls = TlsConfig::builder().root_certs(roots()).unversioned_rustls_crypto_provider(ciphers);
     let config = Agent::config_builder()
         .user_agent(concat!("swarm-sim/", env!("CARGO_PKG_VERSION")))
         // The checksum is of the file as published, so nothing may be decoded on the way.
         .accept_encoding("identity")
         .http_status_as_error(false)
         .proxy(proxy(&uri, |name| std::env::var(name).ok())?)
-        .tls_config(tls.build())
+        .tls_config(TlsConfig::builder().root_certs(roots()).build())
         .timeout_resolve(Some(patience))
         .timeout_connect(Some(patience))
         .timeout_per_read(Some(patience))

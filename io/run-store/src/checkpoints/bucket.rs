@@ -79,8 +79,6 @@ impl CheckpointsUrl {
         patience: Duration,
     ) -> io::Result<AmazonS3> {
         check_settings(&builder).map_err(io::Error::other)?;
-        // The HTTP client takes the process's ciphers. A program that has chosen its own keeps them.
-        let _ = rustls::crypto::ring::default_provider().install_default();
         if std::env::var_os("AWS_TIMEOUT").is_none() {
             builder =
                 builder.with_config(Setting::Client(ClientConfigKey::Timeout), REQUEST_TIMEOUT);
