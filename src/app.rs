@@ -76,7 +76,7 @@ impl App {
 
     /// Carries out the command line, and returns the exit status for `main` to return.
     pub fn main(self) -> ExitCode {
-        cli::main(&self.0, Path::new(env!("CARGO_MANIFEST_DIR")))
+        cli::main(&self.0, Path::new(env!("CARGO_MANIFEST_DIR"))).into()
     }
 
     /// For the project's own tests.

@@ -221,7 +221,12 @@ impl Simulation {
         if run.status == Status::Finished {
             return RecordedRun::new(self.app, &earlier.store, run);
         }
-        let experiment = self.app.0.load_run(&mut store, &run, &self.replacements)?;
+        let experiment = self.app.0.load_run(
+            &mut store,
+            &run,
+            &self.replacements,
+            &mut InputCache::default(),
+        )?;
         let Ended { run, result, .. } =
             runner.resume(&experiment, store, &run, started, &mut self.on_progress)?;
         result.and_then(|()| RecordedRun::new(self.app, &earlier.store, run))

@@ -76,6 +76,13 @@ pub trait Device: Serialize + Sized + 'static {
         })
     }
 
+    /// If its messages are bare models with these settings: what makes one of a model. It can then be
+    /// among devices of another language.
+    #[doc(hidden)]
+    fn message_of_model(settings: &Self::Settings) -> Option<fn(Model) -> Self::Message> {
+        None
+    }
+
     /// Runs at time zero, once every device exists.
     fn on_start(&mut self, cx: &mut Context<Self>) {}
 

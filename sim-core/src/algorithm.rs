@@ -10,6 +10,7 @@ use diagnostic::Diagnostic;
 use crate::engine::Parcel;
 
 /// The hook to call on one device, and its arguments.
+#[allow(missing_docs, reason = "each is its namesake in `Device`")]
 pub enum HookCall {
     Start,
     Encounter(Encounter),
@@ -42,12 +43,19 @@ pub trait Algorithm {
     fn settings(&self) -> Result<serde_json::Value, serde_json::Error>;
     /// The type of its devices.
     fn device_type(&self) -> TypeId;
-    /// The type of their messages. Devices of two algorithms understand each other if it is the same.
+    /// The type of their messages.
     fn message_type(&self) -> TypeId;
 
     /// Whether its messages are `()`. Such devices can be among any peers, and take no messages.
     fn is_silent(&self) -> bool {
         self.message_type() == TypeId::of::<()>()
+    }
+    /// Whether it can send and read models that stand for themselves, whatever its type of message.
+    fn exchanges_bare_models(&self) -> bool;
+    /// Whether the devices of the two can read each other's messages.
+    fn understands(&self, other: &dyn Algorithm) -> bool {
+        self.message_type() == other.message_type()
+            || self.exchanges_bare_models() && other.exchanges_bare_models()
     }
 }
 
@@ -79,6 +87,10 @@ impl<D: Device> Algorithm for TypedAlgorithm<D> {
     fn message_type(&self) -> TypeId {
         TypeId::of::<D::Message>()
     }
+
+    fn exchanges_bare_models(&self) -> bool {
+        D::message_of_model(&self.0).is_some()
+    }
 }
 
 struct TypedDevice<D: Device> {
@@ -89,12 +101,13 @@ struct TypedDevice<D: Device> {
 impl<D: Device> AnyDevice for TypedDevice<D> {
     fn handle(&mut self, simulator: &mut dyn Simulator, event: HookCall) {
         let (device, cx) = (&mut self.device, &mut Context::new(simulator, &*self.settings));
+        let read = |parcel: Parcel| parcel.into_message(D::message_of_model(&self.settings));
         match event {
             HookCall::Start => device.on_start(cx),
             HookCall::Encounter(it) => device.on_encounter(cx, &it),
             HookCall::EncounterEnd(it) => device.on_encounter_end(cx, &it),
-            HookCall::Message(from, it) => device.on_message(cx, from, it.into_message()),
-            HookCall::MessageLost(to, it) => device.on_message_lost(cx, to, it.into_message()),
+            HookCall::Message(from, it) => device.on_message(cx, from, read(it)),
+            HookCall::MessageLost(to, it) => device.on_message_lost(cx, to, read(it)),
             HookCall::Timer(tag) => device.on_timer(cx, tag),
             HookCall::Presence(other, it) => device.on_presence(cx, other, it),
         }

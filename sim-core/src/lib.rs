@@ -28,10 +28,9 @@ mod settings;
 mod simulation;
 mod transcript;
 
-pub(crate) use algorithm::HookCall;
-pub use algorithm::{Algorithm, AnyDevice, algorithm};
+pub use algorithm::{Algorithm, AnyDevice, HookCall, algorithm};
 pub use contacts::{Contacts, ServedTrace};
-pub use engine::{Stepwise, describe_divergence};
+pub use engine::{Parcel, Stepwise, describe_divergence};
 pub use fleet::{Availability, Fleet, Group};
 pub use graph::{Backlog, Claim, Dependencies, Dependent, Graph, Uses};
 pub use load::{Activity, Effort, Load, WorkerLoad};

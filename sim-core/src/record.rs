@@ -16,6 +16,12 @@ pub trait Recorder {
     /// # Errors
     /// Whatever should end the run: [`RunError::Store`], or [`RunError::Interrupted`].
     fn record(&mut self, record: Record) -> Result<(), RunError>;
+
+    /// Whether the loop stands still until each evaluation is recorded, so that an error ends the
+    /// run at that very moment.
+    fn awaits_evaluations(&self) -> bool {
+        false
+    }
 }
 
 impl Recorder for Vec<Record> {

@@ -10,7 +10,7 @@ use serde_json::json;
 use super::output::{self, Output};
 
 /// A scenario's file. A word that is no file's name stands for a bundled scenario.
-pub(super) fn locate(given: PathBuf) -> Result<PathBuf, Diagnostic> {
+pub fn locate(given: PathBuf) -> Result<PathBuf, Diagnostic> {
     let is_word = given.components().count() == 1 && given.extension().is_none();
     if !is_word || given.exists() && !given.is_dir() {
         return Ok(given);

@@ -34,7 +34,7 @@ fn this_job() -> Option<String> {
 }
 
 /// The store of the job that this process is in. Steps on several nodes have one for each node.
-fn own() -> Option<PathBuf> {
+pub fn own() -> Option<PathBuf> {
     let job = this_job()?;
     let step = variable("SLURM_STEP_ID").and_then(|step| step.parse::<u32>().ok());
     let is_spread = step.is_some_and(|step| step < SPECIAL_STEPS)

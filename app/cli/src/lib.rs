@@ -19,6 +19,7 @@ mod logging;
 mod merge;
 mod new;
 mod output;
+mod program;
 mod progress;
 mod report;
 mod resume;
@@ -38,13 +39,17 @@ mod wall_time;
 mod worker;
 
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 use experiments::{Error, Registry};
 
+pub use self::bundled::locate as locate_scenario;
+pub use self::job_stores::own as job_store;
+pub use self::logging::OUR_CRATES;
 use self::output::Output;
-use self::units::parse_bytes;
+pub use self::program::run_as_script;
+pub use self::units::parse_bytes;
+pub use self::verify::describe as describe_verdict;
 
 /// Replays who met whom, and what their devices learned from it
 #[derive(Parser)]
@@ -58,6 +63,9 @@ struct Cli {
     /// Log more on standard error, with times; -vv logs yet more. RUST_LOG chooses by module
     #[arg(short, long, global = true, action = clap::ArgAction::Count)]
     verbose: u8,
+    /// Run this Python file for its functions, which a worker or the rebuilding of a model needs
+    #[arg(long = "import", global = true, value_name = "FILE.py")]
+    imports: Vec<PathBuf>,
 }
 
 #[derive(Subcommand)]
@@ -68,7 +76,7 @@ enum Command {
     Check(check::Arguments),
     /// List the bundled scenarios, which run by name from any folder
     Scenarios,
-    /// Make a crate for an algorithm of your own
+    /// Make a crate, or a Python project, for an algorithm of your own
     New(new::Arguments),
     /// Run a scenario twice, and name the first event that differs
     Verify(arguments::UnrecordedRun),
@@ -119,24 +127,25 @@ enum Command {
 }
 
 /// Carries out this process's command line. `source` is the folder that `swarm-sim` was built in.
-pub fn main(registry: &Registry, source: &Path) -> ExitCode {
+/// Returns the exit status.
+pub fn main(registry: &Registry, source: &Path) -> u8 {
     interrupts::handle_interrupts_as_pid_1();
     #[cfg(feature = "mimalloc")]
     allocator::report_failures();
     match parse().and_then(|cli| carry_out(registry, source, cli)) {
-        Ok(()) => ExitCode::SUCCESS,
+        Ok(()) => 0,
         Err(error) => {
             if error != Error::Interrupted {
                 output::tell_lines(&format!("error: {error}"));
             }
-            ExitCode::from(error.exit_status())
+            error.exit_status()
         }
     }
 }
 
 /// Reads the command line as if it named the store that it means.
 fn parse() -> Result<Cli, Error> {
-    let mut words: Vec<_> = std::env::args_os().collect();
+    let mut words = program::words();
     let matches = Cli::command().get_matches_from(&words);
     let (command, given) = matches.subcommand().expect("a command is required");
     let store = match (arguments::runs_without_store(given), command) {
@@ -164,6 +173,7 @@ fn parse() -> Result<Cli, Error> {
 fn carry_out(registry: &Registry, source: &Path, cli: Cli) -> Result<(), Error> {
     logging::start(cli.verbose);
     let output = Output { json: cli.json, verbosity: cli.verbose };
+    let registry = &registry.clone().import(&cli.imports)?;
     match cli.command {
         Command::Run(arguments) => run::run(registry, &arguments, output),
         Command::Check(arguments) => check::check(registry, &arguments, output),
@@ -177,7 +187,7 @@ fn carry_out(registry: &Registry, source: &Path, cli: Cli) -> Result<(), Error> 
         Command::Report(arguments) => report::report(&arguments, output),
         Command::Worker(arguments) => worker::worker(registry, &arguments, output),
         Command::Kubernetes(arguments) => kubernetes::kubernetes(registry, &arguments, output),
-        Command::Slurm(arguments) => slurm::slurm(registry, &arguments, output),
+        Command::Slurm(arguments) => slurm::slurm(registry, &arguments, &cli.imports, output),
         Command::Convert(arguments) => convert::convert(registry, &arguments.file),
         Command::Delete(arguments) => delete::delete(&arguments, output),
         Command::Merge(arguments) => merge::merge(&arguments, output),
@@ -186,7 +196,7 @@ fn carry_out(registry: &Registry, source: &Path, cli: Cli) -> Result<(), Error> 
         Command::Export(arguments) => export::export(registry, &arguments, output),
         Command::Trace(command) => trace::trace(*command, output),
         Command::Completions { shell } => {
-            let program = std::env::args_os().next().map(PathBuf::from).unwrap_or_default();
+            let program = program::words().first().map(PathBuf::from).unwrap_or_default();
             let name = program.file_stem().and_then(|name| name.to_str()).unwrap_or("swarm-sim");
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), name, &mut script);

@@ -13,7 +13,7 @@ use tracing_subscriber::registry::LookupSpan;
 use crate::output;
 
 /// The crates whose `info` and `warn` are for every user to read.
-const OUR_CRATES: [&str; 6] =
+pub const OUR_CRATES: [&str; 6] =
     ["clusters", "datasets", "experiments", "input_files", "run_store", "workers"];
 
 /// `verbosity` counts `-v`. Both it and `RUST_LOG` only add to what is printed without them.

@@ -104,8 +104,8 @@ fn escaped_json(json: String) -> String {
 
 /// This program as the user called it, so that a suggested command can be pasted.
 pub(super) fn program() -> String {
-    std::env::args_os()
-        .next()
+    crate::program::words()
+        .first()
         .map_or_else(|| "swarm-sim".to_owned(), |name| shell_word(&name.to_string_lossy()))
 }
 

@@ -38,7 +38,8 @@ pub(super) fn resume(
     if run.status == Status::Finished {
         return output.result(&run, || format!("Run {} has finished already", run.id));
     }
-    let experiment = registry.load_run(&mut store, &run, &arguments.moved)?;
+    let experiment =
+        registry.load_run(&mut store, &run, &arguments.moved, &mut Default::default())?;
     output::tell(&format!("Run {} broke off at {:.0}%", run.id, run.progress * 100.0));
     arguments.dashboard.during(registry, path, || {
         let ended =

@@ -13,7 +13,7 @@ use run_store::Store;
 use serde_json::json;
 
 use self::inner::InnerCommand;
-use super::arguments::{NewRun, runs_without_store};
+use super::arguments::{NewRun, ScenarioFile, runs_without_store};
 use super::output::{self, Output};
 use super::{job_stores, parse_bytes, sweep};
 
@@ -59,6 +59,7 @@ pub(super) struct Arguments {
 pub(super) fn slurm(
     registry: &Registry,
     arguments: &Arguments,
+    imports: &[PathBuf],
     output: Output,
 ) -> Result<(), Error> {
     let (command, words) = match arguments.words.split_first() {
@@ -75,6 +76,7 @@ pub(super) fn slurm(
         return array::submit(registry, arguments, size, &inner, output);
     }
     let mut launch = launch(arguments, &inner, output)?;
+    launch.worker_flags.extend(import_flags(registry, imports, &inner)?);
     let allocation = allocation(arguments);
     if !arguments.print
         && let Some(job) = std::env::var_os("SLURM_JOB_ID")
@@ -168,12 +170,29 @@ fn launch(arguments: &Arguments, inner: &InnerCommand, output: Output) -> Result
     worker_flags.extend(arguments.cache.map(|bytes| format!("--cache={bytes}")));
     worker_flags.extend(arguments.gpus.map(adapter_flag).into_iter().chain(output.verbose_flag()));
     Ok(Launch {
-        program: as_text("this program's path", std::env::current_exe())?,
+        program: as_text("this program's path", crate::program::path())?,
         folder: as_text("the working folder", std::env::current_dir())?,
         command: inner.name.clone(),
         arguments: added.chain(inner.words.iter().cloned()).collect(),
         worker_flags,
     })
+}
+
+/// The workers compute the functions of the run's Python files.
+fn import_flags(
+    registry: &Registry,
+    imports: &[PathBuf],
+    inner: &InnerCommand,
+) -> Result<Vec<String>, Error> {
+    let mut files = imports.to_vec();
+    files.extend(inner.given.get_many::<PathBuf>("imports").into_iter().flatten().cloned());
+    if inner.name != "resume" && registry.can_import() {
+        let scenario = ScenarioFile::from_arg_matches(&inner.given).expect("it has a scenario");
+        files.extend(scenario.source()?.python_files()?);
+    }
+    let flag =
+        |file| Ok(format!("--import={}", as_text("a Python file", std::path::absolute(file))?));
+    files.into_iter().map(flag).collect()
 }
 
 fn allocation(arguments: &Arguments) -> Allocation {

@@ -40,7 +40,7 @@ pub(super) fn warning_kinds(run: &Run) -> String {
 }
 
 /// Reads `2GiB`, `500 MB` or a plain number of bytes.
-pub(crate) fn parse_bytes(text: &str) -> Result<u64, Diagnostic> {
+pub fn parse_bytes(text: &str) -> Result<u64, Diagnostic> {
     let bytes = text.parse().ok().map(|ByteSize(bytes)| bytes).filter(|&bytes| bytes > 0);
     bytes.ok_or_else(|| diagnostic!("give a size such as 2GiB or 500MB"))
 }

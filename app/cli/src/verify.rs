@@ -1,7 +1,7 @@
 //! `swarm-sim verify`.
 
 use experiments::verification::{Verdict, Verification};
-use experiments::{Error, Registry};
+use experiments::{Cancel, Error, Registry};
 use sim_core::Event;
 
 use super::arguments::UnrecordedRun;
@@ -17,14 +17,17 @@ pub(super) fn verify(
 ) -> Result<(), Error> {
     let source = arguments.file.source()?;
     let (backend, threads) = (&arguments.backend.options(), arguments.threads.count());
-    let verdict = Verification { registry, source: &source, backend, threads }.run()?;
+    let verdict =
+        Verification { registry, source: &source, backend, threads, cancel: &Cancel::new() }
+            .run()?;
     output.result(&verdict, || describe(&verdict))?;
     if verdict.runs_differ() {
         return Err(Error::failed(match verdict.impure_job {
             Some(_) => "the runs differ; a function or module must depend on its inputs alone",
             None => {
                 "the runs differ; iterate over a BTreeMap and never a HashMap, draw only from \
-                cx.random(), and read neither the clock nor a static"
+                cx.random(), and read neither the clock nor a static. In Python, keep nothing in globals \
+                or in the class"
             }
         }));
     }
@@ -38,7 +41,8 @@ pub(super) fn verify(
     Ok(())
 }
 
-fn describe(verdict: &Verdict) -> String {
+/// A verdict in words.
+pub fn describe(verdict: &Verdict) -> String {
     let [one, other] = &verdict.digests;
     let mut text = match one == other {
         true => {

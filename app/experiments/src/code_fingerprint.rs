@@ -11,6 +11,7 @@ use run_store::Fingerprint;
 use serde_json::{Map, Value};
 
 use crate::Error;
+use crate::python_devices::portable_kind;
 use crate::scenario::Scenario;
 
 const ENGINE: &str = "engine";
@@ -45,6 +46,21 @@ impl OwnCode {
         self.0.insert(format!("{kind}:{name}"), Identity::Compiled(compiled));
     }
 
+    /// Adds a part that `source` identifies. Two classes in files of one name are one part.
+    pub fn add_source(&mut self, kind: &str, name: &str, source: &str) {
+        let part = format!("{kind}:{name}");
+        let hashed = match self.0.get(&part) {
+            Some(Identity::Declared(earlier)) => hash(&[earlier, source]),
+            _ => hash(&[source]),
+        };
+        self.0.insert(part, Identity::Declared(hashed));
+    }
+
+    pub fn has_source(&self, kind: &str, name: &str, source: &str) -> bool {
+        let known = self.0.get(&format!("{kind}:{name}"));
+        matches!(known, Some(Identity::Declared(hashed)) if *hashed == hash(&[source]))
+    }
+
     /// Returns whether anything has that name.
     pub fn declare(&mut self, name: &str, source: &str) -> bool {
         let mut is_found = false;
@@ -62,7 +78,7 @@ impl OwnCode {
     pub fn used_by(&self, scenario: &Scenario) -> UsedCode {
         let of_groups = scenario.groups.values().filter_map(|group| group.algorithm.as_ref());
         let device = |section: &Map<String, Value>| {
-            format!("{DEVICE}:{}", section["kind"].as_str().unwrap_or_default())
+            format!("{DEVICE}:{}", portable_kind(section["kind"].as_str().unwrap_or_default()))
         };
         let (devices, built_in): (Vec<_>, Vec<_>) = (of_groups.chain([&scenario.algorithm]))
             .map(device)

@@ -12,6 +12,7 @@ pub mod destination;
 mod error;
 pub mod experiment;
 pub mod loading;
+pub mod python_devices;
 pub mod rebuild;
 mod registry;
 pub mod remote;

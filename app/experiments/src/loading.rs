@@ -1,6 +1,7 @@
 //! From a scenario's or Swarm's file, and `--set`, to an experiment.
 
-use std::path::Path;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 
 use diagnostic::Diagnostic;
 use run_store::Input;
@@ -9,6 +10,7 @@ use settings_file::Document;
 use swarm_config::Conversion;
 
 use crate::experiment::{InputCache, algorithms};
+use crate::python_devices::named_classes;
 use crate::scenario::{Scenario, schema};
 use crate::{Error, Experiment, Registry};
 
@@ -85,6 +87,7 @@ impl<'a> Source<'a> {
     pub fn settings(&self, registry: &Registry, choice: &Choice) -> Result<Scenario, Error> {
         let Draft { document, obstacle, .. } = self.draft(choice)?;
         obstacle.map_or(Ok(()), Err)?;
+        let registry = &registry.with_classes_of(&document)?;
         let scenario = document.resolve(&schema(&registry.algorithms))?;
         algorithms::check_settings(registry, &document, &scenario)?;
         Ok(scenario)
@@ -102,6 +105,17 @@ impl<'a> Source<'a> {
         experiment.loaded_inputs.notes.splice(..0, notes);
         experiment.loaded_inputs.warnings.splice(..0, warnings);
         Ok(experiment)
+    }
+
+    /// The Python files that it and its variants name. Nothing is imported.
+    pub fn python_files(&self) -> Result<BTreeSet<PathBuf>, Error> {
+        let mut files = BTreeSet::new();
+        for variant in self.variants()?.into_iter().map(Some).chain([None]) {
+            // What cannot be drafted is refused, with the cause, if it is ever run.
+            let Ok(draft) = self.draft(&Choice { variant, varied: Vec::new() }) else { continue };
+            files.extend(named_classes(&draft.document)?.into_iter().filter_map(|it| it.file));
+        }
+        Ok(files)
     }
 
     /// The file, then the variant, then `--set`, then `--vary`.

@@ -1,6 +1,7 @@
 //! The algorithms, modules and functions that a program knows by name.
 
 use std::any::{Any, TypeId};
+use std::sync::Arc;
 
 use device_api::Device;
 use native::Functions;
@@ -10,6 +11,7 @@ use sim_core::algorithm;
 
 use crate::backends::Modules;
 use crate::code_fingerprint::{DEVICE, FUNCTION, OwnCode};
+use crate::python_devices::Importer;
 use crate::scenario::Registered;
 
 /// What `swarm_sim::App` holds. Its methods are documented there.
@@ -19,6 +21,7 @@ pub struct Registry {
     pub(crate) modules: Modules,
     pub(crate) functions: Functions,
     pub(crate) own_code: OwnCode,
+    pub(crate) importer: Option<Arc<dyn Importer>>,
 }
 
 impl Default for Registry {
@@ -35,8 +38,9 @@ impl scenarios::Registry for Registry {
 
 impl Registry {
     pub fn new() -> Self {
-        let (algorithms, modules, functions, own_code) = Default::default();
-        let built_in = scenarios::register(Self { algorithms, modules, functions, own_code });
+        let (algorithms, modules, functions, own_code, importer) = Default::default();
+        let built_in =
+            scenarios::register(Self { algorithms, modules, functions, own_code, importer });
         Self { own_code: OwnCode::default(), ..built_in }
     }
 
@@ -44,7 +48,12 @@ impl Registry {
         let build = |document: &Document, key: &str, _| {
             document.resolve_unschemed(key, &["kind"]).map(algorithm::<D>)
         };
-        self.register::<D>(Registered { name: name.to_owned(), schema: None, build })
+        self.register::<D>(Registered {
+            name: name.to_owned(),
+            recorded_name: name.to_owned(),
+            schema: None,
+            build: Arc::new(build),
+        })
     }
 
     pub fn device_with_schema<D: Device<Settings: JsonSchema>>(self, name: &str) -> Self {
@@ -55,8 +64,9 @@ impl Registry {
         };
         self.register::<D>(Registered {
             name: name.to_owned(),
-            schema: Some(D::Settings::json_schema),
-            build,
+            recorded_name: name.to_owned(),
+            schema: Some(Arc::new(D::Settings::json_schema)),
+            build: Arc::new(build),
         })
     }
 

@@ -7,7 +7,7 @@ use device_api::{DeviceId, Metric, Time, Warning, WarningKind};
 use jobs::{Floats, ValueId};
 use serde_json::Value;
 use sim_core::{
-    DeviceState, MessageRecord, Outcome, Record, Recorder, RunError, SimEvent, Telemetry,
+    DeviceState, MessageRecord, Outcome, Position, Record, Recorder, RunError, SimEvent, Telemetry,
 };
 
 use crate::experiment::Experiment;
@@ -49,6 +49,7 @@ pub struct Evaluation {
     pub round: Option<u64>,
     /// The bytes that had been sent.
     pub bytes_sent: u64,
+    /// Those of the devices that were scored.
     labels: Arc<[String]>,
     scores: sim_core::Evaluation,
 }
@@ -104,14 +105,38 @@ impl Evaluation {
 
     /// The label and score of each device that was scored.
     pub fn scores(&self, metric: Metric) -> impl Iterator<Item = (&str, f32)> {
-        let rows =
-            self.scores.devices.iter().zip(self.scores.scores.chunks(self.scores.metrics.len()));
+        let rows = self.labels.iter().zip(self.scores.scores.chunks(self.scores.metrics.len()));
         let column = self.column(metric);
-        rows.filter_map(move |(device, row)| Some((&*self.labels[device.index()], row[column?])))
+        rows.filter_map(move |(device, row)| Some((&**device, row[column?])))
+    }
+
+    /// Its place among the run's evaluations, from 0.
+    pub fn number(&self) -> u32 {
+        self.scores.number
+    }
+
+    /// What was measured.
+    pub fn metrics(&self) -> &[Metric] {
+        &self.scores.metrics
+    }
+
+    fn new(scores: sim_core::Evaluation, labels: Arc<[String]>) -> Self {
+        let Position { time, encounter_index, round, totals, .. } = scores.position;
+        Self { time, encounter_index, round, bytes_sent: totals.bytes_sent, labels, scores }
     }
 
     fn column(&self, metric: Metric) -> Option<usize> {
         self.scores.metrics.iter().position(|&each| each == metric)
+    }
+}
+
+impl Experiment {
+    pub fn evaluation(&self, scores: &sim_core::Evaluation) -> Evaluation {
+        Evaluation::new(scores.clone(), self.labels_of(scores))
+    }
+
+    fn labels_of(&self, scores: &sim_core::Evaluation) -> Arc<[String]> {
+        scores.devices.iter().map(|&device| self.label(device)).collect()
     }
 }
 
@@ -153,19 +178,17 @@ impl Recorder for Collector {
 impl Collector {
     pub fn results(self, experiment: &Experiment, outcome: Outcome) -> Results {
         let label = |&device| experiment.label(device);
-        let labels: Arc<[String]> = self.states.keys().map(label).collect();
         let last = |state: &DeviceState| {
             let fields = serde_json::from_str(&state.state).unwrap_or_default();
             (fields, self.values.get(&state.model).cloned())
         };
-        let evaluation = |scores: sim_core::Evaluation| Evaluation {
-            time: scores.position.time,
-            encounter_index: scores.position.encounter_index,
-            round: scores.position.round,
-            bytes_sent: scores.position.totals.bytes_sent,
-            labels: Arc::clone(&labels),
-            scores,
-        };
+        let mut evaluations: Vec<Evaluation> = Vec::new();
+        for scores in self.evaluations {
+            let alike = evaluations.last().filter(|last| last.scores.devices == scores.devices);
+            let labels =
+                alike.map_or_else(|| experiment.labels_of(&scores), |it| it.labels.clone());
+            evaluations.push(Evaluation::new(scores, labels));
+        }
         let totals = outcome.position.totals;
         let of_inputs = experiment.loaded_inputs.warnings.iter();
         let of_inputs = of_inputs.map(|message| Warning::new(WarningKind::Input, message));
@@ -178,8 +201,8 @@ impl Collector {
             bytes_sent: totals.bytes_sent,
             train_steps: totals.train_steps,
             warnings: outcome.warnings.into_iter().chain(of_inputs).collect(),
-            devices: labels.iter().cloned().zip(self.states.values().map(last)).collect(),
-            evaluations: self.evaluations.into_iter().map(evaluation).collect(),
+            devices: self.states.keys().map(label).zip(self.states.values().map(last)).collect(),
+            evaluations,
         }
     }
 }

@@ -145,8 +145,9 @@ impl TestRun {
         &self.messages
     }
 
+    #[doc(hidden)]
     #[track_caller]
-    fn any_device(&self, label: &str) -> &dyn AnyDevice {
+    pub fn any_device(&self, label: &str) -> &dyn AnyDevice {
         let id = or_panic(self.engine.borrow_owner().experiment.device(label));
         self.engine
             .with_dependent(|_, running| running.as_ref()?.device(id))

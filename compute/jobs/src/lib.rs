@@ -16,7 +16,7 @@ pub use compressor::Compressor;
 pub use element_wise::{Binary, Unary};
 pub use keyed_random::Draw;
 pub use op::{Description, Metric, Op, Passage, SampleSet, Split};
-pub use panics::catch_panic;
+pub use panics::{catch_panic, catch_panic_apart};
 pub use train::{Optimizer, OptimizerState, Phase, Step, Terms, Train};
 pub use value::{Floats, Resident, Value};
 

@@ -11,6 +11,12 @@ thread_local! {
 
 /// Runs `code`. If it panics, nothing is printed, and the error is its message and source line.
 pub fn catch_panic<T>(code: impl FnOnce() -> T) -> Result<T, String> {
+    catch_panic_apart(code)
+        .map_err(|(text, line)| line.map_or(text.clone(), |at| format!("{text} (at {at})")))
+}
+
+/// As [`catch_panic`], with the message and the source line apart.
+pub fn catch_panic_apart<T>(code: impl FnOnce() -> T) -> Result<T, (String, Option<String>)> {
     static HOOK: Once = Once::new();
     HOOK.call_once(|| {
         let usual = panic::take_hook();
@@ -28,6 +34,6 @@ pub fn catch_panic<T>(code: impl FnOnce() -> T) -> Result<T, String> {
     result.map_err(|payload| {
         let text = payload.downcast_ref::<String>().map(String::as_str);
         let text = text.or(payload.downcast_ref::<&str>().copied()).unwrap_or("it panicked");
-        LOCATION.take().map_or_else(|| text.to_owned(), |at| format!("{text} (at {at})"))
+        (text.to_owned(), LOCATION.take())
     })
 }

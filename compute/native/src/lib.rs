@@ -38,7 +38,7 @@ pub mod workload;
 
 pub use backend::NativeBackend;
 pub use kernels::Instructions;
-pub use workload::{Functions, Loss, Workload};
+pub use workload::{Function, Functions, Loss, Workload};
 
 /// This crate's part of a run's fingerprint.
 #[doc(hidden)]

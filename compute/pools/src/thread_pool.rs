@@ -14,6 +14,8 @@ use crate::spill::{Spill, disk_failure, reload};
 use crate::{Cores, TaskQueue, Threads, Turn};
 
 const POLL_TIME_MAX: Duration = Duration::from_millis(100);
+/// A job cannot be stopped, so a thread in a longer one is left to end by itself. Nobody wants its result.
+const CLOSING_TIME_MAX: Duration = Duration::from_millis(200);
 
 /// A pool of threads that share one backend.
 pub struct ThreadPool {
@@ -103,8 +105,13 @@ impl Pool for ThreadPool {
 impl Drop for ThreadPool {
     fn drop(&mut self) {
         self.threads.close();
-        // A panic was caught and reported as the run's failure.
-        self.handles.drain(..).for_each(|handle| _ = handle.join());
+        // A GPU's driver must not be at work when the process ends.
+        let (must_end, began) = (self.threads.backend.batching().is_some(), Instant::now());
+        for handle in self.handles.drain(..) {
+            while !handle.is_finished() && (must_end || began.elapsed() < CLOSING_TIME_MAX) {
+                std::thread::sleep(Duration::from_micros(100));
+            }
+        }
     }
 }
 

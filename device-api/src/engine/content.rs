@@ -87,6 +87,14 @@ pub fn tensors_of(message: &dyn Content) -> (Vec<Tensor>, Payload) {
     (found, payload)
 }
 
+/// The tensor of a message that is nothing else, or only its variant `model`.
+pub fn bare_model(message: &dyn Content) -> Option<Tensor> {
+    let (mut tensors, Payload { kind, bits, .. }) = tensors_of(message);
+    tensors
+        .pop()
+        .filter(|it| tensors.is_empty() && kind == Some("model") && bits == it.whole_bits())
+}
+
 /// Puts `others` in the places of the tensors that [`tensors_of`] finds.
 #[track_caller]
 pub fn replace_tensors(message: &dyn Content, others: Vec<Tensor>) {

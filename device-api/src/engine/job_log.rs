@@ -131,13 +131,15 @@ impl JobLog {
         self.0.borrow().tracks_provenance
     }
 
+    /// Whether the two are of one run.
+    pub fn is(&self, other: &Self) -> bool {
+        Rc::ptr_eq(&self.0, &other.0)
+    }
+
     /// # Panics
     /// If the tensor is another run's.
     pub fn assert_owns(&self, tensor: &Tensor) {
-        assert!(
-            Rc::ptr_eq(&tensor.job_log().0, &self.0),
-            "a tensor from another run cannot be used in this one"
-        );
+        assert!(self.is(&tensor.job_log()), "a tensor from another run cannot be used in this one");
     }
 
     /// Adds a job, each of whose outputs then needs a [handle](Self::output).

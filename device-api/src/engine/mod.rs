@@ -11,7 +11,7 @@ pub(crate) mod payload;
 mod simulator;
 
 pub use catalog::Catalog;
-pub use content::{AnyMessage, Content, replace_tensors, tensors_of};
+pub use content::{AnyMessage, Content, bare_model, replace_tensors, tensors_of};
 pub use job_log::{JobLog, Work};
 pub use learner::Learner;
 pub use payload::Payload;

@@ -21,6 +21,12 @@ pub trait Simulator {
     fn device(&self) -> DeviceId;
     fn devices(&self) -> usize;
     fn plan(&self) -> &Plan;
+    /// The device, the encounter and the time, in words.
+    fn place(&self) -> String;
+    /// Unwinds out of the hook, and ends the run as if it were cancelled.
+    fn interrupt(&mut self) -> !;
+    /// Whether the engine has begun to unwind out of the hook, since the run cannot go on.
+    fn is_unwinding(&self) -> bool;
     /// The seed of the training.
     fn seed(&self) -> u64;
     /// The device's next unused random stream.

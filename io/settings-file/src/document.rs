@@ -11,7 +11,7 @@ use crate::assignment::{Assignment, in_flag};
 use crate::error::{PROBLEMS_MAX, Problem, excerpt};
 use crate::key_path::KeyPath;
 use crate::origin::{Origin, Origins};
-use crate::{schema, serde_errors, syntax, unschemed};
+use crate::{file_path, schema, serde_errors, syntax, unschemed};
 
 /// Far above any file of settings, and small enough that its syntax tree fits in memory.
 const TEXT_BYTES_MAX: usize = 16 << 20;
@@ -150,6 +150,13 @@ impl Document {
     pub fn locate(&self, fault: Diagnostic) -> Diagnostic {
         let path = fault.key().and_then(KeyPath::parse).unwrap_or_default();
         self.placed(self.origins.of(&path), &path, fault)
+    }
+
+    /// `written`, a path within the text at this key, made absolute as a whole one would be.
+    pub fn path_at(&self, key_path: &str, written: &str) -> Result<PathBuf, Diagnostic> {
+        let folder = self.folder_of(&KeyPath::parse(key_path).unwrap_or_default());
+        let path = file_path::absolute(written, &folder);
+        path.map(PathBuf::from).map_err(|fault| self.error(key_path, fault))
     }
 
     /// Where a relative path at this key starts.

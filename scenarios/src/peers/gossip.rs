@@ -101,6 +101,10 @@ impl Device for Gossip {
         Ok(plan)
     }
 
+    fn message_of_model(settings: &Settings) -> Option<fn(Model) -> Message> {
+        matches!(settings.mode, None | Some(Mode::Push)).then_some(Message::Model)
+    }
+
     fn new(cx: &mut Context<Self>) -> Self {
         Self { model: cx.initial_model() }
     }

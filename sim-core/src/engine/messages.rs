@@ -122,14 +122,14 @@ impl World<'_> {
         }
     }
 
-    /// Whether the receiver has the same type of message. Only a silent group can differ, since any
+    /// Whether the receiver can read it. Only a silent group can differ, since any
     /// other is refused before the run.
     fn is_taken(&self, message: &Message) -> Result<bool, RunError> {
         let [from, to] = [message.from, message.to].map(|end| &self.fleet.group(end).algorithm);
-        let is_understood = from.message_type() == to.message_type();
+        let is_understood = to.understands(&**from);
         if !is_understood && from.is_silent() {
             let problem = format!(
-                "it sent () to {}, whose algorithm has another type of message; give the two one type",
+                "it sent a message to {}, whose algorithm has another type of message; give the two one type",
                 self.contacts.label(message.to)
             );
             return Err(self.fault(message.from, problem));

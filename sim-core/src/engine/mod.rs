@@ -26,7 +26,7 @@ mod wires;
 mod world;
 
 pub use diagnosis::describe_divergence;
-pub(crate) use message_path::Parcel;
+pub use message_path::Parcel;
 pub use stepwise::Stepwise;
 
 use device_api::{DeviceId, Encounter, Presence, Time};

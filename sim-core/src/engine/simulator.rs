@@ -59,6 +59,18 @@ impl Simulator for World<'_> {
         &self.plan
     }
 
+    fn place(&self) -> String {
+        World::place(self, self.hook.device)
+    }
+
+    fn interrupt(&mut self) -> ! {
+        self.abort(RunError::Interrupted)
+    }
+
+    fn is_unwinding(&self) -> bool {
+        self.hook.abort.is_some()
+    }
+
     fn seed(&self) -> u64 {
         self.seed
     }
@@ -181,7 +193,7 @@ impl Simulator for World<'_> {
 
     fn read(&mut self, scalar: ValueId) -> f32 {
         if self.dispatcher.is_dry {
-            self.abort(RunError::ReadInDryRun(self.place(self.hook.device)));
+            self.abort(RunError::ReadInDryRun(Simulator::place(self)));
         }
         let read = self.dispatcher.read(scalar, self.origin(self.hook.device), &self.position);
         read.unwrap_or_else(|error| self.abort(error))

@@ -95,7 +95,7 @@ fn groups_that_cannot_read_each_others_messages_are_refused() {
 #[test]
 fn a_device_that_should_be_silent_may_not_signal_to_another_algorithm() {
     let Err(error) = among_gossip::<()>(&["ann"]).run() else { panic!() };
-    assert!(error.to_string().contains("it sent () to bob"), "{error}");
+    assert!(error.to_string().contains("it sent a message to bob"), "{error}");
 }
 
 #[test]

@@ -5,6 +5,8 @@ use std::path::PathBuf;
 use clap::value_parser;
 use clusters::kubernetes::{Bundle, Compute, Launch, Size, Volume, Work};
 use diagnostic::{Diagnostic, diagnostic};
+use experiments::python_devices::is_python;
+use experiments::sweep::absolute_paths;
 use experiments::{BackendName, Error, Registry};
 use serde_json::{Value, json};
 
@@ -126,6 +128,12 @@ impl LaunchFlags {
 
     fn launch(&self, registry: &Registry, task: Task) -> Result<Launch, Error> {
         let Self { compute, storage, .. } = self;
+        if absolute_paths(&mut task.scenario.clone()).into_iter().any(|text| is_python(text)) {
+            return Err(Error::bad_input(
+                "algorithm.kind: the image has no Python, so a Python device cannot run in a pod; run it \
+                 on a machine of your own with --workers, or on Slurm",
+            ));
+        }
         let backend = match (compute.backend, compute.gpus) {
             (BackendName::Auto | BackendName::Wgpu, Some(_)) => BackendName::Wgpu,
             (_, Some(_)) => {

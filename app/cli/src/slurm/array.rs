@@ -66,7 +66,7 @@ pub(super) fn submit(
     let folder = as_text("the working folder", std::env::current_dir())?;
     let store = as_text("the store's path", Ok(sweep.run.database.db.clone()))?;
     let array = Array {
-        program: as_text("this program's path", std::env::current_exe())?,
+        program: as_text("this program's path", crate::program::path())?,
         name: short_hash(&json!([folder, store, sweep.identity()]).to_string()),
         folder,
         store,

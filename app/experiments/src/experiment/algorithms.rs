@@ -38,9 +38,9 @@ pub(super) fn build(
     let mut settings = std::mem::take(section);
     let kind = settings.shift_remove("kind").unwrap_or_default();
     let registered = registry.algorithms.iter().find(|algorithm| kind == algorithm.name.as_str());
-    let build = registered.expect("the schema lists the kinds").build;
-    let algorithm = build(document, key, settings.into())?;
-    section.insert("kind".to_owned(), kind);
+    let registered = registered.expect("the schema lists the kinds");
+    let algorithm = (registered.build)(document, key, settings.into())?;
+    section.insert("kind".to_owned(), registered.recorded_name.as_str().into());
     if let Value::Object(resolved) =
         algorithm.settings().map_err(|error| document.error(key, error.to_string()))?
     {
@@ -69,12 +69,17 @@ pub(super) fn check_message_types(fleet: &Fleet, plan: Plan) -> Result<(), Diagn
     // Those with the scenario's own algorithm come first, so that the key at fault exists.
     let is_own = |algorithm| !Rc::ptr_eq(algorithm, &fleet.groups[0].algorithm);
     senders.sort_by_key(|&group| is_own(&group.algorithm));
-    let Some((first, rest)) = senders.split_first() else { return Ok(()) };
-    let message_type = first.algorithm.message_type();
-    let Some(other) = rest.iter().find(|group| group.algorithm.message_type() != message_type)
-    else {
-        return Ok(());
-    };
+    let mut seen = BTreeSet::new();
+    senders.retain(|it| {
+        seen.insert((it.algorithm.message_type(), it.algorithm.exchanges_bare_models()))
+    });
+    let pairs = senders
+        .iter()
+        .enumerate()
+        .flat_map(|(at, other)| senders[..at].iter().map(move |first| (first, other)));
+    let mut at_odds =
+        pairs.filter(|(first, other)| !first.algorithm.understands(&*other.algorithm));
+    let Some((first, other)) = at_odds.next() else { return Ok(()) };
     let others = match &first.name {
         Some(name) if is_own(&first.algorithm) => format!("groups.{name}.algorithm"),
         _ => "the scenario's algorithm".to_owned(),
@@ -82,7 +87,8 @@ pub(super) fn check_message_types(fleet: &Fleet, plan: Plan) -> Result<(), Diagn
     let name = other.name.as_deref().unwrap_or_default();
     Err(diagnostic!(
         "groups.{name}.algorithm" => "its devices and those of {others} have different types of \
-         message, and could not read each other's"; "use algorithms with the same `Message`"
+         message, and could not read each other's"; "use algorithms with the same `Message`. A Python \
+         device can be among others in Python, `local` ones, and `gossip` ones that only push"
     ))
 }
 

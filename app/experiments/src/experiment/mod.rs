@@ -2,6 +2,7 @@
 
 pub(crate) mod algorithms;
 mod catalog;
+mod description;
 mod evaluation_plan;
 mod fleet;
 mod input_cache;
@@ -56,6 +57,7 @@ impl Experiment {
         file: &Path,
         cache: &mut InputCache,
     ) -> Result<Self, Error> {
+        let registry = &registry.with_classes_of(document)?;
         let mut scenario: Scenario = document.resolve(&schema(&registry.algorithms))?;
         scenario
             .name

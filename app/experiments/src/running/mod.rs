@@ -39,6 +39,11 @@ pub trait Watcher {
     fn see(&mut self, _record: &Record) {}
 
     fn advanced(&mut self, _progress: Progress) {}
+
+    /// See [`Recorder::awaits_evaluations`].
+    fn awaits_evaluations(&self) -> bool {
+        false
+    }
 }
 
 impl<F: FnMut(Progress)> Watcher for F {
@@ -247,5 +252,9 @@ impl Recorder for Watched<'_> {
         self.recorder.record(record)?;
         // Only after a report of progress, so that the store knows how far its records reach.
         if self.cancel.is_cancelled() { Err(RunError::Interrupted) } else { Ok(()) }
+    }
+
+    fn awaits_evaluations(&self) -> bool {
+        self.watcher.awaits_evaluations()
     }
 }

@@ -7,6 +7,7 @@ use run_store::{Input, Provenance, Run, Store};
 use serde_json::{Value, json};
 use settings_file::Document;
 
+use crate::experiment::InputCache;
 use crate::{BackendName, Error, Experiment, Registry, code_fingerprint};
 
 /// `moved` has the new places of input files, as `KEY.PATH=FILE`.
@@ -32,9 +33,10 @@ impl Registry {
         store: &mut Store,
         run: &Run,
         moved: &[String],
+        cache: &mut InputCache,
     ) -> Result<Experiment, Error> {
         let document = recorded_document(run, store.provenance(run)?.scenario, moved)?;
-        let prepared = Experiment::prepare(self, &document, Path::new(""));
+        let prepared = Experiment::prepare_with(self, &document, Path::new(""), cache);
         let mut experiment = prepared.map_err(|error| {
             Error::bad_input(format!(
                 "{error}\nResuming needs the program that began run {}, and the files that it read. If one \

@@ -13,7 +13,7 @@ use encounter_traces::{TopologySettings, TraceSettings};
 pub use evaluation::{EvaluationSettings, Scored};
 pub use groups::{Churn, GroupSettings, ServerSettings};
 use models::ModelSpec;
-pub use schema::{Registered, schema};
+pub use schema::{Registered, schema, training_of};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};

@@ -1,5 +1,8 @@
 //! The JSON Schema of a scenario, for one program's algorithms.
 
+use std::sync::Arc;
+
+use device_api::Training;
 use diagnostic::Diagnostic;
 use schemars::{Schema, SchemaGenerator};
 use serde_json::{Value, json};
@@ -12,13 +15,25 @@ use super::Scenario;
 #[derive(Clone)]
 pub struct Registered {
     pub name: String,
+    /// Its `kind` in a recorded scenario, which must name it from any folder.
+    pub recorded_name: String,
     /// The schema of its settings, if their type has one.
-    pub schema: Option<fn(&mut SchemaGenerator) -> Schema>,
-    pub build: Build,
+    pub schema: Option<Arc<Describe>>,
+    pub build: Arc<Build>,
 }
 
+type Describe = dyn Fn(&mut SchemaGenerator) -> Schema + Send + Sync;
+
 /// Takes the scenario, and an `algorithm` section's key and content as the schema's checker left it.
-type Build = fn(&Document, &str, Value) -> Result<Box<dyn Algorithm>, Diagnostic>;
+type Build = dyn Fn(&Document, &str, Value) -> Result<Box<dyn Algorithm>, Diagnostic> + Send + Sync;
+
+/// A `training` section by itself, checked as a scenario's is. A key that is null is not set.
+pub fn training_of(mut section: Value) -> Result<Training, Diagnostic> {
+    section.as_object_mut().into_iter().for_each(|keys| keys.retain(|_, value| !value.is_null()));
+    let schema = schemars::schema_for!(Training).to_value();
+    let mut training: Training = Document::from_value(section, "").resolve(&schema)?;
+    training.resolve(true).map(|()| training)
+}
 
 pub fn schema(algorithms: &[Registered]) -> Value {
     let mut generator = SchemaGenerator::default();
@@ -36,7 +51,7 @@ pub fn schema(algorithms: &[Registered]) -> Value {
 
 /// The algorithm's settings, with the `kind` that chooses it.
 fn kind(algorithm: &Registered, generator: &mut SchemaGenerator) -> Value {
-    let described = algorithm.schema.map(|schema| schema(generator).to_value());
+    let described = algorithm.schema.as_ref().map(|schema| schema(generator).to_value());
     let mut schema = json!({ "type": "object", "additionalProperties": described.is_none() });
     let mut properties = json!({ "kind": { "type": "string", "const": algorithm.name } });
     let mut required = vec![json!("kind")];

@@ -5,6 +5,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
+use crate::python_devices::{is_python, portable_kind};
 use crate::{Error, Experiment};
 
 /// A hash of the resolved settings and the content of the inputs. The code is no part of it, since
@@ -18,7 +19,9 @@ pub(super) fn of(experiment: &Experiment) -> Result<String, Error> {
     // A point that ran on another machine or in a pod read the same files in other places.
     for text in absolute_paths(&mut scenario) {
         let path = Path::new(text);
-        if experiment.input_paths().any(|input| input == path) {
+        if is_python(text) {
+            *text = portable_kind(text).to_owned();
+        } else if experiment.input_paths().any(|input| input == path) {
             // A file's name stays, since it can tell the format.
             *text = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
         } else if experiment.input_paths().any(|input| input.starts_with(path)) {

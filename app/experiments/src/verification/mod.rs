@@ -15,7 +15,7 @@ use self::hashing::HashingBackend;
 use crate::experiment::InputCache;
 use crate::loading::{Choice, Source};
 use crate::running::spill_for;
-use crate::{BackendOptions, Error, Registry};
+use crate::{BackendOptions, Cancel, Error, Registry};
 
 /// How far one run may get ahead of the other.
 const STEPS_AHEAD_MAX: usize = 1024;
@@ -53,6 +53,7 @@ pub struct Verification<'a> {
     pub source: &'a Source<'a>,
     pub backend: &'a BackendOptions,
     pub threads: NonZeroUsize,
+    pub cancel: &'a Cancel,
 }
 
 /// An event, and its jobs in full.
@@ -64,6 +65,7 @@ struct Step {
 struct StepSender {
     steps: SyncSender<Step>,
     jobs: Vec<(Job, Origin)>,
+    cancel: Cancel,
 }
 
 impl Recorder for StepSender {
@@ -73,6 +75,9 @@ impl Recorder for StepSender {
             // Nobody listens once the runs have diverged, but their digests are still wanted.
             Record::Telemetry(Telemetry::Transcript(event)) => {
                 _ = self.steps.send(Step { event: *event, jobs: std::mem::take(&mut self.jobs) })
+            }
+            Record::Telemetry(Telemetry::Progress { .. }) if self.cancel.is_cancelled() => {
+                return Err(RunError::Interrupted);
             }
             _ => {}
         }
@@ -129,8 +134,12 @@ impl Verification<'_> {
             }
         };
         let simulation = Simulation { is_transcribed: true, ..experiment.simulation() };
-        let digest =
-            simulation.run(&mut *pool, &mut StepSender { steps, jobs: Vec::new() })?.digest;
+        let digest = simulation
+            .run(
+                &mut *pool,
+                &mut StepSender { steps, jobs: Vec::new(), cancel: self.cancel.clone() },
+            )?
+            .digest;
         Ok(Trial { digest, hashes: backend.take(), contacts: experiment.loaded_inputs.contacts })
     }
 }

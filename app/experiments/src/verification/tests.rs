@@ -72,7 +72,15 @@ fn verdict(fault: &str) -> Verdict {
     let source =
         Source::of(Document::from_value(scenario, "test"), Path::new(""), &[], "--set").unwrap();
     let (backend, threads) = (&BackendOptions::default(), NonZeroUsize::new(2).unwrap());
-    Verification { registry: &registry, source: &source, backend, threads }.run().unwrap()
+    Verification {
+        registry: &registry,
+        source: &source,
+        backend,
+        threads,
+        cancel: &crate::Cancel::new(),
+    }
+    .run()
+    .unwrap()
 }
 
 fn place(events: Option<[Option<Event>; 2]>) -> (String, u64) {

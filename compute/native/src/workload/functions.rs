@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use jobs::{Floats, JobError, catch_panic};
 
-type Function = dyn Fn(&[&[f32]], &mut [f32]) + Send + Sync;
+/// Takes the inputs, and an output of zeros.
+pub type Function = dyn Fn(&[&[f32]], &mut [f32]) + Send + Sync;
 
 /// The functions that `Op::Function` can name.
 #[derive(Clone, Default)]
@@ -36,7 +37,8 @@ impl Functions {
     ) -> Result<Floats, JobError> {
         let function = self.0.get(name).ok_or_else(|| {
             JobError(format!(
-                "no function `{name}` is registered; add it with App::function, or run the program that does"
+                "no function `{name}` is registered; add it with App::function, run the program that does, or \
+                 name its Python file with --import"
             ))
         })?;
         let mut output = Floats::filled(len, 0.0);

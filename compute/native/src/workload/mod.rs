@@ -25,7 +25,7 @@ use models::{Dropout, Network, Tensor};
 
 pub use batches::{Batch, Batches};
 pub use device_api::Loss;
-pub use functions::Functions;
+pub use functions::{Function, Functions};
 pub use non_finite::NonFinite;
 pub use scorer::Scorer;
 pub use terms::SoftTargets;

@@ -143,7 +143,8 @@ impl BatchWriter {
         flush_wal(self.store.sql(), true)?;
         self.checkpoint_set.remove_thinned(&changes)?;
         drop(self.checkpoint_set);
-        drop(self.lock);
+        // Closing it is not enough if this process has forked.
+        let _ = self.lock.unlock();
         Ok(self.store)
     }
 

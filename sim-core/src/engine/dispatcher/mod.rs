@@ -173,7 +173,8 @@ impl<'a> Dispatcher<'a> {
         // Many evaluations can fall between two events, and need no order if no model has changed.
         self.orders.submit(&position)?;
         let is_too_far = self.evaluator.unreported_scores() > SCORES_AHEAD_MAX;
-        self.wait_for(if is_too_far { self.orders.sent.orders } else { 0 }, &position)?;
+        let is_awaited = is_too_far || self.recorder.awaits_evaluations();
+        self.wait_for(if is_awaited { self.orders.sent.orders } else { 0 }, &position)?;
         Ok(self.evaluator.begun() > before)
     }
 

@@ -9,7 +9,7 @@ pub(super) use compression::Codec;
 
 use std::any::Any;
 
-use device_api::engine::{AnyMessage, Content, Payload, replace_tensors, tensors_of};
+use device_api::engine::{AnyMessage, Content, Payload, bare_model, replace_tensors, tensors_of};
 use device_api::{DeviceId, Tensor};
 
 use super::world::World;
@@ -60,9 +60,19 @@ impl Parcel {
         self.message.to_json()
     }
 
-    pub(crate) fn into_message<M: 'static>(self) -> M {
-        let message: Box<dyn Any> = self.message;
-        *message.downcast().expect("a message came from a device of another type")
+    /// The message as its receiver's type. One of another type must be a bare model, of which
+    /// `of_model` makes an `M`.
+    pub fn into_message<M: 'static>(self, of_model: Option<fn(Tensor) -> M>) -> M {
+        if (&*self.message as &dyn Any).is::<M>() {
+            return *(self.message as Box<dyn Any>).downcast().expect("it is one");
+        }
+        let Some((of_model, model)) = of_model.zip(bare_model(&*self.message)) else {
+            std::panic::resume_unwind(Box::new(format!(
+                "it was sent {}, and its algorithm reads only bare models from another",
+                self.to_json()
+            )))
+        };
+        of_model(model)
     }
 }
 

@@ -90,7 +90,8 @@ impl WorkerBackends {
             if let (kind @ (MODULE | FUNCTION), name) = kind_and_name(part) {
                 return Err(diagnostic!(
                     "it has no {kind} `{name}`";
-                    "start the worker from the program that registers it, as `YOUR-PROGRAM worker`"
+                    "start the worker from the program that registers it, as `YOUR-PROGRAM worker`; for \
+                     Python, as `swarm-sim worker --import FILE.py`"
                 ));
             }
         }

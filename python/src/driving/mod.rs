@@ -1,0 +1,23 @@
+//! The driver's face for Python. `_running.py` prepares what these functions take.
+
+mod call;
+mod command;
+pub mod forks;
+mod logging;
+mod request;
+mod runs;
+mod test_run;
+
+use pyo3::prelude::*;
+
+pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add_class::<test_run::TestRun>()?;
+    module.add_function(wrap_pyfunction!(command::job_store, module)?)?;
+    module.add_function(wrap_pyfunction!(command::main, module)?)?;
+    module.add_function(wrap_pyfunction!(forks::note_fork, module)?)?;
+    module.add_function(wrap_pyfunction!(runs::check, module)?)?;
+    module.add_function(wrap_pyfunction!(runs::resume, module)?)?;
+    module.add_function(wrap_pyfunction!(runs::run, module)?)?;
+    module.add_function(wrap_pyfunction!(runs::sweep, module)?)?;
+    module.add_function(wrap_pyfunction!(runs::verify, module)?)
+}

@@ -1,0 +1,106 @@
+"""A deterministic discrete-event simulator for decentralized learning.
+
+    import swarm_sim as ss
+
+    class Gossip(ss.Device):
+        def __init__(self, cx):
+            self.model = cx.initial_model()
+
+        def on_encounter(self, cx, encounter):
+            cx.send(encounter.peer, self.model)
+
+        def on_message(self, cx, sender, theirs):
+            self.model = cx.train(ss.mean([self.model, theirs]))
+
+    run = ss.run("gossip-digits", algorithm=Gossip)
+    print(run.metrics["accuracy"], run.digest)
+"""
+
+import os
+
+from . import _native
+from ._device import Device, Plan
+from ._errors import BadInput, Failed
+from ._functions import Function, function
+from ._inputs import Data
+from ._native import (
+    Context,
+    Encounter,
+    ForwardPass,
+    Keys,
+    LayerOutline,
+    ModelOutline,
+    Optimizer,
+    Outline,
+    Part,
+    Presence,
+    Random,
+    Resources,
+    Samples,
+    Scalar,
+    Stepper,
+    Tensor,
+    Training,
+    combine,
+    join,
+    mean,
+)
+from ._observing import Evaluation
+from ._requests import Workers
+from ._results import Run, Store, Sweep, open
+from ._running import Verdict, check, resume, run, sweep, verify
+from ._testing import Event, Message, Results, TestRun, start
+from ._values import Uncompressed
+
+__version__: str = _native.VERSION
+
+__all__ = [
+    "BadInput",
+    "Context",
+    "Data",
+    "Device",
+    "Encounter",
+    "Evaluation",
+    "Event",
+    "Failed",
+    "ForwardPass",
+    "Function",
+    "Keys",
+    "LayerOutline",
+    "Message",
+    "ModelOutline",
+    "Optimizer",
+    "Outline",
+    "Part",
+    "Plan",
+    "Presence",
+    "Random",
+    "Resources",
+    "Results",
+    "Run",
+    "Samples",
+    "Scalar",
+    "Stepper",
+    "Store",
+    "Sweep",
+    "Tensor",
+    "TestRun",
+    "Training",
+    "Uncompressed",
+    "Verdict",
+    "Workers",
+    "check",
+    "combine",
+    "function",
+    "join",
+    "mean",
+    "open",
+    "resume",
+    "run",
+    "start",
+    "sweep",
+    "verify",
+]
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_native.note_fork)

@@ -1,0 +1,22 @@
+"""A model as NumPy arrays."""
+
+import json
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+_TYPES = {"F32": "<f4", "I64": "<i8"}
+
+
+def arrays_of(exported: bytes) -> dict[str, NDArray[Any]]:
+    """The tensors of the safetensors file that the engine exports. They can be written to."""
+    start = 8 + int.from_bytes(exported[:8], "little")
+    header, content = json.loads(exported[8:start]), memoryview(exported)[start:]
+    header.pop("__metadata__", None)
+    return {
+        name: np.frombuffer(content[slice(*it["data_offsets"])], _TYPES[it["dtype"]])
+        .reshape(it["shape"])
+        .copy()
+        for name, it in header.items()
+    }

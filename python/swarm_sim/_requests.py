@@ -1,0 +1,179 @@
+"""Turns the arguments of `run` and its kin into what the native module takes."""
+
+import dataclasses
+import json
+import operator
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeAlias, TypedDict
+
+from . import _inputs, _native
+from ._device import Device
+from ._errors import BadInput
+from ._importing import Importer, is_device
+from ._settings import as_json
+
+PathLike: TypeAlias = str | os.PathLike[str]
+Given: TypeAlias = PathLike | Mapping[str, Any] | None
+Algorithm: TypeAlias = type[Device] | str | Mapping[str, Any]
+
+_DEFAULTS = {"name": "scenario", "data": {"dataset": "digits"}, "model": {"kind": "linear"}}
+
+
+@dataclasses.dataclass(frozen=True)
+class Workers:
+    """Processes of `swarm-sim worker` that compute a run's jobs, and how to reach them."""
+
+    names: Sequence[str]
+    """Each is `HOST:PORT`. A name may stand for many addresses, which may change."""
+    token_file: PathLike | None = None
+    """A file with their secret; by default it is in `SWARM_SIM_TOKEN`."""
+    tls_ca: PathLike | None = None
+    """Use TLS, and trust workers whose certificates this one signed."""
+    tls_name: str | None = None
+    """The name in their certificates, if it is not the one in `names`."""
+    timeout_seconds: float = 10.0
+    """A worker is given up after this much silence."""
+    wait_seconds: float = 60.0
+    """A run with no threads of its own stops after this long without any worker."""
+
+
+class Sections(TypedDict, total=False):
+    """What replaces parts of a scenario. `run` says what each can be."""
+
+    algorithm: Algorithm | None
+    settings: Any
+    model: str | Mapping[str, Any] | None
+    data: Any
+    partition: Any
+    trace: Any
+    topology: Any
+    set: Mapping[str, Any] | None
+
+
+class BackendOptions(TypedDict, total=False):
+    backend: str
+    adapters: Sequence[int]
+    gpu_memory: int | str | None
+
+
+class PoolOptions(BackendOptions, total=False):
+    threads: int | None
+    memory: int | str | None
+    workers: Workers | Sequence[str] | None
+
+
+class StoreOptions(PoolOptions, total=False):
+    checkpoints: str | None
+    checkpoint_budget: int | str | None
+
+
+def refuse_others(function: str, options: Iterable[str], allowed: Any) -> None:
+    """`allowed` is a `TypedDict`."""
+    for key in options:
+        if key not in allowed.__annotations__:
+            remedy = "give a scenario's keys in set={…}, and see its help for the other arguments"
+            raise TypeError(f"{function}() has no argument {key!r}; {remedy}")
+
+
+def count(name: str, number: Any, least: int) -> int:
+    if not hasattr(number, "__index__") or not least <= number < 1 << 32:
+        raise BadInput(f"{name}: give a whole number from {least} on, not {number!r}", name)
+    return operator.index(number)
+
+
+def store_path(db: PathLike | None) -> Path:
+    return Path(os.path.abspath(os.path.expanduser(db or _native.job_store() or "swarm-sim.db")))
+
+
+class Compute:
+    """Where a run is computed and kept."""
+
+    def __init__(self, options: Mapping[str, Any]) -> None:
+        def size(key: str) -> str | None:
+            return None if options.get(key) is None else str(options[key])
+
+        threads, workers = options.get("threads"), options.get("workers")
+        self.threads = None if threads is None else count("threads", threads, 0)
+        self.backend = options.get("backend", "auto")
+        self.adapters = [count("adapters", it, 0) for it in options.get("adapters", ())]
+        self.memory, self.gpu_memory = size("memory"), size("gpu_memory")
+        self.checkpoints, self.checkpoint_budget = size("checkpoints"), size("checkpoint_budget")
+        self.workers = None
+        if workers is not None:
+            workers = workers if isinstance(workers, Workers) else Workers(workers)
+            names = workers.names.split(",") if isinstance(workers.names, str) else workers.names
+            self.workers = dataclasses.replace(workers, names=list(names))
+
+
+class Scenario:
+    """A scenario and its replacements. Inputs from memory are written to the folder `inputs`."""
+
+    def __init__(self, given: Given, sections: Mapping[str, Any], inputs: Path) -> None:
+        self.importer = Importer()
+        if isinstance(given, str | os.PathLike):
+            self.path: str | None = os.path.expanduser(given)
+            self.text = ""
+        elif given is None or isinstance(given, Mapping):
+            whole = _DEFAULTS if given is None else {"name": _DEFAULTS["name"], **given}
+            self.path, self.text = None, self.encode("the scenario", whole)
+        else:
+            raise BadInput(
+                f"a scenario is a name, a path or a dict, and not {given!r}; "
+                "give a class as algorithm="
+            )
+        own = {key: sections.get(key) for key in ("data", "partition", "trace", "topology")}
+        changes = [*_inputs.sections(inputs, **own).items(), *_of_arguments(sections)]
+        self.replacements: list[str] = []
+        for key, value in [*changes, *mapping("set", sections.get("set")).items()]:
+            self.replace(key, value)
+
+    def replace(self, key: str, value: Any) -> None:
+        if not isinstance(key, str) or "=" in key:
+            raise BadInput(f'{key!r} is no key; write as in set={{"training.epochs": 2}}')
+        self.replacements.append(f"{key}={self.encode(key, value)}")
+
+    def encode(self, key: str, value: Any) -> str:
+        try:
+            return json.dumps(self._named(key, as_json(value)), allow_nan=False, ensure_ascii=False)
+        except (TypeError, ValueError) as error:
+            remedy = "give finite numbers, text, lists and dicts"
+            raise BadInput(f"{key}: {error}; {remedy}", key, remedy) from None
+
+    def _named(self, key: str, value: Any) -> Any:
+        """With each class as its kind. An algorithm may be just that, without a section."""
+        last = key.rpartition(".")[2]
+        if is_device(value):
+            kind = self.importer.kind_of(value)
+            return kind if last == "kind" else {"kind": kind}
+        if isinstance(value, str) and key.split(".")[::2] in (["algorithm"], ["groups", "algorithm"]):
+            return {"kind": value} if last == "algorithm" else value
+        if isinstance(value, dict):
+            # A variant's keys start at the top again.
+            is_top = key == "the scenario" or key.split(".")[0] == "variants" and key.count(".") == 1
+            prefix = "" if is_top else f"{key}."
+            return {name: self._named(f"{prefix}{name}", it) for name, it in value.items()}
+        if isinstance(value, type) or isinstance(value, Device):
+            raise TypeError(f"{value!r} is no class that extends ss.Device")
+        return value
+
+
+def mapping(name: str, given: Any) -> Mapping[str, Any]:
+    if given is not None and not isinstance(given, Mapping):
+        raise BadInput(f"{name}: give a dict, not {given!r}", name)
+    return given or {}
+
+
+def _of_arguments(sections: Mapping[str, Any]) -> list[tuple[str, Any]]:
+    model, changes = sections.get("model"), []
+    if model is not None:
+        if not isinstance(model, str | Mapping):
+            remedy = 'give a section such as {"kind": "mlp", "hidden": [32]}, or just its kind'
+            problem = f"a {type(model).__name__} cannot be a model"
+            raise BadInput(f"model: {problem}; {remedy}", "model", remedy)
+        changes.append(("model", {"kind": model} if isinstance(model, str) else model))
+    if sections.get("algorithm") is not None:
+        changes.append(("algorithm", sections["algorithm"]))
+    settings = mapping("settings", as_json(sections.get("settings")))
+    return changes + [(f"algorithm.{key}", value) for key, value in settings.items()]
