@@ -39,6 +39,16 @@ fn new_never_overwrites_and_names_the_crate_after_its_folder() {
 }
 
 #[test]
+fn a_program_without_python_makes_a_python_project_and_says_what_to_install() {
+    let dir = TestDir::new(&[]);
+    let printed = dir.call("new --python 1st").stdout;
+    let install = printed.lines().find(|line| line.contains("pip install")).unwrap();
+    assert!(install.contains(crate::test_dir::REPOSITORY), "{printed}");
+    assert!(dir.read("1st/mine.py").contains("class Mine(ss.Device)"));
+    dir.assert_refused("run 1st/scenario.json", &["install swarm-sim with pip"]);
+}
+
+#[test]
 fn one_devices_events_are_printed_in_order() {
     let dir = TestDir::by_hand(&["0,1,0,10"])
         .with("hardware.seconds_per_step", 3)

@@ -48,6 +48,7 @@ pub use self::job_stores::own as job_store;
 pub use self::logging::OUR_CRATES;
 use self::output::Output;
 pub use self::program::run_as_script;
+pub use self::summary::facts as describe_run;
 pub use self::units::parse_bytes;
 pub use self::verify::describe as describe_verdict;
 
@@ -178,7 +179,7 @@ fn carry_out(registry: &Registry, source: &Path, cli: Cli) -> Result<(), Error> 
         Command::Run(arguments) => run::run(registry, &arguments, output),
         Command::Check(arguments) => check::check(registry, &arguments, output),
         Command::Scenarios => bundled::list(output),
-        Command::New(arguments) => new::create(&arguments, source, output),
+        Command::New(arguments) => new::create(registry, &arguments, source, output),
         Command::Verify(arguments) => verify::verify(registry, &arguments, output),
         Command::Events(arguments) => events::log(registry, &arguments, output),
         Command::Resume(arguments) => resume::resume(registry, &arguments, output),

@@ -1,4 +1,4 @@
-//! Where this copy of swarm-sim came from, as a dependency in `Cargo.toml`.
+//! Where this copy of swarm-sim came from, as cargo and pip name it.
 
 use std::path::{Path, PathBuf};
 
@@ -54,6 +54,17 @@ impl Source {
         }
     }
 
+    /// What pip builds the Python package from. Cargo's packages do not hold it.
+    pub fn requirement(&self) -> Option<String> {
+        match self {
+            Self::Folder(folder) if folder.join("pyproject.toml").exists() => {
+                Some(folder.to_string_lossy().into_owned())
+            }
+            Self::Git { url, commit } => Some(format!("git+{url}@{commit}")),
+            Self::Folder(_) | Self::Registry(_) => None,
+        }
+    }
+
     /// An unpacked package names its parts by version alone. They lie beside it.
     pub fn patches(&self) -> String {
         let beside = match self {
@@ -105,5 +116,13 @@ mod tests {
         let own = dependency("sparse+https://example.org/index/").unwrap();
         assert!(own.ends_with(r#"registry-index = "sparse+https://example.org/index/""#));
         assert_eq!(dependency("path+file:///src/swarm-sim"), None);
+    }
+
+    #[test]
+    fn pip_is_sent_to_the_same_commit_and_to_no_registry() {
+        let requirement = |id| Source::parse(id).unwrap().requirement();
+        let git = requirement("git+file:///src/swarm-sim?branch=main#0a1b");
+        assert_eq!(git.unwrap(), "git+file:///src/swarm-sim@0a1b");
+        assert_eq!(requirement(CRATES_IO), None);
     }
 }
