@@ -47,7 +47,7 @@ from ._native import (
 )
 from ._observing import Evaluation
 from ._requests import Workers
-from ._results import Run, Store, Sweep, open
+from ._results import Comparison, Run, Store, Sweep, Table, open
 from ._running import Verdict, check, resume, run, sweep, verify
 from ._testing import Event, Message, Results, TestRun, start
 from ._values import Uncompressed
@@ -56,6 +56,7 @@ __version__: str = _native.VERSION
 
 __all__ = [
     "BadInput",
+    "Comparison",
     "Context",
     "Data",
     "Device",
@@ -83,6 +84,7 @@ __all__ = [
     "Stepper",
     "Store",
     "Sweep",
+    "Table",
     "Tensor",
     "TestRun",
     "Training",

@@ -51,7 +51,11 @@ pub(super) fn note_variants(experiment: &Experiment) {
 
 /// As in `a server`, if there is any.
 pub(super) fn servers(experiment: &Experiment) -> Option<String> {
-    match experiment.plan.servers() {
+    counted_servers(experiment.plan.servers())
+}
+
+fn counted_servers(servers: usize) -> Option<String> {
+    match servers {
         0 => None,
         1 => Some("a server".to_owned()),
         servers => Some(format!("{servers} servers")),
@@ -59,11 +63,24 @@ pub(super) fn servers(experiment: &Experiment) -> Option<String> {
 }
 
 fn summary(run: &Run, experiment: &Experiment) -> String {
+    let facts = facts(run, experiment.plan.servers(), experiment.plan.rounds);
+    let status = if run.is_short() { "ended short" } else { run.status.name() };
+    format!("Run {} {status} after {:.1} s\n{}", run.id, run.wall_seconds, output::facts(facts))
+}
+
+/// What a run's summary says, each fact with its name.
+pub fn facts(
+    run: &Run,
+    servers: usize,
+    planned_rounds: Option<u64>,
+) -> Vec<(&'static str, String)> {
     let mut world = vec![format!("{} devices", count(run.devices))];
-    world.extend(servers(experiment));
+    world.extend(counted_servers(servers));
     world.extend((run.encounters > 0).then(|| format!("{} encounters", count(run.encounters))));
-    world.extend(run.rounds.zip(experiment.plan.rounds).map(|(rounds, planned)| match rounds {
-        _ if rounds < planned => format!("{} of {} rounds", count(rounds), count(planned)),
+    world.extend(run.rounds.map(|rounds| match planned_rounds {
+        Some(planned) if rounds < planned => {
+            format!("{} of {} rounds", count(rounds), count(planned))
+        }
         _ => format!("{} rounds", count(rounds)),
     }));
     world.push(Time::from_seconds(run.sim_seconds).to_string());
@@ -88,15 +105,14 @@ fn summary(run: &Run, experiment: &Experiment) -> String {
         facts.push(("backend", counters.join(", ")));
     }
     if !run.metrics.is_empty() {
-        let whose = if experiment.plan.server.is_some() { "server" } else { "mean" };
+        let whose = if servers > 0 { "server" } else { "mean" };
         facts.push((whose, scores(&run.metrics).join(", ")));
         facts.push(("scored on", run.scored_on.to_string()));
     }
     facts.extend((!run.warnings.is_empty()).then(|| ("warnings", warning_kinds(run))));
     let scope = if run.is_dry() { " (of the events alone)" } else { "" };
     facts.extend(run.digest.as_ref().map(|digest| ("digest", format!("{digest}{scope}"))));
-    let status = if run.is_short() { "ended short" } else { run.status.name() };
-    format!("Run {} {status} after {:.1} s\n{}", run.id, run.wall_seconds, output::facts(facts))
+    facts
 }
 
 fn next_steps(run: &Run, experiment: &Experiment, store: &Path) -> String {

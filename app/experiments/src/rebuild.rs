@@ -1,5 +1,6 @@
 //! Gets any model of a recorded run back.
 
+use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
@@ -13,6 +14,7 @@ use sim_core::{Lineage, Recipe};
 
 use crate::code_fingerprint::{changed, with_built_in_jobs};
 use crate::experiment::{InputCache, LoadedInputs};
+use crate::python_devices::PythonFunction;
 use crate::running::{
     check_inputs, default_threads, recorded_document, scenario_as_run, spill_for,
 };
@@ -38,6 +40,21 @@ pub struct Rebuilt {
     /// The jobs that were redone; zero if a checkpoint held the model.
     pub jobs: usize,
     pub warnings: Vec<String>,
+}
+
+impl Registry {
+    /// Also knows these functions. Of several with one name it takes the one that `run` was made with,
+    /// or else the first.
+    pub fn with_functions_for(self, run: &Run, known: Vec<PythonFunction>) -> Result<Self, Error> {
+        let mut chosen = BTreeMap::new();
+        for function in known {
+            let code = Self::new().with_functions(vec![function.clone()])?.own_code.of_jobs()?;
+            if changed(&run.fingerprint, &code).is_none() || !chosen.contains_key(&function.name) {
+                chosen.insert(function.name.clone(), function);
+            }
+        }
+        Ok(self.with_functions(chosen.into_values().collect())?)
+    }
 }
 
 impl<'a> Rebuilder<'a> {

@@ -22,7 +22,7 @@ mod walk;
 
 pub use algorithm::PythonDevice;
 pub use handle::held;
-pub use importer::PythonImporter;
+pub use importer::{PythonImporter, functions};
 use pyo3::prelude::*;
 pub use table::Held;
 

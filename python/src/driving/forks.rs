@@ -9,7 +9,7 @@ use crate::errors::Failed;
 static AT_WORK: AtomicUsize = AtomicUsize::new(0);
 static WAS_FORKED_AT_WORK: AtomicBool = AtomicBool::new(false);
 
-const REFUSAL: &str = "this process was forked while swarm-sim was at work in its parent, and lacks \
+pub const REFUSAL: &str = "this process was forked while swarm-sim was at work in its parent, and lacks \
     that work's threads; fork before or after a run, or use multiprocessing's \"spawn\"";
 
 /// For `os.register_at_fork`.

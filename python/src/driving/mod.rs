@@ -1,6 +1,6 @@
 //! The driver's face for Python. `_running.py` prepares what these functions take.
 
-mod call;
+pub mod call;
 mod command;
 pub mod forks;
 mod logging;

@@ -6,6 +6,7 @@ use run_store::{Input, Provenance, Run, Status, Store};
 use serde_json::{Value, json};
 
 use super::Group;
+use super::labels::short_kind;
 use crate::Error;
 
 /// Each setting as text, by its key path.
@@ -106,7 +107,11 @@ fn label(group: &Replicates, all: &[Replicates]) -> String {
         parts.push(group.name.clone());
     }
     for key in distinguishing_keys(&namesakes) {
-        parts.extend(group.settings.get(key).map(|value| format!("{key}={value}")));
+        let Some(value) = group.settings.get(key) else { continue };
+        let mut values = namesakes.iter().filter_map(|other| other.settings.get(key));
+        let is_shared =
+            values.any(|other| other != value && short_kind(other) == short_kind(value));
+        parts.push(format!("{key}={}", if is_shared { value.as_str() } else { short_kind(value) }));
     }
     if parts.is_empty() {
         parts.push(group.name.clone());

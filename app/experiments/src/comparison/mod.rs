@@ -3,6 +3,7 @@
 mod chart;
 mod curve;
 mod gathering;
+mod labels;
 mod scored_set;
 mod spread;
 mod summary;
@@ -12,6 +13,7 @@ mod units;
 pub use chart::{Against, FigureOptions};
 use device_api::WarningKind;
 pub use gathering::{gather, split_by_inputs};
+pub(crate) use labels::algorithm_names;
 use run_store::sweeps::Reading;
 use run_store::{Provenance, Run, Store};
 pub use summary::Summary;

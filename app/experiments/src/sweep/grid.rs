@@ -2,6 +2,7 @@
 
 use diagnostic::diagnostic;
 
+use crate::comparison::algorithm_names;
 use crate::loading::{Choice, Source, section_of};
 use crate::{Error, Registry};
 
@@ -137,14 +138,19 @@ fn cells(variants: Vec<Option<String>>, dimensions: &[Dimension]) -> Vec<(Choice
     let mut cells: Vec<(Choice, Vec<String>)> = variants.into_iter().map(plain).collect();
     for Dimension { key, values } in dimensions {
         let name = short_name(key, dimensions);
-        let refine = |cell: &(Choice, Vec<String>), value: &str| {
+        let algorithms = if name.ends_with("algorithm") { algorithm_names(values) } else { None };
+        let refine = |cell: &(Choice, Vec<String>), (at, value): (usize, &&str)| {
             let (mut choice, mut label) = cell.clone();
             choice.varied.push(format!("{key}={value}"));
-            label.push(format!("{name}={value}"));
+            label.push(match &algorithms {
+                Some(names) if *key == "algorithm" => names[at].clone(),
+                Some(names) => format!("{name}={}", names[at]),
+                None => format!("{name}={value}"),
+            });
             (choice, label)
         };
         cells = (cells.iter())
-            .flat_map(|cell| values.iter().map(|value| refine(cell, value)))
+            .flat_map(|cell| values.iter().enumerate().map(|value| refine(cell, value)))
             .collect();
     }
     cells

@@ -4,12 +4,15 @@ mod lineage;
 mod metrics;
 mod runs;
 mod states;
+mod table_queries;
+mod tables;
 mod usage;
 
 pub use lineage::StoredLineage;
 pub use metrics::{MetricRow, Score};
 pub use runs::{Fingerprint, MessageCounts, Provenance, Run, Status};
 pub use states::{Moment, StateAt};
+pub use tables::{Cell, CellKind, Column, Table, TableCursor};
 pub use usage::{LogRow, Logged, UsageRow};
 
 use device_api::Time;

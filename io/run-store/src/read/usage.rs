@@ -61,16 +61,23 @@ pub struct Logged {
     pub last: Option<f64>,
 }
 
+impl Run {
+    pub(super) fn check_usage(&self) -> Result<(), StoreError> {
+        if self.report.is_none() {
+            return Err(StoreError::BadRequest(format!(
+                "run {} is {}, and usage is summed up only when a run finishes",
+                self.id,
+                self.status.name()
+            )));
+        }
+        Ok(())
+    }
+}
+
 impl Store {
     /// What each device and server spent.
     pub fn usage(&mut self, run: &Run) -> Result<Vec<UsageRow>, StoreError> {
-        if run.report.is_none() {
-            return Err(StoreError::BadRequest(format!(
-                "run {} is {}, and usage is summed up only when a run finishes",
-                run.id,
-                run.status.name()
-            )));
-        }
+        run.check_usage()?;
         let query = "SELECT label, group_name, ifnull(speed, 1.0) AS speed, \
                 ifnull(computing_ns, 0) AS computing, ifnull(sending_ns, 0) AS sending, ifnull(off_ns, 0) AS off, \
                 (SELECT time_ns FROM runs WHERE id = ?1) - ifnull(computing_ns + sending_ns + off_ns, 0) AS waiting, \
