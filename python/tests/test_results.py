@@ -185,6 +185,7 @@ def test_reading_imports_no_code_and_says_how_to_give_a_function(write):
 
     assert bits(run.model(0, time=1, functions=[doubled])) == expected
     assert bits(made.model(0, time=1)) == expected
+    assert pickle.loads(pickle.dumps(made)).digest == made.digest
     assert not os.path.exists("imported")
 
 

@@ -132,10 +132,9 @@ class Comparison(Displayed):
 
     def _columns(self, rows: list[dict[str, Any]]) -> list[Column]:
         def number(spread: dict[str, Any] | None, part: str) -> float | None:
+            found: float | None = None if spread is None else spread[part]
             # JSON has null for NaN too, and a mean that is there is then NaN.
-            if spread is None or spread[part] is not None:
-                return spread and spread[part]
-            return math.nan if part == "mean" else None
+            return math.nan if spread and found is None and part == "mean" else found
 
         summary = self._compared["summary"]
         return [

@@ -69,7 +69,7 @@ class Run(Displayed):
     id: int
     """Its number there."""
     name: str
-    """Its scenario's name."""
+    """Its scenario's name, and in a sweep its label after that."""
     label: str | None
     """What set it apart in a sweep, if it was in one."""
     seed: int
@@ -208,6 +208,10 @@ class Run(Displayed):
 
         return Comparison(self.db, [self]).plot(ax=ax, **options)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy is as one from `open`, since a notebook's classes cannot be pickled."""
+        return vars(self) | {"_devices": (), "_functions": ()}
+
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Run) and self._identity() == other._identity()
 
@@ -228,7 +232,7 @@ class Run(Displayed):
         return "ended short" if any(it["kind"] == "short" for it in self.warnings) else self.status
 
     def _display(self) -> tuple[str, list[Grid], list[str]]:
-        title = f"Run {self.id}: {self.name}" + (f", {self.label}" if self.label else "")
+        title = f"Run {self.id}: {self.name}"
         wall = f"{self._standing()} after {self.summary['wall_seconds']:.1f} s"
         facts = [["status", wall], ["algorithm", self._algorithm], *self._facts]
         remarks = [f"warning: {each['message']}" for each in self.warnings]

@@ -119,7 +119,7 @@ def _row(run: Run) -> list[str]:
     score = f"{metric} {run.metrics[metric]:.4g}" if metric else ""
     return [
         str(run.id),
-        run.name + (f", {run.label}" if run.label else ""),
+        run.name,
         run._algorithm,
         str(run.seed),
         run._standing(),
