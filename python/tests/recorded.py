@@ -25,7 +25,8 @@ MOVED = {
 
 def first_release():
     """Run 1 is gossip between ann and bob, and run 2 an interrupted FedAvg. Both fit y = wx + b."""
-    shutil.copytree(RELEASED, "old")
+    # A look at it with `sqlite3` can leave these behind.
+    shutil.copytree(RELEASED, "old", ignore=shutil.ignore_patterns("*-shm", "*-wal"))
     return ss.open("old/swarm-sim.db")
 
 
