@@ -8,18 +8,18 @@ use std::sync::Arc;
 use device_api::engine::Simulator;
 use device_api::{Context as Cx, Device, Model, Outline, Plan};
 use diagnostic::Diagnostic;
-use pyo3::exceptions::{PyException, PyTypeError};
+use pyo3::IntoPyObjectExt;
+use pyo3::exceptions::PyException;
 use pyo3::prelude::*;
 use pyo3::types::PyString;
-use pyo3::{IntoPyObjectExt, intern};
 use sim_core::{Algorithm, AnyDevice, HookCall, Parcel};
 
 use super::context::Context;
 use super::facts::{Encounter, Presence};
-use super::handle::{Made, own};
-use super::table::{Held, Key};
+use super::handle::Made;
+use super::state::State;
+use super::table::Held;
 use super::value::Value;
-use super::walk::{Classes, Walk};
 use super::{hook, plan};
 use crate::driving::forks;
 use crate::errors::Raised;
@@ -63,8 +63,6 @@ pub struct Shared {
 
 pub struct PythonAlgorithm(Arc<Shared>);
 
-thread_local!(pub static CLASSES: Classes = Classes::default());
-
 impl PythonAlgorithm {
     pub fn new(shared: Shared) -> Self {
         Self(Arc::new(shared))
@@ -83,10 +81,10 @@ impl Algorithm for PythonAlgorithm {
 
     fn create(&self, simulator: &mut dyn Simulator) -> Box<dyn AnyDevice> {
         let shared = &self.0;
-        let device = shared.run_hook(simulator, |cx| {
+        let device = shared.run_hook(simulator, false, |cx| {
             let object = shared.definition.device.bind(cx.py()).call1((&cx,))?;
             Ok(PythonDevice {
-                state: State::of(&object)?,
+                state: State::new(&object)?,
                 object: object.unbind(),
                 shared: Arc::clone(shared),
                 _thread: ThreadState::keep(cx.py()),
@@ -125,6 +123,7 @@ impl Shared {
     fn run_hook<T>(
         self: &Arc<Self>,
         simulator: &mut dyn Simulator,
+        keeps_all: bool,
         code: impl FnOnce(Bound<Context>) -> PyResult<T>,
     ) -> T {
         if self.raised.is_cancelled() {
@@ -132,7 +131,7 @@ impl Shared {
         }
         let result = Python::attach(|py| {
             let context = |serial| Bound::new(py, Context { serial, shared: Arc::clone(self) });
-            let result = hook::run(simulator, |serial| code(context(serial)?));
+            let result = hook::run(simulator, keeps_all, |serial| code(context(serial)?));
             forks::end_child(py);
             result.map_err(|error| match error.is_instance_of::<PyException>(py) {
                 _ if simulator.is_unwinding() => None,
@@ -151,38 +150,6 @@ impl Shared {
             Err(Some(text)) => resume_unwind(Box::new(text)),
             Err(None) => simulator.interrupt(),
         }
-    }
-}
-
-/// What the engine sees of a device between its hooks.
-struct State {
-    model: Model,
-    json: String,
-    kept: Vec<Key>,
-}
-
-impl State {
-    fn of(device: &Bound<PyAny>) -> PyResult<Self> {
-        let model = device.getattr_opt(intern!(device.py(), "model"))?;
-        let Some(model) = model.as_ref().filter(|it| it.is_instance_of::<super::tensor::Tensor>())
-        else {
-            let found =
-                model.map_or(Ok("missing".into()), |it| it.repr().map(|it| it.to_string()))?;
-            return Err(PyTypeError::new_err(format!(
-                "self.model is what is scored, and must be a Tensor, but it is {found}; begin with \
-                 self.model = cx.initial_model() in __init__(self, cx)"
-            )));
-        };
-        let model = own(model)?;
-        let (json, kept) = CLASSES.with(|classes| Walk::state(classes, device))?;
-        kept.iter().for_each(|key| key.keep());
-        Ok(Self { model, json, kept })
-    }
-}
-
-impl Drop for State {
-    fn drop(&mut self) {
-        self.kept.iter().for_each(|key| key.release());
     }
 }
 
@@ -207,7 +174,7 @@ impl AnyDevice for PythonDevice {
         if !self.shared.has(name) {
             return;
         }
-        self.state = self.shared.run_hook(simulator, |cx| {
+        self.shared.run_hook(simulator, self.state.keeps_all(), |cx| {
             let (py, device) = (cx.py(), self.object.bind(cx.py()));
             let hook = device.getattr(PyString::intern(py, name))?;
             match event {
@@ -223,7 +190,7 @@ impl AnyDevice for PythonDevice {
                     hook.call1((cx, other.0, Presence::from(it).into_py_any(py)?))
                 }
             }?;
-            State::of(device)
+            self.state.update(device)
         });
     }
 

@@ -8,7 +8,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use serde::de::DeserializeOwned;
 
-use super::algorithm::{CLASSES, Shared};
+use super::algorithm::Shared;
 use super::facts::{ModelOutline, Presence, Resources, seconds, time};
 use super::handle::{Given, Handle, Made, each, own};
 use super::hook::{self, Cx};
@@ -17,7 +17,7 @@ use super::random::Random;
 use super::table::Held;
 use super::training::{Stepper, Training, options};
 use super::value::Value;
-use super::walk::Walk;
+use super::walk::{CLASSES, Walk};
 use crate::gil::released;
 
 /// A float of seconds cannot hold every nanosecond of a long run, so `cx.now` may round to before now.

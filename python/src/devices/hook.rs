@@ -21,6 +21,8 @@ struct Running {
     simulator: Option<NonNull<dyn Simulator>>,
     job_log: JobLog,
     made: Vec<Key>,
+    /// Whether each of those is kept once.
+    keeps_all: bool,
 }
 
 thread_local!(static RUNNING: RefCell<Option<Running>> = const { RefCell::new(None) });
@@ -30,18 +32,24 @@ struct Scope(Option<Running>);
 
 impl Drop for Scope {
     fn drop(&mut self) {
-        let ended = RUNNING.replace(self.0.take());
-        ended.into_iter().flat_map(|hook| hook.made).for_each(Key::remove_unless_kept);
+        if let Some(Running { made, keeps_all, .. }) = RUNNING.replace(self.0.take()) {
+            made.into_iter().for_each(if keeps_all {
+                Key::release
+            } else {
+                Key::remove_unless_kept
+            });
+        }
     }
 }
 
 /// Runs `code` as a hook, with its serial number. The handles that no device keeps then die.
-pub fn run<T>(simulator: &mut dyn Simulator, code: impl FnOnce(u64) -> T) -> T {
+pub fn run<T>(simulator: &mut dyn Simulator, keeps_all: bool, code: impl FnOnce(u64) -> T) -> T {
     let (serial, job_log) = (table::next_serial(), simulator.learner().job_log.clone());
     type Pointer<'a> = NonNull<dyn Simulator + 'a>;
     // SAFETY: only the lifetime changes, and the scope takes the pointer away before that ends.
     let simulator = unsafe { std::mem::transmute::<Pointer, Pointer<'static>>(simulator.into()) };
-    let running = Running { serial, simulator: Some(simulator), job_log, made: Vec::new() };
+    let running =
+        Running { serial, simulator: Some(simulator), job_log, made: Vec::new(), keeps_all };
     let _scope = Scope(RUNNING.replace(Some(running)));
     code(serial)
 }
@@ -80,7 +88,19 @@ pub fn enter<T>(serial: Option<u64>, code: impl FnOnce(&mut Cx) -> T) -> PyResul
 pub fn lend(held: Held) -> PyResult<Key> {
     RUNNING.with_borrow_mut(|running| {
         let running = running.as_mut().ok_or_else(outside_hooks)?;
-        Ok(*running.made.push_mut(table::insert(held, running.job_log.clone())))
+        let key = table::insert(held, running.job_log.clone());
+        if running.keeps_all {
+            key.keep();
+        }
+        Ok(*running.made.push_mut(key))
+    })
+}
+
+/// What a hook that keeps all has made so far. The caller must release it.
+pub fn take_kept() -> Vec<Key> {
+    RUNNING.with_borrow_mut(|running| {
+        let running = running.as_mut().filter(|it| it.keeps_all);
+        running.map(|it| std::mem::take(&mut it.made)).unwrap_or_default()
     })
 }
 

@@ -14,6 +14,7 @@ mod lazy;
 mod parts;
 mod plan;
 mod random;
+mod state;
 mod table;
 mod tensor;
 mod training;

@@ -53,7 +53,9 @@ pub struct Class {
     _class: Py<PyAny>,
 }
 
-/// The classes that one algorithm's values have had, by their addresses.
+thread_local!(pub static CLASSES: Classes = Classes::default());
+
+/// The classes that values have had, by their addresses.
 #[derive(Default)]
 pub struct Classes(RefCell<BTreeMap<usize, Rc<Class>>>);
 
@@ -79,7 +81,7 @@ impl Classes {
     }
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Purpose {
     /// All must be there for the receiver.
     Message,
@@ -95,8 +97,17 @@ pub struct Walk<'a> {
     /// The addresses of the containers around the current value.
     around: Vec<usize>,
     /// Those of the objects so far, among which there may be a whole graph of references.
-    objects: BTreeSet<usize>,
+    objects: BTreeSet<(usize, Purpose)>,
     handles: Vec<Key>,
+    /// How many values it has seen in private attributes; `None` if it leaves those out.
+    private_items: Option<usize>,
+}
+
+pub struct Attributes {
+    /// Without the private ones, whose names begin with `_`.
+    pub json: String,
+    pub handles: Vec<Key>,
+    pub private_items: usize,
 }
 
 impl<'a> Walk<'a> {
@@ -104,20 +115,32 @@ impl<'a> Walk<'a> {
         Self::new(classes, Purpose::Message).value(message)
     }
 
-    /// A device's attributes as JSON, without those whose names begin with `_`, and the handles in all.
-    pub fn state(classes: &'a Classes, device: &Bound<PyAny>) -> PyResult<(String, Vec<Key>)> {
+    pub fn state(
+        classes: &'a Classes,
+        device: &Bound<PyAny>,
+        searches_private: bool,
+    ) -> PyResult<Attributes> {
         let (mut walk, class) = (Self::new(classes, Purpose::State), classes.of(device)?);
+        walk.private_items = searches_private.then_some(0);
         walk.around.push(device.as_ptr().addr());
         let fields = walk.fields(&class.take.bind(device.py()).call1((device,))?)?;
-        Ok((Value::Fields(class, fields).to_json(), walk.handles))
+        let json = Value::Fields(class, fields).to_json();
+        Ok(Attributes {
+            json,
+            handles: walk.handles,
+            private_items: walk.private_items.unwrap_or(0),
+        })
     }
 
     fn new(classes: &'a Classes, purpose: Purpose) -> Self {
         let (around, objects, handles) = Default::default();
-        Self { classes, purpose, around, objects, handles }
+        Self { classes, purpose, around, objects, handles, private_items: None }
     }
 
     fn value(&mut self, object: &Bound<PyAny>) -> PyResult<Value> {
+        if let (Purpose::PrivateState, Some(count)) = (self.purpose, &mut self.private_items) {
+            *count += 1;
+        }
         if object.is_none() {
             return Ok(Value::None);
         } else if let Ok(flag) = object.cast_exact::<PyBool>() {
@@ -196,7 +219,9 @@ impl<'a> Walk<'a> {
                     class.name
                 )));
             }
-            (Shape::Object, _) if !self.objects.insert(object.as_ptr().addr()) => named(object)?,
+            (Shape::Object, _) if !self.objects.insert((object.as_ptr().addr(), self.purpose)) => {
+                named(object)?
+            }
             (Shape::Fields | Shape::Object, _) => {
                 let fields = self.fields(&taken()?)?;
                 Value::Fields(class, fields)
@@ -223,6 +248,9 @@ impl<'a> Walk<'a> {
         for (name, value) in by_name.cast::<PyDict>()?.copy()? {
             let name: String = name.extract()?;
             let is_private = purpose != Purpose::Message && name.starts_with('_');
+            if is_private && self.private_items.is_none() {
+                continue;
+            }
             self.purpose = if is_private { Purpose::PrivateState } else { purpose };
             let value = self.value(&value)?;
             fields.extend((!is_private).then_some((name, value)));
