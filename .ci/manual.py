@@ -31,6 +31,7 @@ LEFT_OUT = {
     r"benchmarks/.*(DATA|NAME)": "needs a download",
     r"results/(fedavg-mnist|niid-bench|oppcl-workplace|stocks|stragglers)": "needs a download",
     r"^cargo (build|install|test)|\.ci/servers": ".ci/run does it, in the dev profile",
+    r"^pip |--import|--python": ".ci/python does it, with the package",
 }
 
 # What a reader would fill in, the builds that are there already, and sizes that suit a debug build.

@@ -156,7 +156,9 @@ class Importer:
 
 
 def _member(module: Any, qualified_name: str) -> Any:
-    return functools.reduce(lambda it, name: getattr(it, name, None), qualified_name.split("."), module)
+    return functools.reduce(
+        lambda it, name: getattr(it, name, None), qualified_name.split("."), module
+    )
 
 
 def _execute(file: Path) -> types.ModuleType:

@@ -1,3 +1,8 @@
+import os
+import subprocess
+import sys
+import textwrap
+
 import pytest
 
 
@@ -7,3 +12,34 @@ def empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("SLURM_JOB_ID", raising=False)
     return tmp_path
+
+
+@pytest.fixture
+def write(empty_folder):
+    """Writes a file of indented text, and gives its path."""
+
+    def write(name, text):
+        path = empty_folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(textwrap.dedent(text))
+        return path
+
+    return write
+
+
+@pytest.fixture
+def python():
+    """Runs another interpreter, which must end with `status`. Keywords are its environment."""
+
+    def python(*words, status=0, **environment):
+        done = subprocess.run(
+            [sys.executable, *map(str, words)],
+            capture_output=True,
+            text=True,
+            timeout=120,
+            env=os.environ | environment,
+        )
+        assert done.returncode == status, done.stdout + done.stderr
+        return done
+
+    return python

@@ -66,7 +66,7 @@ impl Slurm {
 
 /// The cases share one cluster.
 #[test]
-#[ignore = "needs Slurm from .ci/servers, and root"]
+#[ignore = "needs Slurm from .ci/servers, the Python package, and root"]
 fn on_a_real_slurm() {
     let slurm = Slurm::start();
     let digest = long_scenario().run("")["digest"].clone();
@@ -76,6 +76,37 @@ fn on_a_real_slurm() {
     jobs_at_the_same_time_have_a_store_each(&slurm, &digest);
     super::slurm_array::a_failed_task_is_named_and_only_its_points_run_again(&slurm);
     super::slurm_array::a_printed_array_survives_a_requeue(&slurm);
+    a_python_device_runs_with_its_function_on_the_nodes(&slurm);
+}
+
+fn a_python_device_runs_with_its_function_on_the_nodes(slurm: &Slurm) {
+    const DEVICE: &str = "
+import swarm_sim as ss
+
+@ss.function
+def halved(model):
+    return model / 2
+
+class Mine(ss.Device):
+    def on_encounter(self, cx, encounter):
+        self.model = cx.call(halved, [cx.train(self.model)])
+";
+    let (dir, program) =
+        (TestDir::of_four(), crate::prerequisites::python().with_file_name("swarm-sim"));
+    dir.write("mine.py", DEVICE);
+    let command = |words: &str| {
+        let scenario =
+            "gossip-digits --set algorithm={\"kind\":\"mine.py:Mine\"} --set stop.seconds=3600";
+        output_of(&mut slurm.command(&dir, &format!("{} {words} {scenario}", program.display())))
+    };
+    command("run --db here.db");
+    command("slurm --nodes 2 --sbatch=--wait run --db nodes.db --threads 0");
+    command("slurm --array 2 --sbatch=--wait sweep --seeds 2 --db array.db");
+    slurm.await_quiet(&dir);
+    let digest =
+        |store| dir.query_in(store, "SELECT digest FROM runs WHERE json_extract(scenario, '$.seed') = 1");
+    assert_eq!(digest("here.db").len(), 32);
+    assert_eq!([digest("nodes.db"), digest("array.db")], [digest("here.db"), digest("here.db")]);
 }
 
 fn a_cancelled_job_is_resumed_by_the_next(slurm: &Slurm, digest: &Value) {

@@ -116,9 +116,13 @@ pub fn schemes() -> Value {
 }
 
 pub fn scenario(random: &mut Random) -> Settings {
+    scenario_of(random, algorithms().into())
+}
+
+pub fn scenario_of(random: &mut Random, algorithms: Value) -> Settings {
     let mut drawing = Drawing { random, settings: Settings::default() };
     drawing.maybe(1.0, "seed", Vec::from_iter(1..1000).into());
-    drawing.maybe(1.0, "algorithm", algorithms().into());
+    drawing.maybe(1.0, "algorithm", algorithms);
     drawing.world();
     drawing.learning();
     drawing.extras();

@@ -4,6 +4,7 @@ mod drawing;
 mod golden;
 mod invariants;
 mod learning;
+mod python;
 mod tinkerer;
 
 use swarm_sim::{App, Simulation, Value, json};

@@ -43,7 +43,7 @@ impl Functions {
         })?;
         let mut output = Floats::filled(len, 0.0);
         catch_panic(|| function(inputs, &mut output))
-            .map_err(|panic| JobError(format!("function `{name}` panicked: {panic}")))?;
+            .map_err(|panic| JobError(format!("function `{name}` failed: {panic}")))?;
         Ok(output)
     }
 }
