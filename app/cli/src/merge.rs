@@ -47,6 +47,13 @@ pub(super) fn merge_stores(sources: &[PathBuf], target: &Path) -> Result<Vec<Row
                     merged.source_run, merged.missing_checkpoints
                 ));
             }
+            for path in &merged.missing_inputs {
+                output::warn(&format!(
+                    "{source}: run {} has lost its input {path}, which resume and export may need; \
+                     put the folder {source}.inputs back, and merge again",
+                    merged.source_run
+                ));
+            }
             rows.push(Row { source, merged });
         }
     }

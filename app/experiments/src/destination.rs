@@ -70,6 +70,13 @@ fn check_outside_stores(path: &Path, place: &Path) -> Result<(), Error> {
     if folders.any(|folder| folder.extension().is_some_and(|ending| ending == "checkpoints")) {
         return Err(refusal(path, "this place is for a store's checkpoints"));
     }
+    let keeps_inputs = |folder: &Path| {
+        folder.extension().is_some_and(|ending| ending == "inputs")
+            && is_database(&folder.with_extension(""))
+    };
+    if place.ancestors().any(keeps_inputs) {
+        return Err(refusal(path, "this place is for a store's inputs"));
+    }
     if owner_of(place).is_some_and(|owner| is_database(&owner)) {
         return Err(refusal(path, "this is a part of the store beside it"));
     }

@@ -4,10 +4,11 @@ use pollster::block_on;
 use sqlx::{AssertSqlSafe, Connection, SqliteConnection};
 
 use crate::schema::TABLES_OF_RUNS;
-use crate::{Run, RunId, Store, StoreError};
+use crate::{Run, RunId, Store, StoreError, kept_inputs};
 
 impl Store {
-    /// Removes a run's rows and checkpoints. Its id is never used again.
+    /// Removes a run's rows, its checkpoints, and the inputs that were kept for it alone. Its id is
+    /// never used again.
     pub fn delete(&mut self, run: &Run) -> Result<(), StoreError> {
         // On a full disk, not even a lease can be written until the checkpoints have made room.
         if let Err(StoreError::Failed(_)) = self.make_writable()
@@ -18,11 +19,20 @@ impl Store {
         let lock = self.claim(run, "delete")?;
         // The checkpoints go first: a run can do without them, and only its rows say where they are.
         self.remove_checkpoints(run)?;
+        let inputs = self.kept_inputs().of_run(self.sql(), run.id)?;
         let mut sql = block_on(self.sql().begin_with("BEGIN IMMEDIATE"))?;
         delete_rows(&mut sql, run.id)?;
         block_on(sql.commit())?;
         drop(lock);
-        std::fs::remove_dir_all(&run.folder).map_err(|error| StoreError::file(&run.folder, error))
+        std::fs::remove_dir_all(&run.folder)
+            .map_err(|error| StoreError::file(&run.folder, error))?;
+        for path in inputs {
+            // No run can be added between the question and the removal.
+            let mut sql = block_on(self.sql().begin_with("BEGIN IMMEDIATE"))?;
+            kept_inputs::free(&path, || kept_inputs::is_named(&mut sql, &path))?;
+            block_on(sql.commit())?;
+        }
+        Ok(())
     }
 
     fn remove_checkpoints(&mut self, run: &Run) -> Result<(), StoreError> {

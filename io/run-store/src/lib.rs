@@ -19,6 +19,7 @@ mod error;
 mod folders;
 #[cfg(test)]
 mod job_bytes;
+mod kept_inputs;
 mod merge;
 mod packed_jobs;
 mod read;

@@ -28,6 +28,9 @@ pub struct Merged {
     /// Its checkpoints that the source has lost. A run can do without them.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub missing_checkpoints: Vec<u32>,
+    /// The files of its inputs from memory that the source has lost. It cannot be resumed without them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub missing_inputs: Vec<String>,
 }
 
 /// What a merge did about a run.
@@ -71,12 +74,16 @@ impl Store {
     }
 
     fn merge_run(&mut self, source: &mut Self, run: &Run) -> Result<Merged, StoreError> {
+        let (kept_inputs, inputs) = (self.kept_inputs(), source.provenance(run)?.inputs);
+        // Also for a run that is skipped, which may first have come from a copy without them.
+        let missing_inputs = kept_inputs.adopt(&inputs)?;
         let merged = |id, action, missing_checkpoints| Merged {
             source_run: run.id,
             run: id,
             name: run.name.clone(),
             action,
             missing_checkpoints,
+            missing_inputs: missing_inputs.clone(),
         };
         let earlier = match find_copy(self.sql(), run.id)? {
             Some((id, Ordering::Greater)) => Some(self.run_by_id(id)?),
@@ -107,6 +114,7 @@ impl Store {
                     run.id
                 )));
             }
+            kept_inputs.adopt(&inputs)?;
             delete_rows(&mut sql, id)?;
             copy_rows(&mut sql, run.id, id, &tag, &kept)?;
             block_on(sql.commit())?;

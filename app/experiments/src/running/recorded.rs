@@ -83,7 +83,8 @@ pub(super) fn equal_run(
     experiment: &Experiment,
     backend: BackendName,
 ) -> Result<Option<Run>, Error> {
-    let scenario = experiment.resolved()?;
+    let mut scenario = experiment.resolved()?;
+    store.locate_inputs(&mut scenario, &mut experiment.loaded_inputs.inputs.clone());
     for run in store.runs()?.into_iter().rev() {
         let has_backend = match backend {
             // A run's pod has no GPU for `auto` to find.

@@ -255,7 +255,7 @@ impl Store {
             "SELECT path, bytes, sha256, is_scenario FROM inputs WHERE run = ? ORDER BY input";
         let inputs = block_on(sqlx::query_as(query).bind(run.id.0).fetch_all(self.sql()))?;
         let query = sqlx::query_scalar("SELECT name FROM labels WHERE run = ? ORDER BY label");
-        Ok(Provenance {
+        let mut provenance = Provenance {
             scenario: json(&row, "scenario")?,
             layout: json(&row, "layout")?,
             inputs: inputs
@@ -268,7 +268,9 @@ impl Store {
                 })
                 .collect(),
             labels: block_on(query.bind(run.id.0).fetch_all(self.sql()))?,
-        })
+        };
+        self.locate_inputs(&mut provenance.scenario, &mut provenance.inputs);
+        Ok(provenance)
     }
 
     /// 0.1.0 put it beside the name that it was given, which may have been a link.

@@ -92,7 +92,14 @@ pub struct DeviceRow<'a> {
 pub(super) fn begin(mut store: Store, run: NewRun) -> Result<BatchWriter, StoreError> {
     store.make_writable()?;
     let folders = store.folders.clone();
+    let kept_inputs = store.kept_inputs();
+    kept_inputs.adopt(run.inputs)?;
     let mut transaction = block_on(store.sql().begin_with("BEGIN IMMEDIATE"))?;
+    if let Some(path) = kept_inputs.adopt(run.inputs)?.first() {
+        return Err(StoreError::Failed(format!(
+            "{path} was deleted with its last run while this one was starting; give that input again"
+        )));
+    }
     let statement = "INSERT INTO runs (name, status, version, scenario, layout, backend, hardware, \
         devices, encounters, has_history, rounds, scored_on, fingerprint, lineage_format) \
         VALUES (?, 'running', ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id, folder";
