@@ -7,6 +7,7 @@ mod devices;
 mod driving;
 mod errors;
 mod gil;
+mod inputs;
 mod json;
 mod reading;
 
@@ -15,6 +16,7 @@ use pyo3::prelude::*;
 #[pymodule]
 fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
+    module.add_function(wrap_pyfunction!(inputs::free_input, module)?)?;
     devices::register(module)?;
     driving::register(module)?;
     reading::register(module)

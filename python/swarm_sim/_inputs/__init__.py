@@ -1,5 +1,7 @@
-from pathlib import Path
-class Data: ...
-def folder_of(store): return Path(f"{store}.inputs")
-def sections(folder, *, data, partition, trace, topology):
-    return {k: v for k, v in dict(data=data, partition=partition, trace=trace, topology=topology).items() if v is not None}
+"""Inputs from memory, written as files that the engine reads and kept beside the store."""
+
+from .data import Data
+from .keeping import folder_of
+from .replacements import sections
+
+__all__ = ["Data", "folder_of", "sections"]

@@ -1,0 +1,15 @@
+//! The files that `swarm_sim._inputs` keeps beside a store.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use pyo3::prelude::*;
+use run_store::Store;
+
+use crate::errors::exception;
+
+/// Removes the kept file of this name, unless a run needs it.
+#[pyfunction]
+pub fn free_input(py: Python, store: PathBuf, name: OsString) -> PyResult<()> {
+    py.detach(|| Store::free_input(&store, &name)).map_err(exception)
+}
