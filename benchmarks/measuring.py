@@ -49,16 +49,22 @@ def measure(command: list[str], data: Path) -> Measured:
     return Measured(seconds, peak, result, usage.ru_utime + usage.ru_stime)
 
 
-def ours(options: argparse.Namespace, scenario: str, *flags: str) -> Measured:
-    """One of scenarios/, recorded in a new store in the working folder."""
+def scenario_arguments(scenario: str, data: Path) -> list[str]:
+    """What names one of scenarios/, and its inputs in `data`."""
     path = HERE / "scenarios" / f"{scenario}.json"
     settings = json.loads(path.read_text())
-    data = {"mnist": "mnist", "table": "tables/spambase.data"}[settings["data"]["dataset"]]
-    command = [options.program, "run", str(path), "--json", *flags]
-    command += ["--set", f"data.path={options.data / data}"]
+    samples = {"mnist": "mnist", "table": "tables/spambase.data"}[settings["data"]["dataset"]]
+    arguments = [str(path), "--set", f"data.path={data / samples}"]
     if "name" in settings.get("trace", {}):
-        trace = {"path": f"{options.data}/traces/workplace_InVS_tij.dat.zip"}
-        command += ["--set", f"trace={json.dumps(trace)}"]
+        trace = {"path": f"{data}/traces/workplace_InVS_tij.dat.zip"}
+        arguments += ["--set", f"trace={json.dumps(trace)}"]
+    return arguments
+
+
+def ours(options: argparse.Namespace, scenario: str, *flags: str) -> Measured:
+    """One of scenarios/, recorded in a new store in the working folder."""
+    command = [options.program, "run", "--json", *flags]
+    command += scenario_arguments(scenario, options.data)
     with tempfile.TemporaryDirectory(dir=".") as folder:
         store = Path(folder) / "runs.db"
         measured = measure([*command, "--db", str(store)], options.data)
