@@ -24,21 +24,20 @@ class FedAvg(ss.Device):
             self.begin_round(cx)
 
     def begin_round(self, cx: ss.Context) -> None:
-        wanted = max(1, int(cx.settings.fraction * cx.devices + 0.5))
-        self.drawn = cx.random().sample(range(cx.devices), wanted)
-        self.replies: dict[int, tuple[ss.Tensor, int]] = {}
-        for device in self.drawn:
+        self.awaited = max(1, int(cx.settings.fraction * cx.devices + 0.5))
+        self._replies: dict[int, tuple[ss.Tensor, int]] = {}
+        for device in cx.random().sample(range(cx.devices), self.awaited):
             cx.send_reliably(device, self.model)
 
     def on_message(self, cx: ss.Context, sender: int, message: Any) -> None:
         if not cx.is_server:
             self.model = cx.train(message)
-            cx.send_reliably(sender, (self.model, len(cx.samples())))
+            cx.send_reliably(sender, (self.model, ss.Header(len(cx.samples()))))
             return
-        self.replies[sender] = message
-        if len(self.replies) == len(self.drawn):
+        self._replies[sender] = message
+        if len(self._replies) == self.awaited:
             # In the senders' order, since floating-point addition is not associative.
-            usable = [reply for _, reply in sorted(self.replies.items()) if reply[1] > 0]
+            usable = [reply for _, reply in sorted(self._replies.items()) if reply[1] > 0]
             if usable:
                 models, samples = zip(*usable)
                 self.model = ss.mean(models, weights=samples)

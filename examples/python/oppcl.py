@@ -43,7 +43,7 @@ class OppCL(ss.Device):
     def on_message(self, cx: ss.Context, sender: int, message: Request | ss.Tensor) -> None:
         self.on_timer(cx)  # A device asks before it serves.
         if isinstance(message, Request):  # A fresh optimizer leaves this device's own alone.
-            cx.send(sender, cx.train_with_state(message.model, None)[0])
+            cx.send(sender, cx.train(message.model, optimizer=cx.training.update_rule()))
         elif self.lesson and sender == self.lesson.peer:
             self.model, self.lesson = cx.train(message), None
             self.on_timer(cx)

@@ -50,7 +50,7 @@ from ._requests import Workers
 from ._results import Comparison, Run, Store, Sweep, Table, open
 from ._running import Verdict, check, resume, run, sweep, verify
 from ._testing import Event, Message, Results, TestRun, start
-from ._values import Uncompressed
+from ._values import Header, Uncompressed
 
 __version__: str = _native.VERSION
 
@@ -66,6 +66,7 @@ __all__ = [
     "Failed",
     "ForwardPass",
     "Function",
+    "Header",
     "Keys",
     "LayerOutline",
     "Message",

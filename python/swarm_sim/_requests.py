@@ -124,15 +124,30 @@ class Scenario:
                 "give a class as algorithm="
             )
         own = {key: sections.get(key) for key in ("data", "partition", "trace", "topology")}
-        changes = [*_inputs.sections(inputs, **own).items(), *_of_arguments(sections)]
+        from_memory = _inputs.sections(inputs, **own)
+        self.files = from_memory.files
         self.replacements: list[str] = []
-        for key, value in [*changes, *mapping("set", sections.get("set")).items()]:
-            self.replace(key, value)
+        with self.files.discarded_on_error():
+            changes = [*from_memory.items(), *_of_arguments(sections)]
+            for key, value in [*changes, *mapping("set", sections.get("set")).items()]:
+                self.replace(key, value)
 
     def replace(self, key: str, value: Any) -> None:
         if not isinstance(key, str) or "=" in key:
             raise BadInput(f'{key!r} is no key; write as in set={{"training.epochs": 2}}')
         self.replacements.append(f"{key}={self.encode(key, value)}")
+
+    def define_variants(self, variants: Mapping[str, Any]) -> None:
+        """The replacements so far become the start of each, since they would overrule it."""
+        shared = [(key, json.loads(it)) for key, it in (s.split("=", 1) for s in self.replacements)]
+        whole: dict[str, dict[str, Any]] = {name: {} for name in variants}
+        for name, own in variants.items():
+            for key, value in [*shared, *mapping(f"variants.{name}", own).items()]:
+                whole[name].pop(key, None)
+                whole[name][key] = value
+        if whole:
+            self.replacements = []
+        self.replace("variants", whole or None)
 
     def encode(self, key: str, value: Any) -> str:
         try:
@@ -147,11 +162,16 @@ class Scenario:
         if is_device(value):
             kind = self.importer.kind_of(value)
             return kind if last == "kind" else {"kind": kind}
-        if isinstance(value, str) and key.split(".")[::2] in (["algorithm"], ["groups", "algorithm"]):
+        if isinstance(value, str) and key.split(".")[::2] in (
+            ["algorithm"],
+            ["groups", "algorithm"],
+        ):
             return {"kind": value} if last == "algorithm" else value
         if isinstance(value, dict):
             # A variant's keys start at the top again.
-            is_top = key == "the scenario" or key.split(".")[0] == "variants" and key.count(".") == 1
+            is_top = (
+                key == "the scenario" or key.split(".")[0] == "variants" and key.count(".") == 1
+            )
             prefix = "" if is_top else f"{key}."
             return {name: self._named(f"{prefix}{name}", it) for name, it in value.items()}
         if isinstance(value, type) or isinstance(value, Device):

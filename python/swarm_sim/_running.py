@@ -101,7 +101,7 @@ def run(
     sections |= dict(data=data, partition=partition, trace=trace, topology=topology)
     store, compute, observer = store_path(db), Compute(options), Observer(progress, on_evaluation)
     request = Scenario(scenario, sections, _inputs.folder_of(store))
-    with _observed(observer, store):
+    with request.files.in_use(), _observed(observer, store):
         number = _native.run(request, request.importer, compute, store, dry_run, observer)
     return _concluded(store, number, request.importer)
 
@@ -166,7 +166,8 @@ def sweep(
     Args:
         vary: The values to try for each key, as in `{"training.epochs": [1, 2]}`.
         variants: Named sets of replacements, as in `{"mine": {"algorithm": Mine}}`, or the names
-            of some of the scenario's own; by default all of those.
+            of some of the scenario's own; by default all of those. Sets that are given here
+            overrule this call's other arguments, which in turn overrule the scenario's own.
         seeds: Runs everything with this many, counting up from the scenario's.
         parallel: How many points run at a time; by default as many as suit the threads.
         afresh: Runs every point, whatever the store has.
@@ -176,19 +177,21 @@ def sweep(
     refuse_others("sweep", options, _SweepOptions)
     store, compute, observer = store_path(db), Compute(options), Observer(progress)
     request = Scenario(scenario, options, _inputs.folder_of(store))
-    if isinstance(variants, Mapping):
-        request.replace("variants", variants)
-        variants = None
-    grid = types.SimpleNamespace(
-        variants=[variants] if isinstance(variants, str) else list(variants or ()),
-        varied=[_dimension(request, *each) for each in mapping("vary", vary).items()],
-        seeds=count("seeds", seeds, 1),
-        parallel=None if parallel is None else count("parallel", parallel, 1),
-        is_afresh=afresh,
-    )
+    with request.files.discarded_on_error():
+        if isinstance(variants, Mapping):
+            request.define_variants(variants)
+            variants = None
+        grid = types.SimpleNamespace(
+            variants=[variants] if isinstance(variants, str) else list(variants or ()),
+            varied=[_dimension(request, *each) for each in mapping("vary", vary).items()],
+            seeds=count("seeds", seeds, 1),
+            parallel=None if parallel is None else count("parallel", parallel, 1),
+            is_afresh=afresh,
+        )
     importer = request.importer
     observer.bar.begin("Sweep")
-    with _observed(observer, store, "the same call goes on where this one has stopped"):
+    remedy = "the same call goes on where this one has stopped"
+    with request.files.in_use(), _observed(observer, store, remedy):
         points = _native.sweep(request, importer, compute, store, dry_run, grid, observer)
     return Sweep(store, points, importer.in_memory(), importer.used_functions())
 
@@ -201,7 +204,8 @@ def check(scenario: Given = None, **options: Unpack[_CheckOptions]) -> dict[str,
     refuse_others("check", options, _CheckOptions)
     with tempfile.TemporaryDirectory() as inputs:
         request = Scenario(scenario, options, Path(inputs))
-        return _native.check(request, request.importer, Compute(options))
+        with request.files.in_use():
+            return _native.check(request, request.importer, Compute(options))
 
 
 @dataclass(frozen=True)
@@ -231,7 +235,8 @@ def verify(scenario: Given = None, **options: Unpack[_VerifyOptions]) -> Verdict
         count("threads", options["threads"], 1)
     with tempfile.TemporaryDirectory() as inputs:
         request = Scenario(scenario, options, Path(inputs))
-        return Verdict(**_native.verify(request, request.importer, Compute(options)))
+        with request.files.in_use():
+            return Verdict(**_native.verify(request, request.importer, Compute(options)))
 
 
 def _dimension(request: Scenario, key: str, values: Iterable[Any]) -> str:

@@ -115,7 +115,7 @@ class TestRun:
 
     def model(self, label: str | int) -> dict[str, NDArray[Any]]:
         """That device's model, with the names and shapes of a PyTorch `state_dict`."""
-        return arrays_of(self._run.model(str(label)))
+        return arrays_of(*self._run.model(str(label)))
 
     def numbers(self, tensor: _native.Tensor | _native.Scalar) -> NDArray[np.float32]:
         """The numbers of a tensor or a scalar that a device holds."""
@@ -141,4 +141,5 @@ def start(scenario: Given = None, **options: Unpack[_StartOptions]) -> TestRun:
     refuse_others("start", options, _StartOptions)
     with tempfile.TemporaryDirectory() as inputs:
         request = Scenario(scenario, options, Path(inputs))
-        return TestRun(_native.TestRun(request, request.importer, Compute(options)))
+        with request.files.in_use():
+            return TestRun(_native.TestRun(request, request.importer, Compute(options)))

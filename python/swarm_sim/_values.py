@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ._identity import is_users
-from ._native import Context
+from ._native import Context, Encounter, Presence, Resources
 
 # A larger array is recorded as its shape and checksum.
 SHOWN_ELEMENTS_MAX = 1000
@@ -21,6 +21,13 @@ SHOWN_ELEMENTS_MAX = 1000
 @dataclasses.dataclass(frozen=True)
 class Uncompressed:
     """Keeps the scenario's `compression` from the tensors in `value`, which arrives unwrapped."""
+
+    value: Any
+
+
+@dataclasses.dataclass(frozen=True)
+class Header:
+    """Lets `value` travel in a message at no cost, as a header does. It arrives unwrapped."""
 
     value: Any
 
@@ -39,6 +46,11 @@ def form_of(kind: type[Any]) -> Form:
         return Form("opaque", show=_refuse_context)
     if kind is Uncompressed:
         return Form("uncompressed", lambda it: it.value)
+    if kind is Header:
+        return Form("header", lambda it: it.value)
+    if kind in (Encounter, Presence, Resources):
+        names = [name for name in vars(kind) if not name.startswith("_")]
+        return Form("opaque", show=lambda it: {name: getattr(it, name) for name in sorted(names)})
     if issubclass(kind, enum.Enum):
         return Form("member", lambda it: it.name or it.value)
     if dataclasses.is_dataclass(kind) or kind is types.SimpleNamespace:

@@ -55,6 +55,15 @@ def test_each_hook_is_called_at_its_time_with_its_arguments(meeting):
     ]
 
 
+def test_a_kept_encounter_is_recorded_with_its_fields(meeting):
+    class Keeper(ss.Device):
+        def on_encounter(self, cx, encounter):
+            self.last = encounter
+
+    kept = ss.run(meeting, algorithm=Keeper).state("ann")["state"]["last"]
+    assert kept == {"index": 0, "peer": 1, "start": 0, "end": 10}
+
+
 def test_a_server_counts_rounds_and_hears_of_those_who_leave():
     class Watcher(ss.Device):
         @classmethod

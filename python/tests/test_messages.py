@@ -63,6 +63,13 @@ def test_handles_and_arrays_cost_their_elements_at_any_depth():
     assert got[1].dtype == np.int16 and got[1].tolist() == [[1, 0], [0, 1]]
 
 
+def test_a_header_is_free_and_holds_no_tensor():
+    run = start_with(lambda cx: cx.send(1, (ss.Header({"round": 3}), 5)))
+    assert (run.device(1).got, run.messages()[0].bytes) == (({"round": 3}, 5), 8)
+    with pytest.raises(TypeError, match="Header costs nothing"):
+        start_with(lambda cx: cx.send(1, ss.Header([cx.initial_model()])))
+
+
 def test_the_receiver_gets_a_copy_from_the_moment_of_sending():
     def hook(cx):
         message = [[1], np.zeros(1)]

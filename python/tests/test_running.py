@@ -110,6 +110,12 @@ def test_a_callback_gets_each_evaluation_and_can_stop_the_run(built_in):
     assert ss.resume(stopped).digest == built_in
 
 
+def test_a_stored_runs_progress_counts_towards_its_stop():
+    stop = {"stop.seconds": 200, "recording.checkpoint_every_steps": 1}
+    ss.run(MEETINGS, algorithm=Gossip, set=stop, on_evaluation=lambda it: it.sim_seconds >= 100)
+    assert 0.4 < query("SELECT progress FROM runs")[0][0] <= 0.5
+
+
 class Untidy(ss.Device):
     """Leaves handles in cycles, which only the collector frees, and keeps many in private."""
 

@@ -37,7 +37,7 @@ pub use load::{Activity, Effort, Load, WorkerLoad};
 pub use pool::{Delivery, Order, Pool, Report, Ticket, Wait};
 pub use rebuild::{Lineage, Recipe};
 pub use record::{
-    Checkpoint, DeviceState, EncounterRecord, Evaluation, MessageRecord, Origin, Position,
+    Checkpoint, DeviceState, EncounterRecord, Evaluation, Extent, MessageRecord, Origin, Position,
     PresenceRecord, Record, Recorder, SimEvent, Spread, Telemetry, Totals, WorkRecord,
 };
 pub use report::{LogEntry, RunReport, Seconds, Staleness, Usage};

@@ -114,11 +114,29 @@ pub struct Position {
     pub totals: Totals,
 }
 
+/// What is known beforehand of where a run ends.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Extent {
+    /// The number of encounters.
+    pub encounters: usize,
+    /// The number of rounds, if the algorithm counts them.
+    pub rounds: Option<u64>,
+    /// The scenario's `stop.seconds`.
+    pub stop_seconds: Option<f64>,
+    /// The scenario's `stop.bytes`.
+    pub stop_bytes: Option<u64>,
+}
+
 impl Position {
-    /// How much of a run of this many encounters and planned rounds lies behind, if either is known.
-    pub fn share_of(&self, encounters: usize, rounds: Option<u64>) -> Option<f64> {
-        let (done, all) = self.count_of(encounters, rounds);
-        (all > 0).then(|| done as f64 / all as f64)
+    /// How much of a run lies behind, by whichever end is nearest; 0 if none is known.
+    pub fn share_of(&self, extent: &Extent) -> f64 {
+        let (done, all) = self.count_of(extent.encounters, extent.rounds);
+        let shares = [
+            (all > 0).then(|| done as f64 / all as f64),
+            extent.stop_seconds.map(|seconds| self.time.seconds() / seconds),
+            extent.stop_bytes.map(|bytes| self.totals.bytes_sent as f64 / bytes as f64),
+        ];
+        shares.into_iter().flatten().fold(0.0, f64::max).min(1.0)
     }
 
     /// What is done and what there is to do: rounds if the algorithm counts them, else encounters.

@@ -76,7 +76,12 @@ pub fn facts(
 ) -> Vec<(&'static str, String)> {
     let mut world = vec![format!("{} devices", count(run.devices))];
     world.extend(counted_servers(servers));
-    world.extend((run.encounters > 0).then(|| format!("{} encounters", count(run.encounters))));
+    world.extend((run.encounters > 0).then(|| match run.encounter_index {
+        opened if opened < run.encounters => {
+            format!("{} of {} encounters", count(opened), count(run.encounters))
+        }
+        _ => format!("{} encounters", count(run.encounters)),
+    }));
     world.extend(run.rounds.map(|rounds| match planned_rounds {
         Some(planned) if rounds < planned => {
             format!("{} of {} rounds", count(rounds), count(planned))

@@ -31,6 +31,11 @@ impl Training {
         self.0.rate()
     }
 
+    /// Its optimizer, which as an option of `cx.train` starts from a fresh state.
+    fn update_rule(&self) -> Optimizer {
+        Optimizer(self.0.update_rule())
+    }
+
     /// The learning rate of a model that has been trained for this many epochs.
     fn rate_at(&self, epochs: f64) -> f64 {
         self.0.rate_at(epochs)

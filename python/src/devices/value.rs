@@ -33,6 +33,7 @@ pub enum Value {
     Member(Py<PyAny>, &'static str),
     Packed(Box<Packed>),
     Uncompressed(Box<Value>),
+    Header(Box<Value>),
 }
 
 /// An array, one of NumPy's numbers, or bytes.
@@ -80,7 +81,7 @@ impl Value {
             Self::Packed(it) => {
                 it.class.make.bind(py).call1((PyBytes::new(py, &it.bytes), &it.form))
             }
-            Self::Uncompressed(inner) => inner.to_python(py),
+            Self::Uncompressed(inner) | Self::Header(inner) => inner.to_python(py),
         }
     }
 
@@ -132,6 +133,8 @@ impl Serialize for Value {
             Self::Packed(packed) if is_json => packed.shown.serialize(serializer),
             Self::Packed(packed) => serializer.serialize_bytes(&packed.bytes),
             Self::Uncompressed(inner) => Uncompressed(inner).serialize(serializer),
+            Self::Header(inner) if is_json => inner.serialize(serializer),
+            Self::Header(_) => serializer.serialize_none(),
         }
     }
 }

@@ -39,6 +39,7 @@ enum Shape {
     Member,
     Packed,
     Uncompressed,
+    Header,
     Opaque,
 }
 
@@ -227,6 +228,16 @@ impl<'a> Walk<'a> {
                 Value::Fields(class, fields)
             }
             (Shape::Uncompressed, _) => Value::Uncompressed(Box::new(self.value(&taken()?)?)),
+            (Shape::Header, _) => {
+                let handles = self.handles.len();
+                let value = self.value(&taken()?)?;
+                if self.handles.len() > handles {
+                    return Err(PyTypeError::new_err(
+                        "a Header costs nothing, so it cannot hold a tensor or samples; put those beside it",
+                    ));
+                }
+                Value::Header(Box::new(value))
+            }
             (_, Purpose::PrivateState) => Value::None,
             (Shape::Member, _) => {
                 Value::Member(object.clone().unbind(), interned(&taken()?.to_string()))

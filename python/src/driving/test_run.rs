@@ -150,10 +150,15 @@ impl TestRun {
         })
     }
 
-    /// As a safetensors file.
-    fn model<'py>(&mut self, py: Python<'py>, label: &str) -> PyResult<Bound<'py, PyBytes>> {
+    /// As a safetensors file, and the order of its tensors.
+    fn model<'py>(
+        &mut self,
+        py: Python<'py>,
+        label: &str,
+    ) -> PyResult<(Bound<'py, PyBytes>, Vec<String>)> {
         let weights = self.with(py, |run| run.model(label))?;
-        Ok(PyBytes::new(py, &self.layout.to_safetensors(&weights)))
+        let order = self.layout.tensors().map(|(it, _)| it.name.clone()).collect();
+        Ok((PyBytes::new(py, &self.layout.to_safetensors(&weights)), order))
     }
 
     fn numbers<'py>(&mut self, handle: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyBytes>> {

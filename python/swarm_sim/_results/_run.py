@@ -190,13 +190,7 @@ class Run(Displayed):
             exported, order = _native.read_model(
                 self.db, self, place, [*given, *self._functions], places, gpus
             )
-        arrays, ordered = arrays_of(exported), {}
-        for name in order:
-            ordered[name] = arrays.pop(name)
-            counter = name.removesuffix("running_var") + "num_batches_tracked"
-            if counter in arrays:
-                ordered[counter] = arrays.pop(counter)
-        return ordered | arrays
+        return arrays_of(exported, order)
 
     @overload
     def plot(self, *, ax: None = None, **options: Unpack[PlotOptions]) -> Figure: ...

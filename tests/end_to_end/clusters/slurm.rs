@@ -103,8 +103,9 @@ class Mine(ss.Device):
     command("slurm --nodes 2 --sbatch=--wait run --db nodes.db --threads 0");
     command("slurm --array 2 --sbatch=--wait sweep --seeds 2 --db array.db");
     slurm.await_quiet(&dir);
-    let digest =
-        |store| dir.query_in(store, "SELECT digest FROM runs WHERE json_extract(scenario, '$.seed') = 1");
+    let digest = |store| {
+        dir.query_in(store, "SELECT digest FROM runs WHERE json_extract(scenario, '$.seed') = 1")
+    };
     assert_eq!(digest("here.db").len(), 32);
     assert_eq!([digest("nodes.db"), digest("array.db")], [digest("here.db"), digest("here.db")]);
 }

@@ -6,7 +6,7 @@ use std::time::Instant;
 use run_store::{DeviceRow, Ending, NewRun, RunWriter, Store};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use sim_core::{LatestSaved, Record, Recorder, SimEvent};
+use sim_core::{Extent, LatestSaved, Record, Recorder, SimEvent};
 use swarm_sim::{App, Context, Device, Model, Time};
 
 use crate::test_dir::TestDir;
@@ -92,8 +92,7 @@ fn begin(dir: &TestDir) -> RunWriter {
         scored_on: serde_json::from_value(json!({ "split": "test" })).unwrap(),
         devices: 2,
         device_rows: Box::new((0..2).map(row)),
-        encounters: 0,
-        planned_rounds: None,
+        extent: Extent::default(),
         has_history: true,
         started: Instant::now(),
         checkpoints_url: None,
@@ -122,7 +121,8 @@ fn every_state_comes_back_to_the_letter_also_after_a_resume_and_a_merge() {
     record(begin(&dir), &records[..records.len() / 2], Err(sim_core::RunError::Interrupted));
     let mut store = Store::open(&dir.path("swarm-sim.db")).unwrap();
     let run = store.run("1").unwrap();
-    let reopened = store.reopen(&run, None, Instant::now(), LatestSaved::default()).unwrap();
+    let reopened =
+        store.reopen(&run, Extent::default(), Instant::now(), LatestSaved::default()).unwrap();
     record(reopened.writer, &records, Ok(String::new()));
 
     let states = records.iter().filter_map(|record| match record {

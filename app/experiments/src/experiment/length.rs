@@ -5,7 +5,7 @@
 
 use device_api::{DeviceId, Time};
 use diagnostic::{Diagnostic, diagnostic};
-use sim_core::{Availability, Cadence, EvaluationPlan};
+use sim_core::{Availability, Cadence, EvaluationPlan, Extent};
 
 use super::Experiment;
 
@@ -92,6 +92,16 @@ impl Experiment {
             }
         }
         Ok(())
+    }
+
+    pub(crate) fn extent(&self) -> Extent {
+        let stop = self.scenario.stop.unwrap_or_default();
+        Extent {
+            encounters: self.contacts().encounters().len(),
+            rounds: self.plan.rounds,
+            stop_seconds: stop.seconds,
+            stop_bytes: stop.bytes,
+        }
     }
 
     /// Where `stop` may end the run at any round, `rounds` is only a cap. A trace's length still counts.

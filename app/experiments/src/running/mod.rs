@@ -114,8 +114,7 @@ impl Runner {
             scored_on: experiment.scored_on(),
             devices: loaded_inputs.contacts.devices(),
             device_rows: Box::new(experiment.device_rows()),
-            encounters: loaded_inputs.contacts.encounters().len(),
-            planned_rounds: experiment.plan.rounds,
+            extent: experiment.extent(),
             has_history: experiment.scenario.recording.history,
             started,
             checkpoints_url: checkpoints.url.as_ref(),
@@ -163,7 +162,7 @@ impl Runner {
         recorded::check_resumable(run, &mut store, experiment)?;
         let (latest, path) = (LatestSaved::default(), store.path().to_owned());
         let run_pool = self.open(experiment, Some(run), latest.clone(), Some(&path))?;
-        let reopened = store.reopen(run, experiment.plan.rounds, started, latest)?;
+        let reopened = store.reopen(run, experiment.extent(), started, latest)?;
         for problem in &reopened.set_aside {
             tracing::warn!("{problem}; going on from before it");
         }

@@ -26,15 +26,8 @@ pub struct Progress {
 
 impl Progress {
     pub(super) fn of(experiment: &Experiment, run: Option<RunId>, computed: &Position) -> Self {
-        let &Position { time, encounter_index, round, totals, .. } = computed;
-        let encounters = experiment.contacts().encounters().len();
-        let stop = experiment.scenario.stop.unwrap_or_default();
-        let shares = [
-            computed.share_of(encounters, experiment.plan.rounds),
-            stop.seconds.map(|seconds| time.seconds() / seconds),
-            stop.bytes.map(|bytes| totals.bytes_sent as f64 / bytes as f64),
-        ];
-        let share = shares.into_iter().flatten().fold(0.0, f64::max).min(1.0);
+        let &Position { time, encounter_index, round, .. } = computed;
+        let share = computed.share_of(&experiment.extent());
         Self { run: run.map(|id| id.0 as u64), point: 0, share, time, encounter_index, round }
     }
 }

@@ -87,7 +87,7 @@ pub struct Run {
     pub counters: BTreeMap<String, u64>,
     /// The number of encounters that have opened.
     #[serde(skip)]
-    pub(crate) encounter_index: u64,
+    pub encounter_index: u64,
     #[serde(skip)]
     pub(crate) folder: PathBuf,
     #[serde(skip)]

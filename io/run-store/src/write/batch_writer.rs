@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use device_api::{DeviceId, Warning, WarningKind};
 use jobs::JobId;
 use pollster::block_on;
-use sim_core::{Record, RunError, SimEvent, Telemetry, WorkerLoad, describe_divergence};
+use sim_core::{Extent, Record, RunError, SimEvent, Telemetry, WorkerLoad, describe_divergence};
 use sqlx::{Connection, Sqlite, Transaction};
 
 use super::Ending;
@@ -28,8 +28,7 @@ pub(super) struct BatchWriter {
     pub attempt: u32,
     /// Shows other processes that the run is alive.
     pub lock: File,
-    pub encounters: usize,
-    pub planned_rounds: Option<u64>,
+    pub extent: Extent,
     pub started: Instant,
     /// The wall time and the workers' totals of earlier attempts.
     pub earlier_seconds: f64,
@@ -83,7 +82,7 @@ impl BatchWriter {
         if let Some((recorded, computed)) =
             all!(batch, Record::Telemetry(Telemetry::Progress { recorded, computed }) => (recorded, computed)).pop()
         {
-            let progress = computed.share_of(self.encounters, self.planned_rounds).unwrap_or(0.0);
+            let progress = computed.share_of(&self.extent);
             write_progress(tables, recorded, progress, wall_seconds)?;
         }
         block_on(sql.commit())?;

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use pollster::block_on;
 use serde::Serialize;
-use sim_core::LatestSaved;
+use sim_core::{Extent, LatestSaved};
 use sqlx::Connection;
 
 use super::batch_writer::BatchWriter;
@@ -45,10 +45,8 @@ pub struct NewRun<'a> {
     pub devices: usize,
     /// The devices in order, a server last.
     pub device_rows: Box<dyn Iterator<Item = DeviceRow<'a>> + 'a>,
-    /// The number of encounters.
-    pub encounters: usize,
-    /// The number of rounds, if the algorithm counts them.
-    pub planned_rounds: Option<u64>,
+    /// Where it ends.
+    pub extent: Extent,
     /// Whether its encounters, messages and all its states are kept.
     pub has_history: bool,
     /// What `wall_seconds` counts from.
@@ -111,9 +109,9 @@ pub(super) fn begin(mut store: Store, run: NewRun) -> Result<BatchWriter, StoreE
         .bind(run.backend)
         .bind(run.hardware)
         .bind(run.devices as i64)
-        .bind(run.encounters as i64)
+        .bind(run.extent.encounters as i64)
         .bind(run.has_history)
-        .bind(run.planned_rounds.map(|_| 0))
+        .bind(run.extent.rounds.map(|_| 0))
         .bind(serde_json::json!(run.scored_on).to_string())
         .bind(serde_json::json!(run.fingerprint).to_string())
         .bind(packed_jobs::FORMAT);
@@ -151,14 +149,13 @@ pub(super) fn begin(mut store: Store, run: NewRun) -> Result<BatchWriter, StoreE
         })?;
     }
     block_on(transaction.commit())?;
-    let NewRun { encounters, planned_rounds, started, .. } = run;
+    let NewRun { extent, started, .. } = run;
     Ok(BatchWriter {
         store,
         run: id,
         attempt: 1,
         lock,
-        encounters,
-        planned_rounds,
+        extent,
         started,
         earlier_seconds: 0.0,
         replay: Replay::default(),

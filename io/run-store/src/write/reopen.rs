@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use device_api::Time;
 use jobs::JobId;
 use pollster::block_on;
-use sim_core::{LatestSaved, Resumption, WorkerLoad};
+use sim_core::{Extent, LatestSaved, Resumption, WorkerLoad};
 use sqlx::Connection;
 
 use super::RunWriter;
@@ -55,7 +55,7 @@ impl Store {
     pub fn reopen(
         mut self,
         run: &Run,
-        planned_rounds: Option<u64>,
+        extent: Extent,
         started: Instant,
         latest: LatestSaved,
     ) -> Result<Reopened, StoreError> {
@@ -109,8 +109,7 @@ impl Store {
             run: run.id,
             attempt,
             lock,
-            encounters: run.encounters as usize,
-            planned_rounds,
+            extent,
             started,
             earlier_seconds: run.wall_seconds,
             checkpoint_set: CheckpointSet::new(storage, Thinning { budget_bytes, kept }, latest),
