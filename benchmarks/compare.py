@@ -13,10 +13,13 @@ import sys
 from measuring import HERE, Measured, measure, ours, parser, print_row
 
 ACCURACY_GAP_MAX = 0.02
+# It stops early in training, where seeds differ by ten points.
+WIDER_GAPS = {"fedavg-resnet": 0.15}
 PEERS = {
     "fedavg-mnist": ["Flower", "PyTorch"],
     "gossip-workplace": ["PyTorch"],
     "fedavg-lenet": ["PyTorch"],
+    "fedavg-resnet": ["PyTorch"],
     "gossip-spambase": ["gossipy"],
 }
 KERNELS = "kernels"
@@ -52,7 +55,8 @@ def compare(options: argparse.Namespace, workload: str, peer: str) -> None:
     them = min(map(median, their_runs), key=lambda run: run.seconds)
     steps = us.printed["train_steps"], them.printed["train_steps"]
     accuracies = us.printed["metrics"]["accuracy"], them.printed["accuracy"]
-    if steps[0] != steps[1] or abs(accuracies[0] - accuracies[1]) > ACCURACY_GAP_MAX:
+    gap_max = WIDER_GAPS.get(workload, ACCURACY_GAP_MAX)
+    if steps[0] != steps[1] or abs(accuracies[0] - accuracies[1]) > gap_max:
         sys.exit(f"{workload}: {peer} did other work: steps {steps}, accuracies {accuracies}")
     print_row(
         f"`{workload}`",

@@ -14,21 +14,21 @@ from workloads import accuracy, mnist, model, report, train_epoch, workplace_enc
 RATE = 0.1
 
 
-def fedavg(kind: str, rounds: int, batch: int, device: str) -> tuple[int, float]:
+def fedavg(kind: str, rounds: int, batch: int, device: str, drawn: int = 10) -> tuple[int, float]:
     (x, y), test = mnist("train", device), mnist("t10k", device)
     shares = torch.randperm(len(x), device=device).view(100, -1)
     server, client = model(kind).to(device), model(kind).to(device)
     steps, score = 0, 0.0
     for done in range(1, rounds + 1):
-        total = {name: torch.zeros_like(w) for name, w in server.state_dict().items()}
-        for rows in shares[torch.randperm(100)[:10]]:
+        total = {name: torch.zeros_like(w).float() for name, w in server.state_dict().items()}
+        for rows in shares[torch.randperm(100)[:drawn]]:
             client.load_state_dict(server.state_dict())
             steps += train_epoch(client, x[rows], y[rows], batch, RATE)
             for name, w in client.state_dict().items():
-                total[name].add_(w, alpha=0.1)
+                total[name].add_(w, alpha=1 / drawn)
         server.load_state_dict(total)
         if done % 10 == 0:
-            score = accuracy(server, *test)
+            score = accuracy(server.eval(), *test)
     return steps, score
 
 
@@ -63,6 +63,7 @@ if __name__ == "__main__":
     workloads = {
         "fedavg-mnist": lambda: fedavg("mlp", 100, 10, device),
         "fedavg-lenet": lambda: fedavg("lenet", 50, 50, device),
+        "fedavg-resnet": lambda: fedavg("resnet", 10, 50, device, drawn=4),
         "gossip-workplace": lambda: gossip(workplace_encounters(), 92, 150, device),
         "gossip-thousand": lambda: gossip(random_pairs(1000, 5000), 1000, 60, device),
     }

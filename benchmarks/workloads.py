@@ -37,8 +37,29 @@ def workplace_encounters() -> list[tuple[int, int]]:
     return [(dense[a], dense[b]) for _, a, b in starts]
 
 
+def normalized(before: int, after: int, kernel: int, stride: int) -> nn.Module:
+    convolution = nn.Conv2d(before, after, kernel, stride, kernel // 2, bias=False)
+    return nn.Sequential(convolution, nn.BatchNorm2d(after))
+
+
+class Block(nn.Module):
+    def __init__(self, before: int, after: int, stride: int) -> None:
+        super().__init__()
+        first, second = normalized(before, after, 3, stride), normalized(after, after, 3, 1)
+        self.body = nn.Sequential(first, nn.ReLU(), second)
+        self.shortcut = normalized(before, after, 1, stride) if stride > 1 else nn.Identity()
+
+    def forward(self, x: Tensor) -> Tensor:
+        return torch.relu(self.body(x) + self.shortcut(x))
+
+
 def model(kind: str) -> nn.Module:
-    """The 784-200-200-10 network ("mlp") or a 44,426-parameter LeNet ("lenet")."""
+    """The 784-200-200-10 network ("mlp"), a 44,426-parameter LeNet ("lenet") or ResNet-8."""
+    if kind == "resnet":
+        start = [nn.Unflatten(1, (1, 28, 28)), normalized(1, 16, 3, 1), nn.ReLU()]
+        blocks = [Block(16, 16, 1), Block(16, 32, 2), Block(32, 64, 2)]
+        end = [nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(64, 10)]
+        return nn.Sequential(*start, *blocks, *end)
     if kind == "mlp":
         return nn.Sequential(
             nn.Linear(784, 200), nn.ReLU(), nn.Linear(200, 200), nn.ReLU(), nn.Linear(200, 10)

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::test_dir::TestDir;
 
-/// A small CNN on the digits; with `normalized`, one that only burn and the GPU can run.
+/// A small CNN on the digits, with or without batch normalisation.
 fn cnn(normalized: bool) -> TestDir {
     let mut layers = vec![
         json!({ "kind": "convolution", "channels": 3, "kernel": 3 }),
@@ -78,21 +78,18 @@ fn a_hundred_devices_on_a_gpu_cost_about_as_many_dispatches_as_one() {
 
 #[cfg(feature = "gpu")]
 #[test]
-fn a_pipeline_with_a_layer_that_native_lacks_runs_on_a_gpu() {
+fn a_pipeline_with_normalisation_runs_on_a_gpu() {
     let layers =
         json!([{ "kind": "dense", "units": 4 }, { "kind": "layer_norm" }, { "kind": "dense" }]);
     let dir = TestDir::new(&[])
         .on_topology(json!({ "kind": "line", "devices": 2 }))
         .with("model", json!({ "kind": "layers", "layers": layers }))
         .with("algorithm", json!({ "kind": "pipeline", "rounds": 1 }));
-    let on_flex = dir.run("--backend flex");
+    let on_cpu = dir.run("--backend native");
     let on_gpu = dir.run("--backend wgpu");
     let loss = |run: &serde_json::Value| crate::test_dir::number(&run["metrics"]["loss"]);
-    assert!((loss(&on_flex) - loss(&on_gpu)).abs() < 1e-4, "{on_flex} and {on_gpu}");
+    assert!((loss(&on_cpu) - loss(&on_gpu)).abs() < 1e-4, "{on_cpu} and {on_gpu}");
     assert_eq!(on_gpu["warnings"], json!([]));
-    // Workers and resumes go by this, and the bits of flex depend on the processor.
-    let host = format!(", with flex on {}", on_flex["hardware"].as_str().unwrap());
-    assert!(on_gpu["hardware"].as_str().unwrap().ends_with(&host), "{on_gpu}");
 }
 
 #[cfg(feature = "gpu")]
@@ -114,20 +111,22 @@ fn adapters_are_listed_and_a_missing_one_has_a_remedy() {
     }
 }
 
-#[cfg(feature = "flex")]
+#[cfg(all(unix, feature = "flex"))]
 #[test]
-fn auto_says_why_it_leaves_native() {
+fn only_a_module_leaves_native_and_auto_says_so() {
     let dir = cnn(true);
-    let printed = dir.call("run scenario.json");
-    assert!(
-        printed.stderr.contains("on flex") && printed.stderr.contains("batch_norm"),
-        "{}",
-        printed.stderr
-    );
-    assert_eq!(dir.json("runs")[0]["backend"], "flex");
+    assert_eq!(dir.run("")["backend"], "native");
+    let run = |flags: &[&str]| {
+        let scenario =
+            format!("{}/examples/custom_model/scenario.json", crate::test_dir::REPOSITORY);
+        let mut command = std::process::Command::new(crate::prerequisites::custom_model());
+        command.args(["run", &scenario, "--set=algorithm.rounds=1"]).current_dir(dir.path(""));
+        crate::test_dir::Printed::of(command.args(flags))
+    };
+    run(&[]).assert_ends(0, &["on flex", "burn module"]);
+    run(&["--backend=native"]).assert_ends(2, &["burn module", "--backend flex"]);
 }
 
-#[cfg(feature = "flex")]
 #[test]
 fn running_statistics_are_averaged_with_the_model() {
     let dir = cnn(true).with("algorithm", json!({ "kind": "fedavg", "rounds": 1 }));
@@ -141,7 +140,6 @@ fn running_statistics_are_averaged_with_the_model() {
 #[test]
 fn a_backend_never_stands_in_for_another() {
     let dir = cnn(true);
-    dir.assert_refused("run scenario.json --backend native", &["batch_norm", "--backend flex"]);
     dir.assert_refused("run scenario.json --backend native --adapter 0", &["--backend wgpu"]);
     for (name, feature, is_built) in [
         ("flex", "flex", cfg!(feature = "flex")),

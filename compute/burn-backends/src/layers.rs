@@ -1,4 +1,5 @@
-//! The built-in layers as burn operations. Between layers a batch is `[samples, elements]`.
+//! A model's graph as burn operations. Between nodes a batch is `[samples, elements]`. burn's own autodiff
+//! takes it back, which checks the other backends' derivatives.
 
 use std::f64::consts::FRAC_1_SQRT_2;
 use std::ops::Range;
@@ -6,7 +7,7 @@ use std::sync::Arc;
 
 use burn::tensor::ops::{AvgPoolOptions, ConvOptions, MaxPoolOptions};
 use burn::tensor::{Tensor, activation, module};
-use models::{Activation, Layer, LayerKind, Lstm, Normalization, Statistics, Window};
+use models::{Activation, Graph, Lstm, Node, Normalization, Primitive, Statistics, Window};
 use native::Workload;
 
 use crate::learner::{Model, Prediction};
@@ -35,8 +36,11 @@ impl Model for Layers {
         _targets: Option<Tensor<2>>,
         pass: &mut Pass,
     ) -> Prediction {
-        let all = 0..self.workload.network().layers().len();
-        Prediction { outputs: self.run_layers(all, weights, samples, pass), own_loss: None }
+        let mut forward = Forward { starts: &self.starts, weights, pass };
+        Prediction {
+            outputs: forward.graph(self.workload.network().graph(), samples),
+            own_loss: None,
+        }
     }
 
     fn run_layers(
@@ -46,9 +50,11 @@ impl Model for Layers {
         input: Tensor<2>,
         pass: &mut Pass,
     ) -> Tensor<2> {
-        let layers = &self.workload.network().layers()[layers];
-        let earlier = self.starts.partition_point(|&start| start < layers[0].weights.start);
-        Forward { starts: &self.starts[earlier..], weights, pass }.sequence(layers, input)
+        let network = self.workload.network();
+        let first_weight = network.layers()[layers.start].weights.start;
+        let earlier = self.starts.partition_point(|&start| start < first_weight);
+        Forward { starts: &self.starts[earlier..], weights, pass }
+            .graph(&network.graph_of(layers), input)
     }
 }
 
@@ -67,46 +73,52 @@ impl Forward<'_, '_> {
         self.slot(place).clone()
     }
 
-    fn sequence(&mut self, layers: &[Layer], x: Tensor<2>) -> Tensor<2> {
-        layers.iter().fold(x, |x, layer| self.layer(layer, x))
+    fn graph(&mut self, graph: &Graph, input: Tensor<2>) -> Tensor<2> {
+        // A copy for each consumer, so that the last finds the value unshared and can overwrite it.
+        let copies = |value, count: usize| vec![value; count.max(1)];
+        let consumers = graph.consumers();
+        let mut values = vec![copies(input, consumers[0].len())];
+        for (node, consumers) in graph.nodes().iter().zip(&consumers[1..]) {
+            let inputs = node.inputs.iter().filter_map(|&input| values[input].pop()).collect();
+            values.push(copies(self.node(node, inputs), consumers.len()));
+        }
+        values.into_iter().flatten().next_back().expect("nobody has taken the output")
     }
 
-    fn layer(&mut self, layer: &Layer, x: Tensor<2>) -> Tensor<2> {
-        let Layer { input, output, .. } = layer;
+    fn node(&mut self, node: &Node, mut inputs: Vec<Tensor<2>>) -> Tensor<2> {
+        let (Node { input, output, .. }, x) = (node, inputs.remove(0));
         let images = |x: Tensor<2>| {
             let [samples, _] = x.dims();
             x.reshape([samples, input[0], input[1], input[2]])
         };
-        match &layer.kind {
-            LayerKind::Dense { weight, bias } => {
+        match &node.primitive {
+            Primitive::Dense { weight, bias } => {
                 let weight = self.tensor(weight).reshape([input[0], output[0]]);
                 module::linear(x, weight, bias.as_ref().map(|bias| self.tensor(bias)))
             }
-            LayerKind::Convolution { window: Window { size, stride, padding }, weight, bias } => {
+            Primitive::Convolution { window: Window { size, stride, padding }, weight, bias } => {
                 let weight = self.tensor(weight).reshape([output[0], input[0], size[0], size[1]]);
                 let bias = bias.as_ref().map(|bias| self.tensor(bias));
                 let options = ConvOptions::new([*stride; 2], [*padding; 2], [1; 2], 1);
                 module::conv2d(images(x), weight, bias, options).flatten(1, 3)
             }
-            LayerKind::MaxPool(window) => {
+            Primitive::MaxPool(window) => {
                 let options = MaxPoolOptions::new(window.size).with_stride([window.stride; 2]);
                 module::max_pool2d(images(x), options).flatten(1, 3)
             }
-            LayerKind::AveragePool(window) => {
+            Primitive::AveragePool(window) => {
                 let options = AvgPoolOptions::new(window.size).with_stride([window.stride; 2]);
                 module::avg_pool2d(images(x), options).flatten(1, 3)
             }
-            LayerKind::Reshape => x,
-            LayerKind::Dropout(dropout) => {
+            Primitive::Reshape => x,
+            Primitive::Dropout(dropout) => {
                 self.pass.go_to_draw(dropout.index);
                 self.pass.dropout(x, dropout.probability)
             }
-            LayerKind::Activation { function, slope } => activate(*function, *slope, x),
-            LayerKind::Normalization(normalization) => self.normalize(normalization, x),
-            LayerKind::Residual { body, shortcut } => {
-                self.sequence(body, x.clone()) + self.sequence(shortcut, x)
-            }
-            LayerKind::Lstm(lstm) => self.lstm(lstm, [input[0], input[1]], x),
+            Primitive::Activation { function, slope } => activate(*function, *slope, x),
+            Primitive::Normalization(normalization) => self.normalize(normalization, x),
+            Primitive::Add => x + inputs.remove(0),
+            Primitive::Lstm(lstm) => self.lstm(lstm, [input[0], input[1]], x),
         }
     }
 

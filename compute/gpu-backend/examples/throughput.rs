@@ -8,7 +8,6 @@ use std::error::Error;
 use std::sync::Arc;
 use std::time::Instant;
 
-use burn_backends::{BurnBackend, BurnKind};
 use gpu_backend::{GpuBackend, GpuOptions};
 use jobs::{Backend, Draw, Metric, Op, Phase, SampleSet, Split, Task, Values};
 use keyed_random::Random;
@@ -28,11 +27,10 @@ fn main() -> Outcome {
     let phase =
         Phase { steps: steps.parse()?, batch_size: batch_size.parse()?, learning_rate: 0.01 };
     let workload = Arc::new(workload(model, jobs, phase.steps * phase.batch_size)?);
-    let fallback = Arc::new(BurnBackend::new(Arc::clone(&workload), BurnKind::Flex, None)?);
     for batched in [true, false] {
         let started = Instant::now();
         let options = GpuOptions { batched, ..GpuOptions::default() };
-        let backend = GpuBackend::new(Arc::clone(&workload), fallback.clone(), options)?;
+        let backend = GpuBackend::new(Arc::clone(&workload), options)?;
         println!("{}, batched: {batched}", backend.hardware());
         println!("  opening: {:.3?}", started.elapsed());
         let model: Values = smallvec![workload.initial_weights(Draw::default()).into()];

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use diagnostic::diagnostic;
 use jobs::{Backend, Batching, JobError, JobId, Task, Values};
-use native::Workload;
+use native::{NativeBackend, Workload};
 
 use crate::device::{Counters, Gpu, lock};
 use crate::jobs::Lane;
@@ -40,21 +40,15 @@ impl Default for GpuOptions {
 pub struct GpuBackend {
     adapters: Vec<AdapterInfo>,
     lanes: Vec<Mutex<Lane>>,
-    fallback: Arc<dyn Backend>,
     counters: Arc<Counters>,
     batched: bool,
 }
 
 impl GpuBackend {
     /// Opens the adapters. A model's kernels are compiled when a job first needs them.
-    ///
-    /// `fallback` is a CPU backend for the same workload, and gets every job that has no kernel.
-    pub fn new(
-        workload: Arc<Workload>,
-        fallback: Arc<dyn Backend>,
-        options: GpuOptions,
-    ) -> Result<Self, GpuError> {
-        Self::open(workload, fallback, options, None)
+    /// `native` gets every job that has no kernel.
+    pub fn new(workload: Arc<Workload>, options: GpuOptions) -> Result<Self, GpuError> {
+        Self::open(workload, options, None)
     }
 
     /// As [`GpuBackend::new`]. With `imitated_bytes_max`, any adapter gets the tiles of a hardware
@@ -62,7 +56,6 @@ impl GpuBackend {
     #[doc(hidden)]
     pub fn open(
         workload: Arc<Workload>,
-        fallback: Arc<dyn Backend>,
         options: GpuOptions,
         imitated_bytes_max: Option<u64>,
     ) -> Result<Self, GpuError> {
@@ -72,6 +65,7 @@ impl GpuBackend {
             )
             .into());
         }
+        let fallback: Arc<dyn Backend> = Arc::new(NativeBackend::new(Arc::clone(&workload))?);
         let counters = Arc::<Counters>::default();
         let (adapters, mut lanes) = (choose_adapters(&options.adapters)?, Vec::new());
         for info in &adapters {
@@ -85,7 +79,7 @@ impl GpuBackend {
             let lane = Lane::new(Arc::clone(&workload), Arc::clone(&fallback), gpu, memory_bytes)?;
             lanes.push(Mutex::new(lane));
         }
-        Ok(Self { adapters, lanes, fallback, counters, batched: options.batched })
+        Ok(Self { adapters, lanes, counters, batched: options.batched })
     }
 
     /// The adapter of each lane.
@@ -100,12 +94,7 @@ impl Backend for GpuBackend {
     }
 
     fn hardware(&self) -> String {
-        let adapter = self.adapters[0].description();
-        match self.fallback.name() {
-            // The only CPU backend whose bits do not depend on the processor.
-            "native" => adapter,
-            fallback => format!("{adapter}, with {fallback} on {}", self.fallback.hardware()),
-        }
+        self.adapters[0].description()
     }
 
     fn run(&self, task: Task) -> Result<Values, JobError> {

@@ -11,8 +11,7 @@
 //! use gpu_backend::{GpuBackend, GpuOptions};
 //!
 //! fn first_weight(workload: Arc<native::Workload>) -> Result<f32, Box<dyn std::error::Error>> {
-//!     let fallback = Arc::new(native::NativeBackend::new(Arc::clone(&workload))?);
-//!     let gpu = GpuBackend::new(workload, fallback, GpuOptions::default())?;
+//!     let gpu = GpuBackend::new(workload, GpuOptions::default())?;
 //!     let run = |op, inputs| gpu.run(Task { job: None, op, inputs });
 //!     let model = run(Op::Initialize(Draw::default()), Values::new())?;
 //!     let halved = run(Op::Combine([0.5].into_iter().collect()), model)?;

@@ -1,20 +1,22 @@
 //! A model fitted to a data set.
 
 use std::fmt;
+use std::ops::Range;
 
 use diagnostic::{Diagnostic, diagnostic};
 
 use crate::resolve::{ACTIVATIONS_MAX, Resolver, WEIGHTS_MAX};
 use crate::{
-    Activation, Layer, LayerKind, LayerSpec, Layout, ModelSpec, Tensor, elements, presets,
+    Activation, Graph, Layer, LayerSpec, Layout, ModelSpec, Node, Tensor, elements, presets,
 };
 
-/// A model's layers with their shapes, and the layout of its weights. It displays as a table.
+/// A model's layers, their graph, and the layout of its weights. It displays as a table.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Network {
     input: Vec<usize>,
     outputs: usize,
     layers: Vec<Layer>,
+    graph: Graph,
     layout: Layout,
     forward_flops: u64,
     module: Option<String>,
@@ -32,7 +34,7 @@ impl Network {
 
         let mut resolver = Resolver::new(outputs, preset);
         let layers = resolver.sequence(&specs, &input, "model.layers", "")?;
-        let Resolver { layout, forward_flops, .. } = resolver;
+        let Resolver { graph, layout, forward_flops, .. } = resolver;
         let Some(last) = layers.last().filter(|_| !layout.is_empty()) else {
             return Err(diagnostic!(
                 "model.layers" => "no layer has weights"; "end with {{\"kind\": \"dense\"}}"
@@ -42,12 +44,12 @@ impl Network {
             let flatten = if last.output.len() > 1 { "{\"kind\": \"flatten\"} and " } else { "" };
             return Err(diagnostic!(
                 "{}: the model ends with {:?}, but the data set needs {outputs} outputs",
-                last.place, last.output;
+                graph.nodes()[last.nodes.end - 1].place, last.output;
                 "end with {flatten}{{\"kind\": \"dense\"}}, which without `units` takes that size"
             )
             .about(format!("model.layers[{}]", layers.len() - 1)));
         }
-        Ok(Self { input, outputs, layers, layout, forward_flops, module: None })
+        Ok(Self { input, outputs, layers, graph, layout, forward_flops, module: None })
     }
 
     /// Describes the user's module `name`, of which only the tensors and the cost are known.
@@ -75,7 +77,8 @@ impl Network {
             return refuse(format!("it has {} weights; use 1 to {WEIGHTS_MAX}", layout.len()));
         }
         let (input, module) = (shape.to_vec(), Some(name.to_owned()));
-        Ok(Self { input, outputs, layers: Vec::new(), layout, forward_flops, module })
+        let (layers, graph) = Default::default();
+        Ok(Self { input, outputs, layers, graph, layout, forward_flops, module })
     }
 
     /// The shape in which the first layer takes a sample.
@@ -91,6 +94,22 @@ impl Network {
     /// The layers in order; none for a user's module.
     pub fn layers(&self) -> &[Layer] {
         &self.layers
+    }
+
+    /// What it computes; nothing for a user's module.
+    pub fn graph(&self) -> &Graph {
+        &self.graph
+    }
+
+    /// What some of its layers compute, at least one. Tensors keep their places in the whole model.
+    pub fn graph_of(&self, layers: Range<usize>) -> Graph {
+        self.graph
+            .part(self.layers[layers.start].nodes.start..self.layers[layers.end - 1].nodes.end)
+    }
+
+    /// The node that gives a layer's output. Most layers have no other.
+    pub fn last_node(&self, layer: &Layer) -> &Node {
+        &self.graph.nodes()[layer.nodes.end - 1]
     }
 
     /// The name of the user's module, if this is one.
@@ -128,10 +147,7 @@ impl Network {
                 format_shape(&layer.output),
                 weights,
             ]);
-            if let LayerKind::Residual { body, shortcut } = &layer.kind {
-                self.add_rows(body, rows);
-                self.add_rows(shortcut, rows);
-            }
+            self.add_rows(&layer.inner, rows);
         }
     }
 }

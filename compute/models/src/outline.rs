@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use device_api::{Keys, LayerOutline, ModelOutline};
 
-use crate::{Layer, LayerKind, Network, elements};
+use crate::{Layer, Network, Node, Primitive, elements};
 
 impl Network {
     /// What algorithms may know of it.
@@ -20,9 +20,9 @@ impl Network {
                 self.outputs(),
             )
         });
-        let width = |layer: &Layer| match layer.kind {
-            LayerKind::Dense { .. } => Some(layer.input[0]),
-            LayerKind::Reshape | LayerKind::Dropout(_) | LayerKind::Activation { .. } => None,
+        let width = |layer: &Layer| match self.last_node(layer).primitive {
+            Primitive::Dense { .. } => Some(layer.input[0]),
+            Primitive::Reshape | Primitive::Dropout(_) | Primitive::Activation { .. } => None,
             _ => Some(0),
         };
         // The outputs of sub-models add up to the model's only if nothing follows the last product.
@@ -38,9 +38,9 @@ impl Network {
     /// The weights that can have a gradient on samples with only these features.
     pub fn touched_weights(&self, features: &[u32]) -> Keys {
         let keeps_zeros =
-            |layer: &&Layer| matches!(layer.kind, LayerKind::Reshape | LayerKind::Dropout(_));
-        let Some(Layer { kind: LayerKind::Dense { weight, .. }, output, .. }) =
-            self.layers().iter().find(|layer| !keeps_zeros(layer))
+            |node: &&Node| matches!(node.primitive, Primitive::Reshape | Primitive::Dropout(_));
+        let Some(Node { primitive: Primitive::Dense { weight, .. }, output, .. }) =
+            self.layers().iter().map(|layer| self.last_node(layer)).find(|node| !keeps_zeros(node))
         else {
             return std::iter::once(0..self.len()).collect();
         };
@@ -53,8 +53,10 @@ impl Network {
     pub fn column_weights(&self, part: usize, parts: usize) -> Keys {
         let share = |width: usize| width * part / parts..width * (part + 1) / parts;
         let mut places = Vec::new();
-        for Layer { kind, input, output, weights, .. } in self.layers() {
-            let LayerKind::Dense { weight, bias } = kind else { continue };
+        for layer @ Layer { input, output, weights, .. } in self.layers() {
+            let Primitive::Dense { weight, bias } = &self.last_node(layer).primitive else {
+                continue;
+            };
             let is_last = weights.end == self.len();
             let units = if is_last { 0..output[0] } else { share(output[0]) };
             places.extend(

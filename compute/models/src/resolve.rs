@@ -1,12 +1,12 @@
-//! Works out each layer's shapes, tensors and cost, and refuses what cannot work.
+//! Works out each layer's nodes, shapes, tensors and cost, and refuses what cannot work.
 
 use std::ops::Range;
 
 use diagnostic::{Diagnostic, diagnostic};
 
 use crate::{
-    Activation, Dropout, Initialization, Layer, LayerKind, LayerSpec, Layout, Lstm, Normalization,
-    Statistics, Tensor, Window, elements,
+    Activation, Dropout, Graph, Initialization, Layer, LayerSpec, Layout, Lstm, Node,
+    Normalization, Primitive, Statistics, Tensor, ValueId, Window, elements,
 };
 
 /// One GiB of weights, of which every device holds a copy.
@@ -15,12 +15,13 @@ pub(crate) const WEIGHTS_MAX: usize = 1 << 28;
 pub(crate) const ACTIVATIONS_MAX: usize = 1 << 24;
 const LAYERS_MAX: usize = 2000;
 
-/// A layer's kind and output shape, or what is wrong and the remedy.
-type Resolved = Result<(LayerKind, Vec<usize>), Diagnostic>;
+/// A layer's last primitive and output shape, or what is wrong and the remedy.
+type Resolved = Result<(Primitive, Vec<usize>), Diagnostic>;
 
-/// Gathers the tensors and the cost of the layers that it resolves.
+/// Gathers the nodes, the tensors and the cost of the layers that it resolves.
 #[derive(Default)]
 pub(crate) struct Resolver {
+    pub graph: Graph,
     pub layout: Layout,
     pub forward_flops: u64,
     outputs: usize,
@@ -28,6 +29,8 @@ pub(crate) struct Resolver {
     preset: Option<&'static str>,
     layers: usize,
     dropouts: u32,
+    /// What the next layer takes.
+    current: ValueId,
 }
 
 impl Resolver {
@@ -53,32 +56,48 @@ impl Resolver {
             };
             let input = layers.last().map_or(input, |layer| &layer.output).to_vec();
             let (start, flops_before) = (self.layout.len(), self.forward_flops);
-            let (kind, output) = self
-                .layer(spec, &input, &key, &name)?
+            let (first_node, mut inputs) = (self.graph.nodes().len(), vec![self.current]);
+            let mut inner = Vec::new();
+            let resolved = match spec {
+                LayerSpec::Residual { layers, shortcut } => {
+                    let (entry, mut shapes) = (inputs.remove(0), Vec::new());
+                    for (specs, field, module) in
+                        [(layers, "layers", "body"), (shortcut, "shortcut", "shortcut")]
+                    {
+                        self.current = entry;
+                        let (key, prefix) = (format!("{key}.{field}"), format!("{name}.{module}."));
+                        let branch = self.sequence(specs, &input, &key, &prefix)?;
+                        shapes.push(branch.last().map_or(&input, |last| &last.output).clone());
+                        inputs.push(self.current);
+                        inner.extend(branch);
+                    }
+                    sum(&shapes[0], &shapes[1])
+                }
+                _ => self.single(spec, &input, &name),
+            };
+            let (primitive, output) = resolved
                 .and_then(|(kind, output)| self.check_size(&output).map(|()| (kind, output)))
                 .map_err(|problem| {
                     problem.at_key(&place).about(if self.preset.is_some() { "model" } else { &key })
                 })?;
+            let taken = if primitive == Primitive::Add { &output } else { &input }.clone();
+            let node = Node { primitive, inputs, input: taken, output: output.clone(), place };
+            self.current = self.graph.push(node);
             let (weights, flops) = (start..self.layout.len(), self.forward_flops - flops_before);
-            layers.push(Layer { name, label, place, kind, input, output, weights, flops });
+            let nodes = first_node..self.current;
+            layers.push(Layer { name, label, input, output, weights, flops, nodes, inner });
         }
         Ok(layers)
     }
 
-    /// The outer error comes from a layer nested in this one, and already names it.
-    fn layer(
-        &mut self,
-        spec: &LayerSpec,
-        input: &[usize],
-        key: &str,
-        name: &str,
-    ) -> Result<Resolved, Diagnostic> {
+    /// A layer that is one node.
+    fn single(&mut self, spec: &LayerSpec, input: &[usize], name: &str) -> Resolved {
         let same_shape = |kind| Ok((kind, input.to_vec()));
-        let activation = |function, slope| same_shape(LayerKind::Activation { function, slope });
-        let pool = |kernel, stride: Option<u32>, kind: fn(Window) -> LayerKind| {
+        let activation = |function, slope| same_shape(Primitive::Activation { function, slope });
+        let pool = |kernel, stride: Option<u32>, kind: fn(Window) -> Primitive| {
             self.pool(input, square(kernel, stride.unwrap_or(kernel), 0), kind)
         };
-        Ok(match *spec {
+        match *spec {
             LayerSpec::Dense { units, bias } => {
                 self.dense(name, input, units.map_or(self.outputs, |units| units as usize), bias)
             }
@@ -89,13 +108,13 @@ impl Resolver {
                 square(kernel, stride, padding),
                 bias,
             ),
-            LayerSpec::MaxPool { kernel, stride } => pool(kernel, stride, LayerKind::MaxPool),
+            LayerSpec::MaxPool { kernel, stride } => pool(kernel, stride, Primitive::MaxPool),
             LayerSpec::AveragePool { kernel, stride } => {
-                pool(kernel, stride, LayerKind::AveragePool)
+                pool(kernel, stride, Primitive::AveragePool)
             }
-            LayerSpec::GlobalMaxPool {} => self.global_pool(input, LayerKind::MaxPool),
-            LayerSpec::GlobalAveragePool {} => self.global_pool(input, LayerKind::AveragePool),
-            LayerSpec::Flatten {} => Ok((LayerKind::Reshape, vec![elements(input)])),
+            LayerSpec::GlobalMaxPool {} => self.global_pool(input, Primitive::MaxPool),
+            LayerSpec::GlobalAveragePool {} => self.global_pool(input, Primitive::AveragePool),
+            LayerSpec::Flatten {} => Ok((Primitive::Reshape, vec![elements(input)])),
             LayerSpec::Reshape { ref shape } => reshape(input, shape),
             LayerSpec::Dropout { probability } => self.dropout(probability).and_then(same_shape),
             LayerSpec::BatchNorm { momentum } => same_shape(self.batch_norm(name, input, momentum)),
@@ -113,16 +132,9 @@ impl Resolver {
             LayerSpec::Gelu {} => activation(Activation::Gelu, 0.0),
             LayerSpec::Elu {} => activation(Activation::Elu, 0.0),
             LayerSpec::Silu {} => activation(Activation::Silu, 0.0),
-            LayerSpec::Residual { ref layers, ref shortcut } => {
-                let mut branch = |specs, field, module| {
-                    let (key, prefix) = (format!("{key}.{field}"), format!("{name}.{module}."));
-                    self.sequence(specs, input, &key, &prefix)
-                };
-                let body = branch(layers, "layers", "body")?;
-                residual(input, body, branch(shortcut, "shortcut", "shortcut")?)
-            }
+            LayerSpec::Residual { .. } => unreachable!("it has branches"),
             LayerSpec::Lstm { units, sequence } => self.lstm(name, input, units as usize, sequence),
-        })
+        }
     }
 
     fn check_size(&mut self, output: &[usize]) -> Result<(), Diagnostic> {
@@ -173,7 +185,7 @@ impl Resolver {
         };
         self.count_product(&[units, features]);
         let (weight, bias) = self.weight_and_bias(name, &[units, features], bias);
-        Ok((LayerKind::Dense { weight, bias }, vec![units]))
+        Ok((Primitive::Dense { weight, bias }, vec![units]))
     }
 
     fn convolution(
@@ -188,15 +200,15 @@ impl Resolver {
         let shape = [channels, input[0], window.size[0], window.size[1]];
         self.count_product(&[elements(&shape), height, width]);
         let (weight, bias) = self.weight_and_bias(name, &shape, bias);
-        Ok((LayerKind::Convolution { window, weight, bias }, vec![channels, height, width]))
+        Ok((Primitive::Convolution { window, weight, bias }, vec![channels, height, width]))
     }
 
-    fn pool(&self, input: &[usize], window: Window, kind: fn(Window) -> LayerKind) -> Resolved {
+    fn pool(&self, input: &[usize], window: Window, kind: fn(Window) -> Primitive) -> Resolved {
         let [height, width] = self.slide(input, window)?;
         Ok((kind(window), vec![input[0], height, width]))
     }
 
-    fn global_pool(&self, input: &[usize], kind: fn(Window) -> LayerKind) -> Resolved {
+    fn global_pool(&self, input: &[usize], kind: fn(Window) -> Primitive) -> Resolved {
         self.pool(input, Window { size: image_size(input)?, stride: 1, padding: 0 }, kind)
     }
 
@@ -226,14 +238,14 @@ impl Resolver {
         Ok([0, 1].map(|axis| (padded[axis] - size[axis]) / stride + 1))
     }
 
-    fn dropout(&mut self, probability: f64) -> Result<LayerKind, Diagnostic> {
+    fn dropout(&mut self, probability: f64) -> Result<Primitive, Diagnostic> {
         if !(0.0..1.0).contains(&probability) {
             return Err(diagnostic!(
                 "its probability is {probability}"; "give one from 0 to below 1"
             ));
         }
         self.dropouts += 1;
-        Ok(LayerKind::Dropout(Dropout { index: self.dropouts - 1, probability }))
+        Ok(Primitive::Dropout(Dropout { index: self.dropouts - 1, probability }))
     }
 
     fn constant(
@@ -252,13 +264,13 @@ impl Resolver {
         name: &str,
         shape: &[usize],
         over: impl FnOnce(&mut Self) -> Statistics,
-    ) -> LayerKind {
+    ) -> Primitive {
         let weight = self.constant(format!("{name}.weight"), shape, 1.0, false);
         let bias = self.constant(format!("{name}.bias"), shape, 0.0, false);
-        LayerKind::Normalization(Normalization { over: over(self), weight, bias })
+        Primitive::Normalization(Normalization { over: over(self), weight, bias })
     }
 
-    fn batch_norm(&mut self, name: &str, input: &[usize], momentum: f64) -> LayerKind {
+    fn batch_norm(&mut self, name: &str, input: &[usize], momentum: f64) -> Primitive {
         let channels = &input[..1];
         self.normalization(name, channels, |this| Statistics::Batch {
             momentum: momentum as f32,
@@ -272,7 +284,7 @@ impl Resolver {
         name: &str,
         channels: usize,
         groups: usize,
-    ) -> Result<LayerKind, Diagnostic> {
+    ) -> Result<Primitive, Diagnostic> {
         if !channels.is_multiple_of(groups) {
             return Err(diagnostic!(
                 "{channels} channels do not split into {groups} equal groups";
@@ -302,7 +314,7 @@ impl Resolver {
             input_bias: tensor("bias_ih", &[4 * units]),
             hidden_bias: tensor("bias_hh", &[4 * units]),
         };
-        Ok((LayerKind::Lstm(lstm), if sequence { vec![steps, units] } else { vec![units] }))
+        Ok((Primitive::Lstm(lstm), if sequence { vec![steps, units] } else { vec![units] }))
     }
 }
 
@@ -327,17 +339,15 @@ fn reshape(input: &[usize], shape: &[u32]) -> Resolved {
             "give a `shape` whose product is {}", elements(input)
         ));
     }
-    Ok((LayerKind::Reshape, output))
+    Ok((Primitive::Reshape, output))
 }
 
-fn residual(input: &[usize], body: Vec<Layer>, shortcut: Vec<Layer>) -> Resolved {
-    let [output, other] =
-        [&body, &shortcut].map(|branch| branch.last().map_or(input, |last| &last.output).to_vec());
+fn sum(output: &[usize], other: &[usize]) -> Resolved {
     if output != other {
         return Err(diagnostic!(
             "its layers give {output:?} and its shortcut {other:?}, which cannot be added";
             "pad the convolutions, or give a `shortcut` that makes the same shape"
         ));
     }
-    Ok((LayerKind::Residual { body, shortcut }, output))
+    Ok((Primitive::Add, output.to_vec()))
 }

@@ -13,8 +13,8 @@ use jobs::{
     Value,
 };
 use keyed_random::Random;
-use models::LayerKind;
 use models::Network;
+use models::Primitive;
 use models::data::{Dataset, Features, Goal, Partition, Samples, Targets};
 use native::{Instructions, Loss, NativeBackend, Workload};
 use smallvec::smallvec;
@@ -171,10 +171,10 @@ fn measure(
 
 /// Three products for each layer with weights, but two for the first, whose input needs no gradient.
 fn step_flops(network: &Network) -> f64 {
-    let first = network.layers().iter().find_map(|layer| match &layer.kind {
-        LayerKind::Dense { weight, .. } => Some(weight.len()),
-        LayerKind::Convolution { weight, .. } => {
-            Some(weight.len() * layer.output[1] * layer.output[2])
+    let first = network.graph().nodes().iter().find_map(|node| match &node.primitive {
+        Primitive::Dense { weight, .. } => Some(weight.len()),
+        Primitive::Convolution { weight, .. } => {
+            Some(weight.len() * node.output[1] * node.output[2])
         }
         _ => None,
     });

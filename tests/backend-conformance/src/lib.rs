@@ -1,7 +1,7 @@
 //! One suite that every backend passes: each job, layer, loss, metric and optimizer.
 //!
-//! Each model case is checked against values computed by PyTorch, against the `native` backend
-//! where that can run the model, and against itself: the same bits again, on other threads and in
+//! Each model case is checked against values computed by PyTorch, against the `native` backend,
+//! and against itself: the same bits again, on other threads and in
 //! any batch. The cases are listed in `pytorch/cases.py`; `pytorch/generate.py` turns them into
 //! `fixtures/`, with its own copy of the random streams, so that those are pinned too.
 //!
@@ -10,7 +10,7 @@
 //! # use jobs::Backend;
 //! # fn my_backend(_: Arc<native::Workload>) -> Result<Arc<dyn Backend>, String> { unreachable!() }
 //! let report = backend_conformance::run(my_backend);
-//! assert_eq!(report.declined_cases(), ["lstm/last_step", "lstm/stacked"]);
+//! assert_eq!(report.declined, []);
 //! ```
 
 mod chain;
@@ -19,6 +19,7 @@ mod edges;
 mod fixtures;
 mod passages;
 mod purity;
+mod random_graphs;
 mod terms;
 mod vectors;
 
@@ -32,6 +33,7 @@ use native::{NativeBackend, Workload};
 
 pub use chain::sgd;
 use fixtures::{Case, Fixtures};
+pub use random_graphs::{assert_agrees_on_random_graphs, outcomes, random_graph};
 
 /// What went wrong in a check, naming the job and the tensor.
 type Checked<T = ()> = Result<T, Diagnostic>;
@@ -79,13 +81,6 @@ pub struct Report {
     pub passed: Vec<String>,
     /// The cases for which its constructor gave an error, each with that error.
     pub declined: Vec<(String, String)>,
-}
-
-impl Report {
-    /// The names of the declined cases, in the suite's order.
-    pub fn declined_cases(&self) -> Vec<&str> {
-        self.declined.iter().map(|(case, _)| case.as_str()).collect()
-    }
 }
 
 /// Runs every case, each on a fresh backend from `build`. An error from `build` declines the case.
@@ -139,9 +134,8 @@ fn check_model(subject: &Subject) -> Checked {
     let completed = chain::run(subject, subject.backend)?;
     compare::with_pytorch(subject, &completed)?;
     compare::untrainable_weights_stay(subject, &completed)?;
-    if let Ok(native) = NativeBackend::new(Arc::clone(subject.workload)) {
-        compare::with_native(subject, &completed, &chain::run(subject, &native)?)?;
-    }
+    let native = NativeBackend::new(Arc::clone(subject.workload))?;
+    compare::with_native(subject, &completed, &chain::run(subject, &native)?)?;
     purity::check(
         subject.backend,
         completed.into_iter().map(|done| done.task),

@@ -21,8 +21,7 @@ pub(super) fn open(
     }
     let (adapters, memory_bytes) = (indices(&options.adapters)?, options.gpu_memory_bytes);
     let options = GpuOptions { adapters, memory_bytes, batched: !options.no_batching };
-    let host = super::native(inputs).or_else(|_| super::burn::open(inputs, BurnKind::Flex))?;
-    Ok(Arc::new(GpuBackend::new(Arc::clone(&inputs.workload), host, options).map_err(explain)?))
+    Ok(Arc::new(GpuBackend::new(Arc::clone(&inputs.workload), options).map_err(explain)?))
 }
 
 fn open_for_module(

@@ -5,7 +5,6 @@
 use burn::tensor::Tensor;
 use jobs::JobError;
 use models::Network;
-use models::{Layer, LayerKind};
 
 const TERMS_FOR_EACH_THREAD: usize = 256;
 const SOFTWARE_TERMS_MAX: usize = 60_000;
@@ -31,7 +30,9 @@ pub(super) fn norm(vector: Tensor<1>) -> Tensor<1> {
 /// Refuses a batch for which Mesa's software driver would get burn's own sums wrong: those of a
 /// bias's gradient or a batch's statistics run over every pixel or step of every sample.
 pub(super) fn check_software_batch(network: &Network, samples: usize) -> Result<(), JobError> {
-    let samples_max = SOFTWARE_TERMS_MAX / positions_max(network.input(), network.layers());
+    let shapes = network.graph().nodes().iter().map(|node| &node.output[..]);
+    let positions_max = shapes.map(positions).fold(positions(network.input()), usize::max);
+    let samples_max = SOFTWARE_TERMS_MAX / positions_max;
     if samples <= samples_max {
         return Ok(());
     }
@@ -41,17 +42,10 @@ pub(super) fn check_software_batch(network: &Network, samples: usize) -> Result<
     )))
 }
 
-fn positions_max(input: &[usize], layers: &[Layer]) -> usize {
-    let of_input = match *input {
+fn positions(shape: &[usize]) -> usize {
+    match *shape {
         [_channels, height, width] => height * width,
         [steps, _features] => steps,
         _ => 1,
-    };
-    let of_layer = |layer: &Layer| match &layer.kind {
-        LayerKind::Residual { body, shortcut } => {
-            positions_max(&layer.input, body).max(positions_max(&layer.input, shortcut))
-        }
-        _ => positions_max(&layer.output, &[]),
-    };
-    layers.iter().map(of_layer).fold(of_input, usize::max)
+    }
 }

@@ -15,6 +15,14 @@ fn flex_passes_every_case() {
     passes_every_case(BurnKind::Flex);
 }
 
+/// burn's autodiff shares no derivative with `native`.
+#[test]
+fn flex_agrees_with_native_on_random_graphs() {
+    backend_conformance::assert_agrees_on_random_graphs(0..300, |workload| {
+        BurnBackend::new(Arc::clone(workload), BurnKind::Flex, None).unwrap()
+    });
+}
+
 #[test]
 #[cfg(feature = "ndarray")]
 fn ndarray_passes_every_case() {

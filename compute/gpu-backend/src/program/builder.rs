@@ -1,12 +1,12 @@
-//! Walks through the layers, giving out places and collecting kernels.
+//! Walks through the graph, giving out places and collecting kernels.
 
-use models::{Activation, Layer, LayerKind};
+use models::{Activation, Flow, Graph, Node, Primitive};
 use native::Workload;
 
 use super::{Mode, head};
 use crate::kernels::{Kernel, Place, Tiling, wgsl};
 
-/// What a layer gives: `len` elements for each row.
+/// What a node gives: `len` elements for each row.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Tensor {
     pub values: Place,
@@ -15,6 +15,8 @@ pub(super) struct Tensor {
     pub gradient: Option<Place>,
     /// The slope of a ReLU that its layer applied on the way out. The gradient is from before that.
     pub rectifier: Option<f32>,
+    /// Whether the node that is given this adds to the gradient, rather than overwriting it.
+    pub adds: bool,
 }
 
 type BackwardPass<'a> = Box<dyn FnOnce(&mut Builder<'a>) + 'a>;
@@ -32,7 +34,6 @@ pub(super) struct Builder<'a> {
     /// Whether a layer mixes samples, so that a batch cannot be cut into passes.
     pub needs_whole_batch: bool,
     backward_passes: Vec<BackwardPass<'a>>,
-    written_gradients: Vec<Place>,
 }
 
 impl<'a> Builder<'a> {
@@ -51,7 +52,6 @@ impl<'a> Builder<'a> {
             end: Place::default(),
             needs_whole_batch: false,
             backward_passes: Vec::new(),
-            written_gradients: Vec::new(),
         };
         builder.fixed(weights);
         builder.sums = builder.fixed(builder.sums_len);
@@ -83,7 +83,13 @@ impl<'a> Builder<'a> {
 
     pub fn tensor(&mut self, len: usize, has_gradient: bool, rectifier: Option<f32>) -> Tensor {
         let values = self.per_row(len);
-        Tensor { values, len, gradient: has_gradient.then(|| self.per_row(len)), rectifier }
+        Tensor {
+            values,
+            len,
+            gradient: has_gradient.then(|| self.per_row(len)),
+            rectifier,
+            adds: false,
+        }
     }
 
     /// Has `build` called when the gradient at `output` is complete, if it has one.
@@ -108,9 +114,9 @@ impl<'a> Builder<'a> {
     /// Adds `kernel`, which calls `put_input_gradient`, if `input` needs a gradient.
     pub fn write_input_gradient(&mut self, kernel: Kernel, input: Tensor) {
         let Some(gradient) = input.gradient else { return };
-        let adds = self.written_gradients.contains(&gradient);
-        self.written_gradients.push(gradient);
-        self.kernels.push(writing_input_gradient(kernel, input, gradient, adds));
+        let kernel = kernel.code(wgsl!("input_gradient")).flag("ADDS", input.adds);
+        let kernel = rectifying(kernel, input).argument("input", input.values);
+        self.kernels.push(kernel.argument("input_gradient", gradient));
     }
 
     /// Adds `kernel`, which calls `put_weight_gradient`. That may change the weights, so it must be
@@ -119,46 +125,70 @@ impl<'a> Builder<'a> {
         self.kernels.push(kernel.code(wgsl!("weight_gradient")).argument("gradient", self.sums));
     }
 
-    /// Adds `layers`, and returns what the last one gives.
-    pub fn sequence(&mut self, layers: &'a [Layer], mut tensor: Tensor) -> Tensor {
-        let mut layers = layers.iter().peekable();
-        while let Some(layer) = layers.next() {
-            // A ReLU costs nothing as part of the kernel before it.
-            let mut rectifier = || layers.next_if(|next| slope(next).is_some()).and_then(slope);
-            tensor = match &layer.kind {
-                LayerKind::Dense { weight, bias } => {
-                    self.linear(layer, None, (weight, bias), tensor, rectifier())
-                }
-                LayerKind::Convolution { window, weight, bias } => {
-                    self.linear(layer, Some(*window), (weight, bias), tensor, rectifier())
-                }
-                LayerKind::MaxPool(window) => self.pool(layer, *window, true, tensor),
-                LayerKind::AveragePool(window) => self.pool(layer, *window, false, tensor),
-                LayerKind::Reshape => tensor,
-                LayerKind::Dropout(dropout) => self.dropout(*dropout, tensor),
-                LayerKind::Activation { function, slope } => {
-                    self.activation(*function, *slope, tensor)
-                }
-                LayerKind::Normalization(normalization) => {
-                    self.normalization(normalization, tensor, rectifier())
-                }
-                LayerKind::Residual { body, shortcut } => {
-                    let branches = [body, shortcut].map(|branch| self.sequence(branch, tensor));
-                    self.add(branches, rectifier())
-                }
-                LayerKind::Lstm(lstm) => self.lstm(lstm, layer.input[0], tensor),
+    /// Adds the nodes of `graph`, and returns what the last one gives.
+    pub fn graph(&mut self, graph: &'a Graph, input: Tensor) -> Tensor {
+        let backward = graph.backward(|place| self.needs_gradient(place), false);
+        let (consumers, mut values) = (graph.consumers(), vec![input]);
+        for (index, node) in graph.nodes().iter().enumerate() {
+            let taken = |(&value, &flow): (&usize, &Flow)| Tensor {
+                adds: flow == Flow::Add,
+                ..values[value]
             };
+            let inputs: Vec<Tensor> =
+                node.inputs.iter().zip(backward.flows(index)).map(taken).collect();
+            let is_done = match node.primitive {
+                Primitive::Reshape => true,
+                Primitive::Dropout(_) => !self.trains(),
+                _ => node.inputs[0].checked_sub(1).is_some_and(|earlier| {
+                    rectifier(&graph.nodes()[earlier], &consumers[earlier + 1]).is_some()
+                }),
+            };
+            if is_done {
+                values.push(values[node.inputs[0]]);
+                continue;
+            }
+            let (len, has_gradient) =
+                (node.output.iter().product(), backward.has_gradient(index + 1));
+            let output = self.tensor(len, has_gradient, rectifier(node, &consumers[index + 1]));
+            self.node(node, &inputs, output);
+            values.push(output);
         }
-        tensor
+        values[graph.nodes().len()]
+    }
+
+    fn node(&mut self, node: &'a Node, inputs: &[Tensor], output: Tensor) {
+        let input = inputs[0];
+        match &node.primitive {
+            Primitive::Dense { weight, bias } => {
+                self.linear(node, None, (weight, bias), input, output)
+            }
+            Primitive::Convolution { window, weight, bias } => {
+                self.linear(node, Some(*window), (weight, bias), input, output)
+            }
+            Primitive::MaxPool(window) => self.pool(node, *window, true, input, output),
+            Primitive::AveragePool(window) => self.pool(node, *window, false, input, output),
+            Primitive::Reshape => unreachable!("it needs no kernel"),
+            Primitive::Dropout(dropout) => self.dropout(*dropout, input, output),
+            Primitive::Activation { function, slope } => {
+                self.activation(*function, *slope, input, output)
+            }
+            Primitive::Normalization(it) => self.normalization(it, input, output),
+            Primitive::Add => self.add([input, inputs[1]], output),
+            Primitive::Lstm(lstm) => self.lstm(lstm, node.input[0], input, output),
+        }
     }
 }
 
-/// The slope below zero, if `layer` is a ReLU whose output tells which side its input was on.
-fn slope(layer: &Layer) -> Option<f32> {
-    match layer.kind {
-        LayerKind::Activation { function: Activation::Relu | Activation::LeakyRelu, slope } => {
-            (slope >= 0.0).then_some(slope)
-        }
+/// The slope below zero of a ReLU that `node` applies on the way out, which costs nothing. It must be the
+/// only consumer, and its output must tell which side its input was on.
+fn rectifier(node: &Node, consumers: &[&Node]) -> Option<f32> {
+    use Primitive::{Add, Convolution, Dense, Normalization};
+    let [only] = consumers else { return None };
+    match (&node.primitive, &only.primitive) {
+        (
+            Dense { .. } | Convolution { .. } | Normalization(_) | Add,
+            &Primitive::Activation { function: Activation::Relu | Activation::LeakyRelu, slope },
+        ) => (slope >= 0.0).then_some(slope),
         _ => None,
     }
 }
@@ -166,15 +196,4 @@ fn slope(layer: &Layer) -> Option<f32> {
 fn rectifying(kernel: Kernel, tensor: Tensor) -> Kernel {
     let slope = tensor.rectifier;
     kernel.flag("RECTIFIES", slope.is_some()).number("SLOPE", slope.unwrap_or_default())
-}
-
-/// Lets `kernel` call `put_input_gradient`, which overwrites `gradient` or `adds` to it.
-pub(super) fn writing_input_gradient(
-    kernel: Kernel,
-    input: Tensor,
-    gradient: Place,
-    adds: bool,
-) -> Kernel {
-    let kernel = kernel.code(wgsl!("input_gradient")).flag("ADDS", adds);
-    rectifying(kernel, input).argument("input", input.values).argument("input_gradient", gradient)
 }

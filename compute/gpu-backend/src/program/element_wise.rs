@@ -6,7 +6,13 @@ use super::builder::{Builder, Tensor};
 use crate::kernels::{Kernel, Place, wgsl};
 
 impl Builder<'_> {
-    pub(super) fn activation(&mut self, function: Activation, slope: f32, input: Tensor) -> Tensor {
+    pub(super) fn activation(
+        &mut self,
+        function: Activation,
+        slope: f32,
+        input: Tensor,
+        output: Tensor,
+    ) {
         let call = match function {
             Activation::Relu | Activation::LeakyRelu => "rectifier_curve(x, SLOPE)",
             Activation::Sigmoid => "sigmoid_curve(x)",
@@ -22,14 +28,11 @@ impl Builder<'_> {
             .number("SLOPE", slope)
             .flag("SAVES", saves)
             .each(input.len);
-        self.with_factors(kernel, input, saves)
+        self.with_factors(kernel, input, output, saves);
     }
 
-    pub(super) fn dropout(&mut self, dropout: Dropout, input: Tensor) -> Tensor {
+    pub(super) fn dropout(&mut self, dropout: Dropout, input: Tensor, output: Tensor) {
         const THREADS: usize = 64;
-        if !self.trains() {
-            return input;
-        }
         // A pass that starts within a block of 16 words needs one block more.
         let groups = move |rows: usize| ((rows * input.len).div_ceil(16) + 1).div_ceil(THREADS);
         let kernel = (Kernel::new("dropout", wgsl!("dropout")).threads(THREADS).groups(groups))
@@ -37,30 +40,26 @@ impl Builder<'_> {
             .count("THRESHOLD", dropout.threshold() as usize)
             .number("SCALE", dropout.scale())
             .argument("layer", dropout.index as usize);
-        self.with_factors(kernel, input, true)
+        self.with_factors(kernel, input, output, true);
     }
 
-    pub(super) fn add(&mut self, branches: [Tensor; 2], rectifier: Option<f32>) -> Tensor {
+    pub(super) fn add(&mut self, branches: [Tensor; 2], output: Tensor) {
         let [body, shortcut] = branches;
-        let output =
-            self.tensor(body.len, body.gradient.or(shortcut.gradient).is_some(), rectifier);
         let kernel = Kernel::new("add", wgsl!("add")).each(body.len);
         let kernel = kernel.argument("input", body.values).argument("other", shortcut.values);
         self.write_output(kernel, output);
-        for branch in branches {
+        // They are built last first.
+        for branch in [shortcut, body] {
             self.pass_back(branch, output, None);
         }
-        output
     }
 
     /// Adds a kernel that, if it `saves`, writes each output's derivative to `factors`.
-    fn with_factors(&mut self, kernel: Kernel, input: Tensor, saves: bool) -> Tensor {
-        let output = self.tensor(input.len, input.gradient.is_some(), None);
+    fn with_factors(&mut self, kernel: Kernel, input: Tensor, output: Tensor, saves: bool) {
         let factors = self.per_row(if saves { input.len } else { 0 });
         let kernel = kernel.argument("input", input.values).argument("output", output.values);
         self.kernels.push(kernel.argument("factors", factors));
         self.pass_back(input, output, Some(factors));
-        output
     }
 
     fn pass_back(&mut self, input: Tensor, output: Tensor, factors: Option<Place>) {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use models::{Layer, Window};
+use models::{Node, Window};
 
 use super::builder::{Builder, Tensor};
 use crate::kernels::{Kernel, Place, Product, Side, THREADS, Tiling, wgsl};
@@ -122,37 +122,29 @@ impl Builder<'_> {
     /// A convolution, or without a window a dense layer.
     pub(super) fn linear(
         &mut self,
-        layer: &Layer,
+        node: &Node,
         window: Option<Window>,
         (weight, bias): (&Range<usize>, &Option<Range<usize>>),
         input: Tensor,
-        rectifier: Option<f32>,
-    ) -> Tensor {
-        let len = layer.output.iter().product();
-        let matrix = Linear { bias: bias.clone(), ..Linear::matrix(input.len, len, weight) };
+        output: Tensor,
+    ) {
+        let matrix = Linear { bias: bias.clone(), ..Linear::matrix(input.len, output.len, weight) };
         let image = |shape: &[usize]| [shape[0], shape[1], shape[2]];
         let linear = match window {
-            Some(window) => Linear {
-                input: image(&layer.input),
-                output: image(&layer.output),
-                window,
-                ..matrix
-            },
+            Some(window) => {
+                Linear { input: image(&node.input), output: image(&node.output), window, ..matrix }
+            }
             None => Linear { is_transposed: true, ..matrix },
         };
-        let has_gradient =
-            input.gradient.is_some() || self.trained_parameters(&linear) != [false; 2];
-        let output = self.tensor(len, has_gradient, rectifier);
         self.write_output(linear.forward(self.tiling, input.values), output);
         self.on_backward(output, move |builder, gradient| {
             builder.write_input_gradient(linear.backward(builder.tiling, gradient), input);
             builder.linear_weights(&linear, input.values, gradient);
         });
-        output
     }
 
     /// Whether the weight and the bias train.
-    pub(super) fn trained_parameters(&self, linear: &Linear) -> [bool; 2] {
+    fn trained_parameters(&self, linear: &Linear) -> [bool; 2] {
         [
             self.needs_gradient(&linear.weight),
             linear.bias.as_ref().is_some_and(|bias| self.needs_gradient(bias)),

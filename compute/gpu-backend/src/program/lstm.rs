@@ -2,12 +2,12 @@
 
 use models::Lstm;
 
-use super::builder::{Builder, Tensor, writing_input_gradient};
+use super::builder::{Builder, Tensor};
 use super::linear::Linear;
 use crate::kernels::{Kernel, wgsl};
 
 impl Builder<'_> {
-    pub(super) fn lstm(&mut self, lstm: &Lstm, steps: usize, input: Tensor) -> Tensor {
+    pub(super) fn lstm(&mut self, lstm: &Lstm, steps: usize, input: Tensor, output: Tensor) {
         let &Lstm { units, sequence, .. } = lstm;
         let for_all_steps = |inputs, weight, bias: &std::ops::Range<usize>| Linear {
             images_per_row: steps,
@@ -18,10 +18,6 @@ impl Builder<'_> {
         let from_hidden = for_all_steps(units, &lstm.hidden_weight, &lstm.hidden_bias);
         let one_step = Linear::matrix(units, 4 * units, &lstm.hidden_weight);
 
-        let needs_gradient =
-            [&from_input, &from_hidden].iter().any(|it| self.trained_parameters(it) != [false; 2]);
-        let output_len = if sequence { steps * units } else { units };
-        let output = self.tensor(output_len, input.gradient.is_some() || needs_gradient, None);
         let gates = self.tensor(steps * 4 * units, false, None);
         let recurrent = self.tensor(4 * units, false, None);
         let [cells, earlier] = [steps * units; 2].map(|len| self.per_row(len));
@@ -53,7 +49,13 @@ impl Builder<'_> {
 
         self.on_backward(output, move |builder, gradient| {
             let [hidden_gradient, cell_gradient] = [units; 2].map(|len| builder.per_row(len));
-            let hidden = Tensor { values: earlier, len: units, gradient: None, rectifier: None };
+            let hidden = Tensor {
+                values: earlier,
+                len: units,
+                gradient: Some(hidden_gradient),
+                rectifier: None,
+                adds: false,
+            };
             let step_back = Linear { output_pitch: gates.len, ..one_step };
             for time in (0..steps).rev() {
                 builder.kernels.push(
@@ -65,14 +67,12 @@ impl Builder<'_> {
                 if time > 0 {
                     let product =
                         step_back.backward(builder.tiling, gates.values + time * 4 * units);
-                    let product = writing_input_gradient(product, hidden, hidden_gradient, false);
-                    builder.kernels.push(product);
+                    builder.write_input_gradient(product, hidden);
                 }
             }
             builder.write_input_gradient(from_input.backward(builder.tiling, gates.values), input);
             builder.linear_weights(&from_input, input.values, gates.values);
             builder.linear_weights(&from_hidden, earlier, gates.values);
         });
-        output
     }
 }

@@ -72,7 +72,7 @@ impl Program {
         let (sums, sums_len) = (builder.sums, builder.sums_len);
         let summary = builder.fixed(head::METRICS.max(1 + vector::norm_sums_len(weights)));
         let (samples, input, targets) = builder.samples();
-        let output = builder.sequence(workload.network().layers(), input);
+        let output = builder.graph(workload.network().graph(), input);
         let (finish, pass_words) = if builder.trains() {
             builder.loss(output, targets);
             builder.build_backward();

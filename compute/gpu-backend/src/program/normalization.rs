@@ -10,8 +10,8 @@ impl<'a> Builder<'a> {
         &mut self,
         layer: &'a Normalization,
         input: Tensor,
-        rectifier: Option<f32>,
-    ) -> Tensor {
+        output: Tensor,
+    ) {
         let channels = layer.weight.len();
         let (inner, run, running) = match &layer.over {
             Statistics::Batch { momentum, mean, variance } => {
@@ -24,8 +24,7 @@ impl<'a> Builder<'a> {
         let (momentum, mean, variance) = running.unwrap_or_default();
         let [trains_weight, trains_bias] =
             [&layer.weight, &layer.bias].map(|it| self.needs_gradient(it));
-        let saves = input.gradient.is_some() || trains_weight || trains_bias;
-        let output = self.tensor(input.len, saves, rectifier);
+        let saves = output.gradient.is_some();
         let normalized = self.per_row(if saves { input.len } else { 0 });
         let inverse_deviation =
             if over_batch { self.fixed(channels) } else { self.per_row(input.len / run) };
@@ -76,6 +75,5 @@ impl<'a> Builder<'a> {
                 builder.write_weight_gradient(for_each_channel(weights));
             }
         });
-        output
     }
 }

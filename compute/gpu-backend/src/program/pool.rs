@@ -1,6 +1,6 @@
 //! Max and average pooling.
 
-use models::{Layer, Window};
+use models::{Node, Window};
 
 use super::builder::{Builder, Tensor};
 use super::linear::sliding;
@@ -9,16 +9,16 @@ use crate::kernels::{Kernel, wgsl};
 impl<'a> Builder<'a> {
     pub(super) fn pool(
         &mut self,
-        layer: &'a Layer,
+        node: &'a Node,
         window: Window,
         takes_max: bool,
         input: Tensor,
-    ) -> Tensor {
-        let output = self.tensor(layer.output.iter().product(), input.gradient.is_some(), None);
+        output: Tensor,
+    ) {
         let saves = takes_max && input.gradient.is_some();
         let chosen = self.per_row(if saves { output.len } else { 0 });
         let kernel = move |name, code| {
-            let kernel = sliding(Kernel::new(name, code), &layer.input, &layer.output, window);
+            let kernel = sliding(Kernel::new(name, code), &node.input, &node.output, window);
             kernel.flag("TAKES_MAX", takes_max).argument("chosen", chosen)
         };
         self.kernels.push(
@@ -31,6 +31,5 @@ impl<'a> Builder<'a> {
             let kernel = kernel("pool backward", wgsl!("pool_backward")).each(input.len);
             builder.write_input_gradient(kernel.argument("output_gradient", gradient), input);
         });
-        output
     }
 }

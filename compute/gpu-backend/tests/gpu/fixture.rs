@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use burn_backends::{BurnBackend, BurnKind};
 use gpu_backend::{GpuBackend, GpuError, GpuOptions};
 use jobs::{
     Backend, Binary, Draw, Floats, Metric, Op, Optimizer, OptimizerState, Phase, SampleSet, Step,
@@ -63,16 +62,8 @@ pub fn cnn(after_convolution: serde_json::Value) -> Arc<Workload> {
     ]))
 }
 
-/// The fallback that the command gives a GPU.
-fn cpu(workload: &Arc<Workload>) -> Arc<dyn Backend> {
-    match NativeBackend::new(Arc::clone(workload)) {
-        Ok(native) => Arc::new(native),
-        Err(_) => Arc::new(BurnBackend::new(Arc::clone(workload), BurnKind::Flex, None).unwrap()),
-    }
-}
-
 pub fn try_open(workload: &Arc<Workload>, options: GpuOptions) -> Result<GpuBackend, GpuError> {
-    GpuBackend::new(Arc::clone(workload), cpu(workload), options)
+    GpuBackend::new(Arc::clone(workload), options)
 }
 
 pub fn open(workload: &Arc<Workload>, options: GpuOptions) -> GpuBackend {
@@ -80,8 +71,8 @@ pub fn open(workload: &Arc<Workload>, options: GpuOptions) -> GpuBackend {
 }
 
 pub fn imitating_hardware(workload: &Arc<Workload>, buffer_bytes_max: u64) -> GpuBackend {
-    let (fallback, options) = (cpu(workload), GpuOptions::default());
-    GpuBackend::open(Arc::clone(workload), fallback, options, Some(buffer_bytes_max)).unwrap()
+    let options = GpuOptions::default();
+    GpuBackend::open(Arc::clone(workload), options, Some(buffer_bytes_max)).unwrap()
 }
 
 pub fn model(workload: &Workload) -> Value {

@@ -2,7 +2,6 @@
 
 mod conformance;
 mod costs;
-mod fallback;
 mod fixture;
 mod grouping;
 mod limits;

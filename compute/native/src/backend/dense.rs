@@ -1,5 +1,7 @@
 //! Dense layers: three matrix products, of which two skip zero inputs where there are enough.
 
+use std::ops::Range;
+
 use super::pass::{Backward, Forward, GradientSink};
 use super::program::Parameters;
 use super::scratch::Shared;
@@ -36,7 +38,53 @@ impl Dense {
         }
     }
 
+    /// Only a batch that cannot be cut for another stage's sake has more than one piece here.
+    fn pieces(&self, samples: usize) -> impl Iterator<Item = Range<usize>> + use<> {
+        let most = self.input_rows.list().len();
+        std::iter::successors(Some(0..samples.min(most)), move |last| {
+            (last.end < samples).then(|| last.end..samples.min(last.end + most))
+        })
+    }
+
     pub fn forward(
+        &self,
+        weights: &[f32],
+        Forward { on, samples, input, output, saved, shared }: Forward,
+    ) {
+        for piece in self.pieces(samples) {
+            let (input, output) =
+                (&input[scaled(&piece, self.inputs)], &mut output[scaled(&piece, self.outputs)]);
+            self.forward_piece(
+                weights,
+                Forward { on, samples: piece.len(), input, output, saved, shared },
+            );
+        }
+    }
+
+    pub fn backward(&self, sink: &mut GradientSink, mut io: Backward) {
+        for piece in self.pieces(io.samples) {
+            self.pass_back(sink.weights(), &mut self.piece_of(&mut io, &piece));
+        }
+        for piece in self.pieces(io.samples) {
+            self.add_gradients(sink, self.piece_of(&mut io, &piece));
+        }
+    }
+
+    fn piece_of<'a>(&self, io: &'a mut Backward, piece: &Range<usize>) -> Backward<'a> {
+        let [inputs, outputs] = [self.inputs, self.outputs].map(|width| scaled(piece, width));
+        Backward {
+            on: io.on,
+            samples: piece.len(),
+            input: &io.input[inputs.clone()],
+            output: &io.output[outputs.clone()],
+            output_gradient: &io.output_gradient[outputs],
+            input_gradient: io.input_gradient.as_mut().map(|all| &mut all[inputs]),
+            saved: io.saved,
+            shared: io.shared,
+        }
+    }
+
+    fn forward_piece(
         &self,
         weights: &[f32],
         Forward { on, samples, input, output, saved, shared }: Forward,
@@ -61,8 +109,7 @@ impl Dense {
         }
     }
 
-    pub fn backward(&self, sink: &mut GradientSink, mut io: Backward) {
-        self.pass_back(sink.weights(), &mut io);
+    fn add_gradients(&self, sink: &mut GradientSink, io: Backward) {
         let Self { inputs, outputs, .. } = *self;
         let Backward { on, samples, input, output_gradient, saved, shared, .. } = io;
         if self.parameters.weight.trained {
@@ -143,4 +190,8 @@ impl Dense {
         on.product(left, Rows { values: later, stride }, out);
         on.transpose(Rows { values: earlier, stride }, [*inputs, samples], input_gradient, *inputs);
     }
+}
+
+fn scaled(rows: &Range<usize>, width: usize) -> Range<usize> {
+    rows.start * width..rows.end * width
 }

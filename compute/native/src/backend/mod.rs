@@ -1,10 +1,12 @@
-//! The `native` backend: dense layers, convolutions, pooling, dropout and activations on our own
-//! kernels, with the same bits on every processor.
+//! The `native` backend: a model's graph on our own kernels, with the same bits on every processor.
 
 mod activation;
 mod convolution;
 mod dense;
 mod dropout;
+mod lowering;
+mod lstm;
+mod normalization;
 mod pass;
 mod passage;
 mod pooling;
@@ -14,7 +16,7 @@ mod scratch;
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
-use diagnostic::Diagnostic;
+use diagnostic::{Diagnostic, diagnostic};
 use jobs::{
     Backend, Draw, Floats, JobError, JobId, Metric, Op, Optimizer, OptimizerState, SampleSet, Task,
     Train, Value, Values,
@@ -22,6 +24,7 @@ use jobs::{
 use smallvec::smallvec;
 
 use crate::workload::{Batches, HostValues, NonFinite, Workload};
+use lowering::lower;
 use pass::{GradientSink, Pass};
 use program::Program;
 use scratch::Scratch;
@@ -42,7 +45,12 @@ pub struct NativeBackend {
 impl NativeBackend {
     /// Prepares to run `workload` on its [instruction set](Workload::instructions).
     pub fn new(workload: Arc<Workload>) -> Result<Self, Diagnostic> {
-        let program = Program::new(&workload)?;
+        if let Some(name) = workload.network().module() {
+            return Err(diagnostic!(
+                "model (module `{name}`): the native backend cannot run a burn module"
+            ));
+        }
+        let program = lower(&workload, 0..workload.network().layers().len());
         Ok(Self {
             workload,
             program,
@@ -71,7 +79,7 @@ impl NativeBackend {
             self.workload.batches(&train.samples, &train.phases, train.draw, order)?;
         while let Some(batch) = batches.next_batch() {
             let targets = soft_targets.as_mut().map(|all| all.next_batch(&batch));
-            if plain && batch.rows.len() <= self.program.samples_max {
+            if plain && batch.rows.len() <= self.program.piece_len(true) {
                 let sink = GradientSink::InPlace { weights, rate: batch.learning_rate };
                 pass.train_step(&batch, train.draw, targets, sink);
             } else {
@@ -85,6 +93,7 @@ impl NativeBackend {
                 self.workload.add_terms(train, [anchor, correction], weights, gradient);
                 self.workload.optimize(&batch.optimizer_step(train), weights, gradient, state);
             }
+            pass.update_statistics(weights, batch.rows.len());
         }
         Ok(())
     }

@@ -1,11 +1,13 @@
 //! The forward and backward pass of a batch.
 
-use std::ops::Range;
+use std::ops::{Add, Range};
 
 use jobs::{Draw, Split};
 
-use super::program::{Program, Stage};
-use super::scratch::{Layers, Saved, Shared};
+use models::Flow;
+
+use super::program::{Program, SPARE, Stage, Step};
+use super::scratch::{Buffer, Layers, Saved, Shared};
 use crate::workload::Batch;
 use crate::workload::loss::{self, LossTargets};
 use crate::{Instructions, Workload};
@@ -75,9 +77,10 @@ pub struct Pass<'a> {
 
 impl<'a> Pass<'a> {
     pub fn new(workload: &'a Workload, program: &'a Program, scratch: &'a mut Layers) -> Self {
-        if scratch.saved.len() < program.stages.len() {
-            scratch.saved.resize_with(program.stages.len(), Default::default);
+        if scratch.activations.len() < program.widths.len() {
+            scratch.saved.resize_with(program.steps.len(), Default::default);
             scratch.activations.resize_with(program.widths.len(), Default::default);
+            scratch.gradients.resize_with(program.widths.len() + 1, Default::default);
         }
         Self { workload, program, scratch }
     }
@@ -97,25 +100,36 @@ impl<'a> Pass<'a> {
         mut sink: GradientSink,
     ) {
         self.open_streams(draw, batch.step);
-        let (width, samples_max) = (self.workload.network().outputs(), self.program.samples_max);
+        let (width, samples_max) =
+            (self.workload.network().outputs(), self.program.piece_len(true));
         for (piece, rows) in batch.rows.chunks(samples_max).enumerate() {
             self.gather(batch.split, rows);
             let len = self.forward(sink.weights(), rows.len(), true).len();
-            let gradient = self.scratch.gradients[0].sized(len);
-            gradient
-                .copy_from_slice(self.scratch.activations[self.program.stages.len()].written(len));
+            let output = self.program.output();
+            let gradient = self.scratch.gradients[self.program.gradient_buffers[output]].sized(len);
+            gradient.copy_from_slice(self.scratch.activations[output].written(len));
             let targets = match soft_targets {
                 Some(targets) => LossTargets::Soft(&targets[piece * samples_max * width..]),
                 None => LossTargets::Rows(batch.split, rows),
             };
             loss::to_gradient(self.workload, targets, batch.rows.len(), gradient);
-            self.backward(rows.len(), &mut sink, None);
+            self.backward(rows.len(), &mut sink);
+        }
+    }
+
+    /// Moves the running statistics by the last training step, which had so many samples.
+    pub fn update_statistics(&self, weights: &mut [f32], samples: usize) {
+        for (index, step) in self.program.steps.iter().enumerate() {
+            if let Stage::Normalization(stage) = &step.stage {
+                let elements = samples * self.program.widths[index + 1];
+                stage.update_statistics(weights, &self.scratch.saved[index], elements);
+            }
         }
     }
 
     /// Starts the dropout masks of a job's step.
     pub fn open_streams(&mut self, draw: Draw, step: u64) {
-        for (stage, saved) in self.program.stages.iter().zip(&mut self.scratch.saved) {
+        for (Step { stage, .. }, saved) in self.program.steps.iter().zip(&mut self.scratch.saved) {
             if let Stage::Dropout(stage) = stage {
                 saved.random = Some(self.workload.dropout_stream(draw, step, stage.dropout));
             }
@@ -129,9 +143,12 @@ impl<'a> Pass<'a> {
         sink: &mut GradientSink,
         input_gradient: Option<&mut [f32]>,
     ) {
-        self.scratch.gradients[0].sized(gradient.len()).copy_from_slice(gradient);
-        let samples = gradient.len() / self.program.widths[self.program.stages.len()];
-        self.backward(samples, sink, input_gradient);
+        let (buffers, output) = (&self.program.gradient_buffers, self.program.output());
+        self.scratch.gradients[buffers[output]].sized(gradient.len()).copy_from_slice(gradient);
+        self.backward(gradient.len() / self.program.widths[output], sink);
+        if let Some(gradient) = input_gradient {
+            gradient.copy_from_slice(self.scratch.gradients[buffers[0]].written(gradient.len()));
+        }
     }
 
     /// Makes these activations the input of the next forward pass.
@@ -159,12 +176,15 @@ impl<'a> Pass<'a> {
 
     /// Returns the last stage's output.
     pub fn forward(&mut self, weights: &[f32], samples: usize, training: bool) -> &[f32] {
-        let on = self.workload.instructions();
+        let (on, program) = (self.workload.instructions(), self.program);
         let Layers { activations, saved, shared, .. } = &mut *self.scratch;
-        for (index, (stage, saved)) in self.program.stages.iter().zip(saved).enumerate() {
+        let len = |value: usize| samples * program.widths[value];
+        for (index, (Step { stage, inputs, .. }, saved)) in
+            program.steps.iter().zip(saved).enumerate()
+        {
             let (before, after) = activations.split_at_mut(index + 1);
-            let input = before[index].written(samples * self.program.widths[index]);
-            let output = after[0].sized(samples * self.program.widths[index + 1]);
+            let (input, output) =
+                (before[inputs[0]].written(len(inputs[0])), after[0].sized(len(index + 1)));
             let io = Forward { on, samples, input, output, saved, shared };
             match stage {
                 Stage::Dense(dense) => dense.forward(weights, io),
@@ -173,52 +193,79 @@ impl<'a> Pass<'a> {
                 Stage::Activation(function) => function.forward(io),
                 Stage::Dropout(stage) if training => stage.forward(io),
                 Stage::Dropout(_) => io.output.copy_from_slice(input),
+                Stage::Normalization(stage) => stage.forward(weights, training, io),
+                Stage::Lstm(lstm) => lstm.forward(weights, io),
+                Stage::Add => {
+                    on.join(io.output, input, before[inputs[1]].written(input.len()), f32::add)
+                }
                 Stage::Transpose(shape) => on.transpose_each(input, *shape, io.output),
             }
         }
-        let last = self.program.stages.len();
-        activations[last].written(samples * self.program.widths[last])
+        activations[program.output()].written(len(program.output()))
     }
 
-    fn backward(
-        &mut self,
-        samples: usize,
-        sink: &mut GradientSink,
-        input_gradient: Option<&mut [f32]>,
-    ) {
+    fn backward(&mut self, samples: usize, sink: &mut GradientSink) {
         let (on, program) = (self.workload.instructions(), self.program);
-        let Layers { activations, saved, shared, gradients: [later, earlier] } = &mut *self.scratch;
-        let (mut later, mut earlier) = (later, earlier);
-        let first = if input_gradient.is_some() { 0 } else { program.first_trained };
-        for index in (first..program.stages.len()).rev() {
-            let [input_len, output_len] = [index, index + 1].map(|at| samples * program.widths[at]);
+        let Layers { activations, saved, shared, gradients } = &mut *self.scratch;
+        let (buffers, len) =
+            (&program.gradient_buffers, |value: usize| samples * program.widths[value]);
+        for (index, Step { stage, inputs, .. }) in program.steps.iter().enumerate().rev() {
+            if !program.backward.has_gradient(index + 1) {
+                continue;
+            }
+            let (own, flows) = (buffers[index + 1], program.backward.flows(index));
+            if let Stage::Add = stage {
+                for (&input, &flow) in inputs.iter().zip(flows) {
+                    pass_on(on, gradients, [own, buffers[input]], len(input), flow);
+                }
+                continue;
+            }
+            let (input, flow) = (inputs[0], flows[0]);
+            let written = if flow == Flow::Write { buffers[input] } else { SPARE };
+            let [later, earlier] =
+                gradients.get_disjoint_mut([own, written]).expect("they are planned apart");
             let io = Backward {
                 on,
                 samples,
-                input: activations[index].written(input_len),
-                output: activations[index + 1].written(output_len),
-                output_gradient: later.written(output_len),
-                input_gradient: (index > first || input_gradient.is_some())
-                    .then(|| earlier.sized(input_len)),
+                input: activations[input].written(len(input)),
+                output: activations[index + 1].written(len(index + 1)),
+                output_gradient: later.written(len(index + 1)),
+                input_gradient: (flow != Flow::None).then(|| earlier.sized(len(input))),
                 saved: &saved[index],
                 shared,
             };
-            match &program.stages[index] {
+            match stage {
                 Stage::Dense(dense) => dense.backward(sink, io),
                 Stage::Convolution(convolution) => convolution.backward(sink, io),
                 Stage::Pooling(pooling) => pooling.backward(io),
                 Stage::Activation(function) => function.backward(io),
                 Stage::Dropout(stage) => stage.backward(io),
+                Stage::Normalization(stage) => stage.backward(sink, io),
+                Stage::Lstm(lstm) => lstm.backward(sink, io),
+                Stage::Add => unreachable!("it computes nothing"),
                 &Stage::Transpose([rows, columns]) => {
-                    let Some(gradient) = io.input_gradient else { return };
+                    let gradient = io.input_gradient.expect("it has no weights");
                     on.transpose_each(io.output_gradient, [columns, rows], gradient);
                 }
             }
-            std::mem::swap(&mut later, &mut earlier);
+            pass_on(on, gradients, [written, buffers[input]], len(input), flow);
         }
-        if let Some(gradient) = input_gradient {
-            gradient.copy_from_slice(later.written(gradient.len()));
-        }
+    }
+}
+
+/// Takes part of a gradient from one buffer to another, unless it is there already.
+#[inline]
+fn pass_on(
+    on: Instructions,
+    gradients: &mut [Buffer],
+    buffers: [usize; 2],
+    len: usize,
+    flow: Flow,
+) {
+    match (flow, gradients.get_disjoint_mut(buffers)) {
+        (Flow::Write, Ok([from, to])) => to.sized(len).copy_from_slice(from.written(len)),
+        (Flow::Add, Ok([from, to])) => on.update(to.sized(len), from.written(len), f32::add),
+        _ => {}
     }
 }
 

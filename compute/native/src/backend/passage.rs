@@ -6,6 +6,7 @@ use std::sync::{Arc, PoisonError};
 use jobs::{Floats, JobError, Passage};
 
 use super::NativeBackend;
+use super::lowering::lower;
 use super::pass::{GradientSink, Pass};
 use super::program::Program;
 use super::scratch::Scratch;
@@ -20,7 +21,8 @@ impl NativeBackend {
         inputs: &[Arc<Floats>],
         gradient: Option<&[f32]>,
     ) -> Result<HostValues, JobError> {
-        let (program, part) = (self.program_of(&passage.layers)?, self.workload.part(passage)?);
+        let (part, program) = (self.workload.part(passage)?, self.program_of(&passage.layers));
+        let piece_len = program.piece_len(passage.draw.is_some());
         let (weights, activations) = (&inputs[0][..], inputs.get(1).map_or(&[][..], |it| it));
         let count = self.workload.passage_samples(passage, activations.len())?;
         let (split, rows) = self.workload.passage_rows(passage)?;
@@ -31,8 +33,8 @@ impl NativeBackend {
         Scratch::with(|scratch| {
             let mut pass = Pass::new(&self.workload, &program, &mut scratch.layers);
             passage.draw.into_iter().for_each(|draw| pass.open_streams(draw, 0));
-            for start in (0..count).step_by(program.samples_max) {
-                let samples = program.samples_max.min(count - start);
+            for start in (0..count).step_by(piece_len) {
+                let samples = piece_len.min(count - start);
                 let piece = |width: usize| start * width..(start + samples) * width;
                 match passage.samples {
                     Some(_) => pass.gather(split, &rows[piece(1)]),
@@ -51,15 +53,13 @@ impl NativeBackend {
         Ok([first].into_iter().chain(input_gradient).map(Arc::new).collect())
     }
 
-    fn program_of(&self, layers: &Range<u32>) -> Result<Arc<Program>, JobError> {
+    fn program_of(&self, layers: &Range<u32>) -> Arc<Program> {
         let mut programs = self.part_programs.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some((_, program)) = programs.iter().find(|(known, _)| known == layers) {
-            return Ok(Arc::clone(program));
+            return Arc::clone(program);
         }
-        let program =
-            Program::of_layers(&self.workload, layers.start as usize..layers.end as usize);
-        let program = Arc::new(program.map_err(|cause| JobError(cause.into()))?);
+        let program = Arc::new(lower(&self.workload, layers.start as usize..layers.end as usize));
         programs.push((layers.clone(), Arc::clone(&program)));
-        Ok(program)
+        program
     }
 }

@@ -2,7 +2,7 @@
 
 use super::pass::{Backward, Forward};
 use crate::kernels::{Offsets, Windows};
-use models::{Layer, Window};
+use models::{Node, Window};
 
 #[derive(Debug)]
 pub enum Pooling {
@@ -15,12 +15,12 @@ pub fn grid([down, across]: [usize; 2], [row_step, step]: [usize; 2]) -> Offsets
     Offsets::new((0..down).flat_map(|y| (0..across).map(move |x| y * row_step + x * step)))
 }
 
-pub fn windows(layer: &Layer, Window { size, stride, .. }: Window) -> Windows {
-    let width = layer.input[2];
+pub fn windows(node: &Node, Window { size, stride, .. }: Window) -> Windows {
+    let width = node.input[2];
     Windows {
-        corners: grid([layer.output[1], layer.output[2]], [stride * width, stride]),
+        corners: grid([node.output[1], node.output[2]], [stride * width, stride]),
         pixels: grid(size, [width, 1]),
-        channels: layer.input[0],
+        channels: node.input[0],
     }
 }
 

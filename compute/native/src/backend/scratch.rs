@@ -33,6 +33,13 @@ impl Buffer {
     }
 }
 
+/// Cuts `values` into equal parts.
+#[inline(always)]
+pub fn split<const N: usize>(values: &mut [f32]) -> [&mut [f32]; N] {
+    let mut parts = values.chunks_exact_mut(values.len() / N);
+    std::array::from_fn(|_| parts.next().expect("there are as many"))
+}
+
 /// All that a job works in.
 #[derive(Debug, Default)]
 pub struct Scratch {
@@ -53,18 +60,18 @@ impl Scratch {
 /// What a pass over the layers works in.
 #[derive(Debug, Default)]
 pub struct Layers {
-    /// The input of each stage, then the last one's output.
+    /// The program's values.
     pub activations: Vec<Buffer>,
     pub saved: Vec<Saved>,
-    /// The gradients of the current stage's output and input.
-    pub gradients: [Buffer; 2],
+    /// See [`Program::gradient_buffers`](super::program::Program::gradient_buffers).
+    pub gradients: Vec<Buffer>,
     pub shared: Shared,
 }
 
 /// What a stage keeps from its forward pass for its backward pass.
 #[derive(Debug, Default)]
 pub struct Saved {
-    /// A dropout mask, or the winning pixels of max pooling.
+    /// A dropout mask, the winning pixels of max pooling, means and variances, or an LSTM's steps.
     pub values: Buffer,
     /// Whether a dense layer's input had enough zeros to skip.
     pub sparse: bool,
@@ -82,6 +89,7 @@ pub struct Shared {
     /// The gradient of one tensor.
     pub sums: Buffer,
     pub bias_sums: Buffer,
+    pub channel_sums: [Vec<f64>; 2],
     /// One sample each.
     pub images: [Buffer; 2],
 }

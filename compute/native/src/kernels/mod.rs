@@ -9,8 +9,10 @@
 #![allow(unsafe_code, reason = "vector instructions, and inner loops without bounds checks")]
 #![allow(clippy::needless_range_loop, reason = "counted loops over registers unroll reliably")]
 
+mod curves;
 mod elementwise;
 mod instructions;
+mod matrices;
 mod nonzeros;
 mod panel;
 mod patches;
@@ -20,7 +22,9 @@ mod simd;
 mod sparse_product;
 mod transpose;
 
+pub(crate) use curves::{sigmoid, tanh};
 pub use instructions::Instructions;
+pub(crate) use matrices::Matrices;
 pub(crate) use nonzeros::Nonzeros;
 pub(crate) use panel::{Output, Rows, Write};
 pub(crate) use patches::{PatchGradients, PatchShape};

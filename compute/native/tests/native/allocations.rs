@@ -34,7 +34,9 @@ unsafe impl GlobalAlloc for Counting {
 fn a_whole_training_job_allocates_nothing_and_works_in_place() {
     let spec = layers(json!([
         {"kind": "convolution", "channels": 4, "kernel": 3, "padding": 1}, {"kind": "relu"}, {"kind": "max_pool"},
-        {"kind": "dropout"}, {"kind": "average_pool"}, {"kind": "flatten"},
+        {"kind": "dropout"}, {"kind": "average_pool"},
+        {"kind": "residual", "layers": [{"kind": "convolution", "channels": 4, "kernel": 1}, {"kind": "batch_norm"}]},
+        {"kind": "reshape", "shape": [4, 4]}, {"kind": "lstm", "units": 3},
         {"kind": "dense", "units": 50}, {"kind": "relu"}, {"kind": "dense", "units": 50}, {"kind": "dense"},
     ]));
     let workload = workload(spec, pixels(&[2, 8, 8], 3, 10, 5));

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use jobs::{Metric, Op, SampleSet};
-use native::{Loss, NativeBackend, Workload};
+use models::data::{Features, Targets};
+use native::{Loss, Workload};
 use serde_json::json;
 
 use crate::fixture::*;
@@ -128,9 +129,13 @@ fn no_samples_give_a_zero_gradient_and_leave_the_model_alone() {
 }
 
 #[test]
-fn a_layer_that_native_lacks_is_named() {
-    let spec =
-        layers(json!([{"kind": "dense", "units": 4}, {"kind": "batch_norm"}, {"kind": "dense"}]));
-    let error = NativeBackend::new(Arc::new(workload(spec, regression(&[2], 1, 2)))).unwrap_err();
-    assert!(error.to_string().starts_with("model.layers[1] (batch_norm): "), "{error}");
+fn batch_normalisation_sees_a_batch_whole_however_large_it_is() {
+    // The features are 0, 1, … 599, with mean 299.5 and unbiased variance 600 × 601 / 12.
+    let features = Features::Floats((0..600).map(|it| it as f32).collect());
+    let data = dataset(&[1], 1, features, Targets::Values(vec![1.0; 600]));
+    let spec = layers(json!([{"kind": "dense"}, {"kind": "batch_norm"}, {"kind": "dense"}]));
+    let start = [1.0, 0.0, 1.0, 0.0, 0.0, 1.0, 1.0, 0.0];
+    let trained = run(&native(&workload(spec, data)), Op::Train(sgd(1, 600, 0.25)), &[&start]);
+    // The outputs have mean 0 and variance 1, so each scale's gradient is 2, and each shift's −2.
+    assert_close(&trained, &[1.0, 0.0, 0.5, 0.5, 29.95, 0.9 + 3005.0, 0.5, 0.5], 1e-3);
 }

@@ -3,17 +3,18 @@
 
 use jobs::Draw;
 use models::data::Targets;
-use models::{Activation, Layer, LayerKind, Window};
+use models::{Activation, Node, Primitive, Window};
 use native::workload::Batch;
 use native::{Loss, Workload};
 
 /// The gradient of a batch of at most 256 samples. The only activations are the two ReLUs.
 pub fn gradient(workload: &Workload, weights: &[f32], batch: &Batch, draw: Draw) -> Vec<f32> {
-    let (layers, samples) = (workload.network().layers(), workload.dataset().split(batch.split));
+    let (layers, samples) =
+        (workload.network().graph().nodes(), workload.dataset().split(batch.split));
     let mut total = vec![0.0; weights.len()];
     for (sample, &row) in batch.rows.iter().enumerate() {
-        let mask = |layer: &Layer| {
-            let LayerKind::Dropout(dropout) = layer.kind else { return Vec::new() };
+        let mask = |layer: &Node| {
+            let Primitive::Dropout(dropout) = layer.primitive else { return Vec::new() };
             let mut mask = vec![0.0; (sample + 1) * len(&layer.input)];
             workload.dropout_mask(draw, batch.step, dropout, &mut mask);
             mask.split_off(sample * len(&layer.input))
@@ -54,7 +55,7 @@ fn loss_gradient(workload: &Workload, batch: &Batch, row: usize, outputs: &[f32]
 }
 
 /// The input pixels under the window of an output pixel, each with its place in the kernel.
-fn under(layer: &Layer, window: Window, pixel: usize) -> Vec<(usize, usize)> {
+fn under(layer: &Node, window: Window, pixel: usize) -> Vec<(usize, usize)> {
     let corner = [pixel / layer.output[2], pixel % layer.output[2]].map(|at| at * window.stride);
     let inside = |tap: usize| {
         let y = (corner[0] + tap / window.size[1]).checked_sub(window.padding)?;
@@ -65,7 +66,7 @@ fn under(layer: &Layer, window: Window, pixel: usize) -> Vec<(usize, usize)> {
 }
 
 /// The (input, weight) pairs that make one output of a convolution, by pixel and then channel.
-fn terms(layer: &Layer, window: Window, output: usize) -> Vec<(usize, usize)> {
+fn terms(layer: &Node, window: Window, output: usize) -> Vec<(usize, usize)> {
     let (pixels, channels) = (len(&layer.output[1..]), layer.input[0]);
     let pair = move |(pixel, tap), channel| {
         let filter = output / pixels * channels + channel;
@@ -76,61 +77,62 @@ fn terms(layer: &Layer, window: Window, output: usize) -> Vec<(usize, usize)> {
 }
 
 /// The inputs that one output of a pooling layer is taken from.
-fn pooled(layer: &Layer, window: Window, output: usize) -> Vec<usize> {
+fn pooled(layer: &Node, window: Window, output: usize) -> Vec<usize> {
     let pixels = len(&layer.output[1..]);
     let under = under(layer, window, output % pixels).into_iter();
     under.map(|(pixel, _)| output / pixels * len(&layer.input[1..]) + pixel).collect()
 }
 
-fn winner(layer: &Layer, window: Window, input: &[f32], output: usize) -> usize {
+fn winner(layer: &Node, window: Window, input: &[f32], output: usize) -> usize {
     let candidates = pooled(layer, window, output).into_iter();
     candidates.reduce(|best, at| if input[at] > input[best] { at } else { best }).unwrap()
 }
 
 /// The order in which the first layer's outputs hand back their gradients: that of the windows if
 /// it is max-pooled, as long as those do not overlap.
-fn pixel_order(layers: &[Layer], values: &[Vec<f32>]) -> Vec<usize> {
-    let is_relu = |layer: &Layer| {
-        matches!(layer.kind, LayerKind::Activation { function: Activation::Relu, .. })
+fn pixel_order(layers: &[Node], values: &[Vec<f32>]) -> Vec<usize> {
+    let is_relu = |layer: &Node| {
+        matches!(layer.primitive, Primitive::Activation { function: Activation::Relu, .. })
     };
-    match (1..layers.len()).find(|&at| !is_relu(&layers[at])).map(|at| (at, &layers[at].kind)) {
-        Some((at, &LayerKind::MaxPool(window))) => (0..len(&layers[at].output))
+    match (1..layers.len()).find(|&at| !is_relu(&layers[at])).map(|at| (at, &layers[at].primitive))
+    {
+        Some((at, &Primitive::MaxPool(window))) => (0..len(&layers[at].output))
             .map(|o| winner(&layers[at], window, &values[at], o))
             .collect(),
         _ => (0..len(&layers[0].output)).collect(),
     }
 }
 
-fn forward(layer: &Layer, weights: &[f32], input: &[f32], mask: &[f32]) -> Vec<f32> {
+fn forward(layer: &Node, weights: &[f32], input: &[f32], mask: &[f32]) -> Vec<f32> {
     let outputs = len(&layer.output);
     let start = |bias: &Option<std::ops::Range<usize>>, at| {
         bias.clone().map_or(0.0, |bias| weights[bias][at])
     };
-    let one = |o: usize| match layer.kind {
-        LayerKind::Dense { ref weight, ref bias } => (0..input.len())
+    let one = |o: usize| match layer.primitive {
+        Primitive::Dense { ref weight, ref bias } => (0..input.len())
             .fold(start(bias, o), |sum, i| {
                 input[i].mul_add(weights[weight.start + i * outputs + o], sum)
             }),
-        LayerKind::Convolution { window, ref weight, ref bias } => terms(layer, window, o)
+        Primitive::Convolution { window, ref weight, ref bias } => terms(layer, window, o)
             .into_iter()
             .fold(start(bias, o / len(&layer.output[1..])), |sum, (i, w)| {
                 input[i].mul_add(weights[weight.start + w], sum)
             }),
-        LayerKind::MaxPool(window) => input[winner(layer, window, input, o)],
-        LayerKind::AveragePool(window) => {
+        Primitive::MaxPool(window) => input[winner(layer, window, input, o)],
+        Primitive::AveragePool(window) => {
             pooled(layer, window, o).iter().map(|&i| input[i]).sum::<f32>()
                 / len(&window.size) as f32
         }
-        LayerKind::Reshape => input[o],
-        LayerKind::Dropout(_) => input[o] * mask[o],
-        LayerKind::Activation { slope, .. } => input[o] * if input[o] > 0.0 { 1.0 } else { slope },
-        _ => unreachable!("the native backend lacks {}", layer.label),
+        Primitive::Reshape => input[o],
+        Primitive::Dropout(_) => input[o] * mask[o],
+        Primitive::Activation { slope, .. } => input[o] * if input[o] > 0.0 { 1.0 } else { slope },
+        _ => unreachable!("the reference lacks {}", layer.place),
     };
     (0..outputs).map(one).collect()
 }
 
 fn backward(
-    layer: &Layer,
+    layer: &Node,
     weights: &[f32],
     input: &[f32],
     mask: &[f32],
@@ -139,12 +141,12 @@ fn backward(
 ) -> Vec<f32> {
     let mut earlier = vec![0.0; input.len()];
     for &o in order {
-        let (terms, weight, bias) = match layer.kind {
-            LayerKind::Dense { ref weight, ref bias } => {
+        let (terms, weight, bias) = match layer.primitive {
+            Primitive::Dense { ref weight, ref bias } => {
                 let terms = (0..input.len()).map(|i| (i, i * back.len() + o)).collect();
                 (terms, weight, bias.as_ref().map(|bias| bias.start + o))
             }
-            LayerKind::Convolution { window, ref weight, ref bias } => {
+            Primitive::Convolution { window, ref weight, ref bias } => {
                 let channel = o / len(&layer.output[1..]);
                 (terms(layer, window, o), weight, bias.as_ref().map(|bias| bias.start + channel))
             }
@@ -166,21 +168,21 @@ fn backward(
 
 /// Hands back the gradient of one output of a layer without weights.
 fn pass_back(
-    layer: &Layer,
+    layer: &Node,
     input: &[f32],
     mask: &[f32],
     (o, back): (usize, f32),
     earlier: &mut [f32],
 ) {
-    match layer.kind {
-        LayerKind::MaxPool(window) => earlier[winner(layer, window, input, o)] += back,
-        LayerKind::AveragePool(window) => {
+    match layer.primitive {
+        Primitive::MaxPool(window) => earlier[winner(layer, window, input, o)] += back,
+        Primitive::AveragePool(window) => {
             pooled(layer, window, o)
                 .iter()
                 .for_each(|&i| earlier[i] += back / len(&window.size) as f32);
         }
-        LayerKind::Dropout(_) => earlier[o] = back * mask[o],
-        LayerKind::Activation { slope, .. } => {
+        Primitive::Dropout(_) => earlier[o] = back * mask[o],
+        Primitive::Activation { slope, .. } => {
             earlier[o] = back * if input[o] > 0.0 { 1.0 } else { slope }
         }
         _ => earlier[o] = back,

@@ -6,40 +6,31 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, LazyLock, Mutex};
 
 use jobs::{Backend, JobError, JobId, Op, Task, Values};
-use native::NativeBackend;
+use native::{Instructions, NativeBackend, Workload};
 use serde::Deserialize;
 use serde::de::value::{Error, U32Deserializer};
 
 #[test]
-fn native_passes_all_but_the_layers_that_it_leaves_to_burn() {
+fn native_passes_every_case() {
     let report = backend_conformance::run(|workload| {
         NativeBackend::new(workload).map(|backend| Arc::new(backend) as Arc<dyn Backend>)
     });
-    let mut declined = report.declined_cases();
-    declined.sort_unstable();
-    assert_eq!(
-        declined,
-        [
-            "batch_norm/first",
-            "batch_norm/flat",
-            "batch_norm/frozen",
-            "batch_norm/images",
-            "batch_norm/not_optimized",
-            "batch_norm/one_sample",
-            "batch_norm/sequences",
-            "group_norm/flat",
-            "group_norm/one_group",
-            "group_norm/two_groups",
-            "layer_norm/flat",
-            "layer_norm/images",
-            "layer_norm/sequences",
-            "lstm/last_step",
-            "lstm/stacked",
-            "residual/block",
-            "residual/identity",
-            "residual/nested",
-        ]
-    );
+    assert_eq!(report.declined, []);
+}
+
+#[test]
+fn every_instruction_set_gives_the_same_bits_on_random_graphs() {
+    for seed in 0..300 {
+        let (workload, weights) = backend_conformance::random_graph(seed);
+        let bits = |set| {
+            let native =
+                NativeBackend::new(Arc::new(Workload::clone(&workload).with_instructions(set)));
+            let outcomes = backend_conformance::outcomes(&native.unwrap(), &weights).concat();
+            Vec::from_iter(outcomes.into_iter().map(f32::to_bits))
+        };
+        let all = Vec::from_iter(Instructions::available().into_iter().map(bits));
+        assert!(all.iter().all(|it| *it == all[0]), "seed {seed}\n{}", workload.network());
+    }
 }
 
 /// The native backend, with each task tampered with first.

@@ -9,7 +9,7 @@ use diagnostic::{Diagnostic, diagnostic};
 use hdf5_reader::error::Error;
 use hdf5_reader::group::Group;
 use hdf5_reader::{Datatype, Hdf5File};
-use models::{LayerKind, Network};
+use models::{Network, Primitive};
 
 const REMEDY: &str = "make `model` and the data set match those that the file was trained with";
 
@@ -71,9 +71,9 @@ fn slots(network: &Network, sample: &[usize]) -> Result<Vec<Slot>, Diagnostic> {
     }
     let (mut slots, mut image, mut counts) = (Vec::new(), sample, [0; 2]);
     for layer in network.layers() {
-        let outputs = layer.output[0];
-        let (class, weight, bias, shape, axes) = match &layer.kind {
-            LayerKind::Dense { weight, bias } => {
+        let (outputs, node) = (layer.output[0], network.last_node(layer));
+        let (class, weight, bias, shape, axes) = match &node.primitive {
+            Primitive::Dense { weight, bias } => {
                 let (channels, pixels) = match *std::mem::take(&mut image) {
                     [channels, height, width] if channels * height * width == layer.input[0] => {
                         (channels, height * width)
@@ -83,7 +83,7 @@ fn slots(network: &Network, sample: &[usize]) -> Result<Vec<Slot>, Diagnostic> {
                 let axes = vec![(pixels, outputs), (channels, pixels * outputs), (outputs, 1)];
                 (0, weight, bias, vec![layer.input[0], outputs], axes)
             }
-            LayerKind::Convolution { window, weight, bias } => {
+            Primitive::Convolution { window, weight, bias } => {
                 let ([height, width], inputs) = (window.size, layer.input[0]);
                 let area = height * width;
                 let axes = vec![(area, 1), (inputs, area), (outputs, inputs * area)];
@@ -94,7 +94,7 @@ fn slots(network: &Network, sample: &[usize]) -> Result<Vec<Slot>, Diagnostic> {
                 image = if layer.output.len() == 3 { &layer.output } else { image };
                 continue;
             }
-            _ => return Err(refusal(&layer.place)),
+            _ => return Err(refusal(&node.place)),
         };
         let suffix = if counts[class] == 0 { String::new() } else { format!("_{}", counts[class]) };
         let path = |number| format!("layers/{}{suffix}/vars/{number}", ["dense", "conv2d"][class]);

@@ -1,11 +1,14 @@
 //! Convolutions, one image at a time, with channels last and any max pooling that follows.
 
+mod by_products;
+
 use super::pass::{Backward, Forward, GradientSink};
 use super::pooling::grid;
 use super::program::Parameters;
 use super::scratch::Shared;
 use crate::kernels::{Gathered, Offsets, Output, PatchShape, Rows, Windows, Write};
-use models::{Layer, Window};
+use by_products::ByProducts;
+use models::{Node, Window};
 
 #[derive(Debug)]
 pub struct Convolution {
@@ -22,18 +25,21 @@ pub struct Convolution {
     input_row: usize,
     padded_start: usize,
     padded_len: usize,
+    /// `None` if the backward pass skips zeros instead.
+    by_products: Option<ByProducts>,
 }
 
 impl Convolution {
     pub fn new(
-        layer: &Layer,
-        Window { size, stride, padding }: Window,
+        node: &Node,
+        window @ Window { size, stride, padding }: Window,
         parameters: Parameters,
+        is_gradient_dense: bool,
     ) -> Self {
-        let input_channels = layer.input[0];
-        let image_stride = (layer.input[2] + 2 * padding) * input_channels;
+        let input_channels = node.input[0];
+        let image_stride = (node.input[2] + 2 * padding) * input_channels;
         let corners = grid(
-            [layer.output[1], layer.output[2]],
+            [node.output[1], node.output[2]],
             [image_stride, input_channels].map(|step| step * stride),
         );
         let patches =
@@ -41,13 +47,14 @@ impl Convolution {
         Self {
             parameters,
             pool: None,
-            channels: layer.output[0],
+            channels: node.output[0],
             input_channels,
             taps: grid([patches.runs, patches.run], [image_stride, 1]),
-            input_row: layer.input[2] * input_channels,
+            input_row: node.input[2] * input_channels,
             padded_start: padding * (image_stride + input_channels),
-            padded_len: patches.reach().max((layer.input[1] + 2 * padding) * image_stride),
+            padded_len: patches.reach().max((node.input[1] + 2 * padding) * image_stride),
             patches,
+            by_products: is_gradient_dense.then(|| ByProducts::new(node, window)).flatten(),
         }
     }
 
@@ -99,14 +106,24 @@ impl Convolution {
     }
 
     pub fn backward(&self, sink: &mut GradientSink, mut io: Backward) {
-        let Shared {
-            patch_gradients,
-            packed,
-            sums,
-            bias_sums,
-            images: [padded, padded_gradient],
-            ..
-        } = io.shared;
+        if let Some(plan) = &self.by_products {
+            self.pass_back_by_products(plan, sink.weights(), &mut io);
+            if self.parameters.weight.trained {
+                self.add_weight_gradient_by_products(sink, &mut io);
+            }
+        } else {
+            self.backward_skipping_zeros(sink, &mut io);
+        }
+        if let Some(place) = self.parameters.trained_bias() {
+            let sums = io.shared.bias_sums.zeroed(self.channels);
+            io.on.add_rows(sums, io.output_gradient);
+            sink.add(io.on, place, sums);
+        }
+    }
+
+    fn backward_skipping_zeros(&self, sink: &mut GradientSink, io: &mut Backward) {
+        let Shared { patch_gradients, packed, sums, images: [padded, padded_gradient], .. } =
+            io.shared;
         let (on, weight) = (io.on, &self.parameters.weight);
         let (filter_len, filter_stride) = (self.patches.filter_len(), self.patches.filter_stride());
         let in_filters = |channel, run, within| channel * filter_len + run * filter_stride + within;
@@ -144,11 +161,6 @@ impl Convolution {
                 gradient[at] = sums[in_filters(channel, run, within)]
             });
             sink.add(on, weight.place.clone(), gradient);
-        }
-        if let Some(place) = self.parameters.trained_bias() {
-            let sums = bias_sums.zeroed(self.channels);
-            on.add_rows(sums, io.output_gradient);
-            sink.add(on, place, sums);
         }
     }
 
