@@ -13,13 +13,14 @@ import sys
 from measuring import HERE, Measured, measure, ours, parser, print_row
 
 ACCURACY_GAP_MAX = 0.02
-# It stops early in training, where seeds differ by ten points.
-WIDER_GAPS = {"fedavg-resnet": 0.15}
+# These stop early in training, where seeds differ by ten points.
+SHORT = ["fedavg-resnet", "fedavg-group-norm", "fedavg-transformer", "fedavg-lstm"]
+WIDER_GAPS = dict.fromkeys(SHORT, 0.15)
 PEERS = {
     "fedavg-mnist": ["Flower", "PyTorch"],
     "gossip-workplace": ["PyTorch"],
     "fedavg-lenet": ["PyTorch"],
-    "fedavg-resnet": ["PyTorch"],
+    **{name: ["PyTorch"] for name in SHORT},
     "gossip-spambase": ["gossipy"],
 }
 KERNELS = "kernels"
@@ -39,6 +40,12 @@ def median(runs: list[Measured]) -> Measured:
     return Measured(seconds, max(run.peak_megabytes for run in runs), runs[0].printed)
 
 
+def timed_within(command: list[str], options: argparse.Namespace) -> Measured:
+    run = measure(command, options.data)
+    run.seconds = run.printed["wall_seconds"]
+    return run
+
+
 def compare(options: argparse.Namespace, workload: str, peer: str) -> None:
     native = [["--backend", "native", "--threads", threads] for threads in "21"]
     our_ways = [["--backend", "wgpu"]] if options.gpu else native
@@ -49,8 +56,7 @@ def compare(options: argparse.Namespace, workload: str, peer: str) -> None:
         for runs, flags in zip(our_runs, our_ways if repeat < options.repeats else []):
             runs.append(ours(options, workload, *flags))
         for runs, command in zip(their_runs, their_ways if repeat < options.peer_repeats else []):
-            runs.append(measure(command, options.data))
-            runs[-1].seconds = runs[-1].printed["wall_seconds"]
+            runs.append(timed_within(command, options))
     us, alone = median(our_runs[0]), median(our_runs[-1])
     them = min(map(median, their_runs), key=lambda run: run.seconds)
     steps = us.printed["train_steps"], them.printed["train_steps"]
@@ -67,6 +73,16 @@ def compare(options: argparse.Namespace, workload: str, peer: str) -> None:
         f"{us.peak_megabytes:.0f}, {them.peak_megabytes:.0f}",
         f"{accuracies[0]:.3f}, {accuracies[1]:.3f}",
     )
+    if options.torch_backend and peer == "PyTorch" and workload.startswith("fedavg"):
+        own = timed_within([sys.executable, f"{HERE}/torch_backend.py", workload], options)
+        if own.printed["train_steps"] != steps[1]:
+            sys.exit(f"{workload}: the torch backend took {own.printed['train_steps']} steps")
+        times, ratio = (
+            f"{own.seconds:.1f}, {them.seconds:.1f}",
+            f"{them.seconds / own.seconds:.2f}×",
+        )
+        scores = f"{own.printed['accuracy']:.3f}, {accuracies[1]:.3f}"
+        print_row("that, on `torch`", peer, times, ratio, "", "", scores)
 
 
 def main() -> None:
@@ -78,6 +94,8 @@ def main() -> None:
     about = "time wgpu, beside PyTorch on this device of its own, such as cuda"
     arguments.add_argument("--gpu", metavar="DEVICE", help=about)
     arguments.add_argument("--wrapper", default="", help="a command to run Flower and gossipy in")
+    about = "also time FedAvg on the torch backend; this Python must have swarm_sim"
+    arguments.add_argument("--torch-backend", action="store_true", help=about)
     options = arguments.parse_args()
     print_row("scenario", "peer", "seconds", "ratio", "2 threads over 1", "peak MB", "accuracy")
     print("|---|---|--:|--:|--:|--:|--:|")

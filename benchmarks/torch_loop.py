@@ -64,6 +64,9 @@ if __name__ == "__main__":
         "fedavg-mnist": lambda: fedavg("mlp", 100, 10, device),
         "fedavg-lenet": lambda: fedavg("lenet", 50, 50, device),
         "fedavg-resnet": lambda: fedavg("resnet", 10, 50, device, drawn=4),
+        "fedavg-group-norm": lambda: fedavg("group-norm", 10, 50, device, drawn=4),
+        "fedavg-transformer": lambda: fedavg("transformer", 10, 50, device),
+        "fedavg-lstm": lambda: fedavg("lstm", 10, 10, device, drawn=4),
         "gossip-workplace": lambda: gossip(workplace_encounters(), 92, 150, device),
         "gossip-thousand": lambda: gossip(random_pairs(1000, 5000), 1000, 60, device),
     }

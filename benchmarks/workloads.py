@@ -53,8 +53,53 @@ class Block(nn.Module):
         return torch.relu(self.body(x) + self.shortcut(x))
 
 
+class Transformer(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.patches, self.head = (
+            nn.Conv2d(1, 64, 7, 7),
+            nn.Sequential(nn.LayerNorm(64), nn.Linear(64, 10)),
+        )
+        self.token, self.positions = (nn.Parameter(0.02 * torch.randn(it, 64)) for it in (1, 17))
+        blocks = [
+            nn.TransformerEncoderLayer(64, 4, 128, 0, "gelu", batch_first=True, norm_first=True)
+            for _ in range(2)
+        ]
+        self.blocks = nn.Sequential(*blocks)
+
+    def forward(self, x: Tensor) -> Tensor:
+        x = self.patches(x.view(-1, 1, 28, 28)).flatten(2).mT
+        x = torch.cat([self.token.expand(len(x), 1, 64), x], 1) + self.positions
+        return self.head(self.blocks(x)[:, 0])
+
+
+class Rows(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.lstm, self.head = nn.LSTM(28, 128, batch_first=True), nn.Linear(128, 10)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.head(self.lstm(x.view(-1, 28, 28))[0][:, -1])
+
+
+def group_norm_stage(before: int, after: int) -> nn.Module:
+    return nn.Sequential(
+        nn.Conv2d(before, after, 5, padding=2),
+        nn.GroupNorm(2, after),
+        nn.ReLU(),
+        nn.MaxPool2d(3, 2),
+    )
+
+
 def model(kind: str) -> nn.Module:
-    """The 784-200-200-10 network ("mlp"), a 44,426-parameter LeNet ("lenet") or ResNet-8."""
+    """That of the scenario `fedavg-KIND`, or the 784-200-200-10 network ("mlp")."""
+    if kind in ("transformer", "lstm"):
+        return Rows() if kind == "lstm" else Transformer()
+    if kind == "group-norm":
+        stages = [group_norm_stage(*sizes) for sizes in [(1, 32), (32, 32), (32, 64)]]
+        return nn.Sequential(
+            nn.Unflatten(1, (1, 28, 28)), *stages, nn.Flatten(), nn.Linear(256, 10)
+        )
     if kind == "resnet":
         start = [nn.Unflatten(1, (1, 28, 28)), normalized(1, 16, 3, 1), nn.ReLU()]
         blocks = [Block(16, 16, 1), Block(16, 32, 2), Block(32, 64, 2)]

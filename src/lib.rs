@@ -58,11 +58,11 @@ pub use app::App;
 #[cfg(feature = "flex")]
 pub use burn_backends::{CustomModel, Initialization, Pass, burn};
 pub use device_api::{
-    BatchGrowth, BatchSize, Compression, Context, Device, DeviceId, Direction, Encounter,
-    ForwardPass, FullBatch, Gradients, KeptState, Keys, LayerOutline, Loss, Metric, Model,
-    ModelOutline, Optimizer, OptimizerName, Outline, Part, Plan, Presence, Random, Resources,
-    Samples, Scalar, Schedule, Server, Stepper, Tensor, Time, TrainOptions, Training, Uncompressed,
-    Warning, WarningKind, Weight,
+    Augmentation, Balanced, BatchGrowth, BatchSize, ClassWeights, Compression, Context, Device,
+    DeviceId, Direction, Encounter, ForwardPass, FullBatch, Gradients, KeptState, Keys,
+    LayerOutline, Loss, Metric, Model, ModelOutline, Optimizer, OptimizerName, Outline, Part, Plan,
+    Presence, Random, Resources, Samples, Scalar, Schedule, Server, Stepper, Tensor, TensorOutline,
+    Time, TrainOptions, Training, Uncompressed, Warning, WarningKind, Weight,
 };
 pub use diagnostic::{Diagnostic, Place};
 pub use experiments::running::{Progress, Workers};

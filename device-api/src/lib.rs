@@ -55,15 +55,15 @@ pub use context::Context;
 pub use device::{Device, DeviceId, Encounter};
 pub use jobs::{Metric, Optimizer};
 pub use keyed_random::Random;
-pub use model_outline::{LayerOutline, ModelOutline};
+pub use model_outline::{LayerOutline, ModelOutline, TensorOutline};
 pub use part::{ForwardPass, Gradients, Part};
 pub use plan::*;
 pub use samples::Samples;
 pub use tensor::{Keys, Model, Scalar, Tensor, Weight};
 pub use time::Time;
 pub use training::{
-    BatchGrowth, BatchSize, FullBatch, KeptState, Loss, OptimizerName, Schedule, Stepper,
-    TrainOptions, Training,
+    Augmentation, Balanced, BatchGrowth, BatchSize, ClassWeights, FullBatch, KeptState, Loss,
+    OptimizerName, Schedule, Stepper, TrainOptions, Training,
 };
 pub use warning::{Warning, WarningKind};
 pub use world::{Presence, Resources};

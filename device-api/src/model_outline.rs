@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use diagnostic::{Diagnostic, diagnostic};
+
 use crate::Keys;
 
 /// The scenario's model, layer by layer.
@@ -10,6 +12,8 @@ use crate::Keys;
 pub struct ModelOutline {
     /// The layers in order. A residual block counts as one, and so does a user's whole module.
     pub layers: Vec<LayerOutline>,
+    /// Its tensors in order, also those of a user's module.
+    pub tensors: Vec<TensorOutline>,
     /// Whether it has batch normalisation.
     pub has_running_statistics: bool,
     /// Where the running statistics of batch normalisation lie.
@@ -35,6 +39,28 @@ pub struct LayerOutline {
     pub outputs: usize,
 }
 
+/// One tensor of a [`ModelOutline`].
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct TensorOutline {
+    /// As in a `state_dict`: one name, unless several layers share it.
+    pub names: Vec<String>,
+    /// As in PyTorch.
+    pub shape: Vec<usize>,
+    /// Where it lies in a model.
+    pub weights: Range<usize>,
+    /// Whether it is a matrix that lies column by column.
+    pub is_transposed: bool,
+}
+
+impl TensorOutline {
+    /// Whether it has this name, or is in a layer that has.
+    pub fn is_within(&self, name: &str) -> bool {
+        let mut rests = self.names.iter().filter_map(|own| own.strip_prefix(name));
+        rests.any(|rest| rest.is_empty() || rest.starts_with('.'))
+    }
+}
+
 impl LayerOutline {
     #[doc(hidden)]
     pub fn new(weights: Range<usize>, flops: u64, inputs: usize, outputs: usize) -> Self {
@@ -46,7 +72,35 @@ impl ModelOutline {
     #[doc(hidden)]
     pub fn new(layers: Vec<LayerOutline>, statistics: Keys, column_parts_max: usize) -> Self {
         let (has_running_statistics, frozen) = (!statistics.is_empty(), Keys::default());
-        Self { layers, has_running_statistics, statistics, frozen, column_parts_max }
+        Self {
+            layers,
+            tensors: Vec::new(),
+            has_running_statistics,
+            statistics,
+            frozen,
+            column_parts_max,
+        }
+    }
+
+    /// Where the tensor of this name lies, such as `fc.weight`, or all those of a layer, such as `fc`.
+    ///
+    /// # Errors
+    /// If there is none. It lists the layers that there are.
+    pub fn keys(&self, name: &str) -> Result<Keys, Diagnostic> {
+        let found: Keys = (self.tensors.iter().filter(|it| it.is_within(name)))
+            .map(|it| it.weights.clone())
+            .collect();
+        if !found.is_empty() {
+            return Ok(found);
+        }
+        let names = self.tensors.iter().flat_map(|it| &it.names);
+        let mut layers =
+            Vec::from_iter(names.map(|own| own.rsplit_once('.').map_or(&**own, |it| it.0)));
+        layers.dedup();
+        Err(diagnostic!(
+            "no layer or tensor with weights is called `{name}`; the layers with weights are {}",
+            layers.join(", ")
+        ))
     }
 
     /// Where the weights lie that are neither running statistics nor frozen.

@@ -9,6 +9,7 @@ mod errors;
 mod gil;
 mod inputs;
 mod json;
+mod probing;
 mod reading;
 
 use pyo3::prelude::*;
@@ -17,6 +18,7 @@ use pyo3::prelude::*;
 fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
     module.add_function(wrap_pyfunction!(inputs::free_input, module)?)?;
+    module.add_function(wrap_pyfunction!(probing::probe, module)?)?;
     devices::register(module)?;
     driving::register(module)?;
     reading::register(module)

@@ -1,19 +1,19 @@
 """A deterministic discrete-event simulator for decentralized learning.
 
-    import swarm_sim as ss
+import swarm_sim as ss
 
-    class Gossip(ss.Device):
-        def __init__(self, cx):
-            self.model = cx.initial_model()
+class Gossip(ss.Device):
+    def __init__(self, cx):
+        self.model = cx.initial_model()
 
-        def on_encounter(self, cx, encounter):
-            cx.send(encounter.peer, self.model)
+    def on_encounter(self, cx, encounter):
+        cx.send(encounter.peer, self.model)
 
-        def on_message(self, cx, sender, theirs):
-            self.model = cx.train(ss.mean([self.model, theirs]))
+    def on_message(self, cx, sender, theirs):
+        self.model = cx.train(ss.mean([self.model, theirs]))
 
-    run = ss.run("gossip-digits", algorithm=Gossip)
-    print(run.metrics["accuracy"], run.digest)
+run = ss.run("gossip-digits", algorithm=Gossip)
+print(run.metrics["accuracy"], run.digest)
 """
 
 import os
@@ -40,12 +40,14 @@ from ._native import (
     Scalar,
     Stepper,
     Tensor,
+    TensorOutline,
     Training,
     combine,
     join,
     mean,
 )
 from ._observing import Evaluation
+from ._pytorch import Torch, save_model
 from ._requests import Workers
 from ._results import Comparison, Run, Store, Sweep, Table, open
 from ._running import Verdict, check, resume, run, sweep, verify
@@ -87,7 +89,9 @@ __all__ = [
     "Sweep",
     "Table",
     "Tensor",
+    "TensorOutline",
     "TestRun",
+    "Torch",
     "Training",
     "Uncompressed",
     "Verdict",
@@ -100,6 +104,7 @@ __all__ = [
     "open",
     "resume",
     "run",
+    "save_model",
     "start",
     "sweep",
     "verify",

@@ -38,7 +38,7 @@ def _package(module: str | None) -> str:
     return (module or "").partition(".")[0]
 
 
-def _is_users_module(name: str | None) -> bool:
+def is_users_module(name: str | None) -> bool:
     if _package(name) == "swarm_sim":
         return False
     module = sys.modules.get(name or "")
@@ -50,7 +50,7 @@ def _is_users_module(name: str | None) -> bool:
 
 def is_users(kind: type) -> bool:
     """Whether a class is a device, or else comes from no installed library."""
-    return _is_users_module(kind.__module__) or _package(kind.__module__) in _own_packages
+    return is_users_module(kind.__module__) or _package(kind.__module__) in _own_packages
 
 
 # An installed package that holds a device may be edited and installed again under one version.
@@ -69,7 +69,7 @@ class Identity:
         self.digest = self._hash(root)
 
     def _is_followed(self, module: str | None) -> bool:
-        return _is_users_module(module) or _package(module) == self._home != "swarm_sim"
+        return is_users_module(module) or _package(module) == self._home != "swarm_sim"
 
     def _hash(self, value: Any) -> str:
         if type(value) in _PLAIN:
@@ -92,7 +92,7 @@ class Identity:
             yield from self._of_class(value)
         elif isinstance(value, types.ModuleType):
             is_followed = self._is_followed(value.__name__)
-            yield _members(value) if is_followed else _from_library(value.__name__, "")
+            yield _members(value) if is_followed else from_library(value.__name__, "")
         elif isinstance(value, set | frozenset):
             # Their order changes with PYTHONHASHSEED, and so would the numbers of what they hold.
             yield from sorted(self._alone(item) for item in value)
@@ -134,7 +134,7 @@ class Identity:
     def _of_function(self, function: types.FunctionType) -> Iterator[Any]:
         yield getattr(function, "__wrapped__", None)
         if not self._is_followed(function.__globals__.get("__name__")):
-            yield _from_library(function.__module__, function.__qualname__)
+            yield from_library(function.__module__, function.__qualname__)
             return
         yield from (function.__code__, function.__defaults__, function.__kwdefaults__)
         cells = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
@@ -166,7 +166,7 @@ class Identity:
         if self._is_followed(kind.__module__):
             yield from (kind.__name__, kind.__bases__, _members(kind))
         else:
-            yield _from_library(kind.__module__, kind.__qualname__)
+            yield from_library(kind.__module__, kind.__qualname__)
 
 
 def _members(holder: Any) -> tuple[tuple[str, Any], ...]:
@@ -180,7 +180,7 @@ def _members(holder: Any) -> tuple[tuple[str, Any], ...]:
     return tuple((name, member) for name, member in vars(holder).items() if counts(name, member))
 
 
-def _from_library(module: str | None, name: str) -> str:
+def from_library(module: str | None, name: str) -> str:
     package = _package(module)
     version = vars(sys.modules.get(package, sys)).get("__version__")
     return f"{module}.{name} {version}"

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias, TypedDict
 
-from . import _inputs, _native
+from . import _inputs, _native, _pytorch
 from ._device import Device
 from ._errors import BadInput
 from ._importing import Importer, is_device
@@ -44,7 +44,7 @@ class Sections(TypedDict, total=False):
 
     algorithm: Algorithm | None
     settings: Any
-    model: str | Mapping[str, Any] | None
+    model: Any
     data: Any
     partition: Any
     trace: Any
@@ -131,6 +131,18 @@ class Scenario:
             changes = [*from_memory.items(), *_of_arguments(sections)]
             for key, value in [*changes, *mapping("set", sections.get("set")).items()]:
                 self.replace(key, value)
+            model: Any = sections.get("model")
+            if _pytorch.is_model(model):
+                is_for_pytorch = sections.get("backend") == "torch" and _pytorch.is_module(model)
+                self._keep(_pytorch.Torch(model) if is_for_pytorch else model)
+
+    def _keep(self, model: Any) -> None:
+        with self.files.reworded():
+            file = _pytorch.file_of(model, *_native.sample_shape(self), may_fall_back=True)
+        path = self.files.keep("model.safetensors", file.write, "model")
+        own, self.replacements = self.replacements, []
+        self.replace("model", {**file.section, "path": path})
+        self.replacements += own
 
     def replace(self, key: str, value: Any) -> None:
         if not isinstance(key, str) or "=" in key:
@@ -187,9 +199,9 @@ def mapping(name: str, given: Any) -> Mapping[str, Any]:
 
 def _of_arguments(sections: Mapping[str, Any]) -> list[tuple[str, Any]]:
     model, changes = sections.get("model"), []
-    if model is not None:
+    if model is not None and not _pytorch.is_model(model):
         if not isinstance(model, str | Mapping):
-            remedy = 'give a section such as {"kind": "mlp", "hidden": [32]}, or just its kind'
+            remedy = 'give a section such as {"kind": "lenet"}, its kind, or a torch.nn.Module'
             problem = f"a {type(model).__name__} cannot be a model"
             raise BadInput(f"model: {problem}; {remedy}", "model", remedy)
         changes.append(("model", {"kind": model} if isinstance(model, str) else model))

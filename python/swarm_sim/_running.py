@@ -57,7 +57,7 @@ def run(
     *,
     algorithm: Algorithm | None = None,
     settings: Any = None,
-    model: str | Mapping[str, Any] | None = None,
+    model: Any = None,
     data: Any = None,
     partition: Any = None,
     trace: Any = None,
@@ -76,7 +76,8 @@ def run(
             model on the bundled digits, which still needs an algorithm and a trace or a topology.
         algorithm: A `Device` class, a built-in one's name, or a whole section.
         settings: The algorithm's settings, as a dict or as an object of its `Settings`.
-        model: A section, or just its kind.
+        model: A `torch.nn.Module` or a `Torch`, from whose weights the run starts; a section, or
+            just its kind.
         data: A `Data`, a data set's name, or a section.
         partition: Each device's indices of training samples, or a section.
         trace: A data frame or a list of encounters, a file's path, or a section.
@@ -98,7 +99,13 @@ def run(
     if dry_run and on_evaluation is not None:
         raise BadInput("on_evaluation: a dry run scores nothing; remove one of the two")
     sections = dict(algorithm=algorithm, settings=settings, model=model, set=set)
-    sections |= dict(data=data, partition=partition, trace=trace, topology=topology)
+    sections |= dict(
+        data=data,
+        partition=partition,
+        trace=trace,
+        topology=topology,
+        backend=options.get("backend"),
+    )
     store, compute, observer = store_path(db), Compute(options), Observer(progress, on_evaluation)
     request = Scenario(scenario, sections, _inputs.folder_of(store))
     with request.files.in_use(), _observed(observer, store):

@@ -43,3 +43,21 @@ def python():
         return done
 
     return python
+
+
+@pytest.fixture
+def worker():
+    """Starts one on loopback, and gives its address."""
+    started = []
+
+    def worker(*flags):
+        words = ["-m", "swarm_sim", "worker", "--listen=127.0.0.1:0", "--json", *flags]
+        started.append(
+            subprocess.Popen([sys.executable, *words], stdout=subprocess.PIPE, text=True)
+        )
+        return next(line for line in started[-1].stdout if "127.0.0.1" in line).split('"')[3]
+
+    yield worker
+    for process in started:
+        process.kill()
+        process.communicate()

@@ -347,7 +347,7 @@ GAP = [1] * 5 + [None] * 35
         ("an array has no columns", lambda: ss.Data((X, Y), owner=0)),
         ("the pair has its labels", lambda: ss.Data((X, Y), label="y")),
         ("give validation_fraction=", lambda: ss.Data(FRAME, validation=FRAME, missing="drop")),
-        ("remove the random transforms", noisy),
+        ("move random transforms", noisy),
         ("might never end", Stream),
         ("might never end", lambda: datasets.Dataset.from_dict(COLUMNS).to_iterable_dataset()),
         ("give its .dataset", lambda: DataLoader(noisy())),

@@ -16,7 +16,7 @@ def code_of(page):
     return "".join(it if at % 2 else "\n" * it.count("\n") for at, it in enumerate(parts))
 
 
-PAGES = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/python*.md"))]
+PAGES = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/py*.md"))]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -3,8 +3,6 @@
 import gc
 import itertools
 import json
-import subprocess
-import sys
 
 import numpy as np
 import pytest
@@ -25,24 +23,6 @@ class Robust(Gossip):
 @pytest.fixture
 def built_in():
     return ss.run(MEETINGS, algorithm="gossip", db="built-in.db").digest
-
-
-@pytest.fixture
-def worker():
-    """Starts one on loopback, and gives its address."""
-    started = []
-
-    def worker(*flags):
-        words = ["-m", "swarm_sim", "worker", "--listen=127.0.0.1:0", "--json", *flags]
-        started.append(
-            subprocess.Popen([sys.executable, *words], stdout=subprocess.PIPE, text=True)
-        )
-        return next(line for line in started[-1].stdout if "127.0.0.1" in line).split('"')[3]
-
-    yield worker
-    for process in started:
-        process.kill()
-        process.communicate()
 
 
 def test_the_digest_is_the_built_in_gossips_on_any_pool(built_in, worker):

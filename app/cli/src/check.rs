@@ -49,7 +49,7 @@ pub(super) fn check(
         let splits = report.samples.iter().filter(|(_, samples)| *samples > 0);
         let splits: Vec<_> =
             splits.map(|(name, samples)| format!("{} {name}", count(*samples))).collect();
-        let goal = if loaded_inputs.has_labels() { "label(s)" } else { "number(s) to predict" };
+        let goal = dataset.goal.noun();
         let link = experiment.scenario.network;
         let model_bits = link.model_bits.unwrap_or(32 * network.len() as u64);
         let (weights, size) = (count(network.len() as u64), bytes(model_bits / 8));

@@ -110,10 +110,7 @@ fn rebuild(registry: &Registry, request: ModelRequest) -> Result<Rebuilt, Diagno
     let ModelRequest { store, run, model, progress, .. } = request;
     let rebuilder = Rebuilder { progress, ..Rebuilder::new(registry, run) };
     let rebuilt = rebuilder.rebuild(store, model).map_err(Diagnostic::new)?;
-    Ok(Rebuilt {
-        file: rebuilt.layout.to_safetensors(&rebuilt.weights),
-        warnings: rebuilt.warnings,
-    })
+    Ok(Rebuilt { file: rebuilt.to_safetensors(), warnings: rebuilt.warnings })
 }
 
 fn explain(error: ServeError) -> Error {

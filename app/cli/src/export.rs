@@ -48,6 +48,9 @@ pub(super) struct Arguments {
     /// Say where an input file of the run is now, as in data.path=FILE
     #[arg(long = "set", value_name = "KEY.PATH=FILE", requires = "model")]
     moved: Vec<String>,
+    /// Let PyTorch run the code of the run's module, if that is needed to rebuild the model
+    #[arg(long, requires = "model")]
+    trust: bool,
     /// The GPU on which to rebuild a model of a GPU run
     #[arg(long = "adapter", value_name = "N,…", value_delimiter = ',', requires = "model")]
     adapters: Vec<usize>,
@@ -74,10 +77,16 @@ pub(super) fn export(
         let model = store.state(&run, device, moment)?.model;
         let (moved, adapters, threads) =
             (&arguments.moved, &arguments.adapters, arguments.threads.count());
-        let rebuilder = Rebuilder { moved, adapters, threads, ..Rebuilder::new(registry, &run) };
+        let rebuilder = Rebuilder {
+            moved,
+            adapters,
+            threads,
+            is_trusted: arguments.trust,
+            ..Rebuilder::new(registry, &run)
+        };
         let rebuilt = rebuilder.rebuild(&mut store, model)?;
         rebuilt.warnings.iter().for_each(|warning| output::warn(warning));
-        save(path, &rebuilt.layout.to_safetensors(&rebuilt.weights))?;
+        save(path, &rebuilt.to_safetensors())?;
         report["model"] = json!({ "path": path.to_string_lossy(), "device": label, "id": model, "jobs_redone": rebuilt.jobs });
         let (moment, jobs) = (super::state::describe(moment), count(rebuilt.jobs as u64));
         lines.push(format!(

@@ -21,6 +21,8 @@ const BACKEND: &str = "backend";
 pub const DEVICE: &str = "device";
 pub const MODULE: &str = "module";
 pub const FUNCTION: &str = "function";
+/// The name of what serves every module that PyTorch runs. A module's own code is in its file, which is an input.
+pub const TORCH: &str = "PyTorch";
 
 /// The devices, modules and functions that a program has added to the built-in ones.
 #[derive(Clone, Default)]
@@ -85,6 +87,7 @@ impl OwnCode {
             .partition(|part| self.0.contains_key(part));
         let mut own = self.clone();
         own.0.retain(|part, _| match kind_and_name(part) {
+            (MODULE, TORCH) => matches!(scenario.model, ModelSpec::Torch { .. }),
             (MODULE, own) => {
                 matches!(&scenario.model, ModelSpec::Module { name, .. } if name == own)
             }
@@ -152,6 +155,7 @@ pub fn with_built_in_jobs(mut parts: Fingerprint, backend: &str) -> Fingerprint 
             gpu_backend::SOURCE_HASH,
             env!("GPU_DEPENDENCIES"),
         ],
+        "torch" => &[torch_backend::SOURCE_HASH],
         _ => &[],
     };
     parts.extend((!code.is_empty()).then(|| (BACKEND.to_owned(), hash(code))));

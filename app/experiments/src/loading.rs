@@ -4,12 +4,13 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use diagnostic::Diagnostic;
+use models::Outputs;
 use run_store::Input;
 use serde_json::Value;
 use settings_file::Document;
 use swarm_config::Conversion;
 
-use crate::experiment::{InputCache, algorithms};
+use crate::experiment::{InputCache, algorithms, data_error};
 use crate::python_devices::named_classes;
 use crate::scenario::{Scenario, schema};
 use crate::{Error, Experiment, Registry};
@@ -105,6 +106,22 @@ impl<'a> Source<'a> {
         experiment.loaded_inputs.notes.splice(..0, notes);
         experiment.loaded_inputs.warnings.splice(..0, warnings);
         Ok(experiment)
+    }
+
+    /// Reads the data set alone, and gives the shape of its samples and the outputs that a model needs.
+    pub fn sample_shape(&self) -> Result<(Vec<usize>, Outputs), Error> {
+        let Draft { mut document, .. } = self.draft(&Choice::default())?;
+        // The rest may still lack the model that is to be made for these.
+        for replacement in
+            ["groups=null", r#"algorithm={"kind":"local"}"#, r#"model={"kind":"linear"}"#]
+        {
+            document.set(replacement)?;
+        }
+        let Scenario { mut data, training, .. } =
+            document.resolve(&schema(&Registry::new().algorithms))?;
+        let seed = data.seed();
+        let dataset = data.load(seed).map_err(|error| data_error(&document, error))?.dataset;
+        Ok((dataset.shape.clone(), Outputs::of(&dataset.goal, training.loss)))
     }
 
     /// The Python files that it and its variants name. Nothing is imported.

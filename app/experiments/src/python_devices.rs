@@ -9,8 +9,9 @@ use schemars::Schema;
 use serde_json::Value;
 use settings_file::Document;
 use sim_core::Algorithm;
+pub use torch_backend::Python;
 
-use crate::code_fingerprint::{DEVICE, FUNCTION};
+use crate::code_fingerprint::{DEVICE, FUNCTION, MODULE, TORCH};
 use crate::scenario::Registered;
 use crate::{Error, Registry};
 
@@ -91,6 +92,13 @@ pub fn named_classes(document: &Document) -> Result<Vec<NamedClass>, Diagnostic>
 impl Registry {
     pub fn importer(self, importer: Arc<dyn Importer>) -> Self {
         Self { importer: Some(importer), ..self }
+    }
+
+    /// Lets it run modules in PyTorch.
+    pub fn python_for_modules(mut self, python: Python) -> Self {
+        self.own_code.add_source(MODULE, TORCH, &python.source);
+        self.modules.python = Some(python);
+        self
     }
 
     pub fn can_import(&self) -> bool {

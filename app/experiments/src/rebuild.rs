@@ -5,7 +5,7 @@ use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use jobs::{Backend, Floats, ValueId};
-use models::Layout;
+use models::{Layout, ModelFile, ModelSpec};
 use pools::{MemoryBudget, ThreadPool};
 use run_store::{Provenance, Run, Store};
 use serde_json::{Value, json};
@@ -13,7 +13,7 @@ use settings_file::Document;
 use sim_core::{Lineage, Recipe};
 
 use crate::code_fingerprint::{changed, with_built_in_jobs};
-use crate::experiment::{InputCache, LoadedInputs};
+use crate::experiment::{InputCache, LoadedInputs, hash_file, read_model_file};
 use crate::python_devices::PythonFunction;
 use crate::running::{
     check_inputs, default_threads, recorded_document, scenario_as_run, spill_for,
@@ -30,6 +30,8 @@ pub struct Rebuilder<'a> {
     /// The GPUs, if the run was on any.
     pub adapters: &'a [usize],
     pub threads: NonZeroUsize,
+    /// Whether PyTorch may run the code in the file of the run's module.
+    pub is_trusted: bool,
     /// As for [`Recipe::follow`].
     pub progress: &'a dyn Fn(usize, usize) -> bool,
 }
@@ -37,9 +39,19 @@ pub struct Rebuilder<'a> {
 pub struct Rebuilt {
     pub weights: Arc<Floats>,
     pub layout: Layout,
+    /// That of a model with a frozen base.
+    file: Option<Arc<ModelFile>>,
     /// The jobs that were redone; zero if a checkpoint held the model.
     pub jobs: usize,
     pub warnings: Vec<String>,
+}
+
+impl Rebuilt {
+    /// With any frozen base.
+    pub fn to_safetensors(&self) -> Vec<u8> {
+        self.layout
+            .to_safetensors_with(&self.weights, self.file.as_ref().map_or(&[], |file| &file.base))
+    }
 }
 
 impl Registry {
@@ -60,7 +72,15 @@ impl Registry {
 impl<'a> Rebuilder<'a> {
     pub fn new(registry: &'a Registry, run: &'a Run) -> Self {
         let threads = default_threads();
-        Self { registry, run, moved: &[], adapters: &[], threads, progress: &|_, _| true }
+        Self {
+            registry,
+            run,
+            moved: &[],
+            adapters: &[],
+            threads,
+            is_trusted: false,
+            progress: &|_, _| true,
+        }
     }
 
     pub fn rebuild(&self, store: &mut Store, model: ValueId) -> Result<Rebuilt, Error> {
@@ -94,13 +114,18 @@ impl<'a> Rebuilder<'a> {
                 let problems = lineage.set_aside().iter();
                 warnings.extend(problems.map(|problem| format!("{problem}; did without it")));
                 let (weights, id) = (result?, self.run.id);
-                let layout: Option<Layout> = serde_json::from_value(provenance.layout).ok();
+                let layout: Option<Layout> = serde_json::from_value(provenance.layout.clone()).ok();
                 let layout = layout.filter(|it| it.len() == weights.len()).ok_or_else(|| {
                     Error::failed(format!(
                         "the model's layout in run {id} is damaged; run its scenario again"
                     ))
                 })?;
-                return Ok(Rebuilt { weights, layout, jobs, warnings });
+                let file = if layout.base_len() > 0 {
+                    self.model_file(&document, &provenance)?
+                } else {
+                    None
+                };
+                return Ok(Rebuilt { weights, layout, file, jobs, warnings });
             }
         }
     }
@@ -114,6 +139,28 @@ impl<'a> Rebuilder<'a> {
             group.shift_remove("algorithm");
         }
         recorded_document(self.run, scenario, self.moved)
+    }
+
+    fn model_file(
+        &self,
+        document: &Document,
+        provenance: &Provenance,
+    ) -> Result<Option<Arc<ModelFile>>, Error> {
+        let Scenario { model, .. } = document.resolve(&schema(&Registry::new().algorithms))?;
+        let needs_file = |problem: &dyn std::fmt::Display| {
+            Error::bad_input(format!(
+                "{problem}\nThis model's frozen base is in the file that run {} read. If that has moved, say where \
+                 to, as in --set model.path=FILE.",
+                self.run.id
+            ))
+        };
+        let found = model.path().map(hash_file).transpose().map_err(|error| needs_file(&error))?;
+        match found
+            .filter(|found| provenance.inputs.iter().all(|input| input.sha256 != found.sha256))
+        {
+            Some(other) => Err(needs_file(&format!("{} has changed.", other.path))),
+            None => read_model_file(document, model.path()),
+        }
     }
 
     /// The run's own backend on the run's own data.
@@ -139,6 +186,16 @@ impl<'a> Rebuilder<'a> {
         if json!(loaded_inputs.workload.network().layout()) != provenance.layout {
             return Err(Error::bad_input(format!(
                 "this program's model differs from that of run {id}; export with the program that made the run"
+            )));
+        }
+        if let ModelSpec::Torch { path, .. } = &scenario.model
+            && !self.is_trusted
+            && !crate::backends::has_started(&hash_file(path)?.sha256)
+        {
+            return Err(Error::bad_input(format!(
+                "rebuilding this model would run the code in {}, and reading a store runs none; if you trust \
+                 run {id}, use `export --trust`",
+                path.display()
             )));
         }
         let name = BackendName::named(&run.backend).ok_or_else(|| {

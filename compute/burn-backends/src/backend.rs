@@ -86,7 +86,7 @@ impl Engine {
         let learner = |device: &Device| -> Result<Learner, Diagnostic> {
             let model = match module {
                 Some(module) => module.model(device)?,
-                None => Box::new(Layers::new(Arc::clone(workload))),
+                None => Box::new(Layers::new(Arc::clone(workload), device)),
             };
             let has_own_loss = module.is_some_and(FittedModule::has_own_loss);
             Ok(Learner { workload: Arc::clone(workload), model: model.into(), has_own_loss })

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use burn::tensor::{Device, Tensor};
-use jobs::{Draw, Floats, JobError, Op, OptimizerState, Split, Task, Train, Value, Values};
-use models::data::Targets;
+use jobs::{Draw, Floats, JobError, Op, Task, Train, Value, Values};
+
 use native::workload::{Batch, Batches, NonFinite};
 
 use crate::learner::{BatchSource, Learner, Update, download, upload};
@@ -67,24 +67,10 @@ impl Cpu {
         Ok(Values::from_iter([output]))
     }
 
-    fn train(&self, train: &Train, mut inputs: Vec<Floats>) -> Result<Values, JobError> {
-        let workload = &self.learner.workload;
-        let terms = train.terms.take(|| inputs.pop());
-        let [anchor, correction, targets] = terms.each_ref().map(Option::as_deref);
-        let (mut weights, positions) = (inputs.remove(0), &mut Vec::new());
-        let mut soft_targets = workload.soft_targets(train, targets, positions)?;
-        let zeros = |vectors| Floats::filled(workload.network().len() * vectors, 0.0);
-        let mut state = inputs.pop().unwrap_or_else(|| zeros(train.optimizer.state_vectors()));
-        let (mut gradient, order) = (zeros(1), &mut Vec::new());
-        let mut batches = workload.batches(&train.samples, &train.phases, train.draw, order)?;
-        while let Some(batch) = batches.next_batch() {
-            let targets = soft_targets.as_mut().map(|all| all.next_batch(&batch));
-            self.step(&mut weights, &mut gradient, &batch, train.draw, targets)?;
-            workload.add_terms(train, [anchor, correction], &weights, &mut gradient);
-            workload.optimize(&batch.optimizer_step(train), &mut weights, &gradient, &mut state);
-        }
-        let state = (train.state != OptimizerState::Discard).then_some(state);
-        Ok([weights].into_iter().chain(state).map(Value::from).collect())
+    fn train(&self, train: &Train, inputs: Vec<Floats>) -> Result<Values, JobError> {
+        self.learner.workload.train(train, inputs, |weights, gradient, batch, targets| {
+            self.step(weights, gradient, batch, train.draw, targets)
+        })
     }
 
     /// Writes one batch's gradient, and the running statistics that it leaves in `weights`.
@@ -111,28 +97,11 @@ impl Cpu {
         let tensor = |values: &[f32]| upload(values.to_vec(), [values.len()], &self.device);
         self.learner.places().map(|place| tensor(&weights[place])).collect()
     }
-
-    fn table(&self, rows: &[u32], width: usize, fill: impl Fn(u32, &mut [f32])) -> Tensor<2> {
-        let mut values = vec![0.0; rows.len() * width];
-        rows.iter().zip(values.chunks_exact_mut(width)).for_each(|(&row, out)| fill(row, out));
-        upload(values, [rows.len(), width], &self.device)
-    }
 }
 
 impl BatchSource for Cpu {
-    fn samples(&self, split: Split, rows: &[u32]) -> Tensor<2> {
-        let dataset = self.learner.workload.dataset();
-        self.table(rows, dataset.width(), |row, out| dataset.split(split).copy_features(row, out))
-    }
-
-    fn targets(&self, split: Split, rows: &[u32]) -> Tensor<2> {
-        let dataset = self.learner.workload.dataset();
-        let width = dataset.goal.outputs();
-        self.table(rows, width, |row, out| match &dataset.split(split).targets {
-            Targets::Labels(labels) => out[labels[row as usize] as usize] = 1.0,
-            Targets::Values(values) => {
-                out.copy_from_slice(&values[row as usize * width..][..width])
-            }
-        })
+    fn upload(&self, values: Vec<f32>, rows: usize) -> Tensor<2> {
+        let shape = [rows, values.len() / rows];
+        upload(values, shape, &self.device)
     }
 }

@@ -3,10 +3,10 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use burn::tensor::activation::log_softmax;
+use burn::tensor::activation::{log_sigmoid, log_softmax};
 use burn::tensor::{Device, Tensor, TensorData};
 use jobs::{Draw, Floats, JobError, Metric, Op, SampleSet, Split};
-use native::workload::Batch;
+use native::workload::{Batch, Objective, Shift};
 use native::{Loss, Workload};
 
 use crate::pass::{Mode, Pass};
@@ -46,11 +46,13 @@ pub(crate) struct Prediction {
 
 /// Makes batches of the data set.
 pub(crate) trait BatchSource {
-    /// `[rows, features]`.
-    fn samples(&self, split: Split, rows: &[u32]) -> Tensor<2>;
+    /// `[rows, features]` as the data set has them, if they need no upload.
+    fn resident(&self, _split: Split, _rows: &[u32]) -> Option<Tensor<2>> {
+        None
+    }
 
-    /// `[rows, outputs]`, one-hot for labels.
-    fn targets(&self, split: Split, rows: &[u32]) -> Tensor<2>;
+    /// A table of so many rows.
+    fn upload(&self, values: Vec<f32>, rows: usize) -> Tensor<2>;
 
     /// Copies a result to main memory.
     fn read(&self, tensor: Tensor<1>) -> Result<Vec<f32>, JobError> {
@@ -91,6 +93,21 @@ impl Learner {
         Ok(())
     }
 
+    /// `[rows, features]`, as the model gets them.
+    pub fn samples(
+        &self,
+        source: &dyn BatchSource,
+        split: Split,
+        rows: &[u32],
+        shifts: &[Shift],
+    ) -> Tensor<2> {
+        let resident =
+            self.workload.augmenter().is_none().then(|| source.resident(split, rows)).flatten();
+        resident.unwrap_or_else(|| {
+            source.upload(self.workload.features(split, rows, shifts), rows.len())
+        })
+    }
+
     /// One forward and backward pass.
     pub fn step(
         &self,
@@ -105,17 +122,19 @@ impl Learner {
             tensor.autodiff().set_require_grad(workload.is_trainable(&place))
         };
         let mut weights: Vec<_> = weights.into_iter().zip(self.places()).map(track).collect();
-        let samples = source.samples(batch.split, batch.rows);
-        let shape = [batch.rows.len(), workload.network().outputs()];
-        let targets = match soft_targets {
-            Some(targets) => upload(targets.to_vec(), shape, &samples.device()),
-            None => source.targets(batch.split, batch.rows),
-        };
-        let (samples, targets) = (samples.autodiff(), targets.autodiff());
+        let (objective, all) =
+            (workload.objective(), &workload.dataset().split(batch.split).targets);
+        let mut targets =
+            soft_targets.map_or_else(|| objective.dense_targets(all, batch.rows), <[f32]>::to_vec);
+        objective.adjust(all, batch.rows, &mut targets);
+        let samples = self.samples(source, batch.split, batch.rows, batch.shifts).autodiff();
+        let targets = source.upload(targets, batch.rows.len()).autodiff();
         let pass = &mut Pass::new(Mode::Training { workload, draw, step: batch.step });
         let Prediction { outputs, own_loss } =
             self.model.predict(&mut weights, samples, Some(targets.clone()), pass);
-        let loss = own_loss.unwrap_or_else(|| loss(workload.loss(), outputs, targets));
+        let loss = own_loss.unwrap_or_else(|| {
+            loss(objective, outputs, targets, objective.divisor(all, batch.rows).0)
+        });
 
         let mut gradients = loss.is_tracked().then(|| loss.backward());
         let tensors = workload.network().layout().tensors();
@@ -142,10 +161,19 @@ impl Learner {
         let wants_own_loss = self.has_own_loss && metrics.contains(&Metric::Loss);
         let (mut scorer, mut own_loss_sum) = (self.workload.scorer(split, metrics), 0.0);
         for rows in rows.chunks(SCORE_BATCH_SIZE) {
-            let targets = wants_own_loss.then(|| source.targets(split, rows));
+            let dense = || {
+                self.workload
+                    .objective()
+                    .dense_targets(&self.workload.dataset().split(split).targets, rows)
+            };
+            let targets = wants_own_loss.then(|| source.upload(dense(), rows.len()));
             let pass = &mut Pass::new(Mode::Inference);
-            let Prediction { outputs, own_loss } =
-                self.model.predict(&mut weights, source.samples(split, rows), targets, pass);
+            let Prediction { outputs, own_loss } = self.model.predict(
+                &mut weights,
+                self.samples(source, split, rows, &[]),
+                targets,
+                pass,
+            );
             scorer.add(rows.iter().copied(), &source.read(outputs.flatten(0, 1))?);
             if let Some(loss) = own_loss {
                 own_loss_sum += f64::from(source.read(loss)?[0]) * rows.len() as f64;
@@ -161,10 +189,22 @@ impl Learner {
     }
 }
 
-fn loss(loss: Loss, outputs: Tensor<2>, targets: Tensor<2>) -> Tensor<1> {
-    match loss {
-        Loss::CrossEntropy => (log_softmax(outputs, 1) * targets).sum_dim(1).mean().neg(),
+fn loss(objective: &Objective, outputs: Tensor<2>, targets: Tensor<2>, divisor: f32) -> Tensor<1> {
+    let shape = [outputs.dims()[0] * objective.steps, objective.width];
+    match objective.loss {
+        Loss::CrossEntropy => {
+            let each = (log_softmax(outputs.reshape(shape), 1) * targets.reshape(shape)).sum_dim(1);
+            each.mean().mul_scalar(-(shape[0] as f32) / divisor)
+        }
         Loss::Mse => (outputs - targets).square().mean(),
+        Loss::BinaryCrossEntropy => {
+            let mut positive = log_sigmoid(outputs.clone()) * targets.clone();
+            if !objective.class_weights.is_empty() {
+                positive = positive
+                    * upload(objective.class_weights.clone(), [1, shape[1]], &outputs.device());
+            }
+            (positive + log_sigmoid(outputs.neg()) * targets.neg().add_scalar(1.0)).mean().neg()
+        }
         other => unreachable!("{other:?} is missing from this backend"),
     }
 }

@@ -44,6 +44,7 @@ mod learner;
 mod panics;
 mod pass;
 mod passage;
+mod recurrent;
 
 pub use backend::{BurnBackend, BurnKind};
 pub use burn;

@@ -19,6 +19,7 @@ impl Learner {
         let (part, activations) = (workload.part(passage)?, inputs.get(1).map_or(&[][..], |it| it));
         let count = workload.passage_samples(passage, activations.len())?;
         let (split, rows) = workload.passage_rows(passage)?;
+        let shifts = workload.passage_shifts(passage, count);
         let mut outputs: Vec<Floats> = match is_backward {
             true => inputs.iter().map(|input| Floats::filled(input.len(), 0.0)).collect(),
             false => vec![Floats::filled(count * part.outputs, 0.0)],
@@ -34,7 +35,12 @@ impl Learner {
             let table =
                 |all: &[f32], width| upload(all[piece(width)].to_vec(), [samples, width], device);
             let mut input = match passage.samples {
-                Some(_) => source.samples(split, &rows[piece(1)]),
+                Some(_) => self.samples(
+                    source,
+                    split,
+                    &rows[piece(1)],
+                    shifts.get(start..).unwrap_or_default(),
+                ),
                 None => table(activations, part.inputs),
             };
             let mut weights = Vec::new();

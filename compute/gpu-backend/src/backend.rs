@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use diagnostic::diagnostic;
 use jobs::{Backend, Batching, JobError, JobId, Task, Values};
+use models::{Node, Primitive};
 use native::{NativeBackend, Workload};
 
 use crate::device::{Counters, Gpu, lock};
@@ -13,6 +14,7 @@ use crate::program::too_long_for_software;
 use crate::{AdapterInfo, AdapterKind, GpuError, choose_adapters};
 
 const TASKS_MAX: usize = 1024;
+const CONSTANT_MAX: usize = 1 << 14;
 
 /// Which GPUs to use, and how. Nothing here but the kind of adapter changes a result.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -65,12 +67,20 @@ impl GpuBackend {
             )
             .into());
         }
+        let is_large = |node: &&Node| matches!(&node.primitive, Primitive::Constant(it) if it.len() > CONSTANT_MAX);
+        if let Some(node) = workload.network().graph().nodes().iter().find(is_large) {
+            return Err(diagnostic!(
+                "{} has over {CONSTANT_MAX} numbers, which is the most in a kernel's text", node.place;
+                "register them as a buffer of the module, or use --backend native"
+            )
+            .into());
+        }
         let fallback: Arc<dyn Backend> = Arc::new(NativeBackend::new(Arc::clone(&workload))?);
         let counters = Arc::<Counters>::default();
         let (adapters, mut lanes) = (choose_adapters(&options.adapters)?, Vec::new());
         for info in &adapters {
             if info.kind == AdapterKind::Software
-                && let Some(reason) = too_long_for_software(workload.network())
+                && let Some(reason) = too_long_for_software(&workload)
             {
                 return Err(info.unsuitable(reason));
             }

@@ -91,7 +91,7 @@ pub enum Op {
     Backward(Passage),
     /// `outputs → gradient` of the mean loss over these samples, for which a model gave `outputs`.
     LossGradient(SampleSet),
-    /// `outputs → probabilities`: the softmax of each sample's outputs.
+    /// `outputs → probabilities`: the softmax of each prediction or, for a binary loss, each sigmoid.
     Softmax,
     /// `tensor → tensor [, scalar]`: what is left of it after compression.
     Compress(Compressor, Draw),
@@ -255,7 +255,8 @@ pub enum Split {
 pub enum Metric {
     /// The mean of the training loss.
     Loss,
-    /// The share of samples whose label has the first highest output. NaN in regression.
+    /// The share of labels or tokens that have the first highest output. With several labels for a sample,
+    /// the share of outputs on the right side of zero. NaN in regression.
     Accuracy,
     /// The mean F1 score over the labels that occur or are predicted. NaN in regression.
     MacroF1,
@@ -263,6 +264,8 @@ pub enum Metric {
     Mse,
     /// The mean absolute error, likewise.
     Mae,
+    /// The exponential of the mean cross-entropy, without smoothing or weights. NaN with another loss.
+    Perplexity,
 }
 
 impl Metric {
@@ -274,6 +277,7 @@ impl Metric {
             Self::MacroF1 => "macro_f1",
             Self::Mse => "mse",
             Self::Mae => "mae",
+            Self::Perplexity => "perplexity",
         }
     }
 }

@@ -27,6 +27,13 @@ pub enum Goal {
     Classes(Vec<String>),
     /// This many numbers.
     Values(usize),
+    /// A token at each step of a sequence.
+    Tokens {
+        /// The length of every sequence.
+        steps: usize,
+        /// All tokens are below this.
+        vocabulary: usize,
+    },
 }
 
 /// One split of a data set.
@@ -52,18 +59,45 @@ pub enum Features {
 /// Wanted outputs.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Targets {
-    /// A position in [`Goal::Classes`] for each sample.
+    /// A position in [`Goal::Classes`] for each sample, or a token or [`NO_TARGET`] for each of its steps.
     Labels(Vec<u32>),
     /// [`Goal::Values`] numbers for each sample.
     Values(Vec<f32>),
 }
 
+/// In place of a token, at a step that does not count.
+pub const NO_TARGET: u32 = u32::MAX;
+
 impl Goal {
-    /// The number of outputs that a model needs.
+    /// How many predictions a model makes for one sample.
+    pub fn steps(&self) -> usize {
+        if let Self::Tokens { steps, .. } = self { *steps } else { 1 }
+    }
+
+    /// How many numbers [`Targets`] has for one sample.
+    pub fn targets(&self) -> usize {
+        if let Self::Values(count) = self { *count } else { self.steps() }
+    }
+
+    /// What [`Goal::outputs`] counts, for a person.
+    pub fn noun(&self) -> &'static str {
+        match self {
+            Self::Classes(_) => "label(s)",
+            Self::Values(_) => "number(s) to predict",
+            Self::Tokens { .. } => "different tokens",
+        }
+    }
+
+    /// The names of the labels, if a sample has one.
+    pub fn labels(&self) -> &[String] {
+        if let Self::Classes(names) = self { names } else { &[] }
+    }
+
+    /// The number of labels, values or tokens in one prediction.
     pub fn outputs(&self) -> usize {
         match self {
             Self::Classes(names) => names.len(),
-            Self::Values(count) => *count,
+            Self::Values(count) | Self::Tokens { vocabulary: count, .. } => *count,
         }
     }
 }
@@ -108,10 +142,10 @@ impl Samples {
         (0..width as u32).filter(|&feature| touched[feature as usize]).collect()
     }
 
-    /// Each sample's label, or `None` in regression.
+    /// Each sample's label, if it has just one.
     pub fn labels(&self) -> Option<&[u32]> {
         match &self.targets {
-            Targets::Labels(labels) => Some(labels),
+            Targets::Labels(labels) => (labels.len() == self.count).then_some(labels),
             Targets::Values(_) => None,
         }
     }

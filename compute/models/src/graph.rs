@@ -20,7 +20,7 @@ pub struct Node {
     pub primitive: Primitive,
     /// What it takes.
     pub inputs: Vec<ValueId>,
-    /// The shape of each of those.
+    /// The shape of the first of those.
     pub input: Vec<usize>,
     /// The shape that it gives.
     pub output: Vec<usize>,
@@ -46,6 +46,21 @@ impl Graph {
             ..node.clone()
         };
         Self { nodes: self.nodes[nodes.clone()].iter().map(moved).collect() }
+    }
+
+    /// The value of which this one is only another shape.
+    pub(crate) fn viewed(&self, mut value: ValueId) -> ValueId {
+        while value > 0 && self.nodes[value - 1].primitive == Primitive::Reshape {
+            value = self.nodes[value - 1].inputs[0];
+        }
+        value
+    }
+
+    /// Whether several nodes use one tensor, whose gradient is then whole only after the last of them.
+    pub fn has_ties(&self) -> bool {
+        let mut places = Vec::from_iter(self.nodes.iter().flat_map(|it| it.primitive.parameters()));
+        places.sort_by_key(|place| place.start);
+        places.windows(2).any(|pair| pair[1].start < pair[0].end)
     }
 
     /// For each value, the nodes that take it, once for each time that they do.

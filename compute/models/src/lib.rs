@@ -3,10 +3,12 @@
 mod backward;
 pub mod data;
 mod graph;
+mod graph_file;
 mod layer;
 mod layout;
 mod network;
 mod outline;
+mod outputs;
 mod presets;
 mod primitive;
 mod resolve;
@@ -15,11 +17,16 @@ mod state_dict;
 
 pub use backward::{Backward, Flow, Link};
 pub use graph::{Graph, Node, ValueId};
+pub use graph_file::{ModelFile, TorchModule};
 pub use layer::Layer;
-pub use layout::{Initialization, Layout, Tensor};
+pub use layout::{Frozen, Initialization, Layout, Tensor};
 pub use network::Network;
-pub use primitive::{Dropout, Lstm, Normalization, Primitive, Statistics, Window};
-pub use spec::{Activation, LayerSpec, ModelSpec, ResnetNormalization};
+pub use outputs::Outputs;
+pub use primitive::{Cell, Dropout, Map, Normalization, Primitive, Recurrent, Statistics, Window};
+pub use spec::{
+    Activation, AttentionSpec, ConvolutionSpec, DenseSpec, LayerSpec, LoraSpec, ModelSpec,
+    PoolSpec, RecurrentSpec, ResnetNormalization, Sides, TorchDevice, TransformerSpec,
+};
 
 /// The product of a shape, saturating so that absurd shapes are refused rather than wrapped.
 fn elements(shape: &[usize]) -> usize {

@@ -2,12 +2,15 @@
 
 use std::fmt;
 use std::ops::Range;
+use std::sync::Arc;
 
 use diagnostic::{Diagnostic, diagnostic};
 
-use crate::resolve::{ACTIVATIONS_MAX, Resolver, WEIGHTS_MAX};
+use crate::graph_file::Description;
+use crate::resolve::{ACTIVATIONS_MAX, Resolver, Value, WEIGHTS_MAX};
 use crate::{
-    Activation, Graph, Layer, LayerSpec, Layout, ModelSpec, Node, Tensor, elements, presets,
+    Graph, Layer, LayerSpec, Layout, ModelFile, ModelSpec, Node, Outputs, Primitive, Tensor,
+    elements, presets,
 };
 
 /// A model's layers, their graph, and the layout of its weights. It displays as a table.
@@ -20,36 +23,97 @@ pub struct Network {
     layout: Layout,
     forward_flops: u64,
     module: Option<String>,
+    file: Option<Arc<ModelFile>>,
 }
 
 impl Network {
     /// Fits `spec` to samples of this shape and to this many labels or values.
     ///
     /// A [`ModelSpec::Module`] is refused: whoever holds the module calls [`Network::custom`].
-    pub fn new(spec: &ModelSpec, shape: &[usize], outputs: usize) -> Result<Self, Diagnostic> {
-        check_data(shape, outputs)?;
-        let (preset, specs) = layer_list(spec, shape)?;
-        let flat = preset.is_some() || matches!(specs.first(), Some(LayerSpec::Dense { .. }));
+    pub fn new(
+        spec: &ModelSpec,
+        shape: &[usize],
+        outputs: impl Into<Outputs>,
+    ) -> Result<Self, Diagnostic> {
+        let outputs = outputs.into();
+        check_data(shape, outputs.count())?;
+        let (preset, specs) = presets::layer_list(spec, shape, outputs)?;
+        let flat = preset.is_some()
+            || matches!(specs.first(), Some(LayerSpec::Dense(_) | LayerSpec::Embedding { .. }));
         let input = if flat { vec![elements(shape)] } else { shape.to_vec() };
 
         let mut resolver = Resolver::new(outputs, preset);
-        let layers = resolver.sequence(&specs, &input, "model.layers", "")?;
+        let (sample, mut layers) = (Value { id: 0, shape: input.clone() }, Vec::new());
+        resolver.sequence(&specs, sample, ["model.layers", ""], &mut layers)?;
         let Resolver { graph, layout, forward_flops, .. } = resolver;
+        let listed = layers.len();
+        let layers = Layer::with_ties_joined(layers, &graph);
         let Some(last) = layers.last().filter(|_| !layout.is_empty()) else {
             return Err(diagnostic!(
                 "model.layers" => "no layer has weights"; "end with {{\"kind\": \"dense\"}}"
             ));
         };
-        if last.output != [outputs] {
-            let flatten = if last.output.len() > 1 { "{\"kind\": \"flatten\"} and " } else { "" };
+        if !outputs.allow(&last.output, false) {
+            let before = match (outputs.steps, last.output.len()) {
+                (Some(_), _) => "layers that keep the steps, as `char_lstm` has, and ",
+                (None, 1) => "",
+                (None, _) => "{\"kind\": \"flatten\"} and ",
+            };
             return Err(diagnostic!(
-                "{}: the model ends with {:?}, but the data set needs {outputs} outputs",
+                "{}: the model ends with {:?}, but the data set needs {outputs}",
                 graph.nodes()[last.nodes.end - 1].place, last.output;
-                "end with {flatten}{{\"kind\": \"dense\"}}, which without `units` takes that size"
+                "end with {before}{{\"kind\": \"dense\"}}, which without `units` takes that size"
             )
-            .about(format!("model.layers[{}]", layers.len() - 1)));
+            .about(format!("model.layers[{}]", listed - 1)));
         }
-        Ok(Self { input, outputs, layers, graph, layout, forward_flops, module: None })
+        let outputs = elements(&last.output);
+        Ok(Self { input, outputs, layers, graph, layout, forward_flops, module: None, file: None })
+    }
+
+    /// Fits the model that a file describes.
+    pub fn described(
+        file: Arc<ModelFile>,
+        shape: &[usize],
+        wanted: Outputs,
+    ) -> Result<Self, Diagnostic> {
+        check_data(shape, wanted.count())?;
+        let (description, mut resolver) =
+            (Description::read(&file.text)?, Resolver::new(wanted, None));
+        let (input, layout) = (description.input.clone(), description.layout()?);
+        if elements(&input) != elements(shape) {
+            return Err(
+                diagnostic!("it takes samples of shape {input:?}, but the data set's are {shape:?}"; "save it for those"),
+            );
+        }
+        if layout.base_len() != file.base.len() {
+            return Err(diagnostic!("its frozen base is malformed"));
+        }
+        let (outputs, layers, forward_flops, module) = match &description.module {
+            Some(module) => (module.outputs, Vec::new(), module.flops, Some("PyTorch".to_owned())),
+            None => {
+                let steps = resolver.described(&description, &layout)?;
+                let outputs = elements(&steps[steps.len() - 1].output);
+                (
+                    outputs,
+                    Layer::cut_where_possible(steps, &resolver.graph, &layout),
+                    resolver.forward_flops,
+                    None,
+                )
+            }
+        };
+        wanted.check(outputs).and_then(|()| check_data(shape, outputs))?;
+        let (graph, file) = (resolver.graph, Some(file));
+        Ok(Self { input, outputs, layers, graph, layout, forward_flops, module, file })
+    }
+
+    /// What [`Network::described`] made it from.
+    pub fn file(&self) -> Option<&Arc<ModelFile>> {
+        self.file.as_ref()
+    }
+
+    /// The weights of [`Layout::base`].
+    pub fn base(&self) -> &[f32] {
+        self.file.as_ref().map_or(&[], |file| &file.base)
     }
 
     /// Describes the user's module `name`, of which only the tensors and the cost are known.
@@ -61,24 +125,17 @@ impl Network {
         forward_flops: u64,
     ) -> Result<Self, Diagnostic> {
         check_data(shape, outputs)?;
-        let refuse = |problem: String| {
-            Err(Diagnostic::from(problem).at_key(format!("model (module `{name}`)")).about("model"))
-        };
-        let mut names: Vec<&str> = tensors.iter().map(|tensor| &*tensor.name).collect();
-        names.sort_unstable();
-        if let Some(pair) = names.windows(2).find(|pair| pair[0] == pair[1]) {
-            return refuse(format!("two tensors are called `{}`; rename one", pair[0]));
-        }
-        if let Some(odd) = tensors.iter().find(|it| it.transposed && it.shape.len() != 2) {
-            return refuse(format!("`{}` is no matrix, so it cannot be transposed", odd.name));
-        }
-        let layout = Layout::from(tensors);
+        let placed =
+            |problem: Diagnostic| problem.at_key(format!("model (module `{name}`)")).about("model");
+        let layout = Layout::checked(tensors).map_err(placed)?;
         if !(1..=WEIGHTS_MAX).contains(&layout.len()) {
-            return refuse(format!("it has {} weights; use 1 to {WEIGHTS_MAX}", layout.len()));
+            return Err(placed(
+                diagnostic!("it has {} weights", layout.len(); "use 1 to {WEIGHTS_MAX}"),
+            ));
         }
         let (input, module) = (shape.to_vec(), Some(name.to_owned()));
         let (layers, graph) = Default::default();
-        Ok(Self { input, outputs, layers, graph, layout, forward_flops, module })
+        Ok(Self { input, outputs, layers, graph, layout, forward_flops, module, file: None })
     }
 
     /// The shape in which the first layer takes a sample.
@@ -107,9 +164,36 @@ impl Network {
             .part(self.layers[layers.start].nodes.start..self.layers[layers.end - 1].nodes.end)
     }
 
-    /// The node that gives a layer's output. Most layers have no other.
+    /// The node that gives a layer's output.
     pub fn last_node(&self, layer: &Layer) -> &Node {
         &self.graph.nodes()[layer.nodes.end - 1]
+    }
+
+    /// What a layer computes, if that is one node with all its weights, as in a scenario, and not on a sequence.
+    pub fn plain(&self, layer: &Layer) -> Option<&Primitive> {
+        let primitive = &self.last_node(layer).primitive;
+        let is_plain = match primitive {
+            Primitive::Dense { is_transposed, .. } => *is_transposed && layer.input.len() == 1,
+            _ => layer.input.len() != 2,
+        };
+        let own: usize = primitive.tensors().iter().map(|it| it.len()).sum();
+        (is_plain && layer.nodes.len() == 1 && own == layer.weights.len() && self.base().is_empty())
+            .then_some(primitive)
+    }
+
+    /// The fewest tokens that any embedding knows, if there is one.
+    pub fn vocabulary(&self) -> Option<usize> {
+        let known = self.graph.nodes().iter().filter_map(|node| match &node.primitive {
+            Primitive::Embedding { weight } => Some(weight.len() / node.output[1]),
+            _ => None,
+        });
+        known.min()
+    }
+
+    /// Whether this layer or a later one has an embedding.
+    pub fn takes_tokens_from(&self, layer: usize) -> bool {
+        let nodes = &self.graph.nodes()[self.layers[layer].nodes.start..];
+        nodes.iter().any(|node| matches!(node.primitive, Primitive::Embedding { .. }))
     }
 
     /// The name of the user's module, if this is one.
@@ -135,11 +219,8 @@ impl Network {
 
     fn add_rows(&self, layers: &[Layer], rows: &mut Vec<[String; 4]>) {
         for layer in layers {
-            let own = |tensor: &Tensor| {
-                tensor.name.rsplit_once('.').is_some_and(|(owner, _)| owner == layer.name)
-            };
-            let tensors = self.layout.tensors().filter(|(tensor, _)| own(tensor));
-            let weights: usize = tensors.map(|(_, place)| place.len()).sum();
+            let of_inner: usize = layer.inner.iter().map(|inner| inner.weights.len()).sum();
+            let weights = layer.weights.len() - of_inner;
             let weights = if weights == 0 { String::new() } else { weights.to_string() };
             rows.push([
                 layer.name.clone(),
@@ -161,38 +242,6 @@ fn check_data(shape: &[usize], outputs: usize) -> Result<(), Diagnostic> {
         ));
     }
     Ok(())
-}
-
-/// The preset's name, if `spec` is one, and the layers that it stands for.
-fn layer_list(
-    spec: &ModelSpec,
-    shape: &[usize],
-) -> Result<(Option<&'static str>, Vec<LayerSpec>), Diagnostic> {
-    let on_images = |preset, layers: Vec<LayerSpec>| match presets::unflatten(shape) {
-        Some(unflatten) => Ok((Some(preset), [vec![unflatten], layers].concat())),
-        None => Err(diagnostic!(
-            "model ({preset}): it needs images, but samples have shape {shape:?}";
-            "use `mlp`, or `layers` that start with a `reshape`"
-        )
-        .about("model")),
-    };
-    match *spec {
-        ModelSpec::Linear {} => Ok((Some("linear"), presets::mlp(&[], Activation::Relu, 0.0))),
-        ModelSpec::Mlp { ref hidden, activation, dropout } => {
-            Ok((Some("mlp"), presets::mlp(hidden, activation, dropout)))
-        }
-        ModelSpec::Lenet {} => on_images("lenet", presets::lenet()),
-        ModelSpec::FedavgCnn {} => on_images("fedavg_cnn", presets::fedavg_cnn()),
-        ModelSpec::SwarmCnn {} => on_images("swarm_cnn", presets::swarm_cnn()),
-        ModelSpec::Resnet { blocks: blocks @ 1..=18, channels, normalization } => {
-            on_images("resnet", presets::resnet(blocks, channels, normalization))
-        }
-        ModelSpec::Resnet { .. } => Err(diagnostic!("model.blocks" => "give from 1 to 18")),
-        ModelSpec::Layers { ref layers } => Ok((None, layers.clone())),
-        ModelSpec::Module { ref name, .. } => Err(diagnostic!(
-            "model.name" => "no module `{name}` is registered"; "run the program that registers it"
-        )),
-    }
 }
 
 fn format_shape(shape: &[usize]) -> String {

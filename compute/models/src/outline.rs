@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use device_api::{Keys, LayerOutline, ModelOutline};
+use device_api::{Keys, LayerOutline, ModelOutline, TensorOutline};
 
-use crate::{Layer, Network, Node, Primitive, elements};
+use crate::{Layer, Network, Primitive, elements};
 
 impl Network {
     /// What algorithms may know of it.
@@ -20,27 +20,43 @@ impl Network {
                 self.outputs(),
             )
         });
-        let width = |layer: &Layer| match self.last_node(layer).primitive {
-            Primitive::Dense { .. } => Some(layer.input[0]),
-            Primitive::Reshape | Primitive::Dropout(_) | Primitive::Activation { .. } => None,
+        let width = |layer: &Layer| match (self.plain(layer), &self.last_node(layer).primitive) {
+            (Some(Primitive::Dense { .. }), _) => Some(layer.input[0]),
+            (_, Primitive::Reshape | Primitive::Dropout(_) | Primitive::Activation { .. })
+                if layer.nodes.len() == 1 =>
+            {
+                None
+            }
             _ => Some(0),
         };
         // The outputs of sub-models add up to the model's only if nothing follows the last product.
         let is_additive = self.layers().last().is_some_and(|last| !last.weights.is_empty());
         let widths = self.layers().iter().filter_map(width).filter(|_| is_additive);
-        ModelOutline::new(
+        let mut outline = ModelOutline::new(
             self.layers().iter().map(of_layer).chain(whole_module).collect(),
             self.layout().tensors().filter(|it| it.0.statistic).map(|(_, place)| place).collect(),
             widths.min().unwrap_or(0),
-        )
+        );
+        for (tensor, weights) in self.layout().tensors() {
+            let mut named = TensorOutline::default();
+            (named.names, named.shape) =
+                (tensor.names().map(str::to_owned).collect(), tensor.shape.clone());
+            (named.weights, named.is_transposed) = (weights, tensor.transposed);
+            outline.tensors.push(named);
+        }
+        outline
     }
 
     /// The weights that can have a gradient on samples with only these features.
     pub fn touched_weights(&self, features: &[u32]) -> Keys {
-        let keeps_zeros =
-            |node: &&Node| matches!(node.primitive, Primitive::Reshape | Primitive::Dropout(_));
-        let Some(Node { primitive: Primitive::Dense { weight, .. }, output, .. }) =
-            self.layers().iter().map(|layer| self.last_node(layer)).find(|node| !keeps_zeros(node))
+        let keeps_zeros = |layer: &&Layer| {
+            let primitive = &self.last_node(layer).primitive;
+            layer.nodes.len() == 1
+                && matches!(primitive, Primitive::Reshape | Primitive::Dropout(_))
+        };
+        let first = self.layers().iter().find(|layer| !keeps_zeros(layer));
+        let Some((Some(Primitive::Dense { weight, .. }), output)) =
+            first.map(|it| (self.plain(it), &it.output))
         else {
             return std::iter::once(0..self.len()).collect();
         };
@@ -54,7 +70,7 @@ impl Network {
         let share = |width: usize| width * part / parts..width * (part + 1) / parts;
         let mut places = Vec::new();
         for layer @ Layer { input, output, weights, .. } in self.layers() {
-            let Primitive::Dense { weight, bias } = &self.last_node(layer).primitive else {
+            let Some(Primitive::Dense { weight, bias, .. }) = self.plain(layer) else {
                 continue;
             };
             let is_last = weights.end == self.len();

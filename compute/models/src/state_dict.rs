@@ -1,9 +1,12 @@
 //! Weights to and from the safetensors files that PyTorch reads and writes.
 
+use std::ops::Range;
+
 use diagnostic::{Diagnostic, diagnostic};
 use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
 
+use crate::graph_file::MODULE_TENSOR;
 use crate::{Layout, Tensor};
 
 const BATCH_COUNTER: &str = "num_batches_tracked";
@@ -14,12 +17,20 @@ impl Layout {
     /// # Panics
     /// If `weights` is not [`Layout::len`] long.
     pub fn to_safetensors(&self, weights: &[f32]) -> Vec<u8> {
+        self.to_safetensors_with(weights, &[])
+    }
+
+    /// The same with the tensors of the base, unless that is empty.
+    pub fn to_safetensors_with(&self, weights: &[f32], base: &[f32]) -> Vec<u8> {
         assert_eq!(weights.len(), self.len(), "these weights belong to another model");
         let mut entries: Vec<(String, Dtype, Vec<usize>, Vec<u8>)> = Vec::new();
-        for (tensor, place) in self.tensors() {
-            let weights = &weights[place];
-            let bytes = tensor.offsets().flat_map(|at| weights[at].to_le_bytes()).collect();
-            entries.push((tensor.name.clone(), Dtype::F32, tensor.shape.clone(), bytes));
+        for (tensor, place) in self.with_base() {
+            let of_base = || base.get(place.start - self.len()..place.end - self.len());
+            let Some(weights) = weights.get(place.clone()).or_else(of_base) else { continue };
+            for name in tensor.names() {
+                let bytes = tensor.offsets().flat_map(|at| weights[at].to_le_bytes()).collect();
+                entries.push((name.to_owned(), Dtype::F32, tensor.shape.clone(), bytes));
+            }
             // PyTorch reads this count only when batch normalisation has no momentum.
             entries
                 .extend(batch_counter(tensor).map(|name| (name, Dtype::I64, vec![], vec![0; 8])));
@@ -32,9 +43,36 @@ impl Layout {
 
     /// The flat weights in a file saved from the matching PyTorch module.
     pub fn from_safetensors(&self, bytes: &[u8]) -> Result<Vec<f32>, Diagnostic> {
+        self.read(bytes, 0..self.len())
+    }
+
+    /// Those of the base in such a file.
+    pub(crate) fn base_in(&self, bytes: &[u8]) -> Result<Vec<f32>, Diagnostic> {
+        self.read(bytes, self.len()..self.len() + self.base_len())
+    }
+
+    /// Refuses a file whose base, of which it need not have any tensor, is not this one.
+    pub fn check_base(&self, bytes: &[u8], base: &[f32]) -> Result<(), Diagnostic> {
+        let file = SafeTensors::deserialize(bytes).map_err(|error| unreadable(bytes, &error))?;
+        for (tensor, place) in self.base() {
+            let mut found = vec![0.0; place.len()];
+            for view in tensor.names().filter_map(|name| file.tensor(name).ok()) {
+                let is_read = read_tensor(tensor, &view, &mut found).is_ok();
+                if !is_read || found != base[place.start - self.len()..][..place.len()] {
+                    return Err(diagnostic!(
+                        "its tensor `{}` differs from the model's frozen one", tensor.name;
+                        "load the file into the module, and give that as the model"
+                    ));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn read(&self, bytes: &[u8], wanted: Range<usize>) -> Result<Vec<f32>, Diagnostic> {
         let file = SafeTensors::deserialize(bytes).map_err(|error| unreadable(bytes, &error))?;
         let mut names = file.names();
-        names.retain(|name| !name.ends_with(BATCH_COUNTER));
+        names.retain(|&name| !name.ends_with(BATCH_COUNTER) && name != MODULE_TENSOR);
         names.sort_unstable();
         let mismatch = |problem: String| {
             let ours: Vec<&str> = self.tensors().map(|(tensor, _)| &*tensor.name).collect();
@@ -46,15 +84,25 @@ impl Layout {
             )
         };
 
-        let mut weights = vec![0.0; self.len()];
-        for (tensor, place) in self.tensors() {
-            let view = file
-                .tensor(&tensor.name)
-                .map_err(|_| mismatch(format!("tensor `{}` is missing", tensor.name)))?;
-            read_tensor(tensor, &view, &mut weights[place])
+        let mut weights = vec![0.0; wanted.len()];
+        for (tensor, place) in self.with_base().filter(|(_, place)| wanted.contains(&place.start)) {
+            let mut views = tensor.names().filter_map(|name| file.tensor(name).ok());
+            let view = views
+                .next()
+                .ok_or_else(|| mismatch(format!("tensor `{}` is missing", tensor.name)))?;
+            if views.any(|other| other.data() != view.data()) {
+                return Err(diagnostic!(
+                    "the model ties {}, but in the file they differ", listed(&Vec::from_iter(tensor.names()));
+                    "tie them before saving, or remove `tied_to`"
+                ));
+            }
+            read_tensor(tensor, &view, &mut weights[place.start - wanted.start..][..place.len()])
                 .map_err(|problem| problem.after(format!("tensor `{}` ", tensor.name)))?;
         }
-        match names.iter().find(|name| self.tensors().all(|(tensor, _)| tensor.name != **name)) {
+        match names
+            .iter()
+            .find(|&&name| self.with_base().flat_map(|it| it.0.names()).all(|own| own != name))
+        {
             Some(extra) => Err(mismatch(format!("tensor `{extra}` is no part of the model"))),
             None => Ok(weights),
         }
@@ -91,7 +139,8 @@ fn read_tensor(tensor: &Tensor, view: &TensorView, weights: &mut [f32]) -> Resul
         word[..element.len()].copy_from_slice(element);
         weights[at] = decode(u64::from_le_bytes(word));
     }
-    if weights.iter().all(|weight| weight.is_finite()) {
+    // A module may keep a mask of infinities.
+    if weights.iter().all(|weight| weight.is_finite() || (tensor.is_base() && !weight.is_nan())) {
         Ok(())
     } else {
         Err(diagnostic!("holds a NaN or an infinity"; "save the model from before it diverged"))

@@ -4,7 +4,7 @@ use diagnostic::{Diagnostic, diagnostic};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::Optimizer;
+use crate::{Augmentation, ClassWeights, Loss, Optimizer};
 
 /// How a device trains each time its algorithm says so. Optimizers are PyTorch's.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -30,6 +30,17 @@ pub struct Training {
     /// What is minimised: by default `cross_entropy` for labels and `mse` for numbers.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub loss: Option<Loss>,
+    /// The share of each target that is spread evenly over all labels.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 0, max = 1))]
+    pub label_smoothing: Option<f64>,
+    /// How much each label counts, or `"balanced"`. In `binary_cross_entropy`, how much each output's
+    /// positive samples do.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub class_weights: Option<ClassWeights>,
+    /// What is done to each image, in order.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub augmentation: Vec<Augmentation>,
     /// The share of the velocity that a step keeps: 0.9 for `momentum`, and 0 for `sgd` by default.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 0), extend("exclusiveMaximum" = 1))]
@@ -122,17 +133,6 @@ impl Default for BatchSize {
     fn default() -> Self {
         Self::Samples(32)
     }
-}
-
-/// What training minimises.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Loss {
-    /// The cross-entropy of the outputs' softmax and the label.
-    CrossEntropy,
-    /// The mean squared error; labels count as one-hot targets.
-    Mse,
 }
 
 /// A falling learning rate.
@@ -280,7 +280,7 @@ impl Training {
     }
 
     /// Refuses settings that contradict each other or would do nothing, and fills in the defaults
-    /// that depend on others.
+    /// that depend on others. Tokens count as labels.
     #[doc(hidden)]
     pub fn resolve(&mut self, has_labels: bool) -> Result<(), Diagnostic> {
         let rule = self.update_rule();
@@ -334,11 +334,6 @@ impl Training {
                 self.batch_growth.is_some_and(|growth| growth.max.unwrap_or(u32::MAX) <= start),
                 "batch_growth",
                 "the batch size has no room to grow; start with a smaller batch_size",
-            ),
-            (
-                self.loss == Some(Loss::CrossEntropy) && !has_labels,
-                "loss",
-                "cross_entropy needs labels, and this data set's target is a number; use \"mse\"",
             ),
         ];
         if let Some((_, key, problem)) = faults.into_iter().find(|(found, ..)| *found) {

@@ -14,6 +14,9 @@ pub const VALUES_MAX: usize = 4_000_000_000;
 /// The most labels, or categories of one column.
 pub const LABELS_MAX: usize = 100_000;
 
+/// The most characters in a text.
+pub const CHARACTERS_MAX: usize = 250_000_000;
+
 /// The most devices in a partition.
 pub const DEVICES_MAX: usize = 100_000_000;
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::formats::{cifar, digits, idx, libsvm, numpy, synthetic};
+use crate::formats::{cifar, digits, idx, libsvm, numpy, synthetic, text};
 use crate::log::Log;
 use crate::scaling::standardize;
 use crate::split::Fractions;
@@ -42,6 +42,7 @@ impl DataSettings {
             Self::Cifar10(it) => split!(it, None, cifar::TEN.read(it, cache, &mut log)?),
             Self::Cifar100(it) => split!(it, None, cifar::HUNDRED.read(it, cache, &mut log)?),
             Self::Synthetic(it) => split!(it, it.test_fraction, synthetic::draw(it, seed)?),
+            Self::Text(it) => split!(it, it.test_fraction, text::read(it, &mut log)?),
             Self::Idx(it) => split_and_scale!(it, idx::read),
             Self::Numpy(it) => split_and_scale!(it, numpy::read),
             Self::Libsvm(it) => split_and_scale!(it, libsvm::read),

@@ -59,7 +59,7 @@ impl Scale {
 
 /// Refuses `data.standardize_target` for labels.
 pub(crate) fn check_target_scaling(goal: &Goal, is_wanted: bool) -> Result<(), DataError> {
-    if is_wanted && matches!(goal, Goal::Classes(_)) {
+    if is_wanted && !matches!(goal, Goal::Values(_)) {
         let problem = "labels cannot be scaled; remove this key, or set data.task to `regression`";
         return Err(DataError::setting("data.standardize_target", problem));
     }

@@ -29,6 +29,7 @@ impl RawTargets {
         log: &mut Log,
     ) -> Result<(Goal, Targets), DataError> {
         let (goal, targets, evidence) = match self {
+            _ if task == Some(Task::Tokens) => return Err(no_tokens()),
             Self::Text { .. } if task == Some(Task::Regression) => {
                 let problem =
                     "the targets are text, and a regression needs numbers; check data.target";
@@ -45,7 +46,7 @@ impl RawTargets {
         };
 
         let decision = match &goal {
-            Goal::Values(_) => "regression".to_owned(),
+            Goal::Values(_) | Goal::Tokens { .. } => "regression".to_owned(),
             Goal::Classes(names) if (2..=LABELS_MAX).contains(&names.len()) => {
                 format!("classification into {}", some_of(names))
             }
@@ -64,6 +65,11 @@ impl RawTargets {
         }
         Ok((goal, targets))
     }
+}
+
+pub(crate) fn no_tokens() -> DataError {
+    let problem = "tokens come as two arrays of numbers, each [samples, steps]; use the data set `numpy` or `text`";
+    DataError::setting("data.task", problem)
 }
 
 /// Looks for text that was not meant as labels, and for misspelled ones.
@@ -154,7 +160,8 @@ fn several_numbers(
         (Some(Task::Classification), None) => {
             let problem = format!(
                 "each sample has {width} targets that are not one-hot, and a classification needs \
-                 one label a sample"
+                 one label a sample; for several, remove this key and set training.loss to \
+                 \"binary_cross_entropy\", or for sequences set it to \"tokens\""
             );
             Err(DataError::setting("data.task", problem))
         }
@@ -169,9 +176,10 @@ pub(crate) fn take_last(
     features: Features,
     goal: &Goal,
 ) -> Samples {
+    let len = count * goal.targets();
     let targets = match all {
-        Targets::Labels(all) => Targets::Labels(all.split_off(all.len() - count)),
-        Targets::Values(all) => Targets::Values(all.split_off(all.len() - count * goal.outputs())),
+        Targets::Labels(all) => Targets::Labels(all.split_off(all.len() - len)),
+        Targets::Values(all) => Targets::Values(all.split_off(all.len() - len)),
     };
     Samples { count, features, targets }
 }

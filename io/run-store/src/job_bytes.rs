@@ -91,10 +91,10 @@ fn passes_through_a_model(assert_stored: &mut impl FnMut(Value, &str)) {
     }
     let gradient = json!({ "samples": "Pooled", "batch_size": 3, "draw": draw() });
     assert_stored(json!({ "Gradient": gradient }), "5 2 3 7 8");
-    let metrics = ["loss", "accuracy", "macro_f1", "mse", "mae"];
+    let metrics = ["loss", "accuracy", "macro_f1", "mse", "mae", "perplexity"];
     assert_stored(
         json!({ "Score": { "samples": "Pooled", "metrics": metrics } }),
-        "6 2 5 0 1 2 3 4",
+        "6 2 6 0 1 2 3 4 5",
     );
     let passage =
         json!({ "layers": { "start": 3, "end": 4 }, "samples": "Pooled", "draw": draw() });

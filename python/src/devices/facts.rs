@@ -1,7 +1,7 @@
 //! Plain facts that hooks are given. Times are seconds, and infinite for never.
 
 use device_api::Time;
-use pyo3::exceptions::PyValueError;
+use pyo3::exceptions::{PyKeyError, PyValueError};
 use pyo3::prelude::*;
 
 use super::parts::{Keys, Run};
@@ -94,6 +94,17 @@ impl ModelOutline {
         self.0.layers.iter().cloned().map(LayerOutline).collect()
     }
 
+    /// Its tensors in order. A frozen base is no part of a model.
+    #[getter]
+    fn tensors(&self) -> Vec<TensorOutline> {
+        self.0.tensors.iter().cloned().map(TensorOutline).collect()
+    }
+
+    /// Where the tensor of this name lies, such as `fc.weight`, or all those of a layer, such as `fc`.
+    fn keys(&self, name: &str) -> PyResult<Keys> {
+        self.0.keys(name).map(Keys).map_err(|fault| PyKeyError::new_err(fault.to_string()))
+    }
+
     /// Where the running statistics of batch normalisation lie.
     #[getter]
     fn statistics(&self) -> Keys {
@@ -164,6 +175,41 @@ impl LayerOutline {
     #[getter]
     fn outputs(&self) -> usize {
         self.0.outputs
+    }
+
+    fn __repr__(&self) -> String {
+        format!("{:?}", self.0)
+    }
+}
+
+/// One tensor of a model.
+#[pyclass(frozen, module = "swarm_sim")]
+pub struct TensorOutline(device_api::TensorOutline);
+
+#[pymethods]
+impl TensorOutline {
+    /// As in a `state_dict`: one name, unless several layers share it.
+    #[getter]
+    fn names(&self) -> Vec<String> {
+        self.0.names.clone()
+    }
+
+    /// As in PyTorch.
+    #[getter]
+    fn shape(&self) -> Vec<usize> {
+        self.0.shape.clone()
+    }
+
+    /// Where it lies in a model.
+    #[getter]
+    fn weights(&self) -> Run {
+        Run(self.0.weights.clone())
+    }
+
+    /// Whether it is a matrix that lies column by column.
+    #[getter]
+    fn is_transposed(&self) -> bool {
+        self.0.is_transposed
     }
 
     fn __repr__(&self) -> String {

@@ -31,6 +31,7 @@ pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_class::<context::Context>()?;
     module.add_class::<facts::Encounter>()?;
     module.add_class::<facts::LayerOutline>()?;
+    module.add_class::<facts::TensorOutline>()?;
     module.add_class::<facts::ModelOutline>()?;
     module.add_class::<facts::Presence>()?;
     module.add_class::<facts::Resources>()?;

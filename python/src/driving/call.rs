@@ -4,7 +4,7 @@ use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use experiments::{Cancel, Error, Registry};
+use experiments::{Cancel, Error, Registry, python_devices};
 use jobs::catch_panic;
 use pyo3::prelude::*;
 
@@ -32,7 +32,7 @@ impl Call {
     pub fn begin(importer: Option<Py<PyAny>>) -> PyResult<Self> {
         let (_at_work, raised) = (Arc::new(AtWork::begin()?), Raised::default());
         logging::start();
-        let mut registry = Registry::new();
+        let mut registry = Python::attach(registry)?;
         if let Some(importer) = importer {
             registry =
                 registry.importer(Arc::new(PythonImporter { importer, raised: raised.clone() }));
@@ -103,6 +103,13 @@ impl Call {
         self.raised.take()?;
         result.map_err(exception)
     }
+}
+
+/// One that can start this interpreter again, for PyTorch.
+pub fn registry(py: Python) -> PyResult<Registry> {
+    let (program, search_path, source) =
+        py.import("swarm_sim._pytorch")?.call_method0("interpreter")?.extract()?;
+    Ok(Registry::new().python_for_modules(python_devices::Python { program, search_path, source }))
 }
 
 fn poll(raised: &Raised) {

@@ -18,6 +18,7 @@ pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(runs::check, module)?)?;
     module.add_function(wrap_pyfunction!(runs::resume, module)?)?;
     module.add_function(wrap_pyfunction!(runs::run, module)?)?;
+    module.add_function(wrap_pyfunction!(runs::sample_shape, module)?)?;
     module.add_function(wrap_pyfunction!(runs::sweep, module)?)?;
     module.add_function(wrap_pyfunction!(runs::verify, module)?)
 }

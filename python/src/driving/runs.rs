@@ -261,6 +261,17 @@ pub fn check(
     json::to_python(py, &Call::begin(Some(importer))?.aside(py, work, || ())?)
 }
 
+/// That of the data set's samples, the steps of its targets, and the outputs for each.
+#[pyfunction]
+pub fn sample_shape(
+    py: Python,
+    scenario: Scenario,
+) -> PyResult<(Vec<usize>, Option<usize>, usize)> {
+    let work = move |_: &Call| scenario.with_source(|source| source.sample_shape());
+    let (shape, outputs) = Call::begin(None)?.aside(py, work, || ())?;
+    Ok((shape, outputs.steps, outputs.width))
+}
+
 #[pyfunction]
 pub fn verify(
     py: Python<'_>,

@@ -9,7 +9,7 @@ use experiments::loading::Choice;
 use experiments::running::Runner;
 use experiments::{Error, Evaluation};
 use jobs::catch_panic_apart;
-use models::Layout;
+use models::Network;
 use pyo3::exceptions::{PyRuntimeError, PyTypeError};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict};
@@ -58,7 +58,7 @@ impl<T> Drop for OnItsThread<T> {
 pub struct TestRun {
     /// `None` after its end or an error.
     run: OnItsThread<experiments::TestRun>,
-    layout: Layout,
+    network: Network,
     raised: Raised,
 }
 
@@ -98,17 +98,17 @@ impl TestRun {
         compute: Compute,
     ) -> PyResult<Self> {
         let call = Call::begin(Some(importer))?;
-        let (run, layout) = call.here(py, || {
+        let (run, network) = call.here(py, || {
             let runner = Runner::new(&compute.options()?, call.cancel())?;
             let experiment = scenario.with_source(|source| {
                 source.prepare(&call.registry, &Choice::default(), &mut InputCache::default())
             })?;
-            let layout = experiment.loaded_inputs.workload.network().layout().clone();
+            let network = experiment.loaded_inputs.workload.network().clone();
             let pool = runner.pool(&experiment)?;
-            Ok((experiments::TestRun::start(experiment, pool)?, layout))
+            Ok((experiments::TestRun::start(experiment, pool)?, network))
         })?;
         let run = OnItsThread { value: ManuallyDrop::new(Some(run)), home: here() };
-        Ok(Self { run, layout, raised: call.raised.clone() })
+        Ok(Self { run, network, raised: call.raised.clone() })
     }
 
     fn step<'py>(&mut self, py: Python<'py>) -> Json<'py> {
@@ -157,8 +157,14 @@ impl TestRun {
         label: &str,
     ) -> PyResult<(Bound<'py, PyBytes>, Vec<String>)> {
         let weights = self.with(py, |run| run.model(label))?;
-        let order = self.layout.tensors().map(|(it, _)| it.name.clone()).collect();
-        Ok((PyBytes::new(py, &self.layout.to_safetensors(&weights)), order))
+        let order = self.network.layout().with_base().map(|(it, _)| it.name.clone()).collect();
+        Ok((
+            PyBytes::new(
+                py,
+                &self.network.layout().to_safetensors_with(&weights, self.network.base()),
+            ),
+            order,
+        ))
     }
 
     fn numbers<'py>(&mut self, handle: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyBytes>> {

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use device_api::Time;
+use experiments::Error;
 use experiments::rebuild::Rebuilder;
 use experiments::running::scenario_as_run;
-use experiments::{Error, Registry};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 use run_store::{Moment, Run, StateAt, Store};
@@ -107,6 +107,7 @@ pub fn read_model<'py>(
     functions: &Bound<'py, PyAny>,
     moved: Vec<String>,
     adapters: Vec<usize>,
+    is_trusted: bool,
 ) -> PyResult<(Bound<'py, PyBytes>, Vec<String>)> {
     let (py, call) = (functions.py(), Call::begin(None)?);
     let functions = devices::functions(functions, &call.raised)?;
@@ -114,18 +115,24 @@ pub fn read_model<'py>(
         let store = &mut Store::open(&db)?;
         let run = run.find(store)?;
         let model = place.state(store, &run)?.model;
-        let registry = Registry::new().with_functions_for(&run, functions)?;
+        let registry = call.registry.clone().with_functions_for(&run, functions)?;
         let progress = |_: usize, _: usize| !call.raised.is_cancelled();
         let usual = Rebuilder::new(&registry, &run);
-        let rebuilder =
-            Rebuilder { moved: &moved, adapters: &adapters, progress: &progress, ..usual };
+        let rebuilder = Rebuilder {
+            moved: &moved,
+            adapters: &adapters,
+            is_trusted,
+            progress: &progress,
+            ..usual
+        };
         let rebuilt = rebuilder.rebuild(store, model)?;
         rebuilt
             .warnings
             .iter()
             .for_each(|warning| tracing::warn!(target: "experiments", "{warning}"));
-        let order: Vec<String> = rebuilt.layout.tensors().map(|(it, _)| it.name.clone()).collect();
-        Ok((rebuilt.layout.to_safetensors(&rebuilt.weights), order))
+        let order: Vec<String> =
+            rebuilt.layout.with_base().map(|(it, _)| it.name.clone()).collect();
+        Ok((rebuilt.to_safetensors(), order))
     };
     let (exported, order) = call.aside(py, work, || ())?;
     Ok((PyBytes::new(py, &exported), order))

@@ -124,13 +124,17 @@ class KeptFiles:
     @contextlib.contextmanager
     def in_use(self) -> Iterator[None]:
         """Around the engine's work. Its errors then name arguments in place of files."""
-        with self.discarded_on_error():
-            try:
-                yield
-            except BadInput as error:
-                error.args = (self._reworded(str(error)),)
-                raise
+        with self.discarded_on_error(), self.reworded():
+            yield
         self._unlock()
+
+    @contextlib.contextmanager
+    def reworded(self) -> Iterator[None]:
+        try:
+            yield
+        except BadInput as error:
+            error.args = (self._reworded(str(error)),)
+            raise
 
     @contextlib.contextmanager
     def discarded_on_error(self) -> Iterator[None]:

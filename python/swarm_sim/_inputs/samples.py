@@ -35,7 +35,7 @@ def collated(given: Any, place: str) -> tuple[Any, Any] | dict[Any, list[Any]]:
     for row, (first, again) in enumerate(zip(samples[:_READ_AGAIN], _samples(given))):
         if not _are_equal(first, again):
             problem = "it differs each time that it is read, and one draw would be kept for ever"
-            remedy = "remove the random transforms or the shuffling, or give list(it) to keep one"
+            remedy = "move random transforms to training.augmentation, or give list(it) to keep one"
             raise refusal(f"{place}, row {row}", problem, remedy)
 
     keys = samples[0].keys() if isinstance(samples[0], dict) else None

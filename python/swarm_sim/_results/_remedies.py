@@ -13,6 +13,7 @@ _WORDS = [
     (r"(?<= )--(at|after|time|round|db)\b", r"\1="),
     (r"^--set (\S+): here --set", r"moved: \1: it"),
     (r"--set (\w+\.path)=FILE", r'moved={"\1": FILE}'),
+    (r"use `export --trust`", "pass trust=True"),
     (r"without --dry-run", "without dry_run"),
     (r"`swarm-sim run` makes one", "ss.run makes one"),
     (r"`swarm-sim runs` lists", "ss.open(db) lists"),

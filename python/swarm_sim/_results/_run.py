@@ -164,6 +164,7 @@ class Run(Displayed):
         functions: Iterable[Function] = (),
         moved: Mapping[str, PathLike] | None = None,
         adapters: Sequence[int] = (),
+        trust: bool = False,
     ) -> dict[str, NDArray[Any]]:
         """A device's model, bit for bit, with the names, shapes and order of a `state_dict`.
 
@@ -179,6 +180,7 @@ class Run(Displayed):
             functions: The `@ss.function`s that its devices called, for a run from `open`.
             moved: Where input files are now, as in `{"data.path": "new/train.csv"}`.
             adapters: The GPUs on which to compute a model of a GPU run.
+            trust: Lets PyTorch run the code of the run's module, if another process made the run.
         """
         place = Place(device, at, after, time, round)
         given = list(functions) if isinstance(functions, Iterable) else [functions]
@@ -188,7 +190,7 @@ class Run(Displayed):
         gpus = [count("adapters", each, 0) for each in adapters]
         with in_python_words():
             exported, order = _native.read_model(
-                self.db, self, place, [*given, *self._functions], places, gpus
+                self.db, self, place, [*given, *self._functions], places, gpus, trust
             )
         return arrays_of(exported, order)
 

@@ -223,6 +223,12 @@ impl Device for Vertical {
 
     fn try_plan(settings: &Settings, outline: &Outline) -> Result<Plan, Diagnostic> {
         super::check_passes_suffice(outline)?;
+        if outline.training.augmentation.iter().any(|it| it.is_random()) {
+            return Err(diagnostic!(
+                "training.augmentation" => "a crop or a flip would move features from one device to another";
+                "keep only \"normalize\""
+            ));
+        }
         match (outline.model.column_parts_max, outline.devices) {
             (0, _) => Err(diagnostic!(
                 "model" => "vertical learning cuts a model of dense layers alone, which ends in \

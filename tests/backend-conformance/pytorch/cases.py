@@ -23,6 +23,8 @@ class Data:
     labels: int = 0
     values: int = 0
     pixels: bool = False
+    # If so many, the features are tokens.
+    tokens: int = 0
 
 
 DATA = {
@@ -30,6 +32,7 @@ DATA = {
     "values": Data([7], values=2),
     "wide": Data([67], labels=19),
     "sequences": Data([4, 3], labels=3),
+    "tokens": Data([5], labels=7, tokens=7),
     "images": Data([2, 7, 6], labels=4, pixels=True),
     "pictures": Data([1, 17, 16], labels=10, pixels=True),
 }
@@ -107,7 +110,7 @@ def dense(units: int, **settings: object) -> Json:
     return layer("dense", units=units, **settings)
 
 
-def convolution(channels: int, kernel: int, **settings: object) -> Json:
+def convolution(channels: int, kernel: int | list[int], **settings: object) -> Json:
     return layer("convolution", channels=channels, kernel=kernel, **settings)
 
 
@@ -164,6 +167,23 @@ def image_cases() -> list[Case]:
         Case("convolution/reshaped", "table", [dense(12), *unflattened()]),
         Case("convolution/wide", "images", wide, short, drawn=True),
         Case("convolution/lenet", "pictures", lenet, short, preset={"kind": "lenet"}, drawn=True),
+        after_convolution(
+            "convolution/rectangular", convolution(2, [1, 3], stride=[2, 1], padding=[0, 2])
+        ),
+        after_convolution(
+            "convolution/dilated", convolution(2, [2, 3], dilation=[3, 2], padding=1)
+        ),
+        after_convolution("convolution/grouped", convolution(4, 1), convolution(6, 3, groups=2)),
+        after_convolution(
+            "convolution/depthwise", convolution(3, 3, groups=3, stride=2, padding=1), TANH
+        ),
+        after_convolution("convolution/depthwise_doubled", convolution(6, 2, groups=3, dilation=2)),
+        after_convolution("pool/max_padded", layer("max_pool", kernel=3, stride=2, padding=1)),
+        after_convolution("pool/average_padded", layer("average_pool", kernel=[3, 2], padding=1)),
+        after_convolution("dropout/channels", layer("dropout", probability=0.4, channels=True)),
+        after_convolution(
+            "concatenate/images", layer("concatenate", branches=[[convolution(2, 1)], [], [TANH]])
+        ),
         after_convolution("pool/max", POOL),
         after_convolution("pool/max_overlapping", layer("max_pool", kernel=3, stride=1)),
         after_convolution("pool/average", layer("average_pool")),
@@ -227,6 +247,33 @@ def other_layer_cases() -> list[Case]:
     ]
 
 
+def sequence_cases() -> list[Case]:
+    def case(name: str, *layers: Json, data: str = "sequences") -> Case:
+        return Case(name, data, list(layers))
+
+    def of_tokens(name: str, *layers: Json) -> Case:
+        return case(name, layer("embedding", vocabulary=7, units=6), *layers, data="tokens")
+
+    signal = convolution(5, 2, padding=2, dilation=2), layer("max_pool", padding=1)
+    adapted = dense(4, lora={"rank": 2, "alpha": 3})
+    joined = layer("concatenate", branches=[[dense(2)], [layer("gru", units=4, sequence=True)]])
+    block = layer("transformer", heads=3, hidden=5, activation="gelu", norm_first=True, causal=True)
+    twice = dense(7), TANH, layer("dense", units=7, tied_to="0"), TANH, OUTPUT
+    return [
+        case("convolution/signal", layer("transpose"), *signal, layer("global_max_pool"), *HEAD),
+        case("gru/stacked", layer("gru", units=2, sequence=True), layer("gru", units=5), OUTPUT),
+        case("concatenate/sequences", joined, layer("step", index=1), OUTPUT),
+        case("dense/lora", TANH, adapted, layer("step"), layer("dense", lora={"rank": 1})),
+        case("dense/tied", *twice, data="table"),
+        of_tokens("embedding/plain", *HEAD),
+        of_tokens("embedding/tied", layer("gru", units=6), layer("dense", tied_to="0")),
+        of_tokens("attention/plain", layer("attention", heads=2), *HEAD),
+        of_tokens("attention/causal", layer("attention", heads=1, causal=True), *HEAD),
+        of_tokens("attention/norm_after", layer("transformer", heads=2, hidden=4), *HEAD),
+        of_tokens("attention/norm_first", layer("class_token"), layer("positions"), block, *HEAD),
+    ]
+
+
 def optimizer_cases() -> list[Case]:
     cases = []
     for name, (optimizer, rate) in OPTIMIZERS.items():
@@ -273,4 +320,5 @@ def training_cases() -> list[Case]:
     ]
 
 
-CASES = dense_cases() + image_cases() + other_layer_cases() + optimizer_cases() + training_cases()
+CASES = dense_cases() + image_cases() + other_layer_cases() + sequence_cases()
+CASES += optimizer_cases() + training_cases()

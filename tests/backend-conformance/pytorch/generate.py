@@ -40,6 +40,8 @@ def make_data(name: str, data: Data) -> Tensors:
         if data.pixels:
             features = torch.randint(256, (count, *data.shape), dtype=torch.uint8)
             features[::3, :, :4] = 0
+        elif data.tokens:
+            features = torch.randint(data.tokens, (count, *data.shape)).float()
         else:
             features = torch.randn(count, *data.shape)
         tensors[f"{name}/{split}/features"] = features
@@ -85,7 +87,12 @@ def make_optimizer(job: Json, parameters: list[nn.Parameter]) -> torch.optim.Opt
 
 
 def weights_of(network: nn.Module) -> Tensors:
-    return {name: it.clone() for name, it in network.state_dict().items() if it.is_floating_point()}
+    """A tied tensor is there under its first name."""
+    own = dict(network.named_parameters()) | dict(network.named_buffers())
+    floats = (
+        name for name in network.state_dict() if name in own and own[name].is_floating_point()
+    )
+    return {name: own[name].detach().clone() for name in floats}
 
 
 def model_shaped(network: nn.Module, pick: Callable[[Tensor], Tensor | None]) -> Tensors:
@@ -199,7 +206,7 @@ def run_case(case: Case, data: Tensors) -> Tensors:
     start = {} if case.drawn else weights_of(network)
     tensors = {f"{case.name}/start/{name}": it for name, it in start.items()}
     for name, parameter in network.named_parameters():
-        parameter.requires_grad_(not any(f"{name}.".startswith(f"{it}.") for it in case.frozen))
+        parameter.requires_grad &= not any(f"{name}.".startswith(f"{it}.") for it in case.frozen)
 
     chain = Chain(case, data, network.double(), shape)
     for counter, job in enumerate(case.jobs):

@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 use crate::chain::{sgd, task};
 
 const OUTPUTS: usize = 2;
+const TOKENS: usize = 5;
 /// Batch normalisation over fewer values magnifies rounding.
 const SAMPLES: usize = 7;
 
@@ -27,60 +28,95 @@ impl Drawing {
         self.one_of(&[1, 2, 3, 4, 6, 8, 9, 16, 18, 35])
     }
 
+    fn is_drawn(&mut self) -> bool {
+        self.0.below(2) == 0
+    }
+
+    fn divisor(&mut self, number: usize) -> usize {
+        self.one_of(&Vec::from_iter((1..=number).filter(|&it| number.is_multiple_of(it))))
+    }
+
+    /// From `least` to `most`, perhaps for each direction.
+    fn sides(&mut self, shape: &[usize], least: usize, most: usize) -> Value {
+        let sides = [(); 2].map(|()| least + self.0.below(most - least + 1));
+        if shape.len() == 3 && self.is_drawn() { json!(sides) } else { json!(sides[0]) }
+    }
+
+    fn branch(&mut self, shape: &[usize], most: usize, depth: usize) -> Vec<Value> {
+        (0..self.0.below(most + 1)).map(|_| self.keeping(shape, depth + 1)).collect()
+    }
+
     /// A layer that keeps this shape.
     fn keeping(&mut self, shape: &[usize], depth: usize) -> Value {
-        let elements: usize = shape.iter().product();
-        let divisors = Vec::from_iter(
-            (1..=shape[0]).filter(|&it| shape[0].is_multiple_of(it) && elements / it > 3),
-        );
+        let (groups, last) = (self.divisor(shape[0]), shape[shape.len() - 1]);
         match self.0.below(if depth < 2 { 9 } else { 7 }) {
             0 => json!({ "kind": "batch_norm" }),
-            1 if !divisors.is_empty() => {
-                json!({ "kind": "group_norm", "groups": self.one_of(&divisors) })
+            1 if shape.iter().product::<usize>() / groups > 3 => {
+                json!({ "kind": "group_norm", "groups": groups })
             }
-            2 if shape[shape.len() - 1] > 3 => json!({ "kind": "layer_norm" }),
-            3 => json!({ "kind": "dropout", "probability": 0.2 }),
+            2 if last > 3 => json!({ "kind": "layer_norm" }),
+            3 => json!({ "kind": "dropout", "probability": 0.2, "channels": self.is_drawn() }),
             4 | 5 => self.weighted(shape),
             7 | 8 => {
-                let mut branch = |most| {
-                    Vec::from_iter((0..self.0.below(most)).map(|_| self.keeping(shape, depth + 1)))
-                };
-                json!({ "kind": "residual", "layers": branch(4), "shortcut": branch(2) })
+                let layers = self.branch(shape, 3, depth);
+                json!({ "kind": "residual", "layers": layers, "shortcut": self.branch(shape, 1, depth) })
             }
             _ => json!({ "kind": self.one_of(&["relu", "leaky_relu", "tanh", "silu"]) }),
         }
     }
 
     fn weighted(&mut self, shape: &[usize]) -> Value {
-        match *shape {
-            [units] => json!({ "kind": "dense", "units": units }),
-            [_, units] => json!({ "kind": "lstm", "units": units, "sequence": true }),
+        let (units, choice, is_on) = (shape[shape.len() - 1], self.0.below(6), self.is_drawn());
+        let heads = self.divisor(units);
+        match (shape.len(), choice) {
+            (3, _) => {
+                let (padding, groups) =
+                    (choice % 2, if is_on { self.divisor(shape[0]) } else { 1 });
+                json!({ "kind": "convolution", "channels": shape[0], "kernel": 2 * padding + 1, "padding": padding, "groups": groups })
+            }
+            (2, 0) => {
+                json!({ "kind": if is_on { "lstm" } else { "gru" }, "units": units, "sequence": true })
+            }
+            (2, 1) => json!({ "kind": "positions" }),
+            (2, 2) => {
+                json!({ "kind": "attention", "heads": heads, "causal": is_on, "dropout": 0.2 })
+            }
+            (2, 3) if units > 3 => {
+                json!({ "kind": "transformer", "heads": heads, "hidden": 5, "norm_first": is_on, "dropout": 0.1 })
+            }
             _ => {
-                let padding = self.0.below(2);
-                json!({ "kind": "convolution", "channels": shape[0], "kernel": 2 * padding + 1, "padding": padding })
+                json!({ "kind": "dense", "units": units, "lora": is_on.then(|| json!({ "rank": 2, "alpha": 3 })) })
             }
         }
     }
 
     /// A layer that may not fit.
     fn changing(&mut self, shape: &[usize]) -> Value {
-        let (kernel, stride, bias) =
-            (1 + self.0.below(4), 1 + self.0.below(3), self.0.below(2) == 0);
-        match (shape, self.0.below(6)) {
-            ([_], _) => json!({ "kind": "dense", "units": self.channels(), "bias": bias }),
-            ([_, _], kind) => {
-                json!({ "kind": "lstm", "units": self.channels(), "sequence": kind > 1 })
-            }
+        let (channels, is_on) = (self.channels(), self.is_drawn());
+        match (shape.len(), self.0.below(10)) {
             (_, 0) => {
-                json!({ "kind": self.one_of(&["max_pool", "average_pool"]), "kernel": 2, "stride": stride })
+                json!({ "kind": "concatenate", "branches": [self.branch(shape, 2, 1), self.branch(shape, 1, 1)] })
             }
-            (_, 1) => json!({ "kind": "reshape", "shape": [shape[1], shape[0] * shape[2]] }),
-            _ => json!({ "kind": "convolution", "channels": self.channels(), "kernel": kernel,
-                "stride": stride, "padding": self.0.below(kernel), "bias": bias }),
+            (1, _) | (2, 1) => json!({ "kind": "dense", "units": channels, "bias": is_on }),
+            (2, 2 | 3) => {
+                json!({ "kind": self.one_of(&["lstm", "gru"]), "units": channels, "sequence": is_on })
+            }
+            (2, 4 | 5) => json!({ "kind": self.one_of(&["transpose", "class_token", "step"]) }),
+            (3, 1 | 2) => json!({ "kind": "reshape", "shape": [shape[1], shape[0] * shape[2]] }),
+            (_, 6 | 7) => {
+                json!({ "kind": self.one_of(&["max_pool", "average_pool"]), "kernel": self.sides(shape, 2, 3),
+                "stride": self.sides(shape, 1, 3), "padding": self.sides(shape, 0, 1) })
+            }
+            _ => {
+                let groups = if self.is_drawn() { self.divisor(shape[0]) } else { 1 };
+                json!({ "kind": "convolution", "channels": channels.next_multiple_of(groups), "groups": groups, "bias": is_on,
+                    "kernel": self.sides(shape, 1, 4), "stride": self.sides(shape, 1, 3),
+                    "padding": self.sides(shape, 0, 2), "dilation": self.sides(shape, 1, 2) })
+            }
         }
     }
 
-    fn network(&mut self, input: &[usize]) -> Network {
+    fn network(&mut self, input: &[usize], has_tokens: bool) -> Network {
         let ended = |layers: &[Value]| {
             let layers =
                 [layers, &[json!({ "kind": "flatten" }), json!({ "kind": "dense" })]].concat();
@@ -89,10 +125,16 @@ impl Drawing {
         };
         // Only a first layer that is not dense takes the input in its shape.
         let mut layers = vec![json!({ "kind": "reshape", "shape": input })];
+        if has_tokens {
+            layers = vec![
+                json!({ "kind": "embedding", "vocabulary": TOKENS, "units": self.channels() }),
+            ];
+        }
         loop {
             let network = ended(&layers).expect("they have fitted");
             if layers.len() == 7 {
-                return network;
+                layers.push(json!({ "kind": "dense", "units": TOKENS, "tied_to": "0" }));
+                return ended(&layers).unwrap_or(network);
             }
             let shape = &network.layers()[layers.len() - 1].output;
             layers.push(if layers.len() % 3 == 1 {
@@ -115,9 +157,14 @@ impl Drawing {
 pub fn random_graph(seed: u64) -> (Arc<Workload>, Vec<f32>) {
     let mut drawing = Drawing(Random::shared(seed, "graphs"));
     let sizes = [1 + drawing.0.below(4), 3 + drawing.0.below(6), 3 + drawing.0.below(6)];
-    let shape = sizes[drawing.one_of(&[0, 0, 0, 0, 1, 2])..].to_vec();
-    let network = drawing.network(&shape);
-    let features = Features::Floats(drawing.normals(SAMPLES * shape.iter().product::<usize>()));
+    let shape = sizes[drawing.one_of(&[0, 0, 0, 1, 2, 2])..].to_vec();
+    let has_tokens = shape.len() == 1 && drawing.is_drawn();
+    let network = drawing.network(&shape, has_tokens);
+    let mut features = drawing.normals(SAMPLES * shape.iter().product::<usize>());
+    if has_tokens {
+        features.fill_with(|| drawing.0.below(TOKENS) as f32);
+    }
+    let features = Features::Floats(features);
     let test = Samples {
         count: SAMPLES,
         features,

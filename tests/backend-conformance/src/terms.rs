@@ -64,7 +64,7 @@ pub(crate) fn soft_targets(subject: &Subject) -> Checked {
     let layers = 0..subject.workload.outline().layers.len() as u32;
     let predict = Op::Forward(Passage { layers, samples: Some(SAMPLES), draw: None });
     let mut targets = results(subject.backend, task(predict, [host(&model)]))?.remove(0);
-    if subject.workload.loss() == native::Loss::CrossEntropy {
+    if subject.workload.objective().loss == native::Loss::CrossEntropy {
         targets = results(subject.backend, task(Op::Softmax, [host(&targets)]))?.remove(0);
     }
     let terms = Terms { soft_targets: Some(0.25), ..Terms::default() };

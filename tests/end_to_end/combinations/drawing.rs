@@ -82,7 +82,19 @@ impl Drawing<'_> {
         {
             self.maybe(0.3, "training.optimizer_state", json!(["keep", "reset"]));
         }
-        self.maybe(0.15, "training.loss", json!(["mse"]));
+        if !self.maybe(0.2, "training.loss", json!(["mse", "binary_cross_entropy"])) {
+            self.maybe(0.15, "training.label_smoothing", json!([0.1]));
+            self.maybe(0.15, "training.class_weights", json!(["balanced", [1, 2, 0.5]]));
+        }
+        let (crop, flip, normalize) = (
+            json!({ "kind": "crop", "padding": 1 }),
+            json!({ "kind": "flip" }),
+            json!({ "kind": "normalize" }),
+        );
+        if self.maybe(0.15, "training.augmentation", json!([[crop, flip, normalize], [normalize]]))
+        {
+            self.settings.set("data.shape", json!([1, 2, FEATURES / 2]));
+        }
         self.maybe(0.1, "training.weight_decay", json!([0.01]));
         self.maybe(0.1, "training.clip_norm", json!([1]));
         self.maybe(0.1, "training.schedule", json!([{ "kind": "cosine", "epochs": 8 }]));

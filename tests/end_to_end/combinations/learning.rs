@@ -84,6 +84,16 @@ fn with_momentum_at_a_lower_rate() {
 }
 
 #[test]
+fn with_weighted_labels_of_normalised_images() {
+    let feature = [
+        ("training.class_weights", json!([1, 1.5, 1, 0.8])),
+        ("data.shape", json!([1, 2, 4])),
+        ("training.augmentation", json!([{ "kind": "normalize" }])),
+    ];
+    assert_all_learn(&feature, 0.05, 0);
+}
+
+#[test]
 fn with_a_slowly_falling_rate() {
     let schedule = json!({ "kind": "step", "every_epochs": 8, "factor": 0.9 });
     assert_all_learn(&[("training.schedule", schedule)], 0.02, 1);

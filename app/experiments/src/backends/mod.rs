@@ -5,19 +5,21 @@ mod burn;
 #[cfg(feature = "gpu")]
 mod gpu;
 mod name;
+mod torch;
 
 use std::fmt;
 use std::sync::Arc;
 
-use device_api::BatchSize;
-use diagnostic::Diagnostic;
+use device_api::{BatchSize, Loss};
+use diagnostic::{Diagnostic, diagnostic};
 use jobs::Backend;
 use models::data::Dataset;
-use models::{ModelSpec, Network};
+use models::{ModelFile, ModelSpec, Network, Outputs};
 use native::{Functions, NativeBackend, Workload};
 use serde_json::Value;
 
 pub use self::name::BackendName;
+pub use self::torch::has_started;
 use crate::Error;
 
 /// From this much arithmetic in one training step, a real GPU beats even many cores of `native`.
@@ -57,20 +59,47 @@ impl fmt::Display for ChosenBackend {
 pub struct Modules {
     #[cfg(feature = "flex")]
     pub on_burn: burn_backends::Modules,
+    /// What can run PyTorch's.
+    pub python: Option<torch_backend::Python>,
 }
 
 /// One of them, made for a data set.
 pub struct FittedModule {
     pub has_own_loss: bool,
     pub lacks_flops: bool,
+    runner: Runner,
+}
+
+enum Runner {
     #[cfg(feature = "flex")]
-    on_burn: burn_backends::FittedModule,
+    Burn(Box<burn_backends::FittedModule>),
+    Torch {
+        launch: torch_backend::Launch,
+        cause: Option<String>,
+    },
+}
+
+impl FittedModule {
+    pub fn needs_pytorch(&self) -> bool {
+        matches!(self.runner, Runner::Torch { .. })
+    }
+
+    /// Why it could not be translated.
+    pub fn cause(&self) -> Option<&str> {
+        match &self.runner {
+            Runner::Torch { cause, .. } => cause.as_deref(),
+            #[cfg(feature = "flex")]
+            Runner::Burn(_) => None,
+        }
+    }
 }
 
 /// All that a backend is made from.
 pub struct BackendInputs<'a> {
     workload: Arc<Workload>,
     module: Option<&'a FittedModule>,
+    /// How many will call the backend at once.
+    pub threads: usize,
 }
 
 impl<'a> BackendInputs<'a> {
@@ -80,7 +109,11 @@ impl<'a> BackendInputs<'a> {
         module: Option<&'a FittedModule>,
         functions: &Functions,
     ) -> Self {
-        Self { workload: Arc::new(workload.clone().with_functions(functions.clone())), module }
+        Self {
+            workload: Arc::new(workload.clone().with_functions(functions.clone())),
+            module,
+            threads: 1,
+        }
     }
 }
 
@@ -111,6 +144,10 @@ pub fn choose(
     options: &BackendOptions,
 ) -> Result<ChosenBackend, Error> {
     let (backend, reason) = match (options.backend, options.gpu_flag()) {
+        (BackendName::Torch, _) => return torch::open(inputs, options),
+        _ if inputs.module.is_some_and(FittedModule::needs_pytorch) => {
+            return torch::open(inputs, options);
+        }
         (BackendName::Wgpu, _) => (open(inputs, BackendName::Wgpu, options)?, None),
         (BackendName::Auto, Some(flag)) => {
             (open(inputs, BackendName::Wgpu, options)?, Some(format!("{flag} asks for a GPU")))
@@ -199,21 +236,59 @@ fn step_flops(inputs: &BackendInputs, batch_size: BatchSize) -> u64 {
     3 * inputs.workload.network().forward_flops().saturating_mul(batch)
 }
 
-/// The scenario's model for this data set. A module's settings get their defaults filled in.
-#[cfg_attr(not(feature = "flex"), expect(unused_variables))]
+/// The scenario's model for this data set. A module's settings get their defaults filled in. `file` is the one
+/// that `spec` names.
 pub fn network(
     modules: &Modules,
     spec: &mut ModelSpec,
+    file: Option<Arc<ModelFile>>,
     dataset: &Dataset,
+    loss: Option<Loss>,
 ) -> Result<(Network, Option<FittedModule>), Diagnostic> {
-    if let ModelSpec::Module { name, settings } = spec {
-        return cfg_select! {
-            feature = "flex" => burn::fit(modules, name, settings, dataset),
-            _ => Err(diagnostic::diagnostic!("model.kind" => "a module runs on burn, and {}", missing_backend(BackendName::Flex))),
+    let (shape, outputs) = (&dataset.shape, Outputs::of(&dataset.goal, loss));
+    let at_path = |fault: Diagnostic| fault.at_key("model.path");
+    let Some(file) = file else {
+        return match spec {
+            #[cfg(feature = "flex")]
+            ModelSpec::Module { name, settings } => {
+                burn::fit(modules, name, settings, shape, outputs.count())
+            }
+            #[cfg(not(feature = "flex"))]
+            ModelSpec::Module { .. } => Err(
+                diagnostic!("model.kind" => "a module runs on burn, and {}", missing_backend(BackendName::Flex)),
+            ),
+            _ => Ok((Network::new(spec, shape, outputs)?, None)),
         };
-    }
-    let network = Network::new(spec, &dataset.shape, dataset.goal.outputs());
-    network.map(|network| (network, None))
+    };
+    let module = match (&*spec, file.torch_module().map_err(at_path)?) {
+        (ModelSpec::Torch { path, device }, Some(module)) => {
+            Some(torch::fit(modules, module, path, *device)?)
+        }
+        (ModelSpec::Graph { .. }, None) => None,
+        (_, Some(_)) => {
+            return Err(
+                diagnostic!("model.kind" => "this file holds code for PyTorch to run"; "if you trust it, write \"torch\""),
+            );
+        }
+        (_, None) => {
+            return Err(
+                diagnostic!("model.kind" => "this file holds a translated model"; "write \"graph\""),
+            );
+        }
+    };
+    // Its own loss may take one output for two labels.
+    let one_output = module.as_ref().filter(|it| it.has_own_loss).and_then(|_| {
+        Network::described(
+            Arc::clone(&file),
+            shape,
+            Outputs::of(&dataset.goal, Some(Loss::BinaryCrossEntropy)),
+        )
+        .ok()
+    });
+    Ok((
+        one_output.map_or_else(|| Network::described(file, shape, outputs), Ok).map_err(at_path)?,
+        module,
+    ))
 }
 
 fn missing_backend(name: BackendName) -> String {

@@ -21,6 +21,8 @@ pub enum BackendName {
     Ndarray,
     /// A GPU, through Vulkan, Metal or DirectX 12
     Wgpu,
+    /// PyTorch itself, for a module that cannot be translated
+    Torch,
 }
 
 impl BackendName {

@@ -158,6 +158,7 @@ impl Comparison {
             "accuracy" => "Accuracy (fraction correct)",
             "macro_f1" => "Macro F1 (0 to 1)",
             "loss" => "Loss (mean per sample)",
+            "perplexity" => "Perplexity (per token)",
             "mse" => "Mean squared error (target units²)",
             "mae" => "Mean absolute error (target units)",
             other => other,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use device_api::engine::Catalog;
 use device_api::{DeviceId, Keys, ModelOutline};
 use jobs::{SampleSet, Split};
-use models::data::{Features, Goal};
+use models::data::Features;
 use native::Workload;
 
 /// A workload, and its mean share.
@@ -19,10 +19,7 @@ impl WorkloadCatalog {
     }
 
     fn labels(&self) -> usize {
-        match &self.0.dataset().goal {
-            Goal::Classes(names) => names.len(),
-            Goal::Values(_) => 0,
-        }
+        self.0.dataset().goal.labels().len()
     }
 }
 
@@ -43,7 +40,7 @@ impl Catalog for WorkloadCatalog {
     }
 
     fn target_bits(&self) -> u64 {
-        32 * if self.labels() > 0 { 1 } else { self.0.dataset().goal.outputs() as u64 }
+        32 * self.0.dataset().goal.targets() as u64
     }
 
     fn outline(&self) -> &ModelOutline {
@@ -57,6 +54,9 @@ impl Catalog for WorkloadCatalog {
 
     fn touched_features(&self, set: &SampleSet) -> Vec<u32> {
         let dataset = self.0.dataset();
+        if self.0.augmenter().is_some() {
+            return (0..dataset.width() as u32).collect();
+        }
         let (split, rows) = self.0.partition().rows(dataset, set);
         dataset.split(split).touched_features(&rows, dataset.width())
     }
@@ -80,7 +80,8 @@ impl Catalog for WorkloadCatalog {
     fn label_counts(&self, set: &SampleSet) -> Vec<u32> {
         let (split, rows) = self.0.partition().rows(self.0.dataset(), set);
         let mut counts = vec![0; self.labels()];
-        if let Some(labels) = self.0.dataset().split(split).labels() {
+        if let Some(labels) = self.0.dataset().split(split).labels().filter(|_| !counts.is_empty())
+        {
             rows.iter().for_each(|row| counts[labels[row as usize] as usize] += 1);
         }
         counts

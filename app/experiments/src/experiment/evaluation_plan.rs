@@ -7,7 +7,7 @@ use device_api::{DeviceId, Loss, Metric, Plan};
 use diagnostic::{Diagnostic, diagnostic};
 use jobs::{SampleSet, Split};
 use keyed_random::Random;
-use models::data::Targets;
+use models::data::{Goal, Targets};
 use native::Workload;
 use run_store::ScoredOn;
 use serde_json::json;
@@ -130,25 +130,26 @@ fn check_target(
             "stop.score" => "is checked at evaluations, and there is none before the end";
             "set evaluation.every_rounds, every_seconds or every_encounters"
         )),
-        Some(score) if score > 1.0 && loaded_inputs.has_labels() => Err(diagnostic!(
-            "stop.score" => "an accuracy is at most 1, so {score} is never reached";
-            "write 97% as 0.97"
-        )),
+        Some(score) if score > 1.0 && metrics(scenario, loaded_inputs)[0] == Metric::Accuracy => {
+            Err(diagnostic!(
+                "stop.score" => "an accuracy is at most 1, so {score} is never reached";
+                "write 97% as 0.97"
+            ))
+        }
         _ => Ok(()),
     }
 }
 
 /// The headline metric comes first.
 fn metrics(scenario: &Scenario, loaded_inputs: &LoadedInputs) -> Vec<Metric> {
-    let mut metrics = Vec::new();
-    if loaded_inputs.has_labels() {
-        metrics.extend([Metric::Accuracy, Metric::MacroF1]);
-    }
-    if !loaded_inputs.has_labels() || scenario.training.loss == Some(Loss::Mse) {
-        metrics.extend([Metric::Mse, Metric::Mae]);
-    }
-    metrics.push(Metric::Loss);
-    metrics
+    use Metric::{Accuracy, MacroF1, Mae, Mse, Perplexity};
+    let own: &[Metric] = match (&loaded_inputs.workload.dataset().goal, scenario.training.loss) {
+        (Goal::Tokens { .. }, _) => &[Accuracy, Perplexity],
+        (Goal::Classes(_), Some(Loss::Mse)) => &[Accuracy, MacroF1, Mse, Mae],
+        (Goal::Classes(_), _) | (_, Some(Loss::BinaryCrossEntropy)) => &[Accuracy, MacroF1],
+        (Goal::Values(_), _) => &[Mse, Mae],
+    };
+    [own, &[Metric::Loss]].concat()
 }
 
 /// A seeded choice of `count` items, or all, in ascending order.
@@ -180,8 +181,7 @@ impl<'a> Sets<'a> {
             Scored::Validation => (Some(Split::Validation), "data.validation_fraction"),
             Scored::HeldOut => (None, "partition.held_out_fraction"),
         };
-        let has_labels = workload.dataset().train.labels().is_some();
-        if scenario.evaluation.samples_per_label.is_some() && !has_labels {
+        if scenario.evaluation.samples_per_label.is_some() && !loaded_inputs.has_labels() {
             return Err(diagnostic!(
                 "evaluation.samples_per_label" => "a regression has no labels"; "use samples"
             ));

@@ -9,6 +9,7 @@ use datasets::{DataError, DataSettings, LoadedData};
 use device_api::{DeviceId, Loss};
 use diagnostic::{Diagnostic, diagnostic};
 use encounter_traces::{Trace, TraceError};
+use models::ModelFile;
 use models::data::{Features, Goal, Targets};
 use native::{Functions, Workload};
 use run_store::Input;
@@ -89,27 +90,47 @@ impl LoadedInputs {
         let dataset = Arc::clone(&data.value.dataset);
         let training = &mut scenario.training;
         let names_a_loss = training.loss.is_some();
-        training.resolve(matches!(dataset.goal, Goal::Classes(_))).map_err(at_key)?;
-        let (network, module) =
-            crate::backends::network(&registry.modules, &mut scenario.model, &dataset)
-                .map_err(at_key)?;
+        training.resolve(!matches!(dataset.goal, Goal::Values(_))).map_err(at_key)?;
+        let file = read_model_file(document, scenario.model.path())?;
+        let model_inputs = hash_files(scenario.model.path())?;
+        let (network, module) = crate::backends::network(
+            &registry.modules,
+            &mut scenario.model,
+            file,
+            &dataset,
+            training.loss,
+        )
+        .map_err(at_key)?;
         let weights = network.len();
         memory_limit::check(weights, MODEL_COPIES_MIN * size_of::<f32>()).map_err(|shortage| {
             at_key(diagnostic!(
             "model" => "training its {weights} weights needs {shortage}"; "make it smaller"
             ))
         })?;
-        let (loss, partition) = (training.loss.unwrap_or(Loss::Mse), Arc::new(divided.partition));
+        let (mut loss, partition) =
+            (training.loss.unwrap_or(Loss::Mse), Arc::new(divided.partition));
         if module.as_ref().is_some_and(|module| module.has_own_loss) {
-            if names_a_loss {
-                return Err(at_key(diagnostic!(
-                    "training.loss" => "the module brings its own"; "remove it"
-                )));
+            let keys = [
+                ("loss", names_a_loss),
+                ("label_smoothing", training.label_smoothing.is_some()),
+                ("class_weights", training.class_weights.is_some()),
+            ];
+            if let Some((key, _)) = keys.into_iter().find(|(_, is_set)| *is_set) {
+                return Err(at_key(
+                    diagnostic!("training.{key}" => "the module brings its own loss"; "remove it"),
+                ));
+            }
+            if network.outputs() < dataset.goal.labels().len() {
+                loss = Loss::BinaryCrossEntropy;
             }
             training.loss = None;
         }
-        let frozen = &training.frozen_layers;
-        let workload = Workload::new(network, dataset, partition, loss, frozen, scenario.seed);
+        let workload =
+            Workload::for_training(network, dataset, partition, loss, training, scenario.seed);
+        let cause = module.as_ref().and_then(FittedModule::cause);
+        let slower = Vec::from_iter(
+            cause.map(|cause| format!("the model runs in PyTorch, which is slower, since {cause}")),
+        );
         Ok(Self {
             contacts: Arc::clone(&contacts.value),
             workload: Arc::new(workload.map_err(at_key)?),
@@ -118,9 +139,9 @@ impl LoadedInputs {
             train_ids: data.value.sample_ids.train.clone(),
             data_seed,
             is_data_drawn: data.is_drawn,
-            inputs: [&contacts.inputs[..], &data.inputs, &partition_inputs].concat(),
+            inputs: [&contacts.inputs[..], &data.inputs, &partition_inputs, &model_inputs].concat(),
             notes: [&contacts.notes[..], &data.notes].concat(),
-            warnings: [&contacts.warnings[..], &data.warnings, &divided.warnings].concat(),
+            warnings: [&contacts.warnings[..], &data.warnings, &divided.warnings, &slower].concat(),
             questions,
         })
     }
@@ -129,12 +150,9 @@ impl LoadedInputs {
         BackendInputs::new(&self.workload, self.module.as_ref(), &self.functions)
     }
 
-    /// The names of the labels; none in regression.
+    /// The names of the labels, if a sample has one.
     pub fn labels(&self) -> &[String] {
-        match &self.workload.dataset().goal {
-            Goal::Classes(names) => names,
-            Goal::Values(_) => &[],
-        }
+        self.workload.dataset().goal.labels()
     }
 
     pub fn has_labels(&self) -> bool {
@@ -151,7 +169,7 @@ fn check_devices(document: &Document, scenario: &Scenario, devices: usize) -> Re
     })
 }
 
-fn data_error(document: &Document, error: DataError) -> Error {
+pub(crate) fn data_error(document: &Document, error: DataError) -> Error {
     match error {
         DataError::Setting(fault) => document.locate(fault).into(),
         _ => Error::new(error.is_bad_input(), error),
@@ -276,12 +294,41 @@ fn with_server(contacts: Contacts, scenario: &Scenario) -> Result<Contacts, Diag
     }
 }
 
+pub(crate) fn read_model_file(
+    document: &Document,
+    path: Option<&Path>,
+) -> Result<Option<Arc<ModelFile>>, Error> {
+    path.map(|path| read_weights(document, "model.path", path, ModelFile::read).map(Arc::new))
+        .transpose()
+}
+
+/// What `read` makes of the file of weights that `key` names.
+pub(super) fn read_weights<T>(
+    document: &Document,
+    key: &str,
+    path: &Path,
+    read: impl FnOnce(&[u8]) -> Result<T, Diagnostic>,
+) -> Result<T, Error> {
+    let at_key = |problem: String| document.error(key, problem);
+    let unreadable = |error| at_key(format!("cannot read {}: {error}", path.display()));
+    let file = path.metadata().map_err(unreadable)?;
+    // A device may never end, and a pipe could not be read again for its hash.
+    if !file.is_file() {
+        return Err(at_key(format!("{} is no plain file; name one", path.display())).into());
+    }
+    memory_limit::check(file.len() as usize, 1).map_err(|shortage| {
+        at_key(format!("{} needs {shortage}; name another file", path.display()))
+    })?;
+    let bytes = std::fs::read(path).map_err(unreadable)?;
+    Ok(read(&bytes).map_err(|error| at_key(format!("{}: {error}", path.display())))?)
+}
+
 fn hash_files(paths: impl IntoIterator<Item: AsRef<Path>>) -> Result<Vec<Input>, Error> {
     paths.into_iter().map(|path| hash_file(path.as_ref())).collect()
 }
 
 /// The size and SHA-256 of a file as it lies on disk.
-pub(super) fn hash_file(path: &Path) -> Result<Input, Error> {
+pub(crate) fn hash_file(path: &Path) -> Result<Input, Error> {
     let read = || -> io::Result<Input> {
         let mut file = BufReader::with_capacity(1 << 18, File::open(path)?);
         let (mut hasher, mut bytes) = (Sha256::new(), 0);

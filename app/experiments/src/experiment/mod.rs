@@ -18,6 +18,8 @@ use diagnostic::diagnostic;
 pub use input_cache::InputCache;
 use jobs::SampleSet;
 pub use loaded_inputs::LoadedInputs;
+pub(crate) use loaded_inputs::{data_error, hash_file, read_model_file};
+
 use run_store::{DeviceRow, Input, ScoredOn};
 use serde_json::Value;
 use settings_file::Document;
@@ -27,7 +29,7 @@ use sim_core::{
 
 use self::catalog::WorkloadCatalog;
 use self::fleet::FleetBuilder;
-use self::loaded_inputs::hash_file;
+use self::loaded_inputs::read_weights;
 use crate::code_fingerprint::UsedCode;
 use crate::scenario::{Scenario, Scheme, schema};
 use crate::{BackendOptions, ChosenBackend, Error, Registry};
@@ -138,8 +140,18 @@ impl Experiment {
 
     /// Sets up what will compute this experiment's jobs. A backend serves one run.
     pub fn backend(&self, options: &BackendOptions) -> Result<ChosenBackend, Error> {
-        let batch_size = self.scenario.training.batch_size;
-        crate::backends::choose(&self.loaded_inputs.backend_inputs(), batch_size, options)
+        self.backend_for(1, options)
+    }
+
+    /// One that so many threads will call.
+    pub(crate) fn backend_for(
+        &self,
+        threads: usize,
+        options: &BackendOptions,
+    ) -> Result<ChosenBackend, Error> {
+        let mut inputs = self.loaded_inputs.backend_inputs();
+        inputs.threads = threads;
+        crate::backends::choose(&inputs, self.scenario.training.batch_size, options)
     }
 
     /// Runs it on `pool`, and tells `recorder` all that happens.
@@ -277,26 +289,20 @@ fn start(
             let problem = "no weights are drawn where initial_weights.path gives them; remove it";
             return Err(document.error("initial_weights.scheme", problem).into());
         }
-        let at_key = |problem: String| document.error("initial_weights.path", problem);
-        let unreadable = |error| at_key(format!("cannot read {}: {error}", path.display()));
-        let file = path.metadata().map_err(unreadable)?;
-        // A device may never end, and a pipe could not be read again for its hash.
-        if !file.is_file() {
-            return Err(at_key(format!("{} is no plain file; name one", path.display())).into());
-        }
-        memory_limit::check(file.len() as usize, 1).map_err(|shortage| {
-            at_key(format!("{} needs {shortage}; name another file", path.display()))
-        })?;
-        let bytes = std::fs::read(path).map_err(unreadable)?;
-        let network = loaded_inputs.workload.network();
-        let floats = if keras::is_hdf5(&bytes) {
-            keras::read(&bytes, network, &loaded_inputs.workload.dataset().shape)
-        } else {
-            network.layout().from_safetensors(&bytes)
+        let (network, shape) =
+            (loaded_inputs.workload.network(), &loaded_inputs.workload.dataset().shape);
+        let read = |bytes: &[u8]| match keras::is_hdf5(bytes) {
+            true => keras::read(bytes, network, shape),
+            false => {
+                let weights = network.layout().from_safetensors(bytes)?;
+                network.layout().check_base(bytes, network.base()).map(|()| weights)
+            }
         };
-        weights =
-            Some(floats.map_err(|error| at_key(format!("{}: {error}", path.display())))?.into());
+        weights = Some(read_weights(document, "initial_weights.path", path, read)?.into());
         loaded_inputs.inputs.push(hash_file(path)?);
+    } else if let Some(path) = scenario.model.path().filter(|_| !independent && weights.is_none()) {
+        let read = |bytes: &[u8]| loaded_inputs.workload.network().layout().from_safetensors(bytes);
+        weights = Some(read_weights(document, "model.path", path, read)?.into());
     }
     let pretrain = scenario.pretrain.map(|pretrain| pretrain.options());
     Ok(Start { independent, weights, pretrain })

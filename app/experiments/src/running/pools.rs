@@ -131,7 +131,7 @@ impl Runner {
         cores: &Cores,
         spill: Spill,
     ) -> Result<RunPool, Error> {
-        let chosen = experiment.backend(options)?;
+        let chosen = experiment.backend_for(cores.count(), options)?;
         let backend = &chosen.backend;
         if backend.batching().is_some() && self.options.threads.is_some() {
             tracing::warn!("--threads has no effect on a GPU, which one thread feeds");
@@ -159,6 +159,12 @@ impl Runner {
         latest: LatestSaved,
         spill: Spill,
     ) -> Result<RunPool, Error> {
+        if experiment.loaded_inputs.module.as_ref().is_some_and(|it| it.needs_pytorch()) {
+            return Err(Error::bad_input(
+                "workers run no code that is sent to them, and so no model that needs PyTorch itself; \
+                 leave the workers out, or write the model so that it can be translated",
+            ));
+        }
         if options.no_batching && !matches!(options.backend, BackendName::Auto | BackendName::Wgpu)
         {
             return Err(Error::bad_input(

@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use burn::tensor::{Int, Tensor, TensorData};
 use jobs::{JobError, Split};
-use models::data::{Dataset, Targets};
+use models::data::Dataset;
 
 use super::store::Store;
 use crate::learner::BatchSource;
@@ -17,7 +17,6 @@ pub(super) struct Samples {
     dataset: Arc<Dataset>,
     store: Arc<Store>,
     features: [OnceLock<Table>; 3],
-    targets: [OnceLock<Table>; 3],
 }
 
 /// A matrix in pages of whole rows.
@@ -28,15 +27,18 @@ struct Table {
 
 impl Samples {
     pub fn new(dataset: Arc<Dataset>, store: Arc<Store>) -> Self {
-        Self { dataset, store, features: Default::default(), targets: Default::default() }
+        Self { dataset, store, features: Default::default() }
     }
 
-    fn upload(&self, split: Split, width: usize, fill: impl Fn(usize, &mut [f32])) -> Table {
-        let (count, page_rows) = (self.dataset.split(split).count, (PAGE_ELEMENTS / width).max(1));
+    fn table(&self, split: Split) -> Table {
+        let (samples, width) = (self.dataset.split(split), self.dataset.width());
+        let (count, page_rows) = (samples.count, (PAGE_ELEMENTS / width).max(1));
         let page = |first: usize| {
             let rows = page_rows.min(count - first);
             let mut values = vec![0.0; rows * width];
-            (first..).zip(values.chunks_exact_mut(width)).for_each(|(row, out)| fill(row, out));
+            (first..)
+                .zip(values.chunks_exact_mut(width))
+                .for_each(|(row, out)| samples.copy_features(row as u32, out));
             self.store.upload(values, [rows, width])
         };
         Table { pages: (0..count).step_by(page_rows).map(page).collect(), page_rows }
@@ -72,30 +74,13 @@ fn select(matrix: Tensor<2>, rows: impl ExactSizeIterator<Item = usize>) -> Tens
 }
 
 impl BatchSource for Samples {
-    fn samples(&self, split: Split, rows: &[u32]) -> Tensor<2> {
-        let copy = |row, out: &mut [f32]| self.dataset.split(split).copy_features(row as u32, out);
-        let table = &self.features[split as usize];
-        table.get_or_init(|| self.upload(split, self.dataset.width(), copy)).gather(rows)
+    fn resident(&self, split: Split, rows: &[u32]) -> Option<Tensor<2>> {
+        Some(self.features[split as usize].get_or_init(|| self.table(split)).gather(rows))
     }
 
-    fn targets(&self, split: Split, rows: &[u32]) -> Tensor<2> {
-        let (table, outputs) = (&self.targets[split as usize], self.dataset.goal.outputs());
-        match &self.dataset.split(split).targets {
-            Targets::Values(values) => {
-                let copy =
-                    |row, out: &mut [f32]| out.copy_from_slice(&values[row * outputs..][..outputs]);
-                table.get_or_init(|| self.upload(split, outputs, copy)).gather(rows)
-            }
-            Targets::Labels(labels) => {
-                // Exact, since a model has at most 2²⁴ outputs.
-                let copy = |row: usize, out: &mut [f32]| out[0] = labels[row] as f32;
-                let labels = table.get_or_init(|| self.upload(split, 1, copy)).gather(rows);
-                let columns =
-                    Tensor::<1, Int>::arange(0..outputs as i64, &self.store.device).float();
-                let shape = [rows.len(), outputs];
-                labels.expand(shape).equal(columns.unsqueeze::<2>().expand(shape)).float()
-            }
-        }
+    fn upload(&self, values: Vec<f32>, rows: usize) -> Tensor<2> {
+        let shape = [rows, values.len() / rows];
+        self.store.upload(values, shape)
     }
 
     fn read(&self, tensor: Tensor<1>) -> Result<Vec<f32>, JobError> {

@@ -4,6 +4,7 @@
 //! of the workspace, each kernel then runs once for all of them, and one dispatch copies the outputs
 //! back.
 
+mod compression;
 mod element_wise;
 mod model_jobs;
 mod non_finite;
@@ -23,9 +24,10 @@ use native::workload::NonFinite;
 use smallvec::smallvec;
 
 use crate::GpuError;
-use crate::device::{Commands, Gpu, GpuValue, Heap, Shards, WORD_BYTES};
+use crate::device::{Commands, Gpu, GpuValue, Heap, Page, Shards, WORD_BYTES};
 use crate::kernels::{CompiledKernel, Pipelines, optimizer, vector};
 use crate::program::{Mode, Program};
+use compression::Scheme;
 use non_finite::NonFiniteFlags;
 
 /// The most jobs in one group; a grid can be 65,535 deep.
@@ -47,6 +49,7 @@ enum GroupKey {
         is_scalar: bool,
     },
     Model(Mode),
+    Compress(Scheme, usize),
 }
 
 /// How a task gets its outputs.
@@ -65,6 +68,9 @@ pub(crate) struct Lane {
     commands: Commands,
     heap: Heap,
     shards: Shards,
+    /// The model's frozen base.
+    base: Option<Page>,
+    compressors: BTreeMap<Scheme, Vec<CompiledKernel>>,
     /// What a group may take, unless a single job needs more.
     workspace_words: usize,
     pipelines: Pipelines,
@@ -98,7 +104,13 @@ impl Lane {
             vector::sum(),
             vec![optimizer::given_gradient(&workload)],
         ])?;
+        let weights = workload.network().base();
+        gpu.check_fits(weights.len(), || "the frozen base".to_owned(), "use a smaller `model`")?;
+        let base = (!weights.is_empty()).then(|| gpu.page(weights.len())).transpose()?;
+        base.iter().for_each(|page| gpu.upload(page, 0, bytemuck::cast_slice(weights)));
         Ok(Self {
+            base,
+            compressors: BTreeMap::new(),
             fallback,
             workload,
             commands: Commands::new(Arc::clone(&gpu))?,
@@ -147,6 +159,9 @@ impl Lane {
                 GroupKey::Slice { .. } => {
                     self.run_in_slots(tasks, slices::slot_len, Self::run_slices)?
                 }
+                GroupKey::Compress(..) => {
+                    self.run_in_slots(tasks, compression::slot_len, Self::run_compression)?
+                }
                 GroupKey::Model(mode) => self.run_model_jobs(mode, tasks)?,
             };
             for (position, values) in positions.into_iter().zip(results) {
@@ -169,16 +184,27 @@ impl Lane {
         // The adapter's limit and never the budget, since the CPU rounds differently.
         let fits = |slot_len: usize| slot_len <= self.gpu.words_max;
         Ok(match &task.op {
-            Op::Train(train) if train.terms.soft_targets.is_some() => self.run_on_cpu(task)?,
             Op::Score { samples, metrics }
                 if metrics.is_empty() || self.workload.rows(samples)?.1.count() == 0 =>
             {
                 Route::Done(smallvec![Floats::filled(metrics.len(), f32::NAN).into()])
             }
-            Op::Score { .. } => Route::Group(GroupKey::Model(Mode::Score)),
-            Op::Train(_) | Op::Gradient { .. } => {
-                let rows = passes::largest_batch(&self.workload, &task.op)?;
-                Route::Group(GroupKey::Model(Mode::training(rows)))
+            Op::Train(_)
+            | Op::Gradient { .. }
+            | Op::Score { .. }
+            | Op::Forward(_)
+            | Op::Backward(_)
+            | Op::LossGradient(_)
+            | Op::Softmax => {
+                let rows = passes::largest_batch(&self.workload, task)?;
+                if self.has_program(task, rows)? {
+                    Route::Group(GroupKey::Model(Mode::of(&task.op, rows)))
+                } else {
+                    self.run_on_cpu(task)?
+                }
+            }
+            &Op::Compress(compressor, _) if lengths[0] > 0 && fits(compression::slot_len(task)) => {
+                Route::Group(GroupKey::Compress(Scheme::of(compressor), lengths[0]))
             }
             Op::Combine(_) | Op::Multiply => Route::Group(GroupKey::ElementWise(lengths[0])),
             Op::Norm => {
@@ -210,6 +236,23 @@ impl Lane {
             }
             // The CPU computes every kind of job, so a new one needs no kernel.
             _ => self.run_on_cpu(task)?,
+        })
+    }
+
+    fn has_program(&self, task: &Task, rows: usize) -> Result<bool, JobError> {
+        let network = self.workload.network();
+        let fits = |words: &[usize]| words.iter().sum::<usize>() <= self.gpu.words_max / 2;
+        let areas = self.area_words(task, rows)?;
+        Ok(match &task.op {
+            Op::Train(_) | Op::Gradient { .. } | Op::Score { .. } => fits(&areas[2..]),
+            // No kernel writes the gradient of tokens.
+            Op::Backward(passage)
+                if passage.samples.is_none()
+                    && network.takes_tokens_from(passage.layers.start as usize) =>
+            {
+                false
+            }
+            _ => rows > 0 && fits(&areas),
         })
     }
 

@@ -1,35 +1,35 @@
-//! Training, gradients and scores.
+//! Training, gradients, scores, and passes through part of a model.
 
 use std::mem::take;
 use std::sync::Arc;
 
-use jobs::{JobError, Op, OptimizerState, Split, Task, Values};
+use jobs::{JobError, Op, OptimizerState, Split, Task, Value, Values};
 
 use super::passes::{Passes, Scratch, largest_batch};
 use super::transfer::{Inputs, Output};
 use super::{GROUP_JOBS_MAX, Lane};
 use crate::kernels::Launch;
 use crate::kernels::record::{CLIPS, HAS_CORRECTION, HAS_PROXIMAL, OPTIMIZES, Record};
-use crate::program::{Mode, Program};
+use crate::program::{Mode, Program, Purpose};
 
 /// What a slot has room for.
 #[derive(Clone, Copy, Debug, Default)]
 struct Capacity {
     rows: usize,
     state_words: usize,
-    /// For each of an anchor and a correction, after the state.
-    term_words: usize,
+    /// After the state.
+    area_words: [usize; 3],
 }
 
 impl Capacity {
     fn slot_len(self, program: &Program) -> usize {
-        (self.terms(program)[1] + self.term_words).next_multiple_of(32)
+        (self.areas(program)[2] + self.area_words[2]).next_multiple_of(32)
     }
 
-    /// Where the anchor and the correction start.
-    fn terms(self, program: &Program) -> [usize; 2] {
-        let anchor = program.end.with_room_for(self.rows) + self.state_words;
-        [anchor, anchor + self.term_words]
+    /// Where they start.
+    fn areas(self, program: &Program) -> [usize; 3] {
+        let first = program.end.with_room_for(self.rows) + self.state_words;
+        [first, first + self.area_words[0], first + self.area_words[0] + self.area_words[1]]
     }
 }
 
@@ -64,16 +64,43 @@ impl Lane {
         }
     }
 
+    /// What `task`, which has so many rows, needs in each area.
+    pub(super) fn area_words(&self, task: &Task, rows: usize) -> Result<[usize; 3], JobError> {
+        let mut lengths = task.inputs.iter().map(Value::elements);
+        Ok(match &task.op {
+            Op::Train(train) => {
+                train.terms.take(|| lengths.next_back()).map(Option::unwrap_or_default)
+            }
+            Op::Forward(passage) | Op::Backward(passage) => {
+                let part = self.workload.part(passage)?;
+                let entering = if passage.samples.is_some() { 0 } else { rows * part.inputs };
+                let leaving = rows * part.outputs;
+                if matches!(task.op, Op::Forward(_)) {
+                    [entering, 0, leaving]
+                } else {
+                    [entering, leaving, entering]
+                }
+            }
+            Op::LossGradient(_) | Op::Softmax => {
+                [1, 0, 1].map(|count| count * task.inputs[0].elements())
+            }
+            _ => [0; 3],
+        })
+    }
+
     /// How many of `tasks` fit in the workspace together, and a slot that suits them all.
     fn next_group(&self, program: &Program, tasks: &[Task]) -> Result<(usize, Capacity), JobError> {
         let (mut count, mut room) = (0, Capacity::default());
         for task in tasks.iter().take(GROUP_JOBS_MAX) {
-            let rows = largest_batch(&self.workload, &task.op)?.min(program.pass_rows_max);
+            let rows = largest_batch(&self.workload, task)?;
             let state_words = room.state_words.max(self.state_words(&task.op));
-            let has_terms = matches!(&task.op, Op::Train(train) if train.terms.inputs() > 0);
-            let term_words =
-                if has_terms { self.workload.network().len() } else { room.term_words };
-            let wider = Capacity { rows: room.rows.max(rows), state_words, term_words };
+            let own = self.area_words(task, rows)?;
+            let area_words = std::array::from_fn(|at| own[at].max(room.area_words[at]));
+            let wider = Capacity {
+                rows: room.rows.max(rows.min(program.pass_rows_max)),
+                state_words,
+                area_words,
+            };
             if count > 0 && (count + 1) * wider.slot_len(program) > self.workspace_words {
                 break;
             }
@@ -99,21 +126,45 @@ impl Lane {
     ) -> Result<Vec<Values>, JobError> {
         let slot_len = room.slot_len(program);
         self.commands.reserve(tasks.len() * slot_len, self.workspace_words)?;
-        let (mut inputs, mut outputs) = (Inputs::default(), Vec::new());
+        let (mut inputs, mut outputs, mut records) = (Inputs::default(), Vec::new(), Vec::new());
+        let areas = room.areas(program).map(|start| start as u32);
         for (task, slot) in tasks.iter_mut().zip((0..).step_by(slot_len)) {
-            self.lay_out(program, room, slot, task, &mut inputs, &mut outputs);
+            let rows = largest_batch(&self.workload, task)?;
+            records.push(Record {
+                slot: slot as u32,
+                rows: rows as u32,
+                areas,
+                ..Record::default()
+            });
+            match mode.purpose {
+                Purpose::Train | Purpose::Score => {
+                    self.lay_out(program, room, slot, task, &mut inputs, &mut outputs)
+                }
+                _ => self.lay_out_passage(
+                    program,
+                    room,
+                    [slot, rows],
+                    task,
+                    &mut inputs,
+                    &mut outputs,
+                )?,
+            }
         }
         self.gather(inputs)?;
+        if tasks[0].op.describe().runs_model {
+            self.gather_base(records.iter().map(|record| record.slot as usize));
+        }
 
         let mut scratch: Vec<Scratch> = tasks.iter().map(|_| Scratch::default()).collect();
-        let mut jobs = Vec::new();
-        for ((task, scratch), slot) in tasks.iter().zip(&mut scratch).zip((0..).step_by(slot_len)) {
-            jobs.push(Passes::new(&self.workload, &task.op, slot, scratch)?);
+        let (workload, mut jobs) = (Arc::clone(&self.workload), Vec::new());
+        for ((task, scratch), &record) in tasks.iter().zip(&mut scratch).zip(&records) {
+            jobs.push(Passes::new(&workload, program.has_ties, &task.op, record, scratch)?);
         }
         let splits = [Split::Train, Split::Validation, Split::Test];
-        let splits: Vec<Split> =
-            splits.into_iter().filter(|&split| jobs.iter().any(|job| job.split == split)).collect();
-        let mut records = Vec::new();
+        let splits: Vec<Split> = splits
+            .into_iter()
+            .filter(|&split| jobs.iter().any(|job| job.split == Some(split)))
+            .collect();
         loop {
             let next = |job: &mut Passes| job.next(program.pass_rows_max, &mut self.commands);
             records.clear();
@@ -124,13 +175,14 @@ impl Lane {
             self.run_pass(program, room, &splits, &records)?;
             self.commands.submit_if_long()?;
         }
-        if mode == Mode::Score {
+        let is_score = mode.purpose == Purpose::Score;
+        if is_score {
             records.extend(jobs.iter().map(Passes::whole));
             let launch = self.launch(&records, room.rows);
             program.finish[0].run(&mut self.commands, launch);
         }
 
-        let mut values = self.scatter(&outputs, mode == Mode::Score)?.into_iter();
+        let mut values = self.scatter(&outputs, is_score)?.into_iter();
         Ok(tasks.iter().map(|task| values.by_ref().take(task.op.outputs()).collect()).collect())
     }
 
@@ -148,7 +200,7 @@ impl Lane {
             .map(|place| slot + place.with_room_for(room.rows));
         let (weights, state_words) = (self.workload.network().len(), self.state_words(&task.op));
         if let Op::Train(train) = &task.op {
-            let terms = train.terms.take(|| task.inputs.pop()).into_iter().zip(room.terms(program));
+            let terms = train.terms.take(|| task.inputs.pop()).into_iter().zip(room.areas(program));
             inputs.values.extend(terms.filter_map(|(term, start)| Some((term?, slot + start))));
         }
         if task.inputs.len() == 1 {
@@ -175,6 +227,33 @@ impl Lane {
         }
     }
 
+    /// Likewise for a job of so many rows that goes through some layers, or through none.
+    fn lay_out_passage(
+        &self,
+        program: &Program,
+        room: Capacity,
+        [slot, rows]: [usize; 2],
+        task: &mut Task,
+        inputs: &mut Inputs,
+        outputs: &mut Vec<Output>,
+    ) -> Result<(), JobError> {
+        let (lengths, areas) =
+            (self.area_words(task, rows)?, room.areas(program).map(|start| slot + start));
+        if let Op::Forward(passage) | Op::Backward(passage) = &task.op {
+            let weights = self.workload.part(passage)?.weights;
+            inputs.values.push((task.inputs.remove(0), slot + weights.start));
+            if let Op::Backward(_) = task.op {
+                let gradient = slot + program.sums.with_room_for(room.rows) + weights.start;
+                inputs.zeros.push(gradient..gradient + weights.len());
+                inputs.values.extend(task.inputs.pop().map(|given| (given, areas[1])));
+                outputs.push(Output::new(task, gradient, weights.len()));
+            }
+        }
+        inputs.values.extend(task.inputs.pop().map(|entering| (entering, areas[0])));
+        outputs.extend((lengths[2] > 0).then(|| Output::new(task, areas[2], lengths[2])));
+        Ok(())
+    }
+
     fn run_pass(
         &mut self,
         program: &Program,
@@ -196,7 +275,7 @@ impl Lane {
 
         let flags = records.iter().fold(0, |flags, record| flags | record.flags);
         if flags & (HAS_PROXIMAL | HAS_CORRECTION) != 0 {
-            program.finish[1].run_with(commands, launch, None, &room.terms(program));
+            program.finish[1].run_with(commands, launch, None, &room.areas(program)[..2]);
         }
         if flags & CLIPS != 0 {
             let [gradient, norm] =

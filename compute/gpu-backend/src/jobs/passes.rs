@@ -1,21 +1,28 @@
 //! Cuts a job that runs the model into passes: a batch, or as much of one as a slot holds.
 
-use jobs::{JobError, Metric, Op, Optimizer, Phase, Split};
+use jobs::{JobError, Metric, Op, Optimizer, Passage, Phase, SampleSet, Split, Task};
 use native::Workload;
-use native::workload::Batches;
+use native::workload::{Batches, Shift};
 
 use crate::device::Commands;
 use crate::kernels::record::{self, Record};
 
-/// The most samples that one step of `op` takes, or that it scores.
-pub(super) fn largest_batch(workload: &Workload, op: &Op) -> Result<usize, JobError> {
+/// The most samples that one step of `task` takes, or all that it takes.
+pub(super) fn largest_batch(
+    workload: &Workload,
+    Task { op, inputs, .. }: &Task,
+) -> Result<usize, JobError> {
     let (samples, batch_size) = match op {
         Op::Train(train) => {
             let sizes = train.phases.iter().map(|phase| phase.batch_size);
             (&train.samples, sizes.max().unwrap_or(0))
         }
         Op::Gradient { samples, batch_size, .. } => (samples, *batch_size),
-        Op::Score { samples, .. } => (samples, u32::MAX),
+        Op::Score { samples, .. } | Op::LossGradient(samples) => (samples, u32::MAX),
+        Op::Forward(passage) | Op::Backward(passage) => {
+            return workload.passage_samples(passage, inputs.get(1).map_or(0, |it| it.elements()));
+        }
+        Op::Softmax => return Ok(inputs[0].elements() / workload.network().outputs()),
         other => unreachable!("{other:?} has no program"),
     };
     Ok(workload.rows(samples)?.1.count().min(batch_size as usize))
@@ -25,29 +32,51 @@ pub(super) fn largest_batch(workload: &Workload, op: &Op) -> Result<usize, JobEr
 #[derive(Default)]
 pub(super) struct Scratch {
     order: Vec<u32>,
+    positions: Vec<u32>,
     phases: Vec<Phase>,
 }
 
 /// The passes of one job, in order.
 pub(super) struct Passes<'a> {
+    workload: &'a Workload,
     op: &'a Op,
-    /// `None` for a score, which is one batch.
+    /// `None` for a job that is one batch.
     batches: Option<Batches<'a>>,
-    pub split: Split,
+    /// The same batches of positions in its samples, if it has soft targets.
+    of_positions: Option<Batches<'a>>,
+    /// `None` if it takes no samples.
+    pub split: Option<Split>,
     /// The current batch, of which `record.rows_before` are done.
     rows: Vec<u32>,
+    shifts: Vec<Shift>,
+    positions: Vec<u32>,
     record: Record,
+    has_ties: bool,
 }
 
 impl<'a> Passes<'a> {
+    /// `record` has the job's places, and as its `rows` the [`largest_batch`].
     pub fn new(
-        workload: &Workload,
+        workload: &'a Workload,
+        has_ties: bool,
         op: &'a Op,
-        slot: usize,
+        record: Record,
         scratch: &'a mut Scratch,
     ) -> Result<Self, JobError> {
-        let Scratch { order, phases } = scratch;
-        let mut record = Record { slot: slot as u32, ..Record::default() };
+        let Scratch { order, positions, phases } = scratch;
+        let (batches, of_positions, split, rows, shifts) = Default::default();
+        let mut passes = Self {
+            workload,
+            op,
+            batches,
+            of_positions,
+            split,
+            rows,
+            shifts,
+            positions: Vec::new(),
+            record,
+            has_ties,
+        };
         let (samples, draw, phases) = match op {
             Op::Train(train) => (&train.samples, train.draw, &train.phases[..]),
             Op::Gradient { samples, batch_size, draw } => {
@@ -55,17 +84,56 @@ impl<'a> Passes<'a> {
                 (samples, *draw, &phases[..])
             }
             Op::Score { samples, metrics } => {
-                let (split, rows) = workload.rows(samples)?;
-                record.flags =
+                passes.record.flags =
                     record::COUNTS_LABELS * u32::from(metrics.contains(&Metric::MacroF1));
-                return Ok(Self { op, batches: None, split, rows: rows.iter().collect(), record });
+                return passes.of_one_batch(Some(samples));
             }
-            _ => return Err(JobError("this job does not run the model".to_owned())),
+            Op::Forward(passage @ Passage { samples, draw, .. })
+            | Op::Backward(passage @ Passage { samples, draw, .. }) => {
+                passes.record.set_key(
+                    workload.seed(),
+                    Workload::DROPOUT_PURPOSE,
+                    draw.unwrap_or_default(),
+                );
+                passes.shifts = workload.passage_shifts(passage, record.rows as usize);
+                return passes.of_one_batch(samples.as_ref());
+            }
+            Op::LossGradient(samples) => return passes.of_one_batch(Some(samples)),
+            _ => return passes.of_one_batch(None),
         };
-        let key = keyed_random::key(workload.seed(), Workload::DROPOUT_PURPOSE, draw);
-        record.key = std::array::from_fn(|word| u32::from_le_bytes(key.as_chunks().0[word]));
-        let batches = Some(workload.batches(samples, phases, draw, order)?);
-        Ok(Self { op, batches, split: workload.rows(samples)?.0, rows: Vec::new(), record })
+        passes.record.set_key(workload.seed(), Workload::DROPOUT_PURPOSE, draw);
+        passes.split = Some(workload.rows(samples)?.0);
+        passes.batches = Some(workload.batches(samples, phases, draw, order)?);
+        if let Op::Train(train) = op
+            && let Some(share) = train.terms.soft_targets
+        {
+            (passes.record.share, passes.record.flags) = (share, record::HAS_SOFT_TARGETS);
+            passes.of_positions =
+                Some(workload.batches(samples, phases, draw, positions)?.of_positions());
+        }
+        Ok(passes)
+    }
+
+    fn of_one_batch(mut self, samples: Option<&SampleSet>) -> Result<Self, JobError> {
+        (self.split, self.rows) =
+            match samples.map(|samples| self.workload.rows(samples)).transpose()? {
+                Some((split, rows)) => (Some(split), rows.iter().collect()),
+                None => (None, vec![0; self.record.rows as usize]),
+            };
+        self.begin_batch();
+        Ok(self)
+    }
+
+    fn begin_batch(&mut self) {
+        (self.record.rows_before, self.record.batch_rows) = (0, self.rows.len() as u32);
+        if let Some(split) = self.split {
+            let (divisor, counted) = self
+                .workload
+                .objective()
+                .divisor(&self.workload.dataset().split(split).targets, &self.rows);
+            (self.record.split, self.record.divisor, self.record.counted) =
+                (split as u32, divisor, counted as u32);
+        }
     }
 
     /// The record of the next pass of at most `rows_max` rows, whose numbers go into the table.
@@ -73,30 +141,48 @@ impl<'a> Passes<'a> {
         if self.record.rows_before as usize == self.rows.len() {
             let batch = self.batches.as_mut()?.next_batch()?;
             batch.rows.clone_into(&mut self.rows);
-            (self.record.rows_before, self.record.step) = (0, batch.step as u32);
+            batch.shifts.clone_into(&mut self.shifts);
+            self.record.step = batch.step as u32;
             if let Op::Train(train) = self.op {
                 self.record.set_step(&batch.optimizer_step(train));
                 self.record.proximal = train.terms.proximal.unwrap_or_default();
             }
+            if let Some(batch) = self.of_positions.as_mut().and_then(Batches::next_batch) {
+                batch.rows.clone_into(&mut self.positions);
+            }
+            self.begin_batch();
         }
-        let rest = &self.rows[self.record.rows_before as usize..];
-        let rows = &rest[..rest.len().min(rows_max)];
-        let (is_first, is_last) = (rest.len() == self.rows.len(), rows.len() == rest.len());
+        let first = self.record.rows_before as usize;
+        let taken = first..self.rows.len().min(first.saturating_add(rows_max));
         let stepping = match self.op {
-            Op::Train(train) if is_last => {
+            Op::Train(train) if taken.end == self.rows.len() => {
                 let extras = (record::CLIPS * u32::from(train.clip_norm.is_some()))
                     | (record::HAS_PROXIMAL * u32::from(train.terms.proximal.is_some()))
                     | (record::HAS_CORRECTION * u32::from(train.terms.correction));
-                let is_plain = extras == 0 && is_first && train.optimizer == Optimizer::Sgd;
+                let is_plain = !self.has_ties
+                    && extras == 0
+                    && first == 0
+                    && train.optimizer == Optimizer::Sgd;
                 if is_plain { record::DESCENDS } else { record::OPTIMIZES | extras }
             }
             _ => 0,
         };
+        let shifts = self.shifts.get(taken.clone()).unwrap_or_default().iter();
+        let shifts = Vec::from_iter(shifts.map(|it| [it.down, it.across, it.is_flipped.into()]));
+        let lists = [
+            commands.add_to_table(&self.workload.objective().class_weights),
+            commands.add_to_table(self.workload.augmenter().map_or(&[][..], |it| &it.channels)),
+            commands.add_to_table(&shifts),
+            commands.add_to_table(self.positions.get(taken.clone()).unwrap_or_default()),
+        ];
+        let flags = (record::CONTINUES * u32::from(first > 0))
+            | (record::HAS_SHIFTS * u32::from(!shifts.is_empty()));
         let pass = Record {
-            rows: rows.len() as u32,
-            list: commands.add_to_table(rows) as u32,
-            flags: self.record.flags | stepping | if is_first { 0 } else { record::CONTINUES },
-            ..self.whole()
+            rows: taken.len() as u32,
+            list: commands.add_to_table(&self.rows[taken]) as u32,
+            lists: lists.map(|start| start as u32),
+            flags: self.record.flags | stepping | flags,
+            ..self.record
         };
         self.record.rows_before += pass.rows;
         Some(pass)
@@ -104,6 +190,6 @@ impl<'a> Passes<'a> {
 
     /// The record of the current batch as a whole.
     pub fn whole(&self) -> Record {
-        Record { split: self.split as u32, batch_rows: self.rows.len() as u32, ..self.record }
+        self.record
     }
 }

@@ -93,6 +93,16 @@ impl Lane {
         Ok(())
     }
 
+    /// Records a copy of the frozen base into each of these slots, after the weights.
+    pub(super) fn gather_base(&mut self, slots: impl Iterator<Item = usize>) {
+        let (Some(page), network) = (self.base.clone(), self.workload.network()) else { return };
+        let starts = slots.map(|slot| slot + network.len());
+        let records = Vec::from_iter(
+            starts.map(|start| copy(Rule::Gather, start..start + network.base().len(), 0)),
+        );
+        self.run_copies(&page, &records);
+    }
+
     /// Makes a value of each output and starts the group's work. Outputs that are small and likely
     /// to be read can be `read_together`. Those that the heap has no room for go to main memory.
     pub(super) fn scatter(

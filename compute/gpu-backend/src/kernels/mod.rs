@@ -111,6 +111,11 @@ impl Kernel {
         self.constant(name, format_args!("{value}u"))
     }
 
+    /// Down, and across.
+    pub fn pair(self, name: &str, [down, across]: [usize; 2]) -> Self {
+        self.constant(name, format_args!("vec2u({down}u, {across}u)"))
+    }
+
     pub fn flag(self, name: &str, value: bool) -> Self {
         self.constant(name, format_args!("{value}"))
     }

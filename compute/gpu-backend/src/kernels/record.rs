@@ -3,7 +3,7 @@
 use std::mem::offset_of;
 
 use bytemuck::{Pod, Zeroable};
-use jobs::{Optimizer, Step};
+use jobs::{Draw, Optimizer, Step};
 
 /// The pass is not the first of its batch, so it adds to the gradient.
 pub(crate) const CONTINUES: u32 = 1;
@@ -19,6 +19,11 @@ pub(crate) const COUNTS_LABELS: u32 = 16;
 pub(crate) const HAS_PROXIMAL: u32 = 32;
 /// The optimizer's step has a correction.
 pub(crate) const HAS_CORRECTION: u32 = 64;
+
+/// Its images are cropped or flipped.
+pub(crate) const HAS_SHIFTS: u32 = 128;
+/// It trains on soft targets.
+pub(crate) const HAS_SOFT_TARGETS: u32 = 256;
 
 /// Which branch of a kernel a job takes.
 #[derive(Clone, Copy, Debug)]
@@ -77,13 +82,29 @@ pub(crate) struct Record {
     pub proximal: f32,
     /// Which word to raise, and to what, if a copied value is not finite.
     pub mark: [u32; 2],
-    /// The ChaCha key of the dropout masks.
+    /// The ChaCha key of the dropout masks, or of a compression.
     pub key: [u32; 8],
+    /// What the batch's summed loss is divided by, and how many of its predictions count.
+    pub divisor: f32,
+    pub counted: u32,
+    /// The share of the soft targets.
+    pub share: f32,
+    /// Where in the table these are: the class weights, each channel's normalisation, and for each row its
+    /// shift and its position in the job's samples.
+    pub lists: [u32; 4],
+    /// Where in the slot the three vectors are whose sizes differ from job to job.
+    pub areas: [u32; 3],
 }
 
 impl Record {
     pub fn new(rule: Rule, slot: usize, rows: usize) -> Self {
         Self { rule: rule as u32, slot: slot as u32, rows: rows as u32, ..Self::default() }
+    }
+
+    /// Fills in the ChaCha key of a stream.
+    pub fn set_key(&mut self, seed: u64, purpose: &str, draw: Draw) {
+        let key = keyed_random::key(seed, purpose, draw);
+        self.key = std::array::from_fn(|word| u32::from_le_bytes(key.as_chunks().0[word]));
     }
 
     /// Fills in what the optimizer needs for `step`.
@@ -115,12 +136,19 @@ impl Record {
 }
 
 /// The names under which kernels know the numbers of this file.
-pub(super) const CONSTANTS: [(&str, u32); 30] = [
+pub(super) const CONSTANTS: [(&str, u32); 37] = [
     ("RECORD_WORDS", size_of::<Record>() as u32 / 4),
     ("SETTINGS_WORD", offset_of!(Record, settings) as u32 / 4),
     ("PROXIMAL_WORD", offset_of!(Record, proximal) as u32 / 4),
     ("MARK_WORD", offset_of!(Record, mark) as u32 / 4),
     ("KEY_WORD", offset_of!(Record, key) as u32 / 4),
+    ("DIVISOR_WORD", offset_of!(Record, divisor) as u32 / 4),
+    ("COUNTED_WORD", offset_of!(Record, counted) as u32 / 4),
+    ("SHARE_WORD", offset_of!(Record, share) as u32 / 4),
+    ("LISTS_WORD", offset_of!(Record, lists) as u32 / 4),
+    ("AREAS_WORD", offset_of!(Record, areas) as u32 / 4),
+    ("HAS_SHIFTS", HAS_SHIFTS),
+    ("HAS_SOFT_TARGETS", HAS_SOFT_TARGETS),
     ("CONTINUES", CONTINUES),
     ("DESCENDS", DESCENDS),
     ("OPTIMIZES", OPTIMIZES),

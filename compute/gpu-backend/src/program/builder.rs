@@ -3,8 +3,8 @@
 use models::{Activation, Flow, Graph, Node, Primitive};
 use native::Workload;
 
-use super::{Mode, head};
-use crate::kernels::{Kernel, Place, Tiling, wgsl};
+use super::{Mode, Purpose, head};
+use crate::kernels::{Kernel, Place, THREADS, Tiling, wgsl};
 
 /// What a node gives: `len` elements for each row.
 #[derive(Clone, Copy, Debug)]
@@ -33,6 +33,7 @@ pub(super) struct Builder<'a> {
     pub end: Place,
     /// Whether a layer mixes samples, so that a batch cannot be cut into passes.
     pub needs_whole_batch: bool,
+    pub has_ties: bool,
     backward_passes: Vec<BackwardPass<'a>>,
 }
 
@@ -42,29 +43,46 @@ impl<'a> Builder<'a> {
         let mut builder = Self {
             workload,
             mode,
-            tiling: Tiling {
-                typical_rows: if mode == Mode::Narrow { 16 } else { 128 },
-                is_compact,
-            },
+            tiling: Tiling { typical_rows: if mode.is_wide { 128 } else { 16 }, is_compact },
             kernels: Vec::new(),
             sums: Place::default(),
-            sums_len: if mode == Mode::Score { head::totals_len(workload) } else { weights },
+            sums_len: 0,
             end: Place::default(),
             needs_whole_batch: false,
+            has_ties: workload.network().graph().has_ties(),
             backward_passes: Vec::new(),
         };
-        builder.fixed(weights);
+        builder.fixed(if builder.runs_model() {
+            weights + workload.network().base().len()
+        } else {
+            0
+        });
+        builder.sums_len = match mode.purpose {
+            Purpose::Score => head::totals_len(workload),
+            _ if builder.has_gradients() => weights,
+            _ => 0,
+        };
         builder.sums = builder.fixed(builder.sums_len);
         builder
     }
 
+    pub fn runs_model(&self) -> bool {
+        !matches!(self.mode.purpose, Purpose::LossGradient | Purpose::Probabilities)
+    }
+
+    /// Whether its layers are in training mode.
     pub fn trains(&self) -> bool {
-        self.mode != Mode::Score
+        self.has_gradients()
+            || matches!(self.mode.purpose, Purpose::Forward { is_training: true, .. })
+    }
+
+    pub fn has_gradients(&self) -> bool {
+        matches!(self.mode.purpose, Purpose::Train | Purpose::Backward { .. })
     }
 
     /// Whether the tensor at `place` in the model needs a gradient.
     pub fn needs_gradient(&self, place: &std::ops::Range<usize>) -> bool {
-        self.trains() && self.workload.is_trainable(place)
+        self.has_gradients() && self.workload.is_trainable(place)
     }
 
     /// Room for `len` words. What follows stays on a 128-byte line.
@@ -100,6 +118,13 @@ impl<'a> Builder<'a> {
     }
 
     pub fn build_backward(&mut self) {
+        if self.has_ties {
+            let (len, clear) = (
+                self.sums_len,
+                Kernel::new("clear", wgsl!("clear")).argument("gradient", self.sums),
+            );
+            self.kernels.push(clear.count("LEN", len).groups(move |_| len.div_ceil(THREADS)));
+        }
         while let Some(build) = self.backward_passes.pop() {
             build(self);
         }
@@ -122,12 +147,13 @@ impl<'a> Builder<'a> {
     /// Adds `kernel`, which calls `put_weight_gradient`. That may change the weights, so it must be
     /// their layer's last kernel that uses them.
     pub fn write_weight_gradient(&mut self, kernel: Kernel) {
-        self.kernels.push(kernel.code(wgsl!("weight_gradient")).argument("gradient", self.sums));
+        let kernel = kernel.code(wgsl!("weight_gradient")).flag("HAS_TIES", self.has_ties);
+        self.kernels.push(kernel.argument("gradient", self.sums));
     }
 
     /// Adds the nodes of `graph`, and returns what the last one gives.
     pub fn graph(&mut self, graph: &'a Graph, input: Tensor) -> Tensor {
-        let backward = graph.backward(|place| self.needs_gradient(place), false);
+        let backward = graph.backward(|place| self.needs_gradient(place), input.gradient.is_some());
         let (consumers, mut values) = (graph.consumers(), vec![input]);
         for (index, node) in graph.nodes().iter().enumerate() {
             let taken = |(&value, &flow): (&usize, &Flow)| Tensor {
@@ -139,7 +165,7 @@ impl<'a> Builder<'a> {
             let is_done = match node.primitive {
                 Primitive::Reshape => true,
                 Primitive::Dropout(_) => !self.trains(),
-                _ => node.inputs[0].checked_sub(1).is_some_and(|earlier| {
+                _ => node.inputs.first().and_then(|it| it.checked_sub(1)).is_some_and(|earlier| {
                     rectifier(&graph.nodes()[earlier], &consumers[earlier + 1]).is_some()
                 }),
             };
@@ -157,24 +183,41 @@ impl<'a> Builder<'a> {
     }
 
     fn node(&mut self, node: &'a Node, inputs: &[Tensor], output: Tensor) {
-        let input = inputs[0];
-        match &node.primitive {
-            Primitive::Dense { weight, bias } => {
-                self.linear(node, None, (weight, bias), input, output)
+        let (input, both) = (|| inputs[0], || [inputs[0], inputs[1]]);
+        match node.primitive {
+            Primitive::Dense { ref weight, ref bias, is_transposed } => {
+                self.dense(node, (weight, bias), is_transposed, input(), output)
             }
-            Primitive::Convolution { window, weight, bias } => {
-                self.linear(node, Some(*window), (weight, bias), input, output)
+            Primitive::Convolution { window, is_depthwise, ref weight, ref bias } => {
+                match is_depthwise {
+                    true => self.depthwise(node, window, (weight, bias), input(), output),
+                    false => self.convolution(node, window, (weight, bias), input(), output),
+                }
             }
-            Primitive::MaxPool(window) => self.pool(node, *window, true, input, output),
-            Primitive::AveragePool(window) => self.pool(node, *window, false, input, output),
+            Primitive::MaxPool(window) => self.pool(node, window, true, input(), output),
+            Primitive::AveragePool(window) => self.pool(node, window, false, input(), output),
             Primitive::Reshape => unreachable!("it needs no kernel"),
-            Primitive::Dropout(dropout) => self.dropout(*dropout, input, output),
+            Primitive::Dropout(dropout) => self.dropout(dropout, input(), output),
             Primitive::Activation { function, slope } => {
-                self.activation(*function, *slope, input, output)
+                self.activation(function, slope, input(), output)
             }
-            Primitive::Normalization(it) => self.normalization(it, input, output),
-            Primitive::Add => self.add([input, inputs[1]], output),
-            Primitive::Lstm(lstm) => self.lstm(lstm, node.input[0], input, output),
+            Primitive::Normalization(ref it) => self.normalization(it, input(), output),
+            Primitive::Add => self.zip("+", both(), output),
+            Primitive::Recurrent(ref it) => self.recurrent(it, node.input[0], input(), output),
+            Primitive::Multiply => self.zip("*", both(), output),
+            Primitive::Map(map) => self.map(map, input(), output),
+            Primitive::Sum { axis } => self.sum(node, axis, input(), output),
+            Primitive::Product => self.product(node, both(), output),
+            Primitive::Softmax { scale, is_causal, is_log } => {
+                self.softmax(node, scale, [is_causal, is_log], input(), output)
+            }
+            Primitive::Embedding { ref weight } => self.embedding(weight, input(), output),
+            Primitive::Parameter(ref place) => self.parameter(place, output),
+            Primitive::Constant(ref numbers) => self.constant(numbers, output),
+            Primitive::Transpose { axis } => self.transpose(node, axis, input(), output),
+            Primitive::Slice { axis, start } => self.slice(node, [axis, start], input(), output),
+            Primitive::Join { axis } => self.join(node, axis, inputs, output),
+            Primitive::Repeat { axis } => self.repeat(node, axis, input(), output),
         }
     }
 }

@@ -5,6 +5,7 @@ use std::ops::Range;
 use models::{Node, Window};
 
 use super::builder::{Builder, Tensor};
+use super::element_wise::output_of;
 use crate::kernels::{Kernel, Place, Product, Side, THREADS, Tiling, wgsl};
 
 /// The threads that share the sum of one weight's segments.
@@ -25,6 +26,8 @@ pub(super) struct Linear {
     /// Whether the weight is `[in, out]`.
     pub is_transposed: bool,
     pub bias: Option<Range<usize>>,
+    /// Whether an image is one number, which stands for a one-hot vector.
+    pub takes_tokens: bool,
 }
 
 /// The kernel and image sizes, under the names that convolution and pooling kernels share.
@@ -34,7 +37,9 @@ pub(super) fn sliding(kernel: Kernel, input: &[usize], output: &[usize], window:
         .count("OUT_WIDTH", output[2])
         .count("KERNEL_HEIGHT", window.size[0])
         .count("KERNEL_WIDTH", window.size[1])
-        .count("STRIDE", window.stride)
+        .pair("STRIDE", window.stride)
+        .pair("PADDING", window.padding)
+        .pair("DILATION", window.dilation)
 }
 
 impl Linear {
@@ -43,13 +48,14 @@ impl Linear {
         Self {
             input: [inputs, 1, 1],
             output: [outputs, 1, 1],
-            window: Window { size: [1, 1], stride: 1, padding: 0 },
+            window: Window::plain([1, 1]),
             images_per_row: 1,
             input_pitch: inputs,
             output_pitch: outputs,
             weight: weight.clone(),
             is_transposed: false,
             bias: None,
+            takes_tokens: false,
         }
     }
 
@@ -69,7 +75,7 @@ impl Linear {
             .code(wgsl!("linear"))
             .count("CHANNELS", self.input[0])
             .count("UNITS", self.output[0])
-            .count("PADDING", self.window.padding)
+            .flag("TAKES_TOKENS", self.takes_tokens)
             .count("IMAGES_PER_ROW", self.images_per_row)
             .count("IN_PITCH", self.input_pitch)
             .count("OUT_PITCH", self.output_pitch)
@@ -119,23 +125,53 @@ fn is_flat([_, height, width]: [usize; 3]) -> bool {
 }
 
 impl Builder<'_> {
-    /// A convolution, or without a window a dense layer.
-    pub(super) fn linear(
+    pub(super) fn dense(
         &mut self,
         node: &Node,
-        window: Option<Window>,
+        (weight, bias): (&Range<usize>, &Option<Range<usize>>),
+        is_transposed: bool,
+        input: Tensor,
+        output: Tensor,
+    ) {
+        let units = node.output[node.output.len() - 1];
+        let matrix = Linear::matrix(weight.len() / units, units, weight);
+        let (bias, images_per_row) = (bias.clone(), output.len / units);
+        self.linear(Linear { bias, is_transposed, images_per_row, ..matrix }, input, output);
+    }
+
+    pub(super) fn convolution(
+        &mut self,
+        node: &Node,
+        window: Window,
         (weight, bias): (&Range<usize>, &Option<Range<usize>>),
         input: Tensor,
         output: Tensor,
     ) {
-        let matrix = Linear { bias: bias.clone(), ..Linear::matrix(input.len, output.len, weight) };
-        let image = |shape: &[usize]| [shape[0], shape[1], shape[2]];
-        let linear = match window {
-            Some(window) => {
-                Linear { input: image(&node.input), output: image(&node.output), window, ..matrix }
-            }
-            None => Linear { is_transposed: true, ..matrix },
-        };
+        let matrix =
+            Linear { bias: bias.clone(), window, ..Linear::matrix(input.len, output.len, weight) };
+        let [from, to] = [&node.input, &node.output].map(|shape| [shape[0], shape[1], shape[2]]);
+        self.linear(Linear { input: from, output: to, ..matrix }, input, output);
+    }
+
+    /// Its gradient is that of a dense layer on one-hot vectors, so no two threads write one weight's.
+    pub(super) fn embedding(&mut self, weight: &Range<usize>, input: Tensor, output: Tensor) {
+        let (units, steps) = (output.len / input.len, input.len);
+        let (rows, matrix) =
+            (weight.len() / units, Linear::matrix(weight.len() / units, units, weight));
+        let rule = "load(args.weight + min(u32(load(args.input + at / UNITS)), ROWS - 1u) * UNITS + at % UNITS)";
+        let kernel = output_of(rule, output).count("UNITS", units).count("ROWS", rows);
+        self.write_output(
+            kernel.argument("weight", weight.start).argument("input", input.values),
+            output,
+        );
+        let linear =
+            Linear { is_transposed: true, takes_tokens: true, images_per_row: steps, ..matrix };
+        self.on_backward(output, move |builder, gradient| {
+            builder.linear_weights(&linear, input.values, gradient)
+        });
+    }
+
+    fn linear(&mut self, linear: Linear, input: Tensor, output: Tensor) {
         self.write_output(linear.forward(self.tiling, input.values), output);
         self.on_backward(output, move |builder, gradient| {
             builder.write_input_gradient(linear.backward(builder.tiling, gradient), input);

@@ -35,7 +35,7 @@ impl<'a> Builder<'a> {
                 .count("INNER", inner)
                 .count("RUN", run)
                 .flag("OVER_BATCH", over_batch)
-                .number("EPSILON", Normalization::EPSILON)
+                .number("EPSILON", layer.epsilon)
                 .argument("weight", layer.weight.start)
                 .argument("bias", layer.bias.start)
                 .argument("mean", mean)

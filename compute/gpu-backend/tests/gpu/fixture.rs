@@ -10,7 +10,7 @@ use jobs::{
 use keyed_random::Random;
 use models::Network;
 use models::data::{Dataset, Features, Goal, Partition, Samples, Targets};
-use native::{Loss, NativeBackend, Workload};
+use native::{Loss, Workload};
 use serde_json::json;
 use smallvec::smallvec;
 

@@ -6,4 +6,5 @@ mod fixture;
 mod grouping;
 mod limits;
 mod native;
+mod staying;
 mod vectors;

@@ -12,18 +12,25 @@ pub struct Function {
 }
 
 impl Function {
-    pub fn forward(self, Forward { on, input, output, .. }: Forward) {
+    pub fn forward(self, Forward { on, input, output, saved, .. }: Forward) {
         let Self { function, slope } = self;
         let apply: fn(f32) -> f32 = match function {
             Activation::Relu => {
-                return on.update(output, input, |_, x| if x <= 0.0 { 0.0 } else { x });
+                return on.update(output, input, |_, x| relu(x));
             }
             Activation::LeakyRelu => {
                 return on.update(output, input, move |_, x| if x > 0.0 { x } else { slope * x });
             }
             Activation::Sigmoid => sigmoid,
             Activation::Tanh => libm::tanhf,
-            Activation::Gelu => |x| x * normal_distribution(x),
+            Activation::Gelu => {
+                let shares = saved.values.sized(input.len());
+                shares
+                    .iter_mut()
+                    .zip(input)
+                    .for_each(|(share, &x)| *share = normal_distribution(x));
+                return on.join(output, input, shares, |x, share| x * share);
+            }
             Activation::Elu => |x| if x > 0.0 { x } else { libm::expm1f(x) },
             Activation::Silu => |x| x * sigmoid(x),
         };
@@ -35,9 +42,7 @@ impl Function {
         let Backward { on, input, output, output_gradient: later, .. } = io;
         let Some(earlier) = io.input_gradient else { return };
         match function {
-            Activation::Relu => {
-                on.join(earlier, later, output, |g, y| if y <= 0.0 { 0.0 } else { g })
-            }
+            Activation::Relu => on.join(earlier, later, output, through_relu),
             Activation::LeakyRelu => {
                 on.join(earlier, later, input, move |g, x| if x > 0.0 { g } else { slope * g });
             }
@@ -47,9 +52,10 @@ impl Function {
                 on.join(earlier, later, output, |g, y| if y > 0.0 { g } else { g * (y + 1.0) })
             }
             Activation::Gelu => {
-                on.join(earlier, later, input, |g, x| {
-                    g * (normal_distribution(x) + x * normal_density(x))
+                on.join(earlier, io.saved.values.written(input.len()), input, |share, x| {
+                    share + x * normal_density(x)
                 });
+                on.update(earlier, later, |slope, g| g * slope);
             }
             Activation::Silu => on.join(earlier, later, input, |g, x| {
                 let gate = sigmoid(x);
@@ -57,6 +63,17 @@ impl Function {
             }),
         }
     }
+}
+
+#[inline(always)]
+pub fn relu(x: f32) -> f32 {
+    if x <= 0.0 { 0.0 } else { x }
+}
+
+/// `x` may be from before the ReLU or after it.
+#[inline(always)]
+pub fn through_relu(gradient: f32, x: f32) -> f32 {
+    if x <= 0.0 { 0.0 } else { gradient }
 }
 
 fn sigmoid(x: f32) -> f32 {

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::lowering::PIECE_SAMPLES_MAX;
 use super::pass::{Backward, Forward, GradientSink};
 use super::program::Parameters;
 use super::scratch::Shared;
@@ -17,6 +18,8 @@ const TRANSPOSED_WEIGHTS_MAX: usize = 1 << 16;
 #[derive(Debug)]
 pub struct Dense {
     pub parameters: Parameters,
+    /// The rows that a sample has. Within a piece, each counts as a sample.
+    rows: usize,
     inputs: usize,
     outputs: usize,
     counting: Offsets,
@@ -26,19 +29,20 @@ pub struct Dense {
 }
 
 impl Dense {
-    pub fn new(inputs: usize, outputs: usize, parameters: Parameters, samples_max: usize) -> Self {
+    pub fn new([rows, inputs, outputs]: [usize; 3], parameters: Parameters) -> Self {
         Self {
             parameters,
+            rows,
             inputs,
             outputs,
             counting: Offsets::strided(inputs.max(outputs), 1),
-            input_rows: Offsets::strided(samples_max, inputs),
-            output_rows: Offsets::strided(samples_max, outputs),
+            input_rows: Offsets::strided(PIECE_SAMPLES_MAX, inputs),
+            output_rows: Offsets::strided(PIECE_SAMPLES_MAX, outputs),
             weight_rows: Offsets::strided(inputs, outputs),
         }
     }
 
-    /// Only a batch that cannot be cut for another stage's sake has more than one piece here.
+    /// Only sequences, and a batch that cannot be cut for another stage's sake, have more than one.
     fn pieces(&self, samples: usize) -> impl Iterator<Item = Range<usize>> + use<> {
         let most = self.input_rows.list().len();
         std::iter::successors(Some(0..samples.min(most)), move |last| {
@@ -49,23 +53,23 @@ impl Dense {
     pub fn forward(
         &self,
         weights: &[f32],
-        Forward { on, samples, input, output, saved, shared }: Forward,
+        Forward { on, samples, input, output, saved, shared, .. }: Forward,
     ) {
-        for piece in self.pieces(samples) {
+        for piece in self.pieces(samples * self.rows) {
             let (input, output) =
                 (&input[scaled(&piece, self.inputs)], &mut output[scaled(&piece, self.outputs)]);
             self.forward_piece(
                 weights,
-                Forward { on, samples: piece.len(), input, output, saved, shared },
+                Forward { on, samples: piece.len(), input, other: &[], output, saved, shared },
             );
         }
     }
 
     pub fn backward(&self, sink: &mut GradientSink, mut io: Backward) {
-        for piece in self.pieces(io.samples) {
+        for piece in self.pieces(io.samples * self.rows) {
             self.pass_back(sink.weights(), &mut self.piece_of(&mut io, &piece));
         }
-        for piece in self.pieces(io.samples) {
+        for piece in self.pieces(io.samples * self.rows) {
             self.add_gradients(sink, self.piece_of(&mut io, &piece));
         }
     }
@@ -76,6 +80,8 @@ impl Dense {
             on: io.on,
             samples: piece.len(),
             input: &io.input[inputs.clone()],
+            position: 0,
+            other: &[],
             output: &io.output[outputs.clone()],
             output_gradient: &io.output_gradient[outputs],
             input_gradient: io.input_gradient.as_mut().map(|all| &mut all[inputs]),
@@ -87,11 +93,10 @@ impl Dense {
     fn forward_piece(
         &self,
         weights: &[f32],
-        Forward { on, samples, input, output, saved, shared }: Forward,
+        Forward { on, samples, input, output, saved, shared, .. }: Forward,
     ) {
         let Self { inputs, outputs, .. } = *self;
-        let right =
-            Rows { values: &weights[self.parameters.weight.place.clone()], stride: outputs };
+        let right = Rows { values: self.parameters.weight.of(weights), stride: outputs };
         let write = Write::Replace(self.parameters.bias(weights));
         let out = Output { values: output, stride: outputs, columns: outputs, write };
         // If the first sample has no zero, the others are not worth searching.
@@ -129,10 +134,8 @@ impl Dense {
                 on.product(left, right, out);
             }
         }
-        if let Some(place) = self.parameters.trained_bias() {
-            let sums = shared.bias_sums.zeroed(outputs);
-            on.add_rows(sums, output_gradient);
-            sink.add(on, place, sums);
+        if let Some(bias) = &self.parameters.bias {
+            sink.add_rows(on, bias, output_gradient, &mut shared.bias_sums);
         }
     }
 
@@ -143,7 +146,7 @@ impl Dense {
         let of_weights = TRANSPOSING_COST * inputs * outputs + samples * outputs * padded(inputs);
         let of_gradients =
             TRANSPOSING_COST * samples * (inputs + outputs) + padded(samples) * outputs * inputs;
-        let weight = &weights[self.parameters.weight.place.clone()];
+        let weight = self.parameters.weight.of(weights);
         if of_weights < of_gradients && weight.len() <= TRANSPOSED_WEIGHTS_MAX {
             self.pass_back_transposing_weights(weight, io);
         } else {

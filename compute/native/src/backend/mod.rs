@@ -1,17 +1,23 @@
 //! The `native` backend: a model's graph on our own kernels, with the same bits on every processor.
 
 mod activation;
+mod cells;
 mod convolution;
 mod dense;
 mod dropout;
+mod embedding;
 mod lowering;
-mod lstm;
+mod maps;
+mod moving;
 mod normalization;
 mod pass;
 mod passage;
 mod pooling;
+mod products;
 mod program;
+mod recurrent;
 mod scratch;
+mod softmax;
 
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
@@ -37,6 +43,8 @@ const SCORE_BATCH_SIZE: usize = 60;
 pub struct NativeBackend {
     workload: Arc<Workload>,
     program: Program,
+    /// If so, no stage may change a weight, since an earlier one may still need it.
+    has_ties: bool,
     /// For the few ranges of layers that passages have named.
     part_programs: Mutex<Vec<(Range<u32>, Arc<Program>)>>,
     non_finite: NonFinite,
@@ -52,6 +60,7 @@ impl NativeBackend {
         }
         let program = lower(&workload, 0..workload.network().layers().len());
         Ok(Self {
+            has_ties: workload.network().graph().has_ties(),
             workload,
             program,
             part_programs: Mutex::default(),
@@ -71,7 +80,8 @@ impl NativeBackend {
         let plain = train.optimizer == Optimizer::Sgd
             && train.weight_decay == 0.0
             && train.clip_norm.is_none()
-            && anchor.or(correction).is_none();
+            && anchor.or(correction).is_none()
+            && !self.has_ties;
         let positions = &mut Vec::new();
         let mut soft_targets = self.workload.soft_targets(train, targets, positions)?;
         let mut pass = Pass::new(&self.workload, &self.program, layers);

@@ -8,12 +8,12 @@ use std::ops::Range;
 
 use models::Statistics;
 
+use super::activation::{relu, through_relu};
 use super::pass::{Backward, Forward, GradientSink};
 use super::program::Parameter;
 use super::scratch::{Saved, Shared, split};
 use crate::Instructions;
 
-const EPSILON: f64 = models::Normalization::EPSILON as f64;
 /// A strip has at least so many elements, unless a block has fewer.
 const STRIP_ELEMENTS: usize = 128;
 /// So many strips are summed in single precision, and those sums in double.
@@ -28,6 +28,9 @@ pub struct Normalization {
     group: usize,
     strip: usize,
     over: Over,
+    epsilon: f64,
+    /// Whether a ReLU follows.
+    pub rectifies: bool,
 }
 
 #[derive(Debug)]
@@ -60,7 +63,16 @@ impl Normalization {
         let longest = if let Over::Each(block) = over { block } else { usize::MAX };
         let strip = STRIP_ELEMENTS.next_multiple_of(channels).min(longest);
         let (weight, bias) = (parameter(&layer.weight), parameter(&layer.bias));
-        Self { weight, bias, channels, group, strip, over }
+        Self {
+            weight,
+            bias,
+            channels,
+            group,
+            strip,
+            over,
+            epsilon: layer.epsilon.into(),
+            rectifies: false,
+        }
     }
 
     pub fn is_over_batch(&self) -> bool {
@@ -84,6 +96,7 @@ impl Normalization {
         let ([block, per_block], (weight, bias)) =
             (self.block_lens(input.len()), (self.weight.of(weights), self.bias.of(weights)));
         let Shared { packed, channel_sums: [sums, _], .. } = shared;
+        let rectifies = self.rectifies;
         let [centers, scales, shifts, partial] = split(packed.sized(4 * self.strip));
         self.repeat(shifts, |channel| bias[channel]);
         let moments =
@@ -106,21 +119,27 @@ impl Normalization {
                             *moment = (sums.iter().sum::<f64>() / count) as f32;
                         }
                     };
-                    self.sum(on, [x, x, centers], partial, sums, |x, _, _| x);
+                    self.sum(on, [x, x], [], [partial], [sums], |x, _, []| [x]);
                     average(sums, means);
                     self.spread(centers, |group| means[group]);
-                    self.sum(on, [x, x, centers], partial, sums, |x, _, mean| {
-                        (x - mean) * (x - mean)
+                    self.sum(on, [x, x], [centers], [partial], [sums], |x, _, [mean]| {
+                        [(x - mean) * (x - mean)]
                     });
                     average(sums, variances);
                 }
             }
-            self.spread(scales, |group| inverse_deviation(variances[group]) as f32);
+            self.spread(scales, |group| self.inverse_deviation(variances[group]) as f32);
             self.times_weight(scales, weight);
-            let numbers = [&*centers, scales, shifts, shifts];
-            self.map(on, y, [x, x], numbers, |x, _, [mean, scale, shift, _]| {
-                (x - mean).mul_add(scale, shift)
-            });
+            self.map(
+                on,
+                y,
+                [x, x],
+                [centers, scales, shifts],
+                move |x, _, [mean, scale, shift]| {
+                    let y = (x - mean).mul_add(scale, shift);
+                    if rectifies { relu(y) } else { y }
+                },
+            );
         }
     }
 
@@ -143,7 +162,14 @@ impl Normalization {
         let (on, weight) = (io.on, self.weight.of(sink.weights()));
         let [block, per_block] = self.block_lens(io.input.len());
         let Shared { packed, sums, channel_sums: [plain, centered], .. } = io.shared;
-        let [centers, scales, slopes, shifts, partial] = split(packed.sized(5 * self.strip));
+        let [centers, scales, biases, slopes, shifts, first, second] =
+            split(packed.sized(7 * self.strip));
+        let (bias, rectifies) = (self.bias.of(sink.weights()), self.rectifies);
+        self.repeat(biases, |channel| bias[channel]);
+        // Working the output out again is quicker than fetching it.
+        let passed = move |x: f32, g, [mean, scale, bias]: [f32; 3]| {
+            if rectifies { through_relu(g, (x - mean).mul_add(scale, bias)) } else { g }
+        };
         let [of_weight, of_bias] = split(sums.zeroed(2 * self.channels));
         // Running statistics do not move with the input.
         let share = if self.is_too_small(io.input.len()) { 0.0 } else { self.count(block).recip() };
@@ -153,10 +179,22 @@ impl Normalization {
                 (index * block..(index + 1) * block, moments.split_at(per_block / 2));
             let (x, later) = (&io.input[span.clone()], &io.output_gradient[span.clone()]);
             self.spread(centers, |group| means[group]);
-            self.sum(on, [x, later, centers], partial, plain, |_, g, _| g);
-            self.sum(on, [x, later, centers], partial, centered, |x, g, mean| g * (x - mean));
+            self.spread(scales, |group| self.inverse_deviation(variances[group]) as f32);
+            self.times_weight(scales, weight);
+            self.sum(
+                on,
+                [x, later],
+                [centers, scales, biases],
+                [first, second],
+                [plain, centered],
+                move |x, g, numbers| {
+                    let g = passed(x, g, numbers);
+                    [g, g * (x - numbers[0])]
+                },
+            );
             for (group, &variance) in variances.iter().enumerate() {
-                let (inverse, channels) = (inverse_deviation(variance), self.channels_of(group));
+                let (inverse, channels) =
+                    (self.inverse_deviation(variance), self.channels_of(group));
                 let (mut along_mean, mut along_variance) = (0.0, 0.0);
                 for at in channels.clone() {
                     of_weight[at] += (centered[at] * inverse) as f32;
@@ -164,22 +202,22 @@ impl Normalization {
                     along_mean += f64::from(weight[at]) * plain[at];
                     along_variance += f64::from(weight[at]) * centered[at];
                 }
-                scales[channels.clone()].fill(inverse as f32);
+
                 shifts[channels.clone()].fill((-share * along_mean * inverse) as f32);
                 slopes[channels]
                     .fill((-share * along_variance * inverse * inverse * inverse) as f32);
             }
             let Some(earlier) = &mut io.input_gradient else { continue };
-            [&mut *scales, slopes, shifts].into_iter().for_each(|it| self.fill_strip(it));
-            self.times_weight(scales, weight);
-            let numbers = [&*centers, scales, slopes, shifts];
+            [&mut *slopes, shifts].into_iter().for_each(|it| self.fill_strip(it));
+            let strips = [&*centers, scales, biases, slopes, shifts];
             self.map(
                 on,
                 &mut earlier[span],
                 [x, later],
-                numbers,
-                |x, g, [mean, scale, slope, shift]| {
-                    g.mul_add(scale, (x - mean).mul_add(slope, shift))
+                strips,
+                move |x, g, [mean, scale, bias, slope, shift]| {
+                    passed(x, g, [mean, scale, bias])
+                        .mul_add(scale, (x - mean).mul_add(slope, shift))
                 },
             );
         }
@@ -188,6 +226,10 @@ impl Normalization {
                 sink.add(on, parameter.place.clone(), gradient);
             }
         }
+    }
+
+    fn inverse_deviation(&self, variance: f32) -> f64 {
+        (f64::from(variance) + self.epsilon).sqrt().recip()
     }
 
     /// The elements behind one mean in a block of so many.
@@ -223,64 +265,70 @@ impl Normalization {
         }
     }
 
-    /// Each channel's sum of `term` over the elements of two blocks and a strip.
-    fn sum(
+    /// Each channel's sums of `terms` over the elements of two blocks and some strips.
+    fn sum<const STRIPS: usize, const SUMS: usize>(
         &self,
         on: Instructions,
-        [x, g, centers]: [&[f32]; 3],
-        partial: &mut [f32],
-        sums: &mut Vec<f64>,
-        term: impl Fn(f32, f32, f32) -> f32,
+        [x, g]: [&[f32]; 2],
+        strips: [&[f32]; STRIPS],
+        mut partial: [&mut [f32]; SUMS],
+        mut sums: [&mut Vec<f64>; SUMS],
+        terms: impl Fn(f32, f32, [f32; STRIPS]) -> [f32; SUMS],
     ) {
-        sums.clear();
-        sums.resize(self.channels, 0.0);
+        for sums in &mut sums {
+            sums.clear();
+            sums.resize(self.channels, 0.0);
+        }
         let piece = self.strip * STRIPS_PER_SUM;
         on.vectorized(
             #[inline(always)]
-            || {
+            move || {
                 for (x, g) in x.chunks(piece).zip(g.chunks(piece)) {
-                    partial.fill(0.0);
+                    partial.iter_mut().for_each(|it| it.fill(0.0));
                     for (x, g) in x.chunks(self.strip).zip(g.chunks(self.strip)) {
-                        for (((sum, &x), &g), &center) in
-                            partial.iter_mut().zip(x).zip(g).zip(centers)
-                        {
-                            *sum += term(x, g, center);
+                        let len = x.len();
+                        let (g, strips) = (&g[..len], strips.map(|it| &it[..len]));
+                        let partial = partial.each_mut().map(|it| &mut it[..len]);
+                        for at in 0..len {
+                            let terms =
+                                terms(x[at], g[at], std::array::from_fn(|strip| strips[strip][at]));
+                            for sum in 0..SUMS {
+                                partial[sum][at] += terms[sum];
+                            }
                         }
                     }
-                    for pixel in partial.chunks_exact(self.channels) {
-                        sums.iter_mut().zip(pixel).for_each(|(sum, &it)| *sum += f64::from(it));
+                    for (sums, partial) in sums.iter_mut().zip(&partial) {
+                        for pixel in partial.chunks_exact(self.channels) {
+                            sums.iter_mut().zip(pixel).for_each(|(sum, &it)| *sum += f64::from(it));
+                        }
                     }
                 }
             },
         );
     }
 
-    /// Writes `rule` of the elements of two blocks and four strips.
-    fn map(
+    /// Writes `rule` of the elements of two blocks and some strips.
+    fn map<const STRIPS: usize>(
         &self,
         on: Instructions,
         out: &mut [f32],
         [x, g]: [&[f32]; 2],
-        [a, b, c, d]: [&[f32]; 4],
-        rule: impl Fn(f32, f32, [f32; 4]) -> f32,
+        strips: [&[f32]; STRIPS],
+        rule: impl Fn(f32, f32, [f32; STRIPS]) -> f32,
     ) {
         on.vectorized(
             #[inline(always)]
-            || {
-                let strips = x.chunks(self.strip).zip(g.chunks(self.strip));
-                for (out, (x, g)) in out.chunks_mut(self.strip).zip(strips) {
+            move || {
+                let blocks = x.chunks(self.strip).zip(g.chunks(self.strip));
+                for (out, (x, g)) in out.chunks_mut(self.strip).zip(blocks) {
                     let len = out.len();
-                    let (x, g, a, b, c, d) =
-                        (&x[..len], &g[..len], &a[..len], &b[..len], &c[..len], &d[..len]);
+                    let (x, g, strips) = (&x[..len], &g[..len], strips.map(|it| &it[..len]));
                     for at in 0..len {
-                        out[at] = rule(x[at], g[at], [a[at], b[at], c[at], d[at]]);
+                        out[at] =
+                            rule(x[at], g[at], std::array::from_fn(|strip| strips[strip][at]));
                     }
                 }
             },
         );
     }
-}
-
-fn inverse_deviation(variance: f32) -> f64 {
-    (f64::from(variance) + EPSILON).sqrt().recip()
 }

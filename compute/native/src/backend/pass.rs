@@ -1,15 +1,16 @@
 //! The forward and backward pass of a batch.
 
-use std::ops::{Add, Range};
+use std::ops::{Add, Mul, Range};
 
 use jobs::{Draw, Split};
 
 use models::Flow;
 
-use super::program::{Program, SPARE, Stage, Step};
+use super::activation::{relu, through_relu};
+use super::maps;
+use super::program::{Parameter, Program, SPARE, Stage, Step};
 use super::scratch::{Buffer, Layers, Saved, Shared};
-use crate::workload::Batch;
-use crate::workload::loss::{self, LossTargets};
+use crate::workload::{Batch, Shift};
 use crate::{Instructions, Workload};
 use models::data::Features;
 
@@ -43,13 +44,31 @@ impl GradientSink<'_> {
         let (target, factor) = self.target(place);
         on.add_scaled(target, factor, gradient);
     }
+
+    /// Adds the sum of the rows of `later`, each as long as `tensor`, if that is trained.
+    pub fn add_rows(
+        &mut self,
+        on: Instructions,
+        tensor: &Parameter,
+        later: &[f32],
+        room: &mut Buffer,
+    ) {
+        if tensor.trained {
+            let sums = room.zeroed(tensor.place.len());
+            // A few rows at a time stay in cache while each of their columns is summed.
+            later.chunks(64 * sums.len()).for_each(|rows| on.add_rows(sums, rows));
+            self.add(on, tensor.place.clone(), sums);
+        }
+    }
 }
 
 /// What one stage gets for its forward pass.
 pub struct Forward<'a> {
     pub on: Instructions,
     pub samples: usize,
+    /// The first input, and the second. Each is empty if there is none.
     pub input: &'a [f32],
+    pub other: &'a [f32],
     pub output: &'a mut [f32],
     pub saved: &'a mut Saved,
     pub shared: &'a mut Shared,
@@ -59,7 +78,11 @@ pub struct Forward<'a> {
 pub struct Backward<'a> {
     pub on: Instructions,
     pub samples: usize,
+    /// A stage is called for each input whose gradient is wanted: this one, at this position.
     pub input: &'a [f32],
+    pub position: usize,
+    /// The other of two inputs.
+    pub other: &'a [f32],
     pub output: &'a [f32],
     pub output_gradient: &'a [f32],
     /// To overwrite; `None` where nothing earlier is trained.
@@ -87,7 +110,7 @@ impl<'a> Pass<'a> {
 
     /// The outputs for at most [`Program::samples_max`] rows, in inference mode.
     pub fn predict(&mut self, weights: &[f32], split: Split, rows: &[u32]) -> &[f32] {
-        self.gather(split, rows);
+        self.gather(split, rows, &[]);
         self.forward(weights, rows.len(), false)
     }
 
@@ -102,17 +125,23 @@ impl<'a> Pass<'a> {
         self.open_streams(draw, batch.step);
         let (width, samples_max) =
             (self.workload.network().outputs(), self.program.piece_len(true));
+        let (objective, all) =
+            (self.workload.objective(), &self.workload.dataset().split(batch.split).targets);
+        let (divisor, _) = objective.divisor(all, batch.rows);
         for (piece, rows) in batch.rows.chunks(samples_max).enumerate() {
-            self.gather(batch.split, rows);
+            let first = piece * samples_max;
+            self.gather(batch.split, rows, batch.shifts.get(first..).unwrap_or_default());
             let len = self.forward(sink.weights(), rows.len(), true).len();
             let output = self.program.output();
             let gradient = self.scratch.gradients[self.program.gradient_buffers[output]].sized(len);
             gradient.copy_from_slice(self.scratch.activations[output].written(len));
-            let targets = match soft_targets {
-                Some(targets) => LossTargets::Soft(&targets[piece * samples_max * width..]),
-                None => LossTargets::Rows(batch.split, rows),
-            };
-            loss::to_gradient(self.workload, targets, batch.rows.len(), gradient);
+            objective.to_gradient(
+                all,
+                rows,
+                soft_targets.map(|it| &it[first * width..]),
+                divisor,
+                gradient,
+            );
             self.backward(rows.len(), &mut sink);
         }
     }
@@ -157,7 +186,7 @@ impl<'a> Pass<'a> {
     }
 
     /// Makes these rows the input of the next forward pass.
-    pub fn gather(&mut self, split: Split, rows: &[u32]) {
+    pub fn gather(&mut self, split: Split, rows: &[u32], shifts: &[Shift]) {
         let (on, width) = (self.workload.instructions(), self.program.widths[0]);
         let inputs = self.scratch.activations[0].sized(rows.len() * width);
         match &self.workload.dataset().split(split).features {
@@ -172,6 +201,7 @@ impl<'a> Pass<'a> {
                 });
             }
         }
+        self.workload.augmenter().into_iter().for_each(|augmenter| augmenter.apply(shifts, inputs));
     }
 
     /// Returns the last stage's output.
@@ -183,22 +213,42 @@ impl<'a> Pass<'a> {
             program.steps.iter().zip(saved).enumerate()
         {
             let (before, after) = activations.split_at_mut(index + 1);
-            let (input, output) =
-                (before[inputs[0]].written(len(inputs[0])), after[0].sized(len(index + 1)));
-            let io = Forward { on, samples, input, output, saved, shared };
+            let taken = |position: usize| {
+                inputs.get(position).map_or(&[][..], |&it| before[it].written(len(it)))
+            };
+            let (input, other, output) = (taken(0), taken(1), after[0].sized(len(index + 1)));
+            let io = Forward { on, samples, input, other, output, saved, shared };
             match stage {
                 Stage::Dense(dense) => dense.forward(weights, io),
                 Stage::Convolution(convolution) => convolution.forward(weights, io),
+                Stage::Tiled(stage) => stage.forward(weights, io),
                 Stage::Pooling(pooling) => pooling.forward(io),
                 Stage::Activation(function) => function.forward(io),
                 Stage::Dropout(stage) if training => stage.forward(io),
                 Stage::Dropout(_) => io.output.copy_from_slice(input),
                 Stage::Normalization(stage) => stage.forward(weights, training, io),
-                Stage::Lstm(lstm) => lstm.forward(weights, io),
-                Stage::Add => {
-                    on.join(io.output, input, before[inputs[1]].written(input.len()), f32::add)
+                Stage::Recurrent(stage) => stage.forward(weights, io),
+                Stage::Depthwise(stage) => stage.forward(weights, io),
+                Stage::Projection(stage) => stage.forward(weights, io),
+                Stage::Product(stage) => stage.forward(io),
+                Stage::Softmax(stage) => stage.forward(io),
+                Stage::Embedding(stage) => stage.forward(weights, io),
+                Stage::Movement(stage) => stage.forward(io, taken),
+                Stage::Add { rectifies: false } => on.join(io.output, input, other, f32::add),
+                Stage::Add { rectifies: true } => {
+                    on.join(io.output, input, other, |a, b| relu(a + b))
                 }
-                Stage::Transpose(shape) => on.transpose_each(input, *shape, io.output),
+                Stage::Multiply => on.join(io.output, input, other, f32::mul),
+                &Stage::Map(map) => maps::forward(map, io),
+                Stage::Constant(numbers) => io
+                    .output
+                    .iter_mut()
+                    .zip(numbers.iter().cycle())
+                    .for_each(|(y, &number)| *y = number),
+                Stage::Parameter(tensor) => {
+                    let copies = io.output.chunks_exact_mut(tensor.place.len());
+                    copies.for_each(|copy| copy.copy_from_slice(tensor.of(weights)));
+                }
             }
         }
         activations[program.output()].written(len(program.output()))
@@ -209,46 +259,78 @@ impl<'a> Pass<'a> {
         let Layers { activations, saved, shared, gradients } = &mut *self.scratch;
         let (buffers, len) =
             (&program.gradient_buffers, |value: usize| samples * program.widths[value]);
-        for (index, Step { stage, inputs, .. }) in program.steps.iter().enumerate().rev() {
-            if !program.backward.has_gradient(index + 1) {
-                continue;
-            }
+        for (index, Step { stage, inputs, trains }) in program.steps.iter().enumerate().rev() {
             let (own, flows) = (buffers[index + 1], program.backward.flows(index));
-            if let Stage::Add = stage {
-                for (&input, &flow) in inputs.iter().zip(flows) {
+            if let Stage::Parameter(tensor) = stage
+                && *trains
+            {
+                sink.add_rows(
+                    on,
+                    tensor,
+                    gradients[own].written(len(index + 1)),
+                    &mut shared.bias_sums,
+                );
+            }
+            if let Stage::Add { rectifies: true } = stage
+                && program.backward.has_gradient(index + 1)
+            {
+                let output = activations[index + 1].written(len(index + 1));
+                on.update(gradients[own].sized(output.len()), output, through_relu);
+            }
+            for (position, (&input, &flow)) in inputs.iter().zip(flows).enumerate() {
+                if flow == Flow::None && !trains {
+                    continue;
+                }
+                if let Stage::Add { .. } = stage {
                     pass_on(on, gradients, [own, buffers[input]], len(input), flow);
+                    continue;
                 }
-                continue;
+                let written = if flow == Flow::Write { buffers[input] } else { SPARE };
+                let [later, earlier] =
+                    gradients.get_disjoint_mut([own, written]).expect("they are planned apart");
+                let value = |value: usize| activations[value].written(len(value));
+                let io = Backward {
+                    on,
+                    samples,
+                    input: value(input),
+                    position,
+                    other: inputs.get(position ^ 1).map_or(&[], |&other| value(other)),
+                    output: value(index + 1),
+                    output_gradient: later.written(len(index + 1)),
+                    input_gradient: (flow != Flow::None).then(|| earlier.sized(len(input))),
+                    saved: &saved[index],
+                    shared,
+                };
+                go_back_through(stage, sink, io);
+                pass_on(on, gradients, [written, buffers[input]], len(input), flow);
             }
-            let (input, flow) = (inputs[0], flows[0]);
-            let written = if flow == Flow::Write { buffers[input] } else { SPARE };
-            let [later, earlier] =
-                gradients.get_disjoint_mut([own, written]).expect("they are planned apart");
-            let io = Backward {
-                on,
-                samples,
-                input: activations[input].written(len(input)),
-                output: activations[index + 1].written(len(index + 1)),
-                output_gradient: later.written(len(index + 1)),
-                input_gradient: (flow != Flow::None).then(|| earlier.sized(len(input))),
-                saved: &saved[index],
-                shared,
-            };
-            match stage {
-                Stage::Dense(dense) => dense.backward(sink, io),
-                Stage::Convolution(convolution) => convolution.backward(sink, io),
-                Stage::Pooling(pooling) => pooling.backward(io),
-                Stage::Activation(function) => function.backward(io),
-                Stage::Dropout(stage) => stage.backward(io),
-                Stage::Normalization(stage) => stage.backward(sink, io),
-                Stage::Lstm(lstm) => lstm.backward(sink, io),
-                Stage::Add => unreachable!("it computes nothing"),
-                &Stage::Transpose([rows, columns]) => {
-                    let gradient = io.input_gradient.expect("it has no weights");
-                    on.transpose_each(io.output_gradient, [columns, rows], gradient);
-                }
-            }
-            pass_on(on, gradients, [written, buffers[input]], len(input), flow);
+        }
+    }
+}
+
+fn go_back_through(stage: &Stage, sink: &mut GradientSink, io: Backward) {
+    let Backward { on, other, output_gradient: later, .. } = io;
+    match stage {
+        Stage::Dense(stage) => stage.backward(sink, io),
+        Stage::Convolution(stage) => stage.backward(sink, io),
+        Stage::Tiled(stage) => stage.backward(sink, io),
+        Stage::Pooling(stage) => stage.backward(io),
+        Stage::Activation(stage) => stage.backward(io),
+        Stage::Dropout(stage) => stage.backward(io),
+        Stage::Normalization(stage) => stage.backward(sink, io),
+        Stage::Recurrent(stage) => stage.backward(sink, io),
+        Stage::Depthwise(stage) => stage.backward(sink, io),
+        Stage::Projection(stage) => stage.backward(sink, io),
+        Stage::Product(stage) => stage.backward(io),
+        Stage::Softmax(stage) => stage.backward(io),
+        Stage::Embedding(stage) => stage.backward(sink, io),
+        Stage::Movement(stage) => stage.backward(io),
+        Stage::Multiply => {
+            io.input_gradient.into_iter().for_each(|it| on.join(it, later, other, f32::mul))
+        }
+        &Stage::Map(map) => maps::backward(map, io),
+        Stage::Add { .. } | Stage::Constant(_) | Stage::Parameter(_) => {
+            unreachable!("they compute no input's gradient")
         }
     }
 }

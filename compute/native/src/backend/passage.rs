@@ -26,6 +26,7 @@ impl NativeBackend {
         let (weights, activations) = (&inputs[0][..], inputs.get(1).map_or(&[][..], |it| it));
         let count = self.workload.passage_samples(passage, activations.len())?;
         let (split, rows) = self.workload.passage_rows(passage)?;
+        let shifts = self.workload.passage_shifts(passage, count);
         let zeros = |len| Floats::filled(len, 0.0);
         let mut first =
             zeros(if gradient.is_some() { weights.len() } else { count * part.outputs });
@@ -37,7 +38,9 @@ impl NativeBackend {
                 let samples = piece_len.min(count - start);
                 let piece = |width: usize| start * width..(start + samples) * width;
                 match passage.samples {
-                    Some(_) => pass.gather(split, &rows[piece(1)]),
+                    Some(_) => {
+                        pass.gather(split, &rows[piece(1)], shifts.get(start..).unwrap_or_default())
+                    }
                     None => pass.enter(&activations[piece(part.inputs)]),
                 }
                 let output = pass.forward(weights, samples, passage.draw.is_some());

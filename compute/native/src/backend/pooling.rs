@@ -15,10 +15,11 @@ pub fn grid([down, across]: [usize; 2], [row_step, step]: [usize; 2]) -> Offsets
     Offsets::new((0..down).flat_map(|y| (0..across).map(move |x| y * row_step + x * step)))
 }
 
-pub fn windows(node: &Node, Window { size, stride, .. }: Window) -> Windows {
-    let width = node.input[2];
+/// On the input once it is padded.
+pub fn windows(node: &Node, Window { size, stride, padding, .. }: Window) -> Windows {
+    let width = node.input[2] + 2 * padding[1];
     Windows {
-        corners: grid([node.output[1], node.output[2]], [stride * width, stride]),
+        corners: grid([node.output[1], node.output[2]], [stride[0] * width, stride[1]]),
         pixels: grid(size, [width, 1]),
         channels: node.input[0],
     }
@@ -55,10 +56,12 @@ impl Pooling {
         {
             match self {
                 Self::Max(Windows { channels, .. }) => {
-                    for ((gradient, &winner), channel) in
-                        pooled.iter().zip(argmax).zip((0..*channels).cycle())
+                    for (pooled, argmax) in
+                        pooled.chunks_exact(*channels).zip(argmax.chunks_exact(*channels))
                     {
-                        image[winner.to_bits() as usize * channels + channel] += gradient;
+                        for (channel, (gradient, winner)) in pooled.iter().zip(argmax).enumerate() {
+                            image[winner.to_bits() as usize * channels + channel] += gradient;
+                        }
                     }
                 }
                 Self::Average(windows) => {

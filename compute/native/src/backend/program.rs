@@ -1,16 +1,21 @@
 //! The stages that the kernels run, and the buffers of their gradients.
 
 use std::ops::Range;
+use std::sync::Arc;
 
-use models::{Backward, Flow, Link, ValueId};
+use models::{Backward, Flow, Link, Map, ModelFile, ValueId};
 
 use super::activation::Function;
-use super::convolution::Convolution;
+use super::convolution::{Convolution, Depthwise, Tiled};
 use super::dense::Dense;
 use super::dropout::DropoutStage;
-use super::lstm::Lstm;
+use super::embedding::Embedding;
+use super::moving::Movement;
 use super::normalization::Normalization;
 use super::pooling::Pooling;
+use super::products::{Product, Projection};
+use super::recurrent::Recurrent;
+use super::softmax::Softmax;
 
 /// The buffer for a part of a gradient that is then added to the rest.
 pub const SPARE: usize = 0;
@@ -42,14 +47,26 @@ pub struct Step {
 pub enum Stage {
     Dense(Dense),
     Convolution(Box<Convolution>),
+    Tiled(Box<Tiled>),
     Pooling(Pooling),
     Activation(Function),
     Dropout(DropoutStage),
     Normalization(Normalization),
-    Lstm(Box<Lstm>),
-    Add,
-    /// Transposes each sample from these rows and columns, to move its channels.
-    Transpose([usize; 2]),
+    Recurrent(Box<Recurrent>),
+    Depthwise(Depthwise),
+    Projection(Projection),
+    Product(Product),
+    Softmax(Softmax),
+    Embedding(Embedding),
+    Movement(Movement),
+    /// With a ReLU after it, if it `rectifies`.
+    Add {
+        rectifies: bool,
+    },
+    Multiply,
+    Map(Map),
+    Constant(Vec<f32>),
+    Parameter(Parameter),
 }
 
 /// A tensor's place, and whether it is trained.
@@ -57,6 +74,8 @@ pub enum Stage {
 pub struct Parameter {
     pub place: Range<usize>,
     pub trained: bool,
+    /// If the place is in the base of this file, and not in the weights.
+    pub file: Option<Arc<ModelFile>>,
 }
 
 /// A layer's weight and bias.
@@ -67,19 +86,14 @@ pub struct Parameters {
 }
 
 impl Parameter {
-    pub fn of<'a>(&self, weights: &'a [f32]) -> &'a [f32] {
-        &weights[self.place.clone()]
+    pub fn of<'a>(&'a self, weights: &'a [f32]) -> &'a [f32] {
+        &self.file.as_ref().map_or(weights, |file| &file.base)[self.place.clone()]
     }
 }
 
 impl Parameters {
-    /// The bias's place if there is one to train.
-    pub fn trained_bias(&self) -> Option<Range<usize>> {
-        self.bias.as_ref().filter(|bias| bias.trained).map(|bias| bias.place.clone())
-    }
-
     /// The bias's values, if there is one.
-    pub fn bias<'a>(&self, weights: &'a [f32]) -> Option<&'a [f32]> {
+    pub fn bias<'a>(&'a self, weights: &'a [f32]) -> Option<&'a [f32]> {
         self.bias.as_ref().map(|bias| bias.of(weights))
     }
 }
@@ -125,7 +139,7 @@ fn gradient_buffers(steps: &[Step], backward: &Backward) -> Vec<usize> {
     for (index, Step { stage, inputs, .. }) in steps.iter().enumerate().rev() {
         let mut own = backward.has_gradient(index + 1).then_some(buffers[index + 1]);
         // A sum's gradient is its terms', so one of them can keep the buffer.
-        let can_hand_on = matches!(stage, Stage::Add) && inputs[0] != inputs[1];
+        let can_hand_on = matches!(stage, Stage::Add { .. }) && inputs[0] != inputs[1];
         for (&input, _) in
             inputs.iter().zip(backward.flows(index)).filter(|it| *it.1 == Flow::Write)
         {

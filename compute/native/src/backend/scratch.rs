@@ -90,6 +90,8 @@ pub struct Shared {
     pub sums: Buffer,
     pub bias_sums: Buffer,
     pub channel_sums: [Vec<f64>; 2],
+    /// Each token's row, and its position in the batch.
+    pub order: Vec<[usize; 2]>,
     /// One sample each.
     pub images: [Buffer; 2],
 }

@@ -22,9 +22,22 @@ pub fn tanh(x: f32) -> f32 {
     grown / (grown + 2.0)
 }
 
-/// With x = n ln 2 + r, it is 2ⁿ (eʳ − 1) + 2ⁿ − 1, and Taylor's series serves for so small an r.
+/// Far below zero it is zero.
+#[inline(always)]
+pub fn exp_below_zero(x: f32) -> f32 {
+    let [power, rest] = exp_in_parts(x);
+    if x < -EXPONENT_MAX { 0.0 } else { power.mul_add(rest, power) }
+}
+
 #[inline(always)]
 fn exp_minus_one(x: f32) -> f32 {
+    let [power, rest] = exp_in_parts(x);
+    power.mul_add(rest, power - 1.0)
+}
+
+/// With x = n ln 2 + r, these are 2ⁿ and eʳ − 1. Taylor's series serves for so small an r.
+#[inline(always)]
+fn exp_in_parts(x: f32) -> [f32; 2] {
     let x = x.clamp(-EXPONENT_MAX, EXPONENT_MAX);
     let shifted = x.mul_add(LOG2_E, ROUNDER);
     let n = shifted - ROUNDER;
@@ -34,7 +47,7 @@ fn exp_minus_one(x: f32) -> f32 {
         series = series.mul_add(r, 1.0 / factorial);
     }
     let power = f32::from_bits((shifted.to_bits() << 23).wrapping_add(1f32.to_bits()));
-    power.mul_add((r * r).mul_add(series, r), power - 1.0)
+    [power, (r * r).mul_add(series, r)]
 }
 
 #[cfg(test)]
@@ -45,8 +58,14 @@ mod tests {
     fn they_agree_with_double_precision() {
         let near_zero = (1..30).map(|power| 0.5f32.powi(power));
         for x in (-39_000..39_000).map(|at| at as f32 / 1000.0).chain(near_zero) {
-            let exact = [1.0 / (1.0 + (-f64::from(x)).exp()), f64::from(x).tanh()];
-            for (found, exact) in [sigmoid(x), tanh(x)].into_iter().zip(exact) {
+            let exact = [
+                1.0 / (1.0 + (-f64::from(x)).exp()),
+                f64::from(x).tanh(),
+                f64::from(-x.abs()).exp(),
+            ];
+            for (found, exact) in
+                [sigmoid(x), tanh(x), exp_below_zero(-x.abs())].into_iter().zip(exact)
+            {
                 let error = found.to_bits().abs_diff((exact as f32).to_bits());
                 assert!(error <= 4, "{x}: {found} against {exact}");
             }

@@ -21,8 +21,9 @@ mod product;
 mod simd;
 mod sparse_product;
 mod transpose;
+pub(crate) mod winograd;
 
-pub(crate) use curves::{sigmoid, tanh};
+pub(crate) use curves::{exp_below_zero, sigmoid, tanh};
 pub use instructions::Instructions;
 pub(crate) use matrices::Matrices;
 pub(crate) use nonzeros::Nonzeros;
@@ -32,7 +33,7 @@ pub(crate) use pooling::Windows;
 pub(crate) use product::{Gathered, Offsets};
 
 /// The most lanes that any instruction set has.
-const LANES_MAX: usize = 16;
+pub(crate) const LANES_MAX: usize = 16;
 
 /// Cuts `total` into the fewest pieces of at most `most`, as equal as they can be.
 fn even_pieces(total: usize, most: usize) -> impl Iterator<Item = std::ops::Range<usize>> {

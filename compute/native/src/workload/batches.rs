@@ -3,7 +3,7 @@
 use jobs::{Draw, JobError, OptimizerState, Phase, SampleSet, Split, Step, Train};
 use keyed_random::Random;
 
-use super::Workload;
+use super::{Shift, Workload};
 use models::data::Rows;
 
 /// One step of training.
@@ -15,6 +15,8 @@ pub struct Batch<'a> {
     pub split: Split,
     /// The samples, at least one.
     pub rows: &'a [u32],
+    /// One for each row, or none.
+    pub shifts: &'a [Shift],
     /// The rate of the step's phase.
     pub learning_rate: f32,
 }
@@ -33,6 +35,9 @@ impl Batch<'_> {
 /// The steps of one job, in order.
 #[derive(Debug)]
 pub struct Batches<'a> {
+    workload: &'a Workload,
+    draw: Draw,
+    shifts: Vec<Shift>,
     split: Split,
     order: &'a mut [u32],
     random: Random,
@@ -48,7 +53,7 @@ impl Workload {
     ///
     /// An `Op::Gradient` takes the one step of [`Batches::single`].
     pub fn batches<'a>(
-        &self,
+        &'a self,
         samples: &SampleSet,
         phases: &'a [Phase],
         draw: Draw,
@@ -65,7 +70,18 @@ impl Workload {
             return Err(JobError("a batch needs at least one sample".into()));
         }
         let random = Random::new(self.seed, "batch order", draw);
-        Ok(Batches { split, order, random, phases, steps_in_phase: 0, step: 0, taken: 0 })
+        Ok(Batches {
+            workload: self,
+            draw,
+            shifts: Vec::new(),
+            split,
+            order,
+            random,
+            phases,
+            steps_in_phase: 0,
+            step: 0,
+            taken: 0,
+        })
     }
 }
 
@@ -76,7 +92,7 @@ impl Batches<'_> {
     }
 
     /// The same steps, with each sample's position in the job's samples in place of its row.
-    pub(super) fn of_positions(self) -> Self {
+    pub fn of_positions(self) -> Self {
         self.order.iter_mut().zip(0..).for_each(|(row, position)| *row = position);
         self
     }
@@ -98,7 +114,9 @@ impl Batches<'_> {
         } else {
             left
         };
-        let batch = Batch { step: self.step, split: self.split, rows, learning_rate };
+        self.workload.draw_shifts(self.draw, self.step, rows.len(), &mut self.shifts);
+        let batch =
+            Batch { step: self.step, split: self.split, rows, shifts: &self.shifts, learning_rate };
         self.taken += batch.rows.len();
         self.steps_in_phase += 1;
         self.step += 1;

@@ -1,32 +1,36 @@
 //! What every backend shares, so that all of them compute the same thing: the data, the draws, the
 //! metrics, the update rules and the jobs that need no model.
 
+mod augmenter;
 mod batches;
 mod checks;
 mod compressors;
 mod element_wise;
 mod functions;
-pub(crate) mod loss;
 mod non_finite;
+mod objective;
 mod optimizer;
 mod scorer;
 mod terms;
+mod tokens;
 mod vector_ops;
 
 use std::ops::Range;
 use std::sync::Arc;
 
-use device_api::{Keys, LayerOutline, ModelOutline};
+use device_api::{Keys, LayerOutline, ModelOutline, Training};
 use diagnostic::{Diagnostic, diagnostic};
 use jobs::{Draw, Floats, JobError, Passage, SampleSet, Split};
 use keyed_random::Random;
-use models::data::{Dataset, Goal, Partition, Rows};
-use models::{Dropout, Network, Tensor};
+use models::data::{Dataset, Partition, Rows};
+use models::{Dropout, Network, Outputs};
 
+pub use augmenter::{Augmenter, Shift};
 pub use batches::{Batch, Batches};
 pub use device_api::Loss;
 pub use functions::{Function, Functions};
 pub use non_finite::NonFinite;
+pub use objective::Objective;
 pub use scorer::Scorer;
 pub use terms::SoftTargets;
 pub(crate) use vector_ops::HostValues;
@@ -39,7 +43,8 @@ pub struct Workload {
     network: Network,
     dataset: Arc<Dataset>,
     partition: Arc<Partition>,
-    loss: Loss,
+    objective: Objective,
+    augmenter: Option<Augmenter>,
     trainable: Vec<Range<usize>>,
     seed: u64,
     instructions: Instructions,
@@ -50,8 +55,10 @@ pub struct Workload {
 impl Workload {
     /// The purpose, in [`keyed_random::key`], of dropout masks.
     pub const DROPOUT_PURPOSE: &str = "dropout";
+    /// That of the draws of compression.
+    pub const COMPRESSION_PURPOSE: &str = "compression";
 
-    /// Joins a network to its data. `frozen` holds PyTorch names of layers (`0`) or tensors (`2.bias`).
+    /// As [`Workload::for_training`], with only a loss and `training.frozen_layers`.
     pub fn new(
         network: Network,
         dataset: Arc<Dataset>,
@@ -60,18 +67,34 @@ impl Workload {
         frozen: &[String],
         seed: u64,
     ) -> Result<Self, Diagnostic> {
-        let fitted = (network.input().iter().product(), network.outputs());
-        if fitted != (dataset.width(), dataset.goal.outputs()) {
+        let mut training = Training::default();
+        training.frozen_layers = frozen.to_vec();
+        Self::for_training(network, dataset, partition, loss, &training, seed)
+    }
+
+    /// Joins a network to its data. Of `training` it takes what all devices share, but for the loss.
+    pub fn for_training(
+        network: Network,
+        dataset: Arc<Dataset>,
+        partition: Arc<Partition>,
+        loss: Loss,
+        training: &Training,
+        seed: u64,
+    ) -> Result<Self, Diagnostic> {
+        let fits = Outputs::of(&dataset.goal, Some(loss)).check(network.outputs()).is_ok();
+        if !fits || network.input().iter().product::<usize>() != dataset.width() {
             return Err(diagnostic!("model" => "it was fitted to another data set"));
         }
-        if loss == Loss::CrossEntropy && matches!(dataset.goal, Goal::Values(_)) {
-            return Err(diagnostic!(
-                "training.loss" => "`cross_entropy` needs labels, but this data set has values to \
-                 predict"; "use `mse`"
-            ));
+        let objective = Objective::new(training, loss, &dataset, network.outputs())?;
+        let augmenter = Augmenter::new(&training.augmentation, &dataset)?;
+        if augmenter.is_some() && network.vocabulary().is_some() {
+            return Err(
+                diagnostic!("training.augmentation" => "the model takes tokens, not images"; "remove it"),
+            );
         }
+        network.vocabulary().map_or(Ok(()), |known| tokens::check(&dataset, known))?;
         let (mut outline, functions) = (network.outline(), Functions::default());
-        outline.frozen = frozen_weights(&network, frozen)?;
+        outline.frozen = frozen_weights(&network, &outline, &training.frozen_layers)?;
         let trainable: Vec<_> = outline.trained().runs().collect();
         if trainable.is_empty() {
             return Err(diagnostic!(
@@ -84,7 +107,8 @@ impl Workload {
             network,
             dataset,
             partition,
-            loss,
+            objective,
+            augmenter,
             trainable,
             seed,
             instructions,
@@ -93,7 +117,7 @@ impl Workload {
         })
     }
 
-    /// The same with no layer frozen, which is what `Op::TrainUnfrozen` trains.
+    /// The same with nothing frozen but the base, which is what `Op::TrainUnfrozen` trains.
     pub fn unfrozen(&self) -> Self {
         let mut unfrozen = self.clone();
         unfrozen.outline.frozen = Keys::default();
@@ -170,8 +194,44 @@ impl Workload {
     }
 
     /// What training minimises.
-    pub fn loss(&self) -> Loss {
-        self.loss
+    pub fn objective(&self) -> &Objective {
+        &self.objective
+    }
+
+    /// What is done to images as they are fetched, if anything.
+    pub fn augmenter(&self) -> Option<&Augmenter> {
+        self.augmenter.as_ref()
+    }
+
+    /// Fills `shifts` for the images of a job's step, or empties it if they are not moved.
+    pub fn draw_shifts(&self, draw: Draw, step: u64, count: usize, shifts: &mut Vec<Shift>) {
+        if let Some(augmenter) = &self.augmenter {
+            augmenter.draw(
+                Random::new(self.seed, "augmentation", draw).substream(step),
+                count,
+                shifts,
+            );
+        }
+    }
+
+    /// Those of so many samples in a passage.
+    pub fn passage_shifts(&self, passage: &Passage, count: usize) -> Vec<Shift> {
+        let mut shifts = Vec::new();
+        if let (Some(_), Some(draw)) = (&passage.samples, passage.draw) {
+            self.draw_shifts(draw, 0, count, &mut shifts);
+        }
+        shifts
+    }
+
+    /// `[rows, features]`, as the model gets them.
+    pub fn features(&self, split: Split, rows: &[u32], shifts: &[Shift]) -> Vec<f32> {
+        let (samples, width) = (self.dataset.split(split), self.dataset.width());
+        let mut features = vec![0.0; rows.len() * width];
+        rows.iter()
+            .zip(features.chunks_exact_mut(width))
+            .for_each(|(&row, out)| samples.copy_features(row, out));
+        self.augmenter.iter().for_each(|augmenter| augmenter.apply(shifts, &mut features));
+        features
     }
 
     /// The run's seed.
@@ -223,23 +283,23 @@ impl Workload {
     }
 }
 
-fn frozen_weights(network: &Network, frozen: &[String]) -> Result<Keys, Diagnostic> {
-    let covers = |prefix: &str, name: &str| {
-        name.strip_prefix(prefix).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
-    };
-    let parameters = || network.layout().tensors().filter(|(tensor, _)| !tensor.statistic);
-    for prefix in frozen {
-        if !parameters().any(|(tensor, _)| covers(prefix, &tensor.name)) {
-            let mut layers: Vec<&str> = parameters()
-                .map(|(tensor, _)| tensor.name.rsplit_once('.').map_or(&*tensor.name, |it| it.0))
-                .collect();
-            layers.dedup();
-            return Err(diagnostic!(
-                "training.frozen_layers" => "no layer or tensor with weights is called `{prefix}`; \
-                 the layers with weights are {}", layers.join(", ")
-            ));
+fn frozen_weights(
+    network: &Network,
+    outline: &ModelOutline,
+    names: &[String],
+) -> Result<Keys, Diagnostic> {
+    for name in names {
+        let keys = outline.keys(name).map_err(|fault| fault.at_key("training.frozen_layers"))?;
+        if keys.runs().all(|run| outline.statistics.within(run.clone()).len() == run.len()) {
+            return Err(
+                diagnostic!("training.frozen_layers" => "`{name}` is a running statistic, which cannot be frozen"; "remove it"),
+            );
         }
     }
-    let is_frozen = |tensor: &Tensor| frozen.iter().any(|prefix| covers(prefix, &tensor.name));
-    Ok(parameters().filter(|(tensor, _)| is_frozen(tensor)).map(|(_, place)| place).collect())
+    let tensors =
+        network.layout().tensors().zip(&outline.tensors).filter(|((tensor, _), named)| {
+            !tensor.statistic
+                && (tensor.frozen.is_some() || names.iter().any(|name| named.is_within(name)))
+        });
+    Ok(tensors.map(|((_, place), _)| place).collect())
 }

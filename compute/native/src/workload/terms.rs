@@ -1,9 +1,8 @@
-//! What a training job adds to its loss.
+//! The steps of a training job, and what it adds to its loss.
 
-use jobs::{JobError, Train};
+use jobs::{Floats, JobError, OptimizerState, Train, Value, Values};
 
 use super::{Batch, Batches, Workload};
-use models::data::Targets;
 
 /// The soft targets of a training job, batch by batch.
 #[derive(Debug)]
@@ -17,6 +16,36 @@ pub struct SoftTargets<'a> {
 }
 
 impl Workload {
+    /// An `Op::Train` on checked inputs, for a backend whose `step` writes one batch's gradient and moves the
+    /// running statistics. That gets the weights, the gradient, the batch and any soft targets.
+    pub fn train<E: From<JobError>>(
+        &self,
+        train: &Train,
+        mut inputs: Vec<Floats>,
+        mut step: impl FnMut(&mut [f32], &mut [f32], &Batch, Option<&[f32]>) -> Result<(), E>,
+    ) -> Result<Values, E> {
+        let terms = train.terms.take(|| inputs.pop());
+        let [anchor, correction, targets] = terms.each_ref().map(Option::as_deref);
+        let (mut weights, positions) = (inputs.remove(0), &mut Vec::new());
+        let mut soft_targets = self.soft_targets(train, targets, positions)?;
+        let zeros = |vectors| Floats::filled(self.network.len() * vectors, 0.0);
+        let mut state = inputs.pop().unwrap_or_else(|| zeros(train.optimizer.state_vectors()));
+        let (mut gradient, order) = (zeros(1), &mut Vec::new());
+        let mut batches = self.batches(&train.samples, &train.phases, train.draw, order)?;
+        while let Some(batch) = batches.next_batch() {
+            step(
+                &mut weights,
+                &mut gradient,
+                &batch,
+                soft_targets.as_mut().map(|all| all.next_batch(&batch)),
+            )?;
+            self.add_terms(train, [anchor, correction], &weights, &mut gradient);
+            self.optimize(&batch.optimizer_step(train), &mut weights, &gradient, &mut state);
+        }
+        let state = (train.state != OptimizerState::Discard).then_some(state);
+        Ok([weights].into_iter().chain(state).map(Value::from).collect())
+    }
+
     /// Adds the proximal term and the correction to a step's gradient.
     pub fn add_terms(
         &self,
@@ -59,19 +88,13 @@ impl SoftTargets<'_> {
     /// The `[rows, outputs]` targets of the job's next batch, which is `batch`.
     pub fn next_batch(&mut self, batch: &Batch) -> &[f32] {
         let positions = self.positions.next_batch().map_or(&[][..], |batch| batch.rows);
-        let (width, own) =
-            (self.workload.network.outputs(), &self.workload.dataset.split(batch.split).targets);
-        self.blended.clear();
-        for (&position, &row) in positions.iter().zip(batch.rows) {
-            for (at, given) in self.given[position as usize * width..][..width].iter().enumerate() {
-                let own = match own {
-                    Targets::Labels(labels) => {
-                        f32::from(u8::from(labels[row as usize] as usize == at))
-                    }
-                    Targets::Values(values) => values[row as usize * width + at],
-                };
-                self.blended.push(self.share * given + (1.0 - self.share) * own);
-            }
+        let (Workload { network, dataset, objective, .. }, share) = (self.workload, self.share);
+        self.blended = objective.dense_targets(&dataset.split(batch.split).targets, batch.rows);
+        for (own, &position) in self.blended.chunks_exact_mut(network.outputs()).zip(positions) {
+            let given = &self.given[position as usize * own.len()..];
+            own.iter_mut()
+                .zip(given)
+                .for_each(|(own, given)| *own = share * given + (1.0 - share) * *own);
         }
         &self.blended
     }

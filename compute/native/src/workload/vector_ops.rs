@@ -7,7 +7,6 @@ use jobs::{Floats, JobError, Op, OptimizerState, Value, Values};
 use keyed_random::Random;
 use smallvec::{SmallVec, smallvec};
 
-use super::loss::{self, LossTargets};
 use super::{Workload, compressors, element_wise};
 use crate::Instructions;
 
@@ -119,14 +118,12 @@ impl Workload {
             Op::LossGradient(samples) => {
                 let (split, rows) = self.rows(samples)?;
                 let (rows, outputs) = (Vec::from_iter(rows.iter()), first_mut(&mut values));
-                loss::to_gradient(self, LossTargets::Rows(split, &rows), rows.len(), outputs);
+                let (objective, all) = (&self.objective, &self.dataset.split(split).targets);
+                objective.to_gradient(all, &rows, None, objective.divisor(all, &rows).0, outputs);
             }
-            Op::Softmax => {
-                let samples = first_mut(&mut values).chunks_exact_mut(self.network.outputs());
-                samples.for_each(loss::softmax);
-            }
+            Op::Softmax => self.objective.to_probabilities(first_mut(&mut values)),
             Op::Compress(compressor, draw) => {
-                let random = Random::new(self.seed, "compression", *draw);
+                let random = Random::new(self.seed, Self::COMPRESSION_PURPOSE, *draw);
                 let kept = compressors::compress(*compressor, first_mut(&mut values), random);
                 values.extend(kept.map(|kept| Floats::filled(1, kept as f32).into()));
             }

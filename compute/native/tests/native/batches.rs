@@ -16,7 +16,8 @@ fn steps(phases: &[(u32, u32)], draw: Draw) -> Vec<Vec<u32>> {
     let phase = |&(steps, batch_size): &(u32, u32)| Phase { steps, batch_size, learning_rate: 1.0 };
     let (phases, mut order, mut steps) =
         (Vec::from_iter(phases.iter().map(phase)), Vec::new(), Vec::new());
-    let mut batches = seven_samples().batches(&ALL, &phases, draw, &mut order).unwrap();
+    let workload = seven_samples();
+    let mut batches = workload.batches(&ALL, &phases, draw, &mut order).unwrap();
     while let Some(batch) = batches.next_batch() {
         assert_eq!(batch.step, steps.len() as u64);
         steps.push(batch.rows.to_vec());

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use models::data::{Features, Targets};
 use models::{Initialization, Tensor};
 use models::{ModelSpec, Network};
 use native::{Loss, Workload};
@@ -25,6 +26,15 @@ fn presets_have_as_many_weights_as_in_pytorch() {
         (json!({"kind": "fedavg_cnn"}), MNIST, 1_663_370),
         (json!({"kind": "swarm_cnn"}), CIFAR, 1_250_858),
         (json!({"kind": "resnet", "blocks": 3, "normalization": "group"}), CIFAR, 272_474),
+        (json!({"kind": "resnet20", "normalization": "group"}), CIFAR, 272_474),
+        // torchvision's has 11,689,512 for 1,000 labels, of which its last layer has 513 for each.
+        (
+            json!({"kind": "resnet18", "normalization": "group", "imagenet_stem": true}),
+            CIFAR,
+            11_689_512 - 990 * 513,
+        ),
+        // Patches, token, positions, blocks, normalisation and outputs.
+        (json!({"kind": "vit"}), CIFAR, 49 * 128 + 128 + 65 * 128 + 4 * 132_480 + 256 + 1290),
     ] {
         assert_eq!(network(spec.clone(), &shape, 10).unwrap().len(), weights, "{spec}");
     }
@@ -68,8 +78,8 @@ fn a_spec_reads_back_from_its_own_json_and_refuses_unknown_keys() {
 fn shape_errors_name_the_layer_and_the_remedy() {
     let pool = json!({"kind": "max_pool", "kernel": 6});
     let widen = json!({"kind": "convolution", "channels": 4, "kernel": 1});
-    let huge = u32::MAX;
-    let cases: [(Value, &str, &str); 12] = [
+    let (huge, rows) = (u32::MAX, json!({"kind": "reshape", "shape": [28, 28]}));
+    let cases: [(Value, &str, &str); 21] = [
         (json!([pool, {"kind": "dense"}]), "[1] (dense)", "flatten"),
         (json!([pool, pool]), "[1] (max_pool)", "smaller `kernel`"),
         (json!([{"kind": "flatten"}, widen]), "[1] (convolution)", "`reshape`"),
@@ -89,6 +99,39 @@ fn shape_errors_name_the_layer_and_the_remedy() {
             "[0] (convolution)",
             "use less",
         ),
+        (
+            json!([{"kind": "convolution", "channels": 3, "kernel": 1, "groups": 3}]),
+            "[0] (convolution)",
+            "multiples",
+        ),
+        (
+            json!([{"kind": "convolution", "channels": 3, "kernel": 3, "dilation": [1, huge]}]),
+            "[0] (convolution)",
+            "smaller `kernel`",
+        ),
+        (json!([{"kind": "max_pool", "padding": 2}]), "[0] (max_pool)", "half its `kernel`"),
+        (
+            json!([{"kind": "concatenate", "branches": [[], [pool]]}]),
+            "[0] (concatenate)",
+            "differ only",
+        ),
+        (
+            json!([rows, {"kind": "attention", "heads": 5}]),
+            "[1] (attention)",
+            "multiple of the `heads`",
+        ),
+        (json!([rows, {"kind": "step", "index": -29}]), "[1] (step)", "from -28 to 27"),
+        (
+            json!([{"kind": "dense"}, {"kind": "embedding", "vocabulary": 2, "units": 2}]),
+            "[1] (embedding)",
+            "first",
+        ),
+        (
+            json!([{"kind": "dense"}, {"kind": "dense", "tied_to": "0"}]),
+            "[1] (dense)",
+            "is [10, 784]",
+        ),
+        (json!([{"kind": "dense", "tied_to": "0"}]), "[0] (dense)", "no earlier layer"),
         (json!([{"kind": "flatten"}]), ": no layer has weights", "dense"),
     ];
     for (list, place, remedy) in cases {
@@ -127,6 +170,46 @@ fn frozen_layers_and_running_statistics_are_not_trainable() {
         "{error}"
     );
     assert!(freeze(&["1", "2", "11"]).unwrap_err().to_string().contains("nothing would train"));
+}
+
+#[test]
+fn an_adapter_trains_alone_and_starts_as_no_change() {
+    let spec = layers(json!([{"kind": "dense", "lora": {"rank": 2}}]));
+    let workload = workload(spec, regression(&[3], 1, 1));
+    assert_eq!(names(workload.network()), ["0.weight", "0.bias", "0.lora_a", "0.lora_b"]);
+    assert_eq!(workload.trainable(), Vec::from_iter(Some(4..12)));
+    assert_eq!(workload.initial_weights(DRAW)[10..], [0.0; 2]);
+}
+
+#[test]
+fn tied_layers_cannot_be_cut_apart_and_are_saved_under_both_names() {
+    let list = json!([{"kind": "tanh"}, {"kind": "dense", "bias": false}, {"kind": "tanh"},
+        {"kind": "dense", "tied_to": "1", "bias": false}, {"kind": "dense"}]);
+    let tied = network(layers(list), &[2], 2).unwrap();
+    let weights = Vec::from_iter(tied.outline().layers.iter().map(|layer| layer.weights.clone()));
+    assert_eq!(weights, [0..0, 0..4, 4..10]);
+    let numbers = Vec::from_iter((0..10).map(|it| it as f32));
+    let saved = tied.layout().to_safetensors(&numbers);
+    let file = safetensors::SafeTensors::deserialize(&saved).unwrap();
+    assert_eq!(file.tensor("3.weight").unwrap(), file.tensor("1.weight").unwrap());
+    assert_eq!(tied.layout().from_safetensors(&saved).unwrap(), numbers);
+}
+
+#[test]
+fn an_embedding_refuses_what_is_no_token() {
+    let spec = layers(
+        json!([{"kind": "embedding", "vocabulary": 3, "units": 2}, {"kind": "step"}, {"kind": "dense"}]),
+    );
+    let refusal = |data| frozen_workload(spec.clone(), data, &[]).err().map(|it| it.to_string());
+    let ending_in = |last| {
+        let features = Features::Floats(vec![0.0, 1.0, 2.0, last]);
+        refusal(dataset(&[2], 1, features, Targets::Values(vec![0.0; 2])))
+    };
+    assert_eq!(ending_in(2.0), None);
+    for last in [3.0, -1.0, 0.5] {
+        assert!(ending_in(last).unwrap().contains(&format!("training sample 1 has {last}")));
+    }
+    assert!(refusal(pixels(&[2], 2, 2, 0)).unwrap().contains("pixels"));
 }
 
 #[test]

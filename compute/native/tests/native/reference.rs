@@ -41,7 +41,7 @@ fn len(shape: &[usize]) -> usize {
 fn loss_gradient(workload: &Workload, batch: &Batch, row: usize, outputs: &[f32]) -> Vec<f32> {
     let (mut errors, mut scale) =
         (outputs.to_vec(), 2.0 / (batch.rows.len() * outputs.len()) as f32);
-    if workload.loss() == Loss::CrossEntropy {
+    if workload.objective().loss == Loss::CrossEntropy {
         let highest = outputs.iter().copied().fold(f32::MIN, f32::max);
         let powers: Vec<f32> = outputs.iter().map(|output| libm::expf(output - highest)).collect();
         errors = powers.iter().map(|power| power / powers.iter().sum::<f32>()).collect();
@@ -56,10 +56,11 @@ fn loss_gradient(workload: &Workload, batch: &Batch, row: usize, outputs: &[f32]
 
 /// The input pixels under the window of an output pixel, each with its place in the kernel.
 fn under(layer: &Node, window: Window, pixel: usize) -> Vec<(usize, usize)> {
-    let corner = [pixel / layer.output[2], pixel % layer.output[2]].map(|at| at * window.stride);
+    let corner = [pixel / layer.output[2], pixel % layer.output[2]];
+    let corner = [0, 1].map(|axis| corner[axis] * window.stride[axis]);
     let inside = |tap: usize| {
-        let y = (corner[0] + tap / window.size[1]).checked_sub(window.padding)?;
-        let x = (corner[1] + tap % window.size[1]).checked_sub(window.padding)?;
+        let y = (corner[0] + tap / window.size[1]).checked_sub(window.padding[0])?;
+        let x = (corner[1] + tap % window.size[1]).checked_sub(window.padding[1])?;
         (y < layer.input[1] && x < layer.input[2]).then_some((y * layer.input[2] + x, tap))
     };
     (0..len(&window.size)).filter_map(inside).collect()
@@ -109,11 +110,11 @@ fn forward(layer: &Node, weights: &[f32], input: &[f32], mask: &[f32]) -> Vec<f3
         bias.clone().map_or(0.0, |bias| weights[bias][at])
     };
     let one = |o: usize| match layer.primitive {
-        Primitive::Dense { ref weight, ref bias } => (0..input.len())
+        Primitive::Dense { ref weight, ref bias, .. } => (0..input.len())
             .fold(start(bias, o), |sum, i| {
                 input[i].mul_add(weights[weight.start + i * outputs + o], sum)
             }),
-        Primitive::Convolution { window, ref weight, ref bias } => terms(layer, window, o)
+        Primitive::Convolution { window, ref weight, ref bias, .. } => terms(layer, window, o)
             .into_iter()
             .fold(start(bias, o / len(&layer.output[1..])), |sum, (i, w)| {
                 input[i].mul_add(weights[weight.start + w], sum)
@@ -142,11 +143,11 @@ fn backward(
     let mut earlier = vec![0.0; input.len()];
     for &o in order {
         let (terms, weight, bias) = match layer.primitive {
-            Primitive::Dense { ref weight, ref bias } => {
+            Primitive::Dense { ref weight, ref bias, .. } => {
                 let terms = (0..input.len()).map(|i| (i, i * back.len() + o)).collect();
                 (terms, weight, bias.as_ref().map(|bias| bias.start + o))
             }
-            Primitive::Convolution { window, ref weight, ref bias } => {
+            Primitive::Convolution { window, ref weight, ref bias, .. } => {
                 let channel = o / len(&layer.output[1..]);
                 (terms(layer, window, o), weight, bias.as_ref().map(|bias| bias.start + channel))
             }

@@ -175,6 +175,23 @@ fn optimizers_activations_and_scores_agree() {
 }
 
 #[test]
+fn winograds_convolutions_agree() {
+    let normalized = |channels, kernel, padding| {
+        [
+            json!({"kind": "convolution", "channels": channels, "kernel": kernel, "padding": padding}),
+            json!({"kind": "batch_norm"}),
+            json!({"kind": "relu"}),
+        ]
+    };
+    let stages = [normalized(16, 1, 0), normalized(32, 5, 2), normalized(16, 3, 0)].concat();
+    let spec = layers(
+        [stages, vec![json!({"kind": "flatten"}), json!({"kind": "dense"})]].concat().into(),
+    );
+    let workload = workload(spec, pixels(&[1, 7, 9], 3, 5, 7));
+    assert_sets_agree(&workload, &Op::Train(sgd(2, 5, 0.1)), &[&workload.initial_weights(DRAW)]);
+}
+
+#[test]
 fn extreme_weights_give_the_same_bits_too() {
     let spec = layers(json!([
         {"kind": "convolution", "channels": 3, "kernel": 2},

@@ -106,7 +106,7 @@ impl Link<'_> {
     }
 
     async fn connect(&self, domain: &str) -> Result<(Outbox, Inbox), LinkStatus> {
-        let Transport { options, settings, parts: [dataset, partition], .. } = self.transport;
+        let Transport { options, settings, parts, .. } = self.transport;
         let refused = |error: tonic::transport::Error| LinkStatus::Refused(describe(&error));
         let scheme = if options.tls.is_some() { "https" } else { "http" };
         let mut endpoint = Endpoint::from_shared(format!("{scheme}://{}", self.address))
@@ -131,11 +131,14 @@ impl Link<'_> {
             }
             cause => LinkStatus::Absent(cause),
         })?;
+        let [dataset, partition, model_file] =
+            [0, 1, 2].map(|at| parts.get(at).map(|it| it.name.clone()));
         let hello = Hello {
             protocol: PROTOCOL,
             settings: settings.clone(),
-            dataset: Some(dataset.name.clone()),
-            partition: Some(partition.name.clone()),
+            dataset,
+            partition,
+            model_file,
             heartbeat_millis: (options.timeout / HEARTBEATS_IN_A_TIMEOUT).as_millis().min(1000)
                 as u32,
         };

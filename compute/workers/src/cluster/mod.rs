@@ -93,7 +93,8 @@ struct Transport {
     hub: Arc<Hub>,
     options: ClusterOptions,
     settings: String,
-    parts: [EncodedPart; 2],
+    /// The data set, the partition, and any model's file.
+    parts: Vec<EncodedPart>,
 }
 
 impl ClusterPool {
@@ -119,6 +120,10 @@ impl ClusterPool {
         let local = local.transpose().map_err(|error| ConnectError::Failed(error.0))?;
         let parts =
             [EncodedPart::of(&**workload.dataset()), EncodedPart::of(&**workload.partition())];
+        let parts = parts
+            .into_iter()
+            .chain(workload.network().file().map(|it| EncodedPart::of(&**it)))
+            .collect();
         let transport = Arc::new(Transport { hub, options, settings, parts });
         let thread = start(Arc::clone(&transport), local)
             .map_err(|error| ConnectError::Failed(error.to_string()))?;

@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use diagnostic::{Diagnostic, diagnostic};
 use jobs::catch_panic;
-use models::data::{Dataset, Features, Goal, Partition, Samples, Targets};
+use models::ModelFile;
+use models::data::{Dataset, Features, Goal, NO_TARGET, Partition, Samples, Targets};
 use serde::de::DeserializeOwned;
 use tonic::{Status, Streaming};
 
@@ -19,7 +20,7 @@ use crate::wire::proto::{Hello, Instructions, Part, instruction, notice};
 pub(super) struct Ready {
     pub prepared: Prepared,
     pub identity: Identity,
-    _data: [Arc<CachedPart>; 2],
+    _data: [Option<Arc<CachedPart>>; 3],
 }
 
 /// Each message of the handshake holds one instruction.
@@ -54,13 +55,21 @@ pub(super) async fn prepare(
     let (cached_dataset, dataset) = obtain::<Dataset>(hello.dataset, state, inbox, outbox).await?;
     let (cached_partition, partition) =
         obtain::<Partition>(hello.partition, state, inbox, outbox).await?;
+    let (cached_file, file) = match hello.model_file {
+        None => (None, None),
+        part => Some(obtain::<ModelFile>(part, state, inbox, outbox).await?).unzip(),
+    };
     let prepare = move || {
         if !is_valid(&dataset) {
             return Err(diagnostic!("the data set is malformed"));
         }
-        let prepared = open(dataset, partition)?;
+        let prepared = open(dataset, partition, file)?;
         let identity = Identity::of(&*prepared.backend).map_err(Diagnostic::new)?;
-        Ok(Ready { prepared, identity, _data: [cached_dataset, cached_partition] })
+        Ok(Ready {
+            prepared,
+            identity,
+            _data: [Some(cached_dataset), Some(cached_partition), cached_file],
+        })
     };
     run_blocking(prepare).await.map_err(Status::failed_precondition)
 }
@@ -124,11 +133,18 @@ fn is_valid(dataset: &Dataset) -> bool {
             (Targets::Values(values), &Goal::Values(each)) => {
                 each > 0 && samples.count.checked_mul(each) == Some(values.len())
             }
+            (Targets::Labels(tokens), &Goal::Tokens { steps, vocabulary }) => {
+                samples.count.checked_mul(steps) == Some(tokens.len())
+                    && tokens
+                        .iter()
+                        .all(|&token| token == NO_TARGET || (token as usize) < vocabulary)
+            }
             _ => false,
         };
         samples.count == 0
             || has_targets
                 && width.and_then(|width| width.checked_mul(samples.count)) == Some(features)
     };
-    [&dataset.train, &dataset.validation, &dataset.test].into_iter().all(is_valid)
+    dataset.goal.steps() > 0
+        && [&dataset.train, &dataset.validation, &dataset.test].into_iter().all(is_valid)
 }

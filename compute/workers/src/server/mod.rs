@@ -10,6 +10,7 @@ use std::time::Duration;
 
 use diagnostic::Diagnostic;
 use jobs::Backend;
+use models::ModelFile;
 use models::data::{Dataset, Partition};
 use native::Workload;
 use pools::Cores;
@@ -40,8 +41,10 @@ pub trait BackendFactory: Send + Sync + 'static {
 }
 
 /// Makes an accepted run's backend, once its data has arrived.
-pub type OpenBackend =
-    Box<dyn FnOnce(Arc<Dataset>, Arc<Partition>) -> Result<Prepared, Diagnostic> + Send>;
+pub type OpenBackend = Box<
+    dyn FnOnce(Arc<Dataset>, Arc<Partition>, Option<Arc<ModelFile>>) -> Result<Prepared, Diagnostic>
+        + Send,
+>;
 
 /// What computes one run's jobs.
 pub struct Prepared {

@@ -63,7 +63,7 @@ impl TestWorker {
 impl BackendFactory for TestWorker {
     fn accept(&self, _: &str, _: u64) -> Result<OpenBackend, Diagnostic> {
         let Self { seed, jobs, .. } = self.clone();
-        Ok(Box::new(move |dataset, partition| {
+        Ok(Box::new(move |dataset, partition, _| {
             let workload = workload(dataset, partition, seed);
             let native = NativeBackend::new(Arc::clone(&workload))?;
             Ok(Prepared { backend: Arc::new(FaultyBackend(native, jobs)), workload })

@@ -49,6 +49,7 @@ fn hello(parts: &[Bytes; 2]) -> Hello {
         dataset,
         partition,
         heartbeat_millis: 10_000,
+        model_file: None,
     }
 }
 

@@ -1,14 +1,19 @@
 //! Turns arrays of samples and of targets into a data set.
 
 use input_files::InputError;
-use models::data::Features;
+use models::data::{Features, Goal, NO_TARGET, Targets};
 
 use super::array::Array;
 use crate::log::Log;
 use crate::names::Names;
 use crate::split::Unsplit;
-use crate::targets::{RawTargets, take_last};
+use crate::targets::{RawTargets, no_tokens, take_last};
 use crate::{DataError, Task};
+
+/// PyTorch's `ignore_index`.
+const IGNORED: f64 = -100.0;
+/// A sample's numbers are `f32`, which has every whole number up to this.
+const VOCABULARY_MAX: f64 = (1 << 24) as f64;
 
 /// One split's arrays.
 pub(super) struct Pair {
@@ -64,8 +69,10 @@ impl Pairs {
             log.files
                 .extend([&pair.features, &pair.targets].map(|array| array.source.file.clone()));
         }
-        let (goal, mut targets) = self.raw_targets()?.interpret(task, log)?;
-        let are_pixels = self.are_pixels(pixels, log)?;
+        let are_tokens = task == Some(Task::Tokens);
+        let (goal, mut targets) =
+            if are_tokens { self.tokens()? } else { self.raw_targets()?.interpret(task, log)? };
+        let are_pixels = self.are_pixels(pixels.or(are_tokens.then_some(false)), log)?;
         let channels_last = self.are_channels_last(channels_last, log)?;
         let shape = match self.train.features.shape[1..] {
             [] => vec![1],
@@ -89,6 +96,35 @@ impl Pairs {
         let validation = self.validation.map(&mut convert_last).transpose()?;
         let train = convert_last(self.train)?;
         Ok(Unsplit { shape, goal, train, validation, test })
+    }
+
+    /// The vocabulary also covers the samples' own numbers, where those are tokens too.
+    fn tokens(&self) -> Result<(Goal, Targets), DataError> {
+        let (&[_, steps], false) = (&self.train.targets.shape[..], self.train.targets.is_text())
+        else {
+            return Err(no_tokens());
+        };
+        let is_token = |it: f64| it.fract() == 0.0 && (0.0..VOCABULARY_MAX).contains(&it);
+        let (mut tokens, mut highest) = (Vec::new(), 1.0_f64);
+        for Pair { features, targets } in self.all() {
+            for (at, number) in targets.numbers(|number| number)?.into_iter().enumerate() {
+                if !is_token(number) && number != IGNORED {
+                    let problem = format!("sample {} has the target {number}", at / steps);
+                    let remedy = "give whole numbers from 0 to below 2^24, and -100 at a step that does not count";
+                    return Err(targets.source.error(problem, remedy).into());
+                }
+                tokens.push(if number == IGNORED { NO_TARGET } else { number as u32 });
+                highest = highest.max(number);
+            }
+            if features.shape == targets.shape {
+                highest = features
+                    .numbers(|number| number)?
+                    .into_iter()
+                    .filter(|&it| is_token(it))
+                    .fold(highest, f64::max);
+            }
+        }
+        Ok((Goal::Tokens { steps, vocabulary: highest as usize + 1 }, Targets::Labels(tokens)))
     }
 
     fn raw_targets(&self) -> Result<RawTargets, InputError> {

@@ -11,6 +11,7 @@ mod npy;
 pub(crate) mod numpy;
 mod rows;
 pub(crate) mod synthetic;
+pub(crate) mod text;
 
 use std::panic::resume_unwind;
 use std::thread;

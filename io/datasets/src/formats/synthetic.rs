@@ -22,6 +22,9 @@ pub(crate) fn draw(data: &SyntheticData, seed: u64) -> Result<Unsplit, DataError
     }
     let width: usize = shape.iter().product();
 
+    if data.task == Some(Task::Tokens) {
+        return Err(crate::targets::no_tokens());
+    }
     let is_regression = data.task == Some(Task::Regression);
     let (key, outputs, spread) = if is_regression {
         refuse(data.classes.is_some(), "data.classes", "classification")?;

@@ -1,7 +1,7 @@
 //! The partition that gives each device a few labels.
 
 use keyed_random::Random;
-use models::data::Shares;
+use models::data::{Goal, Shares};
 
 use super::partitioner::{Partitioner, even_part, gather};
 use super::settings::LabelsPartition;
@@ -9,8 +9,16 @@ use super::urn::Urn;
 use crate::DataError;
 
 impl<'a> Partitioner<'a> {
+    pub(super) fn refuse_tokens(&self) -> Result<(), DataError> {
+        let Goal::Tokens { .. } = self.data.dataset.goal else { return Ok(()) };
+        let problem = "this kind goes by each sample's label, and a sequence has none; \
+                       use `blocks`, which gives each device one stretch of it";
+        Err(DataError::setting("partition.kind", problem))
+    }
+
     /// Every training row's label.
     pub(super) fn row_labels(&self) -> Result<&'a [u32], DataError> {
+        self.refuse_tokens()?;
         self.data.dataset.train.labels().ok_or_else(|| {
             let problem = "this kind divides by label, and the data is for regression; \
                            use `shards`, which sorts by the target, or set data.task";

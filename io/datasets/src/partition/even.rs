@@ -44,6 +44,7 @@ impl Partitioner<'_> {
     }
 
     pub(super) fn shards(&mut self, kind: &ShardsPartition) -> Result<Shares, DataError> {
+        self.refuse_tokens()?;
         let parts = kind.shards_per_device;
         if parts == 0 {
             return Err(DataError::setting("partition.shards_per_device", "must be at least 1"));

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use models::data::{Dataset, Goal, Partition};
+use models::data::{Dataset, Partition};
 use serde::Serialize;
 
 const LISTED_DEVICES_MAX: usize = 10_000;
@@ -60,13 +60,10 @@ impl PartitionSummary {
         partition: &Partition,
         label_of: &dyn Fn(usize) -> String,
     ) -> Self {
-        let labels = match &dataset.goal {
-            Goal::Classes(names) => names.clone(),
-            Goal::Values(_) => Vec::new(),
-        };
+        let labels = dataset.goal.labels().to_vec();
         let count_labels = |rows: &[u32]| {
             let mut counts = vec![0; labels.len()];
-            if let Some(label_of_row) = dataset.train.labels() {
+            if let Some(label_of_row) = dataset.train.labels().filter(|_| !labels.is_empty()) {
                 rows.iter().for_each(|&row| counts[label_of_row[row as usize] as usize] += 1);
             }
             counts

@@ -37,6 +37,8 @@ pub enum DataSettings {
     Numpy(NumpyData),
     /// Your own file of `label index:value …` lines.
     Libsvm(LibsvmData),
+    /// Your own text file, in which each character is to be predicted from those before it.
+    Text(TextData),
     /// Random data of any size that can be learned.
     Synthetic(SyntheticData),
 }
@@ -55,6 +57,7 @@ impl DataSettings {
             Self::Table(data) => &mut data.seed,
             Self::Numpy(data) => &mut data.seed,
             Self::Libsvm(data) => &mut data.seed,
+            Self::Text(data) => &mut data.seed,
             Self::Synthetic(data) => &mut data.seed,
         };
         *seed.get_or_insert(Self::DEFAULT_SEED)
@@ -158,6 +161,23 @@ data_settings! {
         #[serde(default, skip_serializing_if = "Option::is_none")]
         #[schemars(range(min = 1))]
         pub features: Option<usize>,
+    }
+}
+
+data_settings! {
+    /// Settings of text files.
+    unsplit TextData {
+        /// The file.
+        #[schemars(extend("format" = "path"))]
+        pub path: PathBuf,
+        /// A separate file to test on.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        #[schemars(extend("format" = "path"))]
+        pub test_path: Option<PathBuf>,
+        /// The characters in one sample. By default 80.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        #[schemars(range(min = 1, max = 1_000_000))]
+        pub steps: Option<usize>,
     }
 }
 

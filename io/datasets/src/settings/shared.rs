@@ -11,6 +11,8 @@ pub enum Task {
     Classification,
     /// One or more numbers.
     Regression,
+    /// A token at each step of a sequence, in arrays of `[samples, steps]`. A target of -100 does not count.
+    Tokens,
 }
 
 /// Declares a data set's settings, adding the keys that it shares with others. Serde cannot both
@@ -21,7 +23,7 @@ macro_rules! data_settings {
             $(#[$about])*
             unsplit $name {
                 $($fields)*
-                /// Whether the targets are labels or numbers. By default this is decided from
+                /// Whether the targets are labels, numbers or tokens. By default this is decided from
                 /// their values, and asked for where those leave doubt.
                 #[serde(default, skip_serializing_if = "Option::is_none")]
                 pub task: Option<Task>,

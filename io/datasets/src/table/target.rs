@@ -37,7 +37,7 @@ pub(super) fn find(data: &TableData, sheet: &Sheet, log: &mut Log) -> Result<Vec
         }
     };
     let is_label = |column| match data.task {
-        Some(Task::Regression) => false,
+        Some(Task::Regression | Task::Tokens) => false,
         Some(Task::Classification) => count_text(sheet, column).0 > 0,
         None => is_text(sheet, column),
     };

@@ -126,6 +126,10 @@ impl Settings {
         let keys = [
             ("learning_rate", has_own_rate && training.rate() != Training::default().rate()),
             ("batch_size", !self.descends() && training.batch_size != BatchSize::default()),
+            (
+                "augmentation",
+                !self.descends() && training.augmentation.iter().any(|it| it.is_random()),
+            ),
         ];
         training
             .key_that_needs_training()

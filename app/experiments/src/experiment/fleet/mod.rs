@@ -90,9 +90,7 @@ impl FleetBuilder<'_> {
                 self.availability(&format!("{key}.churn"), settings.churn.as_ref())?;
         }
         if let Some(changes) = &settings.training {
-            let has_labels = self.loaded_inputs.has_labels();
-            group.training =
-                training::changed(&rest.training, changes, has_labels).map_err(within)?;
+            group.training = training::changed(&rest.training, changes).map_err(within)?;
         }
         if let Some(section) = &mut settings.algorithm {
             group.algorithm =

@@ -20,9 +20,9 @@ const OPTIMIZER_KEYS: [&str; 8] = [
 pub(super) fn changed(
     base: &Training,
     changes: &Map<String, Value>,
-    has_labels: bool,
 ) -> Result<Training, Diagnostic> {
-    if let Some(key) = ["loss", "frozen_layers"].iter().find(|key| changes.contains_key(**key)) {
+    let shared = ["loss", "label_smoothing", "class_weights", "augmentation", "frozen_layers"];
+    if let Some(key) = shared.iter().find(|key| changes.contains_key(**key)) {
         return Err(diagnostic!(
             "training.{key}" => "is the same for all devices"; "set it for the scenario"
         ));
@@ -38,7 +38,7 @@ pub(super) fn changed(
     keys.extend(changes.clone());
     let mut training: Training = serde_json::from_value(keys.into())
         .map_err(|error| diagnostic!("training" => "{error}"))?;
-    training.resolve(has_labels)?;
+    training.resolve(true)?;
     training.loss = base.loss;
     Ok(training)
 }

@@ -2,6 +2,7 @@
 
 use jobs::Draw;
 use keyed_random::Random;
+use models::Initialization;
 use native::Workload;
 
 /// The layers that are neither dense nor convolutions start as they otherwise would.
@@ -11,6 +12,7 @@ pub(in crate::experiment) fn draw(workload: &Workload) -> Vec<f32> {
     let mut last_kernel = None;
     for (tensor, place) in workload.network().layout().tensors() {
         if let Some(layer) = tensor.name.strip_suffix("weight")
+            && matches!(tensor.initialization, Initialization::Uniform(_))
             && let [outputs, inputs, ref window @ ..] = tensor.shape[..]
         {
             let fans = (inputs + outputs) * window.iter().product::<usize>();

@@ -72,8 +72,8 @@ fn slots(network: &Network, sample: &[usize]) -> Result<Vec<Slot>, Diagnostic> {
     let (mut slots, mut image, mut counts) = (Vec::new(), sample, [0; 2]);
     for layer in network.layers() {
         let (outputs, node) = (layer.output[0], network.last_node(layer));
-        let (class, weight, bias, shape, axes) = match &node.primitive {
-            Primitive::Dense { weight, bias } => {
+        let (class, weight, bias, shape, axes) = match network.plain(layer) {
+            Some(Primitive::Dense { weight, bias, .. }) => {
                 let (channels, pixels) = match *std::mem::take(&mut image) {
                     [channels, height, width] if channels * height * width == layer.input[0] => {
                         (channels, height * width)
@@ -83,7 +83,7 @@ fn slots(network: &Network, sample: &[usize]) -> Result<Vec<Slot>, Diagnostic> {
                 let axes = vec![(pixels, outputs), (channels, pixels * outputs), (outputs, 1)];
                 (0, weight, bias, vec![layer.input[0], outputs], axes)
             }
-            Primitive::Convolution { window, weight, bias } => {
+            Some(Primitive::Convolution { window, is_depthwise: false, weight, bias }) => {
                 let ([height, width], inputs) = (window.size, layer.input[0]);
                 let area = height * width;
                 let axes = vec![(area, 1), (inputs, area), (outputs, inputs * area)];

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use device_api::{BatchSize, Loss};
+use device_api::{BatchSize, Loss, Training};
 use diagnostic::{Diagnostic, diagnostic};
 use models::{Layout, ModelSpec};
 use native::{Functions, Workload};
@@ -25,9 +25,10 @@ pub struct Assignment {
     backend: String,
     no_batching: bool,
     model: ModelSpec,
+
     layout: Layout,
     loss: Loss,
-    frozen_layers: Vec<String>,
+    training: Training,
     seed: u64,
 }
 
@@ -44,9 +45,10 @@ impl Assignment {
             backend: backend.to_owned(),
             no_batching,
             model: scenario.model.clone(),
+
             layout: loaded_inputs.workload.network().layout().clone(),
-            loss: loaded_inputs.workload.loss(),
-            frozen_layers: scenario.training.frozen_layers.clone(),
+            loss: loaded_inputs.workload.objective().loss,
+            training: scenario.training.clone(),
             seed: loaded_inputs.workload.seed(),
         };
         Ok(serde_json::to_string(&assignment).expect("it has only text for keys"))
@@ -78,7 +80,9 @@ pub struct WorkerBackends {
 
 impl WorkerBackends {
     pub fn new(registry: &Registry, gpu: BackendOptions) -> Result<Self, Error> {
-        let (modules, functions) = (registry.modules.clone(), registry.functions.clone());
+        let (mut modules, functions) = (registry.modules.clone(), registry.functions.clone());
+        // A worker runs no code that a run names.
+        modules.python = None;
         Ok(Self { modules, functions, own_code: registry.own_code.of_jobs()?, gpu })
     }
 
@@ -109,14 +113,13 @@ impl BackendFactory for WorkerBackends {
     fn accept(&self, settings: &str, cache_bytes: u64) -> Result<OpenBackend, Diagnostic> {
         let assignment = Assignment::read(settings)?;
         self.check_code(&assignment)?;
-        let Assignment {
-            backend, no_batching, mut model, layout, loss, frozen_layers, seed, ..
-        } = assignment;
+        let Assignment { backend, no_batching, mut model, layout, loss, training, seed, .. } =
+            assignment;
         let options = match BackendName::named(&backend) {
             Some(backend @ BackendName::Wgpu) => {
                 BackendOptions { backend, no_batching, ..self.gpu.clone() }
             }
-            Some(BackendName::Auto) | None => {
+            Some(BackendName::Auto | BackendName::Torch) | None => {
                 return Err(diagnostic!("it knows no backend `{backend}`"));
             }
             Some(backend) => BackendOptions { backend, ..BackendOptions::default() },
@@ -129,14 +132,16 @@ impl BackendFactory for WorkerBackends {
             ));
         }
         let (modules, functions) = (self.modules.clone(), self.functions.clone());
-        Ok(Box::new(move |dataset, partition| {
-            let (network, module) = backends::network(&modules, &mut model, &dataset)?;
+        Ok(Box::new(move |dataset, partition, file| {
+            let (network, module) =
+                backends::network(&modules, &mut model, file, &dataset, Some(loss))?;
             if *network.layout() != layout {
                 return Err(diagnostic!(
                     "its model has other tensors"; "build the worker and the run from the same source"
                 ));
             }
-            let workload = Workload::new(network, dataset, partition, loss, &frozen_layers, seed)?;
+            let workload =
+                Workload::for_training(network, dataset, partition, loss, &training, seed)?;
             let inputs = BackendInputs::new(&workload, module.as_ref(), &functions);
             let chosen = backends::choose(&inputs, BatchSize::default(), &options)
                 .map_err(Diagnostic::new)?;

@@ -31,6 +31,10 @@ fn rectifier_curve(x: f32, slope: f32) -> vec2f {
     return vec2f(x, 1.0);
 }
 
+fn clamp_curve(x: f32, low: f32, high: f32) -> vec2f {
+    return vec2f(select(clamp(x, low, high), x, is_nan(x)), f32(low < x && x < high));
+}
+
 fn sigmoid_curve(x: f32) -> vec2f {
     let y = sigmoid(x);
     return vec2f(y, y * (1.0 - y));

@@ -1,45 +1,10 @@
 // Element i of a batch takes word i of a ChaCha8 stream. Each thread makes one block of 16 words.
 
-fn rotated(x: vec4u, bits: u32) -> vec4u {
-    return (x << vec4u(bits)) | (x >> vec4u(32u - bits));
-}
-
-fn quarter_rounds(state: array<vec4u, 4>) -> array<vec4u, 4> {
-    var a = state[0] + state[1];
-    var d = rotated(state[3] ^ a, 16u);
-    var c = state[2] + d;
-    var b = rotated(state[1] ^ c, 12u);
-    a += b;
-    d = rotated(d ^ a, 8u);
-    c += d;
-    return array(a, rotated(b ^ c, 7u), c, d);
-}
-
-fn key_half(at: u32) -> vec4u {
-    return vec4u(table[at], table[at + 1u], table[at + 2u], table[at + 3u]);
-}
-
-fn chacha8(block: u32) -> array<vec4u, 4> {
-    let start = array(
-        vec4u(0x61707865u, 0x3320646eu, 0x79622d32u, 0x6b206574u),
-        key_half(record + KEY_WORD),
-        key_half(record + KEY_WORD + 4u),
-        vec4u(block, 0u, args.layer, job.step),
-    );
-    var s = start;
-    for (var round = 0u; round < 4u; round++) {
-        s = quarter_rounds(s);
-        s = quarter_rounds(array(s[0], s[1].yzwx, s[2].zwxy, s[3].wxyz));
-        s = array(s[0], s[1].wxyz, s[2].zwxy, s[3].yzwx);
-    }
-    return array(s[0] + start[0], s[1] + start[1], s[2] + start[2], s[3] + start[3]);
-}
-
 fn run(group: u32) {
     // `rows_before × PER_ROW` words are behind us, a number that may not fit in 32 bits.
     let odd_words = job.rows_before % 16u * PER_ROW;
     let block = group * THREADS + thread;
-    var words = chacha8(job.rows_before / 16u * PER_ROW + odd_words / 16u + block);
+    var words = chacha8(job.rows_before / 16u * PER_ROW + odd_words / 16u + block, vec2u(args.layer, job.step));
     for (var word = 0u; word < 16u; word++) {
         let at = block * 16u + word - odd_words % 16u;
         if at < job.rows * PER_ROW {

@@ -12,12 +12,12 @@ fn input_at(pixel: u32, channel: u32) -> u32 {
 
 fn left(pixel: u32, k: u32) -> f32 {
     // The corner of the window that has the pixel at this place; before the image it wraps round.
-    let y = pixel % IN_AREA / IN_WIDTH + PADDING - k % KERNEL_AREA / KERNEL_WIDTH;
-    let x = pixel % IN_WIDTH + PADDING - k % KERNEL_WIDTH;
-    let exists = y < OUT_HEIGHT * STRIDE && x < OUT_WIDTH * STRIDE
-        && y % STRIDE == 0u && x % STRIDE == 0u;
+    let y = pixel % IN_AREA / IN_WIDTH + PADDING.x - k % KERNEL_AREA / KERNEL_WIDTH * DILATION.x;
+    let x = pixel % IN_WIDTH + PADDING.y - k % KERNEL_WIDTH * DILATION.y;
+    let exists = y < OUT_HEIGHT * STRIDE.x && x < OUT_WIDTH * STRIDE.y
+        && y % STRIDE.x == 0u && x % STRIDE.y == 0u;
     let at = args.output_gradient + pixel / IN_AREA * OUT_PITCH + k / KERNEL_AREA * OUT_AREA
-        + y / STRIDE * OUT_WIDTH + x / STRIDE;
+        + y / STRIDE.x * OUT_WIDTH + x / STRIDE.y;
     return select(0.0, load(select(0u, at, exists)), exists);
 }
 

@@ -1,17 +1,22 @@
-// The gradient of the batch's mean loss at one sample's outputs.
+// The gradient of the batch's mean loss at one prediction's outputs.
 fn element(row: u32) {
     var highest = 0.0;
-    var denominator = 1.0;
+    var sums = vec2f(1.0);
     if CROSS_ENTROPY {
         highest = predicted(row, first_highest(row));
-        denominator = softmax_denominator(row, highest);
+        sums = softmax_sums(row, highest);
     }
     for (var column = 0u; column < OUTPUTS; column++) {
         let output = predicted(row, column);
-        var gradient = 2.0 * (output - wanted(row, column)) / f32(OUTPUTS);
+        let goal = wanted(row, column);
+        var gradient = 2.0 * (output - goal) / f32(OUTPUTS);
         if CROSS_ENTROPY {
-            gradient = exp(output - highest) / denominator - wanted(row, column);
+            gradient = exp(output - highest) / sums.x * sums.y - goal;
+        } else if BINARY {
+            let positive = class_weight(column) * goal;
+            gradient = ((positive + (1.0 - goal)) * sigmoid(output) - positive) / f32(OUTPUTS);
         }
-        put_input_gradient(row * OUTPUTS + column, gradient / f32(job.batch_rows));
+        gradient /= tabled(record + DIVISOR_WORD);
+        put_input_gradient(row * OUTPUTS + column, select(0.0, gradient, counts(row)));
     }
 }

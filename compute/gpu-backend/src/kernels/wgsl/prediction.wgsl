@@ -1,14 +1,39 @@
-// One sample's outputs, and what they should have been.
+// One prediction's outputs, and what they should have been. A sample has STEPS of them.
 
 fn predicted(row: u32, column: u32) -> f32 {
     return load(args.input + row * OUTPUTS + column);
 }
 
-fn wanted(row: u32, column: u32) -> f32 {
-    if HAS_LABELS {
+fn counts(row: u32) -> bool {
+    return !HAS_LABELS || load(args.targets + row) >= 0.0;
+}
+
+fn own_target(row: u32, column: u32) -> f32 {
+    if HAS_LABELS && OUTPUTS > 1u {
         return f32(load(args.targets + row) == f32(column));
     }
     return load(args.targets + row * OUTPUTS + column);
+}
+
+fn class_weight(column: u32) -> f32 {
+    if HAS_WEIGHTS {
+        return tabled(field(LISTS_WORD) + column);
+    }
+    return 1.0;
+}
+
+// After any soft targets, smoothing and, in a cross-entropy, weights.
+fn wanted(row: u32, column: u32) -> f32 {
+    var value = own_target(row, column);
+    if has(HAS_SOFT_TARGETS) {
+        let position = table[field(LISTS_WORD + 3u) + row / STEPS] * STEPS + row % STEPS;
+        let share = tabled(record + SHARE_WORD);
+        value = share * load(field(AREAS_WORD + 2u) + position * OUTPUTS + column) + (1.0 - share) * value;
+    }
+    if SMOOTHING > 0.0 {
+        value = (1.0 - SMOOTHING) * value + SMOOTHING / f32(select(2u, OUTPUTS, CROSS_ENTROPY));
+    }
+    return select(value, value * class_weight(column), CROSS_ENTROPY);
 }
 
 fn first_highest(row: u32) -> u32 {
@@ -24,10 +49,20 @@ fn first_highest(row: u32) -> u32 {
     return best;
 }
 
-fn softmax_denominator(row: u32, highest: f32) -> f32 {
-    var sum = 0.0;
+// The softmax's denominator and, if it may differ from 1, the sum of what is wanted.
+fn softmax_sums(row: u32, highest: f32) -> vec2f {
+    let is_plain = !HAS_WEIGHTS && !has(HAS_SOFT_TARGETS);
+    var sums = vec2f(0.0, f32(is_plain));
     for (var column = 0u; column < OUTPUTS; column++) {
-        sum += exp(predicted(row, column) - highest);
+        sums.x += exp(predicted(row, column) - highest);
+        if !is_plain {
+            sums.y += wanted(row, column);
+        }
     }
-    return sum;
+    return sums;
+}
+
+fn sigmoid(logit: f32) -> f32 {
+    let small = exp(-abs(logit));
+    return select(1.0, small, logit < 0.0) / (1.0 + small);
 }

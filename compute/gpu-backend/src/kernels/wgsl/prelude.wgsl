@@ -42,6 +42,11 @@ fn tabled(at: u32) -> f32 {
     return bitcast<f32>(table[at]);
 }
 
+// A field of the record that `Job` lacks.
+fn field(word: u32) -> u32 {
+    return table[record + word];
+}
+
 fn has(flag: u32) -> bool {
     return (job.flags & flag) != 0u;
 }

@@ -19,7 +19,7 @@ pub struct ByProducts {
     phases: Vec<Phase>,
     /// For each tap of the kernel that a phase has, its place among all phases' taps.
     tap_places: Vec<Option<usize>>,
-    stride: usize,
+    stride: [usize; 2],
     /// The elements in a row of the output, and likewise once it is padded; where its first lies then.
     output_row: usize,
     padded_row: usize,
@@ -39,29 +39,32 @@ struct Phase {
 }
 
 impl ByProducts {
-    pub fn new(node: &Node, Window { size, stride, padding }: Window) -> Option<Self> {
+    pub fn wastes_little(node: &Node, window: Window) -> bool {
+        let [down, across] = [0, 1].map(|axis| node.input[axis + 1].div_ceil(window.stride[axis]));
+        down * across <= WASTE_MAX * node.output[1] * node.output[2]
+    }
+
+    pub fn new(node: &Node, window @ Window { size, stride, padding, dilation }: Window) -> Self {
         let (input, output, channels) = (&node.input[1..], &node.output[1..], node.output[0]);
-        let reached = [0, 1].map(|axis| input[axis].div_ceil(stride));
-        if reached[0] * reached[1] > WASTE_MAX * output[0] * output[1] {
-            return None;
-        }
-        let before = size.map(|side| side.div_ceil(stride));
-        let padded = [0, 1]
-            .map(|axis| before[axis] + output[axis].max((input[axis] - 1 + padding) / stride + 1));
+        let before = [0, 1].map(|axis| window.span()[axis].div_ceil(stride[axis]));
+        let padded = [0, 1].map(|axis| {
+            before[axis] + output[axis].max((input[axis] - 1 + padding[axis]) / stride[axis] + 1)
+        });
         let padded_row = padded[1] * channels;
         // The taps that reach a phase along one axis, each with its ascending offset in the padded gradient.
         let taps = |axis: usize, first: usize| {
-            let offsets = (0..size[axis])
-                .rev()
-                .map(|tap| (tap, before[axis] * stride + first + padding - tap));
+            let stride = stride[axis];
+            let offsets = (0..size[axis]).rev().map(|tap| {
+                (tap, before[axis] * stride + first + padding[axis] - tap * dilation[axis])
+            });
             Vec::from_iter(
                 offsets.filter(|it| it.1 % stride == 0).map(|(tap, at)| (tap, at / stride)),
             )
         };
         let (mut phases, mut tap_places, mut count) =
             (Vec::new(), vec![None; size[0] * size[1]], 0);
-        for y in 0..stride.min(input[0]) {
-            for x in 0..stride.min(input[1]) {
+        for y in 0..stride[0].min(input[0]) {
+            for x in 0..stride[1].min(input[1]) {
                 let (first_tap, mut terms) = (count, Vec::new());
                 for (row, down) in taps(0, y) {
                     for (column, across) in taps(1, x) {
@@ -72,7 +75,8 @@ impl ByProducts {
                         );
                     }
                 }
-                let pixels = [input[0] - y, input[1] - x].map(|left| left.div_ceil(stride));
+                let pixels =
+                    [(input[0] - y).div_ceil(stride[0]), (input[1] - x).div_ceil(stride[1])];
                 phases.extend((count > first_tap).then(|| Phase {
                     first: [y, x],
                     across: pixels[1],
@@ -82,7 +86,7 @@ impl ByProducts {
                 }));
             }
         }
-        Some(Self {
+        Self {
             phases,
             tap_places,
             stride,
@@ -90,7 +94,7 @@ impl ByProducts {
             padded_row,
             padded_start: before[0] * padded_row + before[1] * channels,
             padded_len: padded[0] * padded_row,
-        })
+        }
     }
 }
 
@@ -126,26 +130,30 @@ impl Convolution {
             for (from, to) in later.chunks_exact(plan.output_row).zip(rows) {
                 to[..from.len()].copy_from_slice(from);
             }
-            if plan.stride > 1 {
+            if plan.stride != [1, 1] {
                 image.fill(0.0);
             }
             for Phase { first: [y, x], across, pixels, terms, first_tap } in &plan.phases {
                 let (count, depth) = (pixels.list().len(), terms.list().len());
                 let left = Gathered::new(padded, (pixels, count), (terms, depth));
                 let right = Rows { values: &packed[first_tap * self.channels * stride..], stride };
-                let values =
-                    if plan.stride == 1 { &mut *image } else { of_phase.sized(count * columns) };
+                let values = if plan.stride == [1, 1] {
+                    &mut *image
+                } else {
+                    of_phase.sized(count * columns)
+                };
                 on.product(
                     left,
                     right,
                     Output { values, stride: columns, columns, write: Write::Replace(None) },
                 );
-                if plan.stride > 1 {
-                    let rows = image.chunks_exact_mut(self.input_row).skip(*y).step_by(plan.stride);
+                if plan.stride != [1, 1] {
+                    let rows =
+                        image.chunks_exact_mut(self.input_row).skip(*y).step_by(plan.stride[0]);
                     for (from, to) in
                         of_phase.written(count * columns).chunks_exact(across * columns).zip(rows)
                     {
-                        let pixels = to.chunks_exact_mut(columns).skip(*x).step_by(plan.stride);
+                        let pixels = to.chunks_exact_mut(columns).skip(*x).step_by(plan.stride[1]);
                         from.chunks_exact(columns)
                             .zip(pixels)
                             .for_each(|(from, to)| to.copy_from_slice(from));

@@ -1,6 +1,11 @@
 //! Convolutions, one image at a time, with channels last and any max pooling that follows.
 
 mod by_products;
+mod depthwise;
+mod tiled;
+
+pub use depthwise::Depthwise;
+pub use tiled::Tiled;
 
 use super::pass::{Backward, Forward, GradientSink};
 use super::pooling::grid;
@@ -32,48 +37,54 @@ pub struct Convolution {
 impl Convolution {
     pub fn new(
         node: &Node,
-        window @ Window { size, stride, padding }: Window,
+        window @ Window { size, stride, padding, dilation }: Window,
         parameters: Parameters,
         is_gradient_dense: bool,
     ) -> Self {
         let input_channels = node.input[0];
-        let image_stride = (node.input[2] + 2 * padding) * input_channels;
+        let image_stride = (node.input[2] + 2 * padding[1]) * input_channels;
         let corners = grid(
             [node.output[1], node.output[2]],
-            [image_stride, input_channels].map(|step| step * stride),
+            [image_stride * stride[0], input_channels * stride[1]],
         );
         let patches =
             PatchShape { corners, runs: size[0], run: size[1] * input_channels, image_stride };
+        let pixels = grid(size, [image_stride * dilation[0], input_channels * dilation[1]]);
+        // With gaps, a patch is no longer a few runs of neighbouring elements.
+        let has_gaps = window.span() != size;
+        let is_by_products =
+            has_gaps || is_gradient_dense && ByProducts::wastes_little(node, window);
         Self {
             parameters,
             pool: None,
             channels: node.output[0],
             input_channels,
-            taps: grid([patches.runs, patches.run], [image_stride, 1]),
+            taps: Offsets::new(
+                pixels.list().iter().flat_map(|&at| at as usize..at as usize + input_channels),
+            ),
             input_row: node.input[2] * input_channels,
-            padded_start: padding * (image_stride + input_channels),
-            padded_len: patches.reach().max((node.input[1] + 2 * padding) * image_stride),
+            padded_start: padding[0] * image_stride + padding[1] * input_channels,
+            padded_len: patches.reach().max((node.input[1] + 2 * padding[0]) * image_stride),
             patches,
-            by_products: is_gradient_dense.then(|| ByProducts::new(node, window)).flatten(),
+            by_products: is_by_products.then(|| ByProducts::new(node, window)),
         }
     }
 
     /// Whether it can take over this pooling. A reshape in between may have changed the channels.
     pub fn can_pool(&self, windows: &Windows) -> bool {
-        self.pool.is_none() && windows.channels == self.channels
+        self.pool.is_none() && self.by_products.is_none() && windows.channels == self.channels
     }
 
     pub fn forward(
         &self,
         weights: &[f32],
-        Forward { on, samples, input, output, saved, shared }: Forward,
+        Forward { on, samples, input, output, saved, shared, .. }: Forward,
     ) {
         let (pixels, taps) = (self.patches.corners.list().len(), self.taps.list().len());
         let Shared { packed, bias_sums, images: [padded, unpooled], .. } = shared;
         // Output channels fill the lanes, so that the weights go in as [taps, channels].
         let stride = self.channels.next_multiple_of(on.lanes());
-        let (packed, weight) =
-            (packed.zeroed(taps * stride), &weights[self.parameters.weight.place.clone()]);
+        let (packed, weight) = (packed.zeroed(taps * stride), self.parameters.weight.of(weights));
         self.for_each_weight(|at, channel, run, within| {
             packed[(run * self.patches.run + within) * stride + channel] = weight[at];
         });
@@ -114,10 +125,8 @@ impl Convolution {
         } else {
             self.backward_skipping_zeros(sink, &mut io);
         }
-        if let Some(place) = self.parameters.trained_bias() {
-            let sums = io.shared.bias_sums.zeroed(self.channels);
-            io.on.add_rows(sums, io.output_gradient);
-            sink.add(io.on, place, sums);
+        if let Some(bias) = &self.parameters.bias {
+            sink.add_rows(io.on, bias, io.output_gradient, &mut io.shared.bias_sums);
         }
     }
 
@@ -129,7 +138,7 @@ impl Convolution {
         let in_filters = |channel, run, within| channel * filter_len + run * filter_stride + within;
         let filters = packed.zeroed(self.channels * filter_len);
         if io.input_gradient.is_some() {
-            let weight = &sink.weights()[weight.place.clone()];
+            let weight = weight.of(sink.weights());
             self.for_each_weight(|at, channel, run, within| {
                 filters[in_filters(channel, run, within)] = weight[at]
             });

@@ -1,14 +1,14 @@
 // An element is one unit of one sample at step `args.time`. Gates are [row, step, gate, unit], in
-// the order input, forget, cell, output; states are [row, step, unit].
+// PyTorch's order; states are [row, step, unit]. A GRU has three gates, and its fourth is unused.
 
-const GATE_OFFSETS = UNITS * vec4u(0u, 1u, 2u, 3u);
+const GATE_OFFSETS = UNITS * min(vec4u(0u, 1u, 2u, 3u), vec4u(GATES - 1u));
 
 fn state_at(at: u32) -> u32 {
     return (at / UNITS * STEPS + args.time) * UNITS + at % UNITS;
 }
 
 fn gates_at(at: u32) -> u32 {
-    return args.gates + (at / UNITS * STEPS + args.time) * 4u * UNITS + at % UNITS;
+    return (at / UNITS * STEPS + args.time) * GATES * UNITS + at % UNITS;
 }
 
 fn load_gates(first: u32) -> vec4f {
@@ -21,16 +21,19 @@ fn save_gates(first: u32, gates: vec4f) {
     save(at.x, gates.x);
     save(at.y, gates.y);
     save(at.z, gates.z);
-    save(at.w, gates.w);
-}
-
-fn cell_before(at: u32) -> f32 {
-    if args.time == 0u {
-        return 0.0;
+    if GATES == 4u {
+        save(at.w, gates.w);
     }
-    return load(args.cells + state_at(at) - UNITS);
 }
 
 fn is_last_step() -> bool {
     return args.time == STEPS - 1u;
+}
+
+// An LSTM's memory is its cell. A GRU's is the hidden state's part of the new gate.
+fn memory_before(at: u32) -> f32 {
+    if args.time == 0u {
+        return 0.0;
+    }
+    return load(args.memories + state_at(at) - UNITS);
 }

@@ -1,34 +1,43 @@
-//! An LSTM: one product for the inputs of all steps, then a product and a cell kernel for each step.
+//! An LSTM or a GRU: one product for the inputs of all steps, then a product and a cell kernel for each step.
 
-use models::Lstm;
+use models::{Cell, Recurrent};
 
 use super::builder::{Builder, Tensor};
 use super::linear::Linear;
 use crate::kernels::{Kernel, wgsl};
 
 impl Builder<'_> {
-    pub(super) fn lstm(&mut self, lstm: &Lstm, steps: usize, input: Tensor, output: Tensor) {
-        let &Lstm { units, sequence, .. } = lstm;
+    pub(super) fn recurrent(
+        &mut self,
+        layer: &Recurrent,
+        steps: usize,
+        input: Tensor,
+        output: Tensor,
+    ) {
+        let &Recurrent { cell, units, sequence, .. } = layer;
+        let width = cell.gates() * units;
         let for_all_steps = |inputs, weight, bias: &std::ops::Range<usize>| Linear {
             images_per_row: steps,
             bias: Some(bias.clone()),
-            ..Linear::matrix(inputs, 4 * units, weight)
+            ..Linear::matrix(inputs, width, weight)
         };
-        let from_input = for_all_steps(input.len / steps, &lstm.input_weight, &lstm.input_bias);
-        let from_hidden = for_all_steps(units, &lstm.hidden_weight, &lstm.hidden_bias);
-        let one_step = Linear::matrix(units, 4 * units, &lstm.hidden_weight);
+        let from_input = for_all_steps(input.len / steps, &layer.input_weight, &layer.input_bias);
+        let from_hidden = for_all_steps(units, &layer.hidden_weight, &layer.hidden_bias);
+        let one_step = Linear::matrix(units, width, &layer.hidden_weight);
 
-        let gates = self.tensor(steps * 4 * units, false, None);
-        let recurrent = self.tensor(4 * units, false, None);
-        let [cells, earlier] = [steps * units; 2].map(|len| self.per_row(len));
+        let gates = self.tensor(steps * width, false, None);
+        let recurrent = self.tensor(width, false, None);
+        let [memories, earlier] = [steps * units; 2].map(|len| self.per_row(len));
         let cell_kernel = move |name, code, time: usize| {
-            (Kernel::new(name, code).code(wgsl!("lstm")).code(wgsl!("curves")).each(units))
+            (Kernel::new(name, code).code(wgsl!("recurrent")).code(wgsl!("curves")).each(units))
                 .count("UNITS", units)
                 .count("STEPS", steps)
+                .count("GATES", cell.gates())
                 .flag("SEQUENCE", sequence)
                 .argument("time", time)
                 .argument("gates", gates.values)
-                .argument("cells", cells)
+                .argument("memories", memories)
+                .argument("earlier", earlier)
         };
 
         self.write_output(from_input.forward(self.tiling, input.values), gates);
@@ -39,16 +48,15 @@ impl Builder<'_> {
                 self.write_output(product, recurrent);
             }
             self.kernels.push(
-                cell_kernel("LSTM forward", wgsl!("lstm_forward"), time)
-                    .argument("hidden_bias", lstm.hidden_bias.start)
+                cell_kernel("cell forward", wgsl!("recurrent_forward"), time)
+                    .argument("hidden_bias", layer.hidden_bias.start)
                     .argument("recurrent", recurrent.values)
-                    .argument("earlier", earlier)
                     .argument("output", output.values),
             );
         }
 
         self.on_backward(output, move |builder, gradient| {
-            let [hidden_gradient, cell_gradient] = [units; 2].map(|len| builder.per_row(len));
+            let [hidden_gradient, carried] = [units; 2].map(|len| builder.per_row(len));
             let hidden = Tensor {
                 values: earlier,
                 len: units,
@@ -56,23 +64,25 @@ impl Builder<'_> {
                 rectifier: None,
                 adds: false,
             };
+            let hidden_gates =
+                if cell == Cell::Gru { builder.per_row(gates.len) } else { gates.values };
             let step_back = Linear { output_pitch: gates.len, ..one_step };
             for time in (0..steps).rev() {
                 builder.kernels.push(
-                    cell_kernel("LSTM backward", wgsl!("lstm_backward"), time)
+                    cell_kernel("cell backward", wgsl!("recurrent_backward"), time)
                         .argument("output_gradient", gradient)
                         .argument("hidden_gradient", hidden_gradient)
-                        .argument("cell_gradient", cell_gradient),
+                        .argument("carried", carried)
+                        .argument("hidden_gates", hidden_gates),
                 );
                 if time > 0 {
-                    let product =
-                        step_back.backward(builder.tiling, gates.values + time * 4 * units);
+                    let product = step_back.backward(builder.tiling, hidden_gates + time * width);
                     builder.write_input_gradient(product, hidden);
                 }
             }
             builder.write_input_gradient(from_input.backward(builder.tiling, gates.values), input);
             builder.linear_weights(&from_input, input.values, gates.values);
-            builder.linear_weights(&from_hidden, earlier, gates.values);
+            builder.linear_weights(&from_hidden, earlier, hidden_gates);
         });
     }
 }

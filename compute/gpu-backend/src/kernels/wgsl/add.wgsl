@@ -1,3 +1,0 @@
-fn element(at: u32) {
-    put_output(at, load(args.input + at) + load(args.other + at));
-}
