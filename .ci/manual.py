@@ -34,6 +34,12 @@ LEFT_OUT = {
     r"^pip |--import|--python": ".ci/python does it, with the package",
 }
 
+# The real data stands in for the download.
+TRACE = "workplace_InVS_tij.dat.zip"
+SHARED = os.environ.get("SWARM_SIM_SHARED")
+if not SHARED:
+    LEFT_OUT[r"paper\.db|artifact"] = "needs the real data"
+
 # What a reader would fill in, the builds that are there already, and sizes that suit a debug build.
 REPLACED = {
     r"\bSCENARIO\b": "scenario.json",
@@ -126,6 +132,9 @@ def furnish(program: Path) -> None:
     for name in ["scenarios", "examples"]:
         shutil.copytree(REPOSITORY / name, name, ignore=shutil.ignore_patterns("target"))
     Path("built-examples").symlink_to(program.parent / "examples")
+    if SHARED:
+        Path("cache/workplace-2013").mkdir(parents=True)
+        shutil.copy(f"{SHARED}/data/traces/{TRACE}", "cache/workplace-2013")
     Path("bin").mkdir()
     shutil.copy(program, "bin/swarm-sim")
     output("swarm-sim trace generate random --devices 24 --encounters 40 --output encounters.csv")

@@ -24,4 +24,4 @@ if __name__ == "__main__":
             db=f"{folder}/runs.db",
             threads=2,
         )
-        report(started, run.train_steps, run.metrics["accuracy"])
+        report(started, run.summary["train_steps"], run.metrics["accuracy"])

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use device_api::Device;
-use experiments::{Error, Experiment, Registry};
+use experiments::{Better, Error, Experiment, Predictions, Registry};
 use schemars::JsonSchema;
 
 /// The `swarm-sim` command, with the built-in algorithms and any of your own.
@@ -61,7 +61,31 @@ impl App {
         Self(self.0.function(name, function))
     }
 
-    /// Declares `text` as source of the device, module or function that is registered as `name`.
+    /// Lets scenarios list `name` in `evaluation.metrics`, and `evaluate` take it. `function` gets one
+    /// model's outputs on one set of samples, on the run's own thread.
+    ///
+    /// ```
+    /// let app = swarm_sim::App::new().metric("top_2", swarm_sim::Better::Higher, |it| {
+    ///     let is_near = |&(row, &label): &(&[f32], &u32)| {
+    ///         row.iter().filter(|&&output| output > row[label as usize]).count() < 2
+    ///     };
+    ///     it.rows().zip(it.labels).filter(is_near).count() as f64 / it.labels.len() as f64
+    /// });
+    /// ```
+    ///
+    /// # Panics
+    /// If another metric has that name, or it has a slash.
+    #[track_caller]
+    pub fn metric(
+        self,
+        name: &str,
+        better: Better,
+        function: impl Fn(&Predictions) -> f64 + Send + Sync + 'static,
+    ) -> Self {
+        Self(self.0.metric(name, better, function))
+    }
+
+    /// Declares `text` as source of the device, module, function or metric that is registered as `name`.
     ///
     /// Sweeps, reports, resumes and workers then take it for the same code as long as its texts are
     /// the same; without any, only in the same executable. Call it for every file that can change

@@ -43,6 +43,7 @@
 //! | test one | [`TestRun`] |
 //! | run a scenario from Rust | [`Simulation`], [`Results`] |
 //! | record, resume or sweep it, and read what it recorded | [`Simulation::record`], [`Grid`], [`RecordedRun`] |
+//! | score it again, leave things out, compare and bundle | [`RecordedRun::evaluate`], [`Simulation::what_if`], [`Report`] |
 //!
 //! What these pages show stays compatible from release to release. The crates named `swarm-sim-…`
 //! are this one's insides, and do not. `burn` and `schemars` are exported so that your code uses the
@@ -51,6 +52,7 @@
 mod app;
 mod json_text;
 mod recorded_run;
+mod report;
 mod simulation;
 mod sweep;
 
@@ -65,10 +67,20 @@ pub use device_api::{
     Time, TrainOptions, Training, Uncompressed, Warning, WarningKind, Weight,
 };
 pub use diagnostic::{Diagnostic, Place};
+pub use experiments::bundle::{BundleOptions, Packed, ReproduceOptions, Reproduced, Reproduction};
+pub use experiments::comparison::{Against, ReportOptions};
+pub use experiments::questions::{
+    Change, Contribution, ContributionOptions, Contributions, Difference, Method, Rescored,
+    Rescoring, RescoringOptions, WhatIfOptions,
+};
 pub use experiments::running::{Progress, Workers};
-pub use experiments::{BackendName, Cancel, Error, Evaluation, Message, Results, TestRun};
+pub use experiments::scenario::Scored;
+pub use experiments::{
+    BackendName, Better, Cancel, Error, Evaluation, Message, Predictions, Results, TestRun,
+};
 pub use recorded_run::RecordedRun;
-pub use run_store::{MetricRow, Moment};
+pub use report::Report;
+pub use run_store::{Breakdown, MetricRow, Moment};
 pub use schemars;
 pub use serde_json::{Value, json};
 pub use sim_core::{Event, Hook, Sent, Timer};
@@ -87,4 +99,6 @@ struct TestingPage;
 
 #[cfg(doctest)]
 #[doc = include_str!("../docs/library.md")]
+#[doc = include_str!("../docs/scores.md")]
+#[doc = include_str!("../docs/what-if.md")]
 struct LibraryPage;

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use device_api::{Metric, Warning};
 use experiments::Error;
+use experiments::questions::{Rescoring, RescoringOptions};
 use experiments::rebuild::Rebuilder;
 use experiments::running::scenario_as_run;
 use run_store::{MetricRow, Moment, Run, StateAt, Status, Store};
@@ -50,7 +51,7 @@ impl RecordedRun {
         Ok(Self { app, store, run })
     }
 
-    /// Knows the devices, modules and functions of your own that the run used.
+    /// Knows the devices, modules, functions and metrics of your own that the run used.
     #[must_use]
     pub fn app(self, app: App) -> Self {
         Self { app, ..self }
@@ -74,6 +75,11 @@ impl RecordedRun {
     /// The last evaluation's mean, or the server's score; `None` if it was not measured, or is NaN.
     pub fn metric(&self, metric: Metric) -> Option<f64> {
         *self.run.metrics.get(metric.name())?
+    }
+
+    /// Likewise by any score's name, such as `validation/loss` or that of a metric of yours.
+    pub fn score(&self, name: &str) -> Option<f64> {
+        *self.run.breakdown.all_metrics.get(&self.run.stored_name(name))?
     }
 
     /// Why its result should be doubted.
@@ -114,8 +120,14 @@ impl RecordedRun {
         Ok(rebuilt.weights.to_vec())
     }
 
+    /// Scores it again, as `swarm-sim evaluate` does. Like [`RecordedRun::model`], it needs the input files.
+    pub fn evaluate(&self, options: &RescoringOptions) -> Result<Rescoring, Error> {
+        let (mut store, run) = self.reopen()?;
+        Rebuilder::new(&self.app.0, &run).rescore(&mut store, options)
+    }
+
     /// The run may have gone on since it was opened.
-    fn reopen(&self) -> Result<(Store, Run), Error> {
+    pub(crate) fn reopen(&self) -> Result<(Store, Run), Error> {
         let mut store = Store::open(&self.store)?;
         let run = store.run_by_id(self.run.id)?;
         Ok((store, run))

@@ -5,12 +5,15 @@ use source_hash::{export, export_versions};
 /// These only say what to run, where to run it, and what came of it.
 const LEFT_OUT: &[&str] = &[
     "src/backends/name.rs",
+    "src/bundle",
     "src/cancel.rs",
     "src/comparison",
     "src/destination.rs",
     "src/error.rs",
+    "src/export.rs",
     "src/lib.rs",
     "src/loading.rs",
+    "src/questions",
     "src/rebuild.rs",
     "src/results.rs",
     "src/running",

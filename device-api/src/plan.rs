@@ -26,6 +26,10 @@ pub struct Outline {
     pub links_last: bool,
     /// Whether the server is one of the trace's devices, and so has encounters.
     pub server_is_on_trace: bool,
+    /// Whether `without` leaves out a device, which is then gone from the start.
+    pub lacks_devices: bool,
+    /// Whether it leaves out a device's samples, with the device or not.
+    pub lacks_data: bool,
     /// The scenario's model, layer by layer.
     pub model: ModelOutline,
     /// The `compression` section of the scenario, or of the group.

@@ -11,6 +11,7 @@ use crate::trace::{SECOND_NANOS, to_seconds};
 use crate::{Encounter, Trace};
 
 const ISOLATED_LABELS_MAX: usize = 10;
+const CONNECTED_LABELS_MAX: usize = 3;
 
 /// What `swarm-sim trace stats` shows. The graph is that of the pairs that ever meet.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -43,6 +44,21 @@ pub struct TraceStats {
     pub isolated_devices: usize,
     /// The labels of the first ten of them.
     pub isolated_labels: Vec<String>,
+    /// The three devices that meet the most others or, among equals, that have the most encounters.
+    pub best_connected: Vec<Connections>,
+    /// The three at the other end, the least connected first.
+    pub least_connected: Vec<Connections>,
+}
+
+/// How well one device is connected.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Connections {
+    /// Its label.
+    pub device: String,
+    /// How many others it ever meets.
+    pub degree: u64,
+    /// How many encounters it has.
+    pub encounters: u64,
 }
 
 /// How some values are spread. A percentile is the lowest value that so many are at or below.
@@ -111,6 +127,13 @@ impl TraceStats {
         }
         let sizes = component_sizes(devices, pairs().map(|pair| (pair[0].a, pair[0].b)));
         let isolated = || (0..devices as u32).filter(|&device| degrees[device as usize] == 0);
+        let mut ranked = Vec::from_iter(0..devices);
+        ranked.sort_unstable_by_key(|&device| (degrees[device], counts[device], device));
+        let connections = |&device: &usize| Connections {
+            device: trace.label(device as u32).into_owned(),
+            degree: degrees[device],
+            encounters: counts[device],
+        };
         let first_start_nanos = encounters.first().map_or(0, |first| first.start_nanos);
         Self {
             devices,
@@ -128,6 +151,13 @@ impl TraceStats {
                 .take(ISOLATED_LABELS_MAX)
                 .map(|device| trace.label(device).into_owned())
                 .collect(),
+            best_connected: ranked
+                .iter()
+                .rev()
+                .take(CONNECTED_LABELS_MAX)
+                .map(connections)
+                .collect(),
+            least_connected: ranked.iter().take(CONNECTED_LABELS_MAX).map(connections).collect(),
             degree: Spread::of(degrees, 1),
             encounters_per_device: Spread::of(counts, 1),
         }
@@ -173,6 +203,17 @@ impl fmt::Display for TraceStats {
         let mut isolated: Vec<_> =
             self.isolated_labels.iter().map(|label| label.escape_debug().to_string()).collect();
         isolated.extend((self.isolated_devices > isolated.len()).then(|| "…".to_owned()));
+        let listed = |devices: &[Connections]| {
+            let each = devices.iter().map(|it| {
+                format!(
+                    "{} (degree {}, encounters {})",
+                    it.device.escape_debug(),
+                    HumanCount(it.degree),
+                    HumanCount(it.encounters)
+                )
+            });
+            Vec::from_iter(each).join(", ")
+        };
         let figures = [
             ("devices", count(self.devices), String::new()),
             (
@@ -193,6 +234,8 @@ impl fmt::Display for TraceStats {
                 count(self.isolated_devices),
                 aside(!isolated.is_empty(), isolated.join(", ")),
             ),
+            ("best connected", listed(&self.best_connected), String::new()),
+            ("least connected", listed(&self.least_connected), String::new()),
         ];
         let lines = figures.map(|(name, figure, aside)| format!("{name:21}{figure}{aside}"));
         f.write_str(&lines.join("\n"))?;

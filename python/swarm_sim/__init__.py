@@ -23,6 +23,7 @@ from ._device import Device, Plan
 from ._errors import BadInput, Failed
 from ._functions import Function, function
 from ._inputs import Data
+from ._metrics import Metric, metric
 from ._native import (
     Context,
     Encounter,
@@ -48,8 +49,10 @@ from ._native import (
 )
 from ._observing import Evaluation
 from ._pytorch import Torch, save_model
+from ._questions import contributions, evaluate, reproduce, what_if
 from ._requests import Workers
 from ._results import Comparison, Run, Store, Sweep, Table, open
+from ._results._answers import Contributions, Reproduction, Scores, WhatIf
 from ._running import Verdict, check, resume, run, sweep, verify
 from ._testing import Event, Message, Results, TestRun, start
 from ._values import Header, Uncompressed
@@ -60,6 +63,7 @@ __all__ = [
     "BadInput",
     "Comparison",
     "Context",
+    "Contributions",
     "Data",
     "Device",
     "Encounter",
@@ -72,6 +76,7 @@ __all__ = [
     "Keys",
     "LayerOutline",
     "Message",
+    "Metric",
     "ModelOutline",
     "Optimizer",
     "Outline",
@@ -79,11 +84,13 @@ __all__ = [
     "Plan",
     "Presence",
     "Random",
+    "Reproduction",
     "Resources",
     "Results",
     "Run",
     "Samples",
     "Scalar",
+    "Scores",
     "Stepper",
     "Store",
     "Sweep",
@@ -95,19 +102,25 @@ __all__ = [
     "Training",
     "Uncompressed",
     "Verdict",
+    "WhatIf",
     "Workers",
     "check",
     "combine",
+    "contributions",
+    "evaluate",
     "function",
     "join",
     "mean",
+    "metric",
     "open",
+    "reproduce",
     "resume",
     "run",
     "save_model",
     "start",
     "sweep",
     "verify",
+    "what_if",
 ]
 
 if hasattr(os, "register_at_fork"):

@@ -20,9 +20,9 @@ def arrays_of(exported: bytes, order: list[str]) -> dict[str, NDArray[Any]]:
         .copy()
         for name, it in header.items()
     }
-    ordered = {}
+    ordered: dict[str, NDArray[Any]] = {}
     for name in order:
-        ordered[name] = arrays.pop(name)
+        ordered[name] = arrays.pop(name) if name in arrays else ordered[name]
         counter = name.removesuffix("running_var") + "num_batches_tracked"
         if counter in arrays:
             ordered[counter] = arrays.pop(counter)

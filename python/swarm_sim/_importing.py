@@ -11,16 +11,21 @@ import threading
 import types
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 from ._device import Device, Plan
 from ._errors import BadInput
 from ._functions import Function
 from ._identity import Identity
+from ._metrics import Metric
 from ._native import Outline
 from ._settings import SettingsType
 
 _HOOKS = [name for name in vars(Device) if name.startswith("on_")]
+
+
+Code: TypeAlias = type[Device] | Metric
+"""What a scenario can name."""
 
 
 def is_device(value: Any) -> bool:
@@ -92,16 +97,16 @@ def _check(device: type[Device]) -> None:
 class Importer:
     """Serves one call. It runs each file once, and afresh, so that an edit is seen."""
 
-    def __init__(self, known: Iterable[type[Device]] = ()) -> None:
-        self._classes: dict[tuple[Path | None, str], type[Device]] = {}
+    def __init__(self, known: Iterable[Code] = ()) -> None:
+        self._classes: dict[tuple[Path | None, str], Any] = {}
         self._definitions: dict[type[Device], Definition] = {}
         self._modules: dict[Path, types.ModuleType] = {}
         self._lock = threading.RLock()
         for device in known:
             self.kind_of(device)
 
-    def kind_of(self, device: type[Device]) -> str:
-        """The `algorithm.kind` of a class: with its file, if the command line could import it."""
+    def kind_of(self, device: Code) -> str:
+        """A scenario's name for it: with its file, if the command line could import it."""
         module = sys.modules.get(device.__module__)
         file = getattr(module, "__file__", None) or ""
         is_in_file = file.endswith(".py") and _member(module, device.__qualname__) is device
@@ -115,8 +120,8 @@ class Importer:
             name = f"{device.__name__}_{number}"
         return f"python:{name}"
 
-    def in_memory(self) -> tuple[type[Device], ...]:
-        """The classes that were given as objects."""
+    def in_memory(self) -> tuple[Code, ...]:
+        """The classes and metrics that were given as objects."""
         return tuple(self._classes.values())
 
     def used_functions(self) -> tuple[Function, ...]:
@@ -129,6 +134,18 @@ class Importer:
             if device not in self._definitions:
                 self._definitions[device] = Definition(device)
             return self._definitions[device]
+
+    def metric(self, file: str | os.PathLike[str] | None, name: str) -> Metric:
+        with self._lock:
+            path = None if file is None else Path(file)
+            found = self._classes.get((path, name)) or _member(
+                sys.modules["__main__"] if path is None else self._module(path), name
+            )
+        if isinstance(found, Metric):
+            return found
+        if path is None:
+            raise BadInput(f"{name} is in no file; define it again, and pass metrics=[{name}]")
+        raise BadInput(f'{path} has no metric {name}; put @ss.metric(better="higher") above it')
 
     def functions(self, file: str | os.PathLike[str]) -> list[Function]:
         members = list(vars(self._module(Path(os.path.abspath(file)))).values())

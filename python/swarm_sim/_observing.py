@@ -1,11 +1,14 @@
 """Follows a run for its progress bar and the user's callback."""
 
-from collections.abc import Callable
+import contextlib
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from ._errors import add_note
 from ._progress import ProgressBar
 
 
@@ -24,7 +27,7 @@ class Evaluation:
     bytes_sent: int
     """The bytes that had been sent."""
     metrics: dict[str, float]
-    """Each metric of the server if there is one, else its mean over devices."""
+    """Each score by its whole name: the server's if there is one, else the mean over devices."""
     scores: dict[str, dict[str, float]] = field(repr=False)
     """Each metric, by the label of each device that was scored."""
 
@@ -53,3 +56,17 @@ class Observer:
         """Whether to stop. A callback that merely logs may return a count or an object."""
         answer = self._on_evaluation and self._on_evaluation(Evaluation(**fields))
         return isinstance(answer, bool | np.bool_) and bool(answer)
+
+
+@contextlib.contextmanager
+def observed(observer: Observer, store: Path, remedy: str | None = None) -> Iterator[None]:
+    try:
+        yield
+    except BaseException as error:
+        observer.bar.close(is_done=False)
+        if observer.run is not None:
+            remedy = f"ss.resume({observer.run}, db={str(store)!r}) goes on with this run"
+        if isinstance(error, KeyboardInterrupt) and remedy:
+            add_note(error, f"swarm-sim: {remedy}")
+        raise
+    observer.bar.close(is_done=True)

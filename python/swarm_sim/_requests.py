@@ -4,6 +4,7 @@ import dataclasses
 import json
 import operator
 import os
+from collections import OrderedDict
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias, TypedDict
@@ -11,13 +12,15 @@ from typing import Any, TypeAlias, TypedDict
 from . import _inputs, _native, _pytorch
 from ._device import Device
 from ._errors import BadInput
-from ._importing import Importer, is_device
+from ._importing import Code, Importer, is_device
+from ._metrics import Metric
 from ._settings import as_json
 
 PathLike: TypeAlias = str | os.PathLike[str]
 Given: TypeAlias = PathLike | Mapping[str, Any] | None
 Algorithm: TypeAlias = type[Device] | str | Mapping[str, Any]
 
+_INPUTS = ("data", "partition", "trace", "topology")
 _DEFAULTS = {"name": "scenario", "data": {"dataset": "digits"}, "model": {"kind": "linear"}}
 
 
@@ -49,6 +52,7 @@ class Sections(TypedDict, total=False):
     partition: Any
     trace: Any
     topology: Any
+    metrics: Iterable[Metric | str] | None
     set: Mapping[str, Any] | None
 
 
@@ -123,26 +127,28 @@ class Scenario:
                 f"a scenario is a name, a path or a dict, and not {given!r}; "
                 "give a class as algorithm="
             )
-        own = {key: sections.get(key) for key in ("data", "partition", "trace", "topology")}
-        from_memory = _inputs.sections(inputs, **own)
-        self.files = from_memory.files
+        self.files, self._given = _inputs.KeptFiles(inputs), sections
         self.replacements: list[str] = []
         with self.files.discarded_on_error():
-            changes = [*from_memory.items(), *_of_arguments(sections)]
-            for key, value in [*changes, *mapping("set", sections.get("set")).items()]:
-                self.replace(key, value)
-            model: Any = sections.get("model")
-            if _pytorch.is_model(model):
-                is_for_pytorch = sections.get("backend") == "torch" and _pytorch.is_module(model)
-                self._keep(_pytorch.Torch(model) if is_for_pytorch else model)
+            self._apply(sections)
 
-    def _keep(self, model: Any) -> None:
+    def _apply(self, sections: Mapping[str, Any]) -> None:
+        own = {key: sections.get(key) for key in _INPUTS}
+        changes = [*_inputs.sections(self.files, **own).items(), *_of_arguments(sections)]
+        start = len(self.replacements)
+        for key, value in [*changes, *mapping("set", sections.get("set")).items()]:
+            self.replace(key, value)
+        model: Any = sections.get("model")
+        if _pytorch.is_model(model):
+            is_for_pytorch = self._given.get("backend") == "torch" and _pytorch.is_module(model)
+            self.replace("model", self._keep(_pytorch.Torch(model) if is_for_pytorch else model))
+            # It needs the data, and the model's own keys come after it.
+            self.replacements.insert(start, self.replacements.pop())
+
+    def _keep(self, model: Any) -> dict[str, str]:
         with self.files.reworded():
             file = _pytorch.file_of(model, *_native.sample_shape(self), may_fall_back=True)
-        path = self.files.keep("model.safetensors", file.write, "model")
-        own, self.replacements = self.replacements, []
-        self.replace("model", {**file.section, "path": path})
-        self.replacements += own
+        return {**file.section, "path": self.files.keep("model.safetensors", file.write, "model")}
 
     def replace(self, key: str, value: Any) -> None:
         if not isinstance(key, str) or "=" in key:
@@ -151,21 +157,36 @@ class Scenario:
 
     def define_variants(self, variants: Mapping[str, Any]) -> None:
         """The replacements so far become the start of each, since they would overrule it."""
-        shared = [(key, json.loads(it)) for key, it in (s.split("=", 1) for s in self.replacements)]
+        shared = self.replacements
         whole: dict[str, dict[str, Any]] = {name: {} for name in variants}
         for name, own in variants.items():
-            for key, value in [*shared, *mapping(f"variants.{name}", own).items()]:
+            self.replacements = list(shared)
+            self._apply(self._as_arguments(mapping(f"variants.{name}", own)))
+            for key, text in (each.split("=", 1) for each in self.replacements):
                 whole[name].pop(key, None)
-                whole[name][key] = value
-        if whole:
-            self.replacements = []
+                whole[name][key] = json.loads(text)
+        self.replacements = [] if whole else shared
         self.replace("variants", whole or None)
+
+    def _as_arguments(self, variant: Mapping[str, Any]) -> dict[str, Any]:
+        """Its keys are `run`'s arguments, or a scenario's. `None` removes a section."""
+        names = Sections.__annotations__
+        arguments = {key: it for key, it in variant.items() if key in names and it is not None}
+        keys = {key: it for key, it in variant.items() if key not in arguments}
+        if "algorithm" in arguments and self._given.get("algorithm") in (
+            None,
+            variant["algorithm"],
+        ):
+            arguments.setdefault("settings", self._given.get("settings"))
+        return arguments | {"set": {**mapping("set", arguments.get("set")), **keys}}
 
     def encode(self, key: str, value: Any) -> str:
         try:
             return json.dumps(self._named(key, as_json(value)), allow_nan=False, ensure_ascii=False)
         except (TypeError, ValueError) as error:
             remedy = "give finite numbers, text, lists and dicts"
+            if key in (*_INPUTS, "model"):
+                remedy += f', or pass an object as {key}=, or in variants={{"a": {{"{key}": …}}}}'
             raise BadInput(f"{key}: {error}; {remedy}", key, remedy) from None
 
     def _named(self, key: str, value: Any) -> Any:
@@ -174,6 +195,12 @@ class Scenario:
         if is_device(value):
             kind = self.importer.kind_of(value)
             return kind if last == "kind" else {"kind": kind}
+        if isinstance(value, Metric):
+            return self.importer.kind_of(value)
+        if isinstance(value, list):
+            return [self._named(f"{key}[]", it) for it in value]
+        if isinstance(value, str) and key in ("model", "partition"):
+            return {"kind": value}
         if isinstance(value, str) and key.split(".")[::2] in (
             ["algorithm"],
             ["groups", "algorithm"],
@@ -197,15 +224,47 @@ def mapping(name: str, given: Any) -> Mapping[str, Any]:
     return given or {}
 
 
+def listed(given: Any) -> list[Any]:
+    """One thing or several, as a list."""
+    return [given] if isinstance(given, str) or not isinstance(given, Iterable) else list(given)
+
+
+def listed_metrics(given: Any) -> list[Metric | str]:
+    metrics = listed(given)
+    for each in metrics:
+        if not isinstance(each, Metric | str):
+            remedy = 'put @ss.metric(better="higher") or "lower" above it'
+            raise BadInput(f"metrics: {each!r} is no metric; {remedy}", "metrics", remedy)
+    return metrics
+
+
+def known_code(algorithm: Any, metrics: Any, earlier: Iterable[Code]) -> Importer:
+    """For running a recorded scenario: what is given now, and else what first ran it."""
+    devices, own = listed(algorithm), listed(metrics)
+    if not all(map(is_device, devices)):
+        raise BadInput("algorithm: give the class that began the run", "algorithm")
+    if not all(isinstance(each, Metric) for each in own):
+        raise BadInput("metrics: give the functions with @ss.metric that the run had", "metrics")
+    kept = [it for it in earlier if not (own if isinstance(it, Metric) else devices)]
+    return Importer([*devices, *own, *kept])
+
+
 def _of_arguments(sections: Mapping[str, Any]) -> list[tuple[str, Any]]:
-    model, changes = sections.get("model"), []
+    model = sections.get("model")
+    changes: list[tuple[str, Any]] = []
     if model is not None and not _pytorch.is_model(model):
-        if not isinstance(model, str | Mapping):
+        if (
+            not isinstance(model, str | Mapping)
+            or isinstance(model, OrderedDict)
+            and "kind" not in model
+        ):
             remedy = 'give a section such as {"kind": "lenet"}, its kind, or a torch.nn.Module'
             problem = f"a {type(model).__name__} cannot be a model"
             raise BadInput(f"model: {problem}; {remedy}", "model", remedy)
         changes.append(("model", {"kind": model} if isinstance(model, str) else model))
     if sections.get("algorithm") is not None:
         changes.append(("algorithm", sections["algorithm"]))
+    if sections.get("metrics") is not None:
+        changes.append(("evaluation.metrics", listed_metrics(sections["metrics"])))
     settings = mapping("settings", as_json(sections.get("settings")))
     return changes + [(f"algorithm.{key}", value) for key, value in settings.items()]

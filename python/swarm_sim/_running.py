@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
-import contextlib
 import logging
 import re
 import tempfile
 import types
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from . import _inputs, _native, _results
 from ._device import Device
-from ._errors import BadInput, add_note
-from ._importing import Importer, is_device
-from ._observing import Evaluation, Observer
+from ._errors import BadInput
+from ._importing import Importer
+from ._metrics import Metric
+from ._observing import Evaluation, Observer, observed
 from ._requests import (
     Algorithm,
     BackendOptions,
@@ -28,6 +28,7 @@ from ._requests import (
     Sections,
     StoreOptions,
     count,
+    known_code,
     mapping,
     refuse_others,
     store_path,
@@ -62,6 +63,7 @@ def run(
     partition: Any = None,
     trace: Any = None,
     topology: Any = None,
+    metrics: Iterable[Metric | str] | None = None,
     set: Mapping[str, Any] | None = None,
     db: PathLike | None = None,
     dry_run: bool = False,
@@ -82,6 +84,7 @@ def run(
         partition: Each device's indices of training samples, or a section.
         trace: A data frame or a list of encounters, a file's path, or a section.
         topology: A NetworkX graph, or a section.
+        metrics: Functions with `@ss.metric`, to score by besides the built-in metrics.
         set: Replaces any key, as in `{"training.epochs": 2}`; `None` removes it.
         db: The store; by default `swarm-sim.db`.
         dry_run: Computes nothing: gives every time, message and byte, but no model or score.
@@ -98,7 +101,7 @@ def run(
     refuse_others("run", options, StoreOptions)
     if dry_run and on_evaluation is not None:
         raise BadInput("on_evaluation: a dry run scores nothing; remove one of the two")
-    sections = dict(algorithm=algorithm, settings=settings, model=model, set=set)
+    sections = dict(algorithm=algorithm, settings=settings, model=model, metrics=metrics, set=set)
     sections |= dict(
         data=data,
         partition=partition,
@@ -108,7 +111,7 @@ def run(
     )
     store, compute, observer = store_path(db), Compute(options), Observer(progress, on_evaluation)
     request = Scenario(scenario, sections, _inputs.folder_of(store))
-    with request.files.in_use(), _observed(observer, store):
+    with request.files.in_use(), observed(observer, store):
         number = _native.run(request, request.importer, compute, store, dry_run, observer)
     return _concluded(store, number, request.importer)
 
@@ -117,6 +120,7 @@ def resume(
     run: Run | int | str = "latest",
     *,
     algorithm: type[Device] | Iterable[type[Device]] = (),
+    metrics: Iterable[Metric] = (),
     moved: Mapping[str, PathLike] | None = None,
     db: PathLike | None = None,
     on_evaluation: Callable[[Evaluation], object] | None = None,
@@ -129,6 +133,7 @@ def resume(
         run: A `Run`, an id in `db`, or `"latest"`.
         algorithm: The class, or classes, if it was in no file of its own and is not among the
             globals of this script or notebook.
+        metrics: Its own metrics, likewise.
         moved: Where input files are now, as in `{"trace.path": "new/trace.csv"}`.
         on_evaluation: Gets each `Evaluation` from the last checkpoint on.
 
@@ -137,17 +142,15 @@ def resume(
     refuse_others("resume", options, PoolOptions)
     if isinstance(run, Run) and db is not None and store_path(db) != run.db:
         raise BadInput(f"db: this run is in {run.db}; remove db, or give the run's id", "db")
-    given: list[Any] = list(algorithm) if isinstance(algorithm, Iterable) else [algorithm]
-    if not all(map(is_device, given)):
-        raise BadInput("algorithm: give the class that began the run", "algorithm")
+
     store, name = (run.db, run.id) if isinstance(run, Run) else (store_path(db), run)
-    importer = Importer(given or (run._devices if isinstance(run, Run) else ()))
+    importer = known_code(algorithm, metrics, run._devices if isinstance(run, Run) else ())
     earlier = _results.open(store).run(name)
     if earlier.status == "finished":
         return run if isinstance(run, Run) and run.status == "finished" else earlier
     places = Scenario(None, {"set": moved}, store).replacements
     compute, observer = Compute(options), Observer(progress, on_evaluation)
-    with _observed(observer, store):
+    with observed(observer, store):
         _native.resume(earlier.id, places, importer, compute, store, observer)
     return _concluded(store, earlier.id, importer)
 
@@ -172,8 +175,8 @@ def sweep(
 
     Args:
         vary: The values to try for each key, as in `{"training.epochs": [1, 2]}`.
-        variants: Named sets of replacements, as in `{"mine": {"algorithm": Mine}}`, or the names
-            of some of the scenario's own; by default all of those. Sets that are given here
+        variants: Named sets of keys or of `run`'s arguments, as in `{"mine": {"algorithm": Mine}}`,
+            or the names of some of the scenario's own; by default all of those. Sets given here
             overrule this call's other arguments, which in turn overrule the scenario's own.
         seeds: Runs everything with this many, counting up from the scenario's.
         parallel: How many points run at a time; by default as many as suit the threads.
@@ -182,6 +185,11 @@ def sweep(
     The other arguments are those of `run`.
     """
     refuse_others("sweep", options, _SweepOptions)
+    if options.get("settings") is not None and "algorithm" in mapping("vary", vary):
+        remedy = 'vary each as a key, as in {"algorithm.rounds": [3]}'
+        raise BadInput(
+            f"settings: each varied algorithm would lose them; {remedy}", "settings", remedy
+        )
     store, compute, observer = store_path(db), Compute(options), Observer(progress)
     request = Scenario(scenario, options, _inputs.folder_of(store))
     with request.files.discarded_on_error():
@@ -198,7 +206,7 @@ def sweep(
     importer = request.importer
     observer.bar.begin("Sweep")
     remedy = "the same call goes on where this one has stopped"
-    with request.files.in_use(), _observed(observer, store, remedy):
+    with request.files.in_use(), observed(observer, store, remedy):
         points = _native.sweep(request, importer, compute, store, dry_run, grid, observer)
     return Sweep(store, points, importer.in_memory(), importer.used_functions())
 
@@ -253,20 +261,6 @@ def _dimension(request: Scenario, key: str, values: Iterable[Any]) -> str:
     texts = [request.encode(key, value) for value in values]
     word = re.compile(r'"((?!(?:true|false|null)")[a-z][\w:-]*)"', re.ASCII)
     return f"{key}=" + ",".join(it[1:-1] if word.fullmatch(it) else it for it in texts)
-
-
-@contextlib.contextmanager
-def _observed(observer: Observer, store: Path, remedy: str | None = None) -> Iterator[None]:
-    try:
-        yield
-    except BaseException as error:
-        observer.bar.close(is_done=False)
-        if observer.run is not None:
-            remedy = f"ss.resume({observer.run}, db={str(store)!r}) goes on with this run"
-        if isinstance(error, KeyboardInterrupt) and remedy:
-            add_note(error, f"swarm-sim: {remedy}")
-        raise
-    observer.bar.close(is_done=True)
 
 
 def _concluded(store: Path, number: int, importer: Importer) -> Run:

@@ -57,7 +57,7 @@ def test_reading_a_store_imports_nothing(command, tmp_path):
     for line in ["runs", "report 1", "state 1 --device 2 --at 9", "merge swarm-sim.db --db b.db"]:
         command(line)
     export = "export 1 --device 2 --at 25 --model model.safetensors"
-    assert "--import" in command(export, status=2).stderr
+    assert "--import" in command(export, status=1).stderr
     assert ss.open("swarm-sim.db").run(1).metrics
     assert not (tmp_path / "imported").exists()
     command(f"{export} --import idea/mine.py")

@@ -381,7 +381,9 @@ def test_equal_samples_are_kept_once_whatever_their_container():
 def test_a_million_rows_are_kept_without_a_copy(empty_folder):
     frame = pd.DataFrame(np.ones((1_000_000, 10))).assign(label=0)
     tracemalloc.start()
-    _inputs.sections(empty_folder, data=frame, partition=None, trace=None, topology=None)
+    _inputs.sections(
+        _inputs.KeptFiles(empty_folder), data=frame, partition=None, trace=None, topology=None
+    )
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     # The features take 80 MB, and 40 MB once they are converted.

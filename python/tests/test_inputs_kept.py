@@ -186,7 +186,8 @@ def test_a_link_to_a_store_shares_its_inputs():
 def test_writers_at_once_make_one_file(empty_folder):
     def keep(_):
         given = dict(data=(X, Y), partition=None, trace=None, topology=None)
-        return _inputs.sections(empty_folder / "swarm-sim.db.inputs", **given)["data"]["path"]
+        files = _inputs.KeptFiles(empty_folder / "swarm-sim.db.inputs")
+        return _inputs.sections(files, **given)["data"]["path"]
 
     with ThreadPoolExecutor(8) as threads:
         assert set(threads.map(keep, range(16))) == {str(file.absolute()) for file in kept()}

@@ -16,12 +16,12 @@ def code_of(page):
     return "".join(it if at % 2 else "\n" * it.count("\n") for at, it in enumerate(parts))
 
 
-PAGES = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/py*.md"))]
+MANUAL = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*.md"))]
+PAGES = [page for page in MANUAL if "import swarm_sim" in code_of(page)]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_a_pages_blocks_run_in_order(page, write, python):
-    assert "import swarm_sim" in code_of(page)
     python(write("page.py", code_of(page)))
 
 

@@ -124,7 +124,7 @@ def test_runs_draw_into_given_axes_one_after_another():
         ({"metric": "mse"}, "metric=mse: these runs have only accuracy"),
         ({"target": 97}, "write 97% as 0.97"),
         ({"target": "high"}, "give a number"),
-        ({"against": "moons"}, "choose time, encounters"),
+        ({"against": "moons"}, "choose from time, encounters"),
         ({"y_range": (1, 0)}, "the lower end and the upper one"),
         ({"y_range": (0, 1), "log_y": True}, "must start above 0"),
     ],

@@ -14,7 +14,7 @@ import transformers
 from modules import Net, assert_same_steps, mlp, state_of, trained
 from torch import nn
 from torch.nn import functional as F
-from worlds import MEETINGS, Gossip, numbers, query
+from worlds import LEARNING, MEETINGS, Gossip, numbers, query
 
 LABELS = 3
 
@@ -329,3 +329,41 @@ def test_a_damaged_file_is_refused_and_never_run():
             ss.check(
                 MEETINGS, algorithm="gossip", model={"kind": "graph", "path": "net.safetensors"}
             )
+
+
+def test_a_padding_row_that_the_output_layer_shares_takes_pytorchs_steps():
+    torch.manual_seed(0)
+    words, out = nn.Embedding(LABELS, 4, padding_idx=0), nn.Linear(4, LABELS, bias=False)
+    net, out.weight = (
+        Net(lambda m, x: m.out(m.words(x).mean(1)), words=words, out=out),
+        words.weight,
+    )
+    x, y = torch.randint(LABELS, (9, 5)), torch.arange(9) % LABELS
+    run, ours = trained(net, x, y, rate=0.5, backend="native")
+    assert_same_steps(ours, net, x, y, rate=0.5)
+    assert ours["words.weight"][0].abs().min() > 0
+
+
+def test_a_batch_normalisation_that_stays_in_inference_or_is_unused_is_in_the_model():
+    class Frozen(nn.BatchNorm1d):
+        def train(self, mode=True):
+            return super().train(False)
+
+    torch.manual_seed(0)
+    members = dict(norm=Frozen(6), unused=nn.BatchNorm1d(2), out=head(6))
+    net, x, y = Net(lambda m, x: m.out(m.norm(x)), **members), samples((6,)), torch.arange(9) % 3
+    assert_same_steps(trained(net, x, y)[1], net, x, y)
+
+
+def test_a_hook_on_a_parameter_is_refused():
+    net = head(6)
+    net.weight.register_hook(lambda gradient: 0 * gradient)
+    with pytest.raises(ss.BadInput, match="weight has a hook"):
+        trained(net, samples((6,)), torch.arange(9) % LABELS)
+
+
+def test_variants_take_modules_and_graphs_as_a_run_does():
+    given = {"model": mlp(), "topology": {"kind": "ring", "devices": 3}, "algorithm": "gossip"}
+    scenario, rounds = {**LEARNING, "algorithm": {"kind": "local"}}, {"algorithm.rounds": 2}
+    sweep = ss.sweep(scenario, variants={"mine": given | rounds})
+    assert sweep.runs[0].digest == ss.run(scenario, set=rounds, **given).digest

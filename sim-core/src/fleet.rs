@@ -1,12 +1,12 @@
 //! What sets the devices of a run apart.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::rc::Rc;
 
 use device_api::{Compression, DeviceId, Time, Training};
 
-use crate::{Algorithm, Hardware, Hosts};
+use crate::{Algorithm, Contacts, Hardware, Hosts};
 
 /// All devices of a run, servers last, by what they are and do.
 pub struct Fleet {
@@ -20,6 +20,25 @@ pub struct Fleet {
     pub speeds: Vec<f64>,
     /// How devices share hosts, if they do.
     pub hosts: Option<Hosts>,
+    /// What takes no part.
+    pub left_out: LeftOut,
+}
+
+/// The devices and encounters that a run does without. All keep their numbers.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct LeftOut {
+    /// They are gone from the start, and their encounters are left out too.
+    pub devices: BTreeSet<DeviceId>,
+    /// Their indices.
+    pub encounters: BTreeSet<u32>,
+}
+
+impl LeftOut {
+    pub(crate) fn has_encounter(&self, index: u32, contacts: &Contacts) -> bool {
+        let row = contacts.encounters()[index as usize];
+        self.encounters.contains(&index)
+            || [row.a, row.b].iter().any(|&it| self.devices.contains(&DeviceId(it)))
+    }
 }
 
 /// Devices that are alike.

@@ -24,6 +24,7 @@ mod rebuild;
 mod record;
 mod report;
 mod resumption;
+mod scoring;
 mod settings;
 mod simulation;
 mod transcript;
@@ -31,19 +32,23 @@ mod transcript;
 pub use algorithm::{Algorithm, AnyDevice, HookCall, algorithm};
 pub use contacts::{Contacts, ServedTrace};
 pub use engine::{Parcel, Stepwise, describe_divergence};
-pub use fleet::{Availability, Fleet, Group};
+pub use fleet::{Availability, Fleet, Group, LeftOut};
 pub use graph::{Backlog, Claim, Dependencies, Dependent, Graph, Uses};
 pub use load::{Activity, Effort, Load, WorkerLoad};
 pub use pool::{Delivery, Order, Pool, Report, Ticket, Wait};
-pub use rebuild::{Lineage, Recipe};
+pub use rebuild::{Lineage, Recipe, Wanted};
 pub use record::{
-    Checkpoint, DeviceState, EncounterRecord, Evaluation, Extent, MessageRecord, Origin, Position,
-    PresenceRecord, Record, Recorder, SimEvent, Spread, Telemetry, Totals, WorkRecord,
+    Checkpoint, DeviceState, EncounterRecord, Extent, MessageRecord, Origin, Position,
+    PresenceRecord, Record, Recorder, SimEvent, Telemetry, Totals, WorkRecord,
 };
 pub use report::{LogEntry, RunReport, Seconds, Staleness, Usage};
-pub use resumption::{LatestSaved, Resumption, Saved};
+pub use resumption::{LatestSaved, Parent, Resumption, Saved, StoredScores};
+pub use scoring::{
+    Cadence, Evaluation, EvaluationPlan, Evaluator, OwnMetric, Request, ScoreColumn, ScoredSet,
+    Slot, Spread, View,
+};
 pub use settings::{Hardware, Hosts, NetworkSettings, Slowdowns, Speed, Speeds, Stop, StoppedBy};
-pub use simulation::{Cadence, EvaluationPlan, Outcome, Pacing, RunError, Simulation, Start};
+pub use simulation::{Outcome, Pacing, RunError, Simulation, Start};
 pub use transcript::{Event, Hook, Sent, Timer};
 
 /// This crate's part of a run's fingerprint.

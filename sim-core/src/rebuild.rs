@@ -3,8 +3,8 @@
 use std::collections::{BTreeSet, VecDeque};
 use std::sync::Arc;
 
-use foldhash::HashSet;
-use jobs::{Floats, Job, JobId, ValueId};
+use foldhash::{HashMap, HashSet};
+use jobs::{Floats, Job, JobId, Op, ValueId};
 
 use crate::{Order, Pool, RunError, Ticket, Wait};
 
@@ -18,12 +18,24 @@ pub trait Lineage {
     fn load(&mut self, id: ValueId) -> Result<Floats, RunError>;
 }
 
-/// The jobs that lead from saved values to a wanted one.
+/// A value, or the result of an operation on it.
+#[derive(Clone)]
+pub struct Wanted {
+    /// The value.
+    pub value: ValueId,
+    /// The operation, and roughly how many floating-point operations it takes.
+    pub op: Option<(Op, u64)>,
+}
+
+/// The jobs that lead from saved values to the wanted ones.
 pub struct Recipe {
-    target: ValueId,
+    /// The orders that deliver them, by their values. A ticket is a position among the wanted.
+    deliveries: HashMap<ValueId, Vec<Order>>,
     /// In the order of their ids.
     steps: Vec<Step>,
     saved: HashSet<ValueId>,
+    /// All that the steps take.
+    inputs: HashSet<ValueId>,
 }
 
 struct Step {
@@ -36,14 +48,26 @@ struct Step {
 const ORDERS_AHEAD_MAX: u64 = 512;
 
 impl Recipe {
-    /// Walks back from `target` until every path ends at a saved value or at a job without inputs.
-    pub fn find(target: ValueId, lineage: &mut dyn Lineage) -> Result<Self, RunError> {
-        let mut recipe = Self { target, steps: Vec::new(), saved: HashSet::default() };
+    /// Walks back from `targets` until every path ends at a saved value or at a job without inputs.
+    pub fn find(targets: &[Wanted], lineage: &mut dyn Lineage) -> Result<Self, RunError> {
+        let mut recipe = Self {
+            deliveries: HashMap::default(),
+            steps: Vec::new(),
+            saved: HashSet::default(),
+            inputs: HashSet::default(),
+        };
+        for (ticket, Wanted { value, op }) in (0..).map(Ticket).zip(targets.iter().cloned()) {
+            recipe.deliveries.entry(value).or_default().push(match op {
+                Some((op, flops)) => {
+                    Order::Observe { ticket, op: Box::new(op), input: value, flops }
+                }
+                None => Order::Fetch(ticket, value),
+            });
+        }
         let mut seen = HashSet::default();
         // Newest first, so the first time that a value is seen is its last use.
         let mut wanted = BTreeSet::new();
-        let mut newly_seen = vec![target];
-        seen.insert(target);
+        let mut newly_seen = Vec::from_iter(recipe.deliveries.keys().copied());
         loop {
             for id in newly_seen {
                 if lineage.is_saved(id) {
@@ -64,54 +88,70 @@ impl Recipe {
             recipe.steps.push(Step { job, last_uses });
         }
         recipe.steps.reverse();
+        recipe.inputs = seen;
         Ok(recipe)
     }
 
-    /// The number of jobs to compute; zero if the value itself was saved.
+    /// The number of jobs to compute; zero if the values themselves were saved.
     pub fn jobs(&self) -> usize {
         self.steps.len()
     }
 
-    /// Computes the value on a fresh pool, which must use the run's own backend for the same bits.
+    /// Computes them on a fresh pool, which must use the run's own backend for the same bits.
     /// `progress` is told how many of how many jobs are done, and gives up by returning false.
+    /// `accept` gets each result once, with its position among the wanted.
     pub fn follow(
         mut self,
         lineage: &mut dyn Lineage,
         pool: &mut dyn Pool,
         progress: &dyn Fn(usize, usize) -> bool,
-    ) -> Result<Arc<Floats>, RunError> {
-        if self.steps.is_empty() {
-            return lineage.load(self.target).map(Arc::new);
-        }
-        let mut orders = Vec::new();
-        let mut submitted = 0;
+        accept: &mut dyn FnMut(usize, Arc<Floats>) -> Result<(), RunError>,
+    ) -> Result<(), RunError> {
         // For each job under way, the number of orders up to its last.
         let (mut ends, mut done, jobs) = (VecDeque::new(), 0, self.steps.len());
-        let mut note = |ends: &mut VecDeque<u64>, finished: u64| {
-            while ends.pop_front_if(|&mut end| end <= finished).is_some() {
+        let mut submitted = 0;
+        let mut submit = |orders: &mut Vec<Order>, has_job: bool, ahead: u64| loop {
+            if !orders.is_empty() {
+                submitted += orders.len() as u64;
+                ends.extend(has_job.then_some(submitted));
+                pool.submit(orders)?;
+            }
+            let behind = submitted.saturating_sub(ahead);
+            let report = pool.poll(Wait::Finished(behind))?;
+            for delivery in report.deliveries {
+                accept(delivery.ticket.0 as usize, delivery.value.to_host()?)?;
+            }
+            while ends.pop_front_if(|&mut end| end <= report.finished).is_some() {
                 done += 1;
             }
-            if progress(done, jobs) { Ok(finished) } else { Err(RunError::Interrupted) }
+            if !progress(done, jobs) {
+                return Err(RunError::Interrupted);
+            }
+            if report.finished >= behind {
+                return Ok(());
+            }
         };
+        let mut orders = Vec::new();
+        for &id in BTreeSet::from_iter(self.saved.difference(&self.inputs)) {
+            orders.push(Order::Provide(id, lineage.load(id)?.into()));
+            orders.extend(
+                self.deliveries.remove(&id).into_iter().flatten().chain([Order::Release(id)]),
+            );
+            submit(&mut orders, false, ORDERS_AHEAD_MAX)?;
+        }
         for Step { job, last_uses } in self.steps {
             for &input in job.inputs.iter().filter(|input| self.saved.remove(input)) {
                 orders.push(Order::Provide(input, lineage.load(input)?.into()));
+                orders.extend(self.deliveries.remove(&input).into_iter().flatten());
             }
+            let (id, outputs) = (job.id, job.op.outputs());
             orders.push(Order::Compute(job));
+            orders.extend(
+                (0..outputs).flat_map(|at| self.deliveries.remove(&id.output(at))).flatten(),
+            );
             orders.extend(last_uses.into_iter().map(Order::Release));
-            submitted += orders.len() as u64;
-            pool.submit(&mut orders)?;
-            let behind = submitted.saturating_sub(ORDERS_AHEAD_MAX);
-            ends.push_back(submitted);
-            while note(&mut ends, pool.poll(Wait::Finished(behind))?.finished)? < behind {}
+            submit(&mut orders, true, ORDERS_AHEAD_MAX)?;
         }
-        pool.submit(&mut vec![Order::Fetch(Ticket(0), self.target)])?;
-        loop {
-            let mut report = pool.poll(Wait::Delivery)?;
-            note(&mut ends, report.finished)?;
-            if let Some(delivery) = report.deliveries.pop() {
-                return Ok(delivery.value.to_host()?);
-            }
-        }
+        submit(&mut orders, false, 0)
     }
 }

@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use device_api::{DeviceId, Metric, Presence, Time};
+use device_api::{DeviceId, Presence, Time};
 use jobs::{Floats, Job, JobId, ValueId};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-use crate::{Event, Load, LogEntry, RunError, RunReport, StoppedBy, Usage};
+use crate::{Evaluation, Event, Load, LogEntry, RunError, RunReport, StoppedBy, Usage};
 
 /// Takes a run's records, in the order in which they come about.
 pub trait Recorder {
@@ -286,79 +286,8 @@ pub struct Checkpoint {
     pub number: u32,
     /// The number of jobs made before it.
     pub jobs: u64,
-    /// The number of its values.
-    pub values: u64,
+    /// A hash of the ids of its values, and of those that were logged before it.
+    pub ids_hash: u64,
     /// The moment.
     pub position: Position,
-}
-
-/// The scores of the devices' models at one moment.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Evaluation {
-    /// Its number, from 0.
-    pub number: u32,
-    /// The moment.
-    pub position: Position,
-    /// What was measured.
-    pub metrics: Vec<Metric>,
-    /// Who was scored.
-    pub devices: Vec<DeviceId>,
-    /// For each of the devices in turn, each of the metrics.
-    pub scores: Vec<f32>,
-    /// Each metric over the devices.
-    pub spreads: Vec<Spread>,
-}
-
-/// One metric over the devices. All is NaN if any device's score is.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Spread {
-    /// The mean.
-    pub mean: f64,
-    /// The least.
-    pub min: f64,
-    /// The greatest.
-    pub max: f64,
-    /// The [`Spread::QUANTILES`], interpolated linearly as NumPy does.
-    pub quantiles: [f64; 5],
-}
-
-impl Spread {
-    /// The quantiles that are kept.
-    pub const QUANTILES: [f64; 5] = [0.1, 0.25, 0.5, 0.75, 0.9];
-
-    pub(crate) fn of(mut scores: Vec<f64>) -> Self {
-        let mean = scores.iter().sum::<f64>() / scores.len() as f64;
-        if mean.is_nan() {
-            return Self { mean, min: mean, max: mean, quantiles: [mean; 5] };
-        }
-        scores.sort_unstable_by(f64::total_cmp);
-        let quantile = |share: f64| {
-            let place = share * (scores.len() - 1) as f64;
-            let (below, above) = (scores[place.floor() as usize], scores[place.ceil() as usize]);
-            if below == above { below } else { below + (above - below) * place.fract() }
-        };
-        Self {
-            mean,
-            min: quantile(0.0),
-            max: quantile(1.0),
-            quantiles: Self::QUANTILES.map(quantile),
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn quantiles_interpolate_between_neighbouring_scores() {
-        let spread = Spread::of(vec![30.0, 0.0, 10.0]);
-        assert_eq!((spread.min, spread.max), (0.0, 30.0));
-        assert_eq!(spread.quantiles, [2.0, 5.0, 10.0, 20.0, 26.0]);
-    }
-
-    #[test]
-    fn one_diverged_device_is_not_hidden() {
-        assert!(Spread::of(vec![1.0, f64::NAN]).max.is_nan());
-    }
 }

@@ -1,8 +1,9 @@
 //! What a run needs in order to go on from a checkpoint.
 
+use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use device_api::Time;
+use device_api::{DeviceId, Time};
 use jobs::{Floats, JobId, ValueId};
 
 use crate::RunError;
@@ -30,6 +31,21 @@ pub struct Resumption {
     pub non_finite_job: Option<JobId>,
     /// The time of the first stored evaluation with a non-finite score.
     pub non_finite_score_time: Option<Time>,
+    /// `Some` if the checkpoint is another run's. The new run then records all that came before it,
+    /// and the checkpoint too.
+    pub parent: Option<Box<dyn Parent>>,
+}
+
+/// Each device's score, by its name.
+pub type StoredScores = BTreeMap<String, BTreeMap<DeviceId, f32>>;
+
+/// What a run computed that did the same as a new one, up to a checkpoint.
+pub trait Parent: Send {
+    /// The scores of the evaluation with this number.
+    fn scores(&mut self, evaluation: u32) -> Result<StoredScores, RunError>;
+
+    /// The number that was logged as this entry.
+    fn logged(&mut self, entry: u64) -> Result<f64, RunError>;
 }
 
 /// Hands each checkpoint, once it is stored, from a recorder to a pool that can lose values.

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use device_api::engine::Catalog;
-use device_api::{DeviceId, Metric, Plan, Time, TrainOptions, Training, Warning};
-use jobs::{JobError, SampleSet};
+use device_api::{Plan, TrainOptions, Training, Warning};
+use jobs::JobError;
 
 use crate::{
-    Contacts, Evaluation, Fleet, NetworkSettings, Pool, Position, Recorder, Resumption, RunReport,
-    Stepwise, Stop, StoppedBy,
+    Contacts, Evaluation, EvaluationPlan, Fleet, NetworkSettings, Pool, Position, Recorder,
+    Resumption, RunReport, Stepwise, Stop, StoppedBy,
 };
 
 /// Everything that decides a run's result, and how it is observed.
@@ -63,48 +63,6 @@ pub struct Start {
     pub weights: Option<Arc<[f32]>>,
     /// Training on the samples that the partition set aside, before time zero.
     pub pretrain: Option<TrainOptions>,
-}
-
-/// When the devices are scored. The end of the run always is.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Cadence {
-    /// Nothing but the end.
-    #[default]
-    AtEnd,
-    /// At each multiple of this span, after all that happens at that instant.
-    Time(Time),
-    /// At the start, and whenever this many more rounds are over.
-    Rounds(u64),
-    /// Just before each encounter whose index is a multiple of this.
-    Encounters(u32),
-}
-
-/// Who is scored, on what, and when.
-#[derive(Clone, Debug, Default)]
-pub struct EvaluationPlan {
-    /// When.
-    pub cadence: Cadence,
-    /// What is measured.
-    pub metrics: Vec<Metric>,
-    /// The distinct sets of samples.
-    pub sample_sets: Vec<SampleSet>,
-    /// Each device that is scored, and the position of its set.
-    pub candidates: Vec<(DeviceId, usize)>,
-    /// The server, whose model stands for each candidate's. Its score is the mean of theirs.
-    pub server: Option<DeviceId>,
-}
-
-impl EvaluationPlan {
-    /// The most evaluations in one run.
-    pub const EVALUATIONS_MAX: u32 = 1_000_000;
-
-    /// The devices whose own models are scored.
-    pub fn scored_devices(&self) -> Vec<DeviceId> {
-        match self.server {
-            Some(server) => vec![server],
-            None => self.candidates.iter().map(|&(device, _)| device).collect(),
-        }
-    }
 }
 
 /// A finished run.

@@ -183,7 +183,7 @@ fn oppcl_uses_a_reply_that_came_in_time_however_long_it_waits_for_the_device() {
 #[test]
 fn oppcl_gives_up_a_round_whose_reply_is_lost_and_turns_to_the_next_neighbour() {
     // Device 1 serves device 0 first, so its reply to device 2 would leave at 2 s, too late.
-    let dir = TestDir::by_hand(&["0,1,0,100", "1,2,0,1.5", "0,2,1,100"]);
+    let dir = TestDir::by_hand(&["0,1,0,100", "1,2,0.1,1.4", "0,2,1,100"]);
     let dir = dir.with("algorithm", json!({ "kind": "oppcl", "strategy": "greedy" }));
     assert_eq!(dir.run("--set hardware.seconds_per_step=1")["messages"]["lost"], 1);
     dir.assert_line("2", [0.4, 0.4]);

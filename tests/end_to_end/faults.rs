@@ -63,7 +63,11 @@ fn a_model_that_turns_non_finite_is_reported_where_it_first_did() {
         dir.with("algorithm", json!({ "kind": "local" })).with("training.learning_rate", 1e25);
     let result = dir.run("");
     assert_eq!(result["non_finite"], "device 0, encounter 1, 1 min 30 s");
-    assert_eq!(result["metrics"]["mse"], Value::Null);
+    // Device 2 has no samples, and keeps the line 0.
+    assert_eq!(
+        (&result["metrics"]["mse"], &result["devices_diverged"]),
+        (&Value::from(1.0), &Value::from(2))
+    );
     assert!(
         dir.call("run scenario.json").stderr.contains("NaN or infinite at device 0, encounter 1")
     );

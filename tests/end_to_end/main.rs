@@ -30,6 +30,7 @@ mod prerequisites;
 mod probe;
 mod process;
 mod profile;
+mod questions;
 mod real_data;
 mod recording;
 mod records;

@@ -122,7 +122,7 @@ fn an_evaluation_in_the_middle_of_training_sees_the_model_from_before() {
         dir.with("hardware.seconds_per_step", 3).with("evaluation.every_seconds", 1.5).probe();
     let errors = run.records.iter().filter_map(|record| match record {
         Record::Telemetry(Telemetry::Evaluation(each)) => {
-            Some(format!("{}: {:.2}", each.position.time, each.scores[0]))
+            Some(format!("{}: {:.2}", each.position.time, each.columns[0].scores[0].1))
         }
         _ => None,
     });
@@ -149,7 +149,7 @@ fn a_device_that_meets_nobody_keeps_its_first_state_and_is_scored() {
     let dir = TestDir::new(&["0,1,0,10"]).with("trace.devices", 3);
     let run = dir.scripted(json!({ "0 meets": [{ "train": 1 }] })).probe();
     assert_eq!(run.states(2).count(), 1);
-    assert_eq!(run.outcome.evaluation.unwrap().devices.len(), 3);
+    assert_eq!(run.outcome.evaluation.unwrap().columns[0].scores.len(), 3);
 }
 
 #[test]

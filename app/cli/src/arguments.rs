@@ -1,18 +1,21 @@
 //! Arguments that several commands take.
 
+use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::ArgMatches;
 use clap::builder::{PathBufValueParser, TypedValueParser};
 use clap::parser::ValueSource;
 use device_api::Time;
 use diagnostic::{Diagnostic, diagnostic};
+use experiments::comparison::{Group, gather};
 use experiments::loading::Source;
+use experiments::rebuild::Rebuilder;
 use experiments::running::{THREADS_MAX, default_threads};
 use experiments::shell::DEFAULT_STORE;
 use experiments::{Error, Experiment, Registry};
-use run_store::{Moment, Run, Store};
+use run_store::{Moment, Run, RunId, Store};
 
 use crate::flags::{BackendFlags, CheckpointFlags, ComputeFlags};
 
@@ -94,6 +97,56 @@ impl RecordedRun {
     }
 }
 
+#[derive(clap::Args)]
+pub(super) struct RecordedRuns {
+    /// Runs by id, as a range such as 1-12, or `latest`
+    #[arg(required = true, value_name = "RUN", value_delimiter = ',')]
+    runs: Vec<String>,
+    #[command(flatten)]
+    pub database: Database,
+}
+
+impl RecordedRuns {
+    pub fn open(&self) -> Result<(Store, Vec<Run>), Error> {
+        let mut store = Store::open(&self.database.db)?;
+        let (mut runs, mut seen) = (Vec::new(), BTreeSet::new());
+        for name in &self.runs {
+            runs.extend(named(&mut store, name)?.into_iter().filter(|run| seen.insert(run.id)));
+        }
+        Ok((store, runs))
+    }
+
+    /// Those that differ only by seed make one group.
+    pub fn gather(&self) -> Result<(Store, Vec<Group>), Error> {
+        let (mut store, runs) = self.open()?;
+        let (groups, notes) = gather(&mut store, runs)?;
+        notes.iter().for_each(|note| super::output::note(note));
+        Ok((store, groups))
+    }
+
+    /// Whether they are named as several, however many the store has of them.
+    pub fn are_several(&self) -> bool {
+        self.runs.len() > 1 || self.runs[0].contains('-')
+    }
+}
+
+/// A range may have gaps, where runs were deleted.
+fn named(store: &mut Store, name: &str) -> Result<Vec<Run>, Error> {
+    let id = |text: &str| text.parse().ok().map(RunId);
+    let Some((first, last)) =
+        name.split_once('-').and_then(|(first, last)| id(first).zip(id(last)))
+    else {
+        return Ok(vec![store.run(name)?]);
+    };
+    let runs = store.runs_between(first, last)?;
+    if runs.is_empty() {
+        return Err(Error::bad_input(format!(
+            "there is no run from {first} to {last}; `swarm-sim runs` lists the ids"
+        )));
+    }
+    Ok(runs)
+}
+
 /// Without any of these, the moment is the run's end.
 #[derive(clap::Args)]
 #[group(id = "moment", multiple = false)]
@@ -122,6 +175,40 @@ impl MomentFlags {
     }
 }
 
+/// How to redo a recorded run's jobs.
+#[derive(clap::Args)]
+pub(super) struct RebuildFlags {
+    /// Say where an input file of the run is now, as in data.path=FILE
+    #[arg(long = "set", value_name = "KEY.PATH=FILE")]
+    moved: Vec<String>,
+    /// Let PyTorch run the code of the run's module, if that is needed
+    #[arg(long)]
+    trust: bool,
+    /// The GPU on which to redo the jobs of a GPU run
+    #[arg(long = "adapter", value_name = "N,…", value_delimiter = ',')]
+    adapters: Vec<usize>,
+    #[command(flatten)]
+    threads: Threads,
+}
+
+impl RebuildFlags {
+    pub fn rebuilder<'a>(&'a self, registry: &'a Registry, run: &'a Run) -> Rebuilder<'a> {
+        let Self { moved, trust, adapters, threads } = self;
+        Rebuilder {
+            moved,
+            adapters,
+            threads: threads.count(),
+            is_trusted: *trust,
+            ..Rebuilder::new(registry, run)
+        }
+    }
+
+    /// The files that `--set` names.
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        self.moved.iter().filter_map(|text| Some(Path::new(text.split_once('=')?.1)))
+    }
+}
+
 #[derive(clap::Args)]
 pub(super) struct Threads {
     /// Threads for the arithmetic; by default one for each core. No result depends on it
@@ -139,7 +226,7 @@ impl Threads {
     }
 }
 
-fn parse_seconds(text: &str) -> Result<Time, Diagnostic> {
+pub(super) fn parse_seconds(text: &str) -> Result<Time, Diagnostic> {
     let seconds = text.parse().ok().filter(|seconds: &f64| seconds.is_finite() && *seconds >= 0.0);
     seconds
         .map(Time::from_seconds)

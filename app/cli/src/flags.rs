@@ -112,13 +112,16 @@ pub(super) struct GridFlags {
 
 impl ComputeFlags {
     pub fn runner(&self) -> Result<Runner, Error> {
-        let options = ComputeOptions {
+        Runner::new(&self.options(), interrupts::cancel())
+    }
+
+    pub fn options(&self) -> ComputeOptions {
+        ComputeOptions {
             threads: self.threads.map(|threads| threads as usize),
             memory_bytes: self.memory_bytes,
             backend: self.backend.options(),
             workers: self.workers.options(),
-        };
-        Runner::new(&options, interrupts::cancel())
+        }
     }
 }
 

@@ -3,12 +3,14 @@
 #[cfg(feature = "mimalloc")]
 mod allocator;
 mod arguments;
+mod bundle;
 mod bundled;
 mod check;
 mod comparing;
 mod convert;
 mod dashboard;
 mod delete;
+mod evaluate;
 mod events;
 mod export;
 mod flags;
@@ -36,6 +38,7 @@ mod units;
 mod usage;
 mod verify;
 mod wall_time;
+mod what_if;
 mod worker;
 
 use std::path::{Path, PathBuf};
@@ -43,6 +46,7 @@ use std::path::{Path, PathBuf};
 use clap::{CommandFactory, Parser, Subcommand};
 use experiments::{Error, Registry};
 
+pub use self::bundle::describe as describe_reproduction;
 pub use self::bundled::locate as locate_scenario;
 pub use self::job_stores::own as job_store;
 pub use self::logging::OUR_CRATES;
@@ -51,6 +55,7 @@ pub use self::program::run_as_script;
 pub use self::summary::facts as describe_run;
 pub use self::units::parse_bytes;
 pub use self::verify::describe as describe_verdict;
+pub use self::what_if::{describe_contributions, describe_difference};
 
 /// Replays who met whom, and what their devices learned from it
 #[derive(Parser)]
@@ -91,11 +96,21 @@ enum Command {
     Dashboard(dashboard::Arguments),
     /// Compare runs in a figure or a table
     Report(report::Arguments),
+    /// Score a recorded run again: at any moments, on another split, by another metric
+    Evaluate(evaluate::Arguments),
+    /// Record a run again without a device, its data or an encounter, and show what that changes
+    WhatIf(what_if::WhatIfArguments),
+    /// Rank a run's devices by what their data was worth
+    Contributions(what_if::ContributionArguments),
+    /// Pack all that a figure was made from into one file
+    Bundle(bundle::BundleArguments),
+    /// Run a bundle again, compare its digests, and redraw its figure
+    Reproduce(bundle::ReproduceArguments),
     /// List the recorded runs
     Runs(arguments::Database),
     /// Show a device as it was at any moment of a run
     State(state::Arguments),
-    /// Save a device's model at any moment, or a run's metrics or scenario
+    /// Save a device's model at any moment, a run's scenario, or runs' tables as CSV
     Export(export::Arguments),
     /// Remove runs and their checkpoints
     Delete(delete::Arguments),
@@ -186,6 +201,11 @@ fn carry_out(registry: &Registry, source: &Path, cli: Cli) -> Result<(), Error> 
         Command::Sweep(arguments) => sweep::sweep(registry, &arguments, output),
         Command::Dashboard(arguments) => dashboard::serve(registry, &arguments, output),
         Command::Report(arguments) => report::report(&arguments, output),
+        Command::Evaluate(arguments) => evaluate::evaluate(registry, &arguments, output),
+        Command::WhatIf(arguments) => what_if::what_if(registry, &arguments, output),
+        Command::Contributions(arguments) => what_if::contributions(registry, &arguments, output),
+        Command::Bundle(arguments) => bundle::bundle(&arguments, output),
+        Command::Reproduce(arguments) => bundle::reproduce(registry, &arguments, output),
         Command::Worker(arguments) => worker::worker(registry, &arguments, output),
         Command::Kubernetes(arguments) => kubernetes::kubernetes(registry, &arguments, output),
         Command::Slurm(arguments) => slurm::slurm(registry, &arguments, &cli.imports, output),

@@ -77,7 +77,8 @@ impl Watcher for RunProgress<'_> {
                 self.started = Instant::now();
             }
             Record::Telemetry(Telemetry::Evaluation(evaluation)) => {
-                let (metric, mean) = (evaluation.metrics[0].name(), evaluation.spreads[0].mean);
+                let (metric, mean) =
+                    (&evaluation.columns[0].name, evaluation.columns[0].spread.mean);
                 self.latest_score = Some(format!("{metric} {}", units::score(Some(mean))));
             }
             _ => {}

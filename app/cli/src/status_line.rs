@@ -1,7 +1,9 @@
 //! A progress bar in a terminal, and whole lines now and then in a log file.
 
+use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
+use experiments::running::Tally;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::output;
@@ -42,5 +44,19 @@ impl StatusLine {
     pub fn tell(&mut self, text: &str) {
         self.last_shown = Instant::now();
         self.bar.suspend(|| output::tell(text));
+    }
+}
+
+/// Shows how many runs of several have ended, until it is dropped.
+pub(super) fn for_runs() -> impl Fn(Tally) + Sync {
+    let line = Mutex::new(StatusLine::new());
+    move |Tally { ended, all, share }| {
+        let mut line = line.lock().unwrap_or_else(PoisonError::into_inner);
+        if line.is_due() {
+            line.show(
+                share,
+                &[format!("{ended}/{all} runs done"), format!("{:.0}%", share * 100.0)],
+            );
+        }
     }
 }

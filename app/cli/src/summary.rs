@@ -6,7 +6,7 @@ use device_api::{DeviceId, Time};
 use experiments::running::{Ended, Profile};
 use experiments::shell::store_flag;
 use experiments::{Error, Experiment};
-use run_store::{Run, Status};
+use run_store::{Breakdown, Means, Run, Status};
 
 use super::output::{self, Output, shell_word};
 use super::units::{bytes, count, scores, warning_kinds};
@@ -95,6 +95,7 @@ pub fn facts(
         ("messages", format!("{delivered} delivered, {lost} lost, {} sent", bytes(run.bytes_sent))),
         ("training", format!("{} steps", count(run.train_steps))),
     ];
+    facts.extend(run.parent.map(|parent| ("what-if of", format!("run {parent}"))));
     facts.extend(super::usage::facts(run));
     facts.extend(run.stopped_by.as_ref().map(|key| ("stopped", format!("on reaching stop.{key}"))));
     if run.encounters_missed > 0 {
@@ -111,13 +112,28 @@ pub fn facts(
     }
     if !run.metrics.is_empty() {
         let whose = if servers > 0 { "server" } else { "mean" };
-        facts.push((whose, scores(&run.metrics).join(", ")));
+        let diverged = run.devices_diverged.filter(|&count| count > 0 && servers == 0);
+        let aside = diverged
+            .map(|count| format!(" (without {count} diverged device(s))"))
+            .unwrap_or_default();
+        facts.push((whose, scores(&run.metrics).join(", ") + &aside));
         facts.push(("scored on", run.scored_on.to_string()));
+        facts.extend(further_scores(&run.breakdown, &run.scored_on.split));
     }
     facts.extend((!run.warnings.is_empty()).then(|| ("warnings", warning_kinds(run))));
     let scope = if run.is_dry() { " (of the events alone)" } else { "" };
     facts.extend(run.digest.as_ref().map(|digest| ("digest", format!("{digest}{scope}"))));
     facts
+}
+
+/// All but the means on the `first` split, and those by class.
+pub(super) fn further_scores(breakdown: &Breakdown, first: &str) -> Vec<(&'static str, String)> {
+    let Breakdown { splits, groups, device_models, .. } = breakdown;
+    let line = |(name, means): (&String, &Means)| format!("{name}: {}", scores(means).join(", "));
+    let splits = splits.iter().filter(|(name, _)| *name != first).map(|it| ("also on", line(it)));
+    let devices =
+        (!device_models.is_empty()).then(|| ("devices", scores(device_models).join(", ")));
+    splits.chain(devices).chain(groups.iter().map(|it| ("group", line(it)))).collect()
 }
 
 fn next_steps(run: &Run, experiment: &Experiment, store: &Path) -> String {

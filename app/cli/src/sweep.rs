@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use clap::{ArgMatches, FromArgMatches};
-use experiments::comparison::{Group, split_by_inputs};
+use experiments::comparison::{Compared, Group, split_by_inputs};
 use experiments::destination;
 use experiments::loading::Source;
 use experiments::running::Runner;
@@ -17,7 +17,7 @@ use run_store::Store;
 use serde_json::{Value, json};
 
 use super::arguments::NewRun;
-use super::comparing::{Compared, ComparisonOptions};
+use super::comparing::ComparisonOptions;
 use super::dashboard::Alongside;
 use super::job_stores;
 use super::output::{self, Output};
@@ -154,7 +154,9 @@ impl Arguments {
             checkpoints: &self.run.checkpoints.options(),
             is_afresh,
             is_dry: self.dry_run,
-            precondition: &|experiment| self.comparison.check_against(experiment),
+            precondition: &|experiment| {
+                self.comparison.report.options().check_against(&self.comparison.files, experiment)
+            },
             watcher,
             cancel: &interrupts::cancel(),
         };
@@ -201,7 +203,11 @@ fn conclude(
     } else {
         let mut store = Store::open(&arguments.run.database.db)?;
         let groups = split_by_inputs(&mut store, groups)?;
-        arguments.comparison.compare(&mut store, groups)?
+        arguments.comparison.report.options().compare(
+            &mut store,
+            groups,
+            &arguments.comparison.files,
+        )?
     };
     let mut result = json!(compared);
     result["points"] =

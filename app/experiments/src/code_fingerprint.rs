@@ -21,6 +21,7 @@ const BACKEND: &str = "backend";
 pub const DEVICE: &str = "device";
 pub const MODULE: &str = "module";
 pub const FUNCTION: &str = "function";
+pub const METRIC: &str = "metric";
 /// The name of what serves every module that PyTorch runs. A module's own code is in its file, which is an input.
 pub const TORCH: &str = "PyTorch";
 
@@ -93,6 +94,7 @@ impl OwnCode {
             }
             // No built-in algorithm calls one, and there is no telling which a device will.
             (FUNCTION, _) => !devices.is_empty(),
+            (METRIC, own) => scenario.evaluation.metrics.iter().any(|it| portable_kind(it) == own),
             _ => devices.contains(part),
         });
         UsedCode { own, has_built_in_algorithm: !built_in.is_empty() }
@@ -170,7 +172,7 @@ pub fn kind_and_name(part: &str) -> (&str, &str) {
 
 /// Jobs name no algorithm, so workers and rebuilds need none.
 fn decides_jobs(part: &str) -> bool {
-    !matches!(kind_and_name(part).0, ALGORITHMS | DEVICE)
+    !matches!(kind_and_name(part).0, ALGORITHMS | DEVICE | METRIC)
 }
 
 /// The parts that both have, with other hashes, in words.

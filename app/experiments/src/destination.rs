@@ -1,8 +1,11 @@
 //! Writes the files that were asked for, and harms no other.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
+
+use run_store::{Run, Store};
 
 use crate::{Error, Experiment};
 
@@ -41,6 +44,22 @@ pub fn check<'a>(
         taken.push(place);
     }
     Ok(())
+}
+
+/// As [`check`], with the store and the inputs of these runs as the sources.
+pub fn check_against_runs<'a>(
+    destinations: impl IntoIterator<Item = &'a PathBuf>,
+    store: &mut Store,
+    runs: impl IntoIterator<Item = &'a Run>,
+) -> Result<(), Error> {
+    let destinations = Vec::from_iter(destinations);
+    let mut sources = BTreeSet::from([store.path().to_owned()]);
+    for run in runs.into_iter().filter(|_| !destinations.is_empty()) {
+        sources.extend(
+            store.provenance(run)?.inputs.into_iter().map(|input| PathBuf::from(input.path)),
+        );
+    }
+    check(destinations.iter().copied(), sources.iter().map(PathBuf::as_path))
 }
 
 /// Refuses a store that would take the place of one of its run's inputs, or of a part of another store.

@@ -76,6 +76,14 @@ impl<'a> Source<'a> {
         Ok(self.file.variants()?)
     }
 
+    /// Whether a replacement names the algorithm, and this variant does too.
+    pub(crate) fn overrules_algorithm_of(&self, variant: &str) -> bool {
+        let names_it = |key: &str| ["algorithm", "algorithm.kind"].contains(&key.trim());
+        let keys = self.file.get("variants").and_then(|all| all.get(variant)?.as_object());
+        keys.is_some_and(|keys| keys.keys().any(|key| names_it(key)))
+            && self.replacements.iter().any(|text| text.split('=').next().is_some_and(names_it))
+    }
+
     pub fn is_file(&self, input: &Input) -> bool {
         std::fs::canonicalize(self.path).is_ok_and(|path| path.to_string_lossy() == input.path)
     }

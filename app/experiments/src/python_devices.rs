@@ -11,12 +11,13 @@ use settings_file::Document;
 use sim_core::Algorithm;
 pub use torch_backend::Python;
 
-use crate::code_fingerprint::{DEVICE, FUNCTION, MODULE, TORCH};
+use crate::code_fingerprint::{DEVICE, FUNCTION, METRIC, MODULE, TORCH};
+pub use crate::own_metrics::RegisteredMetric;
 use crate::scenario::Registered;
 use crate::{Error, Registry};
 
 /// Stands in place of a file.
-const IN_MEMORY: &str = "python";
+pub(crate) const IN_MEMORY: &str = "python";
 
 /// Runs Python code. Only the Python package has one.
 pub trait Importer: Send + Sync {
@@ -25,6 +26,13 @@ pub trait Importer: Send + Sync {
 
     /// The functions that `file` has, or that its devices use.
     fn functions(&self, file: &Path) -> Result<Vec<PythonFunction>, Diagnostic>;
+
+    /// The metric of this name, likewise, and a text that changes whenever what it does can.
+    fn metric(
+        &self,
+        file: Option<&Path>,
+        name: &str,
+    ) -> Result<(RegisteredMetric, String), Diagnostic>;
 }
 
 type Build = dyn Fn(Value) -> Result<Box<dyn Algorithm>, Diagnostic> + Send + Sync;
@@ -48,12 +56,17 @@ pub struct PythonFunction {
 }
 
 /// The file, or [`IN_MEMORY`], and the class.
-fn split(kind: &str) -> Option<(&str, &str)> {
+pub(crate) fn split(kind: &str) -> Option<(&str, &str)> {
     kind.rsplit_once(':').filter(|(file, _)| file.ends_with(".py") || *file == IN_MEMORY)
 }
 
 pub fn is_python(kind: &str) -> bool {
     split(kind).is_some()
+}
+
+/// A Python class or metric without its file. Any other text stays as it is.
+pub(crate) fn short_kind(kind: &str) -> &str {
+    split(kind).map_or(kind, |(_, name)| name)
 }
 
 /// A kind without its file's folder, which is no part of what it is.
@@ -105,7 +118,7 @@ impl Registry {
         self.importer.is_some()
     }
 
-    /// Also knows the classes that `document` names. This is the one place where a scenario makes
+    /// Also knows the classes that `document` names. Only this and the next let a scenario make
     /// code run.
     pub(crate) fn with_classes_of(&self, document: &Document) -> Result<Self, Error> {
         let mut registry = self.clone();
@@ -131,6 +144,28 @@ impl Registry {
                     })
                 }),
             });
+        }
+        Ok(registry)
+    }
+
+    /// Also knows the Python metrics among `listed`, which it renames so that they hold from any folder.
+    pub(crate) fn with_metrics(
+        &self,
+        document: &Document,
+        listed: &mut [String],
+    ) -> Result<Self, Error> {
+        let mut registry = self.clone();
+        for (place, written) in listed.iter_mut().enumerate() {
+            let Some((file, name)) = split(written) else { continue };
+            let key = format!("evaluation.metrics[{place}]");
+            let file = (file != IN_MEMORY).then(|| document.path_at(&key, file)).transpose()?;
+            let imported = self.python().and_then(|python| python.metric(file.as_deref(), name));
+            let (metric, source) = imported.map_err(|fault| document.error(&key, fault))?;
+            if let Some(file) = file {
+                *written = format!("{}:{name}", file.display());
+            }
+            registry.own_code.add_source(METRIC, portable_kind(written), &source);
+            registry.metrics.insert(written.clone(), metric);
         }
         Ok(registry)
     }

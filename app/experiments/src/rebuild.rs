@@ -10,7 +10,7 @@ use pools::{MemoryBudget, ThreadPool};
 use run_store::{Provenance, Run, Store};
 use serde_json::{Value, json};
 use settings_file::Document;
-use sim_core::{Lineage, Recipe};
+use sim_core::{Lineage, Recipe, RunError, Wanted};
 
 use crate::code_fingerprint::{changed, with_built_in_jobs};
 use crate::experiment::{InputCache, LoadedInputs, hash_file, read_model_file};
@@ -84,53 +84,92 @@ impl<'a> Rebuilder<'a> {
     }
 
     pub fn rebuild(&self, store: &mut Store, model: ValueId) -> Result<Rebuilt, Error> {
+        self.check_has_models()?;
+        let (provenance, id) = (store.provenance(self.run)?, self.run.id);
+        let document = self.document(&provenance)?;
+        let (mut weights, mut warnings) = (None, Vec::new());
+        let mut backend =
+            || self.load(&document, &provenance, &mut warnings).map(|loaded| loaded.0);
+        let wanted = vec![Wanted { value: model, op: None }];
+        let (jobs, set_aside) = self.deliver(store, wanted, &mut backend, &mut |_, floats| {
+            weights = Some(floats);
+            Ok(())
+        })?;
+        warnings.extend(set_aside);
+        let weights = weights.expect("all that is wanted is delivered");
+        let layout: Option<Layout> = serde_json::from_value(provenance.layout.clone()).ok();
+        let layout = layout.filter(|it| it.len() == weights.len()).ok_or_else(|| {
+            Error::failed(format!(
+                "the model's layout in run {id} is damaged; run its scenario again"
+            ))
+        })?;
+        let file =
+            if layout.base_len() > 0 { self.model_file(&document, &provenance)? } else { None };
+        Ok(Rebuilt { weights, layout, file, jobs, warnings })
+    }
+
+    pub(crate) fn check_has_models(&self) -> Result<(), Error> {
         if self.run.is_dry() {
             return Err(Error::bad_input(format!(
                 "run {} was a dry run, and has no models; run its scenario without --dry-run",
                 self.run.id
             )));
         }
-        let provenance = store.provenance(self.run)?;
-        let (document, store_path) = (self.document(&provenance)?, store.path().to_owned());
-        let mut lineage = store.lineage(self.run, model)?;
-        let (mut backend, mut warnings) = (None, Vec::new());
-        loop {
-            let set_aside = lineage.set_aside().len();
-            let recipe = Recipe::find(model, &mut lineage)?;
-            let jobs = recipe.jobs();
-            let result = if jobs == 0 {
-                lineage.load(model).map(Arc::new)
-            } else {
-                let backend = match &backend {
-                    Some(backend) => backend,
-                    None => backend.insert(self.backend(&document, &provenance, &mut warnings)?),
-                };
-                let spill = spill_for(Some(&store_path), &MemoryBudget::of_this_machine());
-                let mut pool =
-                    ThreadPool::spilling(Arc::clone(backend), self.threads, Some(spill))?;
-                recipe.follow(&mut lineage, &mut pool, self.progress)
-            };
-            if result.is_ok() || lineage.set_aside().len() == set_aside {
-                let problems = lineage.set_aside().iter();
-                warnings.extend(problems.map(|problem| format!("{problem}; did without it")));
-                let (weights, id) = (result?, self.run.id);
-                let layout: Option<Layout> = serde_json::from_value(provenance.layout.clone()).ok();
-                let layout = layout.filter(|it| it.len() == weights.len()).ok_or_else(|| {
-                    Error::failed(format!(
-                        "the model's layout in run {id} is damaged; run its scenario again"
-                    ))
-                })?;
-                let file = if layout.base_len() > 0 {
-                    self.model_file(&document, &provenance)?
-                } else {
-                    None
-                };
-                return Ok(Rebuilt { weights, layout, file, jobs, warnings });
-            }
-        }
+        Ok(())
     }
 
-    fn document(&self, provenance: &Provenance) -> Result<Document, Error> {
+    /// Gives `accept` each result with its position in `wanted`, and redoes no job twice. Returns the number
+    /// of jobs, and a warning for each checkpoint that it did without. `backend` is called if one is needed.
+    pub(crate) fn deliver(
+        &self,
+        store: &mut Store,
+        wanted: Vec<Wanted>,
+        backend: &mut dyn FnMut() -> Result<Arc<dyn Backend>, Error>,
+        accept: &mut dyn FnMut(usize, Arc<Floats>) -> Result<(), RunError>,
+    ) -> Result<(usize, Vec<String>), Error> {
+        let (checkpoints, path) = (store.checkpoints(self.run)?, store.path().to_owned());
+        let mut stretches = BTreeMap::<_, BTreeMap<_, _>>::new();
+        for (position, each) in wanted.into_iter().enumerate() {
+            let stretch = checkpoints.partition_point(|&(_, jobs)| jobs <= each.value.job().0);
+            stretches.entry(stretch).or_default().insert(position, each);
+        }
+        let (mut jobs, mut warnings, mut known_backend) = (0, Vec::new(), None);
+        for mut due in stretches.into_values() {
+            let mut lineage =
+                store.lineage(self.run, due.values().next().expect("it has one").value)?;
+            while !due.is_empty() {
+                let (positions, targets): (Vec<_>, Vec<_>) = due.clone().into_iter().unzip();
+                let set_aside = lineage.set_aside().len();
+                let recipe = Recipe::find(&targets, &mut lineage)?;
+                let own_jobs = recipe.jobs();
+                let mut take = |at: usize, floats| {
+                    due.remove(&positions[at]);
+                    accept(positions[at], floats)
+                };
+                let result = if let (0, [Wanted { value, op: None }]) = (own_jobs, &targets[..]) {
+                    lineage.load(*value).and_then(|floats| take(0, floats.into()))
+                } else {
+                    let backend = known_backend.take().map_or_else(&mut *backend, Ok)?;
+                    let backend = Arc::clone(known_backend.insert(backend));
+                    let spill = spill_for(Some(&path), &MemoryBudget::of_this_machine());
+                    let mut pool = ThreadPool::spilling(backend, self.threads, Some(spill))?;
+                    let progress = |done, all| (self.progress)(jobs + done, jobs + all);
+                    recipe.follow(&mut lineage, &mut pool, &progress, &mut take)
+                };
+                if result.is_ok() || lineage.set_aside().len() == set_aside {
+                    result?;
+                    jobs += own_jobs;
+                }
+            }
+            warnings.extend(
+                lineage.set_aside().iter().map(|problem| format!("{problem}; did without it")),
+            );
+        }
+        warnings.dedup();
+        Ok((jobs, warnings))
+    }
+
+    pub(crate) fn document(&self, provenance: &Provenance) -> Result<Document, Error> {
         let mut scenario = scenario_as_run(provenance);
         // Jobs name no algorithm, so any program can rebuild the run of any other.
         scenario["algorithm"] = json!({ "kind": "local" });
@@ -164,12 +203,12 @@ impl<'a> Rebuilder<'a> {
     }
 
     /// The run's own backend on the run's own data.
-    fn backend(
+    pub(crate) fn load(
         &self,
         document: &Document,
         provenance: &Provenance,
         warnings: &mut Vec<String>,
-    ) -> Result<Arc<dyn Backend>, Error> {
+    ) -> Result<(Arc<dyn Backend>, Scenario, LoadedInputs), Error> {
         let (run, id) = (self.run, self.run.id);
         let needs_inputs = |problem: String| {
             Error::bad_input(format!(
@@ -194,7 +233,7 @@ impl<'a> Rebuilder<'a> {
         {
             return Err(Error::bad_input(format!(
                 "rebuilding this model would run the code in {}, and reading a store runs none; if you trust \
-                 run {id}, use `export --trust`",
+                 run {id}, add --trust",
                 path.display()
             )));
         }
@@ -219,6 +258,6 @@ impl<'a> Rebuilder<'a> {
                 "run {id} was computed on {then}, and this on {now}: the last bits may differ"
             ));
         }
-        Ok(backend)
+        Ok((backend, scenario, loaded_inputs))
     }
 }

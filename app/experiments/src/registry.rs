@@ -1,6 +1,7 @@
 //! The algorithms, modules and functions that a program knows by name.
 
 use std::any::{Any, TypeId};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use device_api::Device;
@@ -10,7 +11,8 @@ use settings_file::Document;
 use sim_core::algorithm;
 
 use crate::backends::Modules;
-use crate::code_fingerprint::{DEVICE, FUNCTION, OwnCode};
+use crate::code_fingerprint::{DEVICE, FUNCTION, METRIC, OwnCode};
+use crate::own_metrics::{Better, Predictions, RegisteredMetric, score_name};
 use crate::python_devices::Importer;
 use crate::scenario::Registered;
 
@@ -20,6 +22,7 @@ pub struct Registry {
     pub algorithms: Vec<Registered>,
     pub(crate) modules: Modules,
     pub(crate) functions: Functions,
+    pub(crate) metrics: BTreeMap<String, RegisteredMetric>,
     pub(crate) own_code: OwnCode,
     pub(crate) importer: Option<Arc<dyn Importer>>,
 }
@@ -38,9 +41,15 @@ impl scenarios::Registry for Registry {
 
 impl Registry {
     pub fn new() -> Self {
-        let (algorithms, modules, functions, own_code, importer) = Default::default();
-        let built_in =
-            scenarios::register(Self { algorithms, modules, functions, own_code, importer });
+        let (algorithms, modules, functions, metrics, own_code, importer) = Default::default();
+        let built_in = scenarios::register(Self {
+            algorithms,
+            modules,
+            functions,
+            metrics,
+            own_code,
+            importer,
+        });
         Self { own_code: OwnCode::default(), ..built_in }
     }
 
@@ -99,10 +108,28 @@ impl Registry {
     }
 
     #[track_caller]
+    pub fn metric(
+        mut self,
+        name: &str,
+        better: Better,
+        function: impl Fn(&Predictions) -> f64 + Send + Sync + 'static,
+    ) -> Self {
+        if let Err(fault) = score_name(name) {
+            panic!("{fault}");
+        }
+        self.own_code.add(METRIC, name, function.type_id());
+        let earlier = self
+            .metrics
+            .insert(name.to_owned(), RegisteredMetric { better, compute: Arc::new(function) });
+        assert!(earlier.is_none(), "two metrics are called `{name}`; rename one");
+        self
+    }
+
+    #[track_caller]
     pub fn source(mut self, name: &str, text: &str) -> Self {
         assert!(
             self.own_code.declare(name, text),
-            "no device, module or function of yours is called `{name}`; register it before its source"
+            "no device, module, function or metric of yours is called `{name}`; register it before its source"
         );
         self
     }

@@ -50,7 +50,8 @@ pub struct Evaluation {
     /// The bytes that had been sent.
     pub bytes_sent: u64,
     /// Those of the devices that were scored.
-    labels: Arc<[String]>,
+    labels: Arc<BTreeMap<DeviceId, String>>,
+    metrics: Vec<Metric>,
     scores: sim_core::Evaluation,
 }
 
@@ -100,14 +101,28 @@ impl Results {
 impl Evaluation {
     /// The server's score if there is one, else the mean over devices; `None` if it was not measured.
     pub fn mean(&self, metric: Metric) -> Option<f64> {
-        Some(self.scores.spreads[self.column(metric)?].mean)
+        self.mean_of(metric.name())
     }
 
     /// The label and score of each device that was scored.
     pub fn scores(&self, metric: Metric) -> impl Iterator<Item = (&str, f32)> {
-        let rows = self.labels.iter().zip(self.scores.scores.chunks(self.scores.metrics.len()));
-        let column = self.column(metric);
-        rows.filter_map(move |(device, row)| Some((&**device, row[column?])))
+        self.scores_of(metric.name())
+    }
+
+    /// The names of all its scores, such as `accuracy`, `validation/loss` or that of a metric of yours.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.scores.columns.iter().map(|column| &*column.name)
+    }
+
+    /// As [`Evaluation::mean`], for any of those names.
+    pub fn mean_of(&self, name: &str) -> Option<f64> {
+        Some(self.scores.column(name)?.spread.mean)
+    }
+
+    /// As [`Evaluation::scores`], likewise. A group's name has none.
+    pub fn scores_of<'a>(&'a self, name: &str) -> impl Iterator<Item = (&'a str, f32)> + use<'a> {
+        let scores = self.scores.column(name).into_iter().flat_map(|column| &column.scores);
+        scores.map(|(device, score)| (&*self.labels[device], *score))
     }
 
     /// Its place among the run's evaluations, from 0.
@@ -115,28 +130,31 @@ impl Evaluation {
         self.scores.number
     }
 
-    /// What was measured.
+    /// The built-in metrics that were measured.
     pub fn metrics(&self) -> &[Metric] {
-        &self.scores.metrics
-    }
-
-    fn new(scores: sim_core::Evaluation, labels: Arc<[String]>) -> Self {
-        let Position { time, encounter_index, round, totals, .. } = scores.position;
-        Self { time, encounter_index, round, bytes_sent: totals.bytes_sent, labels, scores }
-    }
-
-    fn column(&self, metric: Metric) -> Option<usize> {
-        self.scores.metrics.iter().position(|&each| each == metric)
+        &self.metrics
     }
 }
 
 impl Experiment {
-    pub fn evaluation(&self, scores: &sim_core::Evaluation) -> Evaluation {
-        Evaluation::new(scores.clone(), self.labels_of(scores))
-    }
-
-    fn labels_of(&self, scores: &sim_core::Evaluation) -> Arc<[String]> {
-        scores.devices.iter().map(|&device| self.label(device)).collect()
+    /// Gives what makes each of a run's evaluations one for a user.
+    pub fn evaluations(&self) -> impl Fn(sim_core::Evaluation) -> Evaluation + use<> {
+        let scored = self.evaluation_plan.views.iter().flat_map(|view| view.scored_devices());
+        let labels = Arc::new(scored.map(|device| (device, self.label(device))).collect());
+        let metrics = self.evaluation_plan.metrics.clone();
+        move |scores| {
+            let Position { time, encounter_index, round, totals, .. } = scores.position;
+            let (labels, metrics) = (Arc::clone(&labels), metrics.clone());
+            Evaluation {
+                time,
+                encounter_index,
+                round,
+                bytes_sent: totals.bytes_sent,
+                labels,
+                metrics,
+                scores,
+            }
+        }
     }
 }
 
@@ -182,13 +200,7 @@ impl Collector {
             let fields = serde_json::from_str(&state.state).unwrap_or_default();
             (fields, self.values.get(&state.model).cloned())
         };
-        let mut evaluations: Vec<Evaluation> = Vec::new();
-        for scores in self.evaluations {
-            let alike = evaluations.last().filter(|last| last.scores.devices == scores.devices);
-            let labels =
-                alike.map_or_else(|| experiment.labels_of(&scores), |it| it.labels.clone());
-            evaluations.push(Evaluation::new(scores, labels));
-        }
+        let evaluations = self.evaluations.into_iter().map(experiment.evaluations()).collect();
         let totals = outcome.position.totals;
         let of_inputs = experiment.loaded_inputs.warnings.iter();
         let of_inputs = of_inputs.map(|message| Warning::new(WarningKind::Input, message));

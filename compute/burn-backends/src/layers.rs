@@ -291,6 +291,7 @@ fn mapped(map: Map, x: Tensor<2>) -> Tensor<2> {
                 (x.clone().lower_equal_scalar(low), x.clone().greater_equal_scalar(high));
             x.mask_fill(is_low, low).mask_fill(is_high, high)
         }
+        Map::Detach => x.detach(),
         Map::Equals(number) => x.zeros_like().mask_fill(x.equal_scalar(number), 1.0),
         Map::Reciprocal => x.recip(),
         Map::Sqrt => x.sqrt(),

@@ -269,6 +269,10 @@ pub enum Metric {
 }
 
 impl Metric {
+    /// Every one.
+    #[doc(hidden)]
+    pub const ALL: [Self; 6] =
+        [Self::Loss, Self::Accuracy, Self::MacroF1, Self::Mse, Self::Mae, Self::Perplexity];
     /// The metric's name in results and in the store.
     pub fn name(self) -> &'static str {
         match self {

@@ -1,6 +1,6 @@
 //! Reproducible random draws.
 //!
-//! Each stream is ChaCha keyed by a seed, a purpose, a device and that device's counter, so one more
+//! Each stream is ChaCha keyed by a seed, a purpose, a device and a number, so one more
 //! draw in one place moves no draw anywhere else. The samplers are written out here because their
 //! bits are part of every digest, and must not follow a library's version or the machine's `libm`.
 //!
@@ -30,7 +30,7 @@ pub const SOURCE_HASH: &str = env!("SOURCE_HASH");
 pub struct Draw {
     /// The device that draws.
     pub device: u32,
-    /// How many streams the device opened before this one.
+    /// Which of the device's streams it is.
     pub counter: u64,
 }
 

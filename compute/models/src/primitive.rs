@@ -170,6 +170,8 @@ pub enum Map {
     },
     /// 1 where it is this number, and else 0.
     Equals(f32),
+    /// `x`, through which no gradient goes back.
+    Detach,
     /// 1 / x.
     Reciprocal,
     /// √x.

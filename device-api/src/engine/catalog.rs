@@ -9,6 +9,8 @@ pub trait Catalog {
     fn weights(&self) -> u32;
     /// The floating-point operations of a forward pass on one sample.
     fn forward_flops(&self) -> u64;
+    /// The number of outputs for one sample.
+    fn outputs(&self) -> usize;
     /// The size of one sample in a message.
     fn sample_bits(&self) -> u64;
     /// The number of samples in a set.

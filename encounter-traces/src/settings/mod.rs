@@ -65,7 +65,7 @@ pub struct TraceSettings {
     /// Keep only the devices with these labels.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub keep_devices: Option<Vec<DeviceLabel>>,
-    /// Leave out the devices with these labels.
+    /// Leave out the devices with these labels. The data is then dealt anew; to keep all else as it is, use `without`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub drop_devices: Option<Vec<DeviceLabel>>,
     /// Keep only devices whose label is a whole number below this, leaving out a study's outsiders.

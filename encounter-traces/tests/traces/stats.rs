@@ -12,6 +12,7 @@ fn example() -> TraceStats {
 #[test]
 fn the_figures_are_those_worked_out_by_hand() {
     let spread = |[min, median, mean, max]: [f64; 4]| json!({"min": min, "median": median, "mean": mean, "p90": max, "p99": max, "max": max});
+    let of = |device: &str, degree: u32, encounters: u32| json!({"device": device, "degree": degree, "encounters": encounters});
     let expected = json!({
         "devices": 6, "encounters": 5, "contact_seconds": 200.0, "span_seconds": 130.0, "pairs": 3,
         "zero_length_encounters": 1,
@@ -21,6 +22,8 @@ fn the_figures_are_those_worked_out_by_hand() {
         "degree": spread([0.0, 1.0, 1.0, 2.0]),
         "encounters_per_device": spread([0.0, 1.0, 10.0 / 6.0, 4.0]),
         "components": 3, "largest_component": 3, "isolated_devices": 1, "isolated_labels": ["flo"],
+        "best_connected": [of("bob", 2, 4), of("ann", 1, 3), of("eve", 1, 1)],
+        "least_connected": [of("flo", 0, 0), of("cy", 1, 1), of("di", 1, 1)],
     });
     assert_eq!(json!(example()), expected);
 }
@@ -35,6 +38,8 @@ span                 2 min 10 s
 contact time         3 min 20 s (200 s)
 components           3 (the largest has 3 devices)
 isolated devices     1 (flo)
+best connected       bob (degree 2, encounters 4), ann (degree 1, encounters 3), eve (degree 1, encounters 1)
+least connected      flo (degree 0, encounters 0), cy (degree 1, encounters 1), di (degree 1, encounters 1)
 
                       min  median  mean         90%         99%         max
 duration              0 s    10 s  40 s  2 min 10 s  2 min 10 s  2 min 10 s

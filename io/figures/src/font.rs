@@ -1,8 +1,7 @@
 //! The one font, embedded so that a machine without fonts draws the same figure.
 
 use input_files::one_line;
-use skrifa::instance::{LocationRef, Size};
-use skrifa::{FontRef, MetadataProvider};
+use ttf_parser::Face;
 
 /// Under the SIL Open Font License; see `font/LICENSE`.
 pub(crate) static FILE: &[u8] = include_bytes!("../font/LiberationSans-Regular.ttf");
@@ -10,21 +9,21 @@ pub(crate) static FILE: &[u8] = include_bytes!("../font/LiberationSans-Regular.t
 /// These have the same widths, so an SVG keeps its layout wherever it is opened.
 pub(crate) const FAMILIES: &str = "Liberation Sans, Arial, Helvetica, sans-serif";
 
-fn font() -> FontRef<'static> {
-    FontRef::new(FILE).expect("the embedded font is valid")
+fn font() -> Face<'static> {
+    Face::parse(FILE, 0).expect("the embedded font is valid")
 }
 
 pub(crate) fn has(character: char) -> bool {
-    font().charmap().map(character).is_some()
+    font().glyph_index(character).is_some()
 }
 
 fn advances(text: &str, size: f64) -> impl Iterator<Item = f64> {
     let font = font();
-    let glyphs = font.charmap();
-    let metrics = font.glyph_metrics(Size::new(size as f32), LocationRef::default());
+    let scale = size / f64::from(font.units_per_em());
     // A character that the font lacks is most likely a square one.
     text.chars().map(move |character| {
-        glyphs.map(character).and_then(|glyph| metrics.advance_width(glyph)).map_or(size, f64::from)
+        let advance = font.glyph_index(character).and_then(|glyph| font.glyph_hor_advance(glyph));
+        advance.map_or(size, |units| f64::from(units) * scale)
     })
 }
 

@@ -1,4 +1,4 @@
-//! Line charts as SVG and PNG, tables as text, CSV and Markdown, and both on one HTML page.
+//! Line charts as SVG, PNG and PDF, tables as text, CSV, Markdown and LaTeX, and both on one HTML page.
 //!
 //! Whatever a name holds, it stays text in every format.
 //!
@@ -20,7 +20,7 @@ mod chart;
 mod font;
 mod markup;
 mod page;
-mod png;
+mod rendering;
 mod table;
 
 pub use chart::{Axis, Chart, Point, Series};

@@ -49,6 +49,18 @@ impl Table {
         lines.iter().map(|line| format!("| {} |\n", line.join(" | "))).collect()
     }
 
+    /// A `tabular` with the rules of the package booktabs.
+    pub fn latex(&self) -> String {
+        let lines = self.padded(|cell| literal_latex(&one_line(cell)));
+        let line = |cells: &Vec<String>| format!("{} \\\\\n", cells.join(" & "));
+        format!(
+            "\\begin{{tabular}}{{l{}}}\n\\toprule\n{}\\midrule\n{}\\bottomrule\n\\end{{tabular}}\n",
+            "r".repeat(self.header.len() - 1),
+            line(&lines[0]),
+            lines[1..].iter().map(line).collect::<String>(),
+        )
+    }
+
     /// With an apostrophe before any cell that a spreadsheet would run as a formula.
     pub fn csv(&self) -> Vec<u8> {
         let mut writer = csv::Writer::from_writer(Vec::new());
@@ -73,6 +85,25 @@ impl Table {
             self.rows.iter().map(row).collect::<String>()
         )
     }
+}
+
+fn literal_latex(text: &str) -> String {
+    let spell = |(at, character): (usize, char)| match character {
+        '#' | '$' | '%' | '&' | '_' | '{' | '}' => format!("\\{character}"),
+        '\\' => r"\textbackslash{}".to_owned(),
+        '^' => r"\textasciicircum{}".to_owned(),
+        '~' => r"\textasciitilde{}".to_owned(),
+        '<' | '>' | '|' => format!("${character}$"),
+        '±' => r"$\pm$".to_owned(),
+        '–' => "--".to_owned(),
+        '-' if at == 0 || text.as_bytes()[at - 1] == b' ' || text.as_bytes()[at - 1] == b'[' => {
+            "$-$".to_owned()
+        }
+        // After a row's end, these would be read as its arguments.
+        '[' | '*' if at == 0 => format!("{{{character}}}"),
+        other => other.into(),
+    };
+    text.char_indices().map(spell).collect()
 }
 
 fn literal_markdown(text: &str) -> String {
@@ -109,6 +140,8 @@ mod tests {
     fn a_name_stays_text_in_every_format() {
         assert_eq!(table("=cmd(),\"").csv(), b"name,n\n\"'=cmd(),\"\"\",-1.5\n");
         assert!(table("<b>|_x_\n").markdown().contains(r"| \<b\>\|\_x\_\\n |"));
+        let row = r"{[}\textbackslash{}input\{a\_b\}] 5\% \& $\pm$ & $-$1.5 \\";
+        assert!(table(r"[\input{a_b}] 5% & ±").latex().contains(row));
         assert!(table("<b>&").html().contains("<th>&lt;b&gt;&amp;</th>"));
     }
 }

@@ -233,5 +233,11 @@ fn copy_rows(
         let query = sqlx::query(statement).bind(to.0).bind(tag);
         block_on(query.bind(serde_json::json!(checkpoints).to_string()).execute(&mut *sql))?;
     }
+    // A parent comes before its what-ifs, and so has been copied if the source still has it.
+    let query = sqlx::query_scalar("SELECT parent FROM source.runs WHERE id = ?").bind(from.0);
+    let parent: Option<i64> = block_on(query.fetch_one(&mut *sql))?;
+    let copy = parent.map(|id| find_copy(sql, RunId(id))).transpose()?.flatten();
+    let query = sqlx::query("UPDATE main.runs SET parent = ? WHERE id = ?");
+    block_on(query.bind(copy.map(|(id, _)| id.0)).bind(to.0).execute(&mut *sql))?;
     Ok(())
 }

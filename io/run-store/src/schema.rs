@@ -13,7 +13,7 @@ use crate::StoreError;
 pub(crate) const APPLICATION_ID: u32 = 0x5357_534d;
 
 /// Every table with a column `run`. A user may keep tables of their own in the same file.
-pub(crate) const TABLES_OF_RUNS: [&str; 24] = [
+pub(crate) const TABLES_OF_RUNS: [&str; 25] = [
     "blocks",
     "checkpoints",
     "devices",
@@ -36,6 +36,7 @@ pub(crate) const TABLES_OF_RUNS: [&str; 24] = [
     "served",
     "state_parts",
     "state_rows",
+    "trials",
     "usage",
     "workers",
 ];
@@ -65,6 +66,8 @@ const STEPS: &[Step] = &[
     step!("0004", "lineage_format", is_for_readers: true),
     step!("0005", "sharing", is_for_readers: false),
     step!("0006", "state_parts", is_for_readers: false),
+    step!("0007", "questions", is_for_readers: true),
+    step!("0008", "trials", is_for_readers: false),
 ];
 
 /// How many migrations the store lacks. One from a later release is refused.

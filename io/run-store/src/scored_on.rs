@@ -41,3 +41,13 @@ impl fmt::Display for ScoredOn {
         Ok(())
     }
 }
+
+/// What a run was scored on and by, beyond its first split and the built-in metrics.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Scoring {
+    /// The other splits.
+    pub further: Vec<ScoredOn>,
+    /// The user's metrics of which higher is better.
+    pub maximized: Vec<String>,
+}

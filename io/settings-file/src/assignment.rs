@@ -135,7 +135,8 @@ pub(crate) fn in_flag(flag: &'static str, fault: Diagnostic) -> Diagnostic {
     fault.at(Place::Flag(flag)).after(format_args!("{flag} "))
 }
 
-fn read_value(written: &str) -> Result<Value, Diagnostic> {
+/// A value as `--set` reads it: JSON, or else plain text.
+pub fn read_value(written: &str) -> Result<Value, Diagnostic> {
     // A lone space or tab is a value: a delimiter, say.
     let written = if written.trim().is_empty() { written } else { written.trim() };
     let parsed = syntax::parse(written).map(|(value, _)| value);

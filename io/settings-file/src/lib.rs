@@ -39,6 +39,7 @@ mod unschemed;
 mod value_list;
 mod variant;
 
+pub use assignment::read_value;
 pub use document::Document;
 pub use schema::reference;
 pub use suggestion::nearest;

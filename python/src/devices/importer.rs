@@ -5,7 +5,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 use diagnostic::Diagnostic;
-use experiments::python_devices::{Importer, PythonDevice, PythonFunction};
+use experiments::python_devices::{Importer, PythonDevice, PythonFunction, RegisteredMetric};
+use experiments::{Better, Predictions};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 use serde_json::Value;
@@ -45,6 +46,41 @@ impl Importer for PythonImporter {
 
     fn functions(&self, file: &Path) -> Result<Vec<PythonFunction>, Diagnostic> {
         self.attach(|it| functions(&it.call_method1("functions", (file,))?, &self.raised))
+    }
+
+    fn metric(
+        &self,
+        file: Option<&Path>,
+        name: &str,
+    ) -> Result<(RegisteredMetric, String), Diagnostic> {
+        self.attach(|importer| {
+            let metric = importer.call_method1("metric", (file, name))?;
+            let better = if metric.getattr("better")?.eq("higher")? {
+                Better::Higher
+            } else {
+                Better::Lower
+            };
+            let source = metric.call_method0("_source")?.extract()?;
+            let (metric, raised, place) =
+                (metric.unbind(), self.raised.clone(), format!("the metric `{name}`"));
+            let compute = move |it: &Predictions| {
+                let result = Python::attach(|py| {
+                    let arrays = [
+                        bytemuck::cast_slice(it.outputs),
+                        bytemuck::cast_slice(it.labels),
+                        bytemuck::cast_slice(it.values),
+                    ];
+                    let arrays = arrays.map(|bytes| PyBytes::new(py, bytes));
+                    let score =
+                        metric.bind(py).call_method1("_compute", (arrays, it.steps, it.width));
+                    score
+                        .and_then(|it| it.extract())
+                        .map_err(|error| raised.keep(py, error, Some(place.clone())))
+                });
+                result.unwrap_or_else(|text| resume_unwind(Box::new(text)))
+            };
+            Ok((RegisteredMetric { better, compute: Arc::new(compute) }, source))
+        })
     }
 }
 

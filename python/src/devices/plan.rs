@@ -74,6 +74,18 @@ impl Outline {
         self.0.server_is_on_trace
     }
 
+    /// Whether `without` leaves out a device, which is then gone from the start.
+    #[getter]
+    fn lacks_devices(&self) -> bool {
+        self.0.lacks_devices
+    }
+
+    /// Whether it leaves out a device's samples, with the device or not.
+    #[getter]
+    fn lacks_data(&self) -> bool {
+        self.0.lacks_data
+    }
+
     /// The scenario's model, layer by layer.
     #[getter]
     fn model(&self) -> ModelOutline {

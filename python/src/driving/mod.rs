@@ -4,6 +4,7 @@ pub mod call;
 mod command;
 pub mod forks;
 mod logging;
+mod questions;
 mod request;
 mod runs;
 mod test_run;
@@ -15,6 +16,10 @@ pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(command::job_store, module)?)?;
     module.add_function(wrap_pyfunction!(command::main, module)?)?;
     module.add_function(wrap_pyfunction!(forks::note_fork, module)?)?;
+    module.add_function(wrap_pyfunction!(questions::contributions, module)?)?;
+    module.add_function(wrap_pyfunction!(questions::evaluate, module)?)?;
+    module.add_function(wrap_pyfunction!(questions::reproduce, module)?)?;
+    module.add_function(wrap_pyfunction!(questions::what_if, module)?)?;
     module.add_function(wrap_pyfunction!(runs::check, module)?)?;
     module.add_function(wrap_pyfunction!(runs::resume, module)?)?;
     module.add_function(wrap_pyfunction!(runs::run, module)?)?;

@@ -31,7 +31,8 @@ struct Observed<'a> {
     observer: &'a Py<PyAny>,
     experiment: &'a Experiment,
     raised: &'a Raised,
-    wants_evaluations: bool,
+    /// `Some` if the observer wants them.
+    evaluations: Option<Box<dyn Fn(sim_core::Evaluation) -> experiments::Evaluation>>,
     last_told: Instant,
 }
 
@@ -46,11 +47,12 @@ impl Watcher for Observed<'_> {
 
     fn see(&mut self, record: &Record) {
         let Record::Telemetry(Telemetry::Evaluation(evaluation)) = record else { return };
-        if !self.wants_evaluations || self.raised.is_cancelled() {
+        let Some(labelled) = self.evaluations.as_ref().filter(|_| !self.raised.is_cancelled())
+        else {
             return;
-        }
+        };
         callback(self.raised, |py| {
-            let fields = super::test_run::evaluation(py, &self.experiment.evaluation(evaluation))?;
+            let fields = super::test_run::evaluation(py, &labelled((**evaluation).clone()))?;
             if self.observer.call_method1(py, "evaluated", (fields,))?.is_truthy(py)? {
                 self.raised.cancel(None);
             }
@@ -66,11 +68,11 @@ impl Watcher for Observed<'_> {
     }
 
     fn awaits_evaluations(&self) -> bool {
-        self.wants_evaluations
+        self.evaluations.is_some()
     }
 }
 
-fn tell(observer: &Py<PyAny>, raised: &Raised, share: f64) {
+pub(super) fn tell(observer: &Py<PyAny>, raised: &Raised, share: f64) {
     callback(raised, |py| observer.call_method1(py, "advanced", (share,)).map(drop));
 }
 
@@ -82,7 +84,7 @@ fn record(
     load: impl Fn(&Call, &mut InputCache) -> Result<Experiment, Error> + Clone + Send + 'static,
     drive: impl FnOnce(&Runner, &Experiment, &mut Observed) -> Result<Ended, Error>,
 ) -> PyResult<i64> {
-    let (py, wants_evaluations) =
+    let (py, wants_evaluations): (_, bool) =
         (observer.py(), observer.getattr("wants_evaluations")?.extract()?);
     let runner =
         compute.options().and_then(|it| Runner::new(&it, call.cancel())).map_err(exception)?;
@@ -94,7 +96,8 @@ fn record(
         let experiment = &load(call, &mut cache)?;
         experiment.log_inputs();
         let (raised, last_told) = (&call.raised, Instant::now());
-        let mut observed = Observed { observer, experiment, raised, wants_evaluations, last_told };
+        let evaluations = wants_evaluations.then(|| Box::new(experiment.evaluations()) as _);
+        let mut observed = Observed { observer, experiment, raised, evaluations, last_told };
         match drive(&runner, experiment, &mut observed)? {
             Ended { run, result: Ok(()) | Err(Error::Interrupted), .. } => Ok(run.id.0),
             Ended { result: Err(error), .. } => Err(error),

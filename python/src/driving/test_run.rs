@@ -195,11 +195,11 @@ impl TestRun {
 /// The fields of a `swarm_sim.Evaluation`. It is not JSON, which has no NaN.
 pub fn evaluation<'py>(py: Python<'py>, it: &Evaluation) -> PyResult<Bound<'py, PyDict>> {
     let (fields, means, scores) = (PyDict::new(py), PyDict::new(py), PyDict::new(py));
-    for &metric in it.metrics() {
+    for name in it.names() {
         let of_devices = PyDict::new(py);
-        it.scores(metric).try_for_each(|(device, score)| of_devices.set_item(device, score))?;
-        means.set_item(metric.name(), it.mean(metric))?;
-        scores.set_item(metric.name(), of_devices)?;
+        it.scores_of(name).try_for_each(|(device, score)| of_devices.set_item(device, score))?;
+        means.set_item(name, it.mean_of(name))?;
+        scores.set_item(name, of_devices)?;
     }
     fields.set_item("number", it.number())?;
     fields.set_item("sim_seconds", it.time.seconds())?;

@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
-use diagnostic::diagnostic;
 use experiments::Error;
-use experiments::comparison::{Comparison, FigureOptions, Group, gather, split_by_inputs};
+use experiments::bundle::BundleOptions;
+use experiments::comparison::{Comparison, Group, ReportOptions, gather, split_by_inputs};
+use experiments::export::Export;
 use pyo3::prelude::*;
 use run_store::Store;
 use serde_json::{Value, json};
@@ -42,19 +43,18 @@ impl Selection {
 
 /// With `has_chart` it has the figure's axes and lines too.
 #[pyfunction]
-pub fn compare(
-    py: Python<'_>,
+pub fn compare<'py>(
+    py: Python<'py>,
     db: PathBuf,
     selection: Selection,
-    metric: Option<String>,
-    target: Option<f64>,
+    options: &str,
     has_chart: bool,
-    against: Option<String>,
-) -> PyResult<Bound<'_, PyAny>> {
+) -> PyResult<Bound<'py, PyAny>> {
+    let options = json::parse(options)?;
     let compared = with_store(py, db, move |store| {
         let (groups, notes) = selection.groups(store)?;
-        let comparison = Comparison::read(store, groups, metric.as_deref(), target)?;
-        let chart = has_chart.then(|| chart(&comparison, against)).transpose()?;
+        let comparison = Comparison::read(store, groups, &options)?;
+        let chart = has_chart.then(|| chart(&comparison, &options)).transpose()?;
         let tables = Vec::from_iter(comparison.tables().into_iter().map(|it| (it.header, it.rows)));
         let rows = comparison.summaries();
         Ok(json!({
@@ -62,21 +62,62 @@ pub fn compare(
             "warning_kinds": Vec::from_iter(rows.iter().map(|row| &row.warning_kinds)),
             "tables": tables,
             "warnings": comparison.warnings(),
-            "notes": notes,
+            "notes": ([notes, comparison.notes.clone()].concat()),
             "chart": chart,
         }))
     })?;
     json::to_python(py, &compared)
 }
 
-fn chart(comparison: &Comparison, against: Option<String>) -> Result<Value, Error> {
-    let axis = serde_json::from_value(json!(against)).map_err(|_| {
-        diagnostic!(
-            "against" => "there is no axis {}", json!(against);
-            "choose time, encounters, rounds, bytes, steps or wall"
-        )
+#[pyfunction]
+pub fn save(
+    py: Python,
+    db: PathBuf,
+    selection: Selection,
+    options: &str,
+    files: Vec<PathBuf>,
+) -> PyResult<()> {
+    let options: ReportOptions = json::parse(options)?;
+    with_store(py, db, move |store| {
+        let groups = selection.groups(store)?.0;
+        options.compare(store, groups, &files).map(drop)
+    })
+}
+
+#[pyfunction]
+pub fn bundle<'py>(
+    py: Python<'py>,
+    db: PathBuf,
+    selection: Selection,
+    report: &str,
+    options: &str,
+    file: PathBuf,
+) -> PyResult<Bound<'py, PyAny>> {
+    let (report, options): (_, BundleOptions) = (json::parse(report)?, json::parse(options)?);
+    let packed = with_store(py, db, move |store| {
+        let groups = selection.groups(store)?.0;
+        options.pack(store, groups, &report, &file)
     })?;
-    let chart = comparison.chart(&FigureOptions { against: axis, ..FigureOptions::default() })?;
+    json::to_python(py, &packed)
+}
+
+#[pyfunction]
+pub fn export(
+    py: Python,
+    db: PathBuf,
+    runs: Vec<RunAddress>,
+    table: String,
+    is_labelled: bool,
+    file: PathBuf,
+) -> PyResult<u64> {
+    with_store(py, db, move |store| {
+        let runs = runs.iter().map(|run| run.find(store)).collect::<Result<Vec<_>, _>>()?;
+        Export::new(&table, &runs, is_labelled)?.save(store, &file)
+    })
+}
+
+fn chart(comparison: &Comparison, options: &ReportOptions) -> Result<Value, Error> {
+    let chart = comparison.chart(options)?;
     let lines = chart.series.iter().map(|series| {
         let points = series.points.iter().map(|point| {
             let [low, high] = point.band.unwrap_or([f64::NAN; 2]);

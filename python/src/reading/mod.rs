@@ -18,7 +18,10 @@ use crate::driving::call::Call;
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_class::<tables::Batches>()?;
     module.add_class::<tables::Rows>()?;
+    module.add_function(wrap_pyfunction!(comparing::bundle, module)?)?;
     module.add_function(wrap_pyfunction!(comparing::compare, module)?)?;
+    module.add_function(wrap_pyfunction!(comparing::export, module)?)?;
+    module.add_function(wrap_pyfunction!(comparing::save, module)?)?;
     module.add_function(wrap_pyfunction!(runs::read_model, module)?)?;
     module.add_function(wrap_pyfunction!(runs::read_provenance, module)?)?;
     module.add_function(wrap_pyfunction!(runs::read_runs, module)?)?;
@@ -34,7 +37,7 @@ pub struct RunAddress {
 
 impl RunAddress {
     /// The run as it is now.
-    fn find(&self, store: &mut Store) -> Result<Run, Error> {
+    pub fn find(&self, store: &mut Store) -> Result<Run, Error> {
         let run = named(store, &self.id.to_string())?;
         if run.started_at == self.started_at {
             return Ok(run);

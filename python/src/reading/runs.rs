@@ -40,7 +40,7 @@ pub fn read_runs(
                 "seed": scenario["seed"],
                 "label": store.point_label(&run)?,
             });
-            Ok((record, run.metrics))
+            Ok((record, run.breakdown.all_metrics))
         };
         runs.into_iter().map(record).collect::<Result<Vec<_>, Error>>()
     })?;

@@ -1,7 +1,7 @@
 """Inputs from memory, written as files that the engine reads and kept beside the store."""
 
 from .data import Data
-from .keeping import folder_of
+from .keeping import KeptFiles, folder_of
 from .replacements import sections
 
-__all__ = ["Data", "folder_of", "sections"]
+__all__ = ["Data", "KeptFiles", "folder_of", "sections"]

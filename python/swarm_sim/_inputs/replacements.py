@@ -14,36 +14,29 @@ from .refusal import refusal
 _TRACE_SOURCES = ("path", "name", "generate")
 
 
-class Replacements(dict[str, Any]):
-    """Sections by their keys. Run them within `files.in_use()`."""
-
-    def __init__(self, folder: Path) -> None:
-        self.files = KeptFiles(folder)
-
-
-def sections(folder: Path, *, data: Any, partition: Any, trace: Any, topology: Any) -> Replacements:
-    """What came from memory is written into `folder`. `None` leaves a section as it is."""
+def sections(
+    kept: KeptFiles, *, data: Any, partition: Any, trace: Any, topology: Any
+) -> dict[str, Any]:
+    """What came from memory is kept as files. `None` leaves a section as it is."""
     if trace is not None and topology is not None:
         raise refusal("topology", "it cannot go with a trace", "give one of the two")
-    found = Replacements(folder)
-    kept = found.files
-    with kept.discarded_on_error():
-        # Each says who meets whom, so it replaces the other.
-        if trace is not None:
-            found.update(trace=_trace(trace, kept), topology=None)
-        if topology is not None:
-            found.update(topology=_topology(topology, kept), trace=None)
-        data = _data(data)
-        own = data if isinstance(data, Data) else None
-        owners = None if own is None else own._splits["train"].owners
-        if owners is not None and partition is not None:
-            raise refusal("partition", "the data has owners", "give one of the two")
-        if owners is not None:
-            found["partition"] = partitions.of_owners(owners, kept)
-        elif partition is not None:
-            found["partition"] = _partition(partition, own, kept)
-        if data is not None:
-            found["data"] = data if own is None else own._section(kept)
+    found: dict[str, Any] = {}
+    # Each says who meets whom, so it replaces the other.
+    if trace is not None:
+        found.update(trace=_trace(trace, kept), topology=None)
+    if topology is not None:
+        found.update(topology=_topology(topology, kept), trace=None)
+    data = _data(data)
+    own = data if isinstance(data, Data) else None
+    owners = None if own is None else own._splits["train"].owners
+    if owners is not None and partition is not None:
+        raise refusal("partition", "the data has owners", "give one of the two")
+    if owners is not None:
+        found["partition"] = partitions.of_owners(owners, kept)
+    elif partition is not None:
+        found["partition"] = _partition(partition, own, kept)
+    if data is not None:
+        found["data"] = data if own is None else own._section(kept)
     return found
 
 

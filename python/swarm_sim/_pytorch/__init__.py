@@ -42,6 +42,8 @@ class Torch:
     def __post_init__(self) -> None:
         if not is_module(self.module):
             raise TypeError(f"Torch takes a torch.nn.Module, not {self.module!r}")
+        if isinstance(self.loss, type):
+            raise refusal("its loss is a class", f"give an object, as in {self.loss.__name__}()")
         if self.device not in (None, "cpu", "cuda"):
             raise refusal(f"its device is {self.device!r}", 'give "cpu" or "cuda"')
         if self.test_transform is _UNSAID:

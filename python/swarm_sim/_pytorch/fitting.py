@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import logging
 from collections.abc import Mapping
 from dataclasses import dataclass
 from math import prod
@@ -17,6 +18,8 @@ from . import Torch, refusal
 _BATCHES = (11, 13, 17, 19, 23, 29, 31, 37)
 # Copies of a module share its frozen tensors from this size on.
 _SHARED_ELEMENTS_MIN = 1 << 16
+
+_log = logging.getLogger("swarm_sim")
 
 Copied = TypeVar("Copied", bound=nn.Module)
 
@@ -74,6 +77,22 @@ def transformed(transform: Any, samples: torch.Tensor) -> torch.Tensor:
     return samples if transform is None else torch.stack([transform(it) for it in samples])
 
 
+def _has_steps_last(net: Predicting, example: torch.Tensor) -> bool:
+    """With as many steps as tokens, only a shorter sequence tells the two axes apart."""
+    try:
+        with torch.no_grad(), torch.random.fork_rng(devices=[]):
+            shape = copy_of(net).eval()(example[:, 1:].clone()).shape
+    except Exception:
+        return False
+    return bool(shape[2] < shape[1])
+
+
+def _warn_of_probabilities(given: Torch, output: torch.Tensor) -> None:
+    if given.loss is None and output.dim() > 1 and output.shape[-1] > 1 and output.min() > 0:
+        if (output.sum(-1) - 1).abs().max() < 1e-5:
+            _log.warning("the model seems to end in a softmax, and the loss takes logits; drop it")
+
+
 def fitted(given: Torch, shape: tuple[int, ...], steps: int | None, width: int | None) -> Fit:
     """Takes the first shape and type in which the module makes the right outputs of a batch."""
     if any(map(nn.parameter.is_lazy, given.module.state_dict(keep_vars=True).values())):
@@ -85,11 +104,16 @@ def fitted(given: Torch, shape: tuple[int, ...], steps: int | None, width: int |
         raise refusal(
             "a batch normalisation has no momentum, and devices count no batches", "give it one"
         )
+    for name, it in given.module.named_parameters():
+        if it._backward_hooks or getattr(it, "_post_accumulate_grad_hooks", None):
+            remedy = "remove it; to hold some weights still, mask them in forward"
+            raise refusal(f"its tensor {name} has a hook, which no device would call", remedy)
     try:
         net = Predicting(copy_of(given.module).cpu().float())
     except Exception as error:
         raise refusal(
-            f"copy.deepcopy fails on it: {error}", "remove what it keeps of an earlier call"
+            f"copy.deepcopy fails on it: {error}",
+            "remove what it keeps of an earlier call, and make any pruning final with prune.remove",
         ) from error
     sizes = [
         *shape,
@@ -118,18 +142,23 @@ def fitted(given: Torch, shape: tuple[int, ...], steps: int | None, width: int |
             fits = width is None or len(own) <= 1 and prod(own) in widths
         else:
             net.is_transposed = len(own) == 2 and own[0] != steps == own[1]
+            if own == (steps, steps):
+                net.is_transposed = _has_steps_last(net, example)
             fits = (
                 len(own) == 2
                 and own[net.is_transposed] == steps
                 and own[not net.is_transposed] >= width
             )
         if fits and output.shape[:1] == (batch,):
+            _warn_of_probabilities(given, output.mT if net.is_transposed else output)
             return Fit(net, example, prod(own))
         net.is_transposed = False
         problems.append((f"returns a tensor of shape {list(output.shape)}", own))
     problem, own = min(problems, key=lambda it: it[0].startswith("raises"))
     wanted = ", ".join(str(it) for it in ("samples", steps, width or "outputs") if it)
     remedy = f"let it return one tensor of shape [{wanted}]"
+    if problem.startswith("raises"):
+        remedy = f"let it take such samples, and return [{wanted}]"
     if len(own) == 2 and steps is None:
         remedy += ', or set data.task to "tokens"'
     elif width == 2 and "shape" in problem and prod(own) == 1:

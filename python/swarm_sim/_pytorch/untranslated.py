@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import json
+from typing import Any
 
 import numpy as np
 import torch
 from torch import nn
-from torch.utils.flop_counter import FlopCounterMode
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils.flop_counter import flop_registry
 
 from . import Torch, pickling, refusal
 from .files import LIBRARIES, MODULE, ModelFile, names_of, tensors_of
@@ -54,9 +56,25 @@ def pickled(given: Torch, fit: Fit, cause: str | None) -> ModelFile:
     )
 
 
+class _Counter(TorchDispatchMode):
+    """PyTorch's own counter imports its compiler, which takes longer than a short run."""
+
+    flops = 0
+
+    @classmethod
+    def _should_skip_dynamo(cls) -> bool:
+        return False
+
+    def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        output = func(*args, **(kwargs or {}))
+        if count := flop_registry.get(getattr(func, "overloadpacket", func)):
+            self.flops += count(*args, **(kwargs or {}), out_val=output)
+        return output
+
+
 def _tried(given: Torch, fit: Fit) -> tuple[int, set[str]]:
     """The operations for one sample, and the buffers that a pass in training mode changes."""
-    net, example = copy_of(fit.net).train(), fit.example
+    net, example, counter = copy_of(fit.net).train(), fit.example, _Counter()
     # The counter does not see into oneDNN's recurrent layers.
     with (
         torch.random.fork_rng(devices=[]),
@@ -65,7 +83,7 @@ def _tried(given: Torch, fit: Fit) -> tuple[int, set[str]]:
         torch.default_generator.manual_seed(0)
         samples = torch.rand_like(example) if example.is_floating_point() else example.clone()
         try:
-            with FlopCounterMode(display=False) as counter:
+            with counter:
                 net(transformed(given.transform, samples))
         except Exception as error:
             raise refusal(
@@ -78,4 +96,4 @@ def _tried(given: Torch, fit: Fit) -> tuple[int, set[str]]:
         for name, it in own
         if name in after and it.is_floating_point() and not torch.equal(it, after[name])
     )
-    return counter.get_total_flops() // len(example), set(changed)
+    return counter.flops // len(example), set(changed)

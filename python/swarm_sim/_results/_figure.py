@@ -44,7 +44,7 @@ def draw(chart: dict[str, Any], ax: Axes | None, options: PlotOptions) -> Any:
 
     from ._notebook_figure import NotebookFigure
 
-    y_range = _range(options)
+    y_range = y_range_of(options)
     axes = NotebookFigure(layout="constrained").add_subplot() if ax is None else ax
     earlier = _earlier_handles(axes, chart["x_name"])
     lines = [_line(axes, *each, options) for each in zip(chart["lines"], itertools.cycle(_DASHES))]
@@ -127,7 +127,7 @@ def _literal(text: str) -> str:
     return text.replace("$", r"\$")
 
 
-def _range(options: PlotOptions) -> tuple[float, float] | None:
+def y_range_of(options: PlotOptions) -> tuple[float, float] | None:
     given: Any = options.get("y_range")
     if given is None:
         return None
@@ -137,4 +137,4 @@ def _range(options: PlotOptions) -> tuple[float, float] | None:
         raise BadInput("y_range: give the lower end and the upper one, as in (0.8, 1)", "y_range")
     if options.get("log_y") and ends[0] <= 0:
         raise BadInput("y_range: with log_y it must start above 0", "y_range")
-    return ends[0], ends[1]
+    return float(ends[0]), float(ends[1])

@@ -9,11 +9,16 @@ from typing import Any
 from .._errors import BadInput, Failed
 
 _WORDS = [
-    (r"^--(metric|target|against) ", r"\1="),
+    (r"^--(metric|target|against|baseline) ", r"\1="),
+    (r"^--(chosen|width|label)\b", r"\1"),
+    (r"--into\b", "into="),
+    (r"--inputs FOLDER", "inputs=FOLDER"),
+    (r"--include( FILE)?", "include=FILE"),
+    (r"--without-inputs", "without_inputs=True"),
     (r"(?<= )--(at|after|time|round|db)\b", r"\1="),
     (r"^--set (\S+): here --set", r"moved: \1: it"),
     (r"--set (\w+\.path)=FILE", r'moved={"\1": FILE}'),
-    (r"use `export --trust`", "pass trust=True"),
+    (r"add --trust", "pass trust=True"),
     (r"without --dry-run", "without dry_run"),
     (r"`swarm-sim run` makes one", "ss.run makes one"),
     (r"`swarm-sim runs` lists", "ss.open(db) lists"),

@@ -16,10 +16,10 @@ from numpy.typing import NDArray
 
 from .. import _native
 from .._arrays import arrays_of
-from .._device import Device
 from .._display import Displayed, Grid
 from .._errors import BadInput
 from .._functions import Function
+from .._importing import Code
 from .._requests import PathLike, Scenario, count
 from ._remedies import in_python_words
 from ._table import Table
@@ -80,6 +80,8 @@ class Run(Displayed):
     """The hash of its events and final models, once it has finished."""
     metrics: dict[str, float]
     """The last evaluation: the server's scores if there is one, else the means over devices."""
+    all_metrics: dict[str, float]
+    """All its scores, by names such as `validation/loss` or `groups/slow/accuracy`."""
     warnings: list[dict[str, str]]
     """Why its result should be doubted, each with its `kind` and `message`."""
     backend: str
@@ -93,7 +95,7 @@ class Run(Displayed):
         self,
         db: Path,
         id: int,
-        devices: Sequence[type[Device]] = (),
+        devices: Sequence[Code] = (),
         functions: Sequence[Function] = (),
         *,
         _record: Record | None = None,
@@ -105,7 +107,8 @@ class Run(Displayed):
         self.id, self.name, self.status = int(summary["run"]), summary["name"], summary["status"]
         self.digest, self.backend = summary["digest"], summary["backend"]
         self.warnings, self.started_at = summary["warnings"], summary["started_at"]
-        self.metrics = {name: math.nan if it is None else it for name, it in metrics.items()}
+        self.all_metrics = with_nans(metrics)
+        self.metrics = {name: self.all_metrics[name] for name in summary["metrics"]}
         self.label, self.seed = record["label"], record["seed"]
         self._algorithm, self._facts = record["algorithm"].rpartition(":")[2], record["facts"]
 
@@ -136,6 +139,11 @@ class Run(Displayed):
         or `presence`. Times are simulated seconds, and devices go by their labels.
         """
         return Table(f"The {name} of run {self.id}", [], (self.db, str(name), [self]))
+
+    def export(self, name: TableName, file: PathLike) -> int:
+        """Saves that table as CSV, as `swarm-sim export` does, and returns its number of rows."""
+        with in_python_words():
+            return _native.export(self.db, [self], str(name), False, Path(file).expanduser())
 
     def state(
         self,
@@ -236,6 +244,10 @@ class Run(Displayed):
         return title, [Grid(None, facts)], remarks
 
 
+def with_nans(means: Mapping[str, float | None]) -> dict[str, float]:
+    return {name: math.nan if it is None else it for name, it in means.items()}
+
+
 def _records(db: Path, names: Iterable[int | str] | None) -> list[Record]:
     def text(name: Any) -> str:
         if not isinstance(name, str) and not hasattr(name, "__index__"):
@@ -249,7 +261,7 @@ def _records(db: Path, names: Iterable[int | str] | None) -> list[Record]:
 def read_runs(
     db: Path,
     names: Iterable[int | str] | None,
-    devices: Sequence[type[Device]] = (),
+    devices: Sequence[Code] = (),
     functions: Sequence[Function] = (),
 ) -> list[Run]:
     """Those with these ids or `"latest"`, or else all, with one opening of the store."""

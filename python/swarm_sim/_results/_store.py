@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from .._display import Displayed, Grid
@@ -40,22 +40,27 @@ class Store(Displayed):
         *,
         metric: str | None = None,
         target: float | None = None,
+        baseline: str | None = None,
+        chosen: bool | None = None,
+        labels: Mapping[str, str] | None = None,
     ) -> Comparison:
         """Compares runs as `swarm-sim report` does. Those that differ only by seed make one line.
 
         Args:
             runs: Runs of this store, or their ids; by default all.
-            metric: The score; by default accuracy, or mse in regression.
-            target: A score to reach; by default the scenarios' `stop.score`.
+
+        The others are as for `Comparison.compare`.
         """
         names = None
         if runs is not None:
             given = [runs] if isinstance(runs, str) or not isinstance(runs, Iterable) else runs
             names = [self._id_of(each) for each in given]
-        chosen = list(dict.fromkeys(read_runs(self.db, names)))
-        if not chosen:
+        found = list(dict.fromkeys(read_runs(self.db, names)))
+        if not found:
             raise BadInput("runs: there are none to compare; give at least one", "runs")
-        return Comparison(self.db, chosen).compare(metric=metric, target=target)
+        return Comparison(self.db, found).compare(
+            metric=metric, target=target, baseline=baseline, chosen=chosen, labels=labels
+        )
 
     def table(self) -> Table:
         """A row for each run, with a column for each metric that any has."""

@@ -84,7 +84,8 @@ class Table(Displayed):
                 return pandas.Series(array, dtype=text if array.dtype == object else None)
             if array.dtype == np.float64:
                 return array.filled(np.nan)
-            return pandas.arrays.IntegerArray(array.data, np.ma.getmaskarray(array))
+            kind = pandas.arrays.BooleanArray if array.dtype == bool else pandas.arrays.IntegerArray
+            return kind(array.data, np.ma.getmaskarray(array))
 
         columns = {name: series(array) for name, array in self.to_numpy().items()}
         return pandas.DataFrame(columns, copy=False)

@@ -90,6 +90,7 @@ impl Device for AllReduce {
             ));
         }
         crate::refuse_compression_momentum(outline)?;
+        super::refuse_a_missing_device(outline)?;
         Ok(Plan::default().with_rounds(settings.rounds).with_one_training_schedule())
     }
 

@@ -35,3 +35,14 @@ fn refuse_direction(outline: &Outline) -> Result<(), Diagnostic> {
     }
     Ok(())
 }
+
+/// For an algorithm in which every step passes through every device.
+fn refuse_a_missing_device(outline: &Outline) -> Result<(), Diagnostic> {
+    if outline.lacks_devices {
+        return Err(diagnostic!(
+            "without.devices" => "every step of this algorithm needs every device, so none would end";
+            "leave out only their data"
+        ));
+    }
+    Ok(())
+}

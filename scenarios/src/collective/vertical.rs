@@ -223,6 +223,12 @@ impl Device for Vertical {
 
     fn try_plan(settings: &Settings, outline: &Outline) -> Result<Plan, Diagnostic> {
         super::check_passes_suffice(outline)?;
+        if outline.lacks_data {
+            return Err(diagnostic!(
+                "without" => "in vertical learning no sample is one device's, so none can be left out with it";
+                "leave out columns with data.ignore"
+            ));
+        }
         if outline.training.augmentation.iter().any(|it| it.is_random()) {
             return Err(diagnostic!(
                 "training.augmentation" => "a crop or a flip would move features from one device to another";

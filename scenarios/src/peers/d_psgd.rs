@@ -91,6 +91,8 @@ impl WaitingRound<Self> for DPsgd {
     }
 
     fn end_round(&mut self, cx: &mut Context<Self>) {
+        // First, so that the batches do not depend on whose share came last.
+        cx.end_round();
         let shares = self.partners.iter().filter_map(|&peer| self.share_of(peer));
         let degree = self.partners.len() as u32;
         let weight = |share: &Share| 1.0 / f64::from(1 + degree.max(share.degree));
@@ -98,7 +100,6 @@ impl WaitingRound<Self> for DPsgd {
         terms.push((1.0 - terms.iter().map(|(weight, _)| weight).sum::<f64>(), &self.model));
         self.model = cx.train(&Model::weighted_mean(terms));
         self.received.retain(|&(_, round), _| round > self.round);
-        cx.end_round();
         await_next_round(cx, cx.settings().pace.period_seconds, self.round);
     }
 }

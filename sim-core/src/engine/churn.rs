@@ -2,6 +2,7 @@
 
 use device_api::{DeviceId, Presence};
 
+use super::draw_keys::{DrawKey, Root};
 use super::rounds::GONE;
 use super::world::PendingCall;
 use super::{Engine, Halt};
@@ -40,9 +41,19 @@ impl Engine<'_> {
         let presence = self.world.presences.of(device);
         self.apply_presence(device)?;
         for watcher in self.world.presences.watchers(device) {
-            self.offer(watcher, HookCall::Presence(device, presence), None)?;
+            self.tell_presence(watcher, device, presence)?;
         }
         Ok(())
+    }
+
+    pub(super) fn tell_presence(
+        &mut self,
+        watcher: DeviceId,
+        device: DeviceId,
+        presence: Presence,
+    ) -> Result<(), Halt> {
+        let key = DrawKey::of(watcher, Root::Presence(device, self.world.position.time));
+        self.offer(watcher, HookCall::Presence(device, presence), None, key)
     }
 
     fn apply_presence(&mut self, device: DeviceId) -> Result<(), Halt> {

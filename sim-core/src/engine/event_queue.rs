@@ -6,6 +6,7 @@ use std::collections::BinaryHeap;
 use device_api::{DeviceId, Time};
 use foldhash::HashMap;
 
+use super::draw_keys::DrawKey;
 use super::messages::Message;
 
 /// Openings are not among these, since they come straight from the trace, and nor is churn.
@@ -16,7 +17,7 @@ pub(super) enum ScheduledEvent {
     Closes(u32),
     /// The link that the message is on was due to close now, before the message arrives.
     LinkMayClose(Box<Message>),
-    Timer(DeviceId, u64),
+    Timer(DeviceId, u64, DrawKey),
     /// A device has begun to watch one that is gone already.
     FindsGone {
         watcher: DeviceId,
@@ -87,7 +88,7 @@ impl EventQueue {
         };
         let turn = match &scheduled {
             ScheduledEvent::Arrives(message) => self.turn(time, [message.from, message.to]),
-            ScheduledEvent::Timer(device, _) => self.turn(time, [*device; 2]),
+            ScheduledEvent::Timer(device, ..) => self.turn(time, [*device; 2]),
             _ => 0,
         };
         self.added += 1;
@@ -157,7 +158,7 @@ pub(super) fn mix(state: u64, word: u64) -> u64 {
 
 impl Entry {
     fn is_among(&self, cancelled: &HashMap<(DeviceId, u64), u64>) -> bool {
-        let ScheduledEvent::Timer(device, tag) = self.scheduled else { return false };
+        let ScheduledEvent::Timer(device, tag, _) = self.scheduled else { return false };
         cancelled.get(&(device, tag)).is_some_and(|&before| self.key.1 < before)
     }
 }
@@ -191,9 +192,12 @@ mod tests {
     fn timeouts_that_are_always_cancelled_take_bounded_room_and_spare_other_timers() {
         let (mut event_queue, device, late) =
             (EventQueue::new(1, 0), DeviceId(0), Time::from_seconds(9.0));
-        event_queue.add(late, ScheduledEvent::Timer(device, 0));
+        event_queue.add(late, ScheduledEvent::Timer(device, 0, DrawKey::default()));
         for tag in 1..=1000 {
-            event_queue.add(Time::from_seconds(1.0), ScheduledEvent::Timer(device, tag));
+            event_queue.add(
+                Time::from_seconds(1.0),
+                ScheduledEvent::Timer(device, tag, DrawKey::default()),
+            );
             event_queue.cancel_timers(device, tag);
             assert!(event_queue.entries.len() + event_queue.cancelled.len() < 10);
         }

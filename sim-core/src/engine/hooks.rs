@@ -6,6 +6,7 @@ use device_api::{DeviceId, Presence, Time};
 use foldhash::quality::FixedState;
 use jobs::catch_panic;
 
+use super::draw_keys::{DrawKey, Root};
 use super::event_queue::ScheduledEvent;
 use super::world::PendingCall;
 use super::{Engine, Halt};
@@ -16,8 +17,9 @@ impl Engine<'_> {
         self.devices.reserve_exact(self.world.statuses.len());
         for device in (0..self.world.statuses.len() as u32).map(DeviceId) {
             let algorithm = &self.world.fleet.group(device).algorithm;
+            let key = DrawKey::of(device, Root::New);
             self.devices
-                .push(self.world.run_as_hook(device, None, |world| algorithm.create(world))?);
+                .push(self.world.run_as_hook(device, None, key, |world| algorithm.create(world))?);
             self.transcribe(device, Some(Hook::New))?;
             self.publish(device, Time::ZERO)?;
             self.world.after_event()?;
@@ -30,8 +32,9 @@ impl Engine<'_> {
         device: DeviceId,
         event: HookCall,
         cause: Option<u32>,
+        key: DrawKey,
     ) -> Result<(), Halt> {
-        self.run_or_queue(device, PendingCall { event, cause, updates_then: None })
+        self.run_or_queue(device, PendingCall { event, cause, key, updates_then: None })
     }
 
     /// Runs the event's hook, or queues the event if the device is busy or off.
@@ -72,7 +75,7 @@ impl Engine<'_> {
     }
 
     fn run_hook(&mut self, device: DeviceId, call: PendingCall) -> Result<(), Halt> {
-        let (world, PendingCall { mut event, cause, updates_then }) = (&mut self.world, call);
+        let (world, PendingCall { mut event, cause, key, updates_then }) = (&mut self.world, call);
         if let HookCall::Encounter(encounter) = &event {
             world.links.encounters_of(device).note_handled(encounter);
         }
@@ -81,7 +84,7 @@ impl Engine<'_> {
             world.measured_staleness.add(updates.into());
         }
         world.digest.hook(world.position.time, device, &event);
-        let hook = world.run_as_hook(device, cause, |world| {
+        let hook = world.run_as_hook(device, cause, key, |world| {
             // Within the hook, since feeding back what a lost message carried is the sender's work.
             match &mut event {
                 HookCall::Message(_, parcel) => parcel.unpack(true),

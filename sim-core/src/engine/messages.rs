@@ -3,6 +3,7 @@
 use device_api::engine::Payload;
 use device_api::{DeviceId, Time};
 
+use super::draw_keys::{DrawKey, Effect};
 use super::event_queue::ScheduledEvent;
 use super::message_path::Parcel;
 use super::reliable::Attempt;
@@ -17,6 +18,7 @@ pub(super) struct Message {
     /// Until it leaves, the cause of the hook that sent it; then the encounter that carries it.
     pub encounter: Option<u32>,
     pub id: u64,
+    key: DrawKey,
     /// `Some` if it is sent reliably.
     pub attempt: Option<Attempt>,
     /// `None` if there was no link to leave by.
@@ -43,6 +45,7 @@ impl World<'_> {
             to,
             encounter: self.statuses[from.index()].cause,
             id: 0,
+            key: self.keys.next(Effect::Message(to)),
             attempt: (is_reliable && self.may_lose).then(|| self.streams.first_attempt(from, to)),
             transit: None,
             bits: if self.wires.share_a_host(from, to) { 0 } else { self.bits_on_link(&payload) },
@@ -97,7 +100,11 @@ impl World<'_> {
         message.encounter = self.links.carrier(from, to, message.encounter);
         // A redrawn link is a new one, but another encounter may prolong a trace's.
         let hard_end = if message.encounter.is_some() { Time::NEVER } else { link_end };
-        let transit = self.wires.enter((from, to), message.bits, now, hard_end);
+        let draw = message
+            .key
+            .then(Effect::Try, message.attempt.map_or(1, |it| it.tries).into())
+            .draw(from);
+        let transit = self.wires.enter((from, to), message.bits, now, hard_end, draw);
         message.transit = Some(transit);
         self.travel_until(link_end, &transit, message);
     }
@@ -183,11 +190,13 @@ impl Engine<'_> {
         self.world.symptoms.note_outcome(&message, delivered);
         // What a silent device does not take goes back, so that the sender waits for no answer.
         let is_taken = delivered && self.world.is_taken(&message)?;
-        let Message { from, to, encounter: cause, attempt, parcel, updates_then, .. } = *message;
+        let Message { from, to, encounter: cause, key, attempt, parcel, updates_then, .. } =
+            *message;
+        let key = key.carried_by(cause);
         let arrived = if is_taken {
-            Some(PendingCall { event: HookCall::Message(from, parcel), cause, updates_then })
+            Some(PendingCall { event: HookCall::Message(from, parcel), cause, key, updates_then })
         } else {
-            self.offer(from, HookCall::MessageLost(to, parcel), cause)?;
+            self.offer(from, HookCall::MessageLost(to, parcel), cause, key.then(Effect::Loss, 0))?;
             None
         };
         let Some(attempt) = attempt else {

@@ -4,7 +4,8 @@ mod churn;
 mod diagnosis;
 mod digest;
 mod dispatcher;
-mod evaluator;
+mod draw_keys;
+
 mod event_queue;
 mod hooks;
 mod links;
@@ -31,6 +32,7 @@ pub use stepwise::Stepwise;
 
 use device_api::{DeviceId, Encounter, Presence, Time};
 
+use self::draw_keys::{DrawKey, Root};
 use self::event_queue::{Rank, ScheduledEvent};
 use self::world::World;
 use crate::{AnyDevice, Cadence, EncounterRecord, HookCall, RunError, SimEvent, StoppedBy};
@@ -57,8 +59,8 @@ impl Engine<'_> {
         self.create_devices()?;
         self.world.note_round()?;
         self.record_absent_devices()?;
-        for device in 0..self.devices.len() as u32 {
-            self.offer(DeviceId(device), HookCall::Start, None)?;
+        for device in (0..self.devices.len() as u32).map(DeviceId) {
+            self.offer(device, HookCall::Start, None, DrawKey::of(device, Root::Start))?;
             self.world.after_event()?;
         }
         Ok(())
@@ -97,13 +99,15 @@ impl Engine<'_> {
         match scheduled {
             ScheduledEvent::WorkEnds(device) => self.end_work(device),
             ScheduledEvent::Closes(index) => self.close(index),
-            ScheduledEvent::Timer(device, tag) => self.offer(device, HookCall::Timer(tag), None),
+            ScheduledEvent::Timer(device, tag, key) => {
+                self.offer(device, HookCall::Timer(tag), None, key)
+            }
             ScheduledEvent::Departs(message) => {
                 self.world.depart(message);
                 Ok(())
             }
             ScheduledEvent::FindsGone { watcher, device } => {
-                self.offer(watcher, HookCall::Presence(device, Presence::Gone), None)
+                self.tell_presence(watcher, device, Presence::Gone)
             }
             ScheduledEvent::Arrives(message) => self.arrive(message),
             ScheduledEvent::LinkMayClose(message) => match self.world.travel_on(message) {
@@ -122,11 +126,17 @@ impl Engine<'_> {
         self.world.position.encounter_index += 1;
         self.world.event_queue.allow_more_at_once();
         self.world.event_queue.add(sides[0].1.end, ScheduledEvent::Closes(index));
-        for (device, encounter) in &sides {
+        let is_kept = !self.is_left_out(index);
+        for (device, encounter) in sides.iter().filter(|_| is_kept) {
             self.world.links.encounters_of(*device).open(encounter);
         }
         self.world.unpark_for(sides.map(|(device, _)| device));
-        self.offer_encounter(index)
+        if is_kept { self.offer_encounter(index) } else { Ok(()) }
+    }
+
+    /// Such an encounter keeps its index, and links nobody.
+    fn is_left_out(&self, index: u32) -> bool {
+        self.world.fleet.left_out.has_encounter(index, self.world.contacts)
     }
 
     /// Tells both devices of an open encounter, unless one is not on.
@@ -137,17 +147,22 @@ impl Engine<'_> {
         }
         for (device, encounter) in sides {
             self.world.links.encounters_of(device).note_offered(&encounter);
-            self.offer(device, HookCall::Encounter(encounter), Some(index))?;
+            let key = DrawKey::of(device, Root::Opening(index));
+            self.offer(device, HookCall::Encounter(encounter), Some(index), key)?;
         }
         Ok(())
     }
 
     fn close(&mut self, index: u32) -> Result<(), Halt> {
         let sides = self.sides(index);
-        let missed = sides
-            .map(|(device, encounter)| !self.world.links.encounters_of(device).close(&encounter));
+        let is_left_out = self.is_left_out(index);
+        let missed = sides.map(|(device, encounter)| {
+            is_left_out || !self.world.links.encounters_of(device).close(&encounter)
+        });
         let position = &mut self.world.position;
-        position.totals.encounters_missed += u64::from(missed[0]) + u64::from(missed[1]);
+        if !is_left_out {
+            position.totals.encounters_missed += u64::from(missed[0]) + u64::from(missed[1]);
+        }
         let record = EncounterRecord {
             index,
             devices: sides.map(|(device, _)| device),
@@ -160,7 +175,8 @@ impl Engine<'_> {
         self.world.dispatcher.record(SimEvent::Encounter(record))?;
         for ((device, encounter), missed) in sides.into_iter().zip(missed) {
             if !missed {
-                self.offer(device, HookCall::EncounterEnd(encounter), Some(index))?;
+                let key = DrawKey::of(device, Root::Closing(index));
+                self.offer(device, HookCall::EncounterEnd(encounter), Some(index), key)?;
             }
         }
         self.world.codec.iter().for_each(|codec| codec.end_encounter(record.devices));

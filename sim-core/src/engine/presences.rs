@@ -34,8 +34,10 @@ struct Span {
 
 impl<'a> Presences<'a> {
     pub fn new(fleet: &'a Fleet) -> Self {
-        let can_leave = (fleet.groups.iter())
-            .any(|group| group.availability.is_some() || group.hardware.battery_joules.is_some());
+        let can_leave = !fleet.left_out.devices.is_empty()
+            || (fleet.groups.iter()).any(|group| {
+                group.availability.is_some() || group.hardware.battery_joules.is_some()
+            });
         let devices = if can_leave { fleet.group_of.len() } else { 0 };
         let span = Span { is_on: true, is_awaited: false, changes: 0, until: Time::NEVER };
         let (spans, changes, watchers) =
@@ -104,6 +106,7 @@ impl<'a> Presences<'a> {
     /// Moves the device on to its span that begins `now`.
     pub fn change(&mut self, device: DeviceId, now: Time) {
         let (is_on, until) = match &self.fleet.group(device).availability {
+            _ if self.fleet.left_out.devices.contains(&device) => (false, Time::NEVER),
             None => (true, Time::NEVER),
             Some(Availability::Listed(all)) => match all.get(&device) {
                 None => (true, Time::NEVER),

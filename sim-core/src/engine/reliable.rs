@@ -17,7 +17,7 @@ const TRIES_MAX: u32 = 1000;
 pub(super) struct Attempt {
     /// Its place among those from its sender to its receiver.
     place: u64,
-    tries: u32,
+    pub tries: u32,
 }
 
 #[derive(Default)]

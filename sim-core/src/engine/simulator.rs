@@ -7,12 +7,13 @@ use device_api::engine::{AnyMessage, Beacon, Content, Learner, Simulator, Work};
 use device_api::{DeviceId, Model, Plan, Presence, Resources, Tensor, Time, WarningKind};
 use jobs::{Draw, ValueId};
 
+use super::draw_keys::{DrawKey, Effect, Root};
 use super::event_queue::ScheduledEvent;
 use super::world::{Status, World};
 use crate::{LogEntry, RunError, Sent, Timer};
 
-/// A device's own starting weights come from the last of its streams, so that asking for them
-/// twice gives the same model and moves no other draw.
+/// A device's own starting weights have a stream of their own, so that asking for them twice gives
+/// the same model and moves no other draw.
 const OWN_START: u64 = u64::MAX;
 
 impl World<'_> {
@@ -76,9 +77,7 @@ impl Simulator for World<'_> {
     }
 
     fn next_draw(&mut self) -> Draw {
-        let counter = self.status().draws;
-        self.status().draws += 1;
-        Draw { device: self.hook.device.0, counter }
+        self.keys.next_draw(self.hook.device)
     }
 
     fn now(&self) -> Time {
@@ -98,7 +97,8 @@ impl Simulator for World<'_> {
             notes.timers.push(Timer { tag, due: time });
         }
         if time <= self.horizon && time < Time::NEVER {
-            self.event_queue.add(time, ScheduledEvent::Timer(self.hook.device, tag));
+            let key = self.keys.next(Effect::Timer);
+            self.event_queue.add(time, ScheduledEvent::Timer(self.hook.device, tag, key));
             self.abort_if_stuck();
         }
     }
@@ -109,7 +109,10 @@ impl Simulator for World<'_> {
     }
 
     fn end_round(&mut self) {
-        self.status().next_rounds += 1;
+        let status = self.status();
+        status.next_rounds += 1;
+        let round = status.rounds.saturating_add(status.next_rounds);
+        self.keys.begin(DrawKey::of(self.hook.device, Root::RoundEnd(round)));
     }
 
     fn degree(&self) -> usize {

@@ -16,8 +16,6 @@ pub(super) struct Wires<'a> {
     channels: HashMap<(DeviceId, DeviceId), Channel>,
     /// When each host's uplink and downlink are free; empty if none is limited.
     ports: Vec<[Time; 2]>,
-    /// Each device's draws of jitter and loss so far; empty if there is neither.
-    draws: Vec<u64>,
 }
 
 /// One direction of a link, kept only while messages are on it.
@@ -43,11 +41,8 @@ impl<'a> Wires<'a> {
         let is_limited =
             |it: &Hardware| it.uplink_bits_per_second.or(it.downlink_bits_per_second).is_some();
         let has_ports = fleet.groups.iter().any(|group| is_limited(&group.hardware));
-        let is_random = network.jitter_seconds.or(network.loss_probability).is_some();
-        let each_if = |is_needed: bool| if is_needed { fleet.group_of.len() } else { 0 };
-        let (ports, draws) =
-            (vec![[Time::ZERO; 2]; each_if(has_ports)], vec![0; each_if(is_random)]);
-        Self { fleet, devices, network, channels: HashMap::default(), ports, draws }
+        let ports = vec![[Time::ZERO; 2]; if has_ports { fleet.group_of.len() } else { 0 }];
+        Self { fleet, devices, network, channels: HashMap::default(), ports }
     }
 
     pub fn share_a_host(&self, one: DeviceId, other: DeviceId) -> bool {
@@ -69,6 +64,7 @@ impl<'a> Wires<'a> {
         bits: u64,
         now: Time,
         hard_end: Time,
+        draw: Draw,
     ) -> Transit {
         if self.share_a_host(from, to) {
             return Transit { ports: [now; 2], last_bit: now, arrival: now, is_dropped: false };
@@ -84,7 +80,7 @@ impl<'a> Wires<'a> {
                 }
             }
         }
-        let (jitter, is_dropped) = self.draw(from);
+        let (jitter, is_dropped) = self.jitter_and_loss(draw);
         let channel = self.channels.entry((from, to)).or_default();
         let on_link = NetworkSettings::transmission(bits, self.network.bits_per_second);
         let last_bit = (channel.free_at.max(now) + on_link).max(ports[0]).max(ports[1]);
@@ -119,11 +115,10 @@ impl<'a> Wires<'a> {
         &mut self.ports[self.fleet.host_of(device, self.devices) as usize][side]
     }
 
-    /// A message's jitter, and whether it is dropped.
-    fn draw(&mut self, from: DeviceId) -> (Time, bool) {
-        let Some(counter) = self.draws.get_mut(from.index()) else { return (Time::ZERO, false) };
-        let draw = Draw { device: from.0, counter: *counter };
-        *counter += 1;
+    fn jitter_and_loss(&self, draw: Draw) -> (Time, bool) {
+        if self.network.jitter_seconds.or(self.network.loss_probability).is_none() {
+            return (Time::ZERO, false);
+        }
         let mut random = Random::new(self.fleet.seed, "network", draw);
         let jitter = Time::from_seconds(random.unit() * self.network.jitter_seconds.unwrap_or(0.0));
         (jitter, random.unit() < self.network.loss_probability.unwrap_or(0.0))

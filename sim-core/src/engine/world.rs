@@ -12,7 +12,7 @@ use super::Halt;
 use super::diagnosis::Symptoms;
 use super::digest::Digest;
 use super::dispatcher::Dispatcher;
-use super::evaluator::too_many_evaluations;
+use super::draw_keys::{DrawKey, HookKeys};
 use super::event_queue::EventQueue;
 use super::links::Links;
 use super::message_path::Codec;
@@ -23,6 +23,7 @@ use super::queued_timers::QueuedTimers;
 use super::reliable::Streams;
 use super::routes::Routes;
 use super::wires::Wires;
+use crate::scoring::too_many_evaluations;
 use crate::{
     Cadence, Contacts, EvaluationPlan, Fleet, HookCall, NetworkSettings, Origin, Outcome, Pool,
     Position, Recorder, RunError, SimEvent, Simulation, Start, Stop, StoppedBy, Telemetry,
@@ -58,6 +59,7 @@ pub(super) struct World<'a> {
     pub symptoms: Symptoms,
     pub statuses: Vec<Status>,
     pub hook: RunningHook,
+    pub keys: HookKeys,
     /// `None` if each device draws its own.
     pub shared_start: Option<Model>,
     pub digest: Digest,
@@ -80,7 +82,7 @@ pub(super) struct Status {
     pub waiting: VecDeque<PendingCall>,
     /// The encounter that led to its latest hook.
     pub cause: Option<u32>,
-    pub draws: u64,
+
     pub optimizer_state: Option<Tensor>,
     /// The model that others see; `None` only until the device is made.
     pub model: Option<Model>,
@@ -100,6 +102,7 @@ pub(super) struct Status {
 pub(super) struct PendingCall {
     pub event: HookCall,
     pub cause: Option<u32>,
+    pub key: DrawKey,
     /// For a message with a value: the updates that the receiver's model had had when it left.
     pub updates_then: Option<u32>,
 }
@@ -173,6 +176,7 @@ impl<'a> World<'a> {
             symptoms: Symptoms::new(devices, plan.rounds.is_some()),
             statuses: (0..devices).map(|_| Status::default()).collect(),
             hook: RunningHook { device: DeviceId(0), work_before: Work::default(), abort: None },
+            keys: HookKeys::default(),
             shared_start,
             digest: Digest::default(),
             dispatcher,
@@ -193,8 +197,10 @@ impl<'a> World<'a> {
         &mut self,
         device: DeviceId,
         cause: Option<u32>,
+        key: DrawKey,
         code: impl FnOnce(&mut Self) -> T,
     ) -> Result<T, RunError> {
+        self.keys.begin(key);
         self.hook = RunningHook { device, work_before: self.learner.job_log.work(), abort: None };
         self.statuses[device.index()].cause = cause;
         let group = self.fleet.group_of[device.index()];
@@ -307,7 +313,7 @@ impl<'a> World<'a> {
             return Ok(());
         };
         // Scores are 32-bit, and an accuracy of 9 in 10 must reach 0.9.
-        let (mean, target) = (self.dispatcher.read_first_metric(&self.position)?, target as f32);
+        let (mean, target) = (self.dispatcher.read_stop_score(&self.position)?, target as f32);
         let is_reached = match self.dispatcher.evaluator.plan.metrics[0] {
             Metric::Accuracy => mean >= target,
             _ => mean <= target,

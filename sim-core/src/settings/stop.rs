@@ -16,7 +16,7 @@ pub struct Stop {
     #[schemars(range(min = 1))]
     pub bytes: Option<u64>,
     /// At the first evaluation whose mean accuracy is at least this or, in regression, whose mean
-    /// mse is at most this.
+    /// mse is at most this. It goes by the validation split, if that is scored.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 0))]
     pub score: Option<f64>,

@@ -13,7 +13,7 @@ const FIRST_LAYER: Range<usize> = 0..(FEATURES + 1) * UNITS;
 const VARIANCES: Range<usize> = FIRST_LAYER.end + 3 * UNITS..FIRST_LAYER.end + 4 * UNITS;
 
 /// `None` if the scenario is refused. Any other error is a fault.
-fn unless_refused<T>(result: Result<T, Error>) -> Option<T> {
+pub fn unless_refused<T>(result: Result<T, Error>) -> Option<T> {
     result.map_err(|error| assert!(matches!(error, Error::BadInput(_)), "{error}")).ok()
 }
 
@@ -107,10 +107,15 @@ fn check(random: &mut Random, settings: &Settings) -> bool {
 
 #[test]
 fn drawn_scenarios_keep_the_invariants() {
-    let count = std::env::var("SWARM_SIM_COMBINATIONS").map_or(200, |text| text.parse().unwrap());
+    check_drawn(200, "combinations", check);
+}
+
+/// `check` tells whether its scenario ran.
+pub fn check_drawn(count: u64, purpose: &str, check: fn(&mut Random, &Settings) -> bool) {
+    let count = std::env::var("SWARM_SIM_COMBINATIONS").map_or(count, |text| text.parse().unwrap());
     let (mut ran, mut faults) = (0, Vec::new());
     for seed in 0..count {
-        let random = &mut Random::shared(seed, "combinations");
+        let random = &mut Random::shared(seed, purpose);
         let settings = drawing::scenario(random);
         match catch_unwind(AssertUnwindSafe(|| check(random, &settings))) {
             Ok(has_run) => ran += u64::from(has_run),

@@ -5,6 +5,7 @@ mod golden;
 mod invariants;
 mod learning;
 mod python;
+mod questions;
 mod tinkerer;
 
 use swarm_sim::{App, Simulation, Value, json};

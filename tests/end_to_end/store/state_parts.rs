@@ -94,6 +94,8 @@ fn begin(dir: &TestDir) -> RunWriter {
         device_rows: Box::new((0..2).map(row)),
         extent: Extent::default(),
         has_history: true,
+        scoring: Default::default(),
+        parent: None,
         started: Instant::now(),
         checkpoints_url: None,
         checkpoint_budget_bytes: u64::MAX,

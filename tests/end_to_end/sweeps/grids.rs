@@ -12,10 +12,10 @@ fn every_point_has_the_digest_of_a_run_of_its_own() {
     let swept =
         dir.json("sweep scenario.json --vary model.hidden=[3],[4,2] --seeds 2 --parallel 3");
     let labels = [
-        "alone, hidden=[3]",
-        "alone, hidden=[4,2]",
-        "together, hidden=[3]",
-        "together, hidden=[4,2]",
+        "alone, hidden=3",
+        "alone, hidden=(4, 2)",
+        "together, hidden=3",
+        "together, hidden=(4, 2)",
     ];
     assert_eq!(each(&swept["rows"], "/label"), json!(labels));
     assert_eq!(
@@ -57,7 +57,10 @@ fn the_table_has_the_scores_and_the_cost_of_the_target_as_worked_out_by_hand() {
     assert_eq!(swept["metric"], "mse");
     assert!((number(&fast["final"]["mean"]) - 0.04 / 2.0).abs() < 1e-6);
     assert!((number(&slow["best"]["mean"]) - (0.36 + 0.25) / 2.0).abs() < 1e-6);
-    assert_eq!(fast["seconds_to_target"], json!({ "mean": 3.0, "deviation": 0.0 }));
+    assert_eq!(
+        fast["seconds_to_target"],
+        json!({ "mean": 3.0, "deviation": 0.0, "interval": [3.0, 3.0] })
+    );
     assert_eq!(fast["bytes_to_target"]["mean"], 16.0);
     assert_eq!(each(&swept["rows"], "/reached"), json!([2, 0]));
     assert_eq!(slow["seconds_to_target"], json!(null));
@@ -95,14 +98,14 @@ fn one_failing_point_does_not_stop_the_rest() {
 
 #[test]
 fn equal_points_share_a_run() {
-    let swept = two_variants().json("sweep scenario.json --set algorithm.kind=local --parallel 2");
+    let swept = two_variants().json(r#"sweep scenario.json --set variants.together={"algorithm":{"kind":"local"}} --parallel 2"#);
     assert_eq!(each(&swept["rows"], "/runs"), json!([["1"], ["1"]]));
 }
 
 #[test]
 fn mistakes_are_refused_before_anything_is_written() {
     let dir = two_variants();
-    let cases: [(&str, &[&str]); 18] = [
+    let cases: [(&str, &[&str]); 19] = [
         ("--vary training.learning_rat=1,2", &["--vary training.learning_rat", "learning_rate"]),
         ("--vary training.learning_rate=0.1,fast", &["learning_rate=fast"]),
         ("--vary algorithm.merge=mean,age", &["algorithm.merge", "alone"]),
@@ -119,7 +122,8 @@ fn mistakes_are_refused_before_anything_is_written() {
         ("--target 97", &["0.97"]),
         ("--metric mse", &["only accuracy"]),
         ("--output trace.csv", &["an input"]),
-        ("--output figure.pdf", &[".svg"]),
+        ("--output figure.eps", &[".svg"]),
+        ("--set algorithm.kind=local", &["\"alone\"", "variants.mine"]),
         ("--set trace.path=absent.csv", &["absent.csv"]),
     ];
     for (flags, words) in cases {

@@ -130,7 +130,7 @@ impl LaunchFlags {
         let Self { compute, storage, .. } = self;
         if absolute_paths(&mut task.scenario.clone()).into_iter().any(|text| is_python(text)) {
             return Err(Error::bad_input(
-                "algorithm.kind: the image has no Python, so a Python device cannot run in a pod; run it \
+                "the image has no Python, so a Python device or metric cannot run in a pod; run it \
                  on a machine of your own with --workers, or on Slurm",
             ));
         }

@@ -1,26 +1,18 @@
 //! The comparison as a figure.
 
+use device_api::Metric;
 use figures::{Axis, Chart, Series};
+use run_store::ScoreName;
 use run_store::sweeps::Reading;
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::units::Unit;
-use super::{Comparison, Line, Member, curve, is_fraction};
-use crate::{Error, Experiment};
-
-#[derive(Default, PartialEq)]
-pub struct FigureOptions {
-    /// By default time, or rounds where the runs took no simulated time.
-    pub against: Option<Against>,
-    pub title: Option<String>,
-    pub log_x: bool,
-    pub log_y: bool,
-    pub y_range: Option<[f64; 2]>,
-}
+use super::{Comparison, Line, Member, ReportOptions, curve, is_fraction};
+use crate::Error;
 
 /// A figure's horizontal axis.
-#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Against {
     /// Simulated time
@@ -35,28 +27,6 @@ pub enum Against {
     Steps,
     /// Real time
     Wall,
-}
-
-impl FigureOptions {
-    /// Refuses a figure that this experiment's run could not be drawn in.
-    pub fn check_against(&self, experiment: &Experiment) -> Result<(), Error> {
-        let problem = if experiment.is_dry {
-            "--dry-run scores nothing, so there is no figure; ask for .csv or .md".to_owned()
-        } else if self.against == Some(Against::Rounds) && experiment.plan.rounds.is_none() {
-            let name = experiment.name();
-            format!("--against rounds: {name} counts none; choose time, encounters, bytes or steps")
-        } else {
-            return Ok(());
-        };
-        Err(Error::bad_input(problem))
-    }
-
-    pub fn check(&self) -> Result<(), Error> {
-        if self.log_y && self.y_range.is_some_and(|[low, _]| low <= 0.0) {
-            return Err(Error::bad_input("--y-range: with --log-y it must start above 0"));
-        }
-        Ok(())
-    }
 }
 
 impl Against {
@@ -84,7 +54,7 @@ impl Against {
 }
 
 impl Comparison {
-    pub fn chart(&self, options: &FigureOptions) -> Result<Chart, Error> {
+    pub fn chart(&self, options: &ReportOptions) -> Result<Chart, Error> {
         let ends = || {
             let members = self.lines.iter().flat_map(|line| &line.members);
             members.filter_map(|member| member.readings.last())
@@ -110,10 +80,16 @@ impl Comparison {
             y: Axis {
                 is_logarithmic: options.log_y,
                 range: options.y_range,
-                ..Axis::named(self.axis_name())
+                ..Axis::named(&self.axis_name())
             },
             series: series.collect::<Result<_, _>>()?,
-            target: self.target,
+            // The runs reached it on other samples than the figure shows.
+            target: self.target.filter(|_| {
+                !self.is_target_of_stop
+                    || self.lines.iter().all(|line| {
+                        line.validation().is_none() || self.sets[line.set].starts_with("validation")
+                    })
+            }),
         })
     }
 
@@ -140,10 +116,12 @@ impl Comparison {
         let mut points = curve::mean(&scored.map(curve).collect::<Result<Vec<_>, _>>()?);
         // A band does not reach where no score can be.
         let highest = if is_fraction(&self.metric) { 1.0 } else { f64::INFINITY };
-        for point in points.iter_mut().filter(|point| point.y >= 0.0) {
+        let is_built_in =
+            Metric::ALL.iter().any(|it| it.name() == ScoreName::of(&self.metric).metric);
+        for point in points.iter_mut().filter(|point| is_built_in && point.y >= 0.0) {
             point.band = point.band.map(|[low, high]| [low.max(0.0), high.min(highest)]);
         }
-        let set = (self.sets != ["test"]).then(|| self.sets[line.set].clone());
+        let set = (self.sets.len() > 1).then(|| self.sets[line.set].clone());
         let kinds = line.warning_kinds();
         let warnings = (!kinds.is_empty()).then(|| format!("warning: {}", kinds.join(", ")));
         let label = match set.into_iter().chain(warnings).collect::<Vec<_>>().join("; ") {
@@ -153,8 +131,9 @@ impl Comparison {
         Ok(Series { label, points })
     }
 
-    fn axis_name(&self) -> &str {
-        match &*self.metric {
+    fn axis_name(&self) -> String {
+        let ScoreName { is_of_devices, group, class, metric, .. } = ScoreName::of(&self.metric);
+        let name = match metric {
             "accuracy" => "Accuracy (fraction correct)",
             "macro_f1" => "Macro F1 (0 to 1)",
             "loss" => "Loss (mean per sample)",
@@ -162,6 +141,18 @@ impl Comparison {
             "mse" => "Mean squared error (target units²)",
             "mae" => "Mean absolute error (target units)",
             other => other,
+        };
+        let set = self.sets.first().filter(|set| self.sets.len() == 1 && *set != "test").cloned();
+        let parts = [
+            set,
+            is_of_devices.then(|| "devices' models".to_owned()),
+            group.map(|it| format!("group {it}")),
+            class.map(|it| format!("class {it}")),
+        ];
+        match Vec::from_iter(parts.into_iter().flatten()).join(", ") {
+            details if details.is_empty() => name.to_owned(),
+            // The unit gives way, since the axis is short.
+            details => format!("{} ({details})", name.split(" (").next().unwrap_or(name)),
         }
     }
 }

@@ -40,7 +40,7 @@ fn height(curve: &[[f64; 2]], x: f64) -> f64 {
 }
 
 fn point(x: f64, heights: impl Iterator<Item = f64>) -> Option<Point> {
-    let Spread { mean, deviation } = Spread::of(heights)?;
+    let Spread { mean, deviation, .. } = Spread::of(heights)?;
     Some(Point {
         x,
         y: mean,

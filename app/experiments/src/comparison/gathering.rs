@@ -6,11 +6,11 @@ use run_store::{Input, Provenance, Run, Status, Store};
 use serde_json::{Value, json};
 
 use super::Group;
-use super::labels::short_kind;
+use super::labels::{readable_values, short_key};
 use crate::Error;
 
-/// Each setting as text, by its key path.
-type Settings = BTreeMap<String, String>;
+/// Each setting, by its key path.
+type Settings = BTreeMap<String, Value>;
 
 /// Runs that differ only by seed.
 struct Replicates {
@@ -32,7 +32,7 @@ pub fn gather(store: &mut Store, runs: Vec<Run>) -> Result<(Vec<Group>, Vec<Stri
         }
         let Provenance { scenario, inputs, .. } = store.provenance(&run)?;
         let sources = sources(&run, inputs);
-        let mut settings = Settings::from([("backend".to_owned(), run.backend.clone())]);
+        let mut settings = Settings::from([("backend".to_owned(), json!(run.backend))]);
         for (key, section) in scenario.as_object().into_iter().flatten() {
             if !["name", "seed", "recording"].contains(&key.as_str()) {
                 flatten(key, section, &mut settings);
@@ -94,8 +94,7 @@ fn flatten(key: &str, value: &Value, settings: &mut Settings) {
         Value::Object(members) => {
             members.iter().for_each(|(name, it)| flatten(&format!("{key}.{name}"), it, settings));
         }
-        Value::String(text) => _ = settings.insert(key.to_owned(), text.clone()),
-        other => _ = settings.insert(key.to_owned(), other.to_string()),
+        other => _ = settings.insert(key.to_owned(), other.clone()),
     }
 }
 
@@ -106,12 +105,12 @@ fn label(group: &Replicates, all: &[Replicates]) -> String {
     if namesakes.len() < all.len() || all.len() == 1 {
         parts.push(group.name.clone());
     }
-    for key in distinguishing_keys(&namesakes) {
-        let Some(value) = group.settings.get(key) else { continue };
-        let mut values = namesakes.iter().filter_map(|other| other.settings.get(key));
-        let is_shared =
-            values.any(|other| other != value && short_kind(other) == short_kind(value));
-        parts.push(format!("{key}={}", if is_shared { value.as_str() } else { short_kind(value) }));
+    let keys = distinguishing_keys(&namesakes);
+    for key in &keys {
+        let Some(value) = group.settings.get(*key) else { continue };
+        let others = namesakes.iter().filter_map(|other| other.settings.get(*key));
+        let values = readable_values(&Vec::from_iter([value].into_iter().chain(others).cloned()));
+        parts.push(format!("{}={}", short_key(key, &keys), values[0]));
     }
     if parts.is_empty() {
         parts.push(group.name.clone());
@@ -129,8 +128,9 @@ fn distinguishing_keys<'a>(groups: &[&'a Replicates]) -> Vec<&'a str> {
     let mut keys: Vec<_> = keys.into_iter().map(String::as_str).collect();
     keys.sort_by_key(|key| !key.ends_with(".kind"));
     let told_apart = |keys: &[&str]| {
-        let values =
-            |group: &&'a Replicates| keys.iter().map(|key| group.settings.get(*key)).collect();
+        let values = |group: &&'a Replicates| {
+            keys.iter().map(|key| group.settings.get(*key).map(Value::to_string)).collect()
+        };
         groups.iter().map(values).collect::<BTreeSet<Vec<_>>>().len()
     };
     let mut chosen = Vec::new();

@@ -1,23 +1,35 @@
 //! Compares runs, with those that differ only by seed taken together.
 
 mod chart;
+mod choice;
 mod curve;
+mod files;
 mod gathering;
 mod labels;
+mod options;
+mod run_score;
 mod scored_set;
 mod spread;
 mod summary;
 mod tables;
 mod units;
 
-pub use chart::{Against, FigureOptions};
+use std::collections::BTreeSet;
+
+pub use chart::Against;
 use device_api::WarningKind;
+pub use files::Compared;
+pub(crate) use files::Format;
 pub use gathering::{gather, split_by_inputs};
-pub(crate) use labels::algorithm_names;
+pub(crate) use labels::{readable_values, short_key};
+pub use options::ReportOptions;
+pub(crate) use run_score::RunScore;
 use run_store::sweeps::Reading;
-use run_store::{Provenance, Run, Store};
+use run_store::{Provenance, Run, ScoreName, Store};
+pub(crate) use spread::Spread;
 pub use summary::Summary;
 
+use self::run_score::{choose_metric, headline, is_fraction, names_of};
 use self::scored_set::ScoredSet;
 use crate::Error;
 
@@ -27,9 +39,15 @@ pub struct Group {
     pub runs: Vec<Run>,
 }
 
+#[derive(Default)]
 pub struct Comparison {
     pub metric: String,
     pub target: Option<f64>,
+    /// Whether the target is the runs' `stop.score`, and so goes by the validation split as that does.
+    is_target_of_stop: bool,
+    is_maximized: bool,
+    /// What a reader should know of how it was made.
+    pub notes: Vec<String>,
     /// The name of each thing that lines were scored on. No column of scores spans two.
     sets: Vec<String>,
     lines: Vec<Line>,
@@ -40,12 +58,19 @@ struct Line {
     /// Its place in `sets`.
     set: usize,
     members: Vec<Member>,
+    /// What it shares with the lines among which one is chosen.
+    family: String,
+    /// `None` if it has no rival, or no validation score.
+    is_chosen: Option<bool>,
+    is_baseline: bool,
 }
 
 struct Member {
     run: Run,
     seed: u64,
     readings: Vec<Reading>,
+    /// The same on the validation split, if that was scored.
+    tuning: Option<Vec<Reading>>,
 }
 
 impl Line {
@@ -63,77 +88,72 @@ impl Line {
 }
 
 impl Comparison {
-    /// Without a `metric` it is the runs' headline, and without a `target` the `stop.score` of them all.
     pub fn read(
         store: &mut Store,
         groups: Vec<Group>,
-        metric: Option<&str>,
-        target: Option<f64>,
+        options: &ReportOptions,
     ) -> Result<Self, Error> {
         let runs = groups.iter().flat_map(|group| &group.runs);
-        let scored: Vec<_> = runs.filter(|run| !run.metrics.is_empty()).collect();
-        let names = |run: &&Run| run.metrics.keys().cloned().collect::<Vec<_>>();
-        let mut shared = scored.first().map(names).unwrap_or_default();
-        shared.retain(|name| scored.iter().all(|run| run.metrics.contains_key(name)));
-        let shared: Vec<_> = shared.iter().map(String::as_str).collect();
-        let metric = choose_metric(&shared, metric, target)?.to_owned();
+        let mut of_runs = runs.filter(|run| !run.metrics.is_empty()).map(names_of);
+        let mut shared = of_runs.next().unwrap_or_default();
+        for names in of_runs.map(BTreeSet::from_iter) {
+            shared.retain(|name| names.contains(name));
+        }
+        let metric = choose_metric(&shared, options.metric.as_deref(), options.target)?.to_owned();
 
-        let (mut lines, mut stops, mut sets) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut lines, mut stops, mut sets, mut is_maximized) =
+            (Vec::new(), Vec::new(), Vec::new(), false);
         for Group { label, runs } in groups {
-            let (mut members, mut set) = (Vec::new(), 0);
+            let (mut members, mut set, mut family) = (Vec::new(), 0, String::new());
             for run in runs {
-                let Provenance { scenario, labels, .. } = store.provenance(&run)?;
-                let loss = scenario["training"]["loss"].as_str().filter(|_| metric == "loss");
-                set = ScoredSet::of(&run, labels, loss).place_among(&mut sets);
+                let (Provenance { scenario, labels, .. }, score) =
+                    (store.provenance(&run)?, RunScore::of(&run, &metric));
+                let loss = scenario["training"]["loss"]
+                    .as_str()
+                    .filter(|_| ScoreName::of(&metric).metric == "loss");
+                set = ScoredSet::of(run.id, score.scored_on, labels, loss).place_among(&mut sets);
                 stops.push(scenario["stop"]["score"].as_f64());
-                let seed = scenario["seed"].as_u64().unwrap_or_default();
-                members.push(Member { readings: store.readings(&run, &metric)?, run, seed });
+                is_maximized |= score.is_maximized;
+                family = choice::family(&label, set, &scenario);
+                members.push(Member {
+                    seed: scenario["seed"].as_u64().unwrap_or_default(),
+                    readings: store.readings(&run, &score.reported)?,
+                    tuning: score.tuning.map(|name| store.readings(&run, &name)).transpose()?,
+                    run,
+                });
             }
-            lines.push(Line { label, set, members });
+            lines.push(Line { label, set, members, family, is_chosen: None, is_baseline: false });
         }
         stops.dedup();
-        let target = match stops[..] {
-            [stop] if metric == headline(&shared) => target.or(stop),
-            _ => target,
+        let stop = if let [stop] = stops[..] {
+            stop.filter(|_| metric == headline(&shared))
+        } else {
+            None
         };
-        Ok(Self { metric, target, sets: scored_set::names(&sets), lines })
+        let (target, is_target_of_stop) = (options.target.or(stop), options.target.is_none());
+        let (sets, notes) = (scored_set::names(&sets), Vec::new());
+        let mut comparison =
+            Self { metric, target, is_target_of_stop, is_maximized, notes, sets, lines };
+        comparison.choose(options.chosen)?;
+        comparison.set_baselines(options.baseline.as_deref())?;
+        comparison.rename(&options.labels)?;
+        Ok(comparison)
     }
 
     /// Whether `score` is at least as good as `other`. NaN never is.
     fn matches(&self, score: f64, other: f64) -> bool {
         // Scores are 32-bit, and an accuracy of 9 in 10 must reach 0.9, as it does for `stop.score`.
         let (score, other) = (score as f32, other as f32);
-        if is_fraction(&self.metric) { score >= other } else { score <= other }
+        if self.is_maximized { score >= other } else { score <= other }
     }
-}
 
-/// `available` is what every run measures, and is empty if none has been scored.
-pub fn choose_metric<'a>(
-    available: &[&str],
-    wanted: Option<&'a str>,
-    target: Option<f64>,
-) -> Result<&'a str, Error> {
-    let metric = wanted.unwrap_or(headline(available));
-    if !available.is_empty() && !available.contains(&metric) {
-        let names = available.join(", ");
-        return Err(Error::bad_input(format!("--metric {metric}: these runs have only {names}")));
+    /// The position of the first of the best.
+    fn best_of(&self, scores: impl Iterator<Item = f64>) -> Option<usize> {
+        let better = |best: (usize, f64), next: (usize, f64)| {
+            if next.1.is_nan() || self.matches(best.1, next.1) { best } else { next }
+        };
+        scores.enumerate().reduce(better).map(|(position, _)| position)
     }
-    if let Some(target) = target.filter(|&target| is_fraction(metric) && target > 1.0) {
-        return Err(Error::bad_input(format!(
-            "--target {target}: {metric} is at most 1; write 97% as 0.97"
-        )));
-    }
-    Ok(metric)
-}
-
-fn headline(available: &[&str]) -> &'static str {
-    let is_available = |name: &&str| available.is_empty() || available.contains(name);
-    ["accuracy", "mse"].into_iter().find(is_available).unwrap_or("loss")
-}
-
-/// These run from 0 to 1, and higher is better. Every other metric is an error or a cost.
-fn is_fraction(metric: &str) -> bool {
-    ["accuracy", "macro_f1"].contains(&metric)
 }
 
 #[cfg(test)]
@@ -142,8 +162,7 @@ mod tests {
 
     #[test]
     fn nine_in_ten_reach_a_target_of_ninety_percent() {
-        let (sets, lines) = Default::default();
-        let comparison = Comparison { metric: "accuracy".to_owned(), target: None, sets, lines };
+        let comparison = Comparison { is_maximized: true, ..Comparison::default() };
         assert!(comparison.matches(f64::from(9.0_f32 / 10.0), 0.9));
         assert!(!comparison.matches(0.899_999, 0.9));
     }

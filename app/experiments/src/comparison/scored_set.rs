@@ -1,6 +1,6 @@
 //! What must be the same for two scores to stand in one column.
 
-use run_store::{Run, RunId, ScoredOn};
+use run_store::{RunId, ScoredOn};
 
 pub(super) struct ScoredSet {
     scored_on: ScoredOn,
@@ -11,10 +11,14 @@ pub(super) struct ScoredSet {
 }
 
 impl ScoredSet {
-    pub fn of(run: &Run, mut labels: Vec<String>, loss: Option<&str>) -> Self {
+    pub fn of(
+        first_run: RunId,
+        scored_on: ScoredOn,
+        mut labels: Vec<String>,
+        loss: Option<&str>,
+    ) -> Self {
         labels.sort_unstable();
-        let (scored_on, loss) = (run.scored_on.clone(), loss.map(str::to_owned));
-        Self { scored_on, labels, loss, first_run: run.id }
+        Self { scored_on, labels, loss: loss.map(str::to_owned), first_run }
     }
 
     /// Adds it if it is new.

@@ -1,5 +1,7 @@
 //! The numbers of one row.
 
+use std::collections::BTreeMap;
+
 use device_api::Warning;
 use run_store::RunId;
 use run_store::sweeps::Reading;
@@ -19,7 +21,13 @@ pub struct Summary {
     pub warning_kinds: Vec<String>,
     #[serde(rename = "final")]
     pub last: Option<Spread>,
+    /// At the evaluation that is best on the validation split, if that was scored.
     pub best: Option<Spread>,
+    /// The final score on that split.
+    pub validation: Option<Spread>,
+    /// Whether its settings are the best by that, among the rows that differ from it only in settings to tune.
+    pub chosen: Option<bool>,
+    pub difference: Option<PairedDifference>,
     pub sim_seconds: Option<Spread>,
     pub bytes_sent: Option<Spread>,
     /// How many runs reached the target. The rest is over those alone, at their first evaluation to do so.
@@ -27,6 +35,17 @@ pub struct Summary {
     pub seconds_to_target: Option<Spread>,
     pub bytes_to_target: Option<Spread>,
     pub rounds_to_target: Option<Spread>,
+}
+
+/// A row's final score less the baseline's, seed by seed.
+#[derive(Serialize)]
+pub struct PairedDifference {
+    /// The baseline's label.
+    pub from: String,
+    /// The seeds that both have.
+    pub pairs: usize,
+    #[serde(flatten)]
+    pub spread: Spread,
 }
 
 #[derive(Serialize)]
@@ -42,7 +61,7 @@ impl Comparison {
     }
 
     pub(super) fn summary(&self, line: &Line) -> Summary {
-        let Line { label, set, members } = line;
+        let Line { label, set, members, .. } = line;
         let arrivals: Vec<_> = members.iter().filter_map(|member| self.arrival(member)).collect();
         let runs = || members.iter().map(|member| &member.run);
         Summary {
@@ -57,6 +76,9 @@ impl Comparison {
             warning_kinds: line.warning_kinds(),
             last: Spread::of(members.iter().filter_map(|each| Some(each.readings.last()?.score))),
             best: Spread::of(members.iter().filter_map(|member| self.best(member))),
+            validation: line.validation(),
+            chosen: line.is_chosen,
+            difference: self.difference(line),
             sim_seconds: Spread::of(runs().map(|run| run.sim_seconds)),
             bytes_sent: Spread::of(runs().map(|run| run.bytes_sent as f64)),
             reached: self.target.map(|_| arrivals.len()),
@@ -67,14 +89,33 @@ impl Comparison {
     }
 
     fn arrival<'a>(&self, member: &'a Member) -> Option<&'a Reading> {
-        let target = self.target?;
-        member.readings.iter().find(|reading| self.matches(reading.score, target))
+        let (target, tuning) =
+            (self.target?, member.tuning.as_ref().filter(|_| self.is_target_of_stop));
+        tuning
+            .unwrap_or(&member.readings)
+            .iter()
+            .find(|reading| self.matches(reading.score, target))
     }
 
     fn best(&self, member: &Member) -> Option<f64> {
-        let scores = member.readings.iter().map(|reading| reading.score);
-        scores.reduce(
-            |best, score| if best.is_nan() || self.matches(score, best) { score } else { best },
-        )
+        let deciding = member.tuning.as_ref().unwrap_or(&member.readings);
+        Some(member.readings.get(self.best_of(deciding.iter().map(|it| it.score))?)?.score)
+    }
+
+    fn difference(&self, line: &Line) -> Option<PairedDifference> {
+        let baseline = self
+            .lines
+            .iter()
+            .find(|it| it.is_baseline && it.set == line.set)
+            .filter(|_| !line.is_baseline)?;
+        let last = |member: &Member| Some((member.seed, member.readings.last()?.score));
+        let theirs = BTreeMap::from_iter(baseline.members.iter().filter_map(last));
+        let own = line.members.iter().filter_map(last);
+        let gaps = Vec::from_iter(own.filter_map(|(seed, score)| Some(score - theirs.get(&seed)?)));
+        Some(PairedDifference {
+            from: baseline.label.clone(),
+            pairs: gaps.len(),
+            spread: Spread::of(gaps)?,
+        })
     }
 }

@@ -3,7 +3,7 @@
 use figures::Table;
 
 use super::spread::Spread;
-use super::summary::RunWarning;
+use super::summary::{PairedDifference, RunWarning};
 use super::units::Unit;
 use super::{Comparison, Line, Summary};
 
@@ -30,9 +30,10 @@ impl Comparison {
     pub fn tables(&self) -> Vec<Table> {
         let table = |(set, name): (usize, &String)| {
             let lines = self.lines.iter().filter(|line| line.set == set);
-            self.table(name, lines.map(|line| self.summary(line)).collect())
+            let rows = Vec::from_iter(lines.map(|line| self.summary(line)));
+            (!rows.is_empty()).then(|| self.table(name, rows))
         };
-        self.sets.iter().enumerate().map(table).collect()
+        self.sets.iter().enumerate().filter_map(table).collect()
     }
 
     fn table(&self, set: &str, rows: Vec<Summary>) -> Table {
@@ -43,20 +44,62 @@ impl Comparison {
             column(&format!("scored on {set}"), &rows, |row| row.label.clone()),
             column("runs", &rows, |row| row.runs.len().to_string()),
             measure(&format!("final {}", self.metric), |row| row.last, None),
-            measure("best", |row| row.best, None),
-            measure("time", |row| row.sim_seconds, Some(Unit::for_seconds)),
-            measure("sent", |row| row.bytes_sent, Some(Unit::for_bytes)),
         ];
+        let decimals = decimals(&rows, |row| row.last, None).1;
+        let interval = |[low, high]: [f64; 2]| {
+            format!("[{}, {}]", rounded(low, decimals), rounded(high, decimals))
+        };
+        let has_seeds = rows.iter().any(|row| row.last.is_some_and(|it| it.interval.is_some()));
+        columns.extend(has_seeds.then(|| {
+            column("95% interval", &rows, |row| {
+                row.last.and_then(|it| it.interval).map_or(ABSENT.to_owned(), interval)
+            })
+        }));
+        let is_paired = |it: &&PairedDifference| it.pairs > 1;
+        if let Some(first) = rows.iter().filter_map(|row| row.difference.as_ref()).find(is_paired) {
+            let describe = |PairedDifference {
+                                spread: Spread { mean, interval: ends, .. },
+                                ..
+                            }: &PairedDifference| {
+                let sign = if *mean > 0.0 { "+" } else { "" };
+                format!(
+                    "{sign}{} {}",
+                    rounded(*mean, decimals),
+                    ends.map(interval).unwrap_or_default()
+                )
+                .trim_end()
+                .to_owned()
+            };
+            columns.push(column(&format!("less {}", first.from), &rows, |row| {
+                row.difference.as_ref().map_or(ABSENT.to_owned(), describe)
+            }));
+        }
+        let is_tuned =
+            rows.iter().any(|row| row.validation.is_some()) && !set.starts_with("validation");
+        columns.push(measure(
+            if is_tuned { "at best validation" } else { "best" },
+            |row| row.best,
+            None,
+        ));
         // A dry run has no scores.
         if rows.iter().all(|row| row.last.is_none()) {
-            columns.drain(2..4);
+            columns.truncate(2);
             columns[0].0.clear();
         }
+        columns.extend(is_tuned.then(|| measure("final validation", |row| row.validation, None)));
+        if rows.iter().any(|row| row.chosen == Some(false)) {
+            columns.push(column("chosen", &rows, |row| {
+                if row.chosen == Some(true) { "yes" } else { "" }.to_owned()
+            }));
+        }
+        columns.push(measure("time", |row| row.sim_seconds, Some(Unit::for_seconds)));
+        columns.push(measure("sent", |row| row.bytes_sent, Some(Unit::for_bytes)));
         if let Some(target) = self.target {
             let reached =
                 |row: &Summary| format!("{}/{}", row.reached.unwrap_or(0), row.runs.len());
+            let on = if is_tuned && self.is_target_of_stop { " on validation" } else { "" };
             columns.extend([
-                column(&format!("reached {target}"), &rows, reached),
+                column(&format!("reached {target}{on}"), &rows, reached),
                 measure("time to target", |row| row.seconds_to_target, Some(Unit::for_seconds)),
                 measure("sent until then", |row| row.bytes_to_target, Some(Unit::for_bytes)),
             ]);
@@ -114,6 +157,20 @@ impl Comparison {
         }
         add("scored_on", false, &|row| row.scored_on.clone());
         add("warnings", false, &|row| row.warning_kinds.join(", "));
+        let end = |spread: Option<Spread>, side: usize| {
+            text(spread.and_then(|it| it.interval).map(|it| it[side]))
+        };
+        add("final_low", true, &|row| end(row.last, 0));
+        add("final_high", true, &|row| end(row.last, 1));
+        add("validation_mean", true, &|row| text(row.validation.map(|it| it.mean)));
+        add("chosen", false, &|row| row.chosen.map(|it| it.to_string()).unwrap_or_default());
+        let difference = |row: &Summary| row.difference.as_ref().map(|it| it.spread);
+        add("difference_from", false, &|row| {
+            row.difference.as_ref().map(|it| it.from.clone()).unwrap_or_default()
+        });
+        add("difference_mean", true, &|row| text(difference(row).map(|it| it.mean)));
+        add("difference_low", true, &|row| end(difference(row), 0));
+        add("difference_high", true, &|row| end(difference(row), 1));
         transposed(columns)
     }
 
@@ -149,16 +206,20 @@ fn column(name: &str, rows: &[Summary], cell: impl Fn(&Summary) -> String) -> Co
 
 /// One unit and one number of decimals for the whole column, with three digits for its least number.
 /// A score has no unit, and at least the four decimals that it has everywhere else.
-fn measure(name: &str, rows: &[Summary], pick: Pick, unit_for: Option<UnitFor>) -> Column {
+fn decimals(rows: &[Summary], pick: Pick, unit_for: Option<UnitFor>) -> (Unit, usize) {
     let means = rows.iter().filter_map(pick).map(|spread| spread.mean.abs());
     let means = means.filter(|mean| mean.is_normal());
     let unit = unit_for.map_or(Unit::NONE, |unit_for| unit_for(means.clone().fold(0.0, f64::max)));
     let least = means.reduce(f64::min).map_or(100.0, |least| least / unit.size);
     let decimals = (2.0 - least.log10().floor()).clamp(0.0, 6.0) as usize;
-    let decimals = if unit_for.is_none() && least < 100.0 { decimals.max(4) } else { decimals };
+    (unit, if unit_for.is_none() && least < 100.0 { decimals.max(4) } else { decimals })
+}
+
+fn measure(name: &str, rows: &[Summary], pick: Pick, unit_for: Option<UnitFor>) -> Column {
+    let (unit, decimals) = decimals(rows, pick, unit_for);
     let show = |number: f64| rounded(number / unit.size, decimals);
     column(&unit.after(name), rows, |row| match pick(row) {
-        Some(Spread { mean, deviation: Some(deviation) }) if mean.is_finite() => {
+        Some(Spread { mean, deviation: Some(deviation), .. }) if mean.is_finite() => {
             format!("{} ± {}", show(mean), show(deviation))
         }
         Some(spread) => show(spread.mean),

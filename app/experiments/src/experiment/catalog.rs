@@ -9,7 +9,7 @@ use models::data::Features;
 use native::Workload;
 
 /// A workload, and its mean share.
-pub(super) struct WorkloadCatalog(Arc<Workload>, usize);
+pub(crate) struct WorkloadCatalog(Arc<Workload>, usize);
 
 impl WorkloadCatalog {
     pub fn new(workload: &Arc<Workload>) -> Self {
@@ -30,6 +30,10 @@ impl Catalog for WorkloadCatalog {
 
     fn forward_flops(&self) -> u64 {
         self.0.network().forward_flops()
+    }
+
+    fn outputs(&self) -> usize {
+        self.0.network().outputs()
     }
 
     fn sample_bits(&self) -> u64 {

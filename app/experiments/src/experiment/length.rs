@@ -55,7 +55,7 @@ impl Experiment {
             Cadence::AtEnd => return Ok(()),
         };
         let (most, scored) =
-            (u64::from(EvaluationPlan::EVALUATIONS_MAX) - 2, self.evaluation_plan.candidates.len());
+            (u64::from(EvaluationPlan::EVALUATIONS_MAX) - 2, self.evaluation_plan.scorings());
         if evaluations > most {
             return Err(diagnostic!(
                 "evaluation.{key}" => "makes {evaluations} evaluations or more, and a run may have \

@@ -1,5 +1,6 @@
 //! Reads what a scenario's jobs are computed from: the contacts, the data and the model.
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader};
 use std::path::Path;
@@ -10,12 +11,12 @@ use device_api::{DeviceId, Loss};
 use diagnostic::{Diagnostic, diagnostic};
 use encounter_traces::{Trace, TraceError};
 use models::ModelFile;
-use models::data::{Features, Goal, Targets};
+use models::data::{Features, Goal, Shares, Targets};
 use native::{Functions, Workload};
 use run_store::Input;
 use settings_file::Document;
 use sha2::{Digest, Sha256};
-use sim_core::{Contacts, ServedTrace};
+use sim_core::{Contacts, LeftOut, ServedTrace};
 
 use super::input_cache::{InputCache, Loaded};
 use crate::backends::{BackendInputs, FittedModule};
@@ -37,6 +38,12 @@ pub struct LoadedInputs {
     pub functions: Functions,
     /// The user's id of each training row.
     pub train_ids: Vec<u32>,
+    pub left_out: LeftOut,
+    /// The devices whose training samples `without` has taken away.
+    pub without_data: BTreeSet<DeviceId>,
+    /// The training samples of the largest share, and of all, before that. Settings are judged by these.
+    pub largest_share: usize,
+    pub pooled: usize,
     pub data_seed: u64,
     /// Whether the samples or their splits depend on that seed.
     pub is_data_drawn: bool,
@@ -76,7 +83,17 @@ impl LoadedInputs {
             set_aside,
             scenario.partition_seed(),
         );
-        let divided = divided.map_err(|error| data_error(document, error))?;
+        let mut divided = divided.map_err(|error| data_error(document, error))?;
+        let without = scenario.without.clone().unwrap_or_default();
+        let (left_out, without_data) = without.resolve(&contacts.value).map_err(at_key)?;
+        let dealt = &divided.partition.train;
+        let largest_share =
+            (0..dealt.devices()).map(|device| dealt.of(device).len()).max().unwrap_or(0);
+        let pooled = dealt.all().len();
+        if !without_data.is_empty() {
+            divided.partition.train = emptied(dealt, &without_data);
+        }
+        let own_notes = super::notes::on_leaving_out(scenario, !without_data.is_empty());
         let partition_inputs = hash_files(&divided.file)?;
         let mut questions = [&contacts.questions[..], &data.questions, &divided.questions].concat();
         let is_seed_used = divided.is_drawn || scenario.evaluation.devices.is_some();
@@ -137,10 +154,14 @@ impl LoadedInputs {
             module,
             functions: registry.functions.clone(),
             train_ids: data.value.sample_ids.train.clone(),
+            left_out,
+            without_data,
+            largest_share,
+            pooled,
             data_seed,
             is_data_drawn: data.is_drawn,
             inputs: [&contacts.inputs[..], &data.inputs, &partition_inputs, &model_inputs].concat(),
-            notes: [&contacts.notes[..], &data.notes].concat(),
+            notes: [&contacts.notes[..], &data.notes, &own_notes].concat(),
             warnings: [&contacts.warnings[..], &data.warnings, &divided.warnings, &slower].concat(),
             questions,
         })
@@ -158,6 +179,15 @@ impl LoadedInputs {
     pub fn has_labels(&self) -> bool {
         !self.labels().is_empty()
     }
+}
+
+fn emptied(dealt: &Shares, devices: &BTreeSet<DeviceId>) -> Shares {
+    let mut shares = Shares::default();
+    for device in 0..dealt.devices() {
+        let is_kept = !devices.contains(&DeviceId(device as u32));
+        shares.push(dealt.of(device).iter().copied().filter(|_| is_kept));
+    }
+    shares
 }
 
 fn check_devices(document: &Document, scenario: &Scenario, devices: usize) -> Result<(), Error> {

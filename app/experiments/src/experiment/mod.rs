@@ -3,12 +3,13 @@
 pub(crate) mod algorithms;
 mod catalog;
 mod description;
-mod evaluation_plan;
-mod fleet;
+pub(crate) mod evaluation_plan;
+pub(crate) mod fleet;
 mod input_cache;
 mod keras;
 mod length;
 mod loaded_inputs;
+mod notes;
 
 use std::path::Path;
 
@@ -20,14 +21,14 @@ use jobs::SampleSet;
 pub use loaded_inputs::LoadedInputs;
 pub(crate) use loaded_inputs::{data_error, hash_file, read_model_file};
 
-use run_store::{DeviceRow, Input, ScoredOn};
+use run_store::{DeviceRow, Input, ScoredOn, Scoring};
 use serde_json::Value;
 use settings_file::Document;
 use sim_core::{
     Contacts, EvaluationPlan, Fleet, Outcome, Pool, Recorder, RunError, Simulation, Start,
 };
 
-use self::catalog::WorkloadCatalog;
+pub(crate) use self::catalog::WorkloadCatalog;
 use self::fleet::FleetBuilder;
 use self::loaded_inputs::read_weights;
 use crate::code_fingerprint::UsedCode;
@@ -68,6 +69,7 @@ impl Experiment {
             algorithms::build(registry, document, "algorithm", &mut scenario.algorithm)?;
         let at_key = |fault| Error::from(document.locate(fault));
         let cadence = scenario.evaluation.cadence().map_err(at_key)?;
+        let registry = &registry.with_metrics(document, &mut scenario.evaluation.metrics)?;
         let mut loaded_inputs = LoadedInputs::load(registry, document, &mut scenario, cache)?;
         // Not in `LoadedInputs`, since a recorded run is rebuilt on the guesses that it was run on.
         if let Some(question) = loaded_inputs.questions.first() {
@@ -82,11 +84,11 @@ impl Experiment {
         outline.trainings_differ = scenario.groups.values().any(|group| group.training.is_some());
         let initial = scenario.initial_weights.as_ref();
         outline.starts_differ = initial.is_some_and(|it| it.independent == Some(true));
-        let shares = &loaded_inputs.workload.partition().train;
-        let sizes = (0..shares.devices()).map(|device| shares.of(device).len());
-        outline.largest_share = sizes.max().unwrap_or(0);
+        outline.largest_share = loaded_inputs.largest_share;
         outline.links_last = contacts.links_last();
         outline.server_is_on_trace = matches!(**contacts, Contacts::TraceWithServer(_));
+        outline.lacks_devices = !loaded_inputs.left_out.devices.is_empty();
+        outline.lacks_data = !loaded_inputs.without_data.is_empty();
         outline.model = loaded_inputs.workload.outline().clone();
         outline.compression = scenario.compression;
         let plan = algorithms::plan(&*algorithm, &outline, at_key)?;
@@ -105,9 +107,17 @@ impl Experiment {
         let builder =
             FleetBuilder { registry, document, loaded_inputs: &mut loaded_inputs, outline, plan };
         let fleet = builder.fleet(&mut scenario, algorithm)?;
-        let evaluation_plan =
-            evaluation_plan::prepare(&scenario, cadence, plan, &mut loaded_inputs)
-                .map_err(at_key)?;
+        let has_server = plan.server.is_some();
+        let evaluation_plan = evaluation_plan::prepare(
+            registry,
+            &mut scenario,
+            has_server,
+            &fleet.group_of,
+            &mut loaded_inputs,
+        );
+        let evaluation_plan = EvaluationPlan { cadence, ..evaluation_plan.map_err(at_key)? };
+        evaluation_plan::check(&scenario, plan, &evaluation_plan, &loaded_inputs)
+            .map_err(at_key)?;
         let start = start(document, &scenario, plan, &mut loaded_inputs)?;
         // A pipe cannot be read twice.
         if let Some(file) = std::fs::canonicalize(file).ok().filter(|file| file.is_file()) {
@@ -136,6 +146,16 @@ impl Experiment {
             )));
         }
         Ok(Self { is_dry: true, ..self })
+    }
+
+    /// The same world and samples, with other initial weights, batches and draws of the devices.
+    pub(crate) fn reseeded(mut self, seed: u64) -> Self {
+        let workload = self.loaded_inputs.workload.with_seed(seed);
+        if self.scenario.initial_weights.as_ref().is_some_and(|it| it.scheme == Scheme::Keras) {
+            self.start.weights = Some(keras::draw(&workload).into());
+        }
+        self.loaded_inputs.workload = workload.into();
+        self
     }
 
     /// Sets up what will compute this experiment's jobs. A backend serves one run.
@@ -191,7 +211,7 @@ impl Experiment {
     /// A run of it from the start.
     pub fn simulation(&self) -> Simulation<'_> {
         Simulation {
-            seed: self.scenario.seed,
+            seed: self.loaded_inputs.workload.seed(),
             contacts: &self.loaded_inputs.contacts,
             fleet: &self.fleet,
             plan: self.plan,
@@ -219,8 +239,19 @@ impl Experiment {
         self.scenario.name.as_deref().unwrap_or_default()
     }
 
-    pub fn scored_on(&self) -> ScoredOn {
-        evaluation_plan::scored_on(&self.scenario, &self.loaded_inputs)
+    /// That of the first split, and all else.
+    pub fn scored_on(&self) -> (ScoredOn, Scoring) {
+        let splits = self.scenario.evaluation.splits().iter();
+        let mut further =
+            Vec::from_iter(splits.map(|&split| {
+                evaluation_plan::scored_on(&self.scenario, split, &self.loaded_inputs)
+            }));
+        let maximized =
+            self.evaluation_plan.own_metrics.iter().filter(|metric| metric.is_maximized);
+        (
+            further.remove(0),
+            Scoring { further, maximized: maximized.map(|it| it.name.clone()).collect() },
+        )
     }
 
     /// The scenario as it is recorded: it runs again as it stands, from any folder.

@@ -14,11 +14,13 @@ pub use options::{CheckpointOptions, ComputeOptions, THREADS_MAX, default_thread
 pub use pools::Runner;
 pub(crate) use pools::spill_for;
 pub use profile::Profile;
-pub use progress::Progress;
+pub use progress::{Progress, Tally};
 pub use recorded::scenario_as_run;
-pub(crate) use recorded::{check_inputs, recorded_document};
+pub(crate) use recorded::{check_inputs, check_same_code, recorded_document};
 use run_store::{Ending, NewRun, Run, RunId, RunWriter, Status, Store};
-use sim_core::{LatestSaved, Pool, Record, Recorder, Resumption, RunError, Simulation, Telemetry};
+use sim_core::{
+    LatestSaved, Outcome, Pool, Record, Recorder, Resumption, RunError, Simulation, Telemetry,
+};
 
 use self::pools::RunPool;
 pub use self::workers::{Workers, parse_worker};
@@ -67,6 +69,23 @@ impl Ended {
     }
 }
 
+/// The run of which a new one is a what-if.
+pub(crate) struct Fork<'a> {
+    pub parent: &'a Run,
+    /// Where the two part, if that is after a checkpoint, which `latest` then holds too.
+    pub resumption: Option<Resumption>,
+    pub latest: LatestSaved,
+}
+
+/// Keeps nothing.
+struct Discard;
+
+impl Recorder for Discard {
+    fn record(&mut self, _: Record) -> Result<(), RunError> {
+        Ok(())
+    }
+}
+
 impl Runner {
     /// The pool for a run that has no store.
     pub fn pool(&self, experiment: &Experiment) -> Result<Box<dyn Pool>, Error> {
@@ -88,6 +107,23 @@ impl Runner {
         Ok(collector.results(experiment, outcome))
     }
 
+    /// Runs it for its outcome alone, on what gives the bits of the run `like`.
+    pub(crate) fn try_out(
+        &self,
+        experiment: &Experiment,
+        like: &Run,
+        store: &Path,
+        watcher: &mut dyn Watcher,
+    ) -> Result<Outcome, Error> {
+        let mut pool = self.open(experiment, Some(like), LatestSaved::default(), Some(store))?.pool;
+        let cancel = &self.cancel;
+        cancel.arm();
+        Ok(experiment.simulate(
+            &mut *pool,
+            &mut Watched { experiment, run: None, recorder: &mut Discard, watcher, cancel },
+        )?)
+    }
+
     /// `started` is what the run's wall time counts from. After an `Err` it may not be in the store.
     pub fn start(
         &self,
@@ -97,10 +133,25 @@ impl Runner {
         started: Instant,
         watcher: &mut dyn Watcher,
     ) -> Result<Ended, Error> {
+        self.start_from(None, experiment, store, checkpoints, started, watcher)
+    }
+
+    pub(crate) fn start_from(
+        &self,
+        fork: Option<Fork>,
+        experiment: &Experiment,
+        store: &Path,
+        checkpoints: &CheckpointOptions,
+        started: Instant,
+        watcher: &mut dyn Watcher,
+    ) -> Result<Ended, Error> {
         checkpoints.check()?;
-        let (latest, loaded_inputs) = (LatestSaved::default(), &experiment.loaded_inputs);
+        let (parent, resumption, latest) =
+            fork.map(|it| (Some(it.parent), it.resumption, it.latest)).unwrap_or_default();
+        let (loaded_inputs, (scored_on, scoring)) =
+            (&experiment.loaded_inputs, experiment.scored_on());
         check_store(store, experiment)?;
-        let run_pool = self.open(experiment, None, latest.clone(), Some(store))?;
+        let run_pool = self.open(experiment, parent, latest.clone(), Some(store))?;
         let run = NewRun {
             name: experiment.name(),
             version: env!("CARGO_PKG_VERSION"),
@@ -111,7 +162,9 @@ impl Runner {
             hardware: &run_pool.hardware,
             inputs: &loaded_inputs.inputs,
             labels: loaded_inputs.labels(),
-            scored_on: experiment.scored_on(),
+            scored_on,
+            scoring,
+            parent,
             devices: loaded_inputs.contacts.devices(),
             device_rows: Box::new(experiment.device_rows()),
             extent: experiment.extent(),
@@ -122,7 +175,7 @@ impl Runner {
             latest,
         };
         let writer = Store::create(store)?.begin(run)?;
-        self.drive(experiment, run_pool, (writer, None), store, started, watcher)
+        self.drive(experiment, run_pool, (writer, resumption), store, started, watcher)
     }
 
     /// Leads to one finished run of `experiment` in the store, however often it is called.

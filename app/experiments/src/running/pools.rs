@@ -16,13 +16,14 @@ use crate::{BackendName, BackendOptions, Cancel, Error, Experiment};
 
 /// What a dry run has in the store in place of a backend.
 const NO_BACKEND: &str = "none";
+const RUNS_AT_ONCE_MAX: usize = 4;
 
 /// Runs experiments on one set of threads and workers, from any number of threads at once.
 pub struct Runner {
     pub(super) options: ComputeOptions,
     place: Place,
     memory: MemoryBudget,
-    pub(super) cancel: Cancel,
+    pub(crate) cancel: Cancel,
 }
 
 enum Place {
@@ -74,7 +75,16 @@ impl Runner {
         }
     }
 
-    /// A `resumed` run gets what gives the bits that it began with, or is refused.
+    /// How many runs keep it busy. Each holds its devices' models, and a few fill any pool.
+    pub fn runs_at_once(&self, backend: BackendName) -> usize {
+        match self.threads() {
+            _ if backend == BackendName::Wgpu => 1,
+            0 => RUNS_AT_ONCE_MAX,
+            threads => threads.min(RUNS_AT_ONCE_MAX),
+        }
+    }
+
+    /// With a run that it goes on from or varies, it gets what gives that one's bits, or is refused.
     pub(super) fn open(
         &self,
         experiment: &Experiment,
@@ -116,8 +126,8 @@ impl Runner {
             && run_pool.hardware != run.hardware
         {
             return Err(Error::bad_input(format!(
-                "run {} cannot be resumed: it was computed on {}, and {} on {} would round differently; \
-                 resume it on such a machine, or run its scenario anew",
+                "run {} was computed on {}, and {} on {} would round differently; \
+                 go on with it on such a machine, or run its scenario anew",
                 run.id, run.hardware, run_pool.backend, run_pool.hardware
             )));
         }

@@ -31,3 +31,19 @@ impl Progress {
         Self { run: run.map(|id| id.0 as u64), point: 0, share, time, encounter_index, round }
     }
 }
+
+/// How far something that takes several runs has come.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Tally {
+    pub ended: usize,
+    pub all: usize,
+    /// From 0 to 1, with the runs under way.
+    pub share: f64,
+}
+
+#[doc(hidden)]
+impl From<Tally> for Progress {
+    fn from(Tally { ended, share, .. }: Tally) -> Self {
+        Self { run: None, point: ended, share, time: Time::ZERO, encounter_index: 0, round: None }
+    }
+}

@@ -39,7 +39,7 @@ impl Registry {
         let prepared = Experiment::prepare_with(self, &document, Path::new(""), cache);
         let mut experiment = prepared.map_err(|error| {
             Error::bad_input(format!(
-                "{error}\nResuming needs the program that began run {}, and the files that it read. If one \
+                "{error}\nThis needs the program that began run {}, and the files that it read. If one \
                  has moved, say where to, as in --set data.path=FILE. In Rust, name your own code with RecordedRun::app.",
                 run.id
             ))
@@ -108,11 +108,26 @@ pub(super) fn check_resumable(
     store: &mut Store,
     experiment: &Experiment,
 ) -> Result<(), Error> {
-    let refuse =
-        |cause: String| Err(Error::bad_input(format!("run {} cannot be resumed: {cause}", run.id)));
     if store.is_still_running(run)? {
-        return refuse("it is still running in another process; stop that first".to_owned());
+        return Err(Error::bad_input(format!(
+            "run {} cannot be resumed: it is still running in another process; stop that first",
+            run.id
+        )));
     }
+    check_same_code(run, store, experiment, "cannot be resumed", "resume it with")
+}
+
+/// Refuses other code, inputs or tensors than the run's. `verdict` and `remedy` are as in `cannot be resumed`
+/// and `resume it with`.
+pub fn check_same_code(
+    run: &Run,
+    store: &mut Store,
+    experiment: &Experiment,
+    verdict: &str,
+    remedy: &str,
+) -> Result<(), Error> {
+    let refuse =
+        |cause: String| Err(Error::bad_input(format!("run {} {verdict}: {cause}", run.id)));
     let fingerprint = experiment.code.fingerprint(&run.backend)?;
     if run.fingerprint != fingerprint {
         let parts = code_fingerprint::changed(&run.fingerprint, &fingerprint);
@@ -120,7 +135,7 @@ pub(super) fn check_resumable(
         let remedy = if run.fingerprint.is_empty() && !store.is_of_earlier_release() {
             "that program cannot open this store any more, so run its scenario anew"
         } else {
-            "resume it with the program that began it, or run its scenario anew"
+            &format!("{remedy} the program that began it, or run its scenario anew")
         };
         return refuse(format!(
             "swarm-sim {} began it with other code{parts}; {remedy}",
@@ -132,9 +147,7 @@ pub(super) fn check_resumable(
         return refuse(format!("{problem} Put the file back as it was, or run the scenario anew."));
     }
     if json!(experiment.loaded_inputs.workload.network().layout()) != provenance.layout {
-        return refuse(
-            "this program's model differs; resume it with the program that began it".to_owned(),
-        );
+        return refuse(format!("this program's model differs; {remedy} the program that began it"));
     }
     Ok(())
 }

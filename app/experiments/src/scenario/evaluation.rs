@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use sim_core::Cadence;
 
 /// When and on what the models are scored.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct EvaluationSettings {
     /// At time zero, and every so many simulated seconds.
@@ -38,24 +38,63 @@ pub struct EvaluationSettings {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 1))]
     pub samples_per_label: Option<u32>,
-    /// The samples to score on. A device with goal labels gets those of its goal labels.
-    pub on: Scored,
+    /// The split to score on, or a list of them, whose first gives the run's `metrics`. By default it is `test`,
+    /// and then `validation` if there is such a split. Of those two, a device with goal labels gets these labels' samples.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub on: Option<Splits>,
+    /// Also gives the accuracy and the loss on each label's samples.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub by_class: bool,
+    /// Where there is a server, also scores the devices' own models.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub device_models: bool,
+    /// Metrics of your own: each is a name that your program registers, or `FILE.py:NAME`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub metrics: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged)]
+pub enum Splits {
+    One(Scored),
+    Several(#[schemars(length(min = 1))] Vec<Scored>),
 }
 
 /// The samples that models are scored on.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Scored {
     /// The test split.
-    #[default]
     Test,
     /// The validation split, for tuning.
     Validation,
     /// The samples that each device holds out. A server's model is scored on each device's.
     HeldOut,
+    /// The samples that each device trains on. A server's model is scored on all of them as one set.
+    Train,
+}
+
+impl Scored {
+    /// Its name in a scenario and in results.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Test => "test",
+            Self::Validation => "validation",
+            Self::HeldOut => "held_out",
+            Self::Train => "train",
+        }
+    }
 }
 
 impl EvaluationSettings {
+    /// Empty until the default is filled in.
+    pub fn splits(&self) -> &[Scored] {
+        match &self.on {
+            Some(Splits::One(split)) => std::slice::from_ref(split),
+            Some(Splits::Several(splits)) => splits,
+            None => &[],
+        }
+    }
     pub fn cadence(&self) -> Result<Cadence, Diagnostic> {
         let choices = [
             (

@@ -4,13 +4,14 @@ mod evaluation;
 mod groups;
 mod schema;
 mod start;
+mod without;
 
 use std::collections::BTreeMap;
 
 use datasets::{DataSettings, PartitionSettings};
 use device_api::{Compression, Training};
 use encounter_traces::{TopologySettings, TraceSettings};
-pub use evaluation::{EvaluationSettings, Scored};
+pub use evaluation::{EvaluationSettings, Scored, Splits};
 pub use groups::{Churn, GroupSettings, ServerSettings};
 use models::ModelSpec;
 pub use schema::{Registered, schema, training_of};
@@ -19,6 +20,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use sim_core::{Hardware, Hosts, NetworkSettings, Stop};
 pub use start::{InitialWeights, Pretrain, Scheme};
+pub use without::Without;
 
 /// One experiment: who meets whom, what they hold, and how they learn.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -78,6 +80,9 @@ pub struct Scenario {
     /// The server's own hardware, or its place in the trace.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub server: Option<ServerSettings>,
+    /// Leaves out devices, their data or encounters, and changes nothing else.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub without: Option<Without>,
     /// Ends the run early, at the first of these that is reached.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub stop: Option<Stop>,

@@ -2,7 +2,7 @@
 
 use diagnostic::diagnostic;
 
-use crate::comparison::algorithm_names;
+use crate::comparison::{readable_values, short_key};
 use crate::loading::{Choice, Source, section_of};
 use crate::{Error, Registry};
 
@@ -93,6 +93,14 @@ impl GridOptions {
             }
         }
         let names = if chosen.is_empty() { known } else { chosen };
+        if let Some(name) =
+            names.iter().find(|name| names.len() > 1 && source.overrules_algorithm_of(name))
+        {
+            return Err(Error::bad_input(format!(
+                "algorithm: this would run under the name of the variant {name:?}, which has an algorithm of its own; \
+                 to compare the two, set variants.mine to {{\"algorithm\": …}} instead"
+            )));
+        }
         Ok(if names.is_empty() { vec![None] } else { names.into_iter().map(Some).collect() })
     }
 
@@ -137,15 +145,22 @@ fn cells(variants: Vec<Option<String>>, dimensions: &[Dimension]) -> Vec<(Choice
     };
     let mut cells: Vec<(Choice, Vec<String>)> = variants.into_iter().map(plain).collect();
     for Dimension { key, values } in dimensions {
-        let name = short_name(key, dimensions);
-        let algorithms = if name.ends_with("algorithm") { algorithm_names(values) } else { None };
+        let name = short_key(key, &Vec::from_iter(dimensions.iter().map(|it| it.key)));
+        // A number stays as it was typed.
+        let parsed = |text: &&str| {
+            settings_file::read_value(text)
+                .ok()
+                .filter(|it| !it.is_number())
+                .unwrap_or_else(|| (*text).into())
+        };
+        let readable = readable_values(&Vec::from_iter(values.iter().map(parsed)));
         let refine = |cell: &(Choice, Vec<String>), (at, value): (usize, &&str)| {
             let (mut choice, mut label) = cell.clone();
             choice.varied.push(format!("{key}={value}"));
-            label.push(match &algorithms {
-                Some(names) if *key == "algorithm" => names[at].clone(),
-                Some(names) => format!("{name}={}", names[at]),
-                None => format!("{name}={value}"),
+            label.push(if *key == "algorithm" {
+                readable[at].clone()
+            } else {
+                format!("{name}={}", readable[at])
             });
             (choice, label)
         };
@@ -154,14 +169,6 @@ fn cells(variants: Vec<Option<String>>, dimensions: &[Dimension]) -> Vec<(Choice
             .collect();
     }
     cells
-}
-
-/// The key's last part, unless that is vague or another's too.
-fn short_name<'a>(key: &'a str, dimensions: &[Dimension]) -> &'a str {
-    let last = key.rsplit('.').next().unwrap_or(key);
-    let sharers = dimensions.iter().filter(|other| other.key.rsplit('.').next() == Some(last));
-    let is_vague = ["kind", "path", "name", "seed"].contains(&last) || last.parse::<u64>().is_ok();
-    if is_vague || sharers.count() > 1 { key } else { last }
 }
 
 fn in_point(label: &[String], error: Error) -> Error {

@@ -21,9 +21,6 @@ use crate::loading::Source;
 use crate::running::{CheckpointOptions, Ended, Progress, Runner, Watcher};
 use crate::{BackendName, Cancel, Error, Experiment, Registry};
 
-/// Each run holds its devices' models, and a few runs fill any pool.
-const DEFAULT_PARALLEL_MAX: usize = 4;
-
 /// What a sweep did about a point.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -90,7 +87,7 @@ struct Queue {
     firsts: BTreeMap<String, usize>,
     /// Each later point with such an identity, and that first one.
     repeats: Vec<(usize, usize)>,
-    /// Lru open, so that no other machine takes the store between two points.
+    /// Kept open, so that no other machine takes the store between two points.
     store: Option<Store>,
 }
 
@@ -107,12 +104,8 @@ impl Queue {
 impl Sweep<'_> {
     /// The outcome of each point, with `parallel` of them running at a time, or as many as suit the pool.
     pub fn run(&self, parallel: Option<usize>) -> Vec<PointOutcome> {
-        let parallel = parallel.unwrap_or(match self.runner.map(Runner::threads) {
-            None => 1,
-            _ if self.backend == BackendName::Wgpu => 1,
-            Some(0) => DEFAULT_PARALLEL_MAX,
-            Some(threads) => threads.min(DEFAULT_PARALLEL_MAX),
-        });
+        let parallel =
+            parallel.or(self.runner.map(|it| it.runs_at_once(self.backend))).unwrap_or(1);
         let (queue, outcomes) = (Mutex::default(), vec![OnceLock::new(); self.points.len()]);
         std::thread::scope(|scope| {
             for _ in 0..parallel.min(self.points.len()) {

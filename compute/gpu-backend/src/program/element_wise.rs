@@ -40,6 +40,7 @@ impl Builder<'_> {
         let (call, numbers) = match map {
             Map::Affine { scale, shift } => ("vec2f(fma(x, FIRST, SECOND), FIRST)", [scale, shift]),
             Map::Clamp { low, high } => ("clamp_curve(x, FIRST, SECOND)", [low, high]),
+            Map::Detach => ("vec2f(x, 0.0)", [0.0; 2]),
             Map::Equals(number) => ("vec2f(f32(x == FIRST), 0.0)", [number, 0.0]),
             Map::Reciprocal => ("vec2f(1.0 / x, -1.0 / (x * x))", [0.0; 2]),
             Map::Sqrt => ("vec2f(sqrt(x), 0.5 / sqrt(x))", [0.0; 2]),

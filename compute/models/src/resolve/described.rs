@@ -257,6 +257,7 @@ impl Resolver {
                     Map::Affine { scale, shift } => scale.is_finite() && shift.is_finite(),
                     Map::Clamp { low, high } => low.is_finite() && high.is_finite() && low <= high,
                     Map::Equals(number) => number.is_finite(),
+                    Map::Detach => true,
                     Map::Reciprocal | Map::Sqrt | Map::Exp => true,
                 };
                 require(is_sound, "finite numbers, in order")?;

@@ -20,6 +20,7 @@ pub fn forward(map: Map, Forward { on, input, output, .. }: Forward) {
                 }
             });
         }
+        Map::Detach => output.copy_from_slice(input),
         Map::Equals(number) => on.update(output, input, move |_, x| f32::from(x == number)),
         Map::Reciprocal => on.update(output, input, |_, x| x.recip()),
         Map::Sqrt => on.update(output, input, |_, x| x.sqrt()),
@@ -35,7 +36,7 @@ pub fn backward(map: Map, io: Backward) {
         Map::Clamp { low, high } => {
             on.join(earlier, later, input, move |g, x| if low < x && x < high { g } else { 0.0 });
         }
-        Map::Equals(_) => earlier.fill(0.0),
+        Map::Equals(_) | Map::Detach => earlier.fill(0.0),
         Map::Reciprocal => on.join(earlier, later, output, |g, y| -g * y * y),
         Map::Sqrt => on.join(earlier, later, output, |g, y| 0.5 * g / y),
         Map::Exp => on.join(earlier, later, output, |g, y| g * y),

@@ -239,6 +239,11 @@ impl Workload {
         self.seed
     }
 
+    /// The same with other draws.
+    pub fn with_seed(&self, seed: u64) -> Self {
+        Self { seed, ..self.clone() }
+    }
+
     /// The weights that optimizers change, neither frozen nor running statistics: ascending ranges
     /// of whole tensors, with neighbours joined.
     pub fn trainable(&self) -> &[Range<usize>] {

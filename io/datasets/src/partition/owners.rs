@@ -123,10 +123,14 @@ impl Partitioner<'_> {
         let unknown: Vec<_> =
             owners.iter().filter(|owner| !labelled.contains_key(*owner)).collect();
 
+        // Numbers that count from 1 overlap with those from 0 by chance. Names that do are meant to match.
+        let are_numbers = owners.iter().all(|owner| owner.parse::<i64>().is_ok());
         let chosen = match assign {
             Some(chosen) => chosen,
             None if unknown.is_empty() => Assignment::ByLabel,
-            None if unknown.len() == owners.len() || owners.len() == self.devices => {
+            None if unknown.len() == owners.len()
+                || are_numbers && owners.len() == self.devices =>
+            {
                 self.warnings.push(format!(
                     "no device is called {}, so the sorted owners go to the devices in turn: {} to {}, and so on; \
                      partition.assign settles this",

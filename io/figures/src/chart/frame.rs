@@ -1,11 +1,13 @@
 //! The plot's place on the page, with its axes and grid.
 
 use super::pen::target_rule;
-use super::scale::{Ends, Scale};
+use super::scale::{Ends, STEPS_MAX, Scale};
 use super::{Chart, INK, MARGIN, TEXT_SIZE, WIDTH, path_through, text};
 use crate::font;
 
+/// That of the plot in a figure of the usual width. A narrow one keeps room for its axis' name.
 const HEIGHT: f64 = 310.0;
+const HEIGHT_MIN: f64 = 220.0;
 const TICK_SIZE: f64 = 13.0;
 const TICK_LENGTH: f64 = 4.0;
 /// How far a marker on the plot's edge reaches beyond it.
@@ -18,22 +20,30 @@ pub(super) struct Frame {
     right: f64,
     top: f64,
     bottom: f64,
+    width: f64,
     is_zoomed: bool,
 }
 
 impl Frame {
-    pub fn new(chart: &Chart, top: f64) -> Self {
+    pub fn new(chart: &Chart, top: f64, whole_width: f64) -> Self {
         let points = chart.series.iter().flat_map(|series| &series.points);
         let points = points.filter(|point| chart.can_show(point));
-        let horizontal = Scale::new(&chart.x, points.clone().map(|point| point.x), Ends::AtData);
+        let horizontal = Scale::new(
+            &chart.x,
+            points.clone().map(|point| point.x),
+            Ends::AtData,
+            if whole_width < WIDTH { 6.0 } else { STEPS_MAX },
+        );
         let heights = points.flat_map(|point| point.band.into_iter().flatten().chain([point.y]));
-        let vertical = Scale::new(&chart.y, heights.chain(chart.target), Ends::AtTicks);
+        let vertical = Scale::new(&chart.y, heights.chain(chart.target), Ends::AtTicks, STEPS_MAX);
         let width = |(_, label): &(f64, String)| font::width(label, TICK_SIZE);
         Self {
             left: (MARGIN + 30.0 + vertical.ticks.iter().map(width).fold(0.0, f64::max)).ceil(),
-            right: (WIDTH - MARGIN - horizontal.ticks.last().map_or(0.0, width) / 2.0).floor(),
+            right: (whole_width - MARGIN - horizontal.ticks.last().map_or(0.0, width) / 2.0)
+                .floor(),
             top,
-            bottom: top + HEIGHT,
+            bottom: top + (HEIGHT * whole_width / WIDTH).round().clamp(HEIGHT_MIN, HEIGHT),
+            width: whole_width,
             is_zoomed: chart.y.range.is_some(),
             horizontal,
             vertical,
@@ -45,7 +55,7 @@ impl Frame {
     }
 
     pub fn y(&self, value: f64) -> f64 {
-        self.bottom - self.vertical.share(value) * HEIGHT
+        self.bottom - self.vertical.share(value) * (self.bottom - self.top)
     }
 
     /// Where the figure ends.
@@ -56,8 +66,8 @@ impl Frame {
     /// The shape beyond which no curve is drawn.
     pub fn clip(&self) -> String {
         let overhang = if self.is_zoomed { 0.0 } else { OVERHANG };
-        let (y, height) = (self.top - overhang, HEIGHT + 2.0 * overhang);
-        format!("<rect y=\"{y}\" width=\"{WIDTH}\" height=\"{height}\"/>")
+        let (y, height) = (self.top - overhang, self.bottom - self.top + 2.0 * overhang);
+        format!("<rect y=\"{y}\" width=\"{}\" height=\"{height}\"/>", self.width)
     }
 
     pub fn draw(&self, chart: &Chart) -> String {
@@ -83,7 +93,7 @@ impl Frame {
             .collect();
         let name = font::fitted(&chart.x.name, TEXT_SIZE, right - left);
         labels += &text(&name, [(left + right) / 2.0, bottom + 40.0], TEXT_SIZE, "middle");
-        let name = font::fitted(&chart.y.name, TEXT_SIZE, HEIGHT);
+        let name = font::fitted(&chart.y.name, TEXT_SIZE, bottom - top);
         let upright = text(&name, [-(top + bottom) / 2.0, MARGIN + 11.0], TEXT_SIZE, "middle");
         format!(
             "<path d=\"{fine_grid}\" fill=\"none\" stroke=\"#f0f0f0\" stroke-width=\"0.6\"/>\n\

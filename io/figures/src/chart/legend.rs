@@ -1,7 +1,7 @@
 //! The legend, above the plot so that it hides nothing.
 
 use super::pen::{Pen, target_rule};
-use super::{Chart, MARGIN, TEXT_SIZE, WIDTH, text};
+use super::{Chart, MARGIN, TEXT_SIZE, text};
 use crate::font;
 
 const SAMPLE_WIDTH: f64 = 32.0;
@@ -10,8 +10,8 @@ const GAP: f64 = 18.0;
 const ROW_HEIGHT: f64 = 20.0;
 
 /// The elements, and the height that they take from `top` down.
-pub(super) fn draw(chart: &Chart, top: f64) -> (String, f64) {
-    let room = WIDTH - 2.0 * MARGIN;
+pub(super) fn draw(chart: &Chart, top: f64, whole_width: f64) -> (String, f64) {
+    let room = whole_width - 2.0 * MARGIN;
     let labels = chart.series.iter().map(|series| series.label.clone());
     let labels = labels.chain(chart.target.map(|target| format!("target {target}")));
     let labels: Vec<_> =
@@ -26,7 +26,7 @@ pub(super) fn draw(chart: &Chart, top: f64) -> (String, f64) {
     let total = |rows: usize| column_widths(rows).iter().sum::<f64>() - GAP;
     let rows = (1..labels.len()).find(|&rows| total(rows) <= room).unwrap_or(labels.len().max(1));
 
-    let (mut elements, mut left) = (String::new(), (WIDTH - total(rows)) / 2.0);
+    let (mut elements, mut left) = (String::new(), (whole_width - total(rows)) / 2.0);
     for (column, width) in column_widths(rows).into_iter().enumerate() {
         for (number, label) in labels.iter().enumerate().skip(column * rows).take(rows) {
             let (pen, y) =

@@ -84,14 +84,18 @@ impl Chart {
 
     /// The chart as an SVG file, which is also an element of HTML.
     pub fn svg(&self) -> String {
+        self.svg_of_width(WIDTH)
+    }
+
+    pub(crate) fn svg_of_width(&self, width: f64) -> String {
         let (mut body, mut top) = (String::new(), MARGIN);
         if let Some(title) = &self.title {
-            let title = font::fitted(title, TITLE_SIZE, WIDTH - 2.0 * MARGIN);
-            body += &text(&title, [WIDTH / 2.0, top + 15.0], TITLE_SIZE, "middle");
+            let title = font::fitted(title, TITLE_SIZE, width - 2.0 * MARGIN);
+            body += &text(&title, [width / 2.0, top + 15.0], TITLE_SIZE, "middle");
             top += 28.0;
         }
-        let (legend, legend_height) = legend::draw(self, top);
-        let frame = Frame::new(self, top + legend_height + 10.0);
+        let (legend, legend_height) = legend::draw(self, top, width);
+        let frame = Frame::new(self, top + legend_height + 10.0, width);
         body += &(legend + &frame.draw(self));
 
         // Every band lies under every line.
@@ -102,10 +106,10 @@ impl Chart {
         let subject = format!("{} against {}", self.y.name, self.x.name);
         let subject = escaped(self.title.as_ref().unwrap_or(&subject));
         format!(
-            r##"<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{height}" viewBox="0 0 {WIDTH} {height}" role="img" font-family="{families}" fill="{INK}">
+            r##"<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}" role="img" font-family="{families}" fill="{INK}">
 <title>{subject}</title>
 <clipPath id="plot">{clip}</clipPath>
-<rect width="{WIDTH}" height="{height}" fill="#fff"/>
+<rect width="{width}" height="{height}" fill="#fff"/>
 {body}<g clip-path="url(#plot)">
 {bands}{lines}</g>
 </svg>

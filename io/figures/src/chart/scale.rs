@@ -3,7 +3,7 @@
 use super::Axis;
 
 /// The most steps between the ticks of an axis.
-const STEPS_MAX: f64 = 9.0;
+pub(super) const STEPS_MAX: f64 = 9.0;
 /// Forgives the rounding in, say, 0.3 / 0.1.
 const SLACK: f64 = 1e-9;
 
@@ -22,7 +22,7 @@ pub(super) struct Scale {
 }
 
 impl Scale {
-    pub fn new(axis: &Axis, values: impl Iterator<Item = f64>, ends: Ends) -> Self {
+    pub fn new(axis: &Axis, values: impl Iterator<Item = f64>, ends: Ends, steps_max: f64) -> Self {
         let is_logarithmic = axis.is_logarithmic;
         let values: Vec<_> = axis.range.map_or_else(|| values.collect(), Vec::from);
         let values = values.into_iter().filter(|&value| axis.can_show(value));
@@ -34,16 +34,17 @@ impl Scale {
             // Data that ends just short of a power of ten gets that tick.
             let is_near = axis.range.is_none() && high.ceil() - high < (high - low) * 0.02;
             let (ends, ticks) =
-                decades([low, if is_near { high.ceil() } else { high }], is_rounded);
+                decades([low, if is_near { high.ceil() } else { high }], is_rounded, steps_max);
             return Self { is_logarithmic, ends, ticks };
         }
         if is_logarithmic {
             let margin = if is_rounded { (high - low) * 0.04 } else { 0.0 };
             let ends = [low - margin, high + margin];
-            let (_, ticks) = steps(ends.map(|end| 10_f64.powf(end)), false, axis.is_count);
+            let (_, ticks) =
+                steps(ends.map(|end| 10_f64.powf(end)), false, axis.is_count, steps_max);
             return Self { is_logarithmic, ends, ticks };
         }
-        let (ends, ticks) = steps([low, high], is_rounded, axis.is_count);
+        let (ends, ticks) = steps([low, high], is_rounded, axis.is_count, steps_max);
         Self { is_logarithmic, ends, ticks }
     }
 
@@ -85,8 +86,9 @@ fn steps(
     [low, high]: [f64; 2],
     is_rounded: bool,
     is_count: bool,
+    steps_max: f64,
 ) -> ([f64; 2], Vec<(f64, String)>) {
-    let least = ((high - low) / STEPS_MAX).max(if is_count { 1.0 } else { 0.0 });
+    let least = ((high - low) / steps_max).max(if is_count { 1.0 } else { 0.0 });
     let power = 10_f64.powf(least.log10().floor());
     let steps = [1.0, 2.0, 5.0].map(|factor| factor * power);
     let step = steps.into_iter().find(|step| step * (1.0 + SLACK) >= least).unwrap_or(10.0 * power);
@@ -102,9 +104,13 @@ fn steps(
 }
 
 /// As [`steps`], for exponents: ticks at powers of ten, and at 2 and 5 times them if those are few.
-fn decades([low, high]: [f64; 2], is_rounded: bool) -> ([f64; 2], Vec<(f64, String)>) {
+fn decades(
+    [low, high]: [f64; 2],
+    is_rounded: bool,
+    steps_max: f64,
+) -> ([f64; 2], Vec<(f64, String)>) {
     let factors: &[f64] = if high - low <= 2.7 { &[1.0, 2.0, 5.0] } else { &[1.0] };
-    let stride = ((high - low) / STEPS_MAX).ceil();
+    let stride = ((high - low) / steps_max).ceil();
     let exponents = (low / stride).floor() as i32..=(high / stride).ceil() as i32;
     let powers = exponents.map(|count| 10_f64.powi(count * stride as i32));
     let mut ticks: Vec<_> =
@@ -137,7 +143,7 @@ mod tests {
     use super::*;
 
     fn ticks(axis: &Axis, values: &[f64], ends: Ends) -> String {
-        let scale = Scale::new(axis, values.iter().copied(), ends);
+        let scale = Scale::new(axis, values.iter().copied(), ends, STEPS_MAX);
         assert!(
             scale.ticks.iter().all(|(tick, _)| (-1e-6..1.0 + 1e-6).contains(&scale.share(*tick)))
         );

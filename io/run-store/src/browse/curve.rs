@@ -57,7 +57,9 @@ impl RunView {
     pub fn metric(&self, wanted: Option<&str>) -> Result<Option<String>, StoreError> {
         let known = &self.run.metrics;
         match wanted {
-            Some(name) if known.is_empty() || known.contains_key(name) => Ok(Some(name.to_owned())),
+            Some(name) if known.is_empty() || self.run.breakdown.all_metrics.contains_key(name) => {
+                Ok(Some(name.to_owned()))
+            }
             Some(name) => Err(StoreError::BadRequest(format!(
                 "run {} has no metric {name:?}; it has {}",
                 self.run.id,

@@ -29,7 +29,7 @@ pub struct StoredLineage<'a> {
 }
 
 impl Store {
-    /// What is needed to rebuild `value`.
+    /// What is needed to rebuild `value`, and any other that was made between the same two checkpoints.
     pub fn lineage(&mut self, run: &Run, value: ValueId) -> Result<StoredLineage<'_>, StoreError> {
         packed_jobs::check_format(run)?;
         let checkpoints = self.stored_checkpoints(run.id)?;

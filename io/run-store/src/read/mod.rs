@@ -2,6 +2,8 @@
 
 mod lineage;
 mod metrics;
+mod models;
+mod prefix;
 mod runs;
 mod states;
 mod table_queries;
@@ -13,7 +15,7 @@ pub use metrics::{MetricRow, Score};
 pub use runs::{Fingerprint, MessageCounts, Provenance, Run, Status};
 pub use states::{Moment, StateAt};
 pub use tables::{Cell, CellKind, Column, Table, TableCursor};
-pub use usage::{LogRow, Logged, UsageRow};
+pub use usage::Logged;
 
 use device_api::Time;
 use sqlx::Row;

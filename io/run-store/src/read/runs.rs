@@ -14,7 +14,9 @@ use sqlx::sqlite::SqliteRow;
 use super::{json, seconds};
 use crate::folders::{Folders, is_locked};
 use crate::sharing::is_written_elsewhere;
-use crate::{Input, Logged, RunId, ScoredOn, Store, StoreError};
+use crate::{
+    Breakdown, Input, Logged, Means, RunId, ScoreName, ScoredOn, Scoring, Store, StoreError,
+};
 
 /// A hash for each part of the code that decides a run's results, by the part's name.
 pub type Fingerprint = BTreeMap<String, String>;
@@ -60,9 +62,25 @@ pub struct Run {
     /// The real time that it took, loading included.
     pub wall_seconds: f64,
     /// The last evaluation's means; `None` for one that is not a number.
-    pub metrics: BTreeMap<String, Option<f64>>,
+    pub metrics: Means,
     /// What they were measured on.
     pub scored_on: ScoredOn,
+    /// All of that evaluation's scores.
+    #[serde(flatten)]
+    pub breakdown: Breakdown,
+    /// The devices that had diverged by then, and are left out of a mean.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub devices_diverged: Option<u64>,
+    /// The run of which it is a what-if. That may have been deleted since.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>")]
+    pub parent: Option<RunId>,
+    /// That run's digest.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub parent_digest: Option<String>,
+    /// What else it was scored on and by.
+    #[serde(skip)]
+    pub scoring: Scoring,
     /// Where its time, bytes and energy went, once it has finished.
     pub report: Option<RunReport>,
     /// What its devices logged, by name, once it has finished.
@@ -105,6 +123,17 @@ impl Run {
     /// Whether it ended before its planned rounds, and not by `stop`.
     pub fn is_short(&self) -> bool {
         self.warnings.iter().any(|warning| warning.kind == WarningKind::Short)
+    }
+
+    /// What it was scored on in the split of this name, if it was.
+    pub fn split(&self, name: &str) -> Option<&ScoredOn> {
+        [&self.scored_on].into_iter().chain(&self.scoring.further).find(|it| it.split == name)
+    }
+
+    /// The name under which it stores the score of this name, which may spell out its first split.
+    pub fn stored_name(&self, name: &str) -> String {
+        let (name, first) = (ScoreName::of(name), &self.scored_on.split);
+        name.on(name.split.unwrap_or(first), first).to_string()
     }
 
     pub(crate) fn check_history(&self) -> Result<(), StoreError> {
@@ -207,13 +236,18 @@ impl Store {
         };
         let query = "SELECT metric, mean FROM metrics \
             WHERE run = ?1 AND evaluation = (SELECT max(evaluation) FROM evaluations WHERE run = ?1)";
-        let metrics = block_on(sqlx::query_as(query).bind(id.0).fetch_all(self.sql()))?;
+        let means = block_on(sqlx::query_as(query).bind(id.0).fetch_all(self.sql()))?;
+        let (scored_on, warnings): (ScoredOn, Vec<Warning>) =
+            (json(&row, "scored_on")?, json(&row, "warnings")?);
+        let breakdown = Breakdown::of(Means::from_iter(means), &scored_on.split);
+        let has_diverged = warnings.iter().any(|warning| warning.kind == WarningKind::Diverged);
+        let devices_diverged = has_diverged.then(|| self.devices_diverged(id)).transpose()?;
         Ok(Run {
             id,
             name: row.try_get("name")?,
             status,
             stopped_by: row.try_get("stopped_by")?,
-            warnings: json(&row, "warnings")?,
+            warnings,
             digest: row.try_get("digest")?,
             backend: row.try_get("backend")?,
             hardware: row.try_get("hardware")?,
@@ -230,8 +264,13 @@ impl Store {
             train_steps: row.try_get("train_steps")?,
             sim_seconds: seconds(&row, "time_ns")?,
             wall_seconds: row.try_get("wall_seconds")?,
-            metrics: metrics.into_iter().collect(),
-            scored_on: json(&row, "scored_on")?,
+            metrics: breakdown.splits.get(&scored_on.split).cloned().unwrap_or_default(),
+            scored_on,
+            breakdown,
+            devices_diverged,
+            parent: row.try_get::<Option<i64>, _>("parent")?.map(RunId),
+            parent_digest: row.try_get("parent_digest")?,
+            scoring: json(&row, "scoring")?,
             report: json(&row, "report")?,
             logged: json(&row, "logged")?,
             progress: row.try_get("progress")?,
@@ -246,6 +285,12 @@ impl Store {
             has_history: row.try_get("has_history")?,
             lineage_format: row.try_get("lineage_format")?,
         })
+    }
+
+    fn devices_diverged(&mut self, run: RunId) -> Result<u64, StoreError> {
+        let query = "SELECT count(*) FROM scores WHERE run = ?1 AND metric = 'loss' AND (score IS NULL OR abs(score) > 1e308) \
+            AND evaluation = (SELECT max(evaluation) FROM evaluations WHERE run = ?1)";
+        Ok(block_on(sqlx::query_scalar(query).bind(run.0).fetch_one(self.sql()))?)
     }
 
     /// What the run was made from.

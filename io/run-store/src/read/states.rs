@@ -126,9 +126,8 @@ impl Store {
         })
     }
 
-    fn limits(&mut self, run: &Run, moment: Moment) -> Result<Limits, StoreError> {
-        let none =
-            Limits { encounter_index: i64::MAX, time_ns: i64::MAX, changes: i64::MAX, cause: None };
+    pub(super) fn limits(&mut self, run: &Run, moment: Moment) -> Result<Limits, StoreError> {
+        let none = Limits::NONE;
         let refuse =
             |problem: String| Err(StoreError::BadRequest(format!("run {} {problem}", run.id)));
         let (finished, encounters) = (run.status == Status::Finished, run.encounters);
@@ -192,11 +191,17 @@ impl Store {
 }
 
 /// The wanted state is the device's last within all three limits; `cause` lifts the third.
-struct Limits {
-    encounter_index: i64,
-    time_ns: i64,
-    changes: i64,
-    cause: Option<i64>,
+#[derive(Clone, Copy)]
+pub(super) struct Limits {
+    pub encounter_index: i64,
+    pub time_ns: i64,
+    pub changes: i64,
+    pub cause: Option<i64>,
+}
+
+impl Limits {
+    pub const NONE: Self =
+        Self { encounter_index: i64::MAX, time_ns: i64::MAX, changes: i64::MAX, cause: None };
 }
 
 fn not_reached(run: &Run) -> StoreError {

@@ -1,6 +1,6 @@
 //! The columns of each flat table, and where they come from.
 
-use Stored::{Device, Flag, Float, Integer, Nanoseconds, Text};
+use Stored::{Class, Device, Flag, Float, Integer, Nanoseconds, Split, Text};
 
 use crate::{Run, StoreError};
 
@@ -30,6 +30,9 @@ pub(super) enum Stored {
     Text,
     /// Its number.
     Device,
+    /// These are parts of a score's name.
+    Split,
+    Class,
 }
 
 const fn field(name: &'static str, stored: Stored) -> Field {
@@ -57,6 +60,8 @@ pub(super) static QUERIES: [Query; 9] = [
             field("encounter_index", Integer),
             field("round", Integer).optional(),
             field("device", Device),
+            field("split", Split).of("metric"),
+            field("class", Class).of("metric").optional(),
             field("metric", Text),
             field("score", Float),
         ],

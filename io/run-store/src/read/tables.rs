@@ -9,7 +9,7 @@ use sqlx::sqlite::SqliteRow;
 use sqlx::{AssertSqlSafe, Row};
 
 use super::table_queries::{Field, QUERIES, Query, Stored};
-use crate::{Run, RunId, Store, StoreError};
+use crate::{Run, RunId, ScoreName, Store, StoreError};
 
 /// A batch ends once it has about this many rows, or this much text.
 const BATCH_ROWS: usize = 1 << 15;
@@ -63,6 +63,7 @@ pub struct TableCursor {
     query: &'static Query,
     run: RunId,
     labels: Vec<Arc<str>>,
+    first_split: String,
     /// The key of the last row that was read.
     last: [i64; 2],
 }
@@ -83,7 +84,7 @@ impl Table {
                 Stored::Integer => CellKind::Integer,
                 Stored::Float | Stored::Nanoseconds => CellKind::Float,
                 Stored::Flag => CellKind::Flag,
-                Stored::Text | Stored::Device => CellKind::Text,
+                Stored::Text | Stored::Device | Stored::Split | Stored::Class => CellKind::Text,
             };
             Column { name: name.to_owned(), kind, is_optional }
         };
@@ -99,7 +100,13 @@ impl Table {
     pub fn cursor(self, store: &mut Store, run: &Run) -> Result<TableCursor, StoreError> {
         self.check(run)?;
         let labels = store.device_labels(run)?.into_iter().map(Arc::from).collect();
-        Ok(TableCursor { query: self.0, run: run.id, labels, last: [-1; 2] })
+        Ok(TableCursor {
+            query: self.0,
+            run: run.id,
+            labels,
+            first_split: run.scored_on.split.clone(),
+            last: [-1; 2],
+        })
     }
 }
 
@@ -156,6 +163,12 @@ impl TableCursor {
             Stored::Nanoseconds => row.try_get::<Option<u64>, _>(at)?.map(seconds),
             Stored::Flag => row.try_get::<Option<bool>, _>(at)?.map(Cell::Flag),
             Stored::Text => row.try_get::<Option<&str>, _>(at)?.map(|text| Cell::Text(text.into())),
+            Stored::Split => Some(Cell::Text(
+                ScoreName::of(row.try_get(at)?).split.unwrap_or(&self.first_split).into(),
+            )),
+            Stored::Class => {
+                ScoreName::of(row.try_get(at)?).class.map(|label| Cell::Text(label.into()))
+            }
             Stored::Device => {
                 self.labels.get(row.try_get::<u32, _>(at)? as usize).cloned().map(Cell::Text)
             }

@@ -14,7 +14,9 @@ use super::replay::Replay;
 use super::state_parts::StateParts;
 use super::states::LastStates;
 use crate::checkpoints::{CheckpointStorage, Thinning};
-use crate::{CheckpointsUrl, Fingerprint, RunId, ScoredOn, Store, StoreError, packed_jobs};
+use crate::{
+    CheckpointsUrl, Fingerprint, Run, RunId, ScoredOn, Scoring, Store, StoreError, packed_jobs,
+};
 
 /// Devices whose rows are in memory at once.
 const DEVICES_AT_ONCE: usize = 4096;
@@ -41,6 +43,10 @@ pub struct NewRun<'a> {
     pub labels: &'a [String],
     /// What its models are scored on.
     pub scored_on: ScoredOn,
+    /// What else they are scored on and by.
+    pub scoring: Scoring,
+    /// The run of which it is a what-if.
+    pub parent: Option<&'a Run>,
     /// The number of devices, a server aside.
     pub devices: usize,
     /// The devices in order, a server last.
@@ -99,8 +105,8 @@ pub(super) fn begin(mut store: Store, run: NewRun) -> Result<BatchWriter, StoreE
         )));
     }
     let statement = "INSERT INTO runs (name, status, version, scenario, layout, backend, hardware, \
-        devices, encounters, has_history, rounds, scored_on, fingerprint, lineage_format) \
-        VALUES (?, 'running', ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id, folder";
+        devices, encounters, has_history, rounds, scored_on, fingerprint, lineage_format, scoring, parent, \
+        parent_digest) VALUES (?, 'running', ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id, folder";
     let query = sqlx::query_as(statement)
         .bind(run.name)
         .bind(run.version)
@@ -114,7 +120,10 @@ pub(super) fn begin(mut store: Store, run: NewRun) -> Result<BatchWriter, StoreE
         .bind(run.extent.rounds.map(|_| 0))
         .bind(serde_json::json!(run.scored_on).to_string())
         .bind(serde_json::json!(run.fingerprint).to_string())
-        .bind(packed_jobs::FORMAT);
+        .bind(packed_jobs::FORMAT)
+        .bind(serde_json::json!(run.scoring).to_string())
+        .bind(run.parent.map(|it| it.id.0))
+        .bind(run.parent.and_then(|it| it.digest.as_deref()));
     let (id, random_part): (i64, String) = block_on(query.fetch_one(&mut *transaction))?;
     let id = RunId(id);
     // Before the commit, so that nobody sees a running run without a living process.

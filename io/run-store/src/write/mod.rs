@@ -171,7 +171,8 @@ impl Recorder for RunWriter {
                 self.value_bytes += size_of_val(&floats[..])
             }
             Record::Telemetry(Telemetry::Evaluation(evaluation)) => {
-                self.score_rows += evaluation.scores.len()
+                self.score_rows +=
+                    evaluation.columns.iter().map(|it| it.scores.len()).sum::<usize>()
             }
             Record::Event(SimEvent::Usage(rows)) => self.score_rows += rows.len(),
             _ => {}

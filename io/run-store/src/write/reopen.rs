@@ -4,7 +4,7 @@ use std::fs::File;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use device_api::Time;
+use device_api::{Metric, Time};
 use jobs::JobId;
 use pollster::block_on;
 use sim_core::{Extent, LatestSaved, Resumption, WorkerLoad};
@@ -13,7 +13,8 @@ use sqlx::Connection;
 use super::RunWriter;
 use super::batch_writer::BatchWriter;
 use super::checkpoint_set::CheckpointSet;
-use super::replay::{self, Replay};
+use super::insert::json_list;
+use super::replay::Replay;
 use super::state_parts::StateParts;
 use super::states::LastStates;
 use crate::checkpoints::{CheckpointStorage, Pinned, Reader, StoredCheckpoint, Thinning};
@@ -85,13 +86,18 @@ impl Store {
         let numbers: Vec<_> = kept.iter().map(|each| each.number).collect();
         storage.keep_only(&numbers).map_err(out_of_reach)?;
 
-        let reads = replay::reads(self.sql(), run.id)?.into_iter();
+        let reads = self.reads(&run)?.into_iter();
         let query = "SELECT non_finite_job, (SELECT min(time_ns) \
-                FROM evaluations JOIN metrics USING (run, evaluation) \
-                WHERE run = ?1 AND (mean IS NULL OR abs(mean) > 1e308)) \
+                FROM evaluations JOIN scores USING (run, evaluation) \
+                WHERE run = ?1 AND (score IS NULL OR abs(score) > 1e308) \
+                    AND metric IN (SELECT value FROM json_each(?2))) \
             FROM keeping WHERE run = ?1";
-        let (job, time_nanos): (Option<u64>, Option<u64>) =
-            block_on(sqlx::query_as(query).bind(run.id.0).fetch_one(self.sql()))?;
+        let (job, time_nanos): (Option<u64>, Option<u64>) = block_on(
+            sqlx::query_as(query)
+                .bind(run.id.0)
+                .bind(json_list(&Metric::ALL))
+                .fetch_one(self.sql()),
+        )?;
         let resumption = kept.last().map(|last| {
             latest.offer(Box::new(Pinned::new(&storage, last)));
             Resumption {
@@ -100,6 +106,7 @@ impl Store {
                 reads,
                 non_finite_job: job.map(JobId),
                 non_finite_score_time: time_nanos.map(Time::from_nanos),
+                parent: None,
             }
         });
         let batch_writer = BatchWriter {

@@ -178,13 +178,6 @@ impl ReplayRows {
     }
 }
 
-/// Every number that the run has read, in order.
-pub(super) fn reads(sql: &mut SqliteConnection, run: RunId) -> Result<Vec<f32>, StoreError> {
-    let query = sqlx::query_scalar("SELECT numbers FROM reads WHERE run = ? ORDER BY first_event");
-    let rows: Vec<Vec<u8>> = block_on(query.bind(run.0).fetch_all(sql))?;
-    Ok(rows.iter().flat_map(|row| row.as_chunks().0).map(|&x| f32::from_le_bytes(x)).collect())
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

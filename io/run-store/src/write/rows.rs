@@ -1,6 +1,6 @@
 //! The rows that say what happened in a run.
 
-use sim_core::{Evaluation, Position, Record, SimEvent};
+use sim_core::{Evaluation, Position, Record, ScoreColumn, SimEvent};
 
 use super::insert::{RunRows, Written, all, json_list};
 use super::state_parts::CutStates;
@@ -58,24 +58,23 @@ pub(super) fn write_evaluations(
             .add(round.map(|round| round as i64));
         cells.count(changes).count(totals.bytes_sent).count(totals.train_steps).add(wall_seconds);
     })?;
-    for Evaluation { number, metrics, devices, scores, spreads, .. } in evaluations {
-        let rows: Vec<_> = metrics.iter().zip(spreads).collect();
-        tables.insert("metrics", &rows, |cells, (metric, spread)| {
-            cells.add(number).add(metric.name());
+    for Evaluation { number, columns, .. } in evaluations {
+        tables.insert("metrics", columns, |cells, ScoreColumn { name, spread, .. }| {
+            cells.add(number).add(name);
             for number in [spread.mean, spread.min, spread.max].into_iter().chain(spread.quantiles)
             {
                 cells.add(number);
             }
         })?;
-        let keys =
-            devices.iter().flat_map(|device| metrics.iter().map(move |metric| (device, metric)));
-        tables.insert(
-            "scores",
-            &keys.zip(scores).collect::<Vec<_>>(),
-            |cells, ((device, metric), score)| {
-                cells.add(number).add(device.0).add(metric.name()).add(f64::from(**score));
-            },
-        )?;
+        let rows = columns
+            .iter()
+            .flat_map(|it| it.scores.iter().map(move |&(device, score)| (device, &it.name, score)));
+        let mut rows = Vec::from_iter(rows);
+        // In key order, neighbouring rows share a page.
+        rows.sort_by_key(|row| row.0);
+        tables.insert("scores", &rows, |cells, &(device, name, score)| {
+            cells.add(number).add(device.0).add(name).add(f64::from(score));
+        })?;
     }
     Ok(())
 }

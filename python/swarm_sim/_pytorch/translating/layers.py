@@ -286,12 +286,10 @@ def embedding(steps: Steps, weight: Weight, tokens: Operand, padding: int, *flag
     made = steps.resized(made, flat, (*tokens.shape, weight.shape[1]))
     if padding < 0:
         return made
-    # That row gets no gradient. The check finds it out if the module has made it not zeros.
-    return multiply(
-        steps,
-        made,
-        reshaped(steps, negated(steps, equals(steps, tokens, padding)), (*tokens.shape, 1)),
-    )
+    # That row gets no gradient from here. It need not stay zeros: an output layer may share it.
+    is_padding = reshaped(steps, equals(steps, tokens, padding), (*tokens.shape, 1))
+    held = multiply(steps, steps.map(made, "map", "detach"), is_padding)
+    return add(steps, multiply(steps, made, negated(steps, is_padding)), held)
 
 
 def _softmax(

@@ -128,6 +128,7 @@ impl Device for Pipeline {
     fn try_plan(settings: &Settings, outline: &Outline) -> Result<Plan, Diagnostic> {
         settings.check(outline)?;
         super::refuse_direction(outline)?;
+        super::refuse_a_missing_device(outline)?;
         Ok(Plan::default()
             .with_server(Server::WithoutData)
             .with_rounds(settings.rounds)

@@ -7,7 +7,7 @@ use super::collector::{Collector, mean_of};
 use super::optimizer::Moments;
 use super::scaffold::Controls;
 use super::{FedAvg, Reply, Request};
-use crate::reach::{await_a_return, reachable_devices};
+use crate::reach::{all_devices, await_a_return, reachable_devices};
 
 #[derive(Serialize)]
 pub(super) struct LockStep {
@@ -42,7 +42,7 @@ impl LockStep {
         if !is_due || !self.collector.awaited.is_over() {
             return;
         }
-        let mut reachable = reachable_devices(cx);
+        let reachable = reachable_devices(cx);
         if reachable.is_empty() {
             await_a_return(cx, 0);
             return;
@@ -51,7 +51,7 @@ impl LockStep {
         let wanted = settings.wanted_of(reachable.len());
         // The margin keeps 1.1 × 10 from counting as more than 11.
         let invited = (wanted as f64 * settings.over_selection.unwrap_or(1.0) - 1e-6).ceil();
-        let drawn = cx.random().choose(&mut reachable, invited as usize);
+        let drawn = &mut draw(cx, &reachable, invited as usize);
         let control = self.controls.as_ref().map(|controls| &controls.control);
         let request = Request::new(model, control, self.rounds_ended);
         match settings.edge_aggregators {
@@ -92,4 +92,16 @@ impl LockStep {
         }
         self.begin_round_if_due(cx, model);
     }
+}
+
+/// `count` of `reachable`, which ascends. Unless most devices are out of reach, it draws among all and
+/// passes over the absent, so that one's absence changes no other's lot.
+fn draw(cx: &mut Context<FedAvg>, reachable: &[DeviceId], count: usize) -> Vec<DeviceId> {
+    let mut among = match 2 * reachable.len() >= cx.devices() {
+        true => all_devices(cx).collect(),
+        false => reachable.to_vec(),
+    };
+    let absent = among.len() - reachable.len();
+    let drawn = cx.random().choose(&mut among, count + absent).iter().copied();
+    drawn.filter(|device| reachable.binary_search(device).is_ok()).take(count).collect()
 }

@@ -11,17 +11,17 @@ const ROUNDING: f32 = 1e-4;
 
 impl World<'_> {
     pub(super) fn lack_of_learning(&mut self) -> Result<Option<String>, RunError> {
-        let plan = self.dispatcher.evaluator.plan;
-        let mut replaced = plan.scored_devices();
+        let Some(view) = self.dispatcher.evaluator.plan.views.first() else { return Ok(None) };
+        let mut replaced = view.scored_devices();
         replaced.retain(|&device| self.has_replaced_its_start(device));
         let is_unchanged =
             replaced.is_empty() || !(self.dispatcher.is_dry || self.any_moved(&replaced)?);
         if !is_unchanged {
             return Ok(None);
         }
-        let subject = match plan.server {
+        let subject = match view.server {
             Some(_) => "the server's model never changed",
-            None if plan.candidates.len() < self.contacts.devices() => {
+            None if view.candidates.len() < self.contacts.devices() => {
                 "no scored device's model ever changed"
             }
             None => "no model ever changed",

@@ -6,6 +6,7 @@ use device_api::engine::{JobLog, Work};
 use jobs::ValueId;
 
 use super::{Dispatcher, Purpose};
+use crate::engine::event_queue::mix;
 use crate::{Checkpoint, Order, Position, Resumption, RunError, SimEvent, Telemetry};
 
 /// What scheduling a job costs beside its arithmetic, in floating-point operations.
@@ -26,6 +27,7 @@ pub(super) struct Checkpoints {
     last_work: Work,
     last_jobs: u64,
     taken: u32,
+    logged_hash: u64,
     /// Those that have not ended, with the number of orders up to their last.
     open: VecDeque<(Checkpoint, u64)>,
 }
@@ -33,6 +35,10 @@ pub(super) struct Checkpoints {
 impl Checkpoints {
     pub fn new(every_steps: Option<u64>) -> Self {
         Self { every_steps, ..Self::default() }
+    }
+
+    pub fn note_logged(&mut self, entry: u64, scalar: ValueId) {
+        self.logged_hash = [entry, scalar.0].into_iter().fold(self.logged_hash, mix);
     }
 
     pub fn is_due(&self, job_log: &JobLog) -> bool {
@@ -56,11 +62,19 @@ impl Checkpoints {
 impl Dispatcher<'_> {
     pub(super) fn checkpoint(&mut self, position: &Position) -> Result<(), RunError> {
         let (number, live) = (self.checkpoints.take(&self.job_log), self.job_log.live_values());
-        let (jobs, values) = (self.job_log.jobs_made(), live.len() as u64);
-        let checkpoint = Checkpoint { number, jobs, values, position: *position };
+        let ids_hash = live
+            .iter()
+            .map(|id| mix(0, id.0))
+            .fold(self.checkpoints.logged_hash, u64::wrapping_add);
+        let checkpoint =
+            Checkpoint { number, jobs: self.job_log.jobs_made(), ids_hash, position: *position };
         self.record(SimEvent::Checkpoint(checkpoint))?;
         if let Some(resumption) = self.resumption.take_if(|each| each.checkpoint == number) {
-            return self.restore(resumption, &live, position);
+            let is_own = resumption.parent.is_none();
+            self.restore(resumption, &live, position)?;
+            if is_own {
+                return Ok(());
+            }
         }
         if self.resumption.is_none() {
             self.in_parts(&live, position, |dispatcher, id| {

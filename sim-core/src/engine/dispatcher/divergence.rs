@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use device_api::Time;
 use jobs::{Job, JobId};
 
-use crate::{Evaluation, Origin, Resumption};
+use crate::{Evaluation, EvaluationPlan, Origin, Resumption};
 
 /// The pool is asked after this many hooks with jobs, since asking can make a GPU wait.
 const HOOKS_BETWEEN_CHECKS: usize = 1 << 16;
@@ -41,8 +41,10 @@ impl Divergence {
         }
     }
 
-    pub fn note_evaluation(&mut self, evaluation: &Evaluation) {
-        if !evaluation.spreads.iter().all(|spread| spread.mean.is_finite()) {
+    /// A user's metric may well be NaN for a sound model, and does not count.
+    pub fn note_evaluation(&mut self, evaluation: &Evaluation, plan: &EvaluationPlan) {
+        let columns = plan.metrics.iter().filter_map(|metric| evaluation.column(metric.name()));
+        if !columns.flat_map(|column| &column.scores).all(|(_, score)| score.is_finite()) {
             let time = evaluation.position.time;
             self.score_time = Some(self.score_time.map_or(time, |earlier| earlier.min(time)));
         }

@@ -17,11 +17,11 @@ use self::checkpoints::Checkpoints;
 use self::divergence::Divergence;
 use self::final_models::FinalModels;
 use self::orders::{Orders, Tickets};
-use super::evaluator::{Evaluator, Scores};
+
 use super::transcriber::{Notes, describe};
 use crate::{
-    Delivery, Evaluation, EvaluationPlan, LogEntry, Order, Origin, Pacing, Pool, Position, Record,
-    Recorder, Resumption, RunError, SimEvent, Telemetry, Wait,
+    Delivery, Evaluation, EvaluationPlan, Evaluator, LogEntry, Order, Origin, Pacing, Pool,
+    Position, Record, Recorder, Request, Resumption, RunError, SimEvent, Slot, Telemetry, Wait,
 };
 
 const SCORES_AHEAD_MAX: usize = 1 << 20;
@@ -63,7 +63,7 @@ pub(super) struct Ending {
 /// What a delivery is for.
 enum Purpose {
     Read,
-    Score(Scores),
+    Score(Slot),
     Log(Box<LogEntry>),
     /// A live value, for this checkpoint or else only for the digest.
     Keep(Option<u32>, ValueId),
@@ -136,7 +136,8 @@ impl<'a> Dispatcher<'a> {
 
     /// All that was logged before the checkpoint of a resumption is stored already.
     pub fn log(&mut self, entry: LogEntry) -> Result<(), RunError> {
-        if self.resumption.is_some() { Ok(()) } else { self.report(Telemetry::Log(entry)) }
+        let is_stored = self.resumption.as_ref().is_some_and(|it| it.parent.is_none());
+        if is_stored { Ok(()) } else { self.report(Telemetry::Log(entry)) }
     }
 
     pub fn log_scalar(
@@ -146,8 +147,14 @@ impl<'a> Dispatcher<'a> {
         origin: Origin,
     ) -> Result<(), RunError> {
         self.take_jobs(origin)?;
-        if self.resumption.is_none() && !self.is_dry {
-            self.fetch(scalar, Purpose::Log(Box::new(entry)));
+        self.checkpoints.note_logged(entry.entry, scalar);
+        match &mut self.resumption {
+            Some(Resumption { parent: Some(parent), .. }) => {
+                let value = parent.logged(entry.entry)?;
+                self.log(LogEntry { value, ..entry })?;
+            }
+            None if !self.is_dry => self.fetch(scalar, Purpose::Log(Box::new(entry))),
+            _ => {}
         }
         Ok(())
     }
@@ -158,24 +165,30 @@ impl<'a> Dispatcher<'a> {
         position: Position,
         model_of: impl Fn(DeviceId) -> Option<ValueId>,
     ) -> Result<bool, RunError> {
-        if self.is_dry {
+        if self.is_dry || !self.evaluator.takes(position, |device| model_of(device).is_some()) {
             return Ok(false);
         }
-        let before = self.evaluator.begun();
-        if self.resumption.is_some() {
-            self.evaluator.skip(position, |device| model_of(device).is_some());
-            return Ok(self.evaluator.begun() > before);
+        if let Some(resumption) = &mut self.resumption {
+            match &mut resumption.parent {
+                Some(parent) => {
+                    let evaluation = self.evaluator.inherit(position, |it| parent.scores(it))?;
+                    self.report(Telemetry::Evaluation(Box::new(evaluation)))?;
+                }
+                None => self.evaluator.skip(),
+            }
+            return Ok(true);
         }
-        self.evaluator.begin(position, model_of, |scores, op, input, flops| {
-            let (ticket, op) = (self.tickets.issue(Purpose::Score(scores)), Box::new(op));
-            self.orders.batch.orders.push(Order::Observe { ticket, op, input, flops });
+        let model_of = |device| model_of(device).expect("the evaluator has taken the moment");
+        self.evaluator.begin(position, model_of, |Request { slot, op, model, flops }| {
+            let (ticket, op) = (self.tickets.issue(Purpose::Score(slot)), Box::new(op));
+            self.orders.batch.orders.push(Order::Observe { ticket, op, input: model, flops });
         })?;
         // Many evaluations can fall between two events, and need no order if no model has changed.
         self.orders.submit(&position)?;
         let is_too_far = self.evaluator.unreported_scores() > SCORES_AHEAD_MAX;
         let is_awaited = is_too_far || self.recorder.awaits_evaluations();
         self.wait_for(if is_awaited { self.orders.sent.orders } else { 0 }, &position)?;
-        Ok(self.evaluator.begun() > before)
+        Ok(true)
     }
 
     /// Called between events.
@@ -243,7 +256,7 @@ impl<'a> Dispatcher<'a> {
             self.accept(delivery)?;
         }
         while let Some(evaluation) = self.evaluator.next_finished() {
-            self.divergence.note_evaluation(&evaluation);
+            self.divergence.note_evaluation(&evaluation, self.evaluator.plan);
             self.report(Telemetry::Evaluation(Box::new(evaluation)))?;
         }
         if self.divergence.is_check_due(self.orders.computed.jobs) {
@@ -273,7 +286,7 @@ impl<'a> Dispatcher<'a> {
         let floats = delivery.value.to_host()?;
         match self.tickets.redeem(delivery.ticket) {
             Purpose::Read => self.read_value = Some(floats),
-            Purpose::Score(scores) => _ = scores.set(floats.to_vec()),
+            Purpose::Score(slot) => self.evaluator.accept(slot, &floats)?,
             Purpose::Log(entry) => self.log(LogEntry { value: floats[0].into(), ..*entry })?,
             Purpose::Keep(checkpoint, id) => {
                 self.final_models.offer(id, &floats);

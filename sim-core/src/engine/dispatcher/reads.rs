@@ -66,12 +66,13 @@ impl Dispatcher<'_> {
         Ok(number)
     }
 
-    /// Waits for the evaluation that has just begun, and gives the mean of its first metric.
-    pub fn read_first_metric(&mut self, position: &Position) -> Result<f32, RunError> {
+    /// Waits for the evaluation that has just begun, and gives the score that `stop` goes by.
+    pub fn read_stop_score(&mut self, position: &Position) -> Result<f32, RunError> {
         self.read_with(|dispatcher| {
             dispatcher.wait_for(dispatcher.orders.sent.orders, position)?;
-            let last = dispatcher.evaluator.last.as_ref();
-            Ok(last.map_or(f32::NAN, |last| last.spreads[0].mean as f32))
+            let (last, name) =
+                (dispatcher.evaluator.last.as_ref(), &dispatcher.evaluator.plan.stop_score);
+            Ok(last.and_then(|last| last.column(name)).map_or(f32::NAN, |it| it.spread.mean as f32))
         })
     }
 }

@@ -11,7 +11,7 @@ use crate::scenario::GroupSettings;
 const GROUPS_MAX: usize = 1000;
 
 /// Each device's group, from 1 in the order of their names; 0 for a device in none.
-pub(super) fn assign(
+pub(crate) fn assign(
     groups: &BTreeMap<String, GroupSettings>,
     contacts: &Contacts,
     seed: u64,

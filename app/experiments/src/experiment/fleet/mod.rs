@@ -1,7 +1,7 @@
 //! Works out each device's group, hardware, speed and availability.
 
 mod compression;
-mod members;
+pub(crate) mod members;
 mod tables;
 mod training;
 
@@ -56,7 +56,14 @@ impl FleetBuilder<'_> {
             let group = self.group(name, settings, &groups[0], &scenario.algorithm)?;
             groups.push(group);
         }
-        let mut fleet = Fleet { seed, groups, group_of, speeds: Vec::new(), hosts: scenario.hosts };
+        let mut fleet = Fleet {
+            seed,
+            groups,
+            group_of,
+            speeds: Vec::new(),
+            hosts: scenario.hosts,
+            left_out: self.loaded_inputs.left_out.clone(),
+        };
         self.complete(scenario, &mut fleet).map_err(|fault| self.document.locate(fault))?;
         fleet.speeds = self.speeds(scenario, &fleet)?;
         Ok(fleet)
@@ -125,8 +132,8 @@ impl FleetBuilder<'_> {
 
     fn resolve_optimizer_state(&self, group: &mut Group, plan: Plan) -> Result<(), Diagnostic> {
         let is_pooled = plan.one_training_schedule || plan.server == Some(Server::WithAllData);
-        let pooled = self.loaded_inputs.workload.partition().train.all().len();
-        let samples_max = if is_pooled { pooled } else { self.outline.largest_share };
+        let samples_max =
+            if is_pooled { self.loaded_inputs.pooled } else { self.outline.largest_share };
         group.training.settle_state(plan.optimizer_state, samples_max)
     }
 

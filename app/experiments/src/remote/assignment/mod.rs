@@ -25,7 +25,6 @@ pub struct Assignment {
     backend: String,
     no_batching: bool,
     model: ModelSpec,
-
     layout: Layout,
     loss: Loss,
     training: Training,
@@ -45,7 +44,6 @@ impl Assignment {
             backend: backend.to_owned(),
             no_batching,
             model: scenario.model.clone(),
-
             layout: loaded_inputs.workload.network().layout().clone(),
             loss: loaded_inputs.workload.objective().loss,
             training: scenario.training.clone(),

@@ -6,7 +6,7 @@ use std::rc::{Rc, Weak};
 use device_api::engine::{Family, Provenance, Request, Role, Source};
 use device_api::{DeviceId, Tensor};
 use foldhash::HashMap;
-use jobs::{Draw, ValueId};
+use jobs::ValueId;
 
 use super::updates::{Channel, ErrorFeedback};
 use crate::Contacts;
@@ -72,8 +72,7 @@ pub(super) struct Memory {
     pairs: BTreeMap<Pair, Option<PairMemory>>,
     encounters_left: HashMap<Pair, u32>,
     partners: BTreeMap<DeviceId, BTreeSet<DeviceId>>,
-    /// Apart from the devices' other draws, so that compression changes no batch.
-    draws: BTreeMap<DeviceId, u64>,
+
     pub has_used_momentum: bool,
 }
 
@@ -175,11 +174,5 @@ impl Memory {
     pub fn forget_all(&mut self) {
         let pairs: Vec<Pair> = self.pairs.keys().copied().collect();
         pairs.into_iter().for_each(|pair| self.forget(pair));
-    }
-
-    pub fn next_draw(&mut self, device: DeviceId) -> Draw {
-        let counter = self.draws.entry(device).or_default();
-        *counter += 1;
-        Draw { device: device.0, counter: *counter - 1 }
     }
 }

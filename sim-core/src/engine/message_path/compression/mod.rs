@@ -16,6 +16,7 @@ use self::memory::{Memory, Pair};
 use self::scheme::Scheme;
 use super::{Hop, Item, Receipt, Stage};
 use crate::Contacts;
+use crate::engine::draw_keys::Effect;
 use crate::engine::world::World;
 
 /// What all of a run's devices remember for compression. Clones share it.
@@ -57,7 +58,7 @@ impl Encoder<'_, '_> {
 
     /// See [`Scheme::apply`].
     fn apply(&mut self, scheme: Scheme, tensor: &Tensor) -> Option<(Tensor, u64)> {
-        let draw = self.memory.borrow_mut().next_draw(self.hop.from);
+        let draw = self.world.keys.next(Effect::Compression(self.hop.to)).draw(self.hop.from);
         scheme.apply(&mut *self.world, tensor, draw)
     }
 }

@@ -1,5 +1,7 @@
 //! Builds a scenario in code, and hands it to the driver.
 
+mod questions;
+
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 

@@ -1,29 +1,23 @@
-//! Turns a chart into pixels.
+//! Turns a chart into pixels, or into a page of PDF.
 
 use diagnostic::{Diagnostic, diagnostic};
 use input_files::is_unprintable;
 use resvg::tiny_skia::{Pixmap, Transform};
-use resvg::usvg::{Font, FontData, FontKey, FontResolver, Options, Resolvers, Tree};
+use resvg::usvg::{Options, Tree};
+use svg2pdf::{ConversionOptions, PageOptions};
 
 use crate::{Chart, font};
 
 /// Pixels for each unit of the SVG: 1,920 across, which is 300 an inch at the width of a page.
 const ZOOM: f32 = 3.0;
+/// At this scale the text has 8.4 points, and the ticks' 7.8.
+const UNITS_PER_INCH: f64 = 120.0;
 
-struct EmbeddedFont;
-
-impl FontResolver for EmbeddedFont {
-    fn select_font(&self, _: &Font) -> Option<FontKey> {
-        Some(FontKey(0))
-    }
-
-    fn select_fallback(&self, _: char, _: &Font, _: &[FontKey]) -> Option<FontKey> {
-        None
-    }
-
-    fn load(&self, _: FontKey) -> Option<FontData> {
-        Some(FontData::new(font::FILE, 0))
-    }
+/// It knows no font but the embedded one.
+fn parsed(svg: &str) -> Result<Tree, Diagnostic> {
+    let mut options = Options::default();
+    options.fontdb_mut().load_font_data(font::FILE.to_vec());
+    Tree::from_str(svg, &options).map_err(Diagnostic::new)
 }
 
 impl Chart {
@@ -32,9 +26,7 @@ impl Chart {
     /// # Errors
     /// If it is too large to draw.
     pub fn png(&self) -> Result<Vec<u8>, Diagnostic> {
-        let resolvers = Resolvers { font: &EmbeddedFont, ..Resolvers::default() };
-        let tree = Tree::from_str(&self.svg(), &Options::default(), &resolvers)
-            .map_err(Diagnostic::new)?;
+        let tree = parsed(&self.svg())?;
         let pixels = |units: f32| (units * ZOOM).ceil() as u32;
         let mut pixmap = Pixmap::new(pixels(tree.size().width()), pixels(tree.size().height()))
             .ok_or_else(|| diagnostic!("the figure is too large"))?;
@@ -42,7 +34,17 @@ impl Chart {
         pixmap.encode_png().map_err(Diagnostic::new)
     }
 
-    /// The first character of the title and the labels that [`Chart::png`] can only draw as a box.
+    /// The chart as a PDF file, with its text as text, and of one size at any width.
+    ///
+    /// # Errors
+    /// If it cannot be drawn.
+    pub fn pdf(&self, width_inches: f64) -> Result<Vec<u8>, Diagnostic> {
+        let tree = parsed(&self.svg_of_width((width_inches * UNITS_PER_INCH).round()))?;
+        let page = PageOptions { dpi: UNITS_PER_INCH as f32 };
+        svg2pdf::to_pdf(&tree, ConversionOptions::default(), page).map_err(Diagnostic::new)
+    }
+
+    /// The first character of the title and the labels that a PNG or a PDF can only draw as a box.
     pub fn undrawable_character(&self) -> Option<char> {
         let labels = self.series.iter().map(|series| &series.label);
         let texts = labels.chain(&self.title).chain([&self.x.name, &self.y.name]);
