@@ -1,6 +1,7 @@
 """Users' own metrics."""
 
 import functools
+import reprlib
 from collections.abc import Callable, Sequence
 from typing import Any, Literal
 
@@ -44,7 +45,7 @@ class Metric:
             targets[targets == _NO_TARGET] = _IGNORED
         score = self(np.frombuffer(outputs, np.float32).reshape(*shape, width).copy(), targets)
         if score is None or np.size(score) != 1:
-            raise TypeError(f"{self.__name__} returned {score!r}; return one number")
+            raise TypeError(f"{self.__name__} returned {reprlib.repr(score)}; return one number")
         return float(np.asarray(score).item())
 
 

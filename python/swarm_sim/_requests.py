@@ -138,6 +138,8 @@ class Scenario:
         start = len(self.replacements)
         for key, value in [*changes, *mapping("set", sections.get("set")).items()]:
             self.replace(key, value)
+        if sections.get("metrics") is not None:
+            self.replace("evaluation.metrics", listed_metrics(sections["metrics"]))
         model: Any = sections.get("model")
         if _pytorch.is_model(model):
             is_for_pytorch = self._given.get("backend") == "torch" and _pytorch.is_module(model)
@@ -264,7 +266,5 @@ def _of_arguments(sections: Mapping[str, Any]) -> list[tuple[str, Any]]:
         changes.append(("model", {"kind": model} if isinstance(model, str) else model))
     if sections.get("algorithm") is not None:
         changes.append(("algorithm", sections["algorithm"]))
-    if sections.get("metrics") is not None:
-        changes.append(("evaluation.metrics", listed_metrics(sections["metrics"])))
     settings = mapping("settings", as_json(sections.get("settings")))
     return changes + [(f"algorithm.{key}", value) for key, value in settings.items()]

@@ -1,6 +1,7 @@
 """Own metrics, `evaluate`, what-ifs, contributions and bundles, from Python."""
 
 import json
+import os
 import re
 import shutil
 import zipfile
@@ -145,6 +146,19 @@ def test_a_bundle_has_ones_own_code_and_runs_it_only_on_trust(write, python, emp
         ss.reproduce("paper.zip")
     assert not list(empty_folder.rglob("*.ran"))
     assert "2 of 2 digests" in python("-m", "swarm_sim", "reproduce", "paper.zip", "--trust").stdout
+
+
+def test_a_metric_that_was_edited_after_its_run_is_not_reproduced(write, python):
+    source = 'import swarm_sim as ss\n@ss.metric(better="higher")\ndef mine(a, b): return 1.0'
+    write("mine.py", source)
+    write("scenario.json", json.dumps(MEETINGS | {"evaluation": {"metrics": ["mine.py:mine"]}}))
+    python("-m", "swarm_sim", "run", "scenario.json")
+    assert "mine 1.0" in python("-m", "swarm_sim", "evaluate", "1", "--metric=mine").stdout
+    write("mine.py", source.replace("1.0", "0.25"))
+    os.utime("mine.py", (4e9, 4e9))
+    assert "saved after" in python("-m", "swarm_sim", "bundle", "1", "--output=paper.zip").stderr
+    printed = python("-m", "swarm_sim", "reproduce", "paper.zip", "--trust", status=1).stdout
+    assert "mine is 0.250000 and not 1.000000" in printed and "other code" in printed
 
 
 def test_a_bundle_of_a_script_has_its_arrays_its_module_and_the_script(write):

@@ -52,7 +52,8 @@ def test_the_tables_hold_the_stores_rows_with_seconds_and_labels(scenario):
     run, device = ss.run(scenario), label("device")
     expected = {
         "scores": f"evaluation, time_ns / 1e9, encounter_index, round, {device}, 'test', NULL, "
-        "metric, score FROM scores AS own JOIN evaluations USING (evaluation) ORDER BY 1, own.device, metric",
+        "metric, score FROM scores AS own JOIN evaluations USING (evaluation) "
+        "ORDER BY 1, own.device, metric",
         "messages": f"message, encounter, {label('sender')}, {label('receiver')}, kind, bits / 8, "
         "bits, sent_ns / 1e9, ended_ns / 1e9, delivered FROM messages AS own ORDER BY message",
         "encounters": f"encounter, {label('device_a')}, {label('device_b')}, start_ns / 1e9, "

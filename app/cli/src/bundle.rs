@@ -82,7 +82,7 @@ pub(super) fn reproduce(
     output.result(&reproduction, || describe(&reproduction))?;
     match reproduction.is_reproduced {
         true => Ok(()),
-        false => Err(Error::failed("not every digest has come out again")),
+        false => Err(Error::failed("not every result has come out again")),
     }
 }
 
@@ -90,16 +90,15 @@ pub(super) fn reproduce(
 pub fn describe(Reproduction { runs, text, .. }: &Reproduction) -> String {
     let differing = Vec::from_iter(runs.iter().filter_map(|run| {
         let (label, seed, cause) = (&run.label, run.seed, run.cause.as_ref()?);
-        Some(
-            one_line(&format!(
-                "{label}, seed {seed}: {} and not {}; {cause}",
-                run.digest, run.expected
-            )) + "\n",
-        )
+        let digests = match run.digest == run.expected {
+            true => String::new(),
+            false => format!("{} and not {}; ", run.digest, run.expected),
+        };
+        Some(one_line(&format!("{label}, seed {seed}: {digests}{cause}")) + "\n")
     }));
     format!(
         "{text}\n{} of {} digests have come out again\n{}",
-        runs.len() - differing.len(),
+        runs.iter().filter(|run| run.digest == run.expected).count(),
         runs.len(),
         differing.concat()
     )

@@ -1,6 +1,7 @@
 //! `swarm-sim evaluate`.
 
 use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use device_api::Time;
@@ -9,7 +10,7 @@ use experiments::rebuild::Rebuilder;
 use experiments::scenario::Scored;
 use experiments::{Error, Registry, destination};
 use figures::Table;
-use run_store::{Moment, ScoreName};
+use run_store::{Means, Moment, ScoreName};
 use serde_json::json;
 
 use super::arguments::{RebuildFlags, RecordedRun, parse_seconds};
@@ -126,13 +127,33 @@ fn describe(Rescoring { run, first_split, evaluations, jobs_redone, .. }: &Resco
         return heading
             + &Table { header: [vec![String::new()], names.clone()].concat(), rows }.text();
     };
-    let mut facts = vec![("moment", moment(only)), ("scores", scores(&only.metrics).join(", "))];
+    let of_devices = only.metrics.keys().filter_map(|name| only.scores.get(name));
+    let unscored = of_devices
+        .map(|all| all.values().filter(|it| !it.is_some_and(f64::is_finite)).count())
+        .max();
+    let aside = unscored
+        .filter(|&it| it > 0)
+        .map(|it| format!(" (without {it} device(s) whose score is not finite)"));
+    let mut facts = vec![
+        ("moment", moment(only)),
+        ("scores", scores(&only.metrics).join(", ") + &aside.unwrap_or_default()),
+    ];
     facts.extend(super::summary::further_scores(&only.breakdown, first_split));
-    facts.extend(
-        only.breakdown
-            .classes
-            .iter()
-            .map(|(label, means)| ("class", format!("{label}: {}", scores(means).join(", ")))),
-    );
+    let mut classes = BTreeMap::<_, Means>::new();
+    for (name, &mean) in &only.breakdown.all_metrics {
+        if let ScoreName { split, is_of_devices, class: Some(class), metric, .. } =
+            ScoreName::of(name)
+        {
+            classes
+                .entry((split, is_of_devices, class))
+                .or_default()
+                .insert(metric.to_owned(), mean);
+        }
+    }
+    facts.extend(classes.into_iter().map(|((split, is_of_devices, class), means)| {
+        let (split, whose) =
+            (split.unwrap_or(first_split), if is_of_devices { ", devices" } else { "" });
+        ("class", format!("{class} on {split}{whose}: {}", scores(&means).join(", ")))
+    }));
     heading + &output::facts(facts)
 }

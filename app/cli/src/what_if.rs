@@ -165,10 +165,14 @@ pub fn describe_difference(
         .chain(devices.iter().take(DEVICES_SHOWN_MAX));
     let table =
         Table { header: header.map(str::to_owned).into(), rows: shown.map(row).collect() }.text();
-    match devices.len().saturating_sub(DEVICES_SHOWN_MAX) {
-        0 => table,
-        more => format!("{table}and {} devices that changed less", count(more as u64)),
-    }
+    let more = devices.len().saturating_sub(DEVICES_SHOWN_MAX);
+    let more =
+        (more > 0).then(|| format!("and {} devices that changed less\n", count(more as u64)));
+    let lacking =
+        |score: fn(&Change) -> f64| devices.iter().filter(|it| score(it).is_nan()).count();
+    let (before, after) = (lacking(|it| it.before), lacking(|it| it.after));
+    let lacking = (before + after > 0).then(|| format!("{before} device(s) had no finite score before, and {after} after; the mean leaves them out\n"));
+    [Some(table), more, lacking].into_iter().flatten().collect()
 }
 
 /// A table of them.
@@ -184,9 +188,15 @@ pub fn describe_contributions(it: &Contributions) -> String {
         vec![device.clone(), count(*samples as u64), signed(*value), interval]
     };
     let header = ["device", "samples", "gain", "95% interval"].map(str::to_owned).into();
+    let has_gaps = it.devices.iter().any(|device| device.value.is_nan());
+    let gaps = if has_gaps {
+        "A gain is NaN where a run behind it diverged, or had no score.\n"
+    } else {
+        ""
+    };
     let Contributions { run, metric, scored_on, seeds, runs, runs_computed, .. } = it;
     format!(
-        "{how} of run {run}, in {} on {scored_on}: {seeds} seed(s), {runs} runs, {runs_computed} of them new\n\n{}",
+        "{how} of run {run}, in {} on {scored_on}: {seeds} seed(s), {runs} runs, {runs_computed} of them new\n\n{}{gaps}",
         input_files::one_line(metric),
         Table { header, rows: it.devices.iter().map(row).collect() }.text()
     )

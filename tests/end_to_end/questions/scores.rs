@@ -35,6 +35,13 @@ fn the_devices_own_models_stand_beside_the_servers_and_training_loss_is_a_curve(
     assert_eq!(Vec::from_iter(curve.lines()), ["3.5", "0.7319"]);
 }
 
+#[test]
+fn a_servers_model_is_scored_on_each_groups_own_training_samples() {
+    let dir = one_round("fedavg").with("evaluation.on", json!(["test", "train"]));
+    let run = dir.with("groups.first", json!({ "devices": [0] })).run("");
+    assert_numbers([&run["all_metrics"]["train/groups/first/mse"]], [1.05 * 1.05]);
+}
+
 /// A model that says `a` for a positive x and else `b`, and barely learns.
 fn signs() -> TestDir {
     let dir = one_round("local");
@@ -51,6 +58,10 @@ fn each_class_has_its_accuracy_in_the_result_and_in_the_export() {
     assert_numbers(
         [&run["classes"]["a"]["accuracy"], &run["classes"]["b/c"]["accuracy"]],
         [0.75, 0.5],
+    );
+    assert_contains(
+        &dir.call("evaluate 1 --on test,train --by-class").stdout,
+        &["a on test: accuracy 0.75", "a on train: accuracy 1"],
     );
     dir.json("export 1 --scores scores.csv");
     assert_contains(
@@ -94,7 +105,10 @@ fn a_metric_of_ones_own_is_scored_in_a_run_and_afterwards() {
 #[test]
 fn a_diverged_device_leaves_the_others_their_score_and_is_counted() {
     let wild = json!({ "devices": [1], "training": { "learning_rate": 1e30, "epochs": 4 } });
-    let run = one_round("local").with("groups.wild", wild).run("");
+    let dir = one_round("local").with("groups.wild", wild);
+    let run = dir.run("");
+    assert_contains(&dir.call("evaluate 1").stdout, &["without 1 device(s)"]);
+    dir.assert_refused("contributions 1", &["run 1 diverged"]);
     assert_numbers([&run["metrics"]["mse"]], [0.04]);
     assert_eq!(
         (&run["devices_diverged"], &run["warnings"][0]["kind"]),
@@ -154,6 +168,7 @@ fn a_score_that_cannot_be_had_is_refused_with_its_remedy() {
         ("evaluate 1 --by-class", "no one label"),
         ("evaluate 1 --device-models", "no server"),
         ("evaluate 1 --metric accuracy", "only mse, mae, loss"),
+        ("evaluate 1 --metric train/loss", "--on"),
         ("evaluate 1 --round 9", "round"),
         ("evaluate 1 --output train.csv", "input"),
         ("report 1 --metric train/loss", "train"),

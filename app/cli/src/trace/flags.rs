@@ -14,7 +14,7 @@ use crate::flags::choice;
 /// A trace file, and how to read it.
 #[derive(Args, Serialize)]
 pub(crate) struct FileFlags {
-    /// The trace: plain, gzipped or zipped, in any known layout
+    /// The trace: plain, gzipped or zipped, in any known layout; or the name of a public one
     #[serde(skip)]
     pub file: PathBuf,
     /// The file's layout [default: recognised from its content]
@@ -134,7 +134,15 @@ struct CutFlags {
 /// Not by way of JSON, which would turn a NaN into a missing key.
 pub(super) fn settings(flags: impl Serialize, path: Option<PathBuf>) -> TraceSettings {
     let keys = serde_value::to_value(flags).expect("flags are plain values");
-    TraceSettings { path, ..keys.deserialize_into().expect("each flag is a key") }
+    let name = path
+        .as_ref()
+        .filter(|path| !path.exists())
+        .and_then(|path| serde_json::from_value(serde_json::json!(path.to_str())).ok());
+    TraceSettings {
+        path: path.filter(|_| name.is_none()),
+        name,
+        ..keys.deserialize_into().expect("each flag is a key")
+    }
 }
 
 fn parse_columns(text: &str) -> Result<Columns, Diagnostic> {

@@ -59,8 +59,8 @@ pub(super) fn trace(command: Command, output: Output) -> Result<(), Error> {
         return Err(Error::bad_input(message));
     }
     destination::check(file.iter().filter(|_| !is_piped), settings.path.as_deref())?;
-    let LoadedTrace { trace, mut notes, warning, .. } = settings
-        .load(0, &|name| Err(format!("{name} is downloaded by a scenario that names it").into()))?;
+    let LoadedTrace { trace, mut notes, warning, .. } =
+        settings.load(0, &|name| datasets::fetch_trace(name).map_err(Into::into))?;
     notes.extend(file.as_ref().and_then(|_| unlisted_note(&trace)));
     notes.iter().for_each(|note| output::note(note));
     warning.iter().for_each(|warning| output::warn(warning));

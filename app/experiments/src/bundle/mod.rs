@@ -7,7 +7,7 @@ mod unpacking;
 
 pub use packing::{BundleOptions, Packed};
 pub use reproducing::{ReproduceOptions, Reproduced, Reproduction};
-use run_store::Fingerprint;
+use run_store::{Fingerprint, Means};
 use serde::{Deserialize, Serialize};
 
 use crate::comparison::ReportOptions;
@@ -40,6 +40,8 @@ struct BundledRun {
     /// Its file in the bundle.
     scenario: String,
     digest: String,
+    /// The final means. No digest covers a metric of one's own.
+    scores: Means,
     version: String,
     fingerprint: Fingerprint,
     backend: String,

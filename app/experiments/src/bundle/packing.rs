@@ -5,6 +5,7 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use jiff::Timestamp;
 use run_store::{Input, Run, Store};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -79,6 +80,7 @@ impl BundleOptions {
         }
         let runs = Vec::from_iter(groups.iter().flat_map(|group| &group.runs));
         contents.add_code(&runs, &self.include)?;
+        contents.warn_of_later_code(&runs);
         destination::check_against_runs([&path.to_owned()], store, runs.iter().copied())?;
         destination::check([&path.to_owned()], contents.copied.values().map(PathBuf::as_path))?;
         let (count, formats) = (runs.len(), Format::of_all(&PRODUCTS.map(PathBuf::from))?);
@@ -151,9 +153,19 @@ impl Contents {
         }
         let file = format!("scenarios/{}.json", run.id);
         self.made.insert(file.clone(), format!("{scenario:#}\n").into());
-        let Run { version, fingerprint, backend, hardware, .. } = run.clone();
+        let Run { version, fingerprint, backend, hardware, breakdown, .. } = run.clone();
+        let scores = breakdown.all_metrics;
         let inputs = inputs.iter().map(|input| input.sha256.clone()).collect();
-        Ok(BundledRun { scenario: file, digest, version, fingerprint, backend, hardware, inputs })
+        Ok(BundledRun {
+            scenario: file,
+            digest,
+            scores,
+            version,
+            fingerprint,
+            backend,
+            hardware,
+            inputs,
+        })
     }
 
     /// The place of a file or a folder that a scenario names, if it is or holds any of `inputs`, whose places
@@ -224,6 +236,23 @@ impl Contents {
             self.copied.extend(files.into_iter().map(|file| (placed(&folder, above, &file), file)));
         }
         Ok(())
+    }
+
+    /// By the files' times, since to fingerprint code is to run it.
+    fn warn_of_later_code(&self, runs: &[&Run]) {
+        let Some(first) = runs.iter().min_by_key(|run| &run.started_at) else { return };
+        let is_later = |path: &Path| {
+            let saved = Timestamp::try_from(path.metadata().ok()?.modified().ok()?).ok()?;
+            Some(saved.as_second() > first.started_at.parse::<Timestamp>().ok()?.as_second())
+        };
+        let code = self.copied.iter().filter(|(place, _)| place.starts_with("code/"));
+        for (_, path) in code.filter(|(_, path)| is_later(path) == Some(true)) {
+            tracing::warn!(
+                "{} was saved after run {} began, and may give other results; try `reproduce` before you publish the bundle",
+                path.display(),
+                first.id
+            );
+        }
     }
 
     fn folder(&mut self, kind: &str, path: &Path, hashes: Vec<String>) -> String {

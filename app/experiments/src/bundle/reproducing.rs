@@ -35,7 +35,7 @@ pub struct ReproduceOptions {
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Reproduction {
-    /// Whether every digest has come out again.
+    /// Whether every digest and every final score has come out again.
     pub is_reproduced: bool,
     /// Where the bundle, the store, the figure and the table are.
     pub folder: String,
@@ -58,7 +58,7 @@ pub struct Reproduced {
     pub expected: String,
     /// The one that it has here.
     pub digest: String,
-    /// If those differ, what else does.
+    /// If those or the final scores differ, what else does.
     pub cause: Option<String>,
 }
 
@@ -113,7 +113,11 @@ impl Registry {
                 result?;
                 let (expected, digest) =
                     (bundled.digest.clone(), run.digest.clone().unwrap_or_default());
-                let cause = (digest != expected).then(|| cause(bundled, &run));
+                let cause = match digest == expected {
+                    true => other_score(bundled, &run)
+                        .map(|it| format!("{it}; {}", cause(bundled, &run))),
+                    false => Some(cause(bundled, &run)),
+                };
                 runs.push(Reproduced {
                     label: row.label.clone(),
                     seed: experiment.scenario.seed,
@@ -232,6 +236,18 @@ fn check_inputs(experiment: &Experiment, bundled: &BundledRun) -> Result<(), Err
             "{}: its SHA-256 is not that of the bundle's input; get the right file",
             other.path
         )))
+    })
+}
+
+/// A metric that NumPy computes may round otherwise on another machine.
+fn other_score(bundled: &BundledRun, run: &Run) -> Option<String> {
+    bundled.scores.iter().find_map(|(name, expected)| {
+        let found = run.breakdown.all_metrics.get(name).copied().flatten();
+        let [expected, found] =
+            [*expected, found].map(|it| it.filter(|it| it.is_finite()).unwrap_or(f64::NAN));
+        let is_same = (found - expected).abs() <= 1e-5 * expected.abs().max(1e-3)
+            || found.is_nan() && expected.is_nan();
+        (!is_same).then(|| format!("{name} is {found:.6} and not {expected:.6}"))
     })
 }
 

@@ -75,7 +75,8 @@ pub struct Contribution {
     pub device: String,
     /// Its training samples.
     pub samples: usize,
-    /// In the score's units. It is positive if the data helped, also where lower scores are better.
+    /// In the score's units. It is positive if the data helped, also where lower scores are better, and NaN if a
+    /// run behind it diverged.
     pub value: f64,
     /// The 95% confidence interval, over the seeds or the orders; `None` if there is but one.
     pub interval: Option<[f64; 2]>,
@@ -88,6 +89,12 @@ impl Inquiry<'_> {
     pub fn contributions(&self, options: &ContributionOptions) -> Result<Contributions, Error> {
         let cache = &mut InputCache::default();
         let (experiment, scenario, score) = self.begin(options.metric.as_deref(), cache)?;
+        if self.run.devices_diverged.is_some() {
+            return Err(Error::bad_input(format!(
+                "run {} diverged, so its score is not what its data made it; mend that, and ask of the new run",
+                self.run.id
+            )));
+        }
         let shares = &experiment.loaded_inputs.workload.partition().train;
         let all = (0..shares.devices() as u32).map(DeviceId);
         let holders = Vec::from_iter(all.clone().filter(|it| !shares.of(it.index()).is_empty()));

@@ -14,7 +14,7 @@ use crate::Error;
 use crate::experiment::fleet::members;
 use crate::experiment::{WorkloadCatalog, evaluation_plan};
 use crate::export::save_csv;
-use crate::python_devices::short_kind;
+use crate::python_devices::{is_python, short_kind};
 use crate::rebuild::Rebuilder;
 use crate::scenario::{Scored, Splits};
 
@@ -90,6 +90,19 @@ impl Rebuilder<'_> {
             .metrics
             .iter()
             .partition(|name| Metric::ALL.iter().any(|it| it.name() == *name));
+        if let Some(name) =
+            own.iter().find(|name| ScoreName::of(name).metric != **name && !is_python(name))
+        {
+            return Err(Error::bad_input(format!(
+                "--metric {name}: give the metric's name alone, and choose splits with --on"
+            )));
+        }
+        let listed = provenance.scenario["evaluation"]["metrics"].as_array().into_iter().flatten();
+        let listed = listed.filter_map(|it| it.as_str());
+        let own = Vec::from_iter(
+            own.iter()
+                .map(|name| listed.clone().find(|it| short_kind(it) == *name).unwrap_or(name)),
+        );
         document.set_by("--metric", &format!("evaluation.metrics={}", serde_json::json!(own)))?;
         let (backend, mut scenario, mut loaded_inputs) =
             self.load(&document, &provenance, &mut warnings)?;

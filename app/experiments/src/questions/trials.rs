@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use device_api::DeviceId;
+use device_api::{DeviceId, WarningKind};
 use run_store::{Store, TrialScores};
 use serde_json::{Value, json};
 use sim_core::{Cadence, Evaluation};
@@ -145,6 +145,8 @@ impl Inquiry<'_> {
             experiment.evaluation_plan.cadence = Cadence::AtEnd;
         }
         let outcome = self.runner.try_out(&experiment, self.run, self.store, watcher)?;
+        // A mean without the devices that diverged is no match for one with them.
+        let is_sound = outcome.warnings.iter().all(|it| it.kind != WarningKind::Diverged);
         let Evaluation { columns, .. } = outcome.evaluation.expect("a run ends with an evaluation");
         let mut scores = TrialScores::default();
         for column in columns {
@@ -154,7 +156,10 @@ impl Inquiry<'_> {
                 devices.map(|(device, score)| (device.0, Some(*score).filter(|it| it.is_finite()))),
             );
             scores.devices.extend((!devices.is_empty()).then(|| (column.name.clone(), devices)));
-            scores.means.insert(column.name, Some(column.spread.mean).filter(|it| it.is_finite()));
+            scores.means.insert(
+                column.name,
+                Some(column.spread.mean).filter(|it| is_sound && it.is_finite()),
+            );
         }
         Ok(scores)
     }

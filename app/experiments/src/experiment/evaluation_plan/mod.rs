@@ -75,13 +75,26 @@ pub(crate) fn prepare(
                     by_class.entry(label).or_default().push((device, set));
                 }
             }
-            let groups = groups(scenario, group_of, &candidates, devices, name);
+            let is_pooled = server.is_some() && split == Scored::Train;
+            let groups = match is_pooled {
+                true => Vec::new(),
+                false => groups(scenario, group_of, &candidates, devices, name),
+            };
             views.extend((!candidates.is_empty()).then(|| View {
                 prefix: name.to_string(),
                 candidates,
                 server,
                 groups,
             }));
+            for (group, number) in scenario.groups.keys().zip(1..).filter(|_| is_pooled) {
+                let members = (0..devices as usize).filter(|&device| group_of[device] == number);
+                views.extend(sets.pooled(members).map(|set| View {
+                    prefix: ScoreName { group: Some(group), ..name }.to_string(),
+                    candidates: vec![(DeviceId(devices), set)],
+                    server,
+                    groups: Vec::new(),
+                }));
+            }
             views.extend(by_class.into_iter().map(|(label, candidates)| {
                 let class = Some(&*loaded_inputs.labels()[label as usize]);
                 View {

@@ -94,6 +94,13 @@ impl<'a> Sets<'a> {
         self.add(split, self.chosen(split, own.to_vec()), false)
     }
 
+    /// That of these devices' training samples as one set.
+    pub fn pooled(&mut self, devices: impl Iterator<Item = usize>) -> Option<usize> {
+        let shares = &self.workload.partition().train;
+        let rows = devices.flat_map(|device| shares.of(device)).copied().collect();
+        self.add(Split::Train, self.chosen(Split::Train, rows), false)
+    }
+
     fn of_goal(&mut self, split: Split, goal: &'a [u32]) -> Option<usize> {
         if let Some(&known) = self.by_goal.get(&(split, goal)) {
             return known;
