@@ -29,7 +29,7 @@ LEFT_OUT = {
     r"^\.ci/containers": "builds the image, which takes long",
     r"AWS_|s3://": "needs a bucket",
     r"benchmarks/.*(DATA|NAME)": "needs a download",
-    r"results/(fedavg-mnist|niid-bench|oppcl-workplace|stocks|stragglers)": "needs a download",
+    r"results/(\S+-mnist|niid-bench|\S+-workplace|stocks|stragglers)": "needs a download",
     r"^cargo (build|install|test)|\.ci/servers": ".ci/run does it, in the dev profile",
     r"^pip |--import|--python": ".ci/python does it, with the package",
 }
@@ -168,7 +168,7 @@ def check(place: str, commands: list[Command], replaced: dict[str, str]) -> int:
         if re.search(r"\blatest\b", command) and not has_a_run:
             output("swarm-sim run gossip-digits")
             has_a_run = True
-        has_a_run |= command.startswith("swarm-sim run gossip-digits")
+        has_a_run |= bool(re.match("swarm-sim run (gossip|fedavg|privacy)-digits", command))
         problem = problem_with(command, printed)
         print(f"{time.monotonic() - started:6.1f} s  {place}: {command}", flush=True)
         if problem:

@@ -26,6 +26,8 @@ TOPOLOGIES = ["ring", "star", "complete"]
 TRACES = ["hub", "pair"]
 COSTS = ["CPU seconds", "peak MB", "store, kB", "messages", "jobs"]
 TOLERANCE = 2
+LOCK_STEP = ["d-psgd", "gradient-tracking", "choco"]
+ON_EVERY_LINK = [*LOCK_STEP, "push-sum"]
 
 # Ways of working that a number switches on. The schema has those that a word or a flag does.
 NUMBERED: dict[str, list[Json]] = {
@@ -34,6 +36,7 @@ NUMBERED: dict[str, list[Json]] = {
         {"buffer_updates": 10, "fraction": 0.9},
         {"deadline_seconds": 1},
         {"edge_aggregators": 1},
+        {"ditto": 1},
     ],
     "parameter-server": [{"shards": 2}],
     "vertical": [{"staleness": 1}],
@@ -70,11 +73,11 @@ class Case:
     @property
     def order(self) -> Order:
         """What the algorithm's definition asks for. It is not measured, or waste would count."""
-        if self.kind == "d-psgd" and self.links == "complete":
+        if self.kind in ON_EVERY_LINK and self.links == "complete":
             return QUADRATIC  # A message on every link.
         if self.settings.get("variant") == "master" and self.links != "pair":
             return QUADRATIC  # N models are scored on the samples of N devices.
-        if "pattern" in self.keys and self.links != "pair":
+        if ("pattern" in self.keys or self.kind == "marsit") and self.links != "pair":
             pattern = self.settings.get("pattern", "ring")
             if self.links == "ring":  # Each hop is a message.
                 return LOG_LINEAR if pattern == "tree" else QUADRATIC
@@ -132,7 +135,7 @@ def scenarios(case: Case, size: int, largest: int) -> list[Json]:
     }
     if "balance" in algorithm or "steal" in algorithm:
         algorithm["batches_per_step"] = 2
-    if "merge_pushes" in algorithm:
+    if "merge_pushes" in algorithm or case.kind == "hierarchical-all-reduce":
         scenario["hosts"] = {"devices_per_host": 2}
     if "once_per_encounter" in algorithm:
         algorithm["buffer_updates"] = 1
@@ -151,7 +154,7 @@ def scenarios(case: Case, size: int, largest: int) -> list[Json]:
         scenario["topology"] = {"kind": case.links, "devices": size}
         return [scenario | few_scored, scenario]
     scenario["trace"] = {"path": "trace.csv"}
-    if case.kind == "d-psgd":
+    if case.kind in [*LOCK_STEP, "epidemic"]:
         algorithm["period_seconds"] = size / 2000
     elif case.keys["rounds"].get("default") is None and algorithm.get("variant") != "master":
         del algorithm["rounds"]  # It acts at each encounter.

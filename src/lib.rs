@@ -60,11 +60,12 @@ pub use app::App;
 #[cfg(feature = "flex")]
 pub use burn_backends::{CustomModel, Initialization, Pass, burn};
 pub use device_api::{
-    Augmentation, Balanced, BatchGrowth, BatchSize, ClassWeights, Compression, Context, Device,
-    DeviceId, Direction, Encounter, ForwardPass, FullBatch, Gradients, KeptState, Keys,
-    LayerOutline, Loss, Metric, Model, ModelOutline, Optimizer, OptimizerName, Outline, Part, Plan,
-    Presence, Random, Resources, Samples, Scalar, Schedule, Server, Stepper, Tensor, TensorOutline,
-    Time, TrainOptions, Training, Uncompressed, Warning, WarningKind, Weight,
+    Aggregation, Augmentation, Balanced, BatchGrowth, BatchSize, ClassWeights, Compression,
+    Context, Device, DeviceId, Direction, Encounter, ForwardPass, FullBatch, Gradients, KeptState,
+    Keys, LayerOutline, Loss, Metric, Model, ModelOutline, Noise, Optimizer, OptimizerName,
+    Outline, Part, Plan, Presence, Privacy, Protection, Random, Resources, Rule, Samples, Scalar,
+    Schedule, Server, Stepper, Tensor, TensorOutline, Time, TrainOptions, Training, Uncompressed,
+    Warning, WarningKind, Weight,
 };
 pub use diagnostic::{Diagnostic, Place};
 pub use experiments::bundle::{BundleOptions, Packed, ReproduceOptions, Reproduced, Reproduction};
@@ -83,7 +84,7 @@ pub use report::Report;
 pub use run_store::{Breakdown, MetricRow, Moment};
 pub use schemars;
 pub use serde_json::{Value, json};
-pub use sim_core::{Event, Hook, Sent, Timer};
+pub use sim_core::{Event, Hook, PrivacyReport, Sent, Timer};
 pub use simulation::Simulation;
 pub use sweep::{Grid, SweepPoint};
 

@@ -4,7 +4,7 @@ use jobs::Compressor;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, Serializer};
 
-use crate::engine::content::unvisited;
+use crate::engine::content::uncompressed;
 
 /// A part of a message that the scenario's `compression` leaves alone.
 #[derive(Clone, Debug)]
@@ -12,7 +12,7 @@ pub struct Uncompressed<T>(pub T);
 
 impl<T: Serialize> Serialize for Uncompressed<T> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        unvisited(|| self.0.serialize(serializer))
+        uncompressed(|| self.0.serialize(serializer))
     }
 }
 

@@ -35,6 +35,7 @@
 //! Hooks run on one thread in simulated-time order and do no arithmetic. `cx.train` charges
 //! simulated time, adds a job to a graph and at once returns a handle to the future result.
 
+mod aggregation;
 mod compression;
 mod context;
 mod device;
@@ -43,6 +44,7 @@ pub mod engine;
 mod model_outline;
 mod part;
 mod plan;
+mod privacy;
 mod samples;
 mod tensor;
 mod time;
@@ -50,6 +52,7 @@ mod training;
 mod warning;
 mod world;
 
+pub use aggregation::{Aggregation, Rule};
 pub use compression::{Compression, Direction, Uncompressed};
 pub use context::Context;
 pub use device::{Device, DeviceId, Encounter};
@@ -58,6 +61,7 @@ pub use keyed_random::Random;
 pub use model_outline::{LayerOutline, ModelOutline, TensorOutline};
 pub use part::{ForwardPass, Gradients, Part};
 pub use plan::*;
+pub use privacy::{Noise, Privacy, Protection};
 pub use samples::Samples;
 pub use tensor::{Keys, Model, Scalar, Tensor, Weight};
 pub use time::Time;

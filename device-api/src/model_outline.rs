@@ -20,6 +20,8 @@ pub struct ModelOutline {
     pub statistics: Keys,
     /// Where the weights of `training.frozen_layers` lie.
     pub frozen: Keys,
+    /// Where the weights and running statistics of `training.private_layers` lie.
+    pub private: Keys,
     /// Into how many [sub-models](crate::Context::column_part) it can be cut: the least of its
     /// features and hidden widths if all its weights are in dense layers, and otherwise 0.
     pub column_parts_max: usize,
@@ -78,8 +80,34 @@ impl ModelOutline {
             has_running_statistics,
             statistics,
             frozen,
+            private: Keys::default(),
             column_parts_max,
         }
+    }
+
+    /// Once the frozen layers are known.
+    #[doc(hidden)]
+    pub fn set_private(&mut self, names: &[String]) -> Result<(), Diagnostic> {
+        let (len, mut runs) =
+            (self.layers.iter().map(|layer| layer.weights.end).max().unwrap_or(0), Vec::new());
+        for name in names {
+            let named = self.keys(name).map_err(|fault| fault.at_key("training.private_layers"))?;
+            let moving = Keys::outside([&Keys::outside([&named, &named], len), &self.frozen], len);
+            if moving.is_empty() {
+                return Err(
+                    diagnostic!("training.private_layers" => "`{name}` is frozen, and is never sent anyway"; "remove it"),
+                );
+            }
+            runs.extend(moving.runs());
+        }
+        self.private = runs.into_iter().collect();
+        let trained = self.trained();
+        if !names.is_empty() && self.private.among(&trained).len() == trained.len() {
+            return Err(
+                diagnostic!("training.private_layers" => "every weight is private, so nothing would be shared"; "leave one out, or use the algorithm \"local\""),
+            );
+        }
+        Ok(())
     }
 
     /// Where the tensor of this name lies, such as `fc.weight`, or all those of a layer, such as `fc`.

@@ -1,6 +1,6 @@
 //! What an algorithm and the engine tell each other before a run.
 
-use crate::{Compression, KeptState, ModelOutline, Time, Training};
+use crate::{Aggregation, Compression, KeptState, ModelOutline, Privacy, Time, Training};
 
 /// The scenario as far as [`Device::plan`](crate::Device::plan) needs to know it.
 #[derive(Clone, Debug, Default)]
@@ -34,6 +34,14 @@ pub struct Outline {
     pub model: ModelOutline,
     /// The `compression` section of the scenario, or of the group.
     pub compression: Option<Compression>,
+    /// The scenario's `aggregation`, unless that is the plain mean.
+    pub aggregation: Option<Aggregation>,
+    /// The scenario's `privacy`.
+    pub privacy: Option<Privacy>,
+    /// The first group with an attack on its messages.
+    pub attacking_group: Option<String>,
+    /// The first group with an attack on its samples.
+    pub poisoning_group: Option<String>,
 }
 
 impl Outline {
@@ -68,6 +76,8 @@ pub struct Plan {
     pub group_keys: Option<&'static [&'static str]>,
     /// What `training.optimizer_state` is unless the scenario says; `Auto` for `Keep`.
     pub optimizer_state: KeptState,
+    /// Whether the devices' own models are scored although there is a server.
+    pub personal_models: bool,
 }
 
 /// A device that never leaves, and is linked to all the others unless the scenario's trace carries
@@ -126,6 +136,11 @@ impl Plan {
     /// Makes this the default of `training.optimizer_state`, which is otherwise to keep it.
     pub fn with_optimizer_state(self, state: KeptState) -> Self {
         Self { optimizer_state: state, ..self }
+    }
+
+    /// Has the devices' own models scored, and not the server's.
+    pub fn with_personal_models(self) -> Self {
+        Self { personal_models: true, ..self }
     }
 
     /// Gives each device its own [`Context::initial_model`](crate::Context::initial_model).

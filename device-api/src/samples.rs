@@ -19,6 +19,8 @@ use jobs::{SampleSet, Split};
 pub struct Samples {
     pub(crate) set: SampleSet,
     pub(crate) view: View,
+    /// The set that they are a random draw from, if they are one.
+    pub(crate) drawn_from: Option<SampleSet>,
     count: usize,
     catalog: Rc<dyn Catalog>,
 }
@@ -34,7 +36,7 @@ pub(crate) enum View {
 
 impl Samples {
     pub(crate) fn new(set: SampleSet, catalog: Rc<dyn Catalog>) -> Self {
-        Self { count: catalog.count(&set), set, view: View::Whole, catalog }
+        Self { count: catalog.count(&set), set, view: View::Whole, drawn_from: None, catalog }
     }
 
     /// How many there are.
@@ -50,7 +52,7 @@ impl Samples {
     /// Those at these positions. The part of the range beyond the last sample is left out.
     pub fn range(&self, positions: Range<usize>) -> Self {
         let end = positions.end.min(self.count);
-        self.select(positions.start.min(end)..end)
+        Self { drawn_from: self.drawn_from.clone(), ..self.select(positions.start.min(end)..end) }
     }
 
     /// Those at these positions, in this order.
@@ -75,7 +77,8 @@ impl Samples {
     pub fn shuffled(&self, random: &mut Random) -> Self {
         let (split, mut rows) = self.catalog.rows(&self.set);
         random.shuffle(&mut rows);
-        self.with_rows(split, rows)
+        let drawn_from = Some(self.drawn_from.as_ref().unwrap_or(&self.set).clone());
+        Self { drawn_from, ..self.with_rows(split, rows) }
     }
 
     /// These samples, then `more`.
@@ -129,7 +132,12 @@ impl Samples {
     }
 
     fn with_rows(&self, split: Split, rows: Vec<u32>) -> Self {
-        Self { count: rows.len(), set: SampleSet::Rows(split, rows.into()), ..self.clone() }
+        Self {
+            count: rows.len(),
+            set: SampleSet::Rows(split, rows.into()),
+            drawn_from: None,
+            ..self.clone()
+        }
     }
 }
 

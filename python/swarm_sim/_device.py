@@ -29,6 +29,8 @@ class Plan:
     """The only keys of `algorithm` and `training` in which a group may differ; `None` for any."""
     optimizer_state: Literal["keep", "reset"] = "keep"
     """What `training.optimizer_state` is unless the scenario says."""
+    personal_models: bool = False
+    """Has the devices' own models scored, and not the server's."""
 
     def __post_init__(self) -> None:
         if not self.server and (self.server_has_all_data or self.further_servers):

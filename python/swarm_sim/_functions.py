@@ -11,10 +11,12 @@ from ._identity import Identity
 
 
 class Function:
-    """A function that `cx.call` can make a job of. It can still be called as it is."""
+    """A function that a device, a rule or an attack makes jobs of. It can still be called."""
 
     name: str
     """What stands for it in a run's jobs."""
+    __name__: str
+    __qualname__: str
 
     def __init__(self, compute: Callable[..., ArrayLike]) -> None:
         functools.update_wrapper(self, compute)
@@ -36,14 +38,15 @@ class Function:
         array = np.asarray(result, np.float32)
         if array.size != length:
             raise ValueError(
-                f"{self.name} returned {array.size} numbers, and cx.call expects {length}; "
-                "give that its length="
+                f"{self.name} returned {array.size} numbers, and {length} are expected; "
+                "return as many, or give cx.call a length="
             )
         return array.tobytes()
 
 
 def function(compute: Callable[..., ArrayLike]) -> Function:
-    """Lets devices use a function on NumPy arrays through `cx.call`.
+    """Lets devices use a function on NumPy arrays through `cx.call`, and a scenario in its
+    `aggregation` or an `attack`.
 
         @ss.function
         def median(*models):

@@ -1,5 +1,6 @@
 """Finds the classes and functions that a scenario names, and checks them before a run."""
 
+import copy
 import difflib
 import functools
 import inspect
@@ -24,7 +25,7 @@ from ._settings import SettingsType
 _HOOKS = [name for name in vars(Device) if name.startswith("on_")]
 
 
-Code: TypeAlias = type[Device] | Metric
+Code: TypeAlias = type[Device] | Metric | Function
 """What a scenario can name."""
 
 
@@ -101,6 +102,7 @@ class Importer:
         self._classes: dict[tuple[Path | None, str], Any] = {}
         self._definitions: dict[type[Device], Definition] = {}
         self._modules: dict[Path, types.ModuleType] = {}
+        self._functions: list[Function] = []
         self._lock = threading.RLock()
         for device in known:
             self.kind_of(device)
@@ -121,11 +123,12 @@ class Importer:
         return f"python:{name}"
 
     def in_memory(self) -> tuple[Code, ...]:
-        """The classes and metrics that were given as objects."""
+        """The classes, metrics and functions that were given as objects."""
         return tuple(self._classes.values())
 
     def used_functions(self) -> tuple[Function, ...]:
-        return tuple(it for each in self._definitions.values() for it in each.functions)
+        of_devices = [it for each in self._definitions.values() for it in each.functions]
+        return (*of_devices, *self._functions)
 
     def device(self, file: str | os.PathLike[str] | None, name: str) -> Definition:
         with self._lock:
@@ -146,6 +149,21 @@ class Importer:
         if path is None:
             raise BadInput(f"{name} is in no file; define it again, and pass metrics=[{name}]")
         raise BadInput(f'{path} has no metric {name}; put @ss.metric(better="higher") above it')
+
+    def function(self, file: str | os.PathLike[str] | None, name: str) -> Function:
+        with self._lock:
+            path = None if file is None else Path(file)
+            found = self._classes.get((path, name)) or _member(
+                sys.modules["__main__"] if path is None else self._module(path), name
+            )
+        if not isinstance(found, Function):
+            place = path or "the main program"
+            raise BadInput(f"{place} has no function {name}; define it under @ss.function")
+        # A scenario's name for it is the one in its jobs.
+        named = copy.copy(found)
+        named.name = name
+        self._functions.append(named)
+        return named
 
     def functions(self, file: str | os.PathLike[str]) -> list[Function]:
         members = list(vars(self._module(Path(os.path.abspath(file)))).values())

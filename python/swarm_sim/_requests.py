@@ -12,6 +12,7 @@ from typing import Any, TypeAlias, TypedDict
 from . import _inputs, _native, _pytorch
 from ._device import Device
 from ._errors import BadInput
+from ._functions import Function
 from ._importing import Code, Importer, is_device
 from ._metrics import Metric
 from ._settings import as_json
@@ -197,7 +198,7 @@ class Scenario:
         if is_device(value):
             kind = self.importer.kind_of(value)
             return kind if last == "kind" else {"kind": kind}
-        if isinstance(value, Metric):
+        if isinstance(value, Metric | Function):
             return self.importer.kind_of(value)
         if isinstance(value, list):
             return [self._named(f"{key}[]", it) for it in value]
@@ -215,6 +216,8 @@ class Scenario:
             )
             prefix = "" if is_top else f"{key}."
             return {name: self._named(f"{prefix}{name}", it) for name, it in value.items()}
+        if last == "function" and callable(value):
+            raise BadInput(f"{key}: {value!r} is no job yet; put @ss.function above it", key)
         if isinstance(value, type) or isinstance(value, Device):
             raise TypeError(f"{value!r} is no class that extends ss.Device")
         return value
@@ -247,7 +250,9 @@ def known_code(algorithm: Any, metrics: Any, earlier: Iterable[Code]) -> Importe
         raise BadInput("algorithm: give the class that began the run", "algorithm")
     if not all(isinstance(each, Metric) for each in own):
         raise BadInput("metrics: give the functions with @ss.metric that the run had", "metrics")
-    kept = [it for it in earlier if not (own if isinstance(it, Metric) else devices)]
+    kept = [
+        it for it in earlier if not (own and isinstance(it, Metric) or devices and is_device(it))
+    ]
     return Importer([*devices, *own, *kept])
 
 

@@ -151,7 +151,8 @@ def test_a_bundle_has_ones_own_code_and_runs_it_only_on_trust(write, python, emp
 def test_a_metric_that_was_edited_after_its_run_is_not_reproduced(write, python):
     source = 'import swarm_sim as ss\n@ss.metric(better="higher")\ndef mine(a, b): return 1.0'
     write("mine.py", source)
-    write("scenario.json", json.dumps(MEETINGS | {"evaluation": {"metrics": ["mine.py:mine"]}}))
+    own = {"algorithm": {"kind": "gossip"}, "evaluation": {"metrics": ["mine.py:mine"]}}
+    write("scenario.json", json.dumps(MEETINGS | own))
     python("-m", "swarm_sim", "run", "scenario.json")
     assert "mine 1.0" in python("-m", "swarm_sim", "evaluate", "1", "--metric=mine").stdout
     write("mine.py", source.replace("1.0", "0.25"))

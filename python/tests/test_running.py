@@ -63,7 +63,7 @@ def test_a_function_gets_arrays_and_its_faults_come_back():
     with pytest.raises(KeyError, match="absent") as caught:
         numbers(lambda cx: cx.call(broken, inputs(cx)[:1]))
     assert "`broken`" in caught.value.__notes__[0]
-    with pytest.raises(ValueError, match="returned 2 numbers.*expects 3"):
+    with pytest.raises(ValueError, match="returned 2 numbers, and 3 are expected"):
         numbers(lambda cx: cx.call(median, inputs(cx), length=3))
     with pytest.raises(TypeError, match="@ss.function"):
         start_with(lambda cx: cx.call(np.median, inputs(cx)))

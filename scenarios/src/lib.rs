@@ -8,13 +8,16 @@ mod peers;
 mod pooling;
 mod reach;
 mod servers;
+mod unsuited;
 mod waiting;
 
 use device_api::{Device, Outline};
 use diagnostic::{Diagnostic, diagnostic};
 use schemars::JsonSchema;
 
+use self::collective::data_parallel::DataParallel;
 use self::pace::{Pace, Rounds};
+use self::peers::lock_step::LockStep;
 
 #[derive(rust_embed::Embed)]
 #[folder = "ready"]
@@ -41,7 +44,12 @@ pub fn register<R: Registry>(registry: R) -> R {
         .add::<peers::gossip::Gossip>("gossip")
         .add::<peers::decentralized_fedavg::DecentralizedFedAvg>("decentralized-fedavg")
         .add::<peers::oppcl::OppCl>("oppcl")
-        .add::<peers::d_psgd::DPsgd>("d-psgd")
+        .add::<peers::cached_gossip::CachedGossip>("cached-gossip")
+        .add::<peers::epidemic::Epidemic>("epidemic")
+        .add::<peers::push_sum::PushSum>("push-sum")
+        .add::<LockStep<peers::d_psgd::DPsgd>>("d-psgd")
+        .add::<LockStep<peers::gradient_tracking::GradientTracking>>("gradient-tracking")
+        .add::<LockStep<peers::choco::Choco>>("choco")
         .add::<peers::ad_psgd::AdPsgd>("ad-psgd")
         .add::<peers::gossip_ring::GossipRing>("gossip-ring")
         .add::<peers::pso::Pso>("pso")
@@ -49,7 +57,10 @@ pub fn register<R: Registry>(registry: R) -> R {
         .add::<servers::fedavg::FedAvg>("fedavg")
         .add::<servers::parameter_server::ParameterServer>("parameter-server")
         .add::<servers::easgd::Easgd>("easgd")
-        .add::<collective::all_reduce::AllReduce>("all-reduce")
+        .add::<DataParallel<collective::all_reduce::AllReduce>>("all-reduce")
+        .add::<DataParallel<collective::hierarchical::Hierarchical>>("hierarchical-all-reduce")
+        .add::<DataParallel<collective::marsit::Marsit>>("marsit")
+        .add::<collective::hogwild::Hogwild>("hogwild++")
         .add::<collective::pipeline::Pipeline>("pipeline")
         .add::<collective::vertical::Vertical>("vertical")
         .add::<collective::relay::Relay>("relay")

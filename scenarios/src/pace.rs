@@ -45,6 +45,17 @@ impl Pace {
         Ok(Plan::default().with_rounds(rounds).with_period(self.period()))
     }
 
+    /// For an algorithm that cannot act at an encounter.
+    pub(crate) fn plan_by_clock(&self, outline: &Outline) -> Result<Plan, Diagnostic> {
+        if outline.trace_end.is_some() && self.period_seconds.is_none() {
+            return Err(diagnostic!(
+                "algorithm.period_seconds" => "on a trace, this algorithm needs a clock";
+                "say how often devices send to whoever is near, as in \"period_seconds\": 60"
+            ));
+        }
+        self.plan(outline)
+    }
+
     pub(crate) fn is_periodic(&self) -> bool {
         self.period_seconds.is_some() || self.rounds.is_some()
     }

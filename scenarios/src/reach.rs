@@ -1,4 +1,6 @@
-//! The devices that a server can reach, now or later.
+//! The devices that one can reach, now or later.
+
+use std::collections::BTreeSet;
 
 use device_api::{Context, Device, DeviceId, Presence, Time};
 
@@ -33,4 +35,19 @@ pub(crate) fn await_a_return<D: Device>(cx: &mut Context<D>, tag: u64) -> bool {
         cx.set_timer_at(first.max(cx.now()), tag);
     }
     first < Time::NEVER
+}
+
+/// So many of the neighbours, drawn afresh, or all if there are no more.
+pub(crate) fn some_neighbours<D: Device>(cx: &mut Context<D>, count: usize) -> Vec<DeviceId> {
+    // Listing them all would take a complete graph's square.
+    if count.saturating_mul(4) < cx.neighbour_count() {
+        let mut drawn = BTreeSet::new();
+        while drawn.len() < count {
+            drawn.extend(cx.random_neighbour());
+        }
+        return drawn.into_iter().collect();
+    }
+    let mut all = cx.neighbours();
+    let count = count.min(all.len());
+    cx.random().choose(&mut all, count).to_vec()
 }

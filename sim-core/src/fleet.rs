@@ -3,10 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::rc::Rc;
+use std::sync::Arc;
 
-use device_api::{Compression, DeviceId, Time, Training};
+use device_api::{Aggregation, Compression, DeviceId, Privacy, Time, Training};
 
-use crate::{Algorithm, Contacts, Hardware, Hosts};
+use crate::{Algorithm, Attack, Contacts, Hardware, Hosts, Poison};
 
 /// All devices of a run, servers last, by what they are and do.
 pub struct Fleet {
@@ -22,6 +23,14 @@ pub struct Fleet {
     pub hosts: Option<Hosts>,
     /// What takes no part.
     pub left_out: LeftOut,
+    /// What stands in for their means, unless those are plain.
+    pub aggregation: Option<Aggregation>,
+    /// How they protect their samples. Its `noise_multiplier` is set.
+    pub privacy: Option<Privacy>,
+    /// What that does not cover, as far as the scenario shows.
+    pub unprotected: Vec<String>,
+    /// What attackers do to their samples, if anything.
+    pub poison: Option<Arc<Poison>>,
 }
 
 /// The devices and encounters that a run does without. All keep their numbers.
@@ -56,6 +65,8 @@ pub struct Group {
     pub hardware: Hardware,
     /// When they are on; always if `None`.
     pub availability: Option<Availability>,
+    /// What they do wrong.
+    pub attack: Option<Attack>,
 }
 
 /// When devices are on.
@@ -77,6 +88,11 @@ impl Fleet {
     /// The group of a device.
     pub fn group(&self, device: DeviceId) -> &Group {
         &self.groups[usize::from(self.group_of[device.index()])]
+    }
+
+    /// Whether a device's group has no attack, now or later.
+    pub fn is_honest(&self, device: DeviceId) -> bool {
+        self.group(device).attack.is_none()
     }
 
     /// The speed of a device.

@@ -19,6 +19,7 @@ mod engine;
 mod fleet;
 mod graph;
 mod load;
+mod poison;
 mod pool;
 mod rebuild;
 mod record;
@@ -35,19 +36,25 @@ pub use engine::{Parcel, Stepwise, describe_divergence};
 pub use fleet::{Availability, Fleet, Group, LeftOut};
 pub use graph::{Backlog, Claim, Dependencies, Dependent, Graph, Uses};
 pub use load::{Activity, Effort, Load, WorkerLoad};
+pub use poison::Poison;
 pub use pool::{Delivery, Order, Pool, Report, Ticket, Wait};
 pub use rebuild::{Lineage, Recipe, Wanted};
 pub use record::{
     Checkpoint, DeviceState, EncounterRecord, Extent, MessageRecord, Origin, Position,
     PresenceRecord, Record, Recorder, SimEvent, Telemetry, Totals, WorkRecord,
 };
-pub use report::{LogEntry, RunReport, Seconds, Staleness, Usage};
+pub use report::{
+    LogEntry, PrivacyReport, RunReport, Seconds, Staleness, Usage, VerdictEntry, VerdictReport,
+};
 pub use resumption::{LatestSaved, Parent, Resumption, Saved, StoredScores};
 pub use scoring::{
     Cadence, Evaluation, EvaluationPlan, Evaluator, OwnMetric, Request, ScoreColumn, ScoredSet,
-    Slot, Spread, View,
+    SetKind, Slot, Spread, View,
 };
-pub use settings::{Hardware, Hosts, NetworkSettings, Slowdowns, Speed, Speeds, Stop, StoppedBy};
+pub use settings::{
+    Attack, AttackKind, Hardware, Hosts, Label, NetworkSettings, Slowdowns, Speed, Speeds, Stop,
+    StoppedBy,
+};
 pub use simulation::{Outcome, Pacing, RunError, Simulation, Start};
 pub use transcript::{Event, Hook, Sent, Timer};
 

@@ -7,7 +7,9 @@ use jobs::{Floats, Job, JobId, ValueId};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-use crate::{Evaluation, Event, Load, LogEntry, RunError, RunReport, StoppedBy, Usage};
+use crate::{
+    Evaluation, Event, Load, LogEntry, RunError, RunReport, StoppedBy, Usage, VerdictEntry,
+};
 
 /// Takes a run's records, in the order in which they come about.
 pub trait Recorder {
@@ -72,6 +74,8 @@ pub enum SimEvent {
 pub enum Telemetry {
     /// A device has logged a number. One that had to be computed comes late.
     Log(LogEntry),
+    /// A rule has judged a received tensor. It comes late too.
+    Verdict(VerdictEntry),
     /// The run has ended, and all is computed.
     Report(Box<RunReport>),
     /// An evaluation is computed. It comes later than the events of its own moment.

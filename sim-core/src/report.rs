@@ -66,6 +66,60 @@ pub struct RunReport {
     pub distance: Option<f64>,
     /// The devices that were gone by the end.
     pub devices_gone: u64,
+    /// What was spent of the devices' privacy, if the scenario protects it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub privacy: Option<PrivacyReport>,
+    /// Whom an aggregation rule turned down, once the run is stored.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub verdicts: Option<VerdictReport>,
+}
+
+/// What a run's differential privacy comes to.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct PrivacyReport {
+    /// That of the worst honest device, by the Rényi accountant; `None` if nothing bounds it.
+    pub epsilon: Option<f64>,
+    /// The δ of that.
+    pub delta: f64,
+    /// As it was given, or as it followed from `privacy.epsilon`.
+    pub noise_multiplier: f64,
+    /// The devices that `privacy.budget` held back.
+    pub devices_stopped: u64,
+    /// What ε does not cover.
+    pub unprotected: Vec<String>,
+}
+
+/// The share that a rule gave one received tensor.
+#[derive(Clone, Debug, PartialEq)]
+pub struct VerdictEntry {
+    /// Its place among those of all devices.
+    pub entry: u64,
+    /// The device that applied the rule.
+    pub device: DeviceId,
+    /// When.
+    pub time: Time,
+    /// The device that sent the tensor.
+    pub sender: DeviceId,
+    /// Whether that one was attacking by then.
+    pub is_attacker: bool,
+    /// 0 if it was turned down.
+    pub share: f32,
+}
+
+/// How well the honest devices' and the servers' rule told attackers apart.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct VerdictReport {
+    /// The received tensors that it judged.
+    pub judged: u64,
+    /// Those that got no share.
+    pub turned_down: u64,
+    /// The part of those that came from attackers.
+    pub precision: Option<f64>,
+    /// The part of the attackers' that it turned down.
+    pub recall: Option<f64>,
+    /// The attackers' part of the shares that it gave.
+    pub attackers_share: Option<f64>,
 }
 
 /// Simulated seconds, which add up to the run's.

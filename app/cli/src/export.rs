@@ -38,6 +38,9 @@ pub(super) struct Arguments {
     /// Save the numbers that devices logged as CSV
     #[arg(long, value_name = "FILE.csv", group = "what")]
     logs: Option<PathBuf>,
+    /// Save the share that an aggregation rule gave each received tensor as CSV
+    #[arg(long, value_name = "FILE.csv", group = "what")]
+    verdicts: Option<PathBuf>,
     /// Save the scenario as it was run, with every default filled in
     #[arg(long, value_name = "FILE.json", group = "what")]
     scenario: Option<PathBuf>,
@@ -73,6 +76,7 @@ pub(super) fn export(
         ("encounters", encounters),
         ("usage", usage),
         ("logs", logs),
+        ("verdicts", &arguments.verdicts),
     ];
     let files =
         Vec::from_iter([model, scenario].into_iter().chain(tables.map(|it| it.1)).flatten());

@@ -23,6 +23,7 @@ mod new;
 mod output;
 mod program;
 mod progress;
+mod protection;
 mod report;
 mod resume;
 mod run;

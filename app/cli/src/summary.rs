@@ -111,8 +111,9 @@ pub fn facts(
         facts.push(("backend", counters.join(", ")));
     }
     if !run.metrics.is_empty() {
-        let whose = if servers > 0 { "server" } else { "mean" };
-        let diverged = run.devices_diverged.filter(|&count| count > 0 && servers == 0);
+        let is_of_server = servers > 0 && !run.scoring.is_of_devices;
+        let whose = if is_of_server { "server" } else { "mean" };
+        let diverged = run.devices_diverged.filter(|&count| count > 0 && !is_of_server);
         let aside = diverged
             .map(|count| format!(" (without {count} diverged device(s))"))
             .unwrap_or_default();
@@ -120,6 +121,7 @@ pub fn facts(
         facts.push(("scored on", run.scored_on.to_string()));
         facts.extend(further_scores(&run.breakdown, &run.scored_on.split));
     }
+    facts.extend(super::protection::facts(run));
     facts.extend((!run.warnings.is_empty()).then(|| ("warnings", warning_kinds(run))));
     let scope = if run.is_dry() { " (of the events alone)" } else { "" };
     facts.extend(run.digest.as_ref().map(|digest| ("digest", format!("{digest}{scope}"))));

@@ -11,7 +11,7 @@ use run_store::Fingerprint;
 use serde_json::{Map, Value};
 
 use crate::Error;
-use crate::python_devices::portable_kind;
+use crate::python_devices::{portable_kind, short_kind};
 use crate::scenario::Scenario;
 
 const ENGINE: &str = "engine";
@@ -59,6 +59,10 @@ impl OwnCode {
         self.0.insert(part, Identity::Declared(hashed));
     }
 
+    pub fn has(&self, kind: &str, name: &str) -> bool {
+        self.0.contains_key(&format!("{kind}:{name}"))
+    }
+
     pub fn has_source(&self, kind: &str, name: &str, source: &str) -> bool {
         let known = self.0.get(&format!("{kind}:{name}"));
         matches!(known, Some(Identity::Declared(hashed)) if *hashed == hash(&[source]))
@@ -93,7 +97,9 @@ impl OwnCode {
                 matches!(&scenario.model, ModelSpec::Module { name, .. } if name == own)
             }
             // No built-in algorithm calls one, and there is no telling which a device will.
-            (FUNCTION, _) => !devices.is_empty(),
+            (FUNCTION, own) => {
+                !devices.is_empty() || scenario.functions().any(|it| short_kind(it) == own)
+            }
             (METRIC, own) => scenario.evaluation.metrics.iter().any(|it| portable_kind(it) == own),
             _ => devices.contains(part),
         });

@@ -11,7 +11,7 @@ use settings_file::Document;
 use swarm_config::Conversion;
 
 use crate::experiment::{InputCache, algorithms, data_error};
-use crate::python_devices::named_classes;
+use crate::python_devices::{function_files, named_classes};
 use crate::scenario::{Scenario, schema};
 use crate::{Error, Experiment, Registry};
 
@@ -139,6 +139,7 @@ impl<'a> Source<'a> {
             // What cannot be drafted is refused, with the cause, if it is ever run.
             let Ok(draft) = self.draft(&Choice { variant, varied: Vec::new() }) else { continue };
             files.extend(named_classes(&draft.document)?.into_iter().filter_map(|it| it.file));
+            files.extend(function_files(&draft.document)?);
         }
         Ok(files)
     }

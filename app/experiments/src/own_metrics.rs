@@ -7,7 +7,7 @@ use diagnostic::{Diagnostic, diagnostic};
 use jobs::{JobError, SampleSet, catch_panic};
 use models::data::Targets;
 use native::Workload;
-use sim_core::OwnMetric;
+use sim_core::{EvaluationPlan, OwnMetric};
 
 use crate::python_devices::short_kind;
 
@@ -54,7 +54,7 @@ pub struct RegisteredMetric {
 /// What the scores of the metric that a scenario lists as `listed` are called.
 pub fn score_name(listed: &str) -> Result<&str, Diagnostic> {
     let name = short_kind(listed);
-    if Metric::ALL.iter().any(|metric| metric.name() == name) {
+    if Metric::ALL.iter().any(|metric| metric.name() == name) || EvaluationPlan::is_reserved(name) {
         return Err(
             diagnostic!("{name} is a built-in metric, which is scored wherever it applies"; "remove it, or rename yours"),
         );

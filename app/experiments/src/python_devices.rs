@@ -13,7 +13,7 @@ pub use torch_backend::Python;
 
 use crate::code_fingerprint::{DEVICE, FUNCTION, METRIC, MODULE, TORCH};
 pub use crate::own_metrics::RegisteredMetric;
-use crate::scenario::Registered;
+use crate::scenario::{Registered, Scenario};
 use crate::{Error, Registry};
 
 /// Stands in place of a file.
@@ -26,6 +26,9 @@ pub trait Importer: Send + Sync {
 
     /// The functions that `file` has, or that its devices use.
     fn functions(&self, file: &Path) -> Result<Vec<PythonFunction>, Diagnostic>;
+
+    /// The function of this name in `file`, or else in memory.
+    fn function(&self, file: Option<&Path>, name: &str) -> Result<PythonFunction, Diagnostic>;
 
     /// The metric of this name, likewise, and a text that changes whenever what it does can.
     fn metric(
@@ -102,6 +105,19 @@ pub fn named_classes(document: &Document) -> Result<Vec<NamedClass>, Diagnostic>
     Ok(classes)
 }
 
+/// The files of the Python functions that a scenario's rule and attacks name. Nothing is imported.
+pub fn function_files(document: &Document) -> Result<Vec<PathBuf>, Diagnostic> {
+    let groups = document.get("groups").and_then(Value::as_object).into_iter().flatten();
+    let keys = groups
+        .map(|(name, _)| format!("groups.{name}.attack.function"))
+        .chain(["aggregation.function".to_owned()]);
+    let file = |key: String| {
+        let (file, _) = split(document.get(&key)?.as_str()?).filter(|it| it.0 != IN_MEMORY)?;
+        Some(document.path_at(&key, file))
+    };
+    keys.filter_map(file).collect()
+}
+
 impl Registry {
     pub fn importer(self, importer: Arc<dyn Importer>) -> Self {
         Self { importer: Some(importer), ..self }
@@ -118,7 +134,7 @@ impl Registry {
         self.importer.is_some()
     }
 
-    /// Also knows the classes that `document` names. Only this and the next let a scenario make
+    /// Also knows the classes that `document` names. Only this and the next three let a scenario make
     /// code run.
     pub(crate) fn with_classes_of(&self, document: &Document) -> Result<Self, Error> {
         let mut registry = self.clone();
@@ -166,6 +182,48 @@ impl Registry {
             }
             registry.own_code.add_source(METRIC, portable_kind(written), &source);
             registry.metrics.insert(written.clone(), metric);
+        }
+        Ok(registry)
+    }
+
+    /// Also knows the Python functions of the scenario's rule and attacks, which it renames likewise.
+    pub(crate) fn with_functions_of(
+        &self,
+        document: &Document,
+        scenario: &mut Scenario,
+    ) -> Result<Self, Error> {
+        let mut registry = self.clone();
+        let of_rule = scenario
+            .aggregation
+            .iter_mut()
+            .map(|it| ("aggregation.function".to_owned(), &mut it.function));
+        let of_attacks = scenario.groups.iter_mut().filter_map(|(name, group)| {
+            Some((format!("groups.{name}.attack.function"), &mut group.attack.as_mut()?.function))
+        });
+        for (key, written) in
+            of_rule.chain(of_attacks).filter_map(|(key, it)| Some((key, it.as_mut()?)))
+        {
+            let at_key = |fault| Error::from(document.error(&key, fault));
+            let Some((file, name)) = split(written) else {
+                if !registry.own_code.has(FUNCTION, written) {
+                    return Err(at_key(diagnostic!(
+                        "this program has no function {written:?}";
+                        "register it with App::function, or name one in Python as FILE.py:NAME"
+                    )));
+                }
+                continue;
+            };
+            let file = (file != IN_MEMORY).then(|| document.path_at(&key, file)).transpose()?;
+            let function = self
+                .python()
+                .and_then(|python| python.function(file.as_deref(), name))
+                .map_err(at_key)?;
+            registry = registry
+                .with_functions(vec![PythonFunction { name: name.to_owned(), ..function }])
+                .map_err(at_key)?;
+            if let Some(file) = file {
+                *written = format!("{}:{name}", file.display());
+            }
         }
         Ok(registry)
     }

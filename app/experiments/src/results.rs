@@ -7,7 +7,8 @@ use device_api::{DeviceId, Metric, Time, Warning, WarningKind};
 use jobs::{Floats, ValueId};
 use serde_json::Value;
 use sim_core::{
-    DeviceState, MessageRecord, Outcome, Position, Record, Recorder, RunError, SimEvent, Telemetry,
+    DeviceState, MessageRecord, Outcome, Position, PrivacyReport, Record, Recorder, RunError,
+    SimEvent, Telemetry,
 };
 
 use crate::experiment::Experiment;
@@ -34,6 +35,8 @@ pub struct Results {
     pub evaluations: Vec<Evaluation>,
     /// Why the result should be doubted, and then what was amiss in the inputs.
     pub warnings: Vec<Warning>,
+    /// What its differential privacy comes to, if the scenario has any.
+    pub privacy: Option<PrivacyReport>,
     devices: BTreeMap<String, (Value, Option<Arc<Floats>>)>,
 }
 
@@ -140,6 +143,8 @@ impl Experiment {
     /// Gives what makes each of a run's evaluations one for a user.
     pub fn evaluations(&self) -> impl Fn(sim_core::Evaluation) -> Evaluation + use<> {
         let scored = self.evaluation_plan.views.iter().flat_map(|view| view.scored_devices());
+        let all = (0..self.fleet.group_of.len() as u32).map(DeviceId);
+        let scored = scored.chain(all.filter(|_| self.evaluation_plan.tracks_epsilon));
         let labels = Arc::new(scored.map(|device| (device, self.label(device))).collect());
         let metrics = self.evaluation_plan.metrics.clone();
         move |scores| {
@@ -173,6 +178,7 @@ pub(crate) struct Collector {
     states: BTreeMap<DeviceId, DeviceState>,
     /// Usage is recorded just before the last checkpoint, the only one whose values are wanted.
     is_ending: bool,
+    privacy: Option<PrivacyReport>,
     values: BTreeMap<ValueId, Arc<Floats>>,
 }
 
@@ -187,6 +193,7 @@ impl Recorder for Collector {
             Record::Telemetry(Telemetry::CheckpointValue(_, id, floats)) if self.is_ending => {
                 _ = self.values.insert(id, floats)
             }
+            Record::Telemetry(Telemetry::Report(report)) => self.privacy = report.privacy,
             _ => {}
         }
         Ok(())
@@ -206,6 +213,7 @@ impl Collector {
         let of_inputs = of_inputs.map(|message| Warning::new(WarningKind::Input, message));
         Results {
             digest: outcome.digest,
+            privacy: self.privacy,
             time: outcome.position.time,
             rounds: outcome.position.round,
             messages_delivered: totals.messages_delivered,

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use burn::tensor::Device;
 use diagnostic::{Diagnostic, diagnostic};
-use jobs::{Backend, JobError, JobId, Task, Values};
+use jobs::{Backend, JobError, JobId, Op, Task, Values};
 use native::Workload;
 
 use crate::cpu::Cpu;
@@ -34,6 +34,7 @@ pub enum BurnKind {
 pub struct BurnBackend {
     kind: BurnKind,
     engine: Engine,
+    workload: Arc<Workload>,
     /// What the message of a panic names: the module, or else the backend.
     subject: String,
 }
@@ -73,7 +74,7 @@ impl BurnBackend {
         };
         let engine = caught(|| Engine::new(&workload, kind, module))
             .map_err(|panic| diagnostic!("{subject} failed to start: {panic}"))??;
-        Ok(Self { kind, engine, subject })
+        Ok(Self { kind, engine, workload, subject })
     }
 }
 
@@ -134,6 +135,9 @@ impl Backend for BurnBackend {
     }
 
     fn run(&self, task: Task) -> Result<Values, JobError> {
+        if matches!(task.op, Op::Tuned(_) | Op::ClippedGradient(_)) {
+            return self.workload.run_in_parts(self, task);
+        }
         caught(|| match &self.engine {
             Engine::Cpu(cpu) => cpu.run(task),
             #[cfg(feature = "wgpu")]

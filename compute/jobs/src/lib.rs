@@ -3,6 +3,7 @@
 //! A job is a pure function: an [`Op`] applied to values that earlier jobs made. Every value is a
 //! flat vector of `f32`; a scalar has one element.
 
+mod aggregation;
 mod backend;
 mod compressor;
 mod element_wise;
@@ -11,13 +12,16 @@ mod panics;
 mod train;
 mod value;
 
+pub use aggregation::{Ranking, Weighing};
 pub use backend::{Backend, Batching, JobError, Task, Values};
 pub use compressor::Compressor;
 pub use element_wise::{Binary, Unary};
 pub use keyed_random::Draw;
 pub use op::{Description, Metric, Op, Passage, SampleSet, Split};
 pub use panics::{catch_panic, catch_panic_apart};
-pub use train::{Optimizer, OptimizerState, Phase, Step, Terms, Train};
+pub use train::{
+    Clipping, Observation, Optimizer, OptimizerState, Phase, Step, Terms, Train, Tuned,
+};
 pub use value::{Floats, Resident, Value};
 
 use serde::{Deserialize, Serialize};

@@ -9,7 +9,9 @@ use keyed_random::Draw;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-use crate::{Binary, Compressor, OptimizerState, Step, Train, Unary};
+use crate::{
+    Binary, Clipping, Compressor, OptimizerState, Ranking, Step, Train, Tuned, Unary, Weighing,
+};
 
 /// What a job computes. Each variant states `inputs → outputs`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -106,6 +108,21 @@ pub enum Op {
     Overlay,
     /// As [`Op::Train`], with no layer frozen.
     TrainUnfrozen(Train),
+    /// `model → gradient`. It is zero at frozen weights.
+    ClippedGradient(Clipping),
+    /// `model → what the observation gives`.
+    Tuned(Box<Tuned>),
+    /// `x₀, x₁, … → [from, inputs]`: squared Euclidean distances. One that is not finite is infinite.
+    Distances {
+        /// From so many of the first inputs, to each.
+        from: u32,
+    },
+    /// `squared distances [, scalar] → one share for each point`.
+    Weigh(Weighing),
+    /// `shares, x₀, x₁, … → Σ shareᵢ xᵢ` over those whose share is not zero, whatever the others hold.
+    Mix,
+    /// `shares, x₀, x₁, … → tensor`: in each coordinate, a mean of those whose share is not zero.
+    Ranked(Ranking),
 }
 
 /// All that code outside a backend's arithmetic must know of an [`Op`].
@@ -192,6 +209,29 @@ impl Op {
             },
             Self::Function { name, .. } => plain(name),
             Self::Overlay => plain("overlay"),
+            Self::ClippedGradient(Clipping { samples, draw, .. }) => Description {
+                batch_draw: Some(*draw),
+                ..on_model("clipped_gradient", Some(samples))
+            },
+            Self::Tuned(_) => Description { can_diverge: false, ..on_model("tuned", None) },
+            Self::Distances { .. } => Description { can_diverge: false, ..plain("distances") },
+            Self::Weigh(_) => plain("weigh"),
+            Self::Mix => Description { selectors: 1, ..plain("mix") },
+            Self::Ranked(_) => Description { selectors: 1, ..plain("ranked") },
+        }
+    }
+
+    /// The samples that it reads.
+    pub fn samples_mut(&mut self) -> Option<&mut SampleSet> {
+        match self {
+            Self::Train(Train { samples, .. })
+            | Self::TrainUnfrozen(Train { samples, .. })
+            | Self::ClippedGradient(Clipping { samples, .. })
+            | Self::Gradient { samples, .. }
+            | Self::Score { samples, .. }
+            | Self::LossGradient(samples) => Some(samples),
+            Self::Forward(passage) | Self::Backward(passage) => passage.samples.as_mut(),
+            _ => None,
         }
     }
 

@@ -4,7 +4,7 @@ use keyed_random::Draw;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-use crate::SampleSet;
+use crate::{Metric, Op, Passage, SampleSet};
 
 /// A stretch of training.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -164,6 +164,51 @@ impl OptimizerState {
         match self {
             Self::Continue { steps_before } => steps_before,
             Self::Discard | Self::Start => 0,
+        }
+    }
+}
+
+/// One piece of a step of DP-SGD: the sum of some samples' gradients, each clipped, and noise.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Clipping {
+    /// What the batch is drawn from.
+    pub samples: SampleSet,
+    /// The chance of each to be in the batch.
+    pub rate: f64,
+    /// Each gradient is scaled by min(1, this / (its norm + 10⁻⁶)), as in Opacus.
+    pub clip_norm: f32,
+    /// That of the normal noise on each trained element.
+    pub deviation: f32,
+    /// Which piece of the batch it takes, from 0.
+    pub piece: u32,
+    /// How many there are, so that several threads can share a step.
+    pub pieces: u32,
+    /// The stream of the batch, which all its pieces share.
+    pub draw: Draw,
+}
+
+/// A model that is trained only to be looked at.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Tuned {
+    /// It has no terms, and keeps no state.
+    pub train: Train,
+    /// What is then done with it.
+    pub observation: Observation,
+}
+
+/// Each is its namesake in [`Op`].
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[allow(missing_docs)]
+pub enum Observation {
+    Score(SampleSet, SmallVec<[Metric; 8]>),
+    Forward(Passage),
+}
+
+impl From<Observation> for Op {
+    fn from(observation: Observation) -> Self {
+        match observation {
+            Observation::Score(samples, metrics) => Self::Score { samples, metrics },
+            Observation::Forward(passage) => Self::Forward(passage),
         }
     }
 }

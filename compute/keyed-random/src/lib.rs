@@ -37,6 +37,13 @@ pub struct Draw {
 impl Draw {
     /// In place of a device, for the model that all start from.
     pub const NO_DEVICE: u32 = u32::MAX;
+
+    /// The stream of one of its steps or samples. It is far from the counters that follow this one.
+    pub fn part(self, number: u64) -> Self {
+        let counter = (self.counter ^ number.wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15))
+            .rotate_left(23);
+        Self { counter: counter.wrapping_mul(0xbf58_476d_1ce4_e5b9), ..self }
+    }
 }
 
 /// A stream of random numbers.
@@ -117,6 +124,15 @@ impl Random {
     pub fn normal(&mut self) -> f64 {
         let radius = (-2.0 * libm::log(1.0 - self.unit())).sqrt();
         radius * libm::cos(std::f64::consts::TAU * self.unit())
+    }
+
+    /// Two standard normals in single precision, for a quarter of the work of two of [`Random::normal`].
+    #[doc(hidden)]
+    pub fn normal_pair(&mut self) -> [f32; 2] {
+        // All 32 bits, which reach 6.7 deviations.
+        let radius = (-2.0 * libm::logf((self.bits() as f32 + 0.5) / 4_294_967_296.0)).sqrt();
+        let (sine, cosine) = libm::sincosf(std::f32::consts::TAU * self.unit_f32());
+        [radius * cosine, radius * sine]
     }
 
     /// Exponential with mean 1.

@@ -132,6 +132,37 @@ impl Samples {
         }
     }
 
+    /// Appends a sample of `source`, with another label and the features at `places` at
+    /// their greatest, which is `top` for floats. It does nothing unless the two are alike and have labels.
+    pub fn push_altered(
+        &mut self,
+        (source, row): (&Self, u32),
+        label: u32,
+        places: &[usize],
+        top: f32,
+    ) {
+        fn copy<T: Copy>(own: &mut Vec<T>, sample: &[T], places: &[usize], top: T) {
+            let start = own.len();
+            own.extend_from_slice(sample);
+            places.iter().for_each(|place| own[start + place] = top);
+        }
+        let span = |all: usize| {
+            row as usize * (all / source.count)..(row as usize + 1) * (all / source.count)
+        };
+        let Targets::Labels(labels) = &mut self.targets else { return };
+        match (&mut self.features, &source.features) {
+            (Features::Bytes(own), Features::Bytes(all)) => {
+                copy(own, &all[span(all.len())], places, u8::MAX)
+            }
+            (Features::Floats(own), Features::Floats(all)) => {
+                copy(own, &all[span(all.len())], places, top)
+            }
+            _ => return,
+        }
+        labels.push(label);
+        self.count += 1;
+    }
+
     /// Which of the `width` features are not zero in all of these rows, ascending.
     pub fn touched_features(&self, rows: &Rows, width: usize) -> Vec<u32> {
         let (mut touched, mut sample) = (vec![false; width], vec![0.0; width]);
@@ -193,6 +224,8 @@ pub struct Partition {
     pub goal_labels: Shares,
     /// What the shared starting model is trained on. No device holds these.
     pub pretrain: Vec<u32>,
+    /// How many of the last rows are copies that an attack has made. No statistic counts them.
+    pub made_rows: u32,
 }
 
 /// Rows of one split, in order.

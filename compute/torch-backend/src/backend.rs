@@ -122,6 +122,9 @@ impl Backend for TorchBackend {
                         .into(),
                 ));
             }
+            Op::Tuned(_) | Op::ClippedGradient(_) => {
+                return self.workload.run_in_parts(self, Task { job, op, inputs });
+            }
             _ if op.describe().runs_model => self.run_in_child(&op, &inputs)?,
             _ => self.workload.run_vector_op(&op, inputs)?,
         };

@@ -1,8 +1,8 @@
 //! The jobs that a device can ask for.
 
 use crate::{
-    Context, Device, KeptState, Model, Samples, Scalar, Stepper, Tensor, Time, TrainOptions,
-    Training,
+    Aggregation, Context, Device, KeptState, Model, Samples, Scalar, Stepper, Tensor, Time,
+    TrainOptions, Training,
 };
 use jobs::Metric;
 
@@ -43,6 +43,7 @@ impl<D: Device> Context<'_, D> {
         if let Some(state) = state {
             *self.simulator.optimizer_state() = state;
         }
+        self.simulator.note_training(model, &trained);
         trained
     }
 
@@ -56,7 +57,9 @@ impl<D: Device> Context<'_, D> {
         state: &mut Option<Tensor>,
     ) -> Model {
         let (own, draw) = (self.samples(), self.simulator.next_draw());
-        self.simulator.learner().train(model, &own, options, draw, Some(state))
+        let trained = self.simulator.learner().train(model, &own, options, draw, Some(state));
+        self.simulator.note_training(model, &trained);
+        trained
     }
 
     /// How long [`Context::train`] would keep this device busy with `model`.
@@ -73,7 +76,8 @@ impl<D: Device> Context<'_, D> {
         self.simulator.learner().gradient(model, &own, batch_size, draw)
     }
 
-    /// The gradient of the mean loss on all of `batch`; zeros if that is empty. It counts as a step.
+    /// The gradient of the mean loss on all of `batch`; zeros if that is empty. It counts as a step. Under DP-SGD, a
+    /// range of shuffled samples stands for a Poisson batch of that size.
     #[track_caller]
     pub fn gradient_on(&mut self, model: &Model, batch: &Samples) -> Tensor {
         let draw = self.simulator.next_draw();
@@ -94,7 +98,35 @@ impl<D: Device> Context<'_, D> {
         gradient: &Tensor,
         epochs: f64,
     ) -> Tensor {
-        stepper.step(self.simulator.learner(), weights, gradient, epochs)
+        let stepped = stepper.step(self.simulator.learner(), weights, gradient, epochs);
+        self.simulator.note_training(weights, &stepped);
+        stepped
+    }
+
+    /// What `rule` makes of these tensors, whatever the scenario's `aggregation` is. It keeps no cache.
+    ///
+    /// # Panics
+    /// If there are none, their lengths differ, or the rule lacks a setting or has one that it would ignore.
+    #[track_caller]
+    pub fn aggregate(&mut self, rule: &Aggregation, tensors: &[&Tensor]) -> Tensor {
+        assert!(!tensors.is_empty(), "a rule needs at least one tensor");
+        assert!(rule.cache.is_none(), "cache: a rule that is called keeps none; remove it");
+        rule.check(usize::MAX).unwrap_or_else(|fault| panic!("{fault}"));
+        self.simulator.prepare_aggregator();
+        let terms =
+            Vec::from_iter(tensors.iter().map(|&tensor| (1.0 / tensors.len() as f32, tensor)));
+        self.simulator.learner().aggregator.borrow_mut().aggregate(rule, &terms, false)
+    }
+
+    /// Whether a mean is only that: the scenario has neither an `aggregation` rule nor a server's noise. If not,
+    /// write whatever averages received tensors with [`Tensor::mean`] or [`Tensor::weighted_mean`].
+    pub fn means_are_plain(&self) -> bool {
+        self.simulator.learner().aggregator.borrow().is_plain()
+    }
+
+    /// Takes the time of so many floating-point operations, for work that is modelled and not done.
+    pub fn spend(&mut self, flops: u64) {
+        self.simulator.learner().job_log.charge(flops);
     }
 
     /// The mean loss on this device's samples; NaN if it has none.

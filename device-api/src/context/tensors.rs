@@ -1,6 +1,7 @@
 //! Tensors from numbers, from chance, and from users' functions.
 
 use crate::tensor::facts::{Facts, Role};
+use crate::tensor::provenance::Provenance;
 use crate::{Context, Device, Scalar, Tensor};
 use jobs::Op;
 
@@ -43,6 +44,26 @@ impl<D: Device> Context<'_, D> {
     /// Weights come back as they are, since their encoding depends on the receiver.
     pub fn compress(&mut self, tensor: &Tensor) -> Tensor {
         self.simulator.compress(tensor)
+    }
+
+    /// As [`Context::compress`], for an algorithm that keeps track of the error itself. None is fed back, and the
+    /// result is scaled to lie as near to `tensor` as it can, so that the error is never longer than that.
+    pub fn approximate(&mut self, tensor: &Tensor) -> Tensor {
+        let exact = tensor.plain_trained();
+        let coded = self.simulator.compress(&exact);
+        let Some(encoded_bits @ Some(_)) = coded.provenance().map(|it| it.encoded_bits) else {
+            return tensor.clone();
+        };
+        let scaled = &coded * &(&coded.dot(&exact) / &(&coded.dot(&coded) + f32::MIN_POSITIVE));
+        tensor
+            .with_plain_trained(&scaled)
+            .with_provenance(Provenance { encoded_bits, ..Provenance::default() })
+    }
+
+    /// This device's part of a sum that devices pass on, or what its attack makes of that. Once any device has
+    /// called this, attacks leave messages alone.
+    pub fn contribute(&mut self, update: &Tensor) -> Tensor {
+        self.simulator.contribute(update)
     }
 
     /// What the function that the program registered as `name` makes of `inputs`: a tensor of `len`

@@ -33,9 +33,25 @@ pub trait AnyMessage: Content + Any {}
 
 impl<T: Serialize + Any> AnyMessage for T {}
 
-enum Walk {
-    Collect(Vec<Tensor>),
+/// Which of a message's tensors are meant.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Reach {
+    /// Those that are not within an [`Uncompressed`](crate::Uncompressed).
+    Compressible,
+    All,
+}
+
+enum Action {
+    /// Each with whether it is compressible.
+    Collect(Vec<(Tensor, bool)>),
     Replace(std::vec::IntoIter<Tensor>),
+}
+
+struct Walk {
+    action: Action,
+    reach: Reach,
+    /// How many `Uncompressed`s it is within.
+    depth: usize,
 }
 
 thread_local! {
@@ -47,8 +63,8 @@ thread_local! {
 struct Scope(Option<Walk>);
 
 impl Scope {
-    fn enter(walk: Option<Walk>) -> Self {
-        Self(WALK.replace(walk))
+    fn enter(action: Action, reach: Reach) -> Self {
+        Self(WALK.replace(Some(Walk { action, reach, depth: 0 })))
     }
 }
 
@@ -58,46 +74,57 @@ impl Drop for Scope {
     }
 }
 
-/// Hides the tensors that `serialize` comes to from any walk.
-pub(crate) fn unvisited<T>(serialize: impl FnOnce() -> T) -> T {
-    let _pause = Scope::enter(None);
-    serialize()
+/// Marks the tensors that `serialize` comes to.
+pub(crate) fn uncompressed<T>(serialize: impl FnOnce() -> T) -> T {
+    WALK.with_borrow_mut(|walk| walk.iter_mut().for_each(|it| it.depth += 1));
+    let result = serialize();
+    WALK.with_borrow_mut(|walk| walk.iter_mut().for_each(|it| it.depth -= 1));
+    result
 }
 
 /// For every tensor that is serialized.
 pub(crate) fn visit(tensor: &Tensor) {
     WALK.with_borrow_mut(|walk| match walk {
-        Some(Walk::Collect(found)) => found.push(tensor.clone()),
-        Some(Walk::Replace(others)) => others.next().map_or((), |other| tensor.turn_into(other)),
-        None => {}
+        None | Some(Walk { reach: Reach::Compressible, depth: 1.., .. }) => {}
+        Some(Walk { action: Action::Collect(found), depth, .. }) => {
+            found.push((tensor.clone(), *depth == 0))
+        }
+        Some(Walk { action: Action::Replace(others), .. }) => {
+            others.next().map_or((), |other| tensor.turn_into(other))
+        }
     });
 }
 
 /// How many tensors [`tensors_of`] has found so far, if it is under way.
 pub(crate) fn found() -> usize {
-    WALK.with_borrow(|walk| if let Some(Walk::Collect(found)) = walk { found.len() } else { 0 })
+    WALK.with_borrow(|walk| {
+        if let Some(Walk { action: Action::Collect(found), .. }) = walk { found.len() } else { 0 }
+    })
 }
 
-/// The message's tensors in order, and its payload.
+/// The message's tensors in order, each with whether it is compressible, and its payload.
 #[track_caller]
-pub fn tensors_of(message: &dyn Content) -> (Vec<Tensor>, Payload) {
-    let _scope = Scope::enter(Some(Walk::Collect(Vec::new())));
+pub fn tensors_of(message: &dyn Content, reach: Reach) -> (Vec<(Tensor, bool)>, Payload) {
+    let _scope = Scope::enter(Action::Collect(Vec::new()), reach);
     let payload = message.payload();
-    let Some(Walk::Collect(found)) = WALK.take() else { unreachable!("scopes nest") };
+    let Some(Walk { action: Action::Collect(found), .. }) = WALK.take() else {
+        unreachable!("scopes nest")
+    };
     (found, payload)
 }
 
 /// The tensor of a message that is nothing else, or only its variant `model`.
 pub fn bare_model(message: &dyn Content) -> Option<Tensor> {
-    let (mut tensors, Payload { kind, bits, .. }) = tensors_of(message);
+    let (mut tensors, Payload { kind, bits, .. }) = tensors_of(message, Reach::Compressible);
     tensors
         .pop()
+        .map(|it| it.0)
         .filter(|it| tensors.is_empty() && kind == Some("model") && bits == it.whole_bits())
 }
 
 /// Puts `others` in the places of the tensors that [`tensors_of`] finds.
 #[track_caller]
-pub fn replace_tensors(message: &dyn Content, others: Vec<Tensor>) {
-    let _scope = Scope::enter(Some(Walk::Replace(others.into_iter())));
+pub fn replace_tensors(message: &dyn Content, reach: Reach, others: Vec<Tensor>) {
+    let _scope = Scope::enter(Action::Replace(others.into_iter()), reach);
     message.payload();
 }

@@ -2,14 +2,14 @@
 
 use std::cell::RefCell;
 use std::ops::Sub;
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 
 use smallvec::SmallVec;
 
-use super::Catalog;
-use crate::Tensor;
+use super::{Aggregator, Catalog};
 use crate::tensor::facts::{Facts, Role};
 use crate::tensor::kinds::{Frozen, Kinds, Layout};
+use crate::{Keys, Tensor};
 use jobs::{Job, JobId, Op, ValueId};
 
 /// Arithmetic that costs simulated time.
@@ -60,14 +60,18 @@ pub(crate) struct Entry {
     pub job_log: JobLog,
     /// The arithmetic on the longest chain of jobs that leads to it.
     pub chain_flops: u64,
-    slot: u32,
+    /// Whether a device's update is in it without the server's noise.
+    pub is_exposed: bool,
+    /// Its place among the live values, or else the handle that has that.
+    slot: Result<u32, Tensor>,
 }
 
 impl Drop for Entry {
     fn drop(&mut self) {
+        let Ok(slot) = self.slot else { return };
         let mut log = self.job_log.0.borrow_mut();
-        log.live[self.slot as usize] = VACANT;
-        log.vacant.push(self.slot);
+        log.live[slot as usize] = VACANT;
+        log.vacant.push(slot);
         log.live_elements -= u64::from(self.facts.len);
         log.released.push(self.id);
     }
@@ -83,6 +87,9 @@ pub struct JobLog(Rc<RefCell<State>>);
 struct State {
     model_len: u32,
     model_layout: Option<Rc<Layout>>,
+    private: Keys,
+    /// It holds tensors, which hold this.
+    aggregator: Weak<RefCell<Aggregator>>,
     mean_share: f32,
     /// Whether tensors keep what compression must know of their descent.
     tracks_provenance: bool,
@@ -101,23 +108,57 @@ struct State {
     grown_elements: u64,
     /// The longest chain that leads to the last job, to any job, and to any value that was read.
     job_chain_flops: u64,
+    job_is_exposed: bool,
     chain_flops_max: u64,
     read_chain_flops: u64,
 }
 
 impl JobLog {
-    pub(crate) fn new(catalog: &dyn Catalog, tracks_provenance: bool) -> Self {
+    pub(crate) fn new(
+        catalog: &dyn Catalog,
+        tracks_provenance: bool,
+        aggregator: &Rc<RefCell<Aggregator>>,
+    ) -> Self {
         let (model_len, model) = (catalog.weights(), catalog.outline());
         let model_layout =
             Layout::new(model_len as usize, model.statistics.clone(), model.frozen.clone());
         let mean_share = catalog.mean_share() as f32;
-        let log =
-            State { model_len, model_layout, mean_share, tracks_provenance, ..State::default() };
+        let (private, aggregator) = (model.private.clone(), Rc::downgrade(aggregator));
+        let log = State {
+            model_len,
+            model_layout,
+            private,
+            aggregator,
+            mean_share,
+            tracks_provenance,
+            ..State::default()
+        };
         Self(Rc::new(RefCell::new(log)))
     }
 
     pub(crate) fn mean_share(&self) -> f32 {
         self.0.borrow().mean_share
+    }
+
+    pub(crate) fn aggregator(&self) -> Option<Rc<RefCell<Aggregator>>> {
+        self.0.borrow().aggregator.upgrade()
+    }
+
+    pub(crate) fn private(&self) -> Keys {
+        self.0.borrow().private.clone()
+    }
+
+    /// Takes simulated time, with no job.
+    pub(crate) fn charge(&self, flops: u64) {
+        let work = &mut self.0.borrow_mut().work;
+        work.flops = work.flops.wrapping_add(flops);
+    }
+
+    /// The jobs that `code` makes take no simulated time.
+    pub fn for_free<T>(&self, code: impl FnOnce() -> T) -> T {
+        let (before, result) = (self.work(), code());
+        self.0.borrow_mut().work = before;
+        result
     }
 
     /// Of an untrained model.
@@ -155,6 +196,7 @@ impl JobLog {
         log.unmatched_elements = distinct_elements(inputs);
         let before =
             inputs.iter().map(|input| input.chain_flops()).fold(log.read_chain_flops, u64::max);
+        log.job_is_exposed = inputs.iter().any(|input| input.is_exposed());
         log.job_chain_flops = before.saturating_add(work.flops);
         log.chain_flops_max = log.chain_flops_max.max(log.job_chain_flops);
         let inputs = inputs.iter().map(|input| input.id()).collect();
@@ -186,7 +228,31 @@ impl JobLog {
         log.unmatched_elements -= matched;
         log.grown_elements += u64::from(facts.len) - matched;
         let (job_log, chain_flops) = (self.clone(), log.job_chain_flops);
-        Tensor::new(Entry { id, facts, job_log, chain_flops, slot })
+        Tensor::new(Entry {
+            id,
+            facts,
+            job_log,
+            chain_flops,
+            is_exposed: log.job_is_exposed,
+            slot: Ok(slot),
+        })
+    }
+
+    /// Another handle to the value of `tensor`, which says other things of it. It takes no job.
+    pub(crate) fn alias(&self, tensor: &Tensor, facts: Facts) -> Tensor {
+        self.alias_exposed(tensor, facts, tensor.is_exposed())
+    }
+
+    pub(crate) fn alias_exposed(&self, tensor: &Tensor, facts: Facts, is_exposed: bool) -> Tensor {
+        let (id, chain_flops) = (tensor.id(), tensor.chain_flops());
+        Tensor::new(Entry {
+            id,
+            facts,
+            job_log: self.clone(),
+            chain_flops,
+            is_exposed,
+            slot: Err(tensor.bare()),
+        })
     }
 
     /// No later job can start before this value is computed.

@@ -1,16 +1,17 @@
 //! Turns requests to train and score into jobs.
 
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use smallvec::{SmallVec, smallvec};
 
-use super::{Catalog, JobLog, Work};
+use super::{Accountant, Aggregator, Catalog, JobLog, Work};
 use crate::tensor::age::Age;
 use crate::tensor::facts::Facts;
 use crate::tensor::kinds::Frozen;
 use crate::tensor::statistics::Share;
 use crate::training::TrainingSchedule;
-use crate::{Model, Optimizer, Samples, Scalar, Tensor, TrainOptions, Training};
+use crate::{Model, Optimizer, Protection, Samples, Scalar, Tensor, TrainOptions, Training};
 use jobs::{Draw, Metric, Op, OptimizerState, Phase, SampleSet, Terms, Train};
 
 /// A backward pass costs about twice a forward pass.
@@ -25,13 +26,24 @@ pub struct Learner {
     pub catalog: Rc<dyn Catalog>,
     /// The model whose frozen layers every drawn one gets; `None` if no layer is frozen.
     pub frozen_from: Option<Model>,
+    /// `Some` if the scenario has `privacy`.
+    pub accountant: Option<Rc<RefCell<Accountant>>>,
+    pub aggregator: Rc<RefCell<Aggregator>>,
 }
 
 impl Learner {
     /// A learner with an empty job log. `any_compresses` says whether any device does.
     pub fn new(training: Training, catalog: Box<dyn Catalog>, any_compresses: bool) -> Self {
-        let job_log = JobLog::new(&*catalog, any_compresses);
-        Self { job_log, training, catalog: catalog.into(), frozen_from: None }
+        let aggregator = Rc::default();
+        let job_log = JobLog::new(&*catalog, any_compresses, &aggregator);
+        Self {
+            job_log,
+            training,
+            catalog: catalog.into(),
+            frozen_from: None,
+            accountant: None,
+            aggregator,
+        }
     }
 
     pub fn samples(&self, set: SampleSet) -> Samples {
@@ -66,6 +78,13 @@ impl Learner {
         let is_frozen = !self.catalog.outline().frozen.is_empty();
         let op = if is_frozen { Op::TrainUnfrozen(train) } else { Op::Train(train) };
         self.job_log.output(self.job_log.add(op, &[start], work).output(0), start.facts())
+    }
+
+    /// What fine-tunes a model on these samples to be scored; `None` if there are none.
+    pub fn tuning(&self, set: SampleSet, options: &TrainOptions, draw: Draw) -> Option<Train> {
+        let samples = self.samples(set);
+        let schedule = self.training.training_schedule(options, [samples.len(); 2], 0.0);
+        (schedule.steps > 0).then(|| self.describe(schedule, &samples, options, draw))
     }
 
     /// A training with no terms, which keeps no state.
@@ -114,7 +133,8 @@ impl Learner {
         let samples = options.samples.as_ref().unwrap_or(own);
         samples.assert_whole();
         let schedule = self.training_schedule(options, samples, model);
-        if schedule.steps == 0 {
+        let is_client = self.protection() == Some(Protection::Client);
+        if schedule.steps == 0 || is_client && self.spend(draw, 1.0, 1) == 0 {
             return model.clone();
         }
         let optimizer = options.optimizer.unwrap_or_else(|| self.training.update_rule());
@@ -131,21 +151,38 @@ impl Learner {
                 (OptimizerState::Continue { steps_before }, steps_before)
             }
         };
-        let (steps, epochs) = (schedule.steps, schedule.epochs_after);
+        let (mut steps, epochs) = (schedule.steps, schedule.epochs_after);
         let work = self.work(steps, schedule.samples_seen);
         let terms = self.terms(options, samples, &mut inputs);
         let train = Train { state, terms, ..self.describe(schedule, samples, options, draw) };
-        let job = self.job_log.add(Op::Train(train), &inputs, work);
-        drop(inputs);
-        if let Some(kept) = kept {
-            let len = model.elements() * optimizer.state_vectors();
-            let facts = Facts::optimizer_state(len, steps_before + steps);
-            *kept = Some(self.job_log.output(job.output(1), facts));
-        }
         let frozen = model.kinds().and_then(|kinds| kinds.frozen);
-        let facts = self.job_log.model_facts(frozen.unwrap_or(Frozen::Own));
-        let age = Age { steps: model.age_steps() + steps, epochs, samples: samples.len() as f32 };
-        self.job_log.output(job.output(0), Facts { age, ..facts }).descended_from(&[model])
+        let facts = |steps: u64| {
+            let age =
+                Age { steps: model.age_steps() + steps, epochs, samples: samples.len() as f32 };
+            Facts { age, ..self.job_log.model_facts(frozen.unwrap_or(Frozen::Own)) }
+        };
+        let (trained, new_state);
+        if self.protection() == Some(Protection::DpSgd) {
+            let weights;
+            (weights, new_state, steps) = self.train_by_dp_sgd(&train, samples, &inputs);
+            trained = if steps > 0 {
+                self.job_log.alias(&weights, facts(steps)).descended_from(&[model])
+            } else {
+                model.clone()
+            };
+        } else {
+            let job = self.job_log.add(Op::Train(train), &inputs, work);
+            let state_facts = Facts::optimizer_state(
+                model.elements() * optimizer.state_vectors(),
+                steps_before + steps,
+            );
+            new_state = (state != OptimizerState::Discard)
+                .then(|| self.job_log.output(job.output(1), state_facts));
+            trained = self.job_log.output(job.output(0), facts(steps)).descended_from(&[model]);
+        }
+        drop(inputs);
+        kept.into_iter().for_each(|kept| kept.clone_from(&new_state));
+        if is_client { self.released(&trained, Some(model), draw) } else { trained }
     }
 
     /// Also appends the terms' tensors to `inputs`.
@@ -190,9 +227,38 @@ impl Learner {
         if samples.is_empty() {
             return model.filled_like(0.0);
         }
+        // Any random batch becomes a Poisson batch, which is what the accountant assumes.
+        let source =
+            samples.drawn_from.clone().map_or_else(|| samples.clone(), |set| self.samples(set));
+        match self.protection() {
+            None => self.plain_gradient(model, samples, batch_size, draw),
+            Some(Protection::Client) if self.spend(draw, 1.0, 1) == 1 => {
+                self.released(&self.plain_gradient(model, samples, batch_size, draw), None, draw)
+            }
+            Some(Protection::DpSgd)
+                if self.spend(draw, batch_size as f64 / source.len() as f64, 1) == 1 =>
+            {
+                self.assert_distinct(&source);
+                self.noisy_gradient(model, (&source, batch_size as u32), &[], draw)
+            }
+            Some(_) => model.filled_like(0.0),
+        }
+    }
+
+    pub(super) fn gradient_facts(&self) -> Facts {
+        self.job_log.model_facts(Frozen::Shared).of_update()
+    }
+
+    fn plain_gradient(
+        &self,
+        model: &Model,
+        samples: &Samples,
+        batch_size: usize,
+        draw: Draw,
+    ) -> Tensor {
         let (samples, batch_size) = (samples.set.clone(), batch_size as u32);
         let work = self.work(1, batch_size.into());
-        let mut facts = self.job_log.model_facts(Frozen::Shared).of_update();
+        let mut facts = self.gradient_facts();
         let statistics = &self.catalog.outline().statistics;
         if statistics.is_empty() {
             let job = self.job_log.add(Op::Gradient { samples, batch_size, draw }, &[model], work);
@@ -225,7 +291,7 @@ impl Learner {
         Scalar(self.job_log.make(op, &[model], flops, Facts::plain(1)))
     }
 
-    fn work(&self, steps: u64, samples_seen: u64) -> Work {
+    pub(super) fn work(&self, steps: u64, samples_seen: u64) -> Work {
         let flops = (PASSES_IN_A_STEP * self.catalog.forward_flops()).saturating_mul(samples_seen);
         Work { steps, ..Work::arithmetic(flops) }
     }

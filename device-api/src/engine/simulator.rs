@@ -53,6 +53,7 @@ pub trait Simulator {
     #[track_caller]
     fn send(&mut self, to: DeviceId, message: Box<dyn AnyMessage>, is_reliable: bool);
     fn compress(&mut self, tensor: &Tensor) -> Tensor;
+    fn contribute(&mut self, update: &Tensor) -> Tensor;
     fn advertise(&mut self, beacon: Beacon);
     /// Whether or not the two are linked.
     fn beacon(&self, peer: DeviceId) -> Option<Rc<dyn Any>>;
@@ -61,6 +62,10 @@ pub trait Simulator {
     /// What turns requests into jobs.
     fn learner(&self) -> &Learner;
     fn initial_model(&mut self) -> Model;
+    /// The device has made `result` of `start`, which is what an attack acts on.
+    fn note_training(&mut self, start: &Model, result: &Model);
+    /// Tells the learner's aggregator which hook is running, unless it knows.
+    fn prepare_aggregator(&mut self);
     /// The optimizer state that the device keeps between trainings.
     fn optimizer_state(&mut self) -> &mut Option<Tensor>;
     /// Waits for a scalar. If the run cannot go on, this unwinds out of the hook.

@@ -110,6 +110,20 @@ impl Tensor {
         self.trained_of(self)
     }
 
+    /// Those, as numbers that have nothing to do with weights.
+    pub fn plain_trained(&self) -> Self {
+        match self.kinds() {
+            Some(kinds) => self.pick_flat(&kinds.layout.trained),
+            None if self.role() == Role::Plain => self.bare(),
+            None => self.job_log().alias(self, Facts::plain(self.elements())),
+        }
+    }
+
+    /// This tensor with those in their place.
+    pub fn with_plain_trained(&self, trained: &Self) -> Self {
+        self.with_trained(|facts| self.job_log().alias(trained, facts)).descended_from(&[self])
+    }
+
     /// The elements of a whole `model` that match the trained ones of this slice from `start`.
     pub fn trained_in(&self, model: &Self, start: usize) -> Self {
         if self.elements() == model.elements() {

@@ -1,5 +1,8 @@
 //! Weighted sums and means.
 
+use std::cell::RefCell;
+use std::rc::Rc;
+
 use smallvec::SmallVec;
 
 use super::age::Age;
@@ -7,6 +10,7 @@ use super::facts::{Facts, Role};
 use super::kinds::Terms;
 use super::sparse::filled_for_mean;
 use super::{Scalar, Tensor};
+use crate::engine::Aggregator;
 use jobs::{Binary, Op};
 
 /// A weight in [`Tensor::weighted_mean`]: an `f64`, or a [`Scalar`] that is yet to be computed.
@@ -20,8 +24,27 @@ impl Weight for f64 {
     fn mean(terms: &[(Self, &Tensor)]) -> Tensor {
         let total: f64 = terms.iter().map(|(weight, _)| weight).sum();
         assert!(total > 0.0, "a mean needs at least one tensor with a positive weight");
-        Tensor::combine(terms.iter().map(|&(weight, tensor)| ((weight / total) as f32, tensor)))
+        let terms: SmallVec<[_; 4]> =
+            terms.iter().map(|&(weight, tensor)| ((weight / total) as f32, tensor)).collect();
+        match aggregator_of(&terms) {
+            Some(aggregator) => aggregator.borrow_mut().mean(&terms),
+            None => Tensor::combine(terms),
+        }
     }
+}
+
+/// What takes over a mean that has a received tensor in it, in a run that marks those.
+fn aggregator_of(terms: &Terms) -> Option<Rc<RefCell<Aggregator>>> {
+    terms.iter().find(|it| it.1.sender().is_some())?.1.job_log().aggregator()
+}
+
+/// Of Σ coefficient × term.
+#[track_caller]
+pub(crate) fn facts_of_sum(terms: &Terms) -> Facts {
+    let tensors: SmallVec<[&Tensor; 4]> = terms.iter().map(|it| it.1).collect();
+    let role = Role::of_sum(terms.iter().map(|(weight, tensor)| (*weight, tensor.role())));
+    let facts = Facts { role, ..Tensor::alike(&tensors) };
+    Facts { age: age_of(terms), ..facts }
 }
 
 impl Weight for Scalar {
@@ -35,6 +58,9 @@ impl Weight for &Scalar {
         // All that is known without computing holds for any weights, so equal ones stand in.
         let equal = 1.0 / terms.len() as f32;
         let given: Vec<_> = terms.iter().map(|&(_, tensor)| (equal, tensor)).collect();
+        if let Some(aggregator) = aggregator_of(&given).filter(|it| !it.borrow().is_plain()) {
+            return aggregator.borrow_mut().mean(&given);
+        }
         let filled = filled_for_mean(&given);
         let given = filled.as_ref().map_or(given, |filled| by_reference(filled).to_vec());
         let tensors: Vec<&Tensor> = given.iter().map(|&(_, tensor)| tensor).collect();
@@ -71,7 +97,7 @@ fn age_of(terms: &Terms) -> Age {
     Age::of_sum(ages, terms[0].1.job_log().mean_share())
 }
 
-fn by_reference(terms: &[(f32, Tensor)]) -> SmallVec<[(f32, &Tensor); 4]> {
+pub(crate) fn by_reference(terms: &[(f32, Tensor)]) -> SmallVec<[(f32, &Tensor); 4]> {
     terms.iter().map(|(weight, tensor)| (*weight, tensor)).collect()
 }
 
@@ -91,7 +117,7 @@ impl Tensor {
         }
     }
 
-    /// The plain mean.
+    /// The plain mean. If any of the tensors came in a message, the scenario's `aggregation` stands in for it.
     ///
     /// # Panics
     /// If there are no tensors, or their lengths differ.
@@ -101,7 +127,7 @@ impl Tensor {
     }
 
     /// Σ weight × tensor / Σ weight. The weights are numbers, or [`Scalar`]s such as losses, which
-    /// are not waited for.
+    /// are not waited for. The scenario's `aggregation` stands in for it as for [`Tensor::mean`].
     ///
     /// # Panics
     /// If there are no tensors, the lengths differ, or numbers do not add up to a positive one.
@@ -113,9 +139,7 @@ impl Tensor {
     #[track_caller]
     fn sum_of(terms: &Terms) -> Self {
         let (weights, tensors): (SmallVec<_>, SmallVec<[&Self; 4]>) = terms.iter().copied().unzip();
-        let role = Role::of_sum(terms.iter().map(|(weight, tensor)| (*weight, tensor.role())));
-        let facts = Facts { role, ..Self::alike(&tensors) };
-        let facts = Facts { age: age_of(terms), ..facts };
+        let facts = facts_of_sum(terms);
         let sum =
             |parts: &[&Self], facts| Self::element_wise_job(Op::Combine(weights), parts, facts);
         match Self::kinds_of_flat_sum(terms, &facts) {

@@ -21,7 +21,8 @@ mod declared;
 pub(crate) mod facts;
 mod keys;
 pub(crate) mod kinds;
-mod means;
+pub(crate) mod means;
+mod private;
 pub(crate) mod provenance;
 mod scalar;
 pub(crate) mod sparse;
@@ -41,6 +42,7 @@ use self::age::Age;
 use self::facts::{Facts, Role};
 use self::kinds::Kinds;
 use self::provenance::Provenance;
+use crate::DeviceId;
 use crate::engine::job_log::Entry;
 use crate::engine::payload::serialize_handle;
 use crate::engine::{JobLog, content};
@@ -66,6 +68,16 @@ struct Handle {
     entry: Rc<Entry>,
     /// Only in a run with compression.
     provenance: Option<Rc<Provenance>>,
+    /// Only in a run that aggregates or has private layers, and only as it came in a message.
+    sender: Option<DeviceId>,
+    /// Whether each trained element is 1 or −1, and takes one bit in a message.
+    is_signs: bool,
+}
+
+impl Handle {
+    fn tensor(entry: Rc<Entry>) -> Tensor {
+        Tensor(RefCell::new(Self { entry, provenance: None, sender: None, is_signs: false }))
+    }
 }
 
 /// A tensor that holds all of the scenario's model: weights, biases and running statistics.
@@ -102,13 +114,37 @@ impl Tensor {
 
     /// The same value without its provenance, which would keep other values alive.
     pub fn bare(&self) -> Self {
-        Self(RefCell::new(Handle { entry: Rc::clone(&self.0.borrow().entry), provenance: None }))
+        Handle::tensor(Rc::clone(&self.0.borrow().entry))
+    }
+
+    pub fn sender(&self) -> Option<DeviceId> {
+        self.0.borrow().sender
+    }
+
+    pub fn is_exposed(&self) -> bool {
+        self.0.borrow().entry.is_exposed
+    }
+
+    /// All that is computed from an exposed tensor is exposed too.
+    pub fn exposed(&self, is_exposed: bool) -> Self {
+        self.replaced_by(&self.job_log().alias_exposed(self, self.facts(), is_exposed))
+    }
+
+    pub fn sent_by(self, sender: Option<DeviceId>) -> Self {
+        self.0.borrow_mut().sender = sender;
+        self
+    }
+
+    /// The value of `other`, with where this one came from.
+    pub fn replaced_by(&self, other: &Self) -> Self {
+        let entry = Rc::clone(&other.0.borrow().entry);
+        Self(RefCell::new(Handle { entry, is_signs: false, ..self.0.borrow().clone() }))
     }
 }
 
 impl Tensor {
     pub(crate) fn new(entry: Entry) -> Self {
-        Self(RefCell::new(Handle { entry: Rc::new(entry), provenance: None }))
+        Handle::tensor(Rc::new(entry))
     }
 
     /// Makes this one handle, and none of its clones, stand for `other`.
@@ -144,15 +180,24 @@ impl Tensor {
         self.age().epochs
     }
 
+    /// 1 where an element is above zero, and −1 elsewhere. In a message this very tensor takes one bit for each,
+    /// and neither compression nor an attack changes it.
+    pub fn signs(&self) -> Self {
+        let signs = (&(&self.greater(&self.filled_like(0.0)) * 2.0) + -1.0).bare();
+        signs.0.borrow_mut().is_signs = true;
+        signs
+    }
+
     fn write<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let bits = self.whole_bits();
+        let bits =
+            if self.0.borrow().is_signs { self.trained_len() as u64 } else { self.whole_bits() };
         serialize_handle(serializer, format_args!("#{}", self.id().0), Some(self.id()), bits)
     }
 }
 
 impl Serialize for Tensor {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        if !serializer.is_human_readable() {
+        if !serializer.is_human_readable() && !self.0.borrow().is_signs {
             content::visit(self);
         }
         self.write(serializer)

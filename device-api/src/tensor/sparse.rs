@@ -50,18 +50,20 @@ impl Tensor {
         let filled = self.job_log().make(Op::Overlay, &[own, self, mask], 0, self.facts());
         // It goes on from the device's own model, which gave most of it.
         let descent = filled.clone().descended_from(&[own]).provenance().unwrap_or_default();
-        filled.with_provenance(Provenance {
-            source: provenance.source,
-            family: descent.family.clone(),
-            ..Provenance::default()
-        })
+        filled
+            .with_provenance(Provenance {
+                source: provenance.source,
+                family: descent.family.clone(),
+                ..Provenance::default()
+            })
+            .sent_by(self.sender())
     }
 }
 
 /// The terms with the device's own weights filled in, if they average its model with sparse ones, or
 /// move it by its difference from one.
 #[track_caller]
-pub(super) fn filled_for_mean(terms: &Terms) -> Option<Vec<(f32, Tensor)>> {
+pub(crate) fn filled_for_mean(terms: &Terms) -> Option<Vec<(f32, Tensor)>> {
     let is_sparse = |tensor: &Tensor| tensor.provenance().is_some_and(|it| it.sparse.is_some());
     if !terms.iter().any(|(_, tensor)| is_sparse(tensor)) {
         return None;

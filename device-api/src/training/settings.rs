@@ -80,6 +80,9 @@ pub struct Training {
     /// Layers or tensors that do not train, by PyTorch name, such as `"0"` or `"2.weight"`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub frozen_layers: Vec<String>,
+    /// Layers or tensors that each device trains for itself, and never sends. The devices' own models are then scored.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub private_layers: Vec<String>,
 }
 
 /// An update rule.

@@ -28,6 +28,7 @@ fn every_operation_has_its_pinned_bytes() {
     element_wise_rules_and_compressors(assert_stored);
     passes_through_a_model(assert_stored);
     training_and_steps(assert_stored);
+    aggregation(assert_stored);
     // serde refuses the position after the last variant as no "variant index".
     let next = Op::deserialize(U32Deserializer::<Error>::new(positions.len() as u32));
     let is_past_the_last = next.is_err_and(|error| error.to_string().contains("variant index"));
@@ -116,6 +117,20 @@ fn training_and_steps(assert_stored: &mut impl FnMut(Value, &str)) {
     assert_stored(json!({ "Train": train }), "4 2 1 3 4 0.5 0 2.0 1 0.5 0 7 8 1 2.0 1 1 0.5");
     let unfrozen = json!({ "TrainUnfrozen": train });
     assert_stored(unfrozen, "27 2 1 3 4 0.5 0 2.0 1 0.5 0 7 8 1 2.0 1 1 0.5");
+    let forward =
+        json!({ "Forward": { "layers": { "start": 3, "end": 4 }, "samples": null, "draw": null } });
+    for (observation, bytes) in
+        [(json!({ "Score": ["Pooled", ["loss"]] }), "0 2 1 0"), (forward, "1 3 4 0 0")]
+    {
+        assert_stored(
+            json!({ "Tuned": { "train": train, "observation": observation } }),
+            &format!("29 2 1 3 4 0.5 0 2.0 1 0.5 0 7 8 1 2.0 1 1 0.5 {bytes}"),
+        );
+    }
+    let clipping = json!({
+        "samples": "Pooled", "rate": 2.0, "clip_norm": 0.5, "deviation": 2.0, "piece": 3, "pieces": 4, "draw": draw(),
+    });
+    assert_stored(json!({ "ClippedGradient": clipping }), "28 2 0 0 0 0 0 0 0 64 0.5 2.0 3 4 7 8");
     let adam = json!({ "beta1": 0.5, "beta2": 2.0, "epsilon": 2.0, "decoupled": true });
     for (optimizer, bytes) in [
         (json!({ "momentum": { "momentum": 0.5, "nesterov": true } }), "1 0.5 1"),
@@ -131,4 +146,23 @@ fn training_and_steps(assert_stored: &mut impl FnMut(Value, &str)) {
             assert_stored(json!({ "Step": step }), &format!("19 3 {bytes} 0.5 2.0 0 {last}"));
         }
     }
+}
+
+fn aggregation(assert_stored: &mut impl FnMut(Value, &str)) {
+    assert_stored(json!({ "Distances": { "from": 3 } }), "30 3");
+    for (rule, bytes) in [
+        (json!("Equal"), "0"),
+        (json!("Inverse"), "1"),
+        (json!({ "Clipped": { "radius": 2.0, "weights": [0.5] } }), "2 2.0 1 0.5"),
+        (json!({ "Near": { "bound": 2.0, "share": 0.5 } }), "3 2.0 0.5"),
+        (json!({ "Krum": { "byzantine": 3, "kept": 4 } }), "4 3 4"),
+        (json!({ "Bulyan": { "byzantine": 3 } }), "5 3"),
+        (json!({ "Nearest": { "point": 3, "byzantine": 4 } }), "6 3 4"),
+        (json!("Outlier"), "7"),
+    ] {
+        assert_stored(json!({ "Weigh": rule }), &format!("31 {bytes}"));
+    }
+    assert_stored(json!("Mix"), "32");
+    assert_stored(json!({ "Ranked": { "Trimmed": 3 } }), "33 0 3");
+    assert_stored(json!({ "Ranked": { "AroundMedian": 3 } }), "33 1 3");
 }

@@ -13,7 +13,7 @@ use crate::StoreError;
 pub(crate) const APPLICATION_ID: u32 = 0x5357_534d;
 
 /// Every table with a column `run`. A user may keep tables of their own in the same file.
-pub(crate) const TABLES_OF_RUNS: [&str; 25] = [
+pub(crate) const TABLES_OF_RUNS: [&str; 26] = [
     "blocks",
     "checkpoints",
     "devices",
@@ -38,6 +38,7 @@ pub(crate) const TABLES_OF_RUNS: [&str; 25] = [
     "state_rows",
     "trials",
     "usage",
+    "verdicts",
     "workers",
 ];
 
@@ -68,6 +69,7 @@ const STEPS: &[Step] = &[
     step!("0006", "state_parts", is_for_readers: false),
     step!("0007", "questions", is_for_readers: true),
     step!("0008", "trials", is_for_readers: false),
+    step!("0009", "verdicts", is_for_readers: false),
 ];
 
 /// How many migrations the store lacks. One from a later release is refused.

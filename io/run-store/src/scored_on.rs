@@ -50,4 +50,7 @@ pub struct Scoring {
     pub further: Vec<ScoredOn>,
     /// The user's metrics of which higher is better.
     pub maximized: Vec<String>,
+    /// Whether its metrics are of the devices' own models, although it has a server.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_of_devices: bool,
 }

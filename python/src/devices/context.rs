@@ -46,6 +46,19 @@ impl Context {
         self.ask(code)?.into().into_python(py)
     }
 
+    fn name_of(&self, function: &Bound<PyAny>) -> PyResult<String> {
+        let name = function.getattr_opt("name")?.and_then(|name| name.extract::<String>().ok());
+        let Some(name) = name.filter(|name| self.shared.definition.function_names.contains(name))
+        else {
+            return Err(PyTypeError::new_err(format!(
+                "{} was not known before the run; define it outside any hook under @ss.function, and \
+                 name it in the class's code",
+                function.repr()?
+            )));
+        };
+        Ok(name)
+    }
+
     fn copy(&self, message: &Bound<PyAny>) -> PyResult<Value> {
         self.ask(|_| ())?;
         CLASSES.with(|classes| Walk::message(classes, message))
@@ -364,6 +377,47 @@ impl Context {
         })
     }
 
+    /// What a rule makes of these tensors. `kind` and the settings are those of the scenario's `aggregation`.
+    #[pyo3(signature = (tensors, kind, **settings))]
+    fn aggregate<'py>(
+        &self,
+        tensors: &Bound<'py, PyAny>,
+        kind: &str,
+        settings: Option<Bound<'py, PyDict>>,
+    ) -> Made<'py> {
+        let (py, tensors) = (tensors.py(), each::<Tensor>(tensors)?);
+        let section = settings.unwrap_or_else(|| PyDict::new(py));
+        section.set_item("kind", kind)?;
+        if let Some(function) = section.get_item("function")? {
+            section.set_item("function", self.name_of(&function)?)?;
+        }
+        let text: String = py.import("json")?.call_method1("dumps", (section,))?.extract()?;
+        let rule = serde_json::from_str(&text).and_then(serde_json::from_value);
+        let rule = rule.map_err(|error| PyValueError::new_err(error.to_string()))?;
+        self.make(py, |cx| cx.aggregate(&rule, &Vec::from_iter(&tensors)))
+    }
+
+    /// Whether the scenario has neither an `aggregation` rule nor a server's noise, which act through `ss.mean`.
+    #[getter]
+    fn means_are_plain(&self) -> PyResult<bool> {
+        self.ask(|cx| cx.means_are_plain())
+    }
+
+    /// Takes the time of so many floating-point operations, for work that is modelled and not done.
+    fn spend(&self, flops: u64) -> PyResult<()> {
+        self.ask(|cx| cx.spend(flops))
+    }
+
+    /// This device's part of a sum that devices pass on, or what its attack makes of that.
+    fn contribute<'py>(&self, py: Python<'py>, update: Given<Tensor>) -> Made<'py> {
+        self.make(py, |cx| cx.contribute(&update.0))
+    }
+
+    /// As `compress`, with no error fed back, and scaled to lie as near to `tensor` as it can.
+    fn approximate<'py>(&self, py: Python<'py>, tensor: Given<Tensor>) -> Made<'py> {
+        self.make(py, |cx| cx.approximate(&tensor.0))
+    }
+
     /// `weights`, a model or a slice of one, after one step of `stepper` against `gradient`. `epochs` is how
     /// far training had come, which the rate's schedule runs on.
     fn apply_gradient<'py>(
@@ -518,15 +572,7 @@ impl Context {
         inputs: &Bound<'py, PyAny>,
         length: Option<u32>,
     ) -> Made<'py> {
-        let name = function.getattr_opt("name")?.and_then(|name| name.extract::<String>().ok());
-        let Some(name) = name.filter(|name| self.shared.definition.function_names.contains(name))
-        else {
-            return Err(PyTypeError::new_err(format!(
-                "{} was not known before the run; define it outside any hook under @ss.function, and \
-                 name it in the class's code",
-                function.repr()?
-            )));
-        };
+        let name = self.name_of(function)?;
         let inputs: Vec<Tensor> = each(inputs)?;
         let length = length.map(|it| it as usize).or(inputs.first().map(Tensor::elements));
         let length = length.ok_or_else(|| PyValueError::new_err("give an input, or a length"))?;

@@ -117,7 +117,13 @@ impl ModelOutline {
         Keys(self.0.frozen.clone())
     }
 
-    /// Where all other weights lie.
+    /// Where the weights of `training.private_layers` lie.
+    #[getter]
+    fn private(&self) -> Keys {
+        Keys(self.0.private.clone())
+    }
+
+    /// Where the weights lie that are neither frozen nor statistics.
     #[getter]
     fn trained(&self) -> Keys {
         Keys(self.0.trained())

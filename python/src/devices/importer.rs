@@ -48,6 +48,10 @@ impl Importer for PythonImporter {
         self.attach(|it| functions(&it.call_method1("functions", (file,))?, &self.raised))
     }
 
+    fn function(&self, file: Option<&Path>, name: &str) -> Result<PythonFunction, Diagnostic> {
+        self.attach(|it| function(it.call_method1("function", (file, name))?, &self.raised))
+    }
+
     fn metric(
         &self,
         file: Option<&Path>,
@@ -107,21 +111,22 @@ fn algorithm(
 
 /// Of `swarm_sim.Function`s.
 pub fn functions(listed: &Bound<PyAny>, raised: &Raised) -> PyResult<Vec<PythonFunction>> {
-    let function = |function: Bound<PyAny>| {
-        let name: String = function.getattr("name")?.extract()?;
-        let source = function.call_method0("_source")?.extract()?;
-        let (function, raised) = (function.unbind(), raised.clone());
-        let place = format!("the function `{name}`");
-        let compute = move |inputs: &[&[f32]], output: &mut [f32]| {
-            let result = Python::attach(|py| {
-                call(function.bind(py), inputs, output)
-                    .map_err(|error| raised.keep(py, error, Some(place.clone())))
-            });
-            result.unwrap_or_else(|text| resume_unwind(Box::new(text)))
-        };
-        Ok(PythonFunction { name, source, compute: Arc::new(compute) })
+    listed.try_iter()?.map(|each| function(each?, raised)).collect()
+}
+
+fn function(function: Bound<PyAny>, raised: &Raised) -> PyResult<PythonFunction> {
+    let name: String = function.getattr("name")?.extract()?;
+    let source = function.call_method0("_source")?.extract()?;
+    let (function, raised) = (function.unbind(), raised.clone());
+    let place = format!("the function `{name}`");
+    let compute = move |inputs: &[&[f32]], output: &mut [f32]| {
+        let result = Python::attach(|py| {
+            call(function.bind(py), inputs, output)
+                .map_err(|error| raised.keep(py, error, Some(place.clone())))
+        });
+        result.unwrap_or_else(|text| resume_unwind(Box::new(text)))
     };
-    listed.try_iter()?.map(|each| function(each?)).collect()
+    Ok(PythonFunction { name, source, compute: Arc::new(compute) })
 }
 
 fn call(function: &Bound<PyAny>, inputs: &[&[f32]], output: &mut [f32]) -> PyResult<()> {

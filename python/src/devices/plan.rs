@@ -97,6 +97,30 @@ impl Outline {
     fn compression<'py>(&self, py: Python<'py>) -> Made<'py> {
         crate::json::to_python(py, &self.0.compression)
     }
+
+    /// The scenario's `aggregation`, unless that is the plain mean.
+    #[getter]
+    fn aggregation<'py>(&self, py: Python<'py>) -> Made<'py> {
+        crate::json::to_python(py, &self.0.aggregation)
+    }
+
+    /// The scenario's `privacy`.
+    #[getter]
+    fn privacy<'py>(&self, py: Python<'py>) -> Made<'py> {
+        crate::json::to_python(py, &self.0.privacy)
+    }
+
+    /// The first group with an attack on its messages.
+    #[getter]
+    fn attacking_group(&self) -> Option<&str> {
+        self.0.attacking_group.as_deref()
+    }
+
+    /// The first group with an attack on its samples.
+    #[getter]
+    fn poisoning_group(&self) -> Option<&str> {
+        self.0.poisoning_group.as_deref()
+    }
 }
 
 /// `swarm_sim.Plan`, which has checked itself.
@@ -111,6 +135,7 @@ pub struct Asked {
     one_training_schedule: bool,
     group_keys: Option<Vec<String>>,
     optimizer_state: String,
+    personal_models: bool,
 }
 
 impl Asked {
@@ -120,7 +145,8 @@ impl Asked {
             if self.server_has_all_data { Server::WithAllData } else { Server::WithoutData };
         plan.server = self.server.then_some(server);
         (plan.further_servers, plan.rounds) = (self.further_servers, self.rounds);
-        plan.independent_starts = self.independent_starts;
+        (plan.independent_starts, plan.personal_models) =
+            (self.independent_starts, self.personal_models);
         plan.one_training_schedule = self.one_training_schedule;
         let forever =
             |keys: Vec<String>| &*Vec::from_iter(keys.iter().map(|it| interned(it))).leak();

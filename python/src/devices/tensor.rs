@@ -119,6 +119,16 @@ impl Tensor {
         of(slf, |tensor| tensor.with_statistics_of(&other.0))
     }
 
+    /// This tensor with the elements of `other` in the scenario's private layers.
+    fn with_private_of<'py>(slf: &Bound<'py, Self>, other: Given<Own>) -> Made<'py> {
+        of(slf, |tensor| tensor.with_private_of(&other.0))
+    }
+
+    /// 1 where an element is above zero, and −1 elsewhere. In a message it takes one bit for each.
+    fn signs<'py>(slf: &Bound<'py, Self>) -> Made<'py> {
+        of(slf, Own::signs)
+    }
+
     /// The same numbers, known to be weights. What a tensor is decides how it is compressed.
     fn as_model<'py>(slf: &Bound<'py, Self>) -> Made<'py> {
         of(slf, Own::as_model)

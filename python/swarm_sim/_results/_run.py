@@ -33,7 +33,16 @@ if TYPE_CHECKING:
 
 Record: TypeAlias = tuple[dict[str, Any], dict[str, float | None]]
 TableName: TypeAlias = Literal[
-    "scores", "metrics", "messages", "encounters", "states", "usage", "logs", "devices", "presence"
+    "scores",
+    "metrics",
+    "messages",
+    "encounters",
+    "states",
+    "usage",
+    "logs",
+    "verdicts",
+    "devices",
+    "presence",
 ]
 
 
@@ -84,6 +93,8 @@ class Run(Displayed):
     """All its scores, by names such as `validation/loss` or `groups/slow/accuracy`."""
     warnings: list[dict[str, str]]
     """Why its result should be doubted, each with its `kind` and `message`."""
+    privacy: dict[str, Any] | None
+    """The worst device's `epsilon`, with `delta`, `noise_multiplier` and what is `unprotected`."""
     backend: str
     """What computed it; `none` in a dry run."""
     started_at: str
@@ -107,7 +118,7 @@ class Run(Displayed):
         self.id, self.name, self.status = int(summary["run"]), summary["name"], summary["status"]
         self.digest, self.backend = summary["digest"], summary["backend"]
         self.warnings, self.started_at = summary["warnings"], summary["started_at"]
-        self.all_metrics = with_nans(metrics)
+        self.all_metrics, self.privacy = with_nans(metrics), summary.get("privacy")
         self.metrics = {name: self.all_metrics[name] for name in summary["metrics"]}
         self.label, self.seed = record["label"], record["seed"]
         self._algorithm, self._facts = record["algorithm"].rpartition(":")[2], record["facts"]
@@ -135,8 +146,9 @@ class Run(Displayed):
         return now
 
     def table(self, name: TableName) -> Table:
-        """Its `scores`, `metrics`, `messages`, `encounters`, `states`, `usage`, `logs`, `devices`
-        or `presence`. Times are simulated seconds, and devices go by their labels.
+        """Its `scores`, `metrics`, `messages`, `encounters`, `states`, `usage`, `logs`,
+        `verdicts`, `devices` or `presence`. Times are simulated seconds, and devices go by their
+        labels.
         """
         return Table(f"The {name} of run {self.id}", [], (self.db, str(name), [self]))
 

@@ -1,6 +1,10 @@
 //! Algorithms in which all devices work on one model together.
 
 pub mod all_reduce;
+pub mod data_parallel;
+pub mod hierarchical;
+pub mod hogwild;
+pub mod marsit;
 pub mod pipeline;
 mod prediction_tables;
 mod progress;
@@ -12,7 +16,7 @@ pub mod vertical;
 use device_api::{Direction, Outline};
 use diagnostic::{Diagnostic, diagnostic};
 
-use crate::refuse_compression_momentum;
+use crate::{refuse_compression_momentum, unsuited};
 
 /// Refuses what an algorithm that passes samples through parts of the model cannot do.
 fn check_passes_suffice(outline: &Outline) -> Result<(), Diagnostic> {
@@ -22,6 +26,11 @@ fn check_passes_suffice(outline: &Outline) -> Result<(), Diagnostic> {
              statistics of batch normalisation"; "use group or layer normalisation"
         ));
     }
+    let reason = "in this algorithm devices run parts of one model, and send activations";
+    unsuited::refuse_rules(outline, reason)?;
+    unsuited::refuse_privacy(outline, reason)?;
+    unsuited::refuse_attacks(outline, reason)?;
+    unsuited::refuse_private_layers(outline, reason)?;
     refuse_compression_momentum(outline)
 }
 

@@ -86,10 +86,46 @@ type Pairing = (usize, Option<Range<usize>>, Option<Range<usize>>);
 
 /// What is known of the batches behind a sum.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Tally {
+pub struct Tally {
     pub samples: usize,
     /// Whether any of their devices has more samples in this epoch.
     pub has_more: bool,
+}
+
+impl Tally {
+    pub(super) fn with(self, other: Self) -> Self {
+        Self { samples: self.samples + other.samples, has_more: self.has_more || other.has_more }
+    }
+}
+
+/// What a reduction does with the chunks.
+pub(super) trait Arithmetic {
+    /// Each comes with the samples behind it.
+    fn add<D: Device>(
+        cx: &mut Context<D>,
+        own: (&Tensor, usize),
+        theirs: (&Tensor, usize),
+    ) -> Tensor;
+
+    /// What is sent of `chunks`, which are `is_complete` once all members are in them.
+    fn encode<D: Device>(cx: &mut Context<D>, chunks: &Tensor, is_complete: bool) -> Tensor;
+}
+
+struct Sums;
+
+impl Arithmetic for Sums {
+    fn add<D: Device>(
+        _: &mut Context<D>,
+        own: (&Tensor, usize),
+        theirs: (&Tensor, usize),
+    ) -> Tensor {
+        own.0 + theirs.0
+    }
+
+    fn encode<D: Device>(cx: &mut Context<D>, chunks: &Tensor, is_complete: bool) -> Tensor {
+        // The owner must step with what the others will decode, or the models would part.
+        if is_complete { cx.compress(chunks) } else { chunks.clone() }
+    }
 }
 
 /// A run of chunks of a sum. All else is framing, and costs no bits.
@@ -113,7 +149,7 @@ pub enum Transfer {
 }
 
 /// One member's part in one all-reduce after another.
-pub(super) struct Reduction {
+pub struct Reduction {
     pattern: Pattern,
     members: usize,
     rank: usize,
@@ -153,6 +189,16 @@ impl Reduction {
     pub fn advance<D: Device>(
         &mut self,
         cx: &mut Context<D>,
+        send: impl FnMut(&mut Context<D>, usize, Transfer),
+    ) -> Option<(Tensor, Tally)> {
+        let (sum, tally) = self.advance_by::<Sums, D>(cx, send)?;
+        Some((&sum * (1.0 / tally.samples.max(1) as f32), tally))
+    }
+
+    /// Likewise, and gives what `A` has made of all members' tensors.
+    pub(super) fn advance_by<A: Arithmetic, D: Device>(
+        &mut self,
+        cx: &mut Context<D>,
         mut send: impl FnMut(&mut Context<D>, usize, Transfer),
     ) -> Option<(Tensor, Tally)> {
         if self.runs.is_empty() {
@@ -162,25 +208,29 @@ impl Reduction {
             if !std::mem::replace(&mut self.has_sent, true)
                 && let Some((rank, places)) = phase.send
             {
-                let transfer = self.transfer(cx, places, phase.adds);
+                let transfer = self.transfer::<A, D>(cx, places, phase.adds);
                 send(cx, rank, transfer);
             }
             if let Some(places) = phase.receive {
                 let Chunks { sum, tally, .. } = self.early.remove(&(self.finished, self.phase))?;
                 let own = self.run(places);
-                let samples = own.1.samples + tally.samples;
-                let both = Tally { samples, has_more: own.1.has_more || tally.has_more };
-                *own = if phase.adds { (&own.0 + &sum, both) } else { (sum, tally) };
+                *own = match phase.adds {
+                    true => (
+                        A::add(cx, (&own.0, own.1.samples), (&sum, tally.samples)),
+                        own.1.with(tally),
+                    ),
+                    false => (sum, tally),
+                };
             }
             (self.phase, self.has_sent) = (self.phase + 1, false);
         }
         (self.finished, self.phase) = (self.finished + 1, 0);
-        let (sum, tally) = self.run(0..self.chunks()).clone();
+        let whole = self.run(0..self.chunks()).clone();
         self.runs.clear();
-        Some((&sum * (1.0 / tally.samples.max(1) as f32), tally))
+        Some(whole)
     }
 
-    fn transfer<D: Device>(
+    fn transfer<A: Arithmetic, D: Device>(
         &mut self,
         cx: &mut Context<D>,
         places: Range<usize>,
@@ -188,10 +238,7 @@ impl Reduction {
     ) -> Transfer {
         let reduction_and_phase = (self.finished, self.phase);
         let (sum, tally) = self.run(places);
-        if !adds {
-            // The owner must step with what the others will decode, or the models would part.
-            *sum = cx.compress(sum);
-        }
+        *sum = A::encode(cx, sum, !adds);
         let chunks = Chunks { sum: sum.clone(), tally: *tally, reduction_and_phase };
         if adds { Transfer::Reduce(chunks) } else { Transfer::Gather(chunks) }
     }

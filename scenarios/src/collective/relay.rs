@@ -127,6 +127,7 @@ impl Device for Relay {
 
     fn try_plan(settings: &Settings, outline: &Outline) -> Result<Plan, Diagnostic> {
         super::refuse_direction(outline)?;
+        crate::unsuited::refuse_rules(outline, "a relay hands on one model")?;
         crate::refuse_compression_momentum(outline)?;
         if outline.training.steps.is_some() {
             return Err(diagnostic!(

@@ -13,6 +13,10 @@ pub struct Routed<M> {
 }
 
 impl<M> Routed<M> {
+    /// For a device that the sender reaches itself.
+    pub(super) fn new(to: DeviceId, body: M) -> Self {
+        Self { to, body }
+    }
     /// The message, if it is for this device; any other goes on its way.
     pub(super) fn open<D: Device<Message = Self>>(self, cx: &mut Context<D>) -> Option<M> {
         if self.to == cx.id() {

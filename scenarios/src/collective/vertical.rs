@@ -223,6 +223,11 @@ impl Device for Vertical {
 
     fn try_plan(settings: &Settings, outline: &Outline) -> Result<Plan, Diagnostic> {
         super::check_passes_suffice(outline)?;
+        if let Some(name) = &outline.poisoning_group {
+            return Err(
+                diagnostic!("groups.{name}.attack" => "in vertical learning no sample is one device's, so none is theirs to change"; "remove it"),
+            );
+        }
         if outline.lacks_data {
             return Err(diagnostic!(
                 "without" => "in vertical learning no sample is one device's, so none can be left out with it";

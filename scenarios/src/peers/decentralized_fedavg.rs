@@ -97,12 +97,18 @@ impl DecentralizedFedAvg {
     }
 
     fn trade_for_mean(&mut self, cx: &Context<Self>, own: &Tensor, theirs: &Update) {
-        if theirs.samples > 0 {
-            let samples = f64::from(theirs.samples);
-            let share = (samples / (samples + cx.samples().len() as f64)) as f32;
-            self.model =
-                Model::combine([(1.0, &self.model), (share, &theirs.change), (-share, own)]);
+        if theirs.samples == 0 {
+            return;
         }
+        let samples = [cx.samples().len() as f64, f64::from(theirs.samples)];
+        let traded = if cx.means_are_plain() {
+            let share = (samples[1] / (samples[1] + samples[0])) as f32;
+            Model::combine([(1.0, &self.model), (share, &theirs.change), (-share, own)])
+        } else {
+            let mean = Tensor::weighted_mean(samples.into_iter().zip([own, &theirs.change]));
+            Model::combine([(1.0, &self.model), (1.0, &mean), (-1.0, own)])
+        };
+        self.model = traded.with_private_of(&self.model);
     }
 }
 

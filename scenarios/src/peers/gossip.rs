@@ -91,6 +91,9 @@ impl Device for Gossip {
 
     fn try_plan(settings: &Settings, outline: &Outline) -> Result<Plan, Diagnostic> {
         crate::refuse_compression_momentum(outline)?;
+        if matches!(settings.merge, Merge::Replace) {
+            crate::unsuited::refuse_rules(outline, "the merge \"replace\" takes none")?;
+        }
         let plan = settings.pace.plan(outline)?;
         if settings.mode.is_some() && !settings.pace.is_periodic() {
             return Err(diagnostic!(

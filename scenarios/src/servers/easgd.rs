@@ -66,7 +66,13 @@ impl Easgd {
         let alpha = cx.settings().alpha.unwrap_or(0.9 / cx.devices() as f64) as f32;
         let theirs = theirs.filled_from(&self.model);
         let difference = Tensor::combine([(alpha, &theirs), (-alpha, &self.model)]);
-        self.model = Model::combine([(1.0 - alpha, &self.model), (alpha, &theirs)]);
+        // A rule or the server's noise decides where the spring pulls the centre to.
+        let pull = if cx.means_are_plain() {
+            theirs
+        } else {
+            Model::weighted_mean([(0.0, &self.model), (1.0, &theirs)])
+        };
+        self.model = Model::combine([(1.0 - alpha, &self.model), (alpha, &pull)]);
         self.exchanges += 1;
         if self.exchanges.is_multiple_of(cx.devices() as u64) {
             cx.end_round();

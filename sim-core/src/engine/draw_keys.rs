@@ -41,6 +41,8 @@ pub(super) enum Effect {
     Loss,
     /// The message is put on a link.
     Try,
+    Attack(DeviceId),
+    Aggregation,
 }
 
 impl DrawKey {
@@ -69,6 +71,8 @@ impl DrawKey {
             Effect::Timer => [2, 0],
             Effect::Loss => [3, 0],
             Effect::Try => [4, 0],
+            Effect::Attack(to) => [5, to.0.into()],
+            Effect::Aggregation => [6, 0],
         };
         Self { hash: [kind, detail, earlier].into_iter().fold(self.hash, mix), ..self }
     }

@@ -7,6 +7,7 @@ use device_api::{DeviceId, Time};
 use foldhash::HashMap;
 
 use super::draw_keys::DrawKey;
+use super::message_path::Held;
 use super::messages::Message;
 
 /// Openings are not among these, since they come straight from the trace, and nor is churn.
@@ -14,6 +15,7 @@ pub(super) enum ScheduledEvent {
     WorkEnds(DeviceId),
     Departs(Box<Message>),
     Arrives(Box<Message>),
+    Rushes(Box<Held>),
     Closes(u32),
     /// The link that the message is on was due to close now, before the message arrives.
     LinkMayClose(Box<Message>),
@@ -37,6 +39,8 @@ pub(super) enum Rank {
     Loss,
     Opening,
     Timer,
+    /// An attacker that goes by the honest updates waits for all of this instant.
+    Last,
 }
 
 struct Entry {
@@ -85,6 +89,7 @@ impl EventQueue {
             ScheduledEvent::LinkMayClose(message) => (Rank::Loss, message.id),
             ScheduledEvent::FindsGone { .. } => (Rank::Presence, self.added),
             ScheduledEvent::Timer(..) => (Rank::Timer, self.added),
+            ScheduledEvent::Rushes(_) => (Rank::Last, self.added),
         };
         let turn = match &scheduled {
             ScheduledEvent::Arrives(message) => self.turn(time, [message.from, message.to]),

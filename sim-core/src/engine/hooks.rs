@@ -87,7 +87,10 @@ impl Engine<'_> {
         let hook = world.run_as_hook(device, cause, key, |world| {
             // Within the hook, since feeding back what a lost message carried is the sender's work.
             match &mut event {
-                HookCall::Message(_, parcel) => parcel.unpack(true),
+                HookCall::Message(from, parcel) => {
+                    parcel.unpack(true);
+                    world.receive(*from, parcel);
+                }
                 HookCall::MessageLost(_, parcel) => parcel.unpack(false),
                 _ => {}
             }

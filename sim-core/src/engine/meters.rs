@@ -118,6 +118,8 @@ impl World<'_> {
             staleness: self.noted_staleness.summary().or(self.measured_staleness.summary()),
             distance: None,
             devices_gone,
+            privacy: self.privacy_report(),
+            verdicts: None,
         })
     }
 

@@ -1,5 +1,6 @@
 //! The event loop: takes what happens next, and runs the hooks that it calls for.
 
+mod aggregating;
 mod churn;
 mod diagnosis;
 mod digest;
@@ -14,6 +15,7 @@ mod messages;
 mod meters;
 mod open_encounters;
 mod presences;
+mod privacy;
 mod processors;
 mod queued_timers;
 mod reliable;
@@ -110,6 +112,7 @@ impl Engine<'_> {
                 self.tell_presence(watcher, device, Presence::Gone)
             }
             ScheduledEvent::Arrives(message) => self.arrive(message),
+            ScheduledEvent::Rushes(held) => Ok(self.world.release(*held)?),
             ScheduledEvent::LinkMayClose(message) => match self.world.travel_on(message) {
                 Some(lost) => self.hand_over(lost, false),
                 None => Ok(()),

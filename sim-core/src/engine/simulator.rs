@@ -26,6 +26,26 @@ impl World<'_> {
         self.shared_start.clone().unwrap_or_else(|| self.learner.initialize(own))
     }
 
+    /// Takes a message through its stages, lets it leave at `time` or else after the hook's work so far, and gives
+    /// its size.
+    #[track_caller]
+    pub(super) fn dispatch(
+        &mut self,
+        to: DeviceId,
+        message: Box<dyn AnyMessage>,
+        is_reliable: bool,
+        time: Option<Time>,
+    ) -> u64 {
+        let packed = self.pack(to, message);
+        let message = self.new_message(to, packed, is_reliable);
+        let bits = message.bits;
+        match time.unwrap_or_else(|| self.hook_time()) {
+            now if now == self.position.time => self.depart(message),
+            later => self.event_queue.add(later, ScheduledEvent::Departs(message)),
+        }
+        bits
+    }
+
     /// Leaves the hook, which has no way to return an error, and ends the run.
     fn abort(&mut self, error: RunError) -> ! {
         self.hook.abort = Some(error);
@@ -150,19 +170,25 @@ impl Simulator for World<'_> {
     }
 
     fn send(&mut self, to: DeviceId, message: Box<dyn AnyMessage>, is_reliable: bool) {
-        let content = self.dispatcher.notes.is_some().then(|| message.to_json());
-        let packed = self.pack(to, message);
-        let message = self.new_message(to, packed, is_reliable);
-        self.symptoms.exchanges.note_sending(message.from, to);
-        if let (Some(notes), Some(content)) = (&mut self.dispatcher.notes, content) {
-            let (receiver, bytes) = (self.contacts.label(to), message.bits.div_ceil(8));
+        self.audit_message(to, &*message);
+        self.symptoms.exchanges.note_sending(self.hook.device, to);
+        let noted = self
+            .dispatcher
+            .notes
+            .is_some()
+            .then(|| (message.to_json(), self.bits_on_link(&self.measure(&*message))));
+        let bits = self
+            .hold(to, message, is_reliable)
+            .map(|message| self.dispatch(to, message, is_reliable, None));
+        if let (Some(notes), Some((content, expected))) = (&mut self.dispatcher.notes, noted) {
+            let (receiver, bytes) = (self.contacts.label(to), bits.unwrap_or(expected).div_ceil(8));
             notes.sent.push(Sent { receiver, content, bytes });
         }
-        match self.hook_time() {
-            now if now == self.position.time => self.depart(message),
-            later => self.event_queue.add(later, ScheduledEvent::Departs(message)),
-        }
         self.abort_if_stuck();
+    }
+
+    fn contribute(&mut self, update: &Tensor) -> Tensor {
+        self.adversary.clone().map_or_else(|| update.clone(), |it| it.contribute(self, update))
     }
 
     fn compress(&mut self, tensor: &Tensor) -> Tensor {
@@ -170,6 +196,7 @@ impl Simulator for World<'_> {
     }
 
     fn advertise(&mut self, beacon: Beacon) {
+        self.audit_beacon(&beacon.json);
         self.status().next_beacon = Some(Box::new(beacon));
     }
 
@@ -188,6 +215,20 @@ impl Simulator for World<'_> {
 
     fn initial_model(&mut self) -> Model {
         self.start_of(self.hook.device)
+    }
+
+    fn note_training(&mut self, start: &Model, result: &Model) {
+        let (device, is_whole) =
+            (self.hook.device, start.elements() == self.learner.catalog.weights() as usize);
+        for adversary in self.adversary.iter().filter(|_| is_whole) {
+            adversary.note_training(device, self.fleet.is_honest(device), [start, result]);
+        }
+    }
+
+    fn prepare_aggregator(&mut self) {
+        if self.learner.aggregator.borrow().turn.is_none() {
+            self.begin_turn();
+        }
     }
 
     fn optimizer_state(&mut self) -> &mut Option<Tensor> {

@@ -62,6 +62,23 @@ impl<'a> Stepwise<'a> {
         self.engine.world.finish(self.stopped_by)
     }
 
+    /// What the devices have shown so far to be outside their ε.
+    pub fn exposures(&self) -> Vec<String> {
+        self.engine.world.exposures().into_iter().collect()
+    }
+
+    /// The least noise multiplier with which the honest devices' steps so far cost at most `epsilon`; `None` if
+    /// there are none, or no noise is enough.
+    pub fn noise_for(&self, epsilon: f64) -> Option<f64> {
+        let world = &self.engine.world;
+        world
+            .learner
+            .accountant
+            .as_ref()?
+            .borrow()
+            .noise_for(epsilon, |device| world.fleet.is_honest(device))
+    }
+
     /// The simulated time.
     pub fn now(&self) -> Time {
         self.engine.world.position.time

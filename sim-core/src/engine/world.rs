@@ -1,10 +1,11 @@
 //! All of a run's state but the devices' own fields.
 
 use std::any::Any;
-use std::collections::VecDeque;
+use std::cell::RefCell;
+use std::collections::{BTreeSet, VecDeque};
 use std::rc::Rc;
 
-use device_api::engine::{Beacon, Learner, Work};
+use device_api::engine::{Accountant, Beacon, Learner, Work};
 use device_api::{DeviceId, Metric, Model, Plan, Presence, Tensor, Time, WarningKind};
 use jobs::{Draw, catch_panic};
 
@@ -15,7 +16,7 @@ use super::dispatcher::Dispatcher;
 use super::draw_keys::{DrawKey, HookKeys};
 use super::event_queue::EventQueue;
 use super::links::Links;
-use super::message_path::Codec;
+use super::message_path::{Adversary, Codec};
 use super::meters::{Meter, StalenessCount};
 use super::presences::Presences;
 use super::processors::Processors;
@@ -43,6 +44,12 @@ pub(super) struct World<'a> {
     pub queued_timers: QueuedTimers,
     /// `None` if no device compresses.
     pub codec: Option<Codec>,
+    pub adversary: Option<Adversary>,
+    /// Whether received tensors say whom they came from, for the aggregator and for attacks.
+    pub marks_senders: bool,
+    pub verdict_entries: u64,
+    /// What beacons and messages have told without noise.
+    pub unprotected: BTreeSet<String>,
     pub links: Links<'a>,
     pub routes: Routes<'a>,
     pub wires: Wires<'a>,
@@ -64,7 +71,7 @@ pub(super) struct World<'a> {
     pub shared_start: Option<Model>,
     pub digest: Digest,
     pub dispatcher: Dispatcher<'a>,
-    stop: Stop,
+    pub stop: Stop,
     /// When `stop.seconds` is reached.
     stop_time: Time,
     /// The devices that have not ended the run's current round.
@@ -140,10 +147,25 @@ impl<'a> World<'a> {
         let start = (is_shared || has_frozen).then(|| shared_start(&learner, simulation.start));
         learner.frozen_from = start.clone().filter(|_| has_frozen);
         let shared_start = start.filter(|_| is_shared);
+        let accountant = fleet
+            .privacy
+            .map(|it| Accountant::new(it, it.noise_multiplier.expect("the fleet has it")));
+        learner.accountant = accountant.map(|it| Rc::new(RefCell::new(it)));
+        let adversary = Adversary::new(fleet);
+        let marks_senders = {
+            let mut aggregator = learner.aggregator.borrow_mut();
+            aggregator.rule = fleet.aggregation.clone().map(Rc::new);
+            aggregator.central =
+                learner.accountant.clone().filter(|it| it.borrow().settings.is_central());
+            (aggregator.seed, aggregator.devices) = (simulation.seed, contacts.devices() as u32);
+            !aggregator.is_plain()
+                || adversary.is_some()
+                || !learner.catalog.outline().private.is_empty()
+        };
         let (every_steps, resumption) = (simulation.checkpoint_every_steps, simulation.resumption);
         let mut dispatcher =
             Dispatcher::new(pool, recorder, &learner, evaluation_plan, every_steps, resumption);
-        dispatcher.is_dry = simulation.is_dry;
+        (dispatcher.is_dry, dispatcher.poison) = (simulation.is_dry, fleet.poison.clone());
         dispatcher.take_jobs(Origin::outside_hooks(Time::ZERO))?;
         dispatcher.notes = simulation.is_transcribed.then(Default::default);
         let (links, presences) = (Links::new(contacts, plan.servers()), Presences::new(fleet));
@@ -159,6 +181,10 @@ impl<'a> World<'a> {
             event_queue: EventQueue::new(devices, fleet.seed),
             queued_timers: QueuedTimers::default(),
             codec: any_compresses.then(|| Codec::new(contacts)),
+            adversary,
+            marks_senders,
+            verdict_entries: 0,
+            unprotected: BTreeSet::new(),
             may_lose: network.loss_probability.is_some()
                 || links.can_close()
                 || presences.can_change(),
@@ -207,6 +233,9 @@ impl<'a> World<'a> {
         if self.trained_as.replace(group) != Some(group) {
             self.learner.training.clone_from(&self.fleet.group(device).training);
         }
+        if self.marks_senders {
+            self.begin_turn();
+        }
         let result = catch_panic(|| code(self));
         if let Some(error) = self.hook.abort.take() {
             return Err(error);
@@ -215,6 +244,7 @@ impl<'a> World<'a> {
         self.check_memory(device)?;
         self.statuses[device.index()].next_steps = self.hook_work().steps;
         self.dispatcher.take_jobs(self.origin(device))?;
+        self.end_turn(device);
         Ok(value)
     }
 
@@ -323,6 +353,7 @@ impl<'a> World<'a> {
 
     /// Whether one has begun: a moment is evaluated only once.
     fn begin_evaluation(&mut self) -> Result<bool, RunError> {
+        self.dispatcher.evaluator.given = self.epsilon_column();
         let statuses = &self.statuses;
         self.dispatcher.evaluate(self.position, |device| {
             statuses[device.index()].model.as_ref().map(Model::id)
@@ -341,6 +372,8 @@ impl<'a> World<'a> {
             self.dispatcher.record(SimEvent::Stopped(cause))?;
         }
         self.end_compression();
+        self.end_attacks();
+        self.end_aggregation();
         self.dispatcher.take_jobs(Origin::outside_hooks(self.position.time))?;
         let mut report = self.report()?;
         self.begin_evaluation()?;

@@ -59,6 +59,15 @@ impl Evaluation {
 }
 
 impl ScoreColumn {
+    /// One whose mean is its greatest score, or 0 if it has none.
+    pub(crate) fn of_worst(name: &str, scores: Vec<(DeviceId, f32)>) -> Self {
+        let mean = scores.iter().fold(0.0, |worst, it| f64::from(it.1).max(worst));
+        Self {
+            name: name.to_owned(),
+            spread: Spread { mean, ..Spread::of(scores.iter().map(|it| it.1)) },
+            scores,
+        }
+    }
     fn of_view(name: String, view: &View, all: &[f32]) -> Self {
         let spread = Spread::of(all.iter().copied());
         let scores = match view.server {

@@ -7,9 +7,9 @@ use std::rc::Rc;
 use device_api::DeviceId;
 use device_api::engine::Catalog;
 use foldhash::HashMap;
-use jobs::{Op, Passage, SampleSet, ValueId};
+use jobs::{Observation, Op, Passage, SampleSet, Tuned, ValueId};
 
-use super::{Evaluation, EvaluationPlan};
+use super::{Evaluation, EvaluationPlan, ScoreColumn, SetKind};
 use crate::{Position, RunError, StoredScores};
 
 /// The outputs that a user's metric needs are computed in pieces of at most these sizes.
@@ -24,6 +24,8 @@ struct Scoring {
     /// The built-in metrics, then the user's.
     scores: OnceCell<Vec<f32>>,
 }
+
+type Unfinished = (Position, Vec<Vec<Rc<Scoring>>>, Option<ScoreColumn>);
 
 /// An operation whose result the evaluator needs.
 pub struct Request {
@@ -46,12 +48,14 @@ pub struct Evaluator<'a> {
     pub plan: &'a EvaluationPlan,
     /// The last that has finished.
     pub last: Option<Evaluation>,
+    /// A column that needs no arithmetic, for the next evaluation that begins.
+    pub(crate) given: Option<ScoreColumn>,
     /// For each set: the built-in metrics, and then any pieces of the outputs, each with its flops.
     operations: Vec<Vec<(Op, u64)>>,
     /// The last evaluation's scores by model and set, so that an unchanged model is scored once.
     known: HashMap<(ValueId, usize), Rc<Scoring>>,
     /// For each view, for each candidate.
-    unfinished: VecDeque<(Position, Vec<Vec<Rc<Scoring>>>)>,
+    unfinished: VecDeque<Unfinished>,
     last_begun: Option<Position>,
     finished: u32,
 }
@@ -63,23 +67,51 @@ impl<'a> Evaluator<'a> {
         let layers = &catalog.outline().layers;
         let piece_len = (PIECE_OUTPUTS_MAX / catalog.outputs()).clamp(1, PIECE_SAMPLES_MAX);
         let operations = plan.sets.iter().map(|set| {
-            let score =
-                Op::Score { samples: set.samples.clone(), metrics: plan.metrics[..].into() };
-            let mut operations = vec![(score, flops(catalog.count(&set.samples)))];
-            if !plan.own_metrics.is_empty() && !set.is_of_class {
-                let (split, rows) = catalog.rows(&set.samples);
-                operations.extend(rows.chunks(piece_len).map(|rows| {
+            let observe = |observation: Observation, samples: usize| match &set.tuning {
+                None => (observation.into(), flops(samples)),
+                Some(train) => {
+                    let seen = train
+                        .phases
+                        .iter()
+                        .map(|it| it.steps as usize * it.batch_size as usize)
+                        .sum::<usize>();
+                    (
+                        Op::Tuned(Box::new(Tuned { train: train.clone(), observation })),
+                        flops(samples + 3 * seen),
+                    )
+                }
+            };
+            let outputs = |samples: &SampleSet| {
+                let (split, rows) = catalog.rows(samples);
+                Vec::from_iter(rows.chunks(piece_len).map(|rows| {
                     let samples = Some(SampleSet::Rows(split, rows.into()));
-                    let passage = Passage { layers: 0..layers.len() as u32, samples, draw: None };
-                    (Op::Forward(passage), flops(rows.len()))
-                }));
+                    observe(
+                        Observation::Forward(Passage {
+                            layers: 0..layers.len() as u32,
+                            samples,
+                            draw: None,
+                        }),
+                        rows.len(),
+                    )
+                }))
+            };
+            let score = vec![observe(
+                Observation::Score(set.samples.clone(), plan.metrics[..].into()),
+                catalog.count(&set.samples),
+            )];
+            match &set.kind {
+                SetKind::Members(others) => [outputs(&set.samples), outputs(others)].concat(),
+                SetKind::Plain if !plan.own_metrics.is_empty() => {
+                    [score, outputs(&set.samples)].concat()
+                }
+                _ => score,
             }
-            operations
         });
         let (last, known, unfinished, last_begun, finished) = Default::default();
         Self {
             plan,
             last,
+            given: None,
             operations: operations.collect(),
             known,
             unfinished,
@@ -124,7 +156,8 @@ impl<'a> Evaluator<'a> {
                 |&(device, set): &(DeviceId, usize)| (model_of(view.server.unwrap_or(device)), set);
             view.candidates.iter().map(key).map(&mut scoring).collect()
         });
-        self.unfinished.push_back((position, views.collect()));
+        let views = views.collect();
+        self.unfinished.push_back((position, views, self.given.take()));
         Ok(())
     }
 
@@ -137,9 +170,15 @@ impl<'a> Evaluator<'a> {
             return Ok(());
         }
         let mut pieces = std::mem::take(&mut *pieces).into_iter().flatten();
-        let (mut scores, set) = (pieces.next().unwrap_or_default(), &self.plan.sets[scoring.set]);
+        let set = &self.plan.sets[scoring.set];
+        if let (SetKind::Members(others), Some(audit)) = (&set.kind, &self.plan.audit) {
+            let scores = audit([&set.samples, others], &Vec::from_iter(pieces.flatten()))?;
+            scoring.scores.get_or_init(|| scores.into());
+            return Ok(());
+        }
+        let mut scores = pieces.next().unwrap_or_default();
         let outputs = Vec::from_iter(pieces.flatten());
-        for metric in self.plan.own_metrics.iter().filter(|_| !set.is_of_class) {
+        for metric in self.plan.own_metrics.iter().filter(|_| set.kind == SetKind::Plain) {
             scores.push((metric.compute)(&set.samples, &outputs)?);
         }
         scoring.scores.get_or_init(|| scores);
@@ -158,7 +197,8 @@ impl<'a> Evaluator<'a> {
         read: impl FnOnce(u32) -> Result<StoredScores, RunError>,
     ) -> Result<Evaluation, RunError> {
         let (stored, plan) = (read(self.finished)?, self.plan);
-        Ok(self.finish(position, |view, candidate, (_, name)| {
+        let given = self.given.take();
+        Ok(self.finish(position, given, |view, candidate, (_, name)| {
             let device =
                 plan.views[view].server.unwrap_or(plan.views[view].candidates[candidate].0);
             stored.get(name).and_then(|scores| scores.get(&device)).copied().unwrap_or(f32::NAN)
@@ -172,9 +212,9 @@ impl<'a> Evaluator<'a> {
     /// The oldest unreported evaluation, if all its scores are in.
     pub fn next_finished(&mut self) -> Option<Evaluation> {
         let is_in = |scoring: &Rc<Scoring>| scoring.scores.get().is_some();
-        let (position, all) =
-            self.unfinished.pop_front_if(|(_, all)| all.iter().flatten().rev().all(is_in))?;
-        Some(self.finish(position, |view, candidate, (metric, _)| {
+        let (position, all, given) =
+            self.unfinished.pop_front_if(|(_, all, _)| all.iter().flatten().rev().all(is_in))?;
+        Some(self.finish(position, given, |view, candidate, (metric, _)| {
             all[view][candidate].scores.get().expect("all are in")[metric]
         }))
     }
@@ -182,10 +222,14 @@ impl<'a> Evaluator<'a> {
     fn finish(
         &mut self,
         position: Position,
+        given: Option<ScoreColumn>,
         score: impl Fn(usize, usize, (usize, &str)) -> f32,
     ) -> Evaluation {
         self.finished += 1;
-        self.last.insert(Evaluation::new(self.finished - 1, position, self.plan, score)).clone()
+        let evaluation =
+            self.last.insert(Evaluation::new(self.finished - 1, position, self.plan, score));
+        evaluation.columns.extend(given);
+        evaluation.clone()
     }
 }
 

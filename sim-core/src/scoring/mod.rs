@@ -7,4 +7,4 @@ mod plan;
 pub use evaluation::{Evaluation, ScoreColumn, Spread};
 pub(crate) use evaluator::too_many_evaluations;
 pub use evaluator::{Evaluator, Request, Slot};
-pub use plan::{Cadence, EvaluationPlan, OwnMetric, ScoredSet, View};
+pub use plan::{Cadence, EvaluationPlan, OwnMetric, ScoredSet, SetKind, View};

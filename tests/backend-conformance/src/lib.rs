@@ -13,7 +13,9 @@
 //! assert_eq!(report.declined, []);
 //! ```
 
+mod aggregation;
 mod chain;
+mod clipping;
 mod compare;
 mod edges;
 mod fixtures;
@@ -40,7 +42,7 @@ type Checked<T = ()> = Result<T, Diagnostic>;
 type Check = fn(&Subject) -> Checked;
 
 /// The checks that are not about one model. They run on [`PLAIN_CASE`]'s.
-const GENERAL_CHECKS: [(&str, Check); 12] = [
+const GENERAL_CHECKS: [(&str, Check); 15] = [
     ("vectors/sources", vectors::sources),
     ("vectors/arithmetic", vectors::arithmetic),
     ("vectors/long", vectors::long),
@@ -48,6 +50,9 @@ const GENERAL_CHECKS: [(&str, Check); 12] = [
     ("vectors/element_wise", vectors::element_wise),
     ("vectors/slicing", vectors::slicing),
     ("vectors/compression", vectors::compression),
+    ("aggregation/distances_and_mixes", aggregation::distances_and_mixes),
+    ("aggregation/shares", aggregation::shares),
+    ("aggregation/ranks", aggregation::ranks),
     ("edges/no_samples", edges::no_samples),
     ("edges/wrong_inputs", edges::wrong_inputs),
     ("edges/non_finite_is_reported", edges::non_finite_is_reported),
@@ -55,13 +60,21 @@ const GENERAL_CHECKS: [(&str, Check); 12] = [
     ("edges/divergence_stays_in_its_job", edges::divergence_stays_in_its_job),
 ];
 /// More checks, each with the case whose model it runs on.
-const TERM_CHECKS: [(&str, &str, Check); 6] = [
+const TERM_CHECKS: [(&str, &str, Check); 14] = [
     ("terms/anchor_and_correction", PLAIN_CASE, terms::anchor_and_correction),
     ("terms/frozen", "frozen/middle", terms::anchor_and_correction),
     ("terms/soft_values", PLAIN_CASE, terms::soft_targets),
     ("terms/soft_labels", "activation/tanh", terms::soft_targets),
     ("terms/given_gradient", "frozen/middle", terms::given_gradient),
     ("terms/unfrozen", "frozen/middle", terms::unfrozen),
+    ("terms/tuned", "activation/tanh", terms::tuned),
+    ("clipping/dense", "activation/tanh", clipping::against_single_samples),
+    ("clipping/values", PLAIN_CASE, clipping::against_single_samples),
+    ("clipping/frozen", "frozen/middle", clipping::against_single_samples),
+    ("clipping/strided", "convolution/strided", clipping::against_single_samples),
+    ("clipping/padded", "convolution/padded", clipping::against_single_samples),
+    ("clipping/normalised", "layer_norm/flat", clipping::against_single_samples),
+    ("clipping/residual", "residual/identity", clipping::against_single_samples),
 ];
 const PLAIN_CASE: &str = "loss/mse_on_values";
 

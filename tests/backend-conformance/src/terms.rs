@@ -3,7 +3,10 @@
 use std::sync::Arc;
 
 use diagnostic::diagnostic;
-use jobs::{Op, Optimizer, OptimizerState, Passage, Phase, SampleSet, Step, Task, Terms, Train};
+use jobs::{
+    Metric, Observation, Op, Optimizer, OptimizerState, Passage, Phase, SampleSet, Step, Task,
+    Terms, Train, Tuned,
+};
 use native::NativeBackend;
 
 use crate::chain::{host, read, results, sgd, start, task};
@@ -108,4 +111,17 @@ pub(crate) fn unfrozen(subject: &Subject) -> Checked {
     let task = Task { op: Op::TrainUnfrozen(train), ..plain };
     close(&results(subject.backend, task.clone())?[0], &expected)?;
     purity::check(subject.backend, [task], false)
+}
+
+pub(crate) fn tuned(subject: &Subject) -> Checked {
+    let [model, _] = model_and_gradient(subject)?;
+    let step = one_step(Optimizer::Sgd, Terms::default(), &[&model]);
+    let Op::Train(train) = step.op.clone() else { unreachable!("it is a training") };
+    let (trained, observation) = (
+        results(subject.backend, step)?.remove(0),
+        Observation::Score(SAMPLES, [Metric::Loss][..].into()),
+    );
+    let expected = results(subject.backend, task(observation.clone().into(), [host(&trained)]))?;
+    let at_once = task(Op::Tuned(Box::new(Tuned { train, observation })), [host(&model)]);
+    close(&results(subject.backend, at_once)?[0], &expected[0])
 }

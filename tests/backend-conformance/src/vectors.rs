@@ -11,7 +11,11 @@ use crate::{Checked, Subject, purity};
 
 type Comparison = fn(&[f32], &[f32]) -> Checked;
 
-fn expect(subject: &Subject, compare: Comparison, table: Vec<(Task, Vec<f32>)>) -> Checked {
+pub(crate) fn expect(
+    subject: &Subject,
+    compare: Comparison,
+    table: Vec<(Task, Vec<f32>)>,
+) -> Checked {
     for (row, (task, expected)) in table.iter().enumerate() {
         compare(&results(subject.backend, task.clone())?[0], expected)
             .map_err(|problem| diagnostic!("row {row} ({}): {problem}", describe(task)))?;

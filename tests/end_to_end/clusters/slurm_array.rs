@@ -59,7 +59,8 @@ pub fn a_failed_task_is_named_and_only_its_points_run_again(slurm: &Slurm) {
 pub fn a_printed_array_survives_a_requeue(slurm: &Slurm) {
     let (dir, local) = (long_scenario(), long_scenario());
     let name = format!("name={AWKWARD}\nEND\n)");
-    let sweep = "sweep scenario.json --set training.steps=200 --set";
+    // The run must outlast the time that Slurm takes to requeue it on a busy machine.
+    let sweep = "sweep scenario.json --set training.steps=800 --set";
     output_of(local.command(sweep).arg(&name));
     let mut print = dir.command(&format!("slurm --array 3%2 --print {sweep}"));
     dir.write("submit.sh", output_of(print.arg(&name)));

@@ -39,7 +39,8 @@ impl Drawing<'_> {
         ]);
         let is_trace = self.maybe(0.25, "trace", trace) || !self.maybe(1.0, "topology", topologies);
         let algorithm = self.settings.get("algorithm").unwrap();
-        let meets = ["local", "gossip", "decentralized-fedavg", "oppcl", "ad-psgd", "pso"];
+        let meets =
+            ["local", "gossip", "decentralized-fedavg", "oppcl", "ad-psgd", "pso", "cached-gossip"];
         let by_encounter = is_trace && meets.iter().any(|kind| algorithm["kind"] == *kind);
         if !by_encounter || algorithm["variant"] == "master" || algorithm["period_seconds"] == 1 {
             self.settings.set("algorithm.rounds", ROUNDS);
@@ -52,7 +53,13 @@ impl Drawing<'_> {
         self.maybe(0.2, "network.loss_probability", json!([0.1, 0.3]));
         let churn = json!([{ "on_seconds": 4, "off_seconds": 0.5 }, { "on_seconds": 10 }]);
         self.maybe(0.2, "churn", churn);
-        self.maybe(0.08, "hosts", json!([{ "devices_per_host": 2 }]));
+        let needs_hosts =
+            self.settings.get("algorithm").unwrap()["kind"] == "hierarchical-all-reduce";
+        self.maybe(
+            if needs_hosts { 1.0 } else { 0.08 },
+            "hosts",
+            json!([{ "devices_per_host": 2 }]),
+        );
     }
 
     fn learning(&mut self) {
@@ -71,7 +78,8 @@ impl Drawing<'_> {
         self.maybe(1.0, "training.batch_size", json!([4, 5, 8]));
         self.maybe(1.0, "training.learning_rate", json!([0.02, 0.05]));
         let algorithm = self.settings.get("algorithm").unwrap().clone();
-        let is_one_step = algorithm["reply"] == "gradient";
+        let is_one_step =
+            algorithm["reply"] == "gradient" || algorithm["kind"] == "gradient-tracking";
         let has_length = algorithm["kind"] != "parameter-server" && algorithm["kind"] != "relay";
         if is_one_step {
             self.settings.set("training.steps", 1);
@@ -117,6 +125,45 @@ impl Drawing<'_> {
         ]);
         self.maybe(0.25, "groups.odd", groups);
     }
+
+    fn protections(&mut self) {
+        let attacks = attacks().into_iter().map(|attack| json!({ "count": 1, "attack": attack }));
+        self.maybe(0.2, "groups.bad", attacks.collect());
+        self.maybe(0.15, "aggregation", rules().into());
+        let privacy = |kind, noise| json!({ "kind": kind, "clip_norm": 1, "noise_multiplier": 0.05, "noise": noise });
+        let kinds = [
+            privacy("dp_sgd", None),
+            privacy("dp_sgd", None),
+            privacy("client", None),
+            privacy("client", Some("central")),
+        ];
+        self.maybe(0.15, "privacy", kinds.into());
+        self.maybe(0.15, "training.private_layers", json!([["0.bias"], ["1"], ["2"]]));
+    }
+}
+
+pub fn attacks() -> Vec<Value> {
+    let plain = ["sign_flip", "label_flip", "ipm", "alie", "mimic", "free_rider"]
+        .map(|kind| json!({ "kind": kind }));
+    let set = [
+        json!({ "kind": "gaussian", "deviation": 0.01 }),
+        json!({ "kind": "backdoor", "target": 0, "trigger_size": 1, "scale": 2 }),
+    ];
+    [&plain[..], &set].concat()
+}
+
+pub fn rules() -> Vec<Value> {
+    vec![
+        json!({ "kind": "median" }),
+        json!({ "kind": "centered_clipping", "radius": 1, "bucket_size": 2 }),
+        json!({ "kind": "trimmed_mean", "byzantine": 1, "nearest_neighbour_mixing": true }),
+        json!({ "kind": "multi_krum", "byzantine": 1 }),
+        json!({ "kind": "bulyan", "byzantine": 0 }),
+        json!({ "kind": "geometric_median", "iterations": 4 }),
+        json!({ "kind": "centered_clipping", "radius": 1 }),
+        json!({ "kind": "clipped_gossip", "radius": 1 }),
+        json!({ "kind": "balance", "gamma": 1 }),
+    ]
 }
 
 pub fn schemes() -> Value {
@@ -138,5 +185,6 @@ pub fn scenario_of(random: &mut Random, algorithms: Value) -> Settings {
     drawing.world();
     drawing.learning();
     drawing.extras();
+    drawing.protections();
     drawing.settings
 }

@@ -20,10 +20,24 @@ fn no_digest_changes_unnoticed() {
             Vec::from_iter(schemes.into_iter().map(|scheme| ("compression", scheme)));
         features.extend([
             ("training.optimizer", json!("adam")),
+            ("training.private_layers", json!(["2"])),
+            ("privacy", json!({ "kind": "dp_sgd", "clip_norm": 1, "noise_multiplier": 1 })),
+            ("privacy", json!({ "kind": "client", "clip_norm": 1, "noise_multiplier": 0.1 })),
             ("training.frozen_layers", json!(["0"])),
             ("network", json!({ "loss_probability": 0.2, "jitter_seconds": 0.1 })),
             ("churn", json!({ "on_seconds": 0.5, "off_seconds": 0.1 })),
         ]);
+        features.extend(
+            drawing::attacks()
+                .into_iter()
+                .map(|it| ("groups.bad", json!({ "count": 1, "attack": it }))),
+        );
+        features.extend(
+            drawing::rules()
+                .into_iter()
+                .filter(|_| kind != "all-reduce")
+                .map(|it| ("aggregation", it)),
+        );
         for (key, value) in features {
             let settings = short(plain(&json!({ "kind": kind }))).with(key, value.clone());
             scenarios.push((format!("{kind} with {key} {value}"), settings));

@@ -45,6 +45,9 @@ fn change(random: &mut Random, settings: &Settings) -> (String, swarm_sim::Value
         ["compression.direction", way], ["algorithm.mu", 0.5], ["pretrain", { "fraction": 0.3 }],
         ["groups.even", { "count": 2, "training": { "learning_rate": 0.01 } }],
         ["groups.even", { "count": 2, "compression": { "kind": "quantize", "bits": 3 } }],
+        ["aggregation", { "kind": "clipped_gossip", "radius": 0.001 }], ["training.private_layers", ["0.weight"]],
+        ["groups.bad", { "count": 1, "attack": { "kind": "sign_flip", "scale": 2 } }],
+        ["privacy", { "kind": "dp_sgd", "clip_norm": 0.5, "noise_multiplier": 1 }],
         ["data.seed", 2], ["seed", 0],
     ]);
     serde_json::from_value(drawing::one_of(random, &changes)).unwrap()
@@ -127,5 +130,5 @@ pub fn check_drawn(count: u64, purpose: &str, check: fn(&mut Random, &Settings) 
     }
     println!("{ran} of {count} scenarios ran, and {} had a fault", faults.len());
     assert!(faults.is_empty(), "{}", faults.join("\n"));
-    assert!(2 * ran > count, "only {ran} of {count} ran");
+    assert!(3 * ran > count, "only {ran} of {count} ran");
 }

@@ -8,7 +8,9 @@ use super::{Settings, algorithms, layers};
 pub(super) fn plain(algorithm: &Value) -> Settings {
     let data = json!({ "dataset": "synthetic", "samples": 1000, "features": 8, "classes": 4,
         "test_fraction": 0.8, "separation": 6 });
-    let is_stepwise = algorithm["kind"] == "parameter-server" || algorithm["reply"] == "gradient";
+    let is_stepwise =
+        ["parameter-server", "gradient-tracking"].iter().any(|kind| algorithm["kind"] == *kind)
+            || algorithm["reply"] == "gradient";
     let is_slow = ["easgd", "pso"].iter().any(|kind| algorithm["kind"] == *kind);
     let rounds = match (is_stepwise, is_slow) {
         (true, _) => 48,
@@ -21,6 +23,12 @@ pub(super) fn plain(algorithm: &Value) -> Settings {
         .with("hardware.seconds_per_step", 0.01)
         .with("algorithm", algorithm.clone())
         .with("algorithm.rounds", rounds);
+    let settings = match (algorithm["kind"].as_str(), algorithm["variant"].as_str()) {
+        (Some("hierarchical-all-reduce"), _) => settings.with("hosts.devices_per_host", 2),
+        // A tenth would be twenty samples, and the result would be the luck of their draw.
+        (_, Some("master")) => settings.with("algorithm.server_fraction", 0.3),
+        _ => settings,
+    };
     if algorithm["reply"] == "gradient" { settings.with("training.steps", 1) } else { settings }
 }
 
@@ -34,7 +42,7 @@ fn accuracy(settings: &Settings) -> Option<f64> {
 }
 
 /// `cost` is the most accuracy that the feature may take, and `refusals` how many may refuse it.
-fn assert_all_learn(feature: &[(&str, Value)], cost: f64, refusals: usize) {
+pub(super) fn assert_all_learn(feature: &[(&str, Value)], cost: f64, refusals: usize) {
     let (mut faults, mut refused) = (Vec::new(), Vec::new());
     for algorithm in algorithms() {
         let settings = plain(&algorithm);
@@ -48,28 +56,28 @@ fn assert_all_learn(feature: &[(&str, Value)], cost: f64, refusals: usize) {
         }
     }
     assert!(faults.is_empty(), "{}", faults.join("\n"));
-    assert_eq!(refused.len(), refusals, "{refused:#?}");
+    assert_eq!(refused.len(), refusals, "{refused:?}");
 }
 
 #[test]
 fn with_eight_bit_quantization() {
-    assert_all_learn(&[("compression", json!({ "kind": "quantize", "bits": 8 }))], 0.02, 2);
+    assert_all_learn(&[("compression", json!({ "kind": "quantize", "bits": 8 }))], 0.02, 4);
 }
 
 #[test]
 fn with_the_larger_half_of_each_tensor() {
-    assert_all_learn(&[("compression", json!({ "kind": "top_k", "fraction": 0.5 }))], 0.03, 2);
+    assert_all_learn(&[("compression", json!({ "kind": "top_k", "fraction": 0.5 }))], 0.03, 4);
 }
 
 #[test]
 fn with_a_random_nine_tenths_of_each_tensor() {
-    assert_all_learn(&[("compression", json!({ "kind": "random_k", "fraction": 0.9 }))], 0.03, 2);
+    assert_all_learn(&[("compression", json!({ "kind": "random_k", "fraction": 0.9 }))], 0.03, 4);
 }
 
 #[test]
 fn with_batch_normalisation_and_quantization() {
     let model = ("model", layers(12, Some("batch_norm")));
-    assert_all_learn(&[model, ("compression", json!({ "kind": "quantize", "bits": 8 }))], 0.05, 5);
+    assert_all_learn(&[model, ("compression", json!({ "kind": "quantize", "bits": 8 }))], 0.05, 7);
 }
 
 #[test]

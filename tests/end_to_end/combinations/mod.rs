@@ -4,6 +4,7 @@ mod drawing;
 mod golden;
 mod invariants;
 mod learning;
+mod protections;
 mod python;
 mod questions;
 mod tinkerer;
@@ -99,5 +100,15 @@ fn algorithms() -> Vec<Value> {
         json!({ "kind": "vertical", "staleness": 1 }),
         json!({ "kind": "relay" }),
         json!({ "kind": "tinkerer" }),
+        json!({ "kind": "epidemic", "period_seconds": 1 }),
+        json!({ "kind": "push-sum", "period_seconds": 1 }),
+        json!({ "kind": "gradient-tracking", "period_seconds": 1 }),
+        json!({ "kind": "choco", "period_seconds": 1 }),
+        json!({ "kind": "cached-gossip" }),
+        json!({ "kind": "fedavg", "ditto": 0.5 }),
+        json!({ "kind": "fedavg", "secure_aggregation": {} }),
+        json!({ "kind": "hogwild++" }),
+        json!({ "kind": "hierarchical-all-reduce" }),
+        json!({ "kind": "marsit" }),
     ]
 }

@@ -20,7 +20,10 @@ fn check(random: &mut Random, settings: &Settings) -> bool {
         ..Default::default()
     };
     let again = run.evaluate(&options).unwrap().evaluations.remove(0).breakdown.all_metrics;
-    assert_eq!((asked.digest(), &asked.summary()["all_metrics"]), (run.digest(), &json!(again)));
+    let mut scores = asked.summary()["all_metrics"].clone();
+    // It is no score of a model.
+    scores.as_object_mut().unwrap().remove("epsilon");
+    assert_eq!((asked.digest(), scores), (run.digest(), json!(again)));
 
     let (device, mut options) =
         (vec![random.below(4).to_string()], WhatIfOptions { seeds: 1, ..Default::default() });

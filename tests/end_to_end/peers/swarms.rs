@@ -148,8 +148,10 @@ fn every_swarm_moves_and_no_pbest_worsens() {
                 losses.is_sorted_by(|earlier, later| later <= earlier),
                 "{variant}: {losses:?}"
             );
-            assert!(losses.last() < losses.first(), "{variant}: {losses:?}");
         }
+        // One that starts well may never do better.
+        let improved = losses_by_device.values().filter(|losses| losses.last() < losses.first());
+        assert!(improved.count() >= 4, "{variant}: {losses_by_device:?}");
     }
 }
 

@@ -167,7 +167,7 @@ fn a_score_that_cannot_be_had_is_refused_with_its_remedy() {
         ("evaluate 1 --on test,test", "twice"),
         ("evaluate 1 --by-class", "no one label"),
         ("evaluate 1 --device-models", "no server"),
-        ("evaluate 1 --metric accuracy", "only mse, mae, loss"),
+        ("evaluate 1 --metric accuracy", "only loss, mae, mse"),
         ("evaluate 1 --metric train/loss", "--on"),
         ("evaluate 1 --round 9", "round"),
         ("evaluate 1 --output train.csv", "input"),

@@ -1,6 +1,6 @@
 //! Writes a bundle.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -13,7 +13,7 @@ use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};
 
 use super::{BundledRun, FORMAT, InputFile, MANIFEST, Manifest, PRODUCTS, Row, own_code};
-use crate::code_fingerprint::{MODULE, TORCH, kind_and_name};
+use crate::code_fingerprint::{FUNCTION, MODULE, TORCH, kind_and_name};
 use crate::comparison::{Comparison, Format, Group, ReportOptions};
 use crate::experiment::hash_file;
 use crate::python_devices::{IN_MEMORY, is_python, split};
@@ -53,6 +53,8 @@ struct Contents {
     /// What the bundle has of its own making, and of the user's files, by their places.
     made: BTreeMap<String, Vec<u8>>,
     copied: BTreeMap<String, PathBuf>,
+    /// What scenarios name with its file.
+    named: BTreeSet<String>,
     /// The number of the folder of each path with the hashes of its files, or of each root of Python code.
     folders: BTreeMap<(PathBuf, Vec<String>), usize>,
     inputs: BTreeMap<(Option<String>, String), InputFile>,
@@ -121,7 +123,10 @@ impl Contents {
         let mut places = BTreeMap::new();
         for text in absolute_paths(&mut scenario) {
             let place = match split(text) {
-                Some((file, name)) => format!("{}:{name}", self.add_python(Path::new(file))?),
+                Some((file, name)) => {
+                    self.named.insert(name.to_owned());
+                    format!("{}:{name}", self.add_python(Path::new(file))?)
+                }
                 None => match self.place_inputs(Path::new(text), &inputs, &mut places) {
                     Some(place) => place,
                     None => continue,
@@ -205,6 +210,7 @@ impl Contents {
         let mut included = included.to_vec();
         let parts =
             runs.iter().flat_map(|run| run.fingerprint.keys()).map(|part| kind_and_name(part));
+        let parts = parts.filter(|&(kind, name)| kind != FUNCTION || !self.named.contains(name));
         let parts = Vec::from_iter(
             parts.filter(|&(kind, name)| !name.is_empty() && (kind, name) != (MODULE, TORCH)),
         );

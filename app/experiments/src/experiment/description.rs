@@ -2,6 +2,7 @@
 
 use datasets::PartitionSummary;
 use device_api::DeviceId;
+use jobs::Split;
 use run_store::Input;
 use serde::{Serialize, Serializer};
 use serde_json::Value;
@@ -39,11 +40,8 @@ impl Experiment {
         let dataset = workload.dataset();
         let label_of = |device: usize| contacts.label(DeviceId(device as u32));
         let groups = self.fleet.groups.iter().zip(self.group_sizes());
-        let splits = [
-            ("train", &dataset.train),
-            ("validation", &dataset.validation),
-            ("test", &dataset.test),
-        ];
+        let splits =
+            [("train", Split::Train), ("validation", Split::Validation), ("test", Split::Test)];
         Ok(Description {
             name: self.name(),
             backend: chosen.backend.name().to_owned(),
@@ -55,7 +53,8 @@ impl Experiment {
                 .filter_map(|(group, size)| Some((group.name.as_deref()?, size.into())))
                 .collect(),
             weights: workload.network().len(),
-            samples: splits.map(|(name, split)| (name, split.count as u64)),
+            samples: splits
+                .map(|(name, split)| (name, self.loaded_inputs.samples_in(split) as u64)),
             partition: PartitionSummary::new(dataset, workload.partition(), &label_of),
             inputs: &self.loaded_inputs.inputs,
             warnings: &self.loaded_inputs.warnings,

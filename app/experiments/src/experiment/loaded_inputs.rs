@@ -10,6 +10,7 @@ use datasets::{DataError, DataSettings, LoadedData};
 use device_api::{DeviceId, Loss};
 use diagnostic::{Diagnostic, diagnostic};
 use encounter_traces::{Trace, TraceError};
+use jobs::Split;
 use models::ModelFile;
 use models::data::{Features, Goal, Shares, Targets};
 use native::{Functions, Workload};
@@ -19,6 +20,7 @@ use sha2::{Digest, Sha256};
 use sim_core::{Contacts, LeftOut, ServedTrace};
 
 use super::input_cache::{InputCache, Loaded};
+use super::poisoning::Poisoning;
 use crate::backends::{BackendInputs, FittedModule};
 use crate::scenario::Scenario;
 use crate::{Error, Registry};
@@ -39,6 +41,7 @@ pub struct LoadedInputs {
     /// The user's id of each training row.
     pub train_ids: Vec<u32>,
     pub left_out: LeftOut,
+    pub poisoning: Poisoning,
     /// The devices whose training samples `without` has taken away.
     pub without_data: BTreeSet<DeviceId>,
     /// The training samples of the largest share, and of all, before that. Settings are judged by these.
@@ -104,7 +107,10 @@ impl LoadedInputs {
             ));
         }
 
-        let dataset = Arc::clone(&data.value.dataset);
+        let mut dataset = Arc::clone(&data.value.dataset);
+        let poisoning =
+            Poisoning::apply(scenario, &contacts.value, &mut dataset, &mut divided.partition)
+                .map_err(at_key)?;
         let training = &mut scenario.training;
         let names_a_loss = training.loss.is_some();
         training.resolve(!matches!(dataset.goal, Goal::Values(_))).map_err(at_key)?;
@@ -155,6 +161,7 @@ impl LoadedInputs {
             functions: registry.functions.clone(),
             train_ids: data.value.sample_ids.train.clone(),
             left_out,
+            poisoning,
             without_data,
             largest_share,
             pooled,
@@ -169,6 +176,12 @@ impl LoadedInputs {
 
     pub fn backend_inputs(&self) -> BackendInputs<'_> {
         BackendInputs::new(&self.workload, self.module.as_ref(), &self.functions)
+    }
+
+    /// The number of samples in a split, without an attack's copies.
+    pub fn samples_in(&self, split: Split) -> usize {
+        let made = if split == Split::Train { self.workload.partition().made_rows } else { 0 };
+        self.workload.dataset().split(split).count - made as usize
     }
 
     /// The names of the labels, if a sample has one.

@@ -10,12 +10,14 @@ mod keras;
 mod length;
 mod loaded_inputs;
 mod notes;
+mod poisoning;
+mod privacy;
 
 use std::path::Path;
 
 use device_api::engine::Catalog;
 use device_api::{DeviceId, Outline, Plan, Server};
-use diagnostic::diagnostic;
+use diagnostic::{Diagnostic, diagnostic};
 pub use input_cache::InputCache;
 use jobs::SampleSet;
 pub use loaded_inputs::LoadedInputs;
@@ -32,7 +34,7 @@ pub(crate) use self::catalog::WorkloadCatalog;
 use self::fleet::FleetBuilder;
 use self::loaded_inputs::read_weights;
 use crate::code_fingerprint::UsedCode;
-use crate::scenario::{Scenario, Scheme, schema};
+use crate::scenario::{Models, Scenario, Scheme, schema};
 use crate::{BackendOptions, ChosenBackend, Error, Registry};
 
 /// A scenario with all its inputs read and checked. It can be run any number of times.
@@ -70,6 +72,7 @@ impl Experiment {
         let at_key = |fault| Error::from(document.locate(fault));
         let cadence = scenario.evaluation.cadence().map_err(at_key)?;
         let registry = &registry.with_metrics(document, &mut scenario.evaluation.metrics)?;
+        let registry = &registry.with_functions_of(document, &mut scenario)?;
         let mut loaded_inputs = LoadedInputs::load(registry, document, &mut scenario, cache)?;
         // Not in `LoadedInputs`, since a recorded run is rebuilt on the guesses that it was run on.
         if let Some(question) = loaded_inputs.questions.first() {
@@ -91,6 +94,7 @@ impl Experiment {
         outline.lacks_data = !loaded_inputs.without_data.is_empty();
         outline.model = loaded_inputs.workload.outline().clone();
         outline.compression = scenario.compression;
+        add_protections(&mut outline, &scenario).map_err(at_key)?;
         let plan = algorithms::plan(&*algorithm, &outline, at_key)?;
         if outline.server_is_on_trace && plan.servers() > 1 {
             let problem = "the algorithm's other servers would reach every device at any time, \
@@ -108,6 +112,9 @@ impl Experiment {
             FleetBuilder { registry, document, loaded_inputs: &mut loaded_inputs, outline, plan };
         let fleet = builder.fleet(&mut scenario, algorithm)?;
         let has_server = plan.server.is_some();
+        if has_server && (plan.personal_models || !scenario.training.private_layers.is_empty()) {
+            scenario.evaluation.models.get_or_insert(Models::Devices);
+        }
         let evaluation_plan = evaluation_plan::prepare(
             registry,
             &mut scenario,
@@ -125,9 +132,20 @@ impl Experiment {
         }
         let code = registry.own_code.used_by(&scenario);
         let is_dry = false;
-        let experiment =
+        let mut experiment =
             Self { code, scenario, loaded_inputs, plan, evaluation_plan, is_dry, fleet, start };
         experiment.check_length().map_err(at_key)?;
+        // What is left out must not lower the others' noise too.
+        let mut noise_min = 0.0;
+        if experiment.scenario.without.is_some()
+            && experiment.scenario.privacy.is_some_and(|it| it.epsilon.is_some())
+        {
+            let mut whole = document.clone();
+            whole.set("without=null")?;
+            let privacy = Self::prepare_with(registry, &whole, file, cache)?.fleet.privacy;
+            noise_min = privacy.and_then(|it| it.noise_multiplier).unwrap_or(0.0);
+        }
+        experiment.rehearse(noise_min).map_err(at_key)?;
         Ok(experiment)
     }
 
@@ -250,7 +268,11 @@ impl Experiment {
             self.evaluation_plan.own_metrics.iter().filter(|metric| metric.is_maximized);
         (
             further.remove(0),
-            Scoring { further, maximized: maximized.map(|it| it.name.clone()).collect() },
+            Scoring {
+                further,
+                maximized: maximized.map(|it| it.name.clone()).collect(),
+                is_of_devices: self.scenario.evaluation.models == Some(Models::Devices),
+            },
         )
     }
 
@@ -279,6 +301,27 @@ impl Experiment {
             }
         })
     }
+}
+
+/// Checks those sections by themselves, before an algorithm's plan sees them.
+fn add_protections(outline: &mut Outline, scenario: &Scenario) -> Result<(), Diagnostic> {
+    scenario
+        .aggregation
+        .iter()
+        .try_for_each(|it| it.check(outline.devices))
+        .map_err(|fault| fault.within("aggregation"))?;
+    scenario
+        .privacy
+        .iter()
+        .try_for_each(|it| it.check())
+        .map_err(|fault| fault.within("privacy"))?;
+    (outline.aggregation, outline.privacy) =
+        (scenario.aggregation.clone().filter(|it| !it.is_plain()), scenario.privacy);
+    outline.attacking_group =
+        scenario.attacks().find(|it| it.1.is_on_messages()).map(|it| it.0.clone());
+    outline.poisoning_group =
+        scenario.attacks().find(|it| it.1.is_on_data()).map(|it| it.0.clone());
+    Ok(())
 }
 
 fn servers(contacts: &Contacts, plan: Plan) -> impl Iterator<Item = DeviceId> + use<> {

@@ -16,15 +16,7 @@ pub(super) fn on_leaving_out(scenario: &Scenario, lacks_data: bool) -> Vec<Strin
              than in a run with all; to see what some devices change, use without.devices".to_owned(),
         );
     }
-    let (data, training) = (json!(scenario.data), &scenario.training);
-    let is_measured = |step: &Augmentation| matches!(step, Augmentation::Normalize { mean, std, .. } if mean.is_none() || std.is_none());
-    let statistics = [
-        ("data.standardize", data["standardize"] == true),
-        ("data.standardize_target", data["standardize_target"] == true),
-        ("training.class_weights", json!(training.class_weights) == "balanced"),
-        ("training.augmentation", training.augmentation.iter().any(is_measured)),
-    ];
-    let keys = Vec::from_iter(statistics.iter().filter(|it| it.1 && lacks_data).map(|it| it.0));
+    let keys = if lacks_data { pooled_statistics(scenario) } else { Vec::new() };
     notes.extend((!keys.is_empty()).then(|| {
         format!(
             "the statistics for {} stay those of all training samples, also of the ones left out; \
@@ -33,4 +25,17 @@ pub(super) fn on_leaving_out(scenario: &Scenario, lacks_data: bool) -> Vec<Strin
         )
     }));
     notes
+}
+
+/// The keys that make a run go by statistics of all training samples.
+pub(super) fn pooled_statistics(scenario: &Scenario) -> Vec<&'static str> {
+    let (data, training) = (json!(scenario.data), &scenario.training);
+    let is_measured = |step: &Augmentation| matches!(step, Augmentation::Normalize { mean, std, .. } if mean.is_none() || std.is_none());
+    let statistics = [
+        ("data.standardize", data["standardize"] == true),
+        ("data.standardize_target", data["standardize_target"] == true),
+        ("training.class_weights", json!(training.class_weights) == "balanced"),
+        ("training.augmentation", training.augmentation.iter().any(is_measured)),
+    ];
+    statistics.iter().filter(|it| it.1).map(|it| it.0).collect()
 }

@@ -13,6 +13,7 @@ use sim_core::{
     LatestSaved, Record, Recorder, Resumption, RunError, Saved, SimEvent, Simulation, Stepwise,
 };
 
+use crate::scenario::Scenario;
 use crate::{Cancel, Error, Experiment};
 
 /// The hash of what was computed, up to a number that was read or a checkpoint.
@@ -66,7 +67,14 @@ fn scores_carry_over(run: &Run, parent: &Experiment, child: &Experiment) -> bool
         }
         _ => false,
     });
-    is_stored && (before == after || !stops_by_score) && run.devices_diverged.is_none()
+    // Attacks, rules and noise go by more than the jobs show, and these scores by more than the models.
+    let Scenario { aggregation, privacy, evaluation, .. } = &child.scenario;
+    let is_plain = aggregation.is_none()
+        && privacy.is_none()
+        && child.scenario.attacks().next().is_none()
+        && evaluation.fine_tune.is_none()
+        && !evaluation.membership_audit;
+    is_plain && is_stored && (before == after || !stops_by_score) && run.devices_diverged.is_none()
 }
 
 /// Replays for as long as `see` returns true. It gets each mark, and a checkpoint's number and jobs.

@@ -8,7 +8,7 @@ use device_api::{DeviceId, Metric};
 use diagnostic::Diagnostic;
 use run_store::{Breakdown, Cell, Means, Moment, RunId, ScoreName, Store};
 use serde::Serialize;
-use sim_core::{Evaluation, Evaluator, Position, Request, Wanted};
+use sim_core::{Evaluation, EvaluationPlan, Evaluator, Position, Request, Wanted};
 
 use crate::Error;
 use crate::experiment::fleet::members;
@@ -86,10 +86,9 @@ impl Rebuilder<'_> {
         let (run, mut warnings) = (self.run, Vec::new());
         let provenance = store.provenance(run)?;
         let mut document = self.document(&provenance)?;
-        let (built_in, own): (Vec<_>, Vec<_>) = options
-            .metrics
-            .iter()
-            .partition(|name| Metric::ALL.iter().any(|it| it.name() == *name));
+        let (built_in, own): (Vec<_>, Vec<_>) = options.metrics.iter().partition(|name| {
+            Metric::ALL.iter().any(|it| it.name() == *name) || EvaluationPlan::is_reserved(name)
+        });
         if let Some(name) =
             own.iter().find(|name| ScoreName::of(name).metric != **name && !is_python(name))
         {
@@ -112,6 +111,8 @@ impl Rebuilder<'_> {
             .then(|| Splits::Several(options.on.clone()))
             .or(settings.on.take());
         (settings.by_class, settings.device_models) = (options.by_class, options.device_models);
+        settings.membership_audit |=
+            built_in.iter().any(|name| EvaluationPlan::MEMBERSHIP.contains(&name.as_str()));
         if options.in_full {
             (settings.devices, settings.samples, settings.samples_per_label) = (None, None, None);
         }
@@ -130,10 +131,16 @@ impl Rebuilder<'_> {
             &mut loaded_inputs,
         )
         .map_err(of_run)?;
-        if let Some(name) =
-            built_in.iter().find(|name| plan.metrics.iter().all(|it| it.name() != **name))
-        {
-            let names = Vec::from_iter(plan.metrics.iter().map(|it| it.name())).join(", ");
+        let mut names =
+            BTreeSet::from_iter(plan.names().map(|name| ScoreName::of(&name).metric.to_owned()));
+        names.remove(EvaluationPlan::EPSILON);
+        if built_in.iter().any(|name| *name == EvaluationPlan::EPSILON) {
+            return Err(Error::bad_input(
+                "--metric epsilon: it is no score of a model; `report` and `export --scores` show what a private run has recorded",
+            ));
+        }
+        if let Some(name) = built_in.iter().find(|name| !names.contains(**name)) {
+            let names = Vec::from_iter(names).join(", ");
             return Err(Error::bad_input(format!(
                 "--metric {name}: this run's data and loss give only {names}"
             )));

@@ -1,6 +1,6 @@
 //! The scenario's `evaluation` section.
 
-use device_api::Time;
+use device_api::{Time, TrainOptions};
 use diagnostic::{Diagnostic, diagnostic};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -48,6 +48,16 @@ pub struct EvaluationSettings {
     /// Where there is a server, also scores the devices' own models.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub device_models: bool,
+    /// Where there is a server, whose models give the run's `metrics`: by default the server's, unless the devices have
+    /// private layers or personal models.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub models: Option<Models>,
+    /// Scores a copy of each model that has first been trained on the device's own samples.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fine_tune: Option<FineTuning>,
+    /// Also gives how well a low loss tells training samples from test samples.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub membership_audit: bool,
     /// Metrics of your own: each is a name that your program registers, or `FILE.py:NAME`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub metrics: Vec<String>,
@@ -58,6 +68,43 @@ pub struct EvaluationSettings {
 pub enum Splits {
     One(Scored),
     Several(#[schemars(length(min = 1))] Vec<Scored>),
+}
+
+/// Whose models are scored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Models {
+    /// The server's.
+    Server,
+    /// Each device's own.
+    Devices,
+}
+
+/// One training as the scenario's, but for these keys. It takes no simulated time, and changes no device.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct FineTuning {
+    /// Passes over the samples.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 1, max = 100_000))]
+    pub epochs: Option<u32>,
+    /// Steps, in place of `epochs`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 1, max = 10_000_000))]
+    pub steps: Option<u32>,
+    /// The learning rate.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 0, max = 1e30))]
+    pub learning_rate: Option<f64>,
+}
+
+impl FineTuning {
+    pub fn options(self) -> TrainOptions {
+        let mut options = TrainOptions::default();
+        options = self.epochs.into_iter().fold(options, TrainOptions::epochs);
+        options = self.steps.into_iter().fold(options, TrainOptions::steps);
+        self.learning_rate.into_iter().fold(options, TrainOptions::learning_rate)
+    }
 }
 
 /// The samples that models are scored on.

@@ -1,13 +1,12 @@
 //! The scenario's `groups`, `server` and `churn` sections.
 
-use std::fmt;
 use std::path::PathBuf;
 
 use device_api::{Compression, Training};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-use sim_core::Hardware;
+use sim_core::{Attack, Hardware, Label};
 
 /// Devices that differ from the rest. Choose them by one of `devices`, `count` and `fraction`.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -40,6 +39,9 @@ pub struct GroupSettings {
     /// Their algorithm with all its settings, in place of the scenario's.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub algorithm: Option<Map<String, Value>>,
+    /// Makes them attackers, whom the run's metrics leave out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub attack: Option<Attack>,
 }
 
 /// The server, where the algorithm has one.
@@ -74,20 +76,4 @@ pub enum Churn {
         #[schemars(extend("format" = "path"))]
         path: PathBuf,
     },
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-#[serde(untagged)]
-pub enum Label {
-    Number(u64),
-    Text(String),
-}
-
-impl fmt::Display for Label {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Number(number) => number.fmt(f),
-            Self::Text(text) => text.fmt(f),
-        }
-    }
 }

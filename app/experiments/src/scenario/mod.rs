@@ -9,16 +9,16 @@ mod without;
 use std::collections::BTreeMap;
 
 use datasets::{DataSettings, PartitionSettings};
-use device_api::{Compression, Training};
+use device_api::{Aggregation, Compression, Privacy, Training};
 use encounter_traces::{TopologySettings, TraceSettings};
-pub use evaluation::{EvaluationSettings, Scored, Splits};
+pub use evaluation::{EvaluationSettings, Models, Scored, Splits};
 pub use groups::{Churn, GroupSettings, ServerSettings};
 use models::ModelSpec;
 pub use schema::{Registered, schema, training_of};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-use sim_core::{Hardware, Hosts, NetworkSettings, Stop};
+use sim_core::{Attack, Hardware, Hosts, NetworkSettings, Stop};
 pub use start::{InitialWeights, Pretrain, Scheme};
 pub use without::Without;
 
@@ -62,6 +62,12 @@ pub struct Scenario {
     /// Shrinks the tensors in messages, whatever the algorithm; by default they travel whole.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub compression: Option<Compression>,
+    /// What stands in for the algorithm's means, to withstand attackers; by default they stay plain.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub aggregation: Option<Aggregation>,
+    /// Clips and adds noise, whatever the algorithm, and tracks each device's ε.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub privacy: Option<Privacy>,
     /// What computing costs in simulated time and energy; by default nothing.
     #[serde(default)]
     pub hardware: Hardware,
@@ -74,7 +80,7 @@ pub struct Scenario {
     /// Puts several devices on each host; by default each has its own.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub hosts: Option<Hosts>,
-    /// Named groups of devices with their own hardware, churn, training, compression or algorithm.
+    /// Named groups of devices with their own hardware, churn, training, compression, algorithm or attack.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub groups: BTreeMap<String, GroupSettings>,
     /// The server's own hardware, or its place in the trace.
@@ -124,6 +130,22 @@ impl Default for Recording {
 }
 
 impl Scenario {
+    /// Each group that has an attack, by its name.
+    pub fn attacks(&self) -> impl Iterator<Item = (&String, &Attack)> {
+        self.groups.iter().filter_map(|(name, group)| Some((name, group.attack.as_ref()?)))
+    }
+
+    /// The attack of the group of this number, where 0 is the rest of the devices.
+    pub fn attack_of(&self, group: u16) -> Option<&Attack> {
+        self.groups.values().nth(usize::from(group).checked_sub(1)?)?.attack.as_ref()
+    }
+
+    /// The user's functions that it names.
+    pub fn functions(&self) -> impl Iterator<Item = &String> {
+        let of_attacks = self.attacks().flat_map(|it| &it.1.function);
+        self.aggregation.iter().flat_map(|it| &it.function).chain(of_attacks)
+    }
+
     /// The seed of who holds what, so that it can stay put while training's varies.
     pub fn partition_seed(&self) -> u64 {
         self.partition.seed().unwrap_or(self.seed)

@@ -6,9 +6,7 @@ use device_api::DeviceId;
 use diagnostic::{Diagnostic, diagnostic};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use sim_core::{Contacts, LeftOut};
-
-use super::groups::Label;
+use sim_core::{Contacts, Label, LeftOut};
 
 /// What a run does without. Devices keep their numbers and samples, and encounters their indices.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]

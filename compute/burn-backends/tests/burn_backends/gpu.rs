@@ -40,8 +40,8 @@ fn a_modules_models_and_data_stay_on_the_gpu() {
     let backend = backend(&fit::<GatedCnn>(json!({})).unwrap(), WGPU);
     let models = gossip(&backend);
     assert!(models.iter().all(|model| matches!(model, Value::Resident(_))));
-    // The mask of running statistics, the first model, the features and the labels.
-    assert_eq!((counter(&backend, "uploads"), counter(&backend, "read_backs")), (4, 0));
+    // The mask of running statistics, the first model and the features, and then each step's targets.
+    assert_eq!((counter(&backend, "uploads"), counter(&backend, "read_backs")), (3 + 15, 0));
     assert_eq!(backend.first_non_finite(), Ok(None));
     assert_eq!(counter(&backend, "read_backs"), 1);
 }

@@ -4,8 +4,10 @@
 //! of the workspace, each kernel then runs once for all of them, and one dispatch copies the outputs
 //! back.
 
+mod aggregation;
 mod compression;
 mod element_wise;
+mod in_parts;
 mod model_jobs;
 mod non_finite;
 mod passes;
@@ -26,7 +28,7 @@ use smallvec::smallvec;
 use crate::GpuError;
 use crate::device::{Commands, Gpu, GpuValue, Heap, Page, Shards, WORD_BYTES};
 use crate::kernels::{CompiledKernel, Pipelines, optimizer, vector};
-use crate::program::{Mode, Program};
+use crate::program::{Mode, Program, clips_within_batches};
 use compression::Scheme;
 use non_finite::NonFiniteFlags;
 
@@ -50,6 +52,7 @@ enum GroupKey {
     },
     Model(Mode),
     Compress(Scheme, usize),
+    Aggregation(aggregation::Shape),
 }
 
 /// How a task gets its outputs.
@@ -71,6 +74,8 @@ pub(crate) struct Lane {
     /// The model's frozen base.
     base: Option<Page>,
     compressors: BTreeMap<Scheme, Vec<CompiledKernel>>,
+    /// Empty until a job needs them.
+    aggregation: Vec<CompiledKernel>,
     /// What a group may take, unless a single job needs more.
     workspace_words: usize,
     pipelines: Pipelines,
@@ -111,6 +116,7 @@ impl Lane {
         Ok(Self {
             base,
             compressors: BTreeMap::new(),
+            aggregation: Vec::new(),
             fallback,
             workload,
             commands: Commands::new(Arc::clone(&gpu))?,
@@ -162,6 +168,9 @@ impl Lane {
                 GroupKey::Compress(..) => {
                     self.run_in_slots(tasks, compression::slot_len, Self::run_compression)?
                 }
+                GroupKey::Aggregation(_) => {
+                    self.run_in_slots(tasks, aggregation::slot_len, Self::run_aggregation)?
+                }
                 GroupKey::Model(mode) => self.run_model_jobs(mode, tasks)?,
             };
             for (position, values) in positions.into_iter().zip(results) {
@@ -189,8 +198,18 @@ impl Lane {
             {
                 Route::Done(smallvec![Floats::filled(metrics.len(), f32::NAN).into()])
             }
+            Op::Tuned(tuned) => {
+                Route::Done(self.run_tuned(*tuned.clone(), std::mem::take(&mut task.inputs))?)
+            }
+            Op::ClippedGradient(clipping) if !clips_within_batches(&self.workload) => {
+                Route::Done(self.clip_by_samples(clipping, task)?)
+            }
+            Op::Distances { .. } | Op::Mix | Op::Ranked(_) if fits(aggregation::slot_len(task)) => {
+                Route::Group(GroupKey::Aggregation(aggregation::Shape::of(task).expect("it fits")))
+            }
             Op::Train(_)
             | Op::Gradient { .. }
+            | Op::ClippedGradient(_)
             | Op::Score { .. }
             | Op::Forward(_)
             | Op::Backward(_)

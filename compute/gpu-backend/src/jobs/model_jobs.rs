@@ -137,7 +137,7 @@ impl Lane {
                 ..Record::default()
             });
             match mode.purpose {
-                Purpose::Train | Purpose::Score => {
+                Purpose::Train | Purpose::Clip | Purpose::Score => {
                     self.lay_out(program, room, slot, task, &mut inputs, &mut outputs)
                 }
                 _ => self.lay_out_passage(
@@ -208,8 +208,12 @@ impl Lane {
         }
         inputs.values.extend(take(&mut task.inputs).into_iter().zip([slot, state]));
         // No kernel writes the gradient of frozen weights, and only an optimizer skips them.
-        if !matches!(&task.op, Op::Train(train) if train.clip_norm.is_none()) {
-            inputs.zeros.push(sums..sums + program.sums_len);
+        match &task.op {
+            Op::Train(train) if train.clip_norm.is_none() => {}
+            Op::ClippedGradient(it) if it.deviation != 0.0 => {
+                inputs.values.push((self.workload.noise(it).into(), sums))
+            }
+            _ => inputs.zeros.push(sums..sums + program.sums_len),
         }
         match &task.op {
             Op::Train(train) => {
@@ -222,7 +226,9 @@ impl Lane {
                 let places = metrics.iter().map(|&metric| summary + metric as usize);
                 outputs.push(Output { parts: places.map(|at| at..at + 1).collect(), job: None });
             }
-            Op::Gradient { .. } => outputs.push(Output::new(task, sums, weights)),
+            Op::Gradient { .. } | Op::ClippedGradient(_) => {
+                outputs.push(Output::new(task, sums, weights))
+            }
             other => unreachable!("{other:?} has no program"),
         }
     }

@@ -22,6 +22,7 @@ pub(super) fn largest_batch(
         Op::Forward(passage) | Op::Backward(passage) => {
             return workload.passage_samples(passage, inputs.get(1).map_or(0, |it| it.elements()));
         }
+        Op::ClippedGradient(clipping) => return Ok(workload.poisson_rows(clipping)?.1.len()),
         Op::Softmax => return Ok(inputs[0].elements() / workload.network().outputs()),
         other => unreachable!("{other:?} has no program"),
     };
@@ -99,6 +100,16 @@ impl<'a> Passes<'a> {
                 return passes.of_one_batch(samples.as_ref());
             }
             Op::LossGradient(samples) => return passes.of_one_batch(Some(samples)),
+            Op::ClippedGradient(clipping) => {
+                let ((split, rows), step) = (workload.poisson_rows(clipping)?, clipping.piece);
+                workload.draw_shifts(clipping.draw, step.into(), rows.len(), &mut passes.shifts);
+                let mut passes = passes.of_one_batch(Some(&SampleSet::Rows(split, rows.into())))?;
+                passes.record.set_key(workload.seed(), Workload::DROPOUT_PURPOSE, clipping.draw);
+                // Its gradient goes on from the noise, and each sample's loss counts whole.
+                let (flags, clip_norm) = (record::CONTINUES, clipping.clip_norm);
+                passes.record = Record { step, flags, clip_norm, divisor: 1.0, ..passes.record };
+                return Ok(passes);
+            }
             _ => return passes.of_one_batch(None),
         };
         passes.record.set_key(workload.seed(), Workload::DROPOUT_PURPOSE, draw);

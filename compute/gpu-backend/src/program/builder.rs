@@ -3,6 +3,7 @@
 use models::{Activation, Flow, Graph, Node, Primitive};
 use native::Workload;
 
+use super::clipping::RowClipping;
 use super::{Mode, Purpose, head};
 use crate::kernels::{Kernel, Place, THREADS, Tiling, wgsl};
 
@@ -34,6 +35,7 @@ pub(super) struct Builder<'a> {
     /// Whether a layer mixes samples, so that a batch cannot be cut into passes.
     pub needs_whole_batch: bool,
     pub has_ties: bool,
+    pub clipping: Option<RowClipping>,
     backward_passes: Vec<BackwardPass<'a>>,
 }
 
@@ -50,6 +52,7 @@ impl<'a> Builder<'a> {
             end: Place::default(),
             needs_whole_batch: false,
             has_ties: workload.network().graph().has_ties(),
+            clipping: None,
             backward_passes: Vec::new(),
         };
         builder.fixed(if builder.runs_model() {
@@ -63,6 +66,8 @@ impl<'a> Builder<'a> {
             _ => 0,
         };
         builder.sums = builder.fixed(builder.sums_len);
+        builder.clipping = (mode.purpose == Purpose::Clip)
+            .then(|| RowClipping { factors: builder.per_row(1), deferred: Vec::new() });
         builder
     }
 
@@ -77,7 +82,7 @@ impl<'a> Builder<'a> {
     }
 
     pub fn has_gradients(&self) -> bool {
-        matches!(self.mode.purpose, Purpose::Train | Purpose::Backward { .. })
+        matches!(self.mode.purpose, Purpose::Train | Purpose::Clip | Purpose::Backward { .. })
     }
 
     /// Whether the tensor at `place` in the model needs a gradient.
@@ -148,7 +153,8 @@ impl<'a> Builder<'a> {
     /// their layer's last kernel that uses them.
     pub fn write_weight_gradient(&mut self, kernel: Kernel) {
         let kernel = kernel.code(wgsl!("weight_gradient")).flag("HAS_TIES", self.has_ties);
-        self.kernels.push(kernel.argument("gradient", self.sums));
+        let kernels = self.clipping.as_mut().map_or(&mut self.kernels, |it| &mut it.deferred);
+        kernels.push(kernel.argument("gradient", self.sums));
     }
 
     /// Adds the nodes of `graph`, and returns what the last one gives.

@@ -5,6 +5,7 @@ use std::ops::Range;
 use models::{Node, Window};
 
 use super::builder::{Builder, Tensor};
+use super::clipping::RowClipping;
 use super::element_wise::output_of;
 use crate::kernels::{Kernel, Place, Product, Side, THREADS, Tiling, wgsl};
 
@@ -204,7 +205,8 @@ impl Builder<'_> {
             self.per_row((parameters * positions.per_row).div_ceil(segment));
         }
         let kernel = |name, code| {
-            (linear.kernel(name, code).code(wgsl!("linear_parameters")))
+            linear
+                .kernel(name, code)
                 .flag("TRAINS_WEIGHT", trains_weight)
                 .flag("TRAINS_BIAS", trains_bias)
                 .argument("input", input)
@@ -212,6 +214,14 @@ impl Builder<'_> {
                 .argument("segments", segments)
         };
 
+        let factors = self.clipping.as_ref().map(|clipping| clipping.factors);
+        if let Some(RowClipping { factors, deferred }) = &self.clipping {
+            let norms =
+                kernel("sample norms", wgsl!("sample_norms")).flag("IS_FIRST", deferred.is_empty());
+            self.kernels
+                .push(norms.argument("squares", *factors).summing(4 * THREADS).groups(|rows| rows));
+        }
+        let kernel = |name, code| kernel(name, code).code(wgsl!("linear_parameters"));
         let along_sum = !is_flat(linear.output);
         let product = Product {
             left: Side { len: columns.into(), along_sum },
@@ -221,7 +231,9 @@ impl Builder<'_> {
             swapped: linear.is_transposed,
             tiling: self.tiling,
         };
-        let sums = kernel("linear weights", wgsl!("linear_weights"));
+        let sums = kernel("linear weights", wgsl!("linear_weights"))
+            .flag("CLIPS_ROWS", factors.is_some())
+            .argument("factors", factors.unwrap_or_default());
         self.write_weight_gradient(product.compute(sums.flag("SEGMENTED", segment.is_some())));
         if let Some(segment) = segment {
             let join = kernel("linear segments", wgsl!("linear_segments"))

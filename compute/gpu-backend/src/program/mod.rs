@@ -6,6 +6,7 @@
 
 mod attention;
 mod builder;
+mod clipping;
 mod depthwise;
 mod element_wise;
 mod head;
@@ -16,6 +17,7 @@ mod normalization;
 mod pool;
 mod recurrent;
 
+pub(crate) use clipping::clips_within_batches;
 pub(crate) use loop_limit::too_long_for_software;
 
 use std::ops::Range;
@@ -44,6 +46,8 @@ pub(crate) struct Mode {
 pub(crate) enum Purpose {
     /// Steps, or a gradient.
     Train,
+    /// A sum of samples' clipped gradients.
+    Clip,
     Score,
     Forward {
         layers: [usize; 2],
@@ -68,6 +72,7 @@ impl Mode {
             Op::Backward(it) => Purpose::Backward { layers: ends(&it.layers) },
             Op::LossGradient(_) => Purpose::LossGradient,
             Op::Softmax => Purpose::Probabilities,
+            Op::ClippedGradient(_) => Purpose::Clip,
             _ => Purpose::Train,
         };
         Self { purpose, is_wide: purpose == Purpose::Score || rows > 64 }
@@ -129,7 +134,7 @@ impl Program {
         };
         let output = if builder.runs_model() { builder.graph(&graph, input) } else { input };
         match mode.purpose {
-            Purpose::Train | Purpose::LossGradient => builder.loss(output, targets),
+            Purpose::Train | Purpose::Clip | Purpose::LossGradient => builder.loss(output, targets),
             Purpose::Score => finish.push(builder.score(output, targets, summary)),
             Purpose::Forward { .. } => builder.leave(output.values, output.len),
             Purpose::Backward { .. } => builder.enter_gradient(output),
@@ -140,6 +145,7 @@ impl Program {
         }
         if builder.has_gradients() {
             builder.build_backward();
+            builder.finish_clipping();
         }
         input.gradient.into_iter().for_each(|gradient| builder.leave(gradient, input.len));
         if mode.purpose == Purpose::Train {

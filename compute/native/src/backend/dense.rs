@@ -69,8 +69,27 @@ impl Dense {
         for piece in self.pieces(io.samples * self.rows) {
             self.pass_back(sink.weights(), &mut self.piece_of(&mut io, &piece));
         }
+        if let GradientSink::SquaredNorms { norms, .. } = sink {
+            return self.add_squared_norms(norms, &io);
+        }
         for piece in self.pieces(io.samples * self.rows) {
             self.add_gradients(sink, self.piece_of(&mut io, &piece));
+        }
+    }
+
+    pub fn measures_samples(&self) -> bool {
+        self.rows == 1
+    }
+
+    /// A sample's gradient is the outer product of its input and its error, and so its norm is that of theirs.
+    fn add_squared_norms(&self, norms: &mut [f32], io: &Backward) {
+        let Parameters { weight, bias } = &self.parameters;
+        let of_bias = f64::from(u8::from(bias.as_ref().is_some_and(|bias| bias.trained)));
+        let samples =
+            io.input.chunks_exact(self.inputs).zip(io.output_gradient.chunks_exact(self.outputs));
+        for (norm, (input, error)) in norms.iter_mut().zip(samples) {
+            let of_weight = if weight.trained { io.on.sum_of_squares(input) } else { 0.0 };
+            *norm += ((of_weight + of_bias) * io.on.sum_of_squares(error)) as f32;
         }
     }
 

@@ -2,6 +2,7 @@
 
 mod activation;
 mod cells;
+mod clipping;
 mod convolution;
 mod dense;
 mod dropout;
@@ -152,6 +153,10 @@ impl NativeBackend {
         })
     }
 
+    fn clips_within_batches(&self) -> bool {
+        !self.has_ties && self.workload.objective().steps == 1 && self.program.measures_samples()
+    }
+
     fn score(
         &self,
         weights: &[f32],
@@ -182,6 +187,11 @@ impl Backend for NativeBackend {
     }
 
     fn run(&self, Task { job, op, inputs }: Task) -> Result<Values, JobError> {
+        if matches!(op, Op::Tuned(_))
+            || matches!(op, Op::ClippedGradient(_)) && !self.clips_within_batches()
+        {
+            return self.workload.run_in_parts(self, Task { job, op, inputs });
+        }
         let mut values = self.workload.host_inputs(&op, inputs)?;
         match &op {
             Op::Train(train) => self.train_values(train, &mut values)?,
@@ -192,6 +202,14 @@ impl Backend for NativeBackend {
             }
             Op::Gradient { samples, batch_size, draw } => {
                 values[0] = Arc::new(self.gradient(&values[0], samples, *batch_size, *draw)?);
+            }
+            Op::ClippedGradient(clipping) => {
+                values[0] = Arc::new(clipping::clipped_gradient(
+                    &self.workload,
+                    &self.program,
+                    &values[0],
+                    clipping,
+                )?)
             }
             Op::Score { samples, metrics } => {
                 return Ok(smallvec![self.score(&values[0], samples, metrics)?.into()]);

@@ -20,13 +20,16 @@ pub enum GradientSink<'a> {
     InPlace { weights: &'a mut [f32], rate: f32 },
     /// Into a vector that starts as zeros.
     Gradient { weights: &'a [f32], gradient: &'a mut [f32] },
+    /// Nowhere: each sample's squared norm is added here. See [`Program::measures_samples`]. Convolutions append
+    /// the gradients that they have had to form to `held`, if there is one.
+    SquaredNorms { weights: &'a [f32], norms: &'a mut [f32], held: Option<&'a mut Vec<f32>> },
 }
 
 impl GradientSink<'_> {
     pub fn weights(&self) -> &[f32] {
         match self {
             Self::InPlace { weights, .. } => weights,
-            Self::Gradient { weights, .. } => weights,
+            Self::Gradient { weights, .. } | Self::SquaredNorms { weights, .. } => weights,
         }
     }
 
@@ -36,6 +39,7 @@ impl GradientSink<'_> {
         match self {
             Self::InPlace { weights, rate } => (&mut weights[place], -*rate),
             Self::Gradient { gradient, .. } => (&mut gradient[place], 1.0),
+            Self::SquaredNorms { .. } => unreachable!("only stages that measure samples get it"),
         }
     }
 
@@ -142,7 +146,7 @@ impl<'a> Pass<'a> {
                 divisor,
                 gradient,
             );
-            self.backward(rows.len(), &mut sink);
+            self.backward(0, rows.len(), &mut sink);
         }
     }
 
@@ -172,12 +176,19 @@ impl<'a> Pass<'a> {
         sink: &mut GradientSink,
         input_gradient: Option<&mut [f32]>,
     ) {
+        self.backward_to(0, gradient, sink);
+        if let Some(gradient) = input_gradient {
+            gradient.copy_from_slice(
+                self.scratch.gradients[self.program.gradient_buffers[0]].written(gradient.len()),
+            );
+        }
+    }
+
+    /// Leaves out the steps before the `first`.
+    pub fn backward_to(&mut self, first: usize, gradient: &[f32], sink: &mut GradientSink) {
         let (buffers, output) = (&self.program.gradient_buffers, self.program.output());
         self.scratch.gradients[buffers[output]].sized(gradient.len()).copy_from_slice(gradient);
-        self.backward(gradient.len() / self.program.widths[output], sink);
-        if let Some(gradient) = input_gradient {
-            gradient.copy_from_slice(self.scratch.gradients[buffers[0]].written(gradient.len()));
-        }
+        self.backward(first, gradient.len() / self.program.widths[output], sink);
     }
 
     /// Makes these activations the input of the next forward pass.
@@ -254,12 +265,14 @@ impl<'a> Pass<'a> {
         activations[program.output()].written(len(program.output()))
     }
 
-    fn backward(&mut self, samples: usize, sink: &mut GradientSink) {
+    fn backward(&mut self, first: usize, samples: usize, sink: &mut GradientSink) {
         let (on, program) = (self.workload.instructions(), self.program);
         let Layers { activations, saved, shared, gradients } = &mut *self.scratch;
         let (buffers, len) =
             (&program.gradient_buffers, |value: usize| samples * program.widths[value]);
-        for (index, Step { stage, inputs, trains }) in program.steps.iter().enumerate().rev() {
+        for (index, Step { stage, inputs, trains }) in
+            program.steps.iter().enumerate().skip(first).rev()
+        {
             let (own, flows) = (buffers[index + 1], program.backward.flows(index));
             if let Stage::Parameter(tensor) = stage
                 && *trains

@@ -125,6 +125,15 @@ impl Program {
         if is_training && self.needs_whole_batch { usize::MAX } else { self.samples_max }
     }
 
+    /// Whether every stage that trains can tell the norm of each sample's gradient.
+    pub fn measures_samples(&self) -> bool {
+        self.steps.iter().filter(|step| step.trains).all(|step| match &step.stage {
+            Stage::Dense(stage) => stage.measures_samples(),
+            Stage::Convolution(stage) => stage.measures_samples(),
+            _ => false,
+        })
+    }
+
     /// The last value.
     pub fn output(&self) -> ValueId {
         self.steps.len()

@@ -32,6 +32,7 @@ impl Augmenter {
     pub(super) fn new(
         listed: &[Augmentation],
         dataset: &Dataset,
+        genuine: usize,
     ) -> Result<Option<Self>, Diagnostic> {
         let (channels, sides) = match dataset.shape[..] {
             _ if listed.is_empty() => return Ok(None),
@@ -67,7 +68,9 @@ impl Augmenter {
                 Augmentation::Flip { .. } => fitted.flips = true,
                 Augmentation::Normalize { mean, std, .. } => {
                     let given = match (mean, std) {
-                        (None, None) => moments(&dataset.train, channels, sides[0] * sides[1]),
+                        (None, None) => {
+                            moments(&dataset.train, genuine, channels, sides[0] * sides[1])
+                        }
                         (Some(mean), Some(std)) if [mean.len(), std.len()] == [channels; 2] => mean
                             .iter()
                             .zip(std)
@@ -130,9 +133,9 @@ impl Augmenter {
 }
 
 /// The mean and the deviation of each channel. One that never changes is only shifted.
-fn moments(samples: &Samples, channels: usize, pixels: usize) -> Vec<[f32; 2]> {
+fn moments(samples: &Samples, rows: usize, channels: usize, pixels: usize) -> Vec<[f32; 2]> {
     let (mut sums, mut image) = (vec![[0.0; 2]; channels], vec![0.0; channels * pixels]);
-    for row in 0..samples.count as u32 {
+    for row in 0..rows as u32 {
         samples.copy_features(row, &mut image);
         for (sums, plane) in sums.iter_mut().zip(image.chunks_exact(pixels)) {
             *sums = plane
@@ -142,7 +145,7 @@ fn moments(samples: &Samples, channels: usize, pixels: usize) -> Vec<[f32; 2]> {
         }
     }
     let of_sums = |sums: [f64; 2]| {
-        let [mean, square] = sums.map(|sum| sum / (samples.count.max(1) * pixels) as f64);
+        let [mean, square] = sums.map(|sum| sum / (rows.max(1) * pixels) as f64);
         let variance = square - mean * mean;
         [mean as f32, if variance > 1e-10 * square { variance.sqrt() as f32 } else { 1.0 }]
     };

@@ -89,6 +89,29 @@ impl Workload {
                 "compression needs one tensor, and settings within their bounds",
             ),
             Op::Function { len, .. } => (Some(*len as usize), ""),
+            Op::ClippedGradient(it) if it.piece < it.pieces && it.rate > 0.0 && it.rate <= 1.0 => {
+                on_model(model)
+            }
+            Op::ClippedGradient(_) => {
+                (None, "clipping needs one of its pieces, and a rate from above 0 to 1")
+            }
+            Op::Tuned(tuned) if tuned.train.state == OptimizerState::Discard => {
+                let trained = self.output_elements(&Op::Train(tuned.train.clone()), lengths)?;
+                return self.output_elements(&tuned.observation.clone().into(), &[trained]);
+            }
+            Op::Tuned(_) => (None, "tuning keeps no state"),
+            &Op::Distances { from } => (
+                (alike(lengths.len()) && (1..=lengths.len()).contains(&(from as usize)))
+                    .then(|| from as usize * lengths.len()),
+                "distances need tensors of one length, and some of them to start from",
+            ),
+            Op::Weigh(rule) => (rule.points(lengths), "weighing needs the distances of its points"),
+            Op::Mix | Op::Ranked(_) => (
+                lengths.get(1).copied().filter(|&len| {
+                    lengths.len() == first + 1 && lengths[1..].iter().all(|&it| it == len)
+                }),
+                "mixing needs shares, and a tensor for each, all of one length",
+            ),
         };
         elements.ok_or_else(|| {
             JobError(format!(

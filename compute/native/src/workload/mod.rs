@@ -4,16 +4,19 @@
 mod augmenter;
 mod batches;
 mod checks;
+mod clipping;
 mod compressors;
 mod element_wise;
 mod functions;
 mod non_finite;
 mod objective;
 mod optimizer;
+mod robust;
 mod scorer;
 mod terms;
 mod tokens;
 mod vector_ops;
+mod weighing;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -27,6 +30,7 @@ use models::{Dropout, Network, Outputs};
 
 pub use augmenter::{Augmenter, Shift};
 pub use batches::{Batch, Batches};
+pub(crate) use clipping::clip_factor;
 pub use device_api::Loss;
 pub use functions::{Function, Functions};
 pub use non_finite::NonFinite;
@@ -85,8 +89,9 @@ impl Workload {
         if !fits || network.input().iter().product::<usize>() != dataset.width() {
             return Err(diagnostic!("model" => "it was fitted to another data set"));
         }
-        let objective = Objective::new(training, loss, &dataset, network.outputs())?;
-        let augmenter = Augmenter::new(&training.augmentation, &dataset)?;
+        let genuine = dataset.train.count.saturating_sub(partition.made_rows as usize);
+        let objective = Objective::new(training, loss, (&dataset, genuine), network.outputs())?;
+        let augmenter = Augmenter::new(&training.augmentation, &dataset, genuine)?;
         if augmenter.is_some() && network.vocabulary().is_some() {
             return Err(
                 diagnostic!("training.augmentation" => "the model takes tokens, not images"; "remove it"),
@@ -95,6 +100,7 @@ impl Workload {
         network.vocabulary().map_or(Ok(()), |known| tokens::check(&dataset, known))?;
         let (mut outline, functions) = (network.outline(), Functions::default());
         outline.frozen = frozen_weights(&network, &outline, &training.frozen_layers)?;
+        outline.set_private(&training.private_layers)?;
         let trainable: Vec<_> = outline.trained().runs().collect();
         if trainable.is_empty() {
             return Err(diagnostic!(

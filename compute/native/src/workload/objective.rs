@@ -46,7 +46,7 @@ impl Objective {
     pub(super) fn new(
         training: &Training,
         loss: Loss,
-        dataset: &Dataset,
+        (dataset, genuine): (&Dataset, usize),
         outputs: usize,
     ) -> Result<Self, Diagnostic> {
         check(training, loss, dataset)?;
@@ -67,17 +67,15 @@ impl Objective {
             Some(ClassWeights::Listed(listed)) => {
                 listed.iter().map(|&weight| weight as f32).collect()
             }
-            Some(_) => plain.balanced(dataset),
+            Some(_) => plain.balanced(dataset, genuine),
         };
         Ok(Self { class_weights, ..plain })
     }
 
     /// As scikit-learn's, or the ratio of negatives to positives. A label that no sample has gets 1.
-    fn balanced(&self, Dataset { train, .. }: &Dataset) -> Vec<f32> {
+    fn balanced(&self, Dataset { train, .. }: &Dataset, rows: usize) -> Vec<f32> {
         let (mut counts, mut total) = (vec![0.0; self.width], 0.0);
-        for target in
-            (0..train.count as u32).flat_map(|row| self.targets(&train.targets, row)).flatten()
-        {
+        for target in (0..rows as u32).flat_map(|row| self.targets(&train.targets, row)).flatten() {
             total += 1.0;
             match target {
                 Target::Label(label) => counts[label] += 1.0,

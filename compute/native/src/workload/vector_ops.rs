@@ -7,7 +7,7 @@ use jobs::{Floats, JobError, Op, OptimizerState, Value, Values};
 use keyed_random::Random;
 use smallvec::{SmallVec, smallvec};
 
-use super::{Workload, compressors, element_wise};
+use super::{Workload, compressors, element_wise, robust, weighing};
 use crate::Instructions;
 
 /// A block this long stays in the first-level cache while each input is added to it.
@@ -87,8 +87,23 @@ impl Workload {
             Op::Pick(places) => values = one(joined(places.iter().map(|it| &values[0][widen(it)]))),
             Op::Join => values = one(joined(values.iter().map(|input| &input[..]))),
             Op::Function { name, len } => {
-                let inputs: Vec<&[f32]> = values.iter().map(|input| &input[..]).collect();
-                values = one(self.functions.call(name, &inputs, *len as usize)?);
+                values = one(self.functions.call(name, &slices(&values), *len as usize)?);
+            }
+            Op::Distances { from } => {
+                values = one(robust::distances(on, *from as usize, &slices(&values)))
+            }
+            Op::Mix => values = one(robust::mix(on, &values[0], &slices(&values[1..]))),
+            Op::Ranked(ranking) => {
+                values = one(robust::ranked(on, *ranking, &values[0], &slices(&values[1..])))
+            }
+            Op::Weigh(rule) => {
+                let points = rule.points(&Vec::from_iter(values.iter().map(|it| it.len())));
+                let shares = weighing::shares(
+                    rule,
+                    points.expect("the inputs were checked"),
+                    &slices(&values),
+                );
+                values = one(Floats::from(&shares[..]));
             }
             Op::Step(step) => {
                 let gradient = values.remove(1);
@@ -130,6 +145,8 @@ impl Workload {
             Op::Train(_)
             | Op::TrainUnfrozen(_)
             | Op::Gradient { .. }
+            | Op::ClippedGradient(_)
+            | Op::Tuned(_)
             | Op::Score { .. }
             | Op::Forward(_)
             | Op::Backward(_) => {
@@ -143,6 +160,10 @@ impl Workload {
 /// The first input, to be overwritten with the first output. One that is shared is copied.
 fn first_mut(inputs: &mut HostValues) -> &mut [f32] {
     &mut Arc::make_mut(&mut inputs[0])[..]
+}
+
+fn slices(values: &[Arc<Floats>]) -> Vec<&[f32]> {
+    values.iter().map(|value| &value[..]).collect()
 }
 
 fn widen(place: &Range<u32>) -> Range<usize> {

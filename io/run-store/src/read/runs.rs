@@ -7,7 +7,7 @@ use device_api::{Warning, WarningKind};
 use pollster::block_on;
 use schemars::JsonSchema;
 use serde::Serialize;
-use sim_core::RunReport;
+use sim_core::{PrivacyReport, RunReport};
 use sqlx::Row;
 use sqlx::sqlite::SqliteRow;
 
@@ -81,6 +81,9 @@ pub struct Run {
     /// What else it was scored on and by.
     #[serde(skip)]
     pub scoring: Scoring,
+    /// What its differential privacy comes to, once it has finished.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub privacy: Option<PrivacyReport>,
     /// Where its time, bytes and energy went, once it has finished.
     pub report: Option<RunReport>,
     /// What its devices logged, by name, once it has finished.
@@ -134,6 +137,15 @@ impl Run {
     pub fn stored_name(&self, name: &str) -> String {
         let (name, first) = (ScoreName::of(name), &self.scored_on.split);
         name.on(name.split.unwrap_or(first), first).to_string()
+    }
+
+    pub(crate) fn check_verdicts(&self) -> Result<(), StoreError> {
+        self.report.as_ref().and_then(|it| it.verdicts).map(drop).ok_or_else(|| {
+            StoreError::BadRequest(format!(
+                "run {} has no verdicts; only a finished run with an aggregation rule that weighs whole tensors has",
+                self.id
+            ))
+        })
     }
 
     pub(crate) fn check_history(&self) -> Result<(), StoreError> {
@@ -242,6 +254,7 @@ impl Store {
         let breakdown = Breakdown::of(Means::from_iter(means), &scored_on.split);
         let has_diverged = warnings.iter().any(|warning| warning.kind == WarningKind::Diverged);
         let devices_diverged = has_diverged.then(|| self.devices_diverged(id)).transpose()?;
+        let report: Option<RunReport> = json(&row, "report")?;
         Ok(Run {
             id,
             name: row.try_get("name")?,
@@ -271,7 +284,8 @@ impl Store {
             parent: row.try_get::<Option<i64>, _>("parent")?.map(RunId),
             parent_digest: row.try_get("parent_digest")?,
             scoring: json(&row, "scoring")?,
-            report: json(&row, "report")?,
+            privacy: report.as_ref().and_then(|it| it.privacy.clone()),
+            report,
             logged: json(&row, "logged")?,
             progress: row.try_get("progress")?,
             started_at: row.try_get("started_at")?,

@@ -51,7 +51,7 @@ impl Field {
 
 const SIM_SECONDS: Field = field("sim_seconds", Nanoseconds).of("time_ns");
 
-pub(super) static QUERIES: [Query; 9] = [
+pub(super) static QUERIES: [Query; 10] = [
     Query {
         name: "scores",
         fields: &[
@@ -180,6 +180,19 @@ pub(super) static QUERIES: [Query; 9] = [
         key: "entry, ?3",
         from: "logs WHERE run = ?1 AND entry > ?2 ORDER BY entry",
         check: |_| Ok(()),
+    },
+    Query {
+        name: "verdicts",
+        fields: &[
+            SIM_SECONDS,
+            field("device", Device),
+            field("sender", Device),
+            field("is_attacker", Flag),
+            field("share", Float),
+        ],
+        key: "entry, ?3",
+        from: "verdicts WHERE run = ?1 AND entry > ?2 ORDER BY entry",
+        check: Run::check_verdicts,
     },
     Query {
         name: "devices",

@@ -123,7 +123,10 @@ impl Replay {
     fn is_stored_now(&mut self, telemetry: &Telemetry, is_new: bool) -> bool {
         match telemetry {
             Telemetry::Evaluation(each) if each.number < self.stored_evaluations => return false,
-            Telemetry::Evaluation(_) | Telemetry::Log(_) | Telemetry::CheckpointEnd { .. } => {
+            Telemetry::Evaluation(_)
+            | Telemetry::Log(_)
+            | Telemetry::Verdict(_)
+            | Telemetry::CheckpointEnd { .. } => {
                 self.held.extend((!is_new).then(|| Record::Telemetry(telemetry.clone())));
             }
             Telemetry::Progress { recorded, .. } => self.time = self.time.max(recorded.time),

@@ -238,6 +238,7 @@ impl Device for OppCl {
 
     fn try_plan(settings: &Settings, outline: &Outline) -> Result<Plan, Diagnostic> {
         settings.check(outline)?;
+        crate::unsuited::refuse_rules(outline, "OppCL takes one neighbour's lesson at a time")?;
         settings.pace.plan(outline)
     }
 

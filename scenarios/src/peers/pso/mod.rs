@@ -60,6 +60,8 @@ impl Device for Pso {
 
     fn try_plan(settings: &Settings, outline: &Outline) -> Result<Plan, Diagnostic> {
         crate::refuse_compression_momentum(outline)?;
+        crate::unsuited::refuse_rules(outline, "a swarm follows its best particle")?;
+        crate::unsuited::refuse_privacy(outline, "a swarm chooses by exact losses")?;
         settings.plan(outline)
     }
 

@@ -162,12 +162,20 @@ impl Buffered {
     fn end_round(&mut self, cx: &mut Context<FedAvg>, model: &mut Model) {
         let replies = std::mem::take(&mut self.buffer);
         let samples: f64 = replies.iter().map(|reply| reply.samples as f64).sum();
-        let change = Tensor::combine(replies.iter().filter_map(|reply| {
+        let terms = Vec::from_iter(replies.iter().filter_map(|reply| {
             let staleness = self.rounds_ended - reply.ticket.round;
             cx.note_staleness(staleness);
             let weight = reply.samples as f64 / samples / (1.0 + staleness as f64).sqrt();
             Some((weight as f32, reply.result.as_ref()?))
         }));
+        let change = if cx.means_are_plain() {
+            Tensor::combine(terms)
+        } else {
+            let mean = Tensor::weighted_mean(
+                terms.iter().map(|&(weight, change)| (f64::from(weight), change)),
+            );
+            &mean * terms.iter().map(|it| it.0).sum::<f32>()
+        };
         let as_it_is = ServerOptimizer::Sgd { learning_rate: 1.0 };
         let optimizer = cx.settings().server_optimizer.unwrap_or(as_it_is);
         *model = self.moments.step(optimizer, model, &change);

@@ -13,7 +13,7 @@ use std::collections::BTreeMap;
 use device_api::{Context, DeviceId, Model, Time};
 use serde::Serialize;
 
-use super::{FedAvg, Message, Reply, Request};
+use super::{FedAvg, Message, Reply, Request, Ticket};
 use crate::waiting::Waiting;
 
 #[derive(Default, Serialize)]
@@ -39,14 +39,27 @@ impl Collector {
         devices: &[DeviceId],
         quota: usize,
     ) {
-        (self.round, self.missing) = (request.ticket.round, quota);
+        self.ask_with(cx, request.ticket, devices, quota, |ticket| {
+            Message::Request(Request { ticket, ..request.clone() })
+        });
+    }
+
+    /// Likewise, with any message that has the ticket.
+    pub fn ask_with(
+        &mut self,
+        cx: &mut Context<FedAvg>,
+        ticket: Ticket,
+        devices: &[DeviceId],
+        quota: usize,
+        message: impl Fn(Ticket) -> Message,
+    ) {
+        (self.round, self.missing) = (ticket.round, quota);
         let deadline = cx.settings().deadline_seconds.map(Time::from_seconds);
         for &device in devices {
             let Some(link_end) = cx.link_end(device) else { continue };
-            let mut request = request.clone();
-            request.ticket.until = deadline.map_or(link_end, |deadline| cx.now() + deadline);
-            self.awaited.begin_until(cx, device, request.ticket.until);
-            cx.send(device, Message::Request(request));
+            let until = deadline.map_or(link_end, |deadline| cx.now() + deadline);
+            self.awaited.begin_until(cx, device, until);
+            cx.send(device, message(Ticket { until, ..ticket }));
         }
     }
 
@@ -106,7 +119,7 @@ pub(super) struct Edge {
     #[serde(flatten)]
     pub collector: Collector,
     #[serde(skip)]
-    ticket: Option<super::Ticket>,
+    ticket: Option<Ticket>,
 }
 
 impl Edge {

@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::collector::{Collector, mean_of};
 use super::optimizer::Moments;
 use super::scaffold::Controls;
-use super::{FedAvg, Reply, Request};
+use super::{FedAvg, Reply, Request, secure};
 use crate::reach::{all_devices, await_a_return, reachable_devices};
 
 #[derive(Serialize)]
@@ -18,6 +18,8 @@ pub(super) struct LockStep {
     moments: Moments,
     #[serde(flatten)]
     controls: Option<Controls>,
+    #[serde(skip)]
+    secure: Option<secure::Round>,
     #[serde(skip)]
     next_round_at: Time,
     #[serde(skip)]
@@ -31,6 +33,7 @@ impl LockStep {
             collector: Collector::default(),
             moments: Moments::default(),
             controls: cx.settings().scaffold.then(|| Controls::new(model)),
+            secure: None,
             next_round_at: Time::ZERO,
             has_had_reply: false,
         }
@@ -56,6 +59,10 @@ impl LockStep {
         let request = Request::new(model, control, self.rounds_ended);
         match settings.edge_aggregators {
             Some(_) => self.collector.delegate(cx, &request, drawn, wanted),
+            None if settings.secure_aggregation.is_some() => {
+                self.secure =
+                    Some(secure::Round::begin(cx, &mut self.collector, request, drawn, wanted))
+            }
             None => self.collector.ask(cx, &request, drawn, wanted),
         }
     }
@@ -68,6 +75,10 @@ impl LockStep {
         reply: Option<Reply>,
     ) {
         let Some(mut replies) = self.collector.settle(cx, from, reply) else { return };
+        if let Some(round) = &mut self.secure {
+            let Some(inputs) = round.advance(cx, &mut self.collector, replies) else { return };
+            (replies, self.secure) = (inputs, None);
+        }
         if let Some(controls) = &mut self.controls {
             controls.take_from(&mut replies, cx.devices());
         }
@@ -82,6 +93,9 @@ impl LockStep {
         self.has_had_reply |= !replies.is_empty();
         if !self.has_had_reply && self.rounds_ended == cx.settings().rounds {
             let message = match cx.settings().deadline_seconds {
+                _ if cx.settings().secure_aggregation.is_some() => {
+                    "no round kept enough devices to be unmasked; lower algorithm.secure_aggregation.threshold"
+                }
                 Some(_) => "no round had a reply in time; raise algorithm.deadline_seconds",
                 None => "no round had a reply",
             };

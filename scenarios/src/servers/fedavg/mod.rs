@@ -13,9 +13,11 @@
 
 mod buffered;
 mod collector;
+mod ditto;
 mod lock_step;
 mod optimizer;
 mod scaffold;
+mod secure;
 mod settings;
 
 use device_api::{
@@ -42,6 +44,10 @@ pub enum Message {
     Delegation(Request, Vec<DeviceId>, u32),
     /// What came of it.
     Reply(Reply),
+    /// A phase of secure aggregation.
+    Question(secure::Protocol),
+    /// A device's part in it.
+    Answer(secure::Protocol),
 }
 
 /// A model to train.
@@ -50,6 +56,9 @@ pub struct Request {
     model: Model,
     /// SCAFFOLD's c.
     control: Option<Tensor>,
+    /// What the others have sealed for this device, in secure aggregation.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    shares: Option<secure::Bytes>,
     #[serde(skip)]
     ticket: Ticket,
 }
@@ -82,7 +91,7 @@ struct Ticket {
 impl Request {
     fn new(model: &Model, control: Option<&Tensor>, round: u64) -> Self {
         let ticket = Ticket { round, until: Time::NEVER, resends_left: 1000 };
-        Self { model: model.clone(), control: control.cloned(), ticket }
+        Self { model: model.clone(), control: control.cloned(), shares: None, ticket }
     }
 }
 
@@ -100,6 +109,9 @@ enum Role {
     Device {
         #[serde(skip_serializing_if = "Option::is_none")]
         control: Option<Tensor>,
+        /// That of Ditto's optimizer.
+        #[serde(skip)]
+        personal_state: Option<Tensor>,
     },
     Edge(Box<Edge>),
     LockStep(Box<LockStep>),
@@ -108,18 +120,18 @@ enum Role {
 
 impl FedAvg {
     fn serve(&mut self, cx: &mut Context<Self>, asker: DeviceId, request: Request) {
-        let Role::Device { control } = &mut self.role else { return };
+        let Role::Device { control, personal_state } = &mut self.role else { return };
         let (settings, Request { model, ticket, .. }) = (cx.settings(), &request);
         if cx.now() > ticket.until {
             return;
         }
         let options = TrainOptions::default().proximal(model, settings.mu.unwrap_or(0.0));
-        self.model = match &request.control {
+        let trained = match &request.control {
             Some(shared) => scaffold::train(cx, model, options, shared, control),
             None => cx.train_with(model, &options),
         };
-        let result =
-            settings.buffer_updates.map_or_else(|| self.model.clone(), |_| &self.model - model);
+        let result = settings.buffer_updates.map_or_else(|| trained.clone(), |_| &trained - model);
+        request.shares.into_iter().for_each(|shares| secure::mask(cx, model, shares));
         let reply = Message::Reply(Reply {
             result: Some(result),
             control: control.clone(),
@@ -131,6 +143,9 @@ impl FedAvg {
         } else {
             cx.send(asker, reply);
         }
+        self.model = settings
+            .ditto
+            .map_or(trained, |lambda| ditto::train(cx, &self.model, model, lambda, personal_state));
     }
 
     /// Lets a server put to work whoever it can reach, if it was waiting for anyone to.
@@ -187,7 +202,7 @@ impl Device for FedAvg {
         cx.advertise(cx.samples().len());
         let model = cx.initial_model();
         let role = match (cx.id().index() < cx.devices(), cx.is_server()) {
-            (true, _) => Role::Device { control: None },
+            (true, _) => Role::Device { control: None, personal_state: None },
             (_, false) => Role::Edge(Box::default()),
             _ if cx.settings().buffer_updates.is_some() => Role::Buffered(Box::default()),
             _ => Role::LockStep(Box::new(LockStep::new(cx, &model))),
@@ -232,18 +247,22 @@ impl Device for FedAvg {
                 edge.begin(cx, request, &devices, quota as usize);
             }
             (Message::Delegation(..), _) => {}
+            (Message::Question(question), _) => question.answer(cx, from),
+            (Message::Answer(answer), _) => self.settle(cx, from, Some(answer.into_reply())),
         }
     }
 
     fn on_message_lost(&mut self, cx: &mut Context<Self>, to: DeviceId, mut message: Message) {
         let (Message::Request(Request { ticket, .. })
         | Message::Delegation(Request { ticket, .. }, ..)
+        | Message::Question(secure::Protocol { ticket, .. })
+        | Message::Answer(secure::Protocol { ticket, .. })
         | Message::Reply(Reply { ticket, .. })) = &mut message;
         let round = ticket.round;
         if ticket.resends_left > 0 && cx.now() < ticket.until && cx.link_end(to).is_some() {
             ticket.resends_left -= 1;
             cx.send(to, message);
-        } else if !matches!(message, Message::Reply(_)) {
+        } else if !matches!(message, Message::Reply(_) | Message::Answer(_)) {
             self.withdraw(cx, to, round);
         }
     }

@@ -1,12 +1,13 @@
 //! FedAvg's settings.
 
-use device_api::{KeptState, Optimizer, Outline, Plan, Server, Time};
-use diagnostic::Diagnostic;
+use device_api::{Direction, KeptState, Optimizer, Outline, Plan, Server, Time};
+use diagnostic::{Diagnostic, diagnostic};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::ServerOptimizer;
-use crate::{Pace, refuse};
+use super::secure::SecureAggregation;
+use crate::{Pace, refuse, unsuited};
 
 /// Each round a server sends its model to some devices, and averages what they make of it.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -56,6 +57,13 @@ pub struct Settings {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 1))]
     pub edge_aggregators: Option<u32>,
+    /// Ditto's λ: each device also trains a personal model, which this ties to the server's. Those are then scored.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 0, max = 1e30))]
+    pub ditto: Option<f64>,
+    /// Adds the messages, the arithmetic and the lost rounds of secure aggregation; `{}` has the defaults.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub secure_aggregation: Option<SecureAggregation>,
 }
 
 impl Default for Settings {
@@ -72,6 +80,8 @@ impl Default for Settings {
             buffer_updates: None,
             once_per_encounter: false,
             edge_aggregators: None,
+            ditto: None,
+            secure_aggregation: None,
         }
     }
 }
@@ -84,6 +94,52 @@ impl Settings {
 
     pub(super) fn period(&self) -> Time {
         Time::from_seconds(self.period_seconds.unwrap_or(0.0))
+    }
+
+    fn check_protections(&self, outline: &Outline) -> Result<(), Diagnostic> {
+        let replies = self.buffer_updates.map_or(self.wanted_of(outline.devices), |it| it as usize);
+        outline
+            .aggregation
+            .iter()
+            .try_for_each(|rule| rule.check(replies))
+            .map_err(|fault| fault.within("aggregation"))?;
+        if self.scaffold {
+            unsuited::refuse_central_noise(
+                outline,
+                "SCAFFOLD's control variates would go past it",
+            )?;
+            unsuited::refuse_private_layers(
+                outline,
+                "SCAFFOLD corrects every layer towards all devices' gradient",
+            )?;
+        }
+        if self.secure_aggregation.is_none() {
+            return Ok(());
+        }
+        let keys = [
+            ("buffer_updates", self.buffer_updates.is_some()),
+            ("scaffold", self.scaffold),
+            ("edge_aggregators", self.edge_aggregators.is_some()),
+        ];
+        refuse(
+            &keys,
+            "secure_aggregation gives one server one sum a round; remove one of the two",
+        )?;
+        refuse(
+            &[("secure_aggregation", replies < 2)],
+            "one device's sum hides nothing; draw more each round",
+        )?;
+        if outline.aggregation.is_some() {
+            return Err(
+                diagnostic!("aggregation" => "a rule must see each update, and secure_aggregation shows only their sum"; "remove one"),
+            );
+        }
+        if outline.compression.is_some_and(|it| it.direction() != Direction::Down) {
+            return Err(
+                diagnostic!("compression" => "a masked update is noise, and cannot be compressed"; "set its direction to \"down\""),
+            );
+        }
+        Ok(())
     }
 
     pub(super) fn plan(&self, outline: &Outline) -> Result<Plan, Diagnostic> {
@@ -138,7 +194,9 @@ impl Settings {
             "its control variates hold for plain SGD alone; set training.optimizer to \"sgd\", \
             without momentum",
         )?;
+        self.check_protections(outline)?;
         let plan = Plan::default().with_server(Server::WithoutData).with_further_servers(edges);
+        let plan = if self.ditto.is_some() { plan.with_personal_models() } else { plan };
         let plan = plan.with_rounds(self.rounds).with_group_keys(&["algorithm.mu", "training"]);
         let plan = plan.with_period(self.period_seconds.map(Time::from_seconds));
         // The paper's devices keep nothing from one round to the next.

@@ -5,7 +5,7 @@ use diagnostic::Diagnostic;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{refuse, refuse_in};
+use crate::{refuse, refuse_in, unsuited};
 
 /// Workers pull the model from servers and push gradients, which the servers' optimizer applies.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -113,8 +113,40 @@ impl Settings {
         self.check_mode()?;
         self.check_remedies(outline)?;
         self.check_training(outline)?;
+        self.check_protections(outline)?;
         let plan = Plan::default().with_server(Server::WithoutData).with_rounds(self.rounds);
         Ok(plan.with_further_servers(self.shards - 1).with_group_keys(&["training.batch_size"]))
+    }
+
+    fn check_protections(&self, outline: &Outline) -> Result<(), Diagnostic> {
+        if self.sync != SyncMode::Bsp {
+            unsuited::refuse_rules(
+                outline,
+                "only with the sync \"bsp\" do the servers get all pushes at once",
+            )?;
+        }
+        if self.merge_pushes || self.steal || self.colocate {
+            unsuited::refuse_rules(
+                outline,
+                "with merge_pushes, steal or colocate a push is not one worker's whole gradient",
+            )?;
+        }
+        if self.shards > 1 {
+            unsuited::refuse_central_noise(outline, "each of the shards has only a part")?;
+        }
+        if self.redistributes() || self.sync == SyncMode::Fssp {
+            unsuited::refuse_privacy(
+                outline,
+                "balance, steal, colocate and fssp hand over the samples themselves",
+            )?;
+        }
+        if self.colocate {
+            unsuited::refuse_private_layers(
+                outline,
+                "with colocate a worker has only the weights that it touches",
+            )?;
+        }
+        Ok(())
     }
 
     fn check_mode(&self) -> Result<(), Diagnostic> {

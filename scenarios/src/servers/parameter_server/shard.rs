@@ -73,7 +73,7 @@ impl Shard {
         };
         let pushes: Vec<_> = update.pushes.iter().map(take).collect();
         let gradient = match &pushes[..] {
-            [(_, only)] => only.clone(),
+            [(_, only)] if cx.means_are_plain() => only.clone(),
             _ => Tensor::weighted_mean(pushes.iter().map(|(samples, push)| (*samples, push))),
         };
         let mut left = update.share;

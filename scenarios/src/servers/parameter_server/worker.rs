@@ -69,7 +69,7 @@ struct Current {
 pub(super) struct Worker {
     pub model: Model,
     steps_done: u64,
-    /// For local steps.
+    /// For local steps, and for private layers.
     #[serde(flatten)]
     stepper: Stepper,
     /// Its own, and any backup or inheritance.
@@ -249,6 +249,15 @@ impl Worker {
 
     fn hand_in(&mut self, cx: &mut Context<ParameterServer>, part: Gradient) {
         let Some(assignment) = self.current.assignment.clone() else { return };
+        if !cx.model_outline().private.is_empty() {
+            let stepped = cx.apply_gradient(
+                &mut self.stepper,
+                &self.model,
+                &part.gradient,
+                assignment.epochs,
+            );
+            self.model = self.model.with_private_of(&stepped);
+        }
         if assignment.team[0] != cx.id() {
             return cx.send_reliably(assignment.team[0], Message::Handover(part));
         }

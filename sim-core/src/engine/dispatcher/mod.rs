@@ -6,12 +6,13 @@ mod final_models;
 mod orders;
 mod reads;
 
+use std::rc::Rc;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use device_api::DeviceId;
 use device_api::engine::{Catalog, JobLog, Learner};
-use jobs::{Floats, Job, ValueId};
+use jobs::{Floats, Job, Op, ValueId};
 
 use self::checkpoints::Checkpoints;
 use self::divergence::Divergence;
@@ -20,8 +21,9 @@ use self::orders::{Orders, Tickets};
 
 use super::transcriber::{Notes, describe};
 use crate::{
-    Delivery, Evaluation, EvaluationPlan, Evaluator, LogEntry, Order, Origin, Pacing, Pool,
-    Position, Record, Recorder, Request, Resumption, RunError, SimEvent, Slot, Telemetry, Wait,
+    Delivery, Evaluation, EvaluationPlan, Evaluator, LogEntry, Order, Origin, Pacing, Poison, Pool,
+    Position, Record, Recorder, Request, Resumption, RunError, SimEvent, Slot, Telemetry,
+    VerdictEntry, Wait,
 };
 
 const SCORES_AHEAD_MAX: usize = 1 << 20;
@@ -32,6 +34,10 @@ pub(super) struct Dispatcher<'a> {
     pub is_dry: bool,
     /// `Some` if the run is transcribed.
     pub notes: Option<Notes>,
+    pub poison: Option<Arc<Poison>>,
+    /// Whether a job has read samples other than to train.
+    pub has_used_samples_openly: bool,
+    catalog: Rc<dyn Catalog>,
     /// `Some` while the hooks are replayed up to its checkpoint, and the pool gets no orders.
     resumption: Option<Resumption>,
     recorder: &'a mut dyn Recorder,
@@ -65,6 +71,8 @@ enum Purpose {
     Read,
     Score(Slot),
     Log(Box<LogEntry>),
+    /// Each with the position of its share.
+    Verdicts(Vec<(usize, VerdictEntry)>),
     /// A live value, for this checkpoint or else only for the digest.
     Keep(Option<u32>, ValueId),
 }
@@ -81,6 +89,9 @@ impl<'a> Dispatcher<'a> {
         Self {
             is_dry: false,
             notes: None,
+            poison: None,
+            has_used_samples_openly: false,
+            catalog: Rc::clone(&learner.catalog),
             divergence: Divergence::new(resumption.as_ref()),
             resumption,
             recorder,
@@ -110,6 +121,13 @@ impl<'a> Dispatcher<'a> {
     pub fn take_jobs(&mut self, origin: Origin) -> Result<(), RunError> {
         self.job_log.drain(&mut self.jobs, &mut self.released);
         self.orders.sent.grown_bytes += self.job_log.take_grown_bytes();
+        for Job { op, .. } in &mut self.jobs {
+            self.has_used_samples_openly |= matches!(
+                op,
+                Op::Score { .. } | Op::Forward(_) | Op::Backward(_) | Op::LossGradient(_)
+            );
+            self.poison.iter().for_each(|poison| poison.apply(op, origin.time, &*self.catalog));
+        }
         if let Some(notes) = &mut self.notes {
             notes.jobs.extend(self.jobs.iter().map(describe));
         }
@@ -157,6 +175,13 @@ impl<'a> Dispatcher<'a> {
             _ => {}
         }
         Ok(())
+    }
+
+    /// Those before the checkpoint of a resumption are stored already.
+    pub fn judge(&mut self, shares: ValueId, entries: Vec<(usize, VerdictEntry)>) {
+        if self.resumption.is_none() && !self.is_dry {
+            self.fetch(shares, Purpose::Verdicts(entries));
+        }
     }
 
     /// Whether an evaluation has begun.
@@ -288,6 +313,14 @@ impl<'a> Dispatcher<'a> {
             Purpose::Read => self.read_value = Some(floats),
             Purpose::Score(slot) => self.evaluator.accept(slot, &floats)?,
             Purpose::Log(entry) => self.log(LogEntry { value: floats[0].into(), ..*entry })?,
+            Purpose::Verdicts(entries) => {
+                for (position, entry) in entries {
+                    self.report(Telemetry::Verdict(VerdictEntry {
+                        share: floats[position],
+                        ..entry
+                    }))?;
+                }
+            }
             Purpose::Keep(checkpoint, id) => {
                 self.final_models.offer(id, &floats);
                 if let Some(number) = checkpoint {

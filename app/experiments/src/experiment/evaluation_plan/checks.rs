@@ -6,7 +6,7 @@ use diagnostic::{Diagnostic, diagnostic};
 use sim_core::{Cadence, Contacts, EvaluationPlan};
 
 use super::{LoadedInputs, metrics};
-use crate::scenario::{Scenario, Scored};
+use crate::scenario::{Models, Scenario, Scored};
 
 /// For a run and for scoring one again.
 pub(super) fn check_views(
@@ -23,6 +23,31 @@ pub(super) fn check_views(
     if settings.by_class && !loaded_inputs.has_labels() {
         return Err(
             diagnostic!("evaluation.by_class" => "a sample of this data set has no one label"; "remove it"),
+        );
+    }
+    if settings.models.is_some() && !has_server {
+        return Err(
+            diagnostic!("evaluation.models" => "this algorithm has no server, so the devices' models are scored anyway"; "remove it"),
+        );
+    }
+    if settings.device_models && settings.models == Some(Models::Devices) {
+        return Err(
+            diagnostic!("evaluation.device_models" => "the devices' models are scored already"; "remove it"),
+        );
+    }
+    if settings.models == Some(Models::Server) && !scenario.training.private_layers.is_empty() {
+        return Err(
+            diagnostic!("evaluation.models" => "a server never gets the private layers, so its model is no whole one"; "remove it"),
+        );
+    }
+    if settings.fine_tune.is_some_and(|it| it.epochs.and(it.steps).is_some()) {
+        return Err(
+            diagnostic!("evaluation.fine_tune.steps" => "cannot go with epochs"; "remove one"),
+        );
+    }
+    if settings.membership_audit && workload.dataset().test.count == 0 {
+        return Err(
+            diagnostic!("evaluation.membership_audit" => "needs test samples"; "set or raise data.test_fraction"),
         );
     }
     if settings.device_models && !has_server {

@@ -1,9 +1,11 @@
 //! Works out who is scored, on which samples, and by what.
 
 mod checks;
+mod membership;
 mod sets;
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 pub(super) use checks::check;
 use device_api::{DeviceId, Loss, Metric};
@@ -18,7 +20,7 @@ use self::sets::{Sets, some_of, split_of};
 use super::LoadedInputs;
 use crate::Registry;
 use crate::own_metrics::score_name;
-use crate::scenario::{Scenario, Scored, Splits};
+use crate::scenario::{Models, Scenario, Scored, Splits};
 
 /// A plan for the end alone. It also fills in `evaluation.on`.
 pub(crate) fn prepare(
@@ -34,28 +36,30 @@ pub(crate) fn prepare(
     });
     checks::check_views(scenario, has_server, loaded_inputs)?;
     let (settings, devices) = (&scenario.evaluation, loaded_inputs.contacts.devices() as u32);
-    let chosen = some_of(
-        (0..devices).collect(),
-        settings.devices,
-        scenario.partition_seed(),
-        "scored devices",
+    let has_server = has_server && settings.models != Some(Models::Devices);
+    let attacks = Vec::from_iter(
+        [false].into_iter().chain(scenario.groups.values().map(|it| it.attack.is_some())),
     );
+    let (attackers, honest): (Vec<_>, Vec<_>) =
+        (0..devices).partition(|&device| attacks[usize::from(group_of[device as usize])]);
+    let chosen =
+        some_of(honest.clone(), settings.devices, scenario.partition_seed(), "scored devices");
     let mut chosen = Vec::from_iter(chosen.into_iter().map(DeviceId));
     chosen.retain(|device| !loaded_inputs.left_out.devices.contains(device));
     let (server, first) = (has_server.then_some(DeviceId(devices)), settings.splits()[0]);
     let (mut sets, mut views) = (Sets::new(scenario, loaded_inputs), Vec::new());
-    let mut unscored = 0;
+    let (mut unscored, mut further) = (0, Vec::new());
     for &split in settings.splits() {
-        let has_own_sets = match split {
-            Scored::HeldOut => true,
-            Scored::Train => false,
-            _ => goal_labels(loaded_inputs).is_some(),
-        };
+        let has_own_sets = settings.fine_tune.is_some()
+            || match split {
+                Scored::HeldOut => true,
+                Scored::Train => false,
+                _ => goal_labels(loaded_inputs).is_some(),
+            };
         for server in [server].into_iter().chain(settings.device_models.then_some(None)) {
             let scored =
                 if server.is_some() && !has_own_sets { server.as_slice() } else { &chosen };
-            let candidates =
-                scored.iter().filter_map(|&device| Some((device, sets.of(split, device)?)));
+            let candidates = scored.iter().filter_map(|&device| sets.candidate(split, device));
             let candidates = Vec::from_iter(candidates);
             if views.is_empty() && candidates.is_empty() {
                 let problem = "none of the chosen devices has a sample to be scored on";
@@ -75,7 +79,52 @@ pub(crate) fn prepare(
                     by_class.entry(label).or_default().push((device, set));
                 }
             }
-            let is_pooled = server.is_some() && split == Scored::Train;
+            if split == first {
+                let view = |candidates: Vec<_>| {
+                    (!candidates.is_empty()).then(|| View {
+                        prefix: name.to_string(),
+                        candidates,
+                        server,
+                        groups: Vec::new(),
+                    })
+                };
+                // Only fine-tuning makes more than one model of a server's.
+                let models = if settings.fine_tune.is_none() && server.is_some() {
+                    server.as_slice()
+                } else {
+                    &chosen
+                };
+                let triggered = sets.triggered(loaded_inputs.poisoning.triggered.clone().collect());
+                further.extend(triggered.and_then(|set| {
+                    view(models.iter().map(|&it| (it, sets.tuned(set, it))).collect())
+                }));
+                let audited =
+                    models.iter().filter(|_| settings.membership_audit).filter_map(|&it| {
+                        let own = if Some(it) == server { &honest[..] } else { &[it.0] };
+                        let set = sets.members(own.iter().map(|&it| it as usize))?;
+                        Some((it, sets.tuned(set, it)))
+                    });
+                further.extend(view(audited.collect()));
+            }
+            for (group, number) in scenario.groups.keys().zip(1..).filter(|_| server.is_none()) {
+                let own = attackers
+                    .iter()
+                    .filter(|&&it| group_of[it as usize] == number)
+                    .map(|&it| DeviceId(it));
+                let own = own
+                    .filter(|it| !loaded_inputs.left_out.devices.contains(it))
+                    .take(settings.devices.map_or(usize::MAX, |it| it as usize));
+                let candidates =
+                    Vec::from_iter(own.filter_map(|device| sets.candidate(split, device)));
+                let prefix = ScoreName { group: Some(group), ..name }.to_string();
+                further.extend((!candidates.is_empty()).then_some(View {
+                    prefix,
+                    candidates,
+                    server,
+                    groups: Vec::new(),
+                }));
+            }
+            let is_pooled = server.is_some() && split == Scored::Train && !has_own_sets;
             let groups = match is_pooled {
                 true => Vec::new(),
                 false => groups(scenario, group_of, &candidates, devices, name),
@@ -106,6 +155,7 @@ pub(crate) fn prepare(
             }));
         }
     }
+    views.append(&mut further);
     let (sets, metrics) = (sets.all, metrics(scenario, loaded_inputs));
     let own_metrics = own_metrics(registry, &settings.metrics, loaded_inputs)?;
     loaded_inputs.warnings.extend((unscored > 0).then(|| {
@@ -116,7 +166,17 @@ pub(crate) fn prepare(
     let tuned_on =
         if settings.splits().contains(&Scored::Validation) { Scored::Validation } else { first };
     let stop_score = ScoreName::of(metrics[0].name()).on(tuned_on.name(), first.name()).to_string();
-    Ok(EvaluationPlan { cadence: Cadence::AtEnd, metrics, own_metrics, sets, views, stop_score })
+    let workload = Arc::clone(&loaded_inputs.workload);
+    Ok(EvaluationPlan {
+        cadence: Cadence::AtEnd,
+        metrics,
+        own_metrics,
+        sets,
+        views,
+        stop_score,
+        audit: Some(Arc::new(move |sets, outputs| membership::audit(&workload, sets, outputs))),
+        tracks_epsilon: scenario.privacy.is_some(),
+    })
 }
 
 /// A server that is scored by itself stands for every group.
@@ -186,7 +246,10 @@ pub(crate) fn scored_on(
 fn content(scenario: &Scenario, split: Scored, loaded_inputs: &LoadedInputs) -> String {
     let source = json!([json!(scenario.data)["dataset"], loaded_inputs.data_seed]).to_string();
     let targets: &[u8] = match &loaded_inputs.workload.dataset().split(split_of(split)).targets {
-        Targets::Labels(labels) => bytemuck::cast_slice(labels),
+        Targets::Labels(labels) => {
+            let each = loaded_inputs.workload.dataset().goal.targets();
+            bytemuck::cast_slice(&labels[..each * loaded_inputs.samples_in(split_of(split))])
+        }
         Targets::Values(values) => bytemuck::cast_slice(values),
     };
     let hash = Sha256::new().chain_update(source).chain_update(targets).finalize();

@@ -2,6 +2,7 @@
 
 mod compression;
 pub(crate) mod members;
+mod robustness;
 mod tables;
 mod training;
 
@@ -16,7 +17,7 @@ use settings_file::Document;
 use sim_core::{Algorithm, Availability, Fleet, Group, Hardware, Speed, Speeds};
 
 use super::loaded_inputs::hash_file;
-use super::{LoadedInputs, algorithms};
+use super::{LoadedInputs, algorithms, privacy};
 use crate::scenario::{Churn, GroupSettings, Scenario};
 use crate::{Error, Registry};
 
@@ -50,6 +51,7 @@ impl FleetBuilder<'_> {
             compression: scenario.compression,
             hardware: scenario.hardware.clone(),
             availability: self.availability("churn", scenario.churn.as_ref())?,
+            attack: None,
         };
         let mut groups = vec![rest];
         for (name, settings) in &mut scenario.groups {
@@ -63,6 +65,10 @@ impl FleetBuilder<'_> {
             speeds: Vec::new(),
             hosts: scenario.hosts,
             left_out: self.loaded_inputs.left_out.clone(),
+            aggregation: self.outline.aggregation.clone(),
+            privacy: None,
+            unprotected: Vec::new(),
+            poison: self.loaded_inputs.poisoning.poison.clone(),
         };
         self.complete(scenario, &mut fleet).map_err(|fault| self.document.locate(fault))?;
         fleet.speeds = self.speeds(scenario, &fleet)?;
@@ -70,10 +76,17 @@ impl FleetBuilder<'_> {
     }
 
     /// What needs all the groups.
-    fn complete(&self, scenario: &Scenario, fleet: &mut Fleet) -> Result<(), Diagnostic> {
+    fn complete(&mut self, scenario: &Scenario, fleet: &mut Fleet) -> Result<(), Diagnostic> {
         // Only now, since a group takes its own algorithm's default rather than the scenario's.
         self.resolve_optimizer_state(&mut fleet.groups[0], self.plan)?;
         compression::check(scenario, &fleet.groups, self.plan)?;
+        self.loaded_inputs.notes.extend(robustness::settle(scenario, fleet)?);
+        privacy::settle(
+            scenario,
+            &self.outline,
+            (self.plan, &self.loaded_inputs.workload.partition().train),
+            fleet,
+        )?;
         self.add_servers(scenario, fleet)?;
         self.check_use(fleet)?;
         algorithms::check_message_types(fleet, self.plan)
@@ -88,7 +101,8 @@ impl FleetBuilder<'_> {
     ) -> Result<Group, Error> {
         let (key, document) = (format!("groups.{name}"), self.document);
         let within = |fault: Diagnostic| Error::from(document.locate(fault.within(&key)));
-        let mut group = Group { name: Some(name.to_owned()), ..rest.clone() };
+        let mut group =
+            Group { name: Some(name.to_owned()), attack: settings.attack.clone(), ..rest.clone() };
         if let Some(hardware) = &settings.hardware {
             group.hardware = hardware.over(&rest.hardware);
         }

@@ -21,7 +21,14 @@ pub(super) fn changed(
     base: &Training,
     changes: &Map<String, Value>,
 ) -> Result<Training, Diagnostic> {
-    let shared = ["loss", "label_smoothing", "class_weights", "augmentation", "frozen_layers"];
+    let shared = [
+        "loss",
+        "label_smoothing",
+        "class_weights",
+        "augmentation",
+        "frozen_layers",
+        "private_layers",
+    ];
     if let Some(key) = shared.iter().find(|key| changes.contains_key(**key)) {
         return Err(diagnostic!(
             "training.{key}" => "is the same for all devices"; "set it for the scenario"

@@ -12,7 +12,11 @@ fn left(tap: u32, position: u32) -> f32 {
 }
 
 fn right(unit: u32, position: u32) -> f32 {
-    return load(args.output_gradient + output_at(position, unit));
+    let error = load(args.output_gradient + output_at(position, unit));
+    if CLIPS_ROWS {
+        return error * load(args.factors + position / (IMAGES_PER_ROW * OUT_AREA));
+    }
+    return error;
 }
 
 fn prior(tap: u32, unit: u32) -> f32 {

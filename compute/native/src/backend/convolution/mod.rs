@@ -11,6 +11,7 @@ use super::pass::{Backward, Forward, GradientSink};
 use super::pooling::grid;
 use super::program::Parameters;
 use super::scratch::Shared;
+use crate::Instructions;
 use crate::kernels::{Gathered, Offsets, Output, PatchShape, Rows, Windows, Write};
 use by_products::ByProducts;
 use models::{Node, Window};
@@ -125,9 +126,79 @@ impl Convolution {
         } else {
             self.backward_skipping_zeros(sink, &mut io);
         }
-        if let Some(bias) = &self.parameters.bias {
-            sink.add_rows(io.on, bias, io.output_gradient, &mut io.shared.bias_sums);
+        match (&self.parameters.bias, sink) {
+            (Some(bias), GradientSink::SquaredNorms { norms, held, .. }) if bias.trained => {
+                for (norm, errors) in norms
+                    .iter_mut()
+                    .zip(io.output_gradient.chunks_exact(io.output.len() / io.samples))
+                {
+                    let sums = io.shared.bias_sums.zeroed(self.channels);
+                    io.on.add_rows(sums, errors);
+                    *norm += io.on.sum_of_squares(sums) as f32;
+                    held.iter_mut().for_each(|held| held.extend_from_slice(sums));
+                }
+            }
+            (Some(bias), sink) => {
+                sink.add_rows(io.on, bias, io.output_gradient, &mut io.shared.bias_sums)
+            }
+            (None, _) => {}
         }
+    }
+
+    pub fn measures_samples(&self) -> bool {
+        self.by_products.is_none()
+    }
+
+    /// The squared norm of one sample's filters, which it clears. The gaps between runs hold
+    /// leftovers, so they are closed first.
+    fn take_squared_norm(
+        &self,
+        on: Instructions,
+        filters: &mut [f32],
+        held: Option<&mut Vec<f32>>,
+    ) -> f32 {
+        let (PatchShape { runs, run, .. }, stride) = (&self.patches, self.patches.filter_stride());
+        for at in (0..self.channels * runs).filter(|_| stride != *run) {
+            let start = at / runs * self.patches.filter_len() + at % runs * stride;
+            filters.copy_within(start..start + run, at * run);
+        }
+        let closed = &filters[..self.channels * runs * run];
+        held.into_iter().for_each(|held| held.extend_from_slice(closed));
+        let squared = on.sum_of_squares(closed);
+        filters.fill(0.0);
+        squared as f32
+    }
+
+    /// Takes its samples' gradients off the front of `held`, and adds each times its factor.
+    pub fn add_held(
+        &self,
+        on: Instructions,
+        held: &mut &[f32],
+        factors: &[f32],
+        gradient: &mut [f32],
+    ) {
+        let mut add_next = |sum: &mut [f32]| {
+            for &factor in factors {
+                on.add_scaled(
+                    sum,
+                    factor,
+                    held.split_off(..sum.len()).expect("the backward pass has held it"),
+                );
+            }
+        };
+        let (Parameters { weight, bias }, PatchShape { runs, run: run_len, .. }) =
+            (&self.parameters, &self.patches);
+        if weight.trained {
+            let mut filters = vec![0.0; weight.place.len()];
+            add_next(&mut filters);
+            self.for_each_weight(|at, channel, run, within| {
+                gradient[weight.place.start + at] +=
+                    filters[(channel * runs + run) * run_len + within]
+            });
+        }
+        bias.iter()
+            .filter(|it| it.trained)
+            .for_each(|bias| add_next(&mut gradient[bias.place.clone()]));
     }
 
     fn backward_skipping_zeros(&self, sink: &mut GradientSink, io: &mut Backward) {
@@ -156,6 +227,9 @@ impl Convolution {
             if weight.trained {
                 self.pad(&io.input[input.clone()], padded);
                 listed.add_to_filters(padded, sums);
+                if let GradientSink::SquaredNorms { norms, held, .. } = sink {
+                    norms[sample] += self.take_squared_norm(on, sums, held.as_deref_mut());
+                }
             }
             if let Some(input_gradient) = &mut io.input_gradient {
                 let padded_gradient = padded_gradient.zeroed(self.padded_len);
@@ -164,7 +238,7 @@ impl Convolution {
             }
         }
 
-        if weight.trained {
+        if weight.trained && !matches!(sink, GradientSink::SquaredNorms { .. }) {
             let gradient = &mut filters[..weight.place.len()];
             self.for_each_weight(|at, channel, run, within| {
                 gradient[at] = sums[in_filters(channel, run, within)]

@@ -117,13 +117,14 @@ impl Stage for Codec {
     fn send(&self, world: &mut World, hop: Hop, items: &mut [Item]) -> Receipt {
         let settings = settings_towards(world, hop.to);
         let (mut encoder, mut receipts) = (self.encoder(world, settings, hop), Vec::new());
-        for item in items {
+        for item in items.iter_mut().filter(|item| item.is_compressible) {
             let encoded = match item.tensor.role().may_hold_weights() {
                 true => encoder.encode_weights(&item.tensor),
                 false => encoder.encode_update(&item.tensor),
             };
             receipts.extend(encoded.receipt);
-            *item = Item { bits: size(&item.tensor, encoded.bits), tensor: encoded.decoded };
+            (item.bits, item.tensor) =
+                (size(&item.tensor, encoded.bits).min(item.bits), encoded.decoded);
         }
         Box::new(|has_arrived| receipts.into_iter().for_each(|receipt| receipt(has_arrived)))
     }
