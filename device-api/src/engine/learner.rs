@@ -227,21 +227,22 @@ impl Learner {
         if samples.is_empty() {
             return model.filled_like(0.0);
         }
-        // Any random batch becomes a Poisson batch, which is what the accountant assumes.
-        let source =
-            samples.drawn_from.clone().map_or_else(|| samples.clone(), |set| self.samples(set));
         match self.protection() {
             None => self.plain_gradient(model, samples, batch_size, draw),
             Some(Protection::Client) if self.spend(draw, 1.0, 1) == 1 => {
                 self.released(&self.plain_gradient(model, samples, batch_size, draw), None, draw)
             }
-            Some(Protection::DpSgd)
-                if self.spend(draw, batch_size as f64 / source.len() as f64, 1) == 1 =>
-            {
-                self.assert_distinct(&source);
-                self.noisy_gradient(model, (&source, batch_size as u32), &[], draw)
+            Some(Protection::Client) => model.filled_like(0.0),
+            Some(Protection::DpSgd) => {
+                // Any random batch becomes a Poisson batch, which is what the accountant assumes.
+                let drawn_from = samples.drawn_from.clone().map(|set| self.samples(set));
+                let source = drawn_from.as_ref().unwrap_or(samples);
+                if self.spend(draw, batch_size as f64 / source.len() as f64, 1) == 0 {
+                    return model.filled_like(0.0);
+                }
+                self.assert_distinct(source);
+                self.noisy_gradient(model, (source, batch_size as u32), &[], draw)
             }
-            Some(_) => model.filled_like(0.0),
         }
     }
 
