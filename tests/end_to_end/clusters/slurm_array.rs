@@ -1,5 +1,7 @@
 //! `swarm-sim slurm --array`, on the cluster that the tests in `slurm` start.
 
+use std::time::Duration;
+
 use serde_json::{Value, json};
 
 use super::servers::{output_of, wait_until};
@@ -70,15 +72,17 @@ pub fn a_printed_array_survives_a_requeue(slurm: &Slurm) {
 
     await_task(&dir, 0);
     output_of(&mut slurm.command(&dir, &format!("scontrol requeue {task}")));
-    // Slurm would hold a requeued job back for two minutes.
-    wait_until("the task to start again", || {
-        slurm
-            .command(&dir, &format!("scontrol update JobId={task} StartTime=now"))
-            .output()
-            .unwrap();
-        dir.read(&format!("swarm-sim-{task}.log")).contains("1 resumed")
+    wait_until("the task to be back in the queue", || {
+        let state = format!("squeue --noheader --job={task} --format=%T");
+        output_of(&mut slurm.command(&dir, &state)).trim() == "PENDING"
     });
+    // Slurm would hold the task back for two minutes. It must be held for one second: a node has
+    // just revoked its credential, and kills a job that starts again within the same second.
+    std::thread::sleep(Duration::from_secs(2));
+    output_of(&mut slurm.command(&dir, &format!("scontrol update JobId={task} StartTime=now")));
     slurm.await_quiet(&dir);
+    let log = dir.read(&format!("swarm-sim-{task}.log"));
+    assert!(log.contains("1 resumed"), "{log}");
     assert!(dir.read(&format!("swarm-sim-{}.log", ids[1])).contains("was requeued"));
     assert_eq!(dir.query(RUNS), local.query(RUNS));
     assert!(!dir.path("broken").exists());
