@@ -5,6 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// What stands in for every mean that has a received tensor in it.
+#[serde_with::skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
@@ -13,42 +14,33 @@ pub struct Aggregation {
     pub kind: Rule,
     /// f, how many of the tensors may be bad: for `trimmed_mean`, `krum`, `multi_krum`, `bulyan` and
     /// `nearest_neighbour_mixing`.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(range(max = 100_000))]
     pub byzantine: Option<u32>,
     /// For `multi_krum`: how many are averaged; by default all but f.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 1))]
     pub kept: Option<u32>,
     /// τ, for `centered_clipping` and `clipped_gossip`: the longest difference that counts whole.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 1e-30, max = 1e30))]
     pub radius: Option<f64>,
     /// For `geometric_median`, 32 by default, and `centered_clipping`, 1 by default.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 1, max = 1000))]
     pub iterations: Option<u32>,
     /// For `geometric_median`: starts from no change, and not from the median.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub from_zero: bool,
     /// For `balance`: γ, the greatest distance at the start, over the norm of the device's model; 0.3 by default.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 0, max = 1e30))]
     pub gamma: Option<f64>,
     /// For `balance`: κ, by whose exponential that has shrunk at the end; 1 by default.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 0, max = 100))]
     pub kappa: Option<f64>,
     /// For `balance`: α, the share of the device's own; 0.5 by default.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 0, max = 1))]
     pub alpha: Option<f64>,
     /// For `function`: a name that your program registers, or `FILE.py:NAME`. It gets one update for each
     /// tensor, and gives one.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub function: Option<String>,
     /// Bucketing: the rule gets the means of shuffled groups of so many.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 2))]
     pub bucket_size: Option<u32>,
     /// Before the rule, and after any bucketing, each becomes the mean of all but the f furthest from it.
@@ -56,7 +48,6 @@ pub struct Aggregation {
     pub nearest_neighbour_mixing: bool,
     /// Where a device averages with one other, a rule that needs many takes the latest tensors of so many
     /// senders. By default 2f + 2, or 4f + 2 for `bulyan`, and at least 4; times `bucket_size`.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 2, max = 1000))]
     pub cache: Option<u32>,
 }

@@ -17,6 +17,7 @@ impl<T: Serialize> Serialize for Uncompressed<T> {
 }
 
 /// How the tensors in messages are compressed.
+#[serde_with::skip_serializing_none]
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "snake_case", deny_unknown_fields)]
 #[non_exhaustive]
@@ -29,7 +30,6 @@ pub enum Compression {
         fraction: f64,
         /// Gives updates and replies this momentum before they are compressed, as deep gradient
         /// compression does. It stands in place of the optimizer's.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
         #[schemars(extend("exclusiveMinimum" = 0, "exclusiveMaximum" = 1))]
         momentum: Option<f64>,
         /// Which messages are compressed, where the algorithm has a server.
@@ -43,7 +43,6 @@ pub enum Compression {
         #[schemars(range(max = 1), extend("exclusiveMinimum" = 0))]
         fraction: f64,
         /// As for `top_k`.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
         #[schemars(extend("exclusiveMinimum" = 0, "exclusiveMaximum" = 1))]
         momentum: Option<f64>,
         /// Which messages are compressed, where the algorithm has a server.
@@ -78,7 +77,6 @@ pub enum Compression {
         #[schemars(range(min = 1, max = 15))]
         rows: u8,
         /// The share of the estimates that is kept; by default as many as a row has counters.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
         #[schemars(range(max = 1), extend("exclusiveMinimum" = 0))]
         kept_fraction: Option<f64>,
         /// Which messages are compressed, where the algorithm has a server.

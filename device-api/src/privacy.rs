@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::aggregation::check_keys;
 
 /// Differential privacy. Give `noise_multiplier` or `epsilon`.
+#[serde_with::skip_serializing_none]
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
@@ -17,11 +18,9 @@ pub struct Privacy {
     #[schemars(range(min = 1e-15, max = 1e30))]
     pub clip_norm: f64,
     /// σ, the noise's deviation over C.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 0, max = 1e6))]
     pub noise_multiplier: Option<f64>,
     /// The ε that the worst device is to end with. A dry run counts the steps, and σ follows from them.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 0.02, max = 1e4))]
     pub epsilon: Option<f64>,
     /// The δ of every ε.
@@ -29,11 +28,9 @@ pub struct Privacy {
     #[schemars(range(min = 1e-30), extend("exclusiveMaximum" = 1))]
     pub delta: f64,
     /// A device takes no step that would bring its ε above this. It still receives and relays.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(extend("exclusiveMinimum" = 0))]
     pub budget: Option<f64>,
     /// For `client`: who adds the noise; by default `local`.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub noise: Option<Noise>,
 }
 

@@ -38,6 +38,8 @@ mod write;
 
 pub use error::TraceError;
 pub use load::LoadedTrace;
+#[doc(hidden)]
+pub use report::counted;
 pub use settings::{
     Column, Columns, DecimalMark, DeviceLabel, Generator, TimeUnit, TraceFormat, TraceName,
     TraceSettings,

@@ -167,7 +167,11 @@ pub(super) fn choice<T>() -> impl TypedValueParser<Value = T>
 where
     T: JsonSchema + DeserializeOwned + Clone + Send + Sync + 'static,
 {
-    let schema = schemars::schema_for!(T).to_value();
+    choice_among(schemars::schema_for!(T).as_value())
+        .map(|name| serde_json::from_value(name.into()).expect("it is one of the list"))
+}
+
+pub(super) fn choice_among(schema: &Value) -> impl TypedValueParser<Value = String> + use<> {
     let value = |variant: &Value| {
         let text = |key: &str| variant[key].as_str().expect("it has a name and a doc comment");
         // clap borrows the names for as long as the program runs.
@@ -180,7 +184,7 @@ where
     PossibleValuesParser::new(schema["oneOf"].as_array().into_iter().flatten().map(value)).map(
         |given| {
             let whole = ALIASES.iter().find(|(alias, _)| *alias == given).map(|(_, whole)| *whole);
-            serde_json::from_value(whole.unwrap_or(&given).into()).expect("it is one of the list")
+            whole.unwrap_or(&given).to_owned()
         },
     )
 }

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Augmentation, ClassWeights, Loss, Optimizer};
 
 /// How a device trains each time its algorithm says so. Optimizers are PyTorch's.
+#[serde_with::skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
@@ -14,65 +15,51 @@ pub struct Training {
     /// The update rule.
     pub optimizer: OptimizerName,
     /// The step size: 0.1 by default, but 0.001 for `adam` and `adamw` and 1 for `adadelta`.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 0, max = 1e30))]
     pub learning_rate: Option<f64>,
     /// The samples in one step, or `"full"` for all of the device's.
     pub batch_size: BatchSize,
     /// Passes over the device's samples in one training; 1 unless `steps` is set.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 1, max = 1_000_000))]
     pub epochs: Option<u32>,
     /// Batches in one training, in place of `epochs`.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 1, max = 10_000_000))]
     pub steps: Option<u32>,
     /// What is minimised: by default `cross_entropy` for labels and `mse` for numbers.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub loss: Option<Loss>,
     /// The share of each target that is spread evenly over all labels.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 0, max = 1))]
     pub label_smoothing: Option<f64>,
     /// How much each label counts, or `"balanced"`. In `binary_cross_entropy`, how much each output's
     /// positive samples do.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub class_weights: Option<ClassWeights>,
     /// What is done to each image, in order.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub augmentation: Vec<Augmentation>,
     /// The share of the velocity that a step keeps: 0.9 for `momentum`, and 0 for `sgd` by default.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 0), extend("exclusiveMaximum" = 1))]
     pub momentum: Option<f64>,
     /// Whether momentum is Nesterov's.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub nesterov: bool,
     /// The decay of Adam's two moments; `[0.9, 0.999]` by default.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub betas: Option<[f64; 2]>,
     /// The decay of Adadelta's running means; 0.9 by default.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 0, max = 1))]
     pub rho: Option<f64>,
     /// Keeps a denominator from zero: by default 1e-8 in Adam and 1e-6 in Adadelta.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 1e-30, max = 1))]
     pub epsilon: Option<f64>,
     /// The L2 penalty: 0 by default, but 0.01 for `adamw`.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 0, max = 1e30))]
     pub weight_decay: Option<f64>,
     /// A longer gradient is scaled down to this Euclidean norm.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 1e-30, max = 1e30))]
     pub clip_norm: Option<f64>,
     /// How the rate falls with the epochs that a model has been trained for, on any device. With
     /// `steps`, an epoch is a pass over as many samples as the mean device has.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub schedule: Option<Schedule>,
     /// How the batch size grows with those epochs.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub batch_growth: Option<BatchGrowth>,
     /// What becomes of the optimizer's state between one training of a device and its next.
     #[serde(skip_serializing_if = "KeptState::is_auto")]

@@ -125,40 +125,30 @@ impl fmt::Display for DeviceLabel {
 }
 
 /// Which columns hold what. Those left out are found by their usual names.
+#[serde_with::skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Columns {
     /// One device of the pair.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub device_a: Option<Column>,
     /// The other device.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub device_b: Option<Column>,
     /// When an encounter starts.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub start: Option<Column>,
     /// When it ends.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub end: Option<Column>,
     /// How long it lasts.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub duration: Option<Column>,
     /// The order of encounters that start together, or that have no start.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub index: Option<Column>,
     /// The one time of a sighting, an event or a position.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub time: Option<Column>,
     /// Whether a link goes `up` or `down` at that time.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub state: Option<Column>,
     /// The device whose position a row gives.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub device: Option<Column>,
     /// Its first coordinate, in meters.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub x: Option<Column>,
     /// Its second coordinate, in meters.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub y: Option<Column>,
 }

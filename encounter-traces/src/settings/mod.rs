@@ -12,133 +12,104 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// Who meets whom, and when. Give one of `path`, `name` and `generate`.
+#[serde_with::skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct TraceSettings {
     /// A trace file: plain, gzipped or zipped. Its layout is recognised from its content.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(extend("format" = "path"))]
     pub path: Option<PathBuf>,
     /// A public trace, which is downloaded once and kept.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub name: Option<TraceName>,
     /// A generator of synthetic traces. It needs `devices`.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub generate: Option<Generator>,
 
     /// The file's layout, where its content does not show it.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub format: Option<TraceFormat>,
-    /// Which columns of the file hold what, where its header does not say.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    /// Which columns of the file hold what, where its header does not say. As a flag, by name or by
+    /// position from 0: `device_a=who,device_b=whom,start=2,duration=3`.
     pub columns: Option<Columns>,
     /// The unit of the file's times and durations. Default: seconds, unless a column's name or the
     /// size of a Unix time shows another.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub time_unit: Option<TimeUnit>,
     /// The mark before the decimals of the file's numbers. Default: the one that they show.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub decimal_mark: Option<DecimalMark>,
     /// For files with one time a row: how long the pair had been in contact at that time. Default:
     /// the file's scanning period if it plainly has one, or else 20 if its times are on that grid.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 0, max = 1e6))]
     pub resolution_seconds: Option<f64>,
     /// For files with a start and an end: whether a pair's overlapping or touching rows are one
     /// encounter. Default: only in the `haggle` format.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub merge_overlapping: Option<bool>,
     /// The radio's range, which turns positions into encounters. A file of positions needs it.
     /// Default for generators: 10.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 1e-6, max = 1e9))]
     pub range_meters: Option<f64>,
 
     /// How many devices there are. With a file, those that it does not name meet nobody, and take
     /// the lowest unused numbers as labels.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 1, max = 20_000_000))]
     pub devices: Option<usize>,
     /// Labels of devices that exist even if the file does not name them.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub extra_devices: Option<Vec<DeviceLabel>>,
     /// Keep only the devices with these labels.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub keep_devices: Option<Vec<DeviceLabel>>,
     /// Leave out the devices with these labels. The data is then dealt anew; to keep all else as it is, use `without`.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub drop_devices: Option<Vec<DeviceLabel>>,
     /// Keep only devices whose label is a whole number below this, leaving out a study's outsiders.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 1))]
     pub labels_below: Option<u64>,
 
     /// Cut off what comes before this time, counted from the uncut trace's first start.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 0, max = 8e9))]
     pub from_seconds: Option<f64>,
     /// Cut off what comes from this time on, counted from the uncut trace's first start.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 0, max = 8e9))]
     pub until_seconds: Option<f64>,
     /// Drop encounters that are shorter than this once the window is cut.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 0, max = 8e9))]
     pub min_duration_seconds: Option<f64>,
     /// How many times the trace is played. Each replay starts when the last link of the one before
     /// closes. Default: 1.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 1, max = 200_000_000))]
     pub repeat: Option<usize>,
 
-    /// The generator's own seed. Default: the scenario's.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    /// The generator's own seed. Default: the scenario's, and 1 in `trace generate`.
     pub seed: Option<u64>,
     /// For `random`: how many encounters.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 0, max = 200_000_000))]
     pub encounters: Option<usize>,
     /// How long a generated trace lasts. Default: 3,600; for `random`, long enough that each device
     /// starts an encounter every ten minutes on average.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 1e-3, max = 4e9))]
     pub span_seconds: Option<f64>,
     /// For `random`: the mean of the encounters' exponentially distributed durations. Default: 60.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 0, max = 1e8))]
     pub mean_duration_seconds: Option<f64>,
     /// The side of the square in which devices move. Default: 50 × √devices.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 1e-3, max = 1e9))]
     pub side_meters: Option<f64>,
     /// The mean speed of moving devices. Each leg's is uniform from half to one and a half times
     /// this. Default: 1, a walk.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 1e-3, max = 1e6))]
     pub meters_per_second: Option<f64>,
     /// The longest pause after a leg. Default: 60.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 0, max = 1e8))]
     pub max_pause_seconds: Option<f64>,
     /// How often the positions of moving devices are compared. Default: 1.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 1e-3, max = 1e8))]
     pub step_seconds: Option<f64>,
     /// For `random_walk`: the length of each leg (default 50). For `levy_walk`: the shortest (default 5).
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 1e-3, max = 1e9))]
     pub leg_meters: Option<f64>,
     /// For `levy_walk`: the share of legs longer than x falls as x to the power of minus this, and
     /// so does that of pauses. Default: 1.5.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 0.1, max = 10))]
     pub exponent: Option<f64>,
     /// For `community`: how many. Device d belongs to community d modulo this. Default: 4.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 1, max = 20_000_000))]
     pub communities: Option<usize>,
     /// For `community`: the chance that a leg leads to the device's own community. Default: 0.9.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 0, max = 1))]
     pub home_probability: Option<f64>,
 }

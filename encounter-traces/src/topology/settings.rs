@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// Links that never close, in place of a trace.
+#[serde_with::skip_serializing_none]
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "snake_case", deny_unknown_fields)]
 pub enum TopologySettings {
@@ -54,11 +55,9 @@ pub enum TopologySettings {
         #[schemars(range(min = 1))]
         degree: usize,
         /// How often the graph is drawn anew. Default: never.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
         #[schemars(range(min = 1e-6, max = 8e9))]
         redraw_seconds: Option<f64>,
         /// The graph's own seed. Default: the scenario's.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
         seed: Option<u64>,
     },
     /// Watts and Strogatz's graph: a ring of near neighbours, with some links moved at random.
@@ -73,11 +72,9 @@ pub enum TopologySettings {
         #[schemars(range(min = 0, max = 1))]
         rewire_probability: f64,
         /// How often the graph is drawn anew. Default: never.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
         #[schemars(range(min = 1e-6, max = 8e9))]
         redraw_seconds: Option<f64>,
         /// The graph's own seed. Default: the scenario's.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
         seed: Option<u64>,
     },
     /// Erdős and Rényi's graph: each pair is linked, or not, by its own draw.
@@ -89,11 +86,9 @@ pub enum TopologySettings {
         #[schemars(range(min = 0, max = 1))]
         probability: f64,
         /// How often the graph is drawn anew. Default: never.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
         #[schemars(range(min = 1e-6, max = 8e9))]
         redraw_seconds: Option<f64>,
         /// The graph's own seed. Default: the scenario's.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
         seed: Option<u64>,
     },
     /// Links listed in a file, one pair of labels a row. They work both ways.
@@ -103,7 +98,6 @@ pub enum TopologySettings {
         path: PathBuf,
         /// How many devices there are. Those that the file does not name have no link, and take the
         /// lowest unused numbers as labels.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
         #[schemars(range(min = 1, max = 20_000_000))]
         devices: Option<usize>,
     },

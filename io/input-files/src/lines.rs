@@ -1,13 +1,13 @@
 //! A file's lines of text, whatever its encoding and line ends.
 
 use std::borrow::Cow;
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, VecDeque};
 use std::io::{self, BufRead, BufReader, Cursor, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use encoding_rs::{Encoding, SHIFT_JIS, UTF_8, WINDOWS_1252};
+use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use crate::bytes::{BUFFER_BYTES, Stream, read_head, too_large};
@@ -33,6 +33,7 @@ pub struct Lines {
     recoded: String,
     number: u64,
     after_carriage_return: bool,
+    peeked: VecDeque<(u64, String)>,
 }
 
 impl Lines {
@@ -56,11 +57,28 @@ impl Lines {
             recoded: String::new(),
             number: 0,
             after_carriage_return: false,
+            peeked: VecDeque::new(),
         })
     }
 
     /// The next line and its number, counted from 1.
     pub fn next_line(&mut self) -> Result<Option<(u64, &str)>, InputError> {
+        let Some((number, line)) = self.peeked.pop_front() else { return self.read_line() };
+        self.recoded = line;
+        Ok(Some((number, &self.recoded)))
+    }
+
+    /// The line so many after the next, which is left to be read.
+    pub fn peek(&mut self, place: usize) -> Result<Option<(u64, &str)>, InputError> {
+        while self.peeked.len() <= place {
+            let Some((number, line)) = self.read_line()? else { break };
+            let line = line.to_owned();
+            self.peeked.push_back((number, line));
+        }
+        Ok(self.peeked.get(place).map(|(number, line)| (*number, line.as_str())))
+    }
+
+    fn read_line(&mut self) -> Result<Option<(u64, &str)>, InputError> {
         if !self.fill()? {
             return Ok(None);
         }
@@ -89,28 +107,16 @@ impl Lines {
         Ok(Some((self.number, text.trim_start_matches('\u{feff}'))))
     }
 
-    /// Guesses from the line that was just read and those after it.
+    /// Asks the library about the line that was just read and those after it.
     fn guess_encoding(&mut self) -> Result<&'static Encoding, InputError> {
-        let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-        let mut guess_after = |text: &[u8]| {
-            detector.feed(text, false);
-            detector.guess(Some(DOMAIN_HINT), Utf8Detection::Allow)
-        };
-        // A stray byte further on must be an error, and not garble all the other lines.
-        let line = [b"\n", &self.bytes[..], b"\n"].concat();
-        if guess_after(&line) == UTF_8 {
-            return Ok(UTF_8);
-        }
         let mut ahead = Vec::new();
         (&mut self.reader).take(SAMPLE_BYTES).read_to_end(&mut ahead).map_err(|error| {
             let lines = ahead.trim_ascii_start().split(|&byte| byte == b'\n').count();
             InputError::from_io(&self.path, error).at_line(self.number + lines as u64)
         })?;
-        let encoding = guess_after(&ahead);
-        if is_open_to_doubt(encoding, &[&line[..], &ahead].concat()) {
-            let problem = "the text is not UTF-8, and fits several other encodings";
-            return Err(InputError::new(&self.path, problem, SAVE_AS_UTF_8).at_line(self.number));
-        }
+        let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+        detector.feed(&[b"\n", &self.bytes[..], b"\n", &ahead].concat(), false);
+        let encoding = detector.guess(Some(DOMAIN_HINT), Utf8Detection::Allow);
         warn_once(&self.path, encoding);
         let rest = std::mem::replace(&mut self.reader, BufReader::new(Box::new(io::empty())));
         *self.reader.get_mut() = Box::new(Cursor::new(ahead).chain(rest));
@@ -165,21 +171,10 @@ pub fn read_text(path: &Path) -> Result<String, InputError> {
     Ok(text)
 }
 
-/// The guess comes with no confidence, and takes `山田,伊藤` in Shift-JIS for Windows-1252. Garbled labels
-/// would change a run's result, so such a guess is refused; nothing is ever read as anything but the guess.
-fn is_open_to_doubt(guess: &'static Encoding, sample: &[u8]) -> bool {
-    // Hardly any Western word starts with these bytes.
-    let starts_word = |pair: &[u8]| !pair[0].is_ascii_alphabetic() && matches!(pair[1], 0x81..0xa0);
-    let whole_lines = &sample[..memchr::memrchr2(b'\n', b'\r', sample).unwrap_or_default()];
-    guess != SHIFT_JIS
-        && (guess != WINDOWS_1252 || sample.windows(2).any(starts_word))
-        && SHIFT_JIS.decode_without_bom_handling_and_without_replacement(whole_lines).is_some()
-}
-
 /// A file may be opened several times, as for a partition by its column.
 fn warn_once(path: &Path, encoding: &'static Encoding) {
     static WARNED: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
-    if WARNED.lock().is_ok_and(|mut warned| warned.insert(path.to_owned())) {
+    if encoding != UTF_8 && WARNED.lock().is_ok_and(|mut warned| warned.insert(path.to_owned())) {
         let (path, name) = (path.display(), encoding.name());
         tracing::warn!("{path}: read as {name}, which is a guess; to be sure, {SAVE_AS_UTF_8}");
     }

@@ -1,23 +1,22 @@
 //! One file out of a zip archive.
 
 use std::fs::File;
-use std::io::{self, BufReader, Read, Seek, SeekFrom};
+use std::io::{self, BufReader, Read};
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
-use flate2::CrcReader;
-use flate2::bufread::DeflateDecoder;
+use self_cell::{MutBorrow, self_cell};
+use zip::ZipArchive;
+use zip::read::ZipFile;
 use zip::result::ZipError;
-use zip::{CompressionMethod, ZipArchive};
 
-use crate::bytes::{BUFFER_BYTES, CountingReader, Stream, open_file, too_large};
-use crate::limits::FILE_BYTES_MAX;
+use crate::bytes::{BUFFER_BYTES, CountingReader, Stream, open_file};
 use crate::{InputError, excerpt};
 
 /// The names of the files in a zip archive, without folders and the entries that macOS and Windows add.
 pub fn zip_members(path: &Path) -> Result<Vec<String>, InputError> {
-    let (_, members) = list(path, open_file(path)?)?;
+    let (_, members) = list(path, open_file(path)?, Arc::default())?;
     Ok(members.into_iter().map(|member| member.name).collect())
 }
 
@@ -26,11 +25,20 @@ struct Member {
     name: String,
 }
 
-type Archive = ZipArchive<BufReader<File>>;
+type Source = BufReader<CountingReader<File>>;
+type Archive = ZipArchive<Source>;
+type Entry<'a> = ZipFile<'a, Source>;
 
-fn list(path: &Path, file: File) -> Result<(Archive, Vec<Member>), InputError> {
-    let archive = ZipArchive::new(BufReader::with_capacity(BUFFER_BYTES, file))
-        .map_err(|error| damaged(path, &error))?;
+fn list(
+    path: &Path,
+    source: File,
+    bytes_taken: Arc<AtomicU64>,
+) -> Result<(Archive, Vec<Member>), InputError> {
+    let archive = ZipArchive::new(BufReader::with_capacity(
+        BUFFER_BYTES,
+        CountingReader { source, bytes_taken },
+    ))
+    .map_err(|error| unreadable(path, &error))?;
     let members = archive
         .file_names_raw()
         .enumerate()
@@ -47,9 +55,14 @@ fn is_clutter(name: &str) -> bool {
         || matches!(last, "" | ".DS_Store" | "Thumbs.db" | "desktop.ini")
 }
 
-fn damaged(path: &Path, error: &ZipError) -> InputError {
-    let problem = format!("the zip archive is cut short or damaged ({error})");
-    InputError::new(path, problem, "download or copy it again")
+fn unreadable(path: &Path, error: &ZipError) -> InputError {
+    let (state, remedy) = match error {
+        ZipError::Io(_) | ZipError::InvalidArchive(_) => {
+            ("is cut short or damaged", "download or copy it again")
+        }
+        _ => ("has a password, or another method than deflate", "unpack it and name the result"),
+    };
+    InputError::new(path, format!("the zip archive {state} ({error})"), remedy)
 }
 
 fn only_member<'a>(path: &Path, members: &'a [Member]) -> Result<&'a Member, InputError> {
@@ -78,7 +91,7 @@ pub(crate) fn open(
     name: Option<&str>,
     bytes_taken: Arc<AtomicU64>,
 ) -> Result<Stream, InputError> {
-    let (mut archive, members) = list(path, file)?;
+    let (archive, members) = list(path, file, bytes_taken)?;
     let member = match name {
         None => only_member(path, &members)?,
         Some(name) => members.iter().find(|member| member.name == name).ok_or_else(|| {
@@ -86,43 +99,22 @@ pub(crate) fn open(
             InputError::new(path, problem, "check the name")
         })?,
     };
-    let unpack_it = |problem| InputError::new(path, problem, "unpack it and name the result");
-    let entry = archive.by_index_raw(member.index).map_err(|error| damaged(path, &error))?;
-    if entry.encrypted() {
-        return Err(unpack_it("the zip archive has a password"));
-    }
-    if entry.size() > FILE_BYTES_MAX {
-        return Err(too_large(path, FILE_BYTES_MAX));
-    }
-    let start = entry.data_start().ok_or_else(|| unpack_it("the zip entry has no data"))?;
-    let (method, packed_bytes, crc) = (entry.compression(), entry.compressed_size(), entry.crc32());
-    drop(entry);
-
-    // The library's reader borrows its archive, so it could not be returned from here.
-    let mut file = archive.into_inner();
-    file.seek(SeekFrom::Start(start)).map_err(|error| InputError::from_io(path, error))?;
-    let packed = CountingReader { source: file.take(packed_bytes), bytes_taken };
-    let content: Stream = match method {
-        CompressionMethod::Stored => Box::new(packed),
-        CompressionMethod::Deflated => {
-            Box::new(DeflateDecoder::new(BufReader::with_capacity(BUFFER_BYTES, packed)))
-        }
-        _ => return Err(unpack_it("the zip archive uses a method other than deflate")),
-    };
-    Ok(Box::new(CrcChecked { content: CrcReader::new(content), crc }))
+    let opened =
+        OpenMember::try_new(MutBorrow::new(archive), |it| it.borrow_mut().by_index(member.index));
+    Ok(Box::new(opened.map_err(|error| unreadable(path, &error))?))
 }
 
-struct CrcChecked {
-    content: CrcReader<Stream>,
-    crc: u32,
+self_cell! {
+    /// The library's reader borrows its archive.
+    struct OpenMember {
+        owner: MutBorrow<Archive>,
+        #[not_covariant]
+        dependent: Entry,
+    }
 }
 
-impl Read for CrcChecked {
+impl Read for OpenMember {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let count = self.content.read(buffer)?;
-        if count == 0 && !buffer.is_empty() && self.content.crc().sum() != self.crc {
-            return Err(io::Error::new(io::ErrorKind::InvalidData, "wrong zip checksum"));
-        }
-        Ok(count)
+        self.with_dependent_mut(|_, entry| entry.read(buffer))
     }
 }

@@ -7,45 +7,37 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// What a group's devices do to their updates or their samples. They run their algorithm as any other does.
+#[serde_with::skip_serializing_none]
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Attack {
     /// The attack.
     pub kind: AttackKind,
     /// They are honest until this simulated time.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 0, max = 9e9))]
     pub start_seconds: Option<f64>,
     /// For `sign_flip` and `backdoor`: what the update is multiplied by; 1 by default.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 0, max = 3e38))]
     pub scale: Option<f64>,
     /// For `gaussian`: the noise's; 1 by default.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 0, max = 3e38))]
     pub deviation: Option<f64>,
     /// For `ipm`: ε; 0.1 by default.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 0, max = 1e30))]
     pub epsilon: Option<f64>,
     /// For `alie`: z; by default the paper's for the numbers of devices and attackers.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = -1e30, max = 1e30))]
     pub z: Option<f64>,
     /// For `backdoor`: the label that a sample with the trigger is to get.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub target: Option<crate::Label>,
     /// For `backdoor`: the share of their samples that get the trigger and that label; 0.5 by default.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(range(max = 1), extend("exclusiveMinimum" = 0))]
     pub poisoned_fraction: Option<f64>,
     /// For `backdoor`: the side of the square in an image's last corner, or else the number of last features, that
     /// is set to the greatest value; 3 by default.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 1))]
     pub trigger_size: Option<u32>,
     /// For `function`: a name that your program registers, or `FILE.py:NAME`. It gets the update, and gives another.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub function: Option<String>,
     /// For `function`: it also gets the honest updates, after its own.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]

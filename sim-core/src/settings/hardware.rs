@@ -8,51 +8,41 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// A simulated device's processor, radio and battery. The speed of the real machine never counts.
+#[serde_with::skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Hardware {
     /// What each training step costs, whatever its size. The stages and micro-batches of a pipeline
     /// share it.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 0, max = 1e9))]
     pub seconds_per_step: Option<f64>,
     /// Charges for every floating-point operation too, so that batch size, scoring and averaging
     /// count. Without it they are free.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 1))]
     pub flops_per_second: Option<f64>,
     /// Divides both costs: 0.25 is four times slower. A distribution or a file gives each device its own.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub speed: Option<Speed>,
     /// Intervals in which a device is slower.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub slowdowns: Option<Slowdowns>,
     /// The bandwidth that all of a device's outgoing messages share; unlimited if left out.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(extend("exclusiveMinimum" = 0))]
     pub uplink_bits_per_second: Option<f64>,
     /// The same for its incoming messages.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(extend("exclusiveMinimum" = 0))]
     pub downlink_bits_per_second: Option<f64>,
     /// What the tensors that go into one job and come out of it may take. A larger job ends the run.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 1))]
     pub memory_bytes: Option<u64>,
     /// The power that it draws while it computes.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 0, max = 1e12))]
     pub compute_watts: Option<f64>,
     /// The energy that sending takes.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 0, max = 1e12))]
     pub send_joules_per_byte: Option<f64>,
     /// The energy that receiving takes.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 0, max = 1e12))]
     pub receive_joules_per_byte: Option<f64>,
     /// A device that has used this much energy is gone for good.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(extend("exclusiveMinimum" = 0))]
     pub battery_joules: Option<f64>,
 }

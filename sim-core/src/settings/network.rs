@@ -5,28 +5,25 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// How messages travel, on every link and in each direction.
+#[serde_with::skip_serializing_none]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 #[schemars(rename = "Network")]
 pub struct NetworkSettings {
     /// The bandwidth; unlimited if left out.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(extend("exclusiveMinimum" = 0))]
     pub bits_per_second: Option<f64>,
     /// The time from a message's last bit leaving to its arrival.
     #[schemars(range(min = 0, max = 1e9))]
     pub latency_seconds: f64,
     /// Adds to each message's latency a time drawn evenly from zero to this.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 0, max = 1e9))]
     pub jitter_seconds: Option<f64>,
     /// The chance that a message is lost although its link lasts.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 0, max = 1))]
     pub loss_probability: Option<f64>,
     /// What a whole model weighs in a message, so that a small one can stand in for a large one.
     /// Other tensors are scaled alike. By default it is 32 bits a weight.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 1, max = 1e13))]
     pub model_bits: Option<u64>,
 }

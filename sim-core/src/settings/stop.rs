@@ -4,20 +4,18 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// Ends the run, as finished, at the first of these that is reached.
+#[serde_with::skip_serializing_none]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Stop {
     /// After all that happens at this simulated time.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 0, max = 9e9))]
     pub seconds: Option<f64>,
     /// Once this many bytes have been sent.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 1))]
     pub bytes: Option<u64>,
     /// At the first evaluation whose mean accuracy is at least this or, in regression, whose mean
     /// mse is at most this. It goes by the validation split, if that is scored.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 0))]
     pub score: Option<f64>,
 }

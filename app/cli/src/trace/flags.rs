@@ -1,159 +1,103 @@
-//! The flags of the `trace` commands. Each is the scenario key of the same name.
+//! The flags of the `trace` commands. Each is the scenario key of the same name, as its schema has it.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use clap::Args;
+use clap::builder::TypedValueParser;
+use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches, value_parser};
 use diagnostic::{Diagnostic, diagnostic};
-use encounter_traces::{
-    Column, Columns, DecimalMark, Generator, TimeUnit, TraceFormat, TraceSettings,
-};
-use serde::Serialize;
+use encounter_traces::{Column, Columns, TraceSettings};
+use serde_json::json;
+// Not JSON's, which would turn a NaN into a missing key.
+use serde_value::Value;
 
-use crate::flags::choice;
+use crate::flags::choice_among;
 
-/// A trace file, and how to read it.
-#[derive(Args, Serialize)]
-pub(crate) struct FileFlags {
-    /// The trace: plain, gzipped or zipped, in any known layout; or the name of a public one
-    #[serde(skip)]
-    pub file: PathBuf,
-    /// The file's layout [default: recognised from its content]
-    #[arg(long, value_parser = choice::<TraceFormat>(), help_heading = "Reading")]
-    format: Option<TraceFormat>,
-    /// Columns by name, or by position from 0: device_a=who,device_b=whom,start=2,duration=3
-    ///
-    /// The roles are device_a, device_b, start, end, duration, index, time, state, device, x and y.
-    #[arg(long, value_name = "ROLE=COLUMN,…", value_parser = parse_columns, help_heading = "Reading")]
-    columns: Option<Columns>,
-    /// The unit of the file's times [default: seconds, unless the file shows another]
-    #[arg(long, value_name = "UNIT", value_parser = choice::<TimeUnit>(), help_heading = "Reading")]
-    time_unit: Option<TimeUnit>,
-    /// The mark before the decimals [default: the one that the numbers show]
-    #[arg(long, value_name = "MARK", value_parser = choice::<DecimalMark>(), help_heading = "Reading")]
-    decimal_mark: Option<DecimalMark>,
-    /// How long a `t i j` row's contact had lasted [default: the scanning period, or 20]
-    #[arg(long, value_name = "SECONDS", help_heading = "Reading")]
-    resolution_seconds: Option<f64>,
-    /// Whether a pair's overlapping or touching rows are one encounter [default: only in haggle]
-    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true)]
-    #[arg(default_missing_value = "true", help_heading = "Reading")]
-    merge_overlapping: Option<bool>,
-    /// The radio range, for a file of positions
-    #[arg(long, value_name = "METERS", help_heading = "Reading")]
-    range_meters: Option<f64>,
-    /// How many devices exist, counting those that the file does not name
-    #[arg(long, value_name = "N", help_heading = "Devices")]
-    devices: Option<usize>,
-    /// Devices that exist even if the file does not name them
-    #[arg(long, value_name = "LABEL,…", value_delimiter = ',', help_heading = "Devices")]
-    extra_devices: Option<Vec<String>>,
-    /// Keep only these devices
-    #[arg(long, value_name = "LABEL,…", value_delimiter = ',', help_heading = "Devices")]
-    keep_devices: Option<Vec<String>>,
-    /// Leave out these devices
-    #[arg(long, value_name = "LABEL,…", value_delimiter = ',', help_heading = "Devices")]
-    drop_devices: Option<Vec<String>>,
-    /// Keep only devices whose label is a whole number below this
-    #[arg(long, value_name = "N", help_heading = "Devices")]
-    labels_below: Option<u64>,
-    #[command(flatten)]
-    #[serde(flatten)]
-    cut: CutFlags,
-}
+const CUTTING: (&str, &str) = ("Cutting", "from_seconds until_seconds min_duration_seconds repeat");
+const OF_FILES: &[(&str, &str)] = &[
+    ("Reading", "format columns time_unit decimal_mark resolution_seconds merge_overlapping"),
+    ("Positions", "range_meters"),
+    ("Devices", "devices extra_devices keep_devices drop_devices labels_below"),
+    CUTTING,
+];
+const OF_GENERATORS: &[(&str, &str)] = &[
+    ("Generating", "devices seed span_seconds encounters mean_duration_seconds"),
+    ("Moving", "range_meters side_meters meters_per_second max_pause_seconds step_seconds"),
+    ("Moving", "leg_meters exponent communities home_probability"),
+    CUTTING,
+];
 
-/// A generator and its parameters.
-#[derive(Args, Serialize)]
-pub(crate) struct GeneratorFlags {
-    /// The generator
-    #[arg(value_parser = choice::<Generator>())]
-    #[serde(rename = "generate")]
-    kind: Generator,
-    /// How many devices
-    #[arg(long, value_name = "N")]
-    devices: usize,
-    /// The seed; the same one gives the same trace
-    #[arg(long, default_value_t = 1)]
-    seed: u64,
-    /// How long the trace lasts [default: 3600; for random, ten minutes for each encounter of a device]
-    #[arg(long, value_name = "SECONDS")]
-    span_seconds: Option<f64>,
-    /// How many encounters
-    #[arg(long, value_name = "M", help_heading = "For random")]
-    encounters: Option<usize>,
-    /// The mean of the exponentially distributed durations [default: 60]
-    #[arg(long, value_name = "SECONDS", help_heading = "For random")]
-    mean_duration_seconds: Option<f64>,
-    /// The radio range [default: 10]
-    #[arg(long, value_name = "METERS", help_heading = "For moving devices")]
-    range_meters: Option<f64>,
-    /// The side of the square [default: 50 × √devices]
-    #[arg(long, value_name = "METERS", help_heading = "For moving devices")]
-    side_meters: Option<f64>,
-    /// The mean speed [default: 1]
-    #[arg(long, value_name = "SPEED", help_heading = "For moving devices")]
-    meters_per_second: Option<f64>,
-    /// The longest pause after a leg [default: 60]
-    #[arg(long, value_name = "SECONDS", help_heading = "For moving devices")]
-    max_pause_seconds: Option<f64>,
-    /// How often positions are compared [default: 1]
-    #[arg(long, value_name = "SECONDS", help_heading = "For moving devices")]
-    step_seconds: Option<f64>,
-    /// The length of a random_walk's legs [default: 50], or of a levy_walk's shortest [default: 5]
-    #[arg(long, value_name = "METERS", help_heading = "For moving devices")]
-    leg_meters: Option<f64>,
-    /// The tail exponent of a levy_walk's legs and pauses [default: 1.5]
-    #[arg(long, help_heading = "For moving devices")]
-    exponent: Option<f64>,
-    /// How many communities [default: 4]
-    #[arg(long, value_name = "N", help_heading = "For moving devices")]
-    communities: Option<usize>,
-    /// The chance that a leg leads to the device's own community [default: 0.9]
-    #[arg(long, value_name = "CHANCE", help_heading = "For moving devices")]
-    home_probability: Option<f64>,
-    #[command(flatten)]
-    #[serde(flatten)]
-    cut: CutFlags,
-}
+/// The keys for a generator, or else for a file.
+pub(crate) struct Keys<const GENERATES: bool>(pub TraceSettings);
 
-#[derive(Args, Serialize)]
-struct CutFlags {
-    /// Cut off what comes before this time, counted from the first start
-    #[arg(long, value_name = "SECONDS", help_heading = "Cutting")]
-    from_seconds: Option<f64>,
-    /// Cut off what comes from this time on
-    #[arg(long, value_name = "SECONDS", help_heading = "Cutting")]
-    until_seconds: Option<f64>,
-    /// Drop encounters shorter than this
-    #[arg(long, value_name = "SECONDS", help_heading = "Cutting")]
-    min_duration_seconds: Option<f64>,
-    /// Play the trace this many times
-    #[arg(long, value_name = "TIMES", help_heading = "Cutting")]
-    repeat: Option<usize>,
-}
+impl<const GENERATES: bool> Args for Keys<GENERATES> {
+    fn augment_args(command: Command) -> Command {
+        let schema = schemars::schema_for!(TraceSettings).to_value();
+        let groups = if GENERATES { OF_GENERATORS } else { OF_FILES }.iter();
+        command.args(groups.flat_map(|&(heading, keys)| {
+            Vec::from_iter(keys.split(' ').map(|key| flag(key, &schema).help_heading(heading)))
+        }))
+    }
 
-/// Not by way of JSON, which would turn a NaN into a missing key.
-pub(super) fn settings(flags: impl Serialize, path: Option<PathBuf>) -> TraceSettings {
-    let keys = serde_value::to_value(flags).expect("flags are plain values");
-    let name = path
-        .as_ref()
-        .filter(|path| !path.exists())
-        .and_then(|path| serde_json::from_value(serde_json::json!(path.to_str())).ok());
-    TraceSettings {
-        path: path.filter(|_| name.is_none()),
-        name,
-        ..keys.deserialize_into().expect("each flag is a key")
+    fn augment_args_for_update(command: Command) -> Command {
+        Self::augment_args(command)
     }
 }
 
-fn parse_columns(text: &str) -> Result<Columns, Diagnostic> {
+impl<const GENERATES: bool> FromArgMatches for Keys<GENERATES> {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let keys = BTreeMap::from_iter(matches.ids().filter_map(|key| {
+            let labels = matches.try_get_many::<String>(key.as_str()).ok().flatten();
+            let labels = labels.map(|all| Value::Seq(all.cloned().map(Value::String).collect()));
+            let value = matches.try_get_one::<Value>(key.as_str()).ok().flatten().cloned();
+            Some((Value::String(key.to_string()), value.or(labels)?))
+        }));
+        Ok(Self(Value::Map(keys).deserialize_into().expect("each flag is a key")))
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        Self::from_arg_matches(matches).map(|keys| *self = keys)
+    }
+}
+
+fn flag(key: &'static str, schema: &serde_json::Value) -> Arg {
+    let own = &schema["properties"][key];
+    let help = own["description"].as_str().expect("it has a doc comment").replace('\n', " ");
+    // clap borrows the names for as long as the program runs.
+    let flag = Arg::new(key).long(&*key.replace('_', "-").leak()).help(help);
+    let named = own["anyOf"][0]["$ref"].as_str().and_then(|place| schema.pointer(&place[1..]));
+    match (own["type"][0].as_str(), named) {
+        _ if key == "columns" => flag.value_name("ROLE=COLUMN,…").value_parser(parse_columns),
+        (_, Some(choices)) => flag.value_parser(choice_among(choices).map(Value::String)),
+        (Some("array"), _) => {
+            flag.value_name("LABEL,…").value_delimiter(',').action(ArgAction::Append)
+        }
+        (Some("boolean"), _) => (flag.value_name("BOOL").num_args(0..=1).require_equals(true))
+            .default_missing_value("true")
+            .value_parser(clap::builder::BoolValueParser::new().map(Value::Bool)),
+        (Some("integer"), _) => {
+            flag.value_name("N").value_parser(value_parser!(u64).map(Value::U64))
+        }
+        _ => flag.value_name("NUMBER").value_parser(|text: &str| text.parse().map(Value::F64)),
+    }
+}
+
+/// A file that does not exist may be the name of a public trace.
+pub(super) fn of_file(Keys(keys): Keys<false>, path: PathBuf) -> TraceSettings {
+    let name = serde_json::from_value(json!(path.to_str())).ok().filter(|_| !path.exists());
+    TraceSettings { path: name.is_none().then_some(path), name, ..keys }
+}
+
+fn parse_columns(text: &str) -> Result<Value, Diagnostic> {
     let mut roles = serde_json::Map::new();
     for part in text.split(',') {
         let (role, column) =
             part.split_once('=').ok_or_else(|| diagnostic!("write each column as ROLE=COLUMN"))?;
         let column = column.trim().parse().map_or(Column::Name(column.into()), Column::Position);
-        if roles.insert(role.trim().to_owned(), serde_json::json!(column)).is_some() {
+        if roles.insert(role.trim().to_owned(), json!(column)).is_some() {
             return Err(diagnostic!("`{role}` is given twice"));
         }
     }
-    serde_json::from_value(roles.into()).map_err(Diagnostic::new)
+    let columns: Columns = serde_json::from_value(roles.into()).map_err(Diagnostic::new)?;
+    serde_value::to_value(columns).map_err(Diagnostic::new)
 }

@@ -5,7 +5,9 @@ mod flags;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use encounter_traces::{LoadedTrace, Trace, TraceStats, write_csv};
+use encounter_traces::{
+    Generator, LoadedTrace, Trace, TraceSettings, TraceStats, counted, write_csv,
+};
 use experiments::Error;
 use experiments::destination;
 use flate2::Compression;
@@ -13,17 +15,18 @@ use flate2::write::GzEncoder;
 use input_files::one_line;
 use serde_json::json;
 
-use self::flags::{FileFlags, GeneratorFlags};
+use self::flags::{Keys, of_file};
 use super::output::{self, Output};
-use super::units::count;
 
 #[derive(clap::Subcommand)]
 pub(super) enum Command {
     /// Show a trace's durations, inter-contact times, degrees and components
     #[command(allow_negative_numbers = true)]
     Stats {
+        /// The trace: plain, gzipped or zipped, in any known layout; or the name of a public one
+        file: PathBuf,
         #[command(flatten)]
-        input: FileFlags,
+        keys: Keys<false>,
     },
     /// Write a trace in any layout as an encounter CSV
     #[command(allow_negative_numbers = true)]
@@ -31,8 +34,10 @@ pub(super) enum Command {
         /// The CSV to write; `.gz` compresses it, and `-` is standard output
         #[arg(long, short, value_name = "FILE.csv")]
         output: PathBuf,
+        /// The trace: plain, gzipped or zipped, in any known layout; or the name of a public one
+        file: PathBuf,
         #[command(flatten)]
-        input: FileFlags,
+        keys: Keys<false>,
     },
     /// Write a synthetic trace as an encounter CSV
     #[command(allow_negative_numbers = true)]
@@ -40,18 +45,21 @@ pub(super) enum Command {
         /// The CSV to write; `.gz` compresses it, and `-` is standard output
         #[arg(long, short, value_name = "FILE.csv")]
         output: PathBuf,
+        /// The generator
+        #[arg(value_parser = crate::flags::choice::<Generator>())]
+        kind: Generator,
         #[command(flatten)]
-        generator: GeneratorFlags,
+        keys: Keys<true>,
     },
 }
 
 pub(super) fn trace(command: Command, output: Output) -> Result<(), Error> {
     let (settings, file) = match command {
-        Command::Stats { input } => (flags::settings(&input, Some(input.file.clone())), None),
-        Command::Convert { input, output } => {
-            (flags::settings(&input, Some(input.file.clone())), Some(output))
+        Command::Stats { file, keys } => (of_file(keys, file), None),
+        Command::Convert { file, keys, output } => (of_file(keys, file), Some(output)),
+        Command::Generate { kind, keys, output } => {
+            (TraceSettings { generate: Some(kind), ..keys.0 }, Some(output))
         }
-        Command::Generate { generator, output } => (flags::settings(generator, None), Some(output)),
     };
     let is_piped = file.as_deref() == Some(Path::new("-"));
     if is_piped && output.json {
@@ -60,7 +68,7 @@ pub(super) fn trace(command: Command, output: Output) -> Result<(), Error> {
     }
     destination::check(file.iter().filter(|_| !is_piped), settings.path.as_deref())?;
     let LoadedTrace { trace, mut notes, warning, .. } =
-        settings.load(0, &|name| datasets::fetch_trace(name).map_err(Into::into))?;
+        settings.load(1, &|name| datasets::fetch_trace(name).map_err(Into::into))?;
     notes.extend(file.as_ref().and_then(|_| unlisted_note(&trace)));
     notes.iter().for_each(|note| output::note(note));
     warning.iter().for_each(|warning| output::warn(warning));
@@ -105,8 +113,4 @@ fn unlisted_note(trace: &Trace) -> Option<String> {
             trace.devices()
         )
     })
-}
-
-fn counted(number: usize, noun: &str) -> String {
-    format!("{} {noun}{}", count(number as u64), if number == 1 { "" } else { "s" })
 }

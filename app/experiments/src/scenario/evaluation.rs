@@ -7,40 +7,33 @@ use serde::{Deserialize, Serialize};
 use sim_core::Cadence;
 
 /// When and on what the models are scored.
+#[serde_with::skip_serializing_none]
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct EvaluationSettings {
     /// At time zero, and every so many simulated seconds.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 1e-9, max = 9e9))]
     pub every_seconds: Option<f64>,
     /// At the start, and every so many rounds.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 1))]
     pub every_rounds: Option<u64>,
     /// Just before each encounter whose index is a multiple of this.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 1))]
     pub every_encounters: Option<u32>,
     /// At the end alone, which is also what happens without any of the three keys above.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub only_at_end: Option<bool>,
     /// Scores only this many devices, drawn once. A server's model is scored on the goals or the
     /// held-out samples of so many.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 1))]
     pub devices: Option<u32>,
     /// Scores on only this many samples, drawn once.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 1))]
     pub samples: Option<u32>,
     /// Scores on at most this many samples of each label, drawn once.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 1))]
     pub samples_per_label: Option<u32>,
     /// The split to score on, or a list of them, whose first gives the run's `metrics`. By default it is `test`,
     /// and then `validation` if there is such a split. Of those two, a device with goal labels gets these labels' samples.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub on: Option<Splits>,
     /// Also gives the accuracy and the loss on each label's samples.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
@@ -50,10 +43,8 @@ pub struct EvaluationSettings {
     pub device_models: bool,
     /// Where there is a server, whose models give the run's `metrics`: by default the server's, unless the devices have
     /// private layers or personal models.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub models: Option<Models>,
     /// Scores a copy of each model that has first been trained on the device's own samples.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub fine_tune: Option<FineTuning>,
     /// Also gives how well a low loss tells training samples from test samples.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
@@ -81,19 +72,17 @@ pub enum Models {
 }
 
 /// One training as the scenario's, but for these keys. It takes no simulated time, and changes no device.
+#[serde_with::skip_serializing_none]
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct FineTuning {
     /// Passes over the samples.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 1, max = 100_000))]
     pub epochs: Option<u32>,
     /// Steps, in place of `epochs`.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 1, max = 10_000_000))]
     pub steps: Option<u32>,
     /// The learning rate.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 0, max = 1e30))]
     pub learning_rate: Option<f64>,
 }

@@ -9,38 +9,30 @@ use serde_json::{Map, Value};
 use sim_core::{Attack, Hardware, Label};
 
 /// Devices that differ from the rest. Choose them by one of `devices`, `count` and `fraction`.
+#[serde_with::skip_serializing_none]
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct GroupSettings {
     /// Their labels.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub devices: Option<Vec<Label>>,
     /// This many, drawn from the devices that no group lists.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub count: Option<u32>,
     /// This share of all devices, drawn likewise.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 0, max = 1))]
     pub fraction: Option<f64>,
     /// The keys in which their hardware differs from the scenario's.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub hardware: Option<Hardware>,
     /// Their churn, in place of the scenario's.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub churn: Option<Churn>,
     /// The keys in which their training differs from the scenario's. Another `optimizer` inherits
     /// neither the learning rate nor the other settings of the scenario's.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(with = "Option<Training>")]
     pub training: Option<Map<String, Value>>,
     /// How the messages that they send are compressed, in place of the scenario's way.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub compression: Option<Compression>,
     /// Their algorithm with all its settings, in place of the scenario's.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub algorithm: Option<Map<String, Value>>,
     /// Makes them attackers, whom the run's metrics leave out.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub attack: Option<Attack>,
 }
 

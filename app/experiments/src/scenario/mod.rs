@@ -23,23 +23,20 @@ pub use start::{InitialWeights, Pretrain, Scheme};
 pub use without::Without;
 
 /// One experiment: who meets whom, what they hold, and how they learn.
+#[serde_with::skip_serializing_none]
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Scenario {
     /// What its runs are listed as; by default the file's name.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,
     /// Decides every random draw but those of `data`. `partition`, `trace` and `topology` can have seeds of their own.
     #[serde(default = "first_seed")]
     pub seed: u64,
     /// Decides the devices' groups, speeds, slowdowns and churn, and jitter, loss and ties; by default `seed`.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub world_seed: Option<u64>,
     /// Who meets whom, and when. Give this or `topology`.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub trace: Option<TraceSettings>,
     /// Links that stay open, in place of a `trace`.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub topology: Option<TopologySettings>,
     /// The samples to learn from and to be scored on.
     pub data: DataSettings,
@@ -49,10 +46,8 @@ pub struct Scenario {
     /// What every device trains.
     pub model: ModelSpec,
     /// Where the initial weights come from; by default one random draw that all devices share.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub initial_weights: Option<InitialWeights>,
     /// Trains the shared initial model on samples that no device gets, before time zero.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub pretrain: Option<Pretrain>,
     /// How a device trains each time that its algorithm says so. Optimizers are PyTorch's.
     #[serde(default)]
@@ -60,13 +55,10 @@ pub struct Scenario {
     /// What the devices do.
     pub algorithm: Map<String, Value>,
     /// Shrinks the tensors in messages, whatever the algorithm; by default they travel whole.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub compression: Option<Compression>,
     /// What stands in for the algorithm's means, to withstand attackers; by default they stay plain.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub aggregation: Option<Aggregation>,
     /// Clips and adds noise, whatever the algorithm, and tracks each device's ε.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub privacy: Option<Privacy>,
     /// What computing costs in simulated time and energy; by default nothing.
     #[serde(default)]
@@ -75,22 +67,17 @@ pub struct Scenario {
     #[serde(default)]
     pub network: NetworkSettings,
     /// When devices are on; by default always.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub churn: Option<Churn>,
     /// Puts several devices on each host; by default each has its own.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub hosts: Option<Hosts>,
     /// Named groups of devices with their own hardware, churn, training, compression, algorithm or attack.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub groups: BTreeMap<String, GroupSettings>,
     /// The server's own hardware, or its place in the trace.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub server: Option<ServerSettings>,
     /// Leaves out devices, their data or encounters, and changes nothing else.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub without: Option<Without>,
     /// Ends the run early, at the first of these that is reached.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub stop: Option<Stop>,
     /// When and on what the models are scored. The end of a run always is. Only `stop.score` makes a result depend on it.
     #[serde(default)]

@@ -79,7 +79,6 @@ data_settings! {
     split PublishedData {
         /// A folder that holds the published files, compressed or not. By default they are
         /// downloaded, once.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
         #[schemars(extend("format" = "path"))]
         pub path: Option<PathBuf>,
     }
@@ -92,20 +91,16 @@ data_settings! {
         #[schemars(extend("format" = "path"))]
         pub path: PathBuf,
         /// The file of their labels or target values.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
         #[schemars(extend("format" = "path"))]
         pub labels_path: Option<PathBuf>,
         /// A separate file of test samples.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
         #[schemars(extend("format" = "path"))]
         pub test_path: Option<PathBuf>,
         /// The file of the test samples' labels or target values.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
         #[schemars(extend("format" = "path"))]
         pub test_labels_path: Option<PathBuf>,
         /// Whether unsigned bytes are pixels, to be divided by 255. By default they are if they
         /// reach 255, or if a sample has several dimensions and they exceed 1.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
         pub pixels: Option<bool>,
     }
 }
@@ -117,32 +112,25 @@ data_settings! {
         #[schemars(extend("format" = "path"))]
         pub path: PathBuf,
         /// An `.npy` file of labels or target values.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
         #[schemars(extend("format" = "path"))]
         pub labels_path: Option<PathBuf>,
         /// A separate file of test samples, laid out like `path`.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
         #[schemars(extend("format" = "path"))]
         pub test_path: Option<PathBuf>,
         /// An `.npy` file of the test samples' labels or target values.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
         #[schemars(extend("format" = "path"))]
         pub test_labels_path: Option<PathBuf>,
         /// The archive's array of samples. Names such as `x`, `x_train` and `train_images` are
         /// found without it.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
         pub features: Option<String>,
         /// The name of the archive's array of targets, or the position of the target among the
         /// columns of the samples (`-1` is the last).
-        #[serde(default, skip_serializing_if = "Option::is_none")]
         pub target: Option<Column>,
         /// Whether `uint8` values are pixels, to be divided by 255. By default they are if they
         /// reach 255, or if a sample has several dimensions and they exceed 1.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
         pub pixels: Option<bool>,
         /// Whether images are stored as `[height, width, channels]`. By default they are if only
         /// the last size is 4 or less.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
         pub channels_last: Option<bool>,
     }
 }
@@ -154,11 +142,9 @@ data_settings! {
         #[schemars(extend("format" = "path"))]
         pub path: PathBuf,
         /// A separate file of test samples.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
         #[schemars(extend("format" = "path"))]
         pub test_path: Option<PathBuf>,
         /// The number of features. By default, as many as the highest index needs.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
         #[schemars(range(min = 1))]
         pub features: Option<usize>,
     }
@@ -171,11 +157,9 @@ data_settings! {
         #[schemars(extend("format" = "path"))]
         pub path: PathBuf,
         /// A separate file to test on.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
         #[schemars(extend("format" = "path"))]
         pub test_path: Option<PathBuf>,
         /// The characters in one sample. By default 80.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
         #[schemars(range(min = 1, max = 1_000_000))]
         pub steps: Option<usize>,
     }
@@ -186,32 +170,25 @@ data_settings! {
     #[derive(Default)]
     unsplit SyntheticData {
         /// The number of samples, test and validation ones included. By default 10,000.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
         #[schemars(range(min = 1))]
         pub samples: Option<usize>,
         /// The number of features. By default as many as `shape` has, or else 20.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
         #[schemars(range(min = 1))]
         pub features: Option<usize>,
         /// Classification, the default, draws a cloud of points for each class. Regression draws
         /// a linear function.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
         pub task: Option<Task>,
         /// For classification, the number of classes. By default 10.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
         #[schemars(range(min = 2))]
         pub classes: Option<usize>,
         /// For classification, the typical distance between two classes' centres, in deviations
         /// of a cloud. By default 5.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
         #[schemars(range(min = 0, max = 1_000_000))]
         pub separation: Option<f64>,
         /// For regression, the number of targets. By default 1.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
         #[schemars(range(min = 1))]
         pub outputs: Option<usize>,
         /// For regression, the deviation of the noise on each target. By default 0.1.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
         #[schemars(range(min = 0, max = 1_000_000))]
         pub noise: Option<f64>,
     }

@@ -25,7 +25,6 @@ macro_rules! data_settings {
                 $($fields)*
                 /// Whether the targets are labels, numbers or tokens. By default this is decided from
                 /// their values, and asked for where those leave doubt.
-                #[serde(default, skip_serializing_if = "Option::is_none")]
                 pub task: Option<Task>,
                 /// Scales each feature to mean 0 and deviation 1 over the training samples.
                 #[serde(default)]
@@ -43,7 +42,6 @@ macro_rules! data_settings {
                 $($fields)*
                 /// The share of the samples that results are reported on, where there are no
                 /// separate test samples. By default 0.2.
-                #[serde(default, skip_serializing_if = "Option::is_none")]
                 #[schemars(range(min = 0), extend("exclusiveMaximum" = 1))]
                 pub test_fraction: Option<f64>,
             }
@@ -51,6 +49,7 @@ macro_rules! data_settings {
     };
     ($(#[$about:meta])* split $name:ident { $($fields:tt)* }) => {
         $(#[$about])*
+        #[serde_with::skip_serializing_none]
         #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
         #[serde(deny_unknown_fields)]
         pub struct $name {
@@ -62,11 +61,9 @@ macro_rules! data_settings {
             pub validation_fraction: f64,
             /// Decides which samples are set aside for testing and validation, which of them are
             /// scored, and synthetic ones; 1 by default, whatever the scenario's `seed`.
-            #[serde(default, skip_serializing_if = "Option::is_none")]
             pub seed: Option<u64>,
             /// Another shape for each sample, with the same number of values: `[features]`,
             /// `[steps, features]` or `[channels, height, width]`.
-            #[serde(default, skip_serializing_if = "Option::is_none")]
             #[schemars(length(min = 1, max = 3), inner(range(min = 1)))]
             pub shape: Option<Vec<usize>>,
         }

@@ -52,17 +52,14 @@ data_settings! {
         #[schemars(extend("format" = "path"))]
         pub path: PathBuf,
         /// A separate table of test rows, with the same columns.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
         #[schemars(extend("format" = "path"))]
         pub test_path: Option<PathBuf>,
         /// The column to predict, or several for a regression. By default the one called `label`,
         /// `target`, `class` or `y` (unless that is a coordinate), or else the last. It is asked
         /// for where another is as likely.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
         pub target: Option<Columns>,
         /// The columns to predict from. By default, every column of numbers that has no other
         /// role, and the `categorical` ones.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
         #[schemars(length(min = 1))]
         pub features: Option<Vec<Column>>,
         /// Columns to leave out of the default features.
@@ -76,34 +73,26 @@ data_settings! {
         pub missing: Missing,
         /// How test and validation samples are chosen. By default by time if `time`, `horizon_rows` or
         /// `window_rows` is set, and otherwise at random.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
         pub split: Option<SplitBy>,
         /// The column of dates or numbers that orders the rows. By default the only column of
         /// dates, or one called `time`, or else the file's order.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
         pub time: Option<Column>,
         /// Whether `01/02/2024` is in February. Needed only where the dates do not show it.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
         pub day_first: Option<bool>,
         /// The column that says which series a row belongs to, where a table holds several.
         /// Windows, horizons and filled cells never cross from one to another.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
         pub series: Option<Column>,
         /// How many rows ahead the target is taken from: 1 predicts the next row's.
         #[serde(default)]
         pub horizon_rows: usize,
         /// Makes each sample this many consecutive rows, of shape `[steps, features]`.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
         #[schemars(range(min = 1))]
         pub window_rows: Option<usize>,
         /// Whether a row names the columns. By default this is found from the content.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
         pub header: Option<bool>,
         /// What stands between cells. By default this is found from the content.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
         pub delimiter: Option<Delimiter>,
         /// The decimal mark. By default this is found from the content.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
         pub decimal_mark: Option<DecimalMark>,
     }
 }

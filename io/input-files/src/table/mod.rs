@@ -5,7 +5,6 @@ mod layout;
 mod row;
 mod rows;
 
-use std::collections::VecDeque;
 use std::path::Path;
 
 use first_row::FirstRow;
@@ -280,25 +279,26 @@ fn is_enough(rows: usize, bytes: usize) -> bool {
 
 fn open_rows(path: &Path, mut delimiter: Option<Delimiter>) -> Result<Rows, InputError> {
     let mut lines = Lines::open(path)?;
-    let (mut read_ahead, mut unmarked, mut bytes) = (VecDeque::new(), 0, 0);
+    let (mut read_ahead, mut unmarked, mut bytes) = (Vec::new(), 0, 0);
     while unmarked < DELIMITER_LINES && !is_enough(read_ahead.len(), bytes) {
-        let Some((number, line)) = lines.next_line()? else { break };
+        let Some((number, line)) = lines.peek(read_ahead.len())? else { break };
         if let Some((kind, remedy)) = other_document(line).filter(|_| number == 1) {
             return Err(InputError::new(path, format!("this is {kind}, not a table"), remedy));
         }
         if let Some(declared) = declared_delimiter(line).filter(|_| number == 1) {
             delimiter.get_or_insert(declared);
+            lines.next_line()?;
             continue;
         }
         unmarked += usize::from(!layout::has_comment_mark(line) && !line.trim().is_empty());
         bytes += line.len() + 1;
-        read_ahead.push_back((number, line.to_owned()));
+        read_ahead.push(line.to_owned());
     }
-    let judged = layout::whole_rows(read_ahead.iter().map(|(_, line)| line.as_str()));
+    let judged = layout::whole_rows(read_ahead.iter().map(String::as_str));
     let delimiter = delimiter.unwrap_or_else(|| layout::find_delimiter(&judged));
     let width = layout::usual(layout::split_all(&judged, delimiter).iter().map(Row::width));
     let splitter = row::Splitter::new(delimiter);
-    Ok(Rows { path: path.to_owned(), lines, read_ahead, splitter, width, comments: Vec::new() })
+    Ok(Rows { path: path.to_owned(), lines, splitter, width, comments: Vec::new() })
 }
 
 /// What a failed download or a mix-up leaves in place of a table, by its first line.

@@ -1,6 +1,5 @@
 //! Turns lines into rows: skips comments and blank rows, and joins the lines of a quoted cell.
 
-use std::collections::VecDeque;
 use std::path::PathBuf;
 
 use super::layout::has_comment_mark;
@@ -14,8 +13,6 @@ const COMMENTS_KEPT: usize = 100;
 pub(super) struct Rows {
     pub path: PathBuf,
     pub lines: Lines,
-    /// Lines that were read to find the delimiter, with their numbers.
-    pub read_ahead: VecDeque<(u64, String)>,
     pub splitter: Splitter,
     /// The usual number of cells, which tells a row that starts with `#` from a comment.
     pub width: usize,
@@ -27,14 +24,7 @@ impl Rows {
     /// Reads the next row into `row`; false at the end of the file.
     pub fn read(&mut self, row: &mut Row) -> Result<bool, InputError> {
         loop {
-            let held = self.read_ahead.pop_front();
-            let (number, line) = match &held {
-                Some((number, line)) => (*number, line.as_str()),
-                None => match self.lines.next_line()? {
-                    Some(next) => next,
-                    None => return Ok(false),
-                },
-            };
+            let Some((number, line)) = self.lines.next_line()? else { return Ok(false) };
             row.line = number;
             let split = self.splitter.split(line, row);
             if has_comment_mark(line) {
@@ -80,13 +70,8 @@ impl Rows {
         while text.len() <= LINE_BYTES_MAX {
             text.push('\n');
             let start = text.len();
-            match self.read_ahead.pop_front() {
-                Some((_, line)) => text.push_str(&line),
-                None => match self.lines.next_line()? {
-                    Some((_, line)) => text.push_str(line),
-                    None => break,
-                },
-            }
+            let Some((_, line)) = self.lines.next_line()? else { break };
+            text.push_str(line);
             if text[start..].replace("\"\"", "").contains('"') {
                 return Ok(true);
             }

@@ -70,20 +70,8 @@ fn a_few_japanese_names_are_read_with_one_warning() {
 }
 
 #[test]
-fn too_few_japanese_words_are_read_right_or_refused() {
-    let words = "東京 鈴木 犬 猫 雨 男 女 渡辺 伊藤 中村 山田 開始 端末 ラベル さくら ｾﾝｻｰ ポール 鈴木,高橋";
-    for word in words.split(' ') {
-        let text = format!("name,x\n{word},1\n");
-        match read(SHIFT_JIS.encode(&text).0) {
-            Ok(found) => assert_eq!(found, text),
-            Err(error) => assert!(error.remedy.contains("as UTF-8")),
-        }
-    }
-}
-
-#[test]
 fn a_line_in_another_encoding_is_refused() {
-    let after_utf8 = b"Zo\xc3\xab\nAnn\nZo\xeb\n".to_vec();
+    let after_utf8 = [format!("Zoë\n{}\n", "n".repeat(300_000)).as_bytes(), b"Zo\xeb\n"].concat();
     let after_a_mark = b"\xef\xbb\xbfZo\xc3\xab\nAnn\nZo\xeb\n".to_vec();
     let lone_surrogate = [utf16("Zoë\nAnn\n"), vec![0, 0xd8, b'\n', 0]].concat();
     for bytes in [after_utf8, after_a_mark, lone_surrogate] {

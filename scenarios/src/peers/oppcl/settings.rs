@@ -9,6 +9,7 @@ use super::gate::Gate;
 use crate::Pace;
 
 /// Each device has its neighbours train its model towards its own goal labels.
+#[serde_with::skip_serializing_none]
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Settings {
@@ -16,10 +17,8 @@ pub struct Settings {
     pub strategy: Strategy,
     /// How all but `greedy` compare Q, uniform over the goal labels, with P, the
     /// neighbour's label distribution; `overlap` by default.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub gate: Option<Gate>,
     /// The least overlap, 0.2 by default, or the greatest divergence, 0.5 by default.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 0, max = 1))]
     pub threshold: Option<f64>,
     /// The most rounds with one neighbour in one encounter.
@@ -28,24 +27,19 @@ pub struct Settings {
     /// What a neighbour sends back.
     pub reply: Reply,
     /// For `momentum` and `replay`: ρ, the factor on the remembered changes; 1 by default.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 0, max = 1e6))]
     pub apply_rate: Option<f64>,
     /// For `replay`: what the weight of each remembered change is multiplied by after an encounter;
     /// 0.998 by default.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 0, max = 1))]
     pub fading: Option<f64>,
     /// For `momentum`: whether all steps shrink as the model leaves its start θ₀, by the least value
     /// so far of sigmoid(κ(φ − ‖θ − θ₀‖)); by default only if `kappa` or `offset` is set.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub decay: Option<bool>,
     /// κ, the steepness of that decay; 7 by default.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 0, max = 1e6))]
     pub kappa: Option<f64>,
     /// φ, the distance at which it halves the steps; 0.96 by default, as in the authors' simulator.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 0, max = 1e30))]
     pub offset: Option<f64>,
     /// When it acts.

@@ -21,6 +21,7 @@ const DEVICE_KEYS: &[&str] = &[
 ];
 
 /// Devices hold particles that start from their own random weights, and pass on the best they know.
+#[serde_with::skip_serializing_none]
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Settings {
@@ -36,20 +37,16 @@ pub struct Settings {
     pub random_factors: bool,
     /// For all but `plain`: η, the pull down the gradient; by default `training.learning_rate`,
     /// without its schedule. With 0, the swarm step computes no gradient.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub gradient_rate: Option<Coefficient>,
     /// For `multi`: the particles on each device; 4 by default.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 1, max = 1000))]
     pub particles: Option<u32>,
     /// For `multi` and `master`: the swarm steps that a device takes before the refinement; 3 by
     /// default.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 1, max = 1000))]
     pub local_steps: Option<u32>,
     /// For `master`: the share of each device's samples that the server gets in its place; 0.1 by
     /// default.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(extend("exclusiveMinimum" = 0, "exclusiveMaximum" = 1))]
     pub server_fraction: Option<f64>,
     /// When it acts.

@@ -10,6 +10,7 @@ use super::secure::SecureAggregation;
 use crate::{Pace, refuse, unsuited};
 
 /// Each round a server sends its model to some devices, and averages what they make of it.
+#[serde_with::skip_serializing_none]
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Settings {
@@ -21,31 +22,25 @@ pub struct Settings {
     #[schemars(range(max = 1), extend("exclusiveMinimum" = 0))]
     pub fraction: f64,
     /// The least time from the start of a round to that of the next.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 1e-9, max = 1e9))]
     pub period_seconds: Option<f64>,
     /// Ends a round this long after its start, with the replies that have come. Without it, the
     /// server waits for each device for as long as their link lasts.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 1e-9, max = 1e9))]
     pub deadline_seconds: Option<f64>,
     /// Draws this many times as many devices, such as 1.3, and ends the round once the usual number
     /// has replied.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 1, max = 1e6))]
     pub over_selection: Option<f64>,
     /// FedProx's μ: devices add μ/2 ‖θ − the server's θ‖² to their loss.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 0, max = 1e30))]
     pub mu: Option<f64>,
     /// How the server applies the mean change; by default as it is.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub server_optimizer: Option<ServerOptimizer>,
     /// Corrects the devices' drift with SCAFFOLD's control variates, which doubles each message.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub scaffold: bool,
     /// FedBuff: devices train without a barrier, and a round is this many of their updates.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 1))]
     pub buffer_updates: Option<u32>,
     /// With `buffer_updates` and `server.device`: a device is asked for one update at each of its
@@ -54,15 +49,12 @@ pub struct Settings {
     pub once_per_encounter: bool,
     /// Puts this many aggregators between the server and equal ranges of the devices. Each forwards
     /// one merged reply.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 1))]
     pub edge_aggregators: Option<u32>,
     /// Ditto's λ: each device also trains a personal model, which this ties to the server's. Those are then scored.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 0, max = 1e30))]
     pub ditto: Option<f64>,
     /// Adds the messages, the arithmetic and the lost rounds of secure aggregation; `{}` has the defaults.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub secure_aggregation: Option<SecureAggregation>,
 }
 

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::{refuse, refuse_in, unsuited};
 
 /// Workers pull the model from servers and push gradients, which the servers' optimizer applies.
+#[serde_with::skip_serializing_none]
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Settings {
@@ -26,19 +27,15 @@ pub struct Settings {
     pub shards: u32,
     /// For `ssp` and `fssp`: the most steps that a worker may be ahead of the slowest as it starts
     /// one. For `dsp`: the most that it takes on its own copy between two barriers. 3 by default.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub staleness: Option<u32>,
     /// For `fssp`: how many times a worker holds others up before it is dropped; 3 by default.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 1))]
     pub penalties: Option<u32>,
     /// For `specsync`: the most pushes that may be applied during a step without restarting it; by
     /// default the number of devices.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub threshold: Option<u32>,
     /// For `a2s`: a worker is slow while its last step took more than this times the mean; 1.5 by
     /// default.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 1, max = 1e9))]
     pub slow_factor: Option<f64>,
     /// Divides the samples and each round's batches by the workers' speeds.
