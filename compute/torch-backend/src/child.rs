@@ -82,6 +82,9 @@ impl Child {
             ("OMP_NUM_THREADS", "1"),
             ("MKL_NUM_THREADS", "1"),
             ("CUBLAS_WORKSPACE_CONFIG", ":4096:8"),
+            // Or glibc would hand each step's activations back to the kernel, and fault them in again.
+            ("MALLOC_MMAP_THRESHOLD_", "33554432"),
+            ("MALLOC_TRIM_THRESHOLD_", "268435456"),
         ]);
         // Ctrl-C is for the run, which ends its children.
         #[cfg(unix)]

@@ -69,7 +69,7 @@ impl Softmax {
 }
 
 #[inline(always)]
-fn folded(
+pub fn folded(
     rows: [&[f32]; 2],
     start: f32,
     term: impl Fn(f32, f32) -> f32,

@@ -4,6 +4,8 @@
 //! each with one mean and variance. The loops take it in *strips* of whole pixels, and have each channel's
 //! numbers repeated to a strip's length, so that they fill vectors however few the channels are.
 
+mod rows;
+
 use std::ops::Range;
 
 use models::Statistics;
@@ -92,6 +94,9 @@ impl Normalization {
 
     /// Saves each block's means, and then its variances.
     pub fn forward(&self, weights: &[f32], is_training: bool, io: Forward) {
+        if self.is_over_rows() {
+            return self.forward_rows(weights, io);
+        }
         let Forward { on, input, output, saved, shared, .. } = io;
         let ([block, per_block], (weight, bias)) =
             (self.block_lens(input.len()), (self.weight.of(weights), self.bias.of(weights)));
@@ -159,6 +164,9 @@ impl Normalization {
     }
 
     pub fn backward(&self, sink: &mut GradientSink, mut io: Backward) {
+        if self.is_over_rows() {
+            return self.backward_rows(sink, io);
+        }
         let (on, weight) = (io.on, self.weight.of(sink.weights()));
         let [block, per_block] = self.block_lens(io.input.len());
         let Shared { packed, sums, channel_sums: [plain, centered], .. } = io.shared;
@@ -221,7 +229,11 @@ impl Normalization {
                 },
             );
         }
-        for (parameter, gradient) in [(&self.weight, of_weight), (&self.bias, of_bias)] {
+        self.add_gradients(on, sink, [of_weight, of_bias]);
+    }
+
+    fn add_gradients(&self, on: Instructions, sink: &mut GradientSink, gradients: [&mut [f32]; 2]) {
+        for (parameter, gradient) in [&self.weight, &self.bias].into_iter().zip(gradients) {
             if parameter.trained {
                 sink.add(on, parameter.place.clone(), gradient);
             }
