@@ -183,7 +183,7 @@ def main() -> None:
     # One store for all, so that a sweep skips the points that an earlier one has run.
     with tempfile.TemporaryDirectory() as folder, ExitStack() as running:
         os.chdir(folder)
-        os.environ["PATH"] = f"{folder}/bin:{os.environ['PATH']}"
+        os.environ["PATH"] = f"{folder}/bin:{Path(sys.executable).parent}:{os.environ['PATH']}"
         os.environ.update(SWARM_SIM_CACHE=f"{folder}/cache", SWARM_SIM_OFFLINE="1")
         furnish(program)
         address = free_address()

@@ -10,13 +10,21 @@ use crate::report::{Report, counted, format_nanos};
 use crate::trace::to_nanos;
 use crate::{DeviceLabel, Encounter, Trace, TraceError, TraceSettings};
 
+/// The part of the uncut trace that is played.
+#[derive(Clone, Copy)]
+pub(crate) struct Window {
+    pub start_nanos: u64,
+    pub length_nanos: u64,
+}
+
 pub(crate) fn apply(
     trace: &mut Trace,
     settings: &TraceSettings,
     report: &mut Report,
-) -> Result<(), TraceError> {
-    start_at_zero(&mut trace.encounters);
+) -> Result<Window, TraceError> {
+    let mut start_nanos = start_at_zero(&mut trace.encounters);
     let uncut_end_nanos = trace.end_nanos();
+    fill_devices(trace, report.counted_devices.unwrap_or(0));
     remove_devices(trace, settings, report)?;
     add_devices(trace, settings)?;
     cut_window(trace, settings, uncut_end_nanos, report)?;
@@ -27,12 +35,14 @@ pub(crate) fn apply(
         report.note(format!("left out {dropped} shorter than {seconds} s"));
     }
     if let shift_nanos @ 1.. = start_at_zero(&mut trace.encounters) {
+        start_nanos += shift_nanos;
         let shift = format_nanos(shift_nanos);
         report.note(format!("time zero is now the first encounter that is left, {shift} later"));
     }
+    let length_nanos = trace.end_nanos();
     repeat(trace, settings.repeat.unwrap_or(1))?;
     trace.encounters.shrink_to_fit();
-    Ok(())
+    Ok(Window { start_nanos, length_nanos })
 }
 
 /// Returns how far the times have moved.
@@ -109,7 +119,8 @@ fn add_devices(trace: &mut Trace, settings: &TraceSettings) -> Result<(), TraceE
         }
         relabel(trace, &vec![true; trace.devices()], added);
     }
-    match settings.devices {
+    // A generator's count is of those that move.
+    match settings.devices.filter(|_| settings.generate.is_none()) {
         Some(total) if total < trace.devices() => {
             let complaint = format!(
                 "is {total}, but the trace has {}. Remove it, or choose devices with {} or {}",
@@ -119,13 +130,17 @@ fn add_devices(trace: &mut Trace, settings: &TraceSettings) -> Result<(), TraceE
             );
             return Err(TraceError::in_key("devices", complaint));
         }
-        Some(total) if total > trace.devices() => {
-            let added = trace.labels.unused_numbers(total).collect();
-            relabel(trace, &vec![true; trace.devices()], added);
-        }
-        _ => {}
+        Some(total) => fill_devices(trace, total),
+        None => {}
     }
     Ok(())
+}
+
+fn fill_devices(trace: &mut Trace, total: usize) {
+    if total > trace.devices() {
+        let added = trace.labels.unused_numbers(total).collect();
+        relabel(trace, &vec![true; trace.devices()], added);
+    }
 }
 
 /// Keeps some devices and adds others. Those kept stay in order, and so do their encounters.

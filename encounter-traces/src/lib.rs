@@ -26,8 +26,9 @@ mod error;
 mod generate;
 mod labels;
 pub mod limits;
+mod link;
 mod load;
-mod proximity;
+mod movement;
 mod read;
 mod report;
 mod settings;
@@ -37,12 +38,14 @@ mod trace;
 mod write;
 
 pub use error::TraceError;
+pub use link::Link;
 pub use load::LoadedTrace;
+pub use movement::MapPosition;
 #[doc(hidden)]
 pub use report::counted;
 pub use settings::{
-    Column, Columns, DecimalMark, DeviceLabel, Generator, TimeUnit, TraceFormat, TraceName,
-    TraceSettings,
+    Column, Columns, Coordinates, DecimalMark, DeviceLabel, DevicePer, Generator, NegativeLabels,
+    Place, TimeUnit, TraceFormat, TraceName, TraceSettings,
 };
 pub use stats::{Spread, TraceStats};
 pub use topology::{Graph, Topology, TopologySettings};

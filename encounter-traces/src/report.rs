@@ -1,6 +1,6 @@
 //! What a reader tells its user about a file, and the words for counts and times.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use diagnostic::Diagnostic;
 use indicatif::HumanCount;
@@ -10,15 +10,18 @@ use crate::trace::to_seconds;
 /// What was recognised, and what was dropped or fixed.
 #[derive(Default)]
 pub(crate) struct Report {
+    pub files: Vec<PathBuf>,
+    /// What the file says of their number.
+    pub counted_devices: Option<usize>,
     pub notes: Vec<String>,
     pub questions: Vec<Diagnostic>,
-    fixes: Vec<String>,
+    pub fixes: Vec<String>,
 }
 
 /// How often something happened, and the first line where it did.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Tally {
-    count: usize,
+    pub count: usize,
     first_line: Option<u64>,
 }
 

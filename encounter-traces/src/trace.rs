@@ -3,9 +3,9 @@
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 
-use crate::TraceError;
 use crate::labels::Labels;
 use crate::limits::DEVICES_MAX;
+use crate::{Link, MapPosition, TraceError};
 
 pub(crate) const SECOND_NANOS: u64 = 1_000_000_000;
 
@@ -20,6 +20,8 @@ pub struct Encounter {
     pub start_nanos: u64,
     /// When it closes: not before it opens, and below `i64::MAX`.
     pub end_nanos: u64,
+    /// Which of its trace's [links](Trace::link) it has; 0 for none.
+    pub link: u32,
 }
 
 impl Encounter {
@@ -29,7 +31,7 @@ impl Encounter {
     }
 
     pub(crate) fn between(one: u32, other: u32, start_nanos: u64, end_nanos: u64) -> Self {
-        Self { a: one.min(other), b: one.max(other), start_nanos, end_nanos }
+        Self { a: one.min(other), b: one.max(other), start_nanos, end_nanos, link: 0 }
     }
 
     pub(crate) fn pair(self) -> u64 {
@@ -48,13 +50,19 @@ impl Encounter {
 }
 
 /// Devices, numbered from 0, and their encounters.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Trace {
     pub(crate) labels: Labels,
     pub(crate) encounters: Vec<Encounter>,
+    pub(crate) links: Vec<Link>,
+    pub(crate) positions: Vec<MapPosition>,
 }
 
 impl Trace {
+    pub(crate) fn of(labels: Labels, encounters: Vec<Encounter>) -> Self {
+        Self { labels, encounters, links: Vec::new(), positions: Vec::new() }
+    }
+
     /// A trace of devices `0..devices`, each labelled by its number.
     ///
     /// Times are kept as given. Encounters are sorted by start, and equal starts keep their order.
@@ -63,11 +71,13 @@ impl Trace {
             return Err(TraceError::in_key("devices", format!("must be at most {DEVICES_MAX}")));
         }
         for (position, encounter) in encounters.iter().enumerate() {
-            let Encounter { a, b, start_nanos, end_nanos } = *encounter;
+            let Encounter { a, b, start_nanos, end_nanos, link } = *encounter;
             let problem = if a.max(b) as usize >= devices {
                 format!("names device {}, but there are {devices}, numbered from 0", a.max(b))
             } else if a == b {
                 format!("links device {a} to itself")
+            } else if link > 0 {
+                "names a link of another trace".to_owned()
             } else if end_nanos < start_nanos {
                 "ends before it starts".to_owned()
             } else if end_nanos >= i64::MAX as u64 {
@@ -78,7 +88,7 @@ impl Trace {
             return Err(TraceError::Encounter { position, problem });
         }
         encounters.sort_by_key(|encounter| encounter.start_nanos);
-        Ok(Self { labels: Labels::Numbers(devices), encounters })
+        Ok(Self::of(Labels::Numbers(devices), encounters))
     }
 
     /// As an encounter CSV of these rows would give: two labels, a start and a duration in seconds.
@@ -101,7 +111,8 @@ impl Trace {
             };
             return Err(TraceError::Encounter { position, problem });
         }
-        Ok(Self { encounters: Self::new(labels.count(), encounters)?.encounters, labels })
+        let checked = Self::new(labels.count(), encounters)?;
+        Ok(Self { labels, ..checked })
     }
 
     /// The encounters in start order. An encounter's position is its index.
@@ -109,6 +120,16 @@ impl Trace {
     /// Equal starts go by the file's `index` if it has one, and else by `a`, then `b`, then end.
     pub fn encounters(&self) -> &[Encounter] {
         &self.encounters
+    }
+
+    /// The rate and the latency of one of its encounters.
+    pub fn link(&self, encounter: &Encounter) -> Link {
+        encounter.link.checked_sub(1).map_or_else(Link::default, |place| self.links[place as usize])
+    }
+
+    /// Where devices were at evenly spaced moments, by time. Only moving devices give any.
+    pub fn positions(&self) -> &[MapPosition] {
+        &self.positions
     }
 
     /// How many devices there are, counting those that meet nobody.

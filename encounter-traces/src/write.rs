@@ -4,17 +4,27 @@ use std::io::{self, Write};
 
 use input_files::spreadsheet_cell;
 
-use crate::Trace;
 use crate::trace::SECOND_NANOS;
+use crate::{Link, Trace};
 
-/// Writes `index,device_a,device_b,start,duration`, which reads back to the same encounters.
+/// Writes `index,device_a,device_b,start,duration` and the links' own columns, which read back to the same encounters.
 ///
 /// A label that a spreadsheet would run as a formula gets an apostrophe, which reading removes.
 /// Devices that meet nobody have no row to appear in.
 pub fn write_csv(trace: &Trace, output: impl Write) -> io::Result<()> {
     let mut writer = csv::WriterBuilder::new().buffer_capacity(1 << 16).from_writer(output);
     let mut cell = Vec::new();
-    writer.write_record(["index", "device_a", "device_b", "start", "duration"]).map_err(to_io)?;
+    let links = || trace.encounters().iter().filter(|it| it.link > 0).map(|it| trace.link(it));
+    let is_used = [
+        links().any(|link| link.bits_per_second != [None; 2]),
+        links().any(|link| link.bits_per_second[0] != link.bits_per_second[1]),
+        links().any(|link| link.latency_seconds.is_some()),
+    ];
+    let of_links =
+        ["bits_per_second", "return_bits_per_second", "latency_seconds"].into_iter().zip(is_used);
+    let of_links = of_links.filter_map(|(name, is_used)| is_used.then_some(name));
+    let names = ["index", "device_a", "device_b", "start", "duration"].into_iter().chain(of_links);
+    writer.write_record(names).map_err(to_io)?;
     for (index, encounter) in trace.encounters().iter().enumerate() {
         cell.clear();
         write!(cell, "{index}")?;
@@ -26,6 +36,13 @@ pub fn write_csv(trace: &Trace, output: impl Write) -> io::Result<()> {
             cell.clear();
             write_seconds(&mut cell, nanos)?;
             writer.write_field(&cell).map_err(to_io)?;
+        }
+        let Link { bits_per_second: [there, back], latency_seconds } = trace.link(encounter);
+        for (number, _) in [there, back, latency_seconds].into_iter().zip(is_used).filter(|it| it.1)
+        {
+            writer
+                .write_field(number.map(|it| it.to_string()).unwrap_or_default())
+                .map_err(to_io)?;
         }
         writer.write_record(None::<&[u8]>).map_err(to_io)?;
     }

@@ -34,7 +34,9 @@ class OppCL(ss.Device):
             self.lesson = None
         while self.queue and not self.lesson:  # Asks for the next round that fits its encounter.
             lesson = self.queue.pop(0)
-            done = cx.now + 2 * cx.transfer_time(self.model) + cx.training_time(self.model)
+            there = cx.transfer_time_between(cx.id, lesson.peer, self.model)
+            back = cx.transfer_time_between(lesson.peer, cx.id, self.model)
+            done = cx.now + (there + back) + cx.training_time(self.model)
             if (beacon := cx.beacon(lesson.peer)) and done + beacon[1] <= lesson.end:
                 self.lesson = lesson
                 cx.set_timer_at(lesson.end, lesson.index + 1)

@@ -23,9 +23,9 @@ use self::peers::lock_step::LockStep;
 #[folder = "ready"]
 struct Ready;
 
-/// The name and content of each ready scenario, and of the trace that they use.
+/// The name and content of each ready scenario, and of the traces that they use.
 pub fn ready() -> impl Iterator<Item = (String, String)> {
-    let names = Ready::iter().filter(|name| name.ends_with(".json") || name.ends_with(".csv"));
+    let names = Ready::iter().filter(|name| !name.ends_with(".md"));
     names.filter_map(|name| {
         Some((name.to_string(), String::from_utf8(Ready::get(&name)?.data.into()).ok()?))
     })

@@ -1,7 +1,7 @@
 //! Who can reach whom, and what each is called.
 
 use device_api::{DeviceId, Time};
-use encounter_traces::{Encounter, Topology, Trace};
+use encounter_traces::{Encounter, Link, MapPosition, Topology, Trace};
 
 /// The links between devices.
 pub enum Contacts {
@@ -61,6 +61,30 @@ impl Contacts {
         }
     }
 
+    fn trace(&self) -> Option<&Trace> {
+        match self {
+            Self::Trace(trace) | Self::TraceWithServer(ServedTrace { trace, .. }) => Some(trace),
+            Self::Topology(_) => None,
+        }
+    }
+
+    /// What an encounter says of the way from one of its two devices to the other.
+    pub fn link(&self, encounter: Option<u32>, from: DeviceId) -> Link {
+        let Some((trace, index)) = self.trace().zip(encounter) else { return Link::default() };
+        let row = &self.encounters()[index as usize];
+        if row.a == from.0 { trace.link(row) } else { trace.link(row).reversed() }
+    }
+
+    /// Where the devices were at some moments, by their numbers here.
+    pub fn positions(&self) -> impl Iterator<Item = MapPosition> {
+        self.trace().into_iter().flat_map(Trace::positions).map(move |position| match self {
+            Self::TraceWithServer(served) => {
+                MapPosition { device: served.number_of(position.device), ..*position }
+            }
+            _ => *position,
+        })
+    }
+
     /// Whether the links come from encounters.
     pub fn is_trace(&self) -> bool {
         !matches!(self, Self::Topology(_))
@@ -68,12 +92,7 @@ impl Contacts {
 
     /// When a trace's last encounter closes. This reads the whole trace.
     pub fn trace_end(&self) -> Option<Time> {
-        match self {
-            Self::Trace(trace) | Self::TraceWithServer(ServedTrace { trace, .. }) => {
-                Some(Time::from_nanos(trace.end_nanos()))
-            }
-            Self::Topology(_) => None,
-        }
+        self.trace().map(|trace| Time::from_nanos(trace.end_nanos()))
     }
 
     /// Whether the links never change.

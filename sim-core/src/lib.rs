@@ -32,6 +32,7 @@ mod transcript;
 
 pub use algorithm::{Algorithm, AnyDevice, HookCall, algorithm};
 pub use contacts::{Contacts, ServedTrace};
+pub use encounter_traces::MapPosition;
 pub use engine::{Parcel, Stepwise, describe_divergence};
 pub use fleet::{Availability, Fleet, Group, LeftOut};
 pub use graph::{Backlog, Claim, Dependencies, Dependent, Graph, Uses};

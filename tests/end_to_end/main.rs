@@ -22,6 +22,7 @@ mod growth;
 mod guards;
 mod guesses;
 mod hardships;
+mod input_cases;
 mod library;
 mod library_driver;
 mod memory;

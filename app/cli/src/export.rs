@@ -41,6 +41,9 @@ pub(super) struct Arguments {
     /// Save the share that an aggregation rule gave each received tensor as CSV
     #[arg(long, value_name = "FILE.csv", group = "what")]
     verdicts: Option<PathBuf>,
+    /// Save where the devices were at some moments, as CSV
+    #[arg(long, value_name = "FILE.csv", group = "what")]
+    positions: Option<PathBuf>,
     /// Save the scenario as it was run, with every default filled in
     #[arg(long, value_name = "FILE.json", group = "what")]
     scenario: Option<PathBuf>,
@@ -77,6 +80,7 @@ pub(super) fn export(
         ("usage", usage),
         ("logs", logs),
         ("verdicts", &arguments.verdicts),
+        ("positions", &arguments.positions),
     ];
     let files =
         Vec::from_iter([model, scenario].into_iter().chain(tables.map(|it| it.1)).flatten());

@@ -171,6 +171,9 @@ impl<'a> Rebuilder<'a> {
 
     pub(crate) fn document(&self, provenance: &Provenance) -> Result<Document, Error> {
         let mut scenario = scenario_as_run(provenance);
+        if self.run.fingerprint.is_empty() {
+            read_as_in_format_1(&mut scenario);
+        }
         // Jobs name no algorithm, so any program can rebuild the run of any other.
         scenario["algorithm"] = json!({ "kind": "local" });
         let groups = scenario.get_mut("groups").and_then(Value::as_object_mut);
@@ -222,9 +225,11 @@ impl<'a> Rebuilder<'a> {
                 .map_err(|error| needs_inputs(error.to_string()))?;
         check_inputs(&loaded_inputs.inputs, &provenance.inputs)
             .map_err(|fault| needs_inputs(fault.into()))?;
-        if json!(loaded_inputs.workload.network().layout()) != provenance.layout {
+        if json!(loaded_inputs.workload.network().layout()) != provenance.layout
+            || loaded_inputs.contacts.devices() != run.devices as usize
+        {
             return Err(Error::bad_input(format!(
-                "this program's model differs from that of run {id}; export with the program that made the run"
+                "this program's model differs from that of run {id}, or its devices do; export with the program that made the run"
             )));
         }
         if let ModelSpec::Torch { path, .. } = &scenario.model
@@ -259,5 +264,18 @@ impl<'a> Rebuilder<'a> {
             ));
         }
         Ok((backend, scenario, loaded_inputs))
+    }
+}
+
+/// The jobs of such a run go by the devices and the features that it found in its files.
+fn read_as_in_format_1(scenario: &mut Value) {
+    if scenario["trace"]["path"].is_string() {
+        scenario["trace"]["negative_labels"] = json!("devices");
+        if scenario["trace"]["range_meters"].is_number() {
+            scenario["trace"]["coordinates"] = json!("meters");
+        }
+    }
+    if scenario["data"]["dataset"] == "table" && scenario["data"]["features"].is_null() {
+        scenario["data"]["keep_counters"] = json!(true);
     }
 }

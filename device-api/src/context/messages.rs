@@ -68,10 +68,28 @@ impl<D: Device> Context<'_, D> {
         self.simulator.send(to, Box::new(message), is_reliable);
     }
 
-    /// How long `content` would take to cross an idle link, compressed if the scenario says so.
+    /// How long `content` would take to cross an idle link of the `network`, compressed if the scenario says so.
     #[track_caller]
     pub fn transfer_time(&self, content: &impl Serialize) -> Time {
-        self.simulator.transfer_time(content)
+        self.simulator.transfer_time(content, None)
+    }
+
+    /// The same from one device to another, at the rate and latency of their open encounter if it has its own.
+    #[track_caller]
+    pub fn transfer_time_between(
+        &self,
+        from: DeviceId,
+        to: DeviceId,
+        content: &impl Serialize,
+    ) -> Time {
+        let exist = from.max(to).index() < self.devices() + self.servers().len();
+        assert!(
+            exist,
+            "there is no device number {}: there are {}",
+            from.max(to).0,
+            self.devices()
+        );
+        self.simulator.transfer_time(content, Some([from, to]))
     }
 
     /// Sets this device's beacon: a small value that neighbours can read without a message, from

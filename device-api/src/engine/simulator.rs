@@ -36,7 +36,7 @@ pub trait Simulator {
     fn work_time(&self, work: Work) -> Time;
     /// How long this takes on an idle link.
     #[track_caller]
-    fn transfer_time(&self, content: &dyn Content) -> Time;
+    fn transfer_time(&self, content: &dyn Content, ends: Option<[DeviceId; 2]>) -> Time;
     fn set_timer(&mut self, time: Time, tag: u64);
     fn cancel_timers(&mut self, tag: u64);
     fn end_round(&mut self);

@@ -1,14 +1,18 @@
 //! Devices that move about a square in straight legs, with a pause after each.
 
+use std::collections::BTreeMap;
 use std::f64::consts::{PI, TAU};
 
 use keyed_random::{Draw, Random};
 
 use crate::error::setting;
+use crate::labels::Labels;
 use crate::limits::{ENCOUNTERS_MAX, LINKS_MAX, POSITIONS_MAX};
-use crate::proximity::{Point, Proximity};
+use crate::movement::{
+    self, Movement, Proximity, RANGE_METERS_DEFAULT, Space, WithFixed, WithMovement,
+};
 use crate::trace::{to_nanos, to_seconds};
-use crate::{Encounter, Generator, TraceError, TraceSettings};
+use crate::{Encounter, Generator, Trace, TraceError, TraceSettings};
 
 /// A device starts at a random moment of these legs of its walk. Started on its first, every device
 /// would set off at once, and from places unlike those where the model later puts them.
@@ -16,6 +20,8 @@ const WARM_UP_LEGS: std::ops::Range<u64> = 8..40;
 
 /// After this many encounters, their rate is extrapolated to the whole trace.
 const RATE_SAMPLE_ENCOUNTERS: usize = 100_000;
+
+type Point = [f64; 2];
 
 struct Mobility {
     kind: Generator,
@@ -28,6 +34,8 @@ struct Mobility {
     exponent: f64,
     communities: usize,
     home_probability: f64,
+    /// By device. They are numbered after the moving ones.
+    fixed: BTreeMap<u32, movement::Point>,
 }
 
 #[derive(Clone, Copy)]
@@ -46,9 +54,9 @@ pub(super) fn generate(
     kind: Generator,
     devices: usize,
     seed: u64,
-) -> Result<Vec<Encounter>, TraceError> {
-    let model = Mobility::new(settings, kind, devices, seed);
-    let range_meters = settings.range_meters.unwrap_or(10.0);
+) -> Result<WithMovement, TraceError> {
+    let mut model = Mobility::new(settings, kind, devices, seed);
+    let range_meters = settings.range_meters.unwrap_or(RANGE_METERS_DEFAULT);
     let span_nanos = to_nanos(settings.span_seconds.unwrap_or(3600.0));
     let step_nanos = to_nanos(model.step_seconds);
     let steps = span_nanos.div_ceil(step_nanos);
@@ -78,14 +86,19 @@ pub(super) fn generate(
 
     let mut is_rate_known = false;
     let mut legs: Vec<Leg> = (0..devices as u32).map(|device| model.first_leg(device)).collect();
-    let mut proximity = Proximity::new(devices, range_meters);
+    let mut labels = Labels::Numbers(devices);
+    if let Some(WithFixed { labels: all, fixed, .. }) =
+        WithFixed::new(&labels, Space::Straight, settings)?
+    {
+        (labels, model.fixed) = (all, fixed.into_iter().collect());
+    }
+    let is_flat = model.fixed.values().all(|point| point[2] == 0.0);
+    let mut proximity = Proximity::new(labels.count(), range_meters, is_flat);
+    model.fixed.iter().for_each(|(&device, &point)| proximity.place(device, Some(point)));
     for now_nanos in (0..steps).map(|step| step * step_nanos) {
         let now_seconds = to_seconds(now_nanos);
         for (device, leg) in (0..).zip(&mut legs) {
-            while leg.next_leaves_seconds <= now_seconds {
-                *leg = model.next_leg(device, leg);
-            }
-            proximity.place(device, model.position(leg, now_seconds));
+            proximity.place(device, Some(model.advance(device, leg, now_seconds)));
         }
         proximity.update_contacts(now_nanos)?;
         if !is_rate_known && proximity.closed() >= RATE_SAMPLE_ENCOUNTERS {
@@ -93,7 +106,21 @@ pub(super) fn generate(
             check_expected(proximity.closed() as f64 * span_nanos as f64 / now_nanos as f64)?;
         }
     }
-    Ok(proximity.finish(span_nanos))
+    Ok((Trace::of(labels, proximity.finish(span_nanos)), Some(Box::new(model))))
+}
+
+impl Movement for Mobility {
+    fn space(&self) -> Space {
+        Space::Straight
+    }
+
+    fn follow(&self, device: u32) -> Box<dyn FnMut(u64) -> Option<movement::Point> + '_> {
+        if let Some(&point) = self.fixed.get(&device) {
+            return Box::new(move |_| Some(point));
+        }
+        let mut leg = self.first_leg(device);
+        Box::new(move |nanos| Some(self.advance(device, &mut leg, to_seconds(nanos))))
+    }
 }
 
 /// Refuses a trace early that would otherwise meet a limit only after minutes.
@@ -123,6 +150,7 @@ impl Mobility {
             exponent: settings.exponent.unwrap_or(1.5),
             communities: settings.communities.unwrap_or(4),
             home_probability: settings.home_probability.unwrap_or(0.9),
+            fixed: BTreeMap::new(),
         }
     }
 
@@ -179,6 +207,15 @@ impl Mobility {
         let earliest_seconds = leaves_seconds + self.step_seconds / 10.0;
         let next_leaves_seconds = (arrives_seconds + pause_seconds).max(earliest_seconds);
         Leg { number, from, to, leaves_seconds, arrives_seconds, next_leaves_seconds }
+    }
+
+    /// Moves on to the leg of this time, and gives the place.
+    fn advance(&self, device: u32, leg: &mut Leg, now_seconds: f64) -> movement::Point {
+        while leg.next_leaves_seconds <= now_seconds {
+            *leg = self.next_leg(device, leg);
+        }
+        let [x, y] = self.position(leg, now_seconds);
+        [x, y, 0.0]
     }
 
     fn position(&self, leg: &Leg, now_seconds: f64) -> Point {

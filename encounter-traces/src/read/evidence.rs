@@ -29,10 +29,26 @@ pub(super) fn usual_roles(format: TraceFormat, width: usize) -> Roles {
         ),
         (TraceFormat::Tij, _) => in_order(&[Time, DeviceA, DeviceB]),
         (TraceFormat::Snap, _) => in_order(&[DeviceA, DeviceB, Time]),
-        (TraceFormat::Konect, _) => Roles::of(&[(DeviceA, 0), (DeviceB, 1), (Time, 3)]),
+        (TraceFormat::Konect, _) => {
+            Roles::of(&[(DeviceA, 0), (DeviceB, 1), (Weight, 2), (Time, 3)])
+        }
         (TraceFormat::Haggle, _) => in_order(&[DeviceA, DeviceB, Start, End]),
         (TraceFormat::One, _) => Roles::of(&[(Time, 0), (DeviceA, 2), (DeviceB, 3), (State, 4)]),
         (TraceFormat::Positions, _) => in_order(&[Time, Device, X, Y]),
+        (TraceFormat::Geolife, _) => {
+            Roles::of(&[(Latitude, 0), (Longitude, 1), (Date, 5), (Time, 6)])
+        }
+        (TraceFormat::Cabspotting, _) => Roles::of(&[(Latitude, 0), (Longitude, 1), (Time, 3)]),
+        (TraceFormat::TDrive, _) => in_order(&[Device, Time, Longitude, Latitude]),
+        (TraceFormat::Rome, _) => in_order(&[Device, Time, Point]),
+        (
+            TraceFormat::Sumo
+            | TraceFormat::Ns2
+            | TraceFormat::Bonnmotion
+            | TraceFormat::Ion
+            | TraceFormat::Hdtn,
+            _,
+        ) => Roles::default(),
     }
 }
 
@@ -175,7 +191,7 @@ pub(super) fn from_values(table: &Table) -> Result<Detection, InputError> {
     }
     let remedy = format!(
         "add a header such as `device_a,device_b,start,duration`, or set {}, or give positions \
-         from 0 in {}: `--columns device_a=0,device_b=1,start=2,duration=3`",
+         from 0 in {}: `--columns device_a=0,device_b=1,start=2,duration=3`, or there `end=3` if that is when it ends",
         setting("format"),
         setting("columns")
     );
@@ -262,7 +278,7 @@ fn range_sign(table: &Table, columns: &[Values]) -> Option<(usize, &'static str)
     (left > 5.0 * right).then_some((0, reason)).or((right > 5.0 * left).then_some((2, reason)))
 }
 
-fn about_first_row(table: &Table, complaint: &str, remedy: &str) -> InputError {
+pub(super) fn about_first_row(table: &Table, complaint: &str, remedy: &str) -> InputError {
     let first = table.sample().first().cloned().unwrap_or_default();
     let problem =
         format!("the file has no header, and {} {complaint}", excerpt(&first.to_string()));

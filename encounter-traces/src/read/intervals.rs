@@ -101,7 +101,7 @@ fn read_interval(
         }
         before_zero.add(row.line());
     }
-    Ok((times.rebase(start)?, times.rebase(end)?))
+    Ok((times.clock.rebase(start)?, times.clock.rebase(end)?))
 }
 
 /// Sorts by index and drops rows that stand twice. If different rows share an index, it cannot be

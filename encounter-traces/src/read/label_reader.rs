@@ -1,9 +1,13 @@
 //! Collects the labels in a file.
 
+use std::path::Path;
+
 use foldhash::HashMap;
-use input_files::{DecimalMark, Row, excerpt, from_spreadsheet_cell};
+use input_files::{DecimalMark, InputError, excerpt, from_spreadsheet_cell};
 
 use super::row_error::RowError;
+use crate::NegativeLabels;
+use crate::error::setting;
 use crate::labels::{Labels, whole_number};
 use crate::limits::{DEVICES_MAX, LABEL_BYTES_MAX};
 use crate::report::Report;
@@ -11,6 +15,9 @@ use crate::report::Report;
 /// Whole numbers below this need no look-up, which with a million devices would miss the cache on
 /// every row.
 const DIRECT_NUMBERS: u64 = 1 << 22;
+
+/// The device that a marker's token stands for.
+pub(crate) const NOBODY: u32 = u32::MAX;
 
 /// Gives each label a token until all are known and can be numbered: twice its value for a small
 /// whole number, and an odd one for any other.
@@ -21,26 +28,69 @@ pub(crate) struct LabelReader {
     texts: Vec<Box<str>>,
     /// The token of every other spelling that has been seen, such as `ann` and `875.0`.
     by_spelling: HashMap<Box<str>, u32>,
+    /// Whether a negative label has stood where a row names whom it is about.
+    pub has_negative_subject: bool,
 }
 
 impl LabelReader {
     #[inline]
-    pub fn read(&mut self, row: &Row, column: usize) -> Result<u32, RowError> {
-        let cell = row.cell(column);
+    pub fn read(&mut self, cell: &str) -> Result<u32, RowError> {
         match self.token(cell) {
             Some(token) => Ok(token),
             None => self.read_new(cell),
         }
     }
 
+    /// The first device of a row. A marker is what that one found.
+    #[inline]
+    pub fn read_subject(&mut self, cell: &str) -> Result<u32, RowError> {
+        self.has_negative_subject |= cell.starts_with('-');
+        self.read(cell)
+    }
+
+    /// Whether the negative labels are a few usual markers, and no hashes.
+    pub fn has_markers(&self) -> bool {
+        let negatives =
+            Vec::from_iter(self.texts.iter().filter_map(|text| negative_number(text)).take(4));
+        (1..=3).contains(&negatives.len())
+            && negatives.iter().all(|it| matches!(it, 1..=9 | 99 | 999 | 9999))
+    }
+
+    /// As [`Self::finish`], with the user's choice or else what the file shows.
+    pub fn finish_or_ask(
+        self,
+        path: &Path,
+        given: Option<NegativeLabels>,
+        report: &mut Report,
+    ) -> Result<(Labels, Vec<u32>), InputError> {
+        let (has_markers, key) =
+            (given.is_none() && self.has_markers(), setting("negative_labels"));
+        if has_markers && self.has_negative_subject {
+            let problem = "its few negative labels could be devices, or marks for nobody";
+            return Err(InputError::new(
+                path,
+                problem,
+                format!("set {key} to `devices` or `nobody`"),
+            ));
+        } else if has_markers {
+            report.warn(format!("took the negative labels for nobody: {key} changes that"));
+        }
+        Ok(self.finish(has_markers || given == Some(NegativeLabels::Nobody), report))
+    }
+
     /// The labels in natural order, and the device that each token stands for.
-    pub fn finish(self, report: &mut Report) -> (Labels, Vec<u32>) {
+    pub fn finish(mut self, negatives_are_nobody: bool, report: &mut Report) -> (Labels, Vec<u32>) {
         drop(self.by_spelling);
+        let is_somebody = |text: &str| !negatives_are_nobody || negative_number(text).is_none();
+        let text_tokens = Vec::from_iter(
+            (0..self.texts.len()).filter(|&it| is_somebody(&self.texts[it])).map(|it| 2 * it + 1),
+        );
+        let text_count = self.texts.len();
+        self.texts.retain(|text| is_somebody(text));
         let is_seen = |&number: &usize| self.seen[number / 64] >> (number % 64) & 1 == 1;
         let numbers: Vec<usize> = (0..self.seen.len() * 64).filter(is_seen).collect();
-        let (text_count, numbers_end) =
-            (self.texts.len(), numbers.last().map_or(0, |last| last + 1));
-        let (labels, devices) = if text_count == 0 && numbers_end == numbers.len() {
+        let numbers_end = numbers.last().map_or(0, |last| last + 1);
+        let (labels, devices) = if self.texts.is_empty() && numbers_end == numbers.len() {
             (Labels::Numbers(numbers_end), (0..numbers_end as u32).collect())
         } else {
             let spelled = numbers.iter().map(|number| number.to_string().into());
@@ -49,9 +99,8 @@ impl LabelReader {
         if let Labels::Texts(texts) = &labels {
             report_likely_typos(texts, report);
         }
-        let mut by_token = vec![0; 2 * numbers_end.max(text_count)];
-        let tokens =
-            numbers.iter().map(|number| 2 * number).chain((0..text_count).map(|text| 2 * text + 1));
+        let mut by_token = vec![NOBODY; 2 * numbers_end.max(text_count)];
+        let tokens = numbers.iter().map(|number| 2 * number).chain(text_tokens);
         tokens.zip(devices).for_each(|(token, device)| by_token[token] = device);
         (labels, by_token)
     }
@@ -94,6 +143,10 @@ impl LabelReader {
     fn is_full(&self) -> bool {
         self.texts.len() + self.seen.len() * 64 >= DEVICES_MAX
     }
+}
+
+fn negative_number(label: &str) -> Option<u64> {
+    whole_number(label.strip_prefix('-')?)
 }
 
 fn direct_number(spelling: &str) -> Option<usize> {

@@ -3,6 +3,7 @@
 use input_files::{Delimiter, InputError, Row, Table, excerpt, name_key};
 
 use super::evidence::{self, Detection};
+use super::gps_layouts;
 use super::roles::{Role, Roles};
 use super::states::StateCandidate;
 use crate::error::setting;
@@ -32,19 +33,35 @@ impl Kind {
         if has_length && roles.has_pair() && !roles.has(Start) {
             roles[Start] = roles[Time].take();
         }
+        if !roles.has_pair() && !roles.has(Time) {
+            roles[Time] = roles[Date].take();
+        }
         let all = |needed: &[Role]| needed.iter().all(|&role| roles.has(role));
         let (kind, used): (_, &[Role]) = if !roles.has_pair() {
-            all(&[Time, Device, X, Y]).then_some((Self::Positions, &[Time, Device, X, Y][..]))?
+            let used: &[Role] = match () {
+                _ if all(&[Time, X, Y]) => &[Time, Date, Device, X, Y, Z],
+                _ if all(&[Time, Latitude, Longitude]) => {
+                    &[Time, Date, Device, Latitude, Longitude]
+                }
+                _ => all(&[Time, Point]).then_some(&[Time, Date, Device, Point])?,
+            };
+            (Self::Positions, used)
         } else if has_length && roles.has(Start) {
-            (Self::Intervals, &[DeviceA, DeviceB, Start, End, Duration, Index])
+            (
+                Self::Intervals,
+                &[DeviceA, DeviceB, Start, End, Duration, Index, Weight, Rate, ReturnRate, Latency],
+            )
         } else if roles.has(End) || roles.has(Start) {
             return None;
         } else if roles.has(Duration) {
-            (Self::Unscheduled, &[DeviceA, DeviceB, Duration, Index])
+            (
+                Self::Unscheduled,
+                &[DeviceA, DeviceB, Duration, Index, Weight, Rate, ReturnRate, Latency],
+            )
         } else if all(&[Time, State]) {
             (Self::Events, &[DeviceA, DeviceB, Time, State])
         } else {
-            roles.has(Time).then_some((Self::Sightings, &[DeviceA, DeviceB, Time][..]))?
+            roles.has(Time).then_some((Self::Sightings, &[DeviceA, DeviceB, Time, Weight][..]))?
         };
         Some((kind, roles.only(used)))
     }
@@ -57,9 +74,27 @@ impl Kind {
             TraceFormat::Haggle => self == Self::Intervals,
             TraceFormat::Tij | TraceFormat::Snap | TraceFormat::Konect => self == Self::Sightings,
             TraceFormat::One => self == Self::Events,
-            TraceFormat::Positions => self == Self::Positions,
+            TraceFormat::Positions
+            | TraceFormat::Geolife
+            | TraceFormat::Cabspotting
+            | TraceFormat::TDrive
+            | TraceFormat::Rome => self == Self::Positions,
+            TraceFormat::Sumo
+            | TraceFormat::Ns2
+            | TraceFormat::Bonnmotion
+            | TraceFormat::Ion
+            | TraceFormat::Hdtn => false,
         }
     }
+}
+
+/// What is known of a table from outside its rows.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Hint {
+    /// That of its title, or of the files beside it.
+    pub format: Option<TraceFormat>,
+    /// Whether it is one of a folder's files, and so may be one device's.
+    pub is_member: bool,
 }
 
 pub(super) struct Layout {
@@ -74,6 +109,7 @@ pub(super) struct Layout {
 pub(super) fn recognise(
     table: &Table,
     settings: &TraceSettings,
+    hint: Hint,
     report: &mut Report,
 ) -> Result<Layout, TraceError> {
     if table.header().is_none() && table.sample().is_empty() {
@@ -85,8 +121,8 @@ pub(super) fn recognise(
         None => Roles::default(),
     };
     let names = column_names(table);
-    let Detection { format, roles, reason } = find(table, settings, &names, given)?;
-    let mut roles = roles.overruled_by(given);
+    let Detection { format, roles, reason } = find(table, settings, hint, &names, given)?;
+    let mut roles = roles.overruled_by(given).with_named_degrees(&names);
     if given.has_pair() && !given.has(Role::Duration) {
         roles = roles.with_from_and_to(&names);
     }
@@ -97,15 +133,23 @@ pub(super) fn recognise(
             (0..table.width()).find(|&c| roles.role_of(c).is_none() && is_state(c));
     }
     let Some((kind, mut roles)) = Kind::of(roles) else {
-        return Err(missing_columns(table, &names, roles).into());
+        return Err(missing_columns(table, roles).into());
     };
+    if kind == Kind::Positions {
+        let is_one_device = hint.is_member
+            || matches!(format, Some(TraceFormat::Geolife | TraceFormat::Cabspotting));
+        if !roles.has(Role::Device) && !is_one_device {
+            return Err(missing_columns(table, roles).into());
+        }
+        roles = gps_layouts::without_doubtful_roles(table, roles, given, hint.is_member);
+    }
     if format == Some(TraceFormat::Swarm) && kind == Kind::Intervals {
         // Swarm's `encounter index` may count each pair's encounters apart.
         roles[Role::Index] = given[Role::Index];
     }
     let layout = Layout { kind, format: format.filter(|&format| kind.suits(format)), roles, names };
     layout.check_names(table, given)?;
-    layout.check_settings(table, settings, given)?;
+    layout.check_settings(table, settings, given, hint.is_member)?;
     layout.check_devices(table, given)?;
     layout.check_days(table)?;
     if settings.format.is_none() {
@@ -139,6 +183,7 @@ fn column_names(table: &Table) -> Vec<String> {
 fn find(
     table: &Table,
     settings: &TraceSettings,
+    hint: Hint,
     names: &[String],
     given: Roles,
 ) -> Result<Detection, InputError> {
@@ -173,8 +218,14 @@ fn find(
         });
     }
     if named_kind.is_none() {
+        if let Some(detection) = gps_layouts::signature(table, hint.format) {
+            return Ok(detection);
+        }
         if let Some(detection) = evidence::signature(table)? {
             return Ok(detection);
+        }
+        if names.is_empty() && (hint.is_member || settings.range_meters.is_some()) {
+            gps_layouts::check_plain_positions(table, hint.is_member)?;
         }
         if names.is_empty() && settings.range_meters.is_some() && table.width() == 4 {
             let (format, reason) = (TraceFormat::Positions, "a radio range is given".into());
@@ -206,13 +257,14 @@ fn is_title(table: &Table) -> bool {
     table.delimiter() == Delimiter::Spaces && lines.is_some_and(|(header, row)| row > header + 1)
 }
 
-fn missing_columns(table: &Table, names: &[String], roles: Roles) -> InputError {
-    let has = |wanted: &str| names.iter().any(|name| name_key(name).starts_with(wanted));
+fn missing_columns(table: &Table, roles: Roles) -> InputError {
     let (lack, example) = match roles {
-        _ if has("lat") && (has("lon") || has("lng")) && !roles.has_pair() => {
-            let problem = "the positions are latitudes and longitudes";
-            let remedy = "project them to meters, in columns called `x` and `y`";
-            return InputError::new(table.path(), problem, remedy);
+        _ if (roles.has(Role::Latitude) || roles.has(Role::Longitude)) && !roles.has_pair() => (
+            "a time, a device, a latitude and a longitude",
+            "time=…,device=…,latitude=…,longitude=…",
+        ),
+        _ if roles.has(Role::Point) && !roles.has_pair() => {
+            ("a time, a device and a point", "time=…,device=…,point=…")
         }
         _ if roles.has(Role::X) && !roles.has_pair() => {
             ("a time, a device, x and y", "time=…,device=…,x=…,y=…")
@@ -249,6 +301,12 @@ impl Layout {
             (Some(TraceFormat::Konect), _) => "KONECT's `i j weight t`",
             (Some(TraceFormat::Haggle), _) => "Haggle's `observer seen start end`",
             (Some(TraceFormat::One), _) => "The ONE's events",
+            (Some(TraceFormat::Geolife), _) => "GeoLife's positions",
+            (Some(TraceFormat::Cabspotting), _) => {
+                "Cabspotting's `latitude longitude occupied time`"
+            }
+            (Some(TraceFormat::TDrive), _) => "T-Drive's `id,time,longitude,latitude`",
+            (Some(TraceFormat::Rome), _) => "Rome's `id;time;POINT(latitude longitude)`",
             (_, Kind::Positions) => "positions",
             (_, Kind::Intervals) => "a table of encounters",
             (_, Kind::Sightings) => "a table of sightings",

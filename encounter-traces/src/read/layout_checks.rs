@@ -4,6 +4,7 @@ use input_files::{InputError, Row, Table};
 
 use super::layout::{Kind, Layout};
 use super::roles::{Role, Roles, split_unit};
+use crate::settings::{OF_RADIOS, OF_SAMPLES, OF_TABLES};
 use crate::{TraceError, TraceSettings};
 
 impl Layout {
@@ -29,21 +30,23 @@ impl Layout {
         table: &Table,
         settings: &TraceSettings,
         given: Roles,
+        is_member: bool,
     ) -> Result<(), TraceError> {
         let (kind, path) = (self.kind, table.path());
         let unused = |role| given[role].is_some_and(|column| self.roles.role_of(column).is_none());
-        let stray = [
-            (
-                "resolution_seconds",
-                settings.resolution_seconds.is_some() && kind != Kind::Sightings,
-            ),
-            ("merge_overlapping", settings.merge_overlapping.is_some() && kind != Kind::Intervals),
-            ("range_meters", settings.range_meters.is_some() && kind != Kind::Positions),
-            ("format", settings.format.is_some() && self.format.is_none()),
-        ];
+        let own: &[&[&str]] = match kind {
+            Kind::Sightings => &[OF_TABLES, &["resolution_seconds"]],
+            Kind::Intervals => &[OF_TABLES, &["merge_overlapping"]],
+            Kind::Positions if is_member && !self.roles.has(Role::Device) => {
+                &[OF_TABLES, OF_RADIOS, OF_SAMPLES, &["device_per"]]
+            }
+            Kind::Positions => &[OF_TABLES, OF_RADIOS, OF_SAMPLES],
+            Kind::Unscheduled | Kind::Events => &[OF_TABLES],
+        };
+        settings.check_fit(path, self.description(), own)?;
         let misfit = format!("does not fit {}, which holds {}", path.display(), self.description());
-        if let Some((key, _)) = stray.iter().find(|(_, is_stray)| *is_stray) {
-            return Err(TraceError::in_key(key, format!("{misfit}. Remove it")));
+        if settings.format.is_some() && self.format.is_none() {
+            return Err(TraceError::in_key("format", format!("{misfit}. Remove it")));
         }
         if let Some(role) = Role::ALL.into_iter().find(|&role| unused(role)) {
             let complaint = format!("names `{}`, which {misfit}. Remove that", role.key());

@@ -1,89 +1,97 @@
-//! Files that say where devices are.
+//! Tables that say where devices are.
 
-use input_files::{InputError, Table};
+use std::mem::swap;
+
+use input_files::{Table, excerpt, name_words};
 
 use super::reader::Reader;
 use super::roles::Role;
 use super::row_error::RowError;
+use super::samples::Samples;
+use super::text::coordinate;
 use super::units::decimal_mark;
-use crate::error::setting;
-use crate::proximity::{Point, Proximity};
-use crate::report::{Report, Tally, counted};
-use crate::{Trace, TraceError, TraceSettings};
+use crate::movement::Fix;
+use crate::report::Report;
+use crate::{Coordinates, TraceError, TraceFormat, TraceSettings};
 
-/// Beyond this, a coordinate is a mistake, and distances lose their precision.
-const METERS_MAX: f64 = 1e12;
-
-struct Fix {
-    nanos: u64,
-    token: u32,
-    point: Point,
-}
-
-/// A device appears at its first row, and stays where it was last seen until its next. After its
-/// last, it is gone from the file's next time on.
+/// Adds the rows to `samples`, or returns them if no column names their device.
 pub(super) fn read(
     table: &mut Table,
     mut reader: Reader,
+    samples: &mut Samples,
     settings: &TraceSettings,
     report: &mut Report,
-) -> Result<Trace, TraceError> {
-    let Some(range_meters) = settings.range_meters else {
-        let problem = "the file holds positions, which become encounters by a radio range";
-        let remedy = format!("set {}", setting("range_meters"));
-        return Err(InputError::new(table.path(), problem, remedy).into());
-    };
-    let [device_column, x, y] = [Role::Device, Role::X, Role::Y].map(|r| reader.layout.column(r));
-    let numbers = decimal_mark(table, &[x, y], settings.decimal_mark, report)?;
-    let coordinate = |cell: &str| match numbers.parse(cell) {
-        Ok(meters) if meters.abs() <= METERS_MAX => Ok(meters),
-        Ok(_) => {
-            Err(RowError::new(format!("the coordinate {cell} is too large"), "give it in meters"))
+) -> Result<Vec<Fix>, TraceError> {
+    let (layout, roles) = (reader.layout, reader.layout.roles);
+    let axes = [
+        roles[Role::X].or(roles[Role::Longitude]),
+        roles[Role::Y].or(roles[Role::Latitude]),
+        roles[Role::Z],
+    ];
+    let meters_in =
+        axes.map(|column| match name_words(layout.names.get(column?)?).last()?.as_str() {
+            "m" | "meters" | "metres" => Some(1.0),
+            "km" => Some(1000.0),
+            _ => None,
+        });
+    let is_rome = layout.format == Some(TraceFormat::Rome);
+    let in_degrees = (roles.has(Role::Latitude) || is_rome).then_some(Coordinates::Degrees);
+    samples
+        .check
+        .state(table.path(), in_degrees.or(meters_in[0].and(Some(Coordinates::Meters))))?;
+    let numbers = decimal_mark(
+        table,
+        &Vec::from_iter(axes.into_iter().flatten()),
+        settings.decimal_mark,
+        report,
+    )?;
+    let point_of = |row: &input_files::Row| {
+        if let Some(cell) = roles[Role::Point].map(|column| row.cell(column)) {
+            let [first, second, z] = well_known_point(cell).ok_or_else(|| {
+                RowError::new(
+                    format!("{} is no point", excerpt(cell)),
+                    "write it as `POINT(12.5 41.9)`",
+                )
+            })?;
+            return Ok(if is_rome { [second, first, z] } else { [first, second, z] });
         }
-        Err(error) => {
-            Err(RowError::new(format!("in a coordinate, {}", error.problem(cell)), error.remedy()))
+        let mut point = [0.0; 3];
+        for (axis, column) in
+            axes.into_iter().enumerate().filter_map(|(axis, it)| Some((axis, it?)))
+        {
+            point[axis] = coordinate(row.cell(column), numbers)? * meters_in[axis].unwrap_or(1.0);
         }
+        Ok::<_, RowError>(point)
     };
-    let mut fixes = Vec::new();
-    reader.for_each_row(table, report, |reader, row| {
-        let (nanos, point) =
-            (reader.time(row)?, [coordinate(row.cell(x))?, coordinate(row.cell(y))?]);
-        memory_limit::reserve(&mut fixes, 1)?;
-        fixes.push(Fix { nanos, point, token: reader.labels.read(row, device_column)? });
-        Ok(())
-    })?;
-    if !fixes.is_sorted_by_key(|fix| fix.nanos) {
-        fixes.sort_by_key(|fix| fix.nanos);
-    }
 
-    let (labels, devices) = reader.labels.finish(report);
-    let mut proximity = Proximity::new(labels.count(), range_meters);
-    let (mut last_seen_nanos, mut repeats) = (vec![None; labels.count()], 0);
-    let mut final_nanos = vec![0; labels.count()];
-    fixes.iter().for_each(|fix| final_nanos[devices[fix.token as usize] as usize] = fix.nanos);
-    let mut leaving = Vec::new();
-    for together in fixes.chunk_by(|one, next| one.nanos == next.nanos) {
-        leaving.drain(..).for_each(|device| proximity.remove(device));
-        for fix in together {
-            let device = devices[fix.token as usize];
-            let before = last_seen_nanos[device as usize].replace(fix.nanos);
-            repeats += usize::from(before == Some(fix.nanos));
-            proximity.place(device, fix.point);
-            leaving.extend((final_nanos[device as usize] == fix.nanos).then_some(device));
+    let (path, mut unnamed) = (table.path().to_owned(), Vec::new());
+    swap(&mut reader.times.clock, &mut samples.clock);
+    reader.for_each_row(table, report, |reader, row| {
+        let device = roles[Role::Device].map(|column| row.cell(column));
+        // SUMO's converter writes such a row for a step without vehicles.
+        if device == Some("") && axes[0].is_some_and(|column| row.cell(column).is_empty()) {
+            return Ok(());
         }
-        proximity.update_contacts(together[0].nanos)?;
-    }
-    let end_nanos = fixes.last().map(|fix| fix.nanos);
-    report.fixed(
-        "dropped",
-        Tally::of(repeats),
-        "position",
-        "with a later row for that device and time",
-    );
-    let silent = last_seen_nanos.iter().filter(|&&nanos| nanos != end_nanos).count();
-    if silent > 0 {
-        let silent = counted(silent, "device");
-        report.note(format!("took {silent} that the file stops listing to have left"));
-    }
-    Ok(Trace { labels, encounters: proximity.finish(end_nanos.unwrap_or(0)) })
+        let fix = Fix { nanos: reader.time(row)?, point: point_of(row)? };
+        match device {
+            _ if !samples.admits(fix.point, &path, row.line())? => Ok(()),
+            Some(label) => samples.add(label, fix),
+            None => {
+                unnamed.push(fix);
+                Ok(())
+            }
+        }
+    })?;
+    swap(&mut reader.times.clock, &mut samples.clock);
+    Ok(unnamed)
+}
+
+/// The numbers of `POINT(1 2)` or `POINT Z (1 2 3)`.
+pub(super) fn well_known_point(cell: &str) -> Option<[f64; 3]> {
+    let (kind, rest) = cell.strip_suffix(')')?.split_once('(')?;
+    let mut numbers =
+        rest.split_whitespace().map(|it| coordinate(it, input_files::DecimalMark::Point).ok());
+    let point = [numbers.next()??, numbers.next()??, numbers.next().unwrap_or(Some(0.0))?];
+    let is_point = ["point", "point z"].iter().any(|it| kind.trim().eq_ignore_ascii_case(it));
+    (is_point && numbers.next().is_none()).then_some(point)
 }

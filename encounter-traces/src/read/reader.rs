@@ -5,10 +5,12 @@ use input_files::{Delimiter, InputError, Row, Table};
 use super::evidence::{is_connection, starts_with_bounds};
 use super::label_reader::LabelReader;
 use super::layout::{Kind, Layout};
+use super::link_columns::LinkColumns;
 use super::roles::Role;
 use super::row_error::RowError;
 use super::time_reader::TimeReader;
 use crate::limits::ENCOUNTERS_MAX;
+use crate::link::Links;
 use crate::report::{Report, Tally};
 use crate::{Encounter, TraceFormat};
 
@@ -17,15 +19,28 @@ pub(super) struct Reader<'a> {
     pub layout: &'a Layout,
     pub times: TimeReader,
     pub labels: LabelReader,
+    pub links: Links,
+    link_columns: Option<LinkColumns>,
     self_contacts: Tally,
+    without_link: Tally,
     unsorted: Tally,
     last_nanos: u64,
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(layout: &'a Layout, times: TimeReader) -> Self {
+    pub fn new(layout: &'a Layout, times: TimeReader, link_columns: Option<LinkColumns>) -> Self {
         let (labels, nothing) = (LabelReader::default(), Tally::default());
-        Self { layout, times, labels, self_contacts: nothing, unsorted: nothing, last_nanos: 0 }
+        Self {
+            layout,
+            times,
+            labels,
+            links: Links::default(),
+            link_columns,
+            self_contacts: nothing,
+            without_link: nothing,
+            unsorted: nothing,
+            last_nanos: 0,
+        }
     }
 
     /// Calls `visit` with each row that holds data of the layout's kind.
@@ -69,7 +84,11 @@ impl<'a> Reader<'a> {
         report.fixed("skipped", headers, "repeated header", "");
         report.fixed("skipped", other_events, "event", "other than `CONN`");
         report.fixed("dropped", self.self_contacts, "self-contact", "");
-        report.fixed("sorted", self.unsorted, "row", "that came before the row above");
+        report.fixed("dropped", self.without_link, "row", "with a weight or a rate of 0");
+        // Positions come device by device as often as not.
+        if self.layout.kind != Kind::Positions {
+            report.fixed("sorted", self.unsorted, "row", "that came before the row above");
+        }
         Ok(())
     }
 
@@ -77,7 +96,7 @@ impl<'a> Reader<'a> {
     #[inline]
     pub fn time(&mut self, row: &Row) -> Result<u64, RowError> {
         let nanos = self.times.read(row, Role::Time)?;
-        let nanos = self.times.rebase(nanos)?;
+        let nanos = self.times.clock.rebase(nanos)?;
         self.expect_in_order(row, nanos);
         Ok(nanos)
     }
@@ -89,15 +108,24 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// The row's two devices over these times, unless they are one device.
+    /// The row's two devices over these times, unless they are one device or have no link.
     #[inline]
     pub fn pair(&mut self, row: &Row, start: u64, end: u64) -> Result<Option<Encounter>, RowError> {
-        let a = self.labels.read(row, self.layout.column(Role::DeviceA))?;
-        let b = self.labels.read(row, self.layout.column(Role::DeviceB))?;
+        let a = self.labels.read_subject(row.cell(self.layout.column(Role::DeviceA)))?;
+        let b = self.labels.read(row.cell(self.layout.column(Role::DeviceB)))?;
         if a == b {
             self.self_contacts.add(row.line());
+            return Ok(None);
         }
-        Ok((a != b).then(|| Encounter::between(a, b, start, end)))
+        let mut encounter = Encounter::between(a, b, start, end);
+        if let Some(columns) = &self.link_columns {
+            let Some(link) = columns.read(row)? else {
+                self.without_link.add(row.line());
+                return Ok(None);
+            };
+            encounter.link = self.links.number(if a < b { link } else { link.reversed() });
+        }
+        Ok(Some(encounter))
     }
 }
 

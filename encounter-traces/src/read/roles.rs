@@ -4,6 +4,7 @@ use std::ops::{Index, IndexMut};
 
 use input_files::{InputError, Table, excerpt, name_key, name_words};
 
+use super::link_columns::{is_latency, rate_unit};
 use crate::error::setting;
 use crate::{Column, Columns, TimeUnit};
 
@@ -20,12 +21,24 @@ pub(super) enum Role {
     Device,
     X,
     Y,
+    Z,
+    Latitude,
+    Longitude,
+    Point,
+    Date,
+    Weight,
+    Rate,
+    ReturnRate,
+    Latency,
 }
 
 impl Role {
-    pub const ALL: [Self; 11] = {
+    pub const ALL: [Self; 20] = {
         use Role::*;
-        [DeviceA, DeviceB, Start, End, Duration, Index, Time, State, Device, X, Y]
+        [
+            DeviceA, DeviceB, Start, End, Duration, Index, Time, State, Device, X, Y, Z, Latitude,
+            Longitude, Point, Date, Weight, Rate, ReturnRate, Latency,
+        ]
     };
 
     /// Its key in `trace.columns`.
@@ -51,11 +64,24 @@ impl Role {
             }
             Self::Duration => "duration dur contactduration encounterduration",
             Self::Index => "index encounterindex idx",
-            Self::Time => "time t timestamp ts contacttime unixtime unixts datetime",
+            Self::Time => {
+                "time t timestamp ts contacttime unixtime unixts datetime timesteptime basedatetime timestep step scan frame tick slot"
+            }
             Self::State => "state",
-            Self::Device => "device id node deviceid nodeid user userid host",
-            Self::X => "x xpos posx",
-            Self::Y => "y ypos posy",
+            Self::Device => {
+                "device id node deviceid nodeid user userid host vehicle vehicleid taxi taxiid cab car carid driverid mmsi icao24"
+            }
+            Self::X => "x xpos posx xm vehiclex",
+            Self::Y => "y ypos posy ym vehicley",
+            Self::Z => "z zpos posz zm vehiclez",
+            Self::Latitude => "latitude lat latdeg latitudedeg gpslat",
+            Self::Longitude => "longitude lon lng long londeg longitudedeg gpslon",
+            Self::Point => "point geometry geom wkt position",
+            Self::Date => "date",
+            Self::Weight => "weight",
+            Self::Rate => "bits_per_second",
+            Self::ReturnRate => "return_bits_per_second",
+            Self::Latency => "latency_seconds",
         }
     }
 }
@@ -92,6 +118,11 @@ pub(crate) fn pair_columns<'a>(names: impl Iterator<Item = &'a str>) -> Option<[
     stemmed.chain(PAIR_NAMES.map(|pair| pair.map(String::from))).find_map(|[a, b]| {
         Some([keys.iter().position(|key| *key == a)?, keys.iter().position(|key| *key == b)?])
     })
+}
+
+/// Whether a column of this name counts steps, of a length that it does not give.
+pub(super) fn is_step(name: &str) -> bool {
+    ["timestep", "step", "scan", "frame", "tick", "slot"].contains(&name_key(name).as_str())
 }
 
 pub(super) fn unit_named(word: &str) -> Option<TimeUnit> {
@@ -156,12 +187,19 @@ impl Roles {
             let find = |name| keys.iter().position(|key| *key == name_key(name));
             roles[role] = role.names().split(' ').find_map(find);
         }
+        roles[Role::Rate] = names.iter().position(|name| rate_unit(name).is_some());
+        roles[Role::Latency] =
+            names.iter().position(|name| is_latency(name) && split_unit(name).1.is_some());
         if let Some([a, b]) = pair_columns(names.iter().map(String::as_str)) {
             (roles[Role::DeviceA], roles[Role::DeviceB]) = (Some(a), Some(b));
         }
         let has_all = |roles: Self, all: &[Role]| all.iter().all(|&role| roles.has(role));
         let is_velocity = roles[Role::DeviceA].is_some_and(|column| keys[column] == "u");
-        if is_velocity && has_all(roles, &[Role::Device, Role::X, Role::Y]) {
+        if is_velocity
+            && (has_all(roles, &[Role::X, Role::Y])
+                || has_all(roles, &[Role::Latitude, Role::Longitude]))
+            && roles.has(Role::Device)
+        {
             (roles[Role::DeviceA], roles[Role::DeviceB]) = (None, None);
         }
         roles.with_from_and_to(names)
@@ -180,11 +218,67 @@ impl Roles {
         self
     }
 
+    /// Reads `x` and `y` as degrees, whichever is which, where their columns are called so.
+    pub fn with_named_degrees(mut self, names: &[String]) -> Self {
+        let called = |role: Role| {
+            let is_called = |&column: &usize| {
+                names.get(column).is_some_and(|name| role.is_called(&name_key(name)))
+            };
+            [Role::X, Role::Y].into_iter().filter_map(|axis| self[axis]).find(is_called)
+        };
+        if let degrees @ [Some(_), Some(_)] = [Role::Latitude, Role::Longitude].map(called) {
+            [self[Role::Latitude], self[Role::Longitude]] = degrees;
+            (self[Role::X], self[Role::Y]) = (None, None);
+        }
+        self
+    }
+
     /// The roles that the user gave.
     pub fn from_settings(columns: &Columns, table: &Table) -> Result<Self, InputError> {
-        let Columns { device_a, device_b, start, end, duration, index, time, state, device, x, y } =
-            columns;
-        let given = [device_a, device_b, start, end, duration, index, time, state, device, x, y];
+        let Columns {
+            device_a,
+            device_b,
+            start,
+            end,
+            duration,
+            index,
+            time,
+            state,
+            device,
+            x,
+            y,
+            z,
+            latitude,
+            longitude,
+            point,
+            date,
+            weight,
+            bits_per_second,
+            return_bits_per_second,
+            latency_seconds,
+        } = columns;
+        let given = [
+            device_a,
+            device_b,
+            start,
+            end,
+            duration,
+            index,
+            time,
+            state,
+            device,
+            x,
+            y,
+            z,
+            latitude,
+            longitude,
+            point,
+            date,
+            weight,
+            bits_per_second,
+            return_bits_per_second,
+            latency_seconds,
+        ];
         let mut roles = Self::default();
         for (role, column) in Role::ALL.into_iter().zip(given) {
             let Some(column) = column else { continue };
@@ -229,9 +323,12 @@ impl Roles {
                 End => &[Duration, State],
                 Duration => &[End, State],
                 Time => &[Start, End, Duration],
-                Device | X | Y => &[DeviceA, DeviceB],
+                Device | Z | Date => &[DeviceA, DeviceB],
+                X | Y => &[DeviceA, DeviceB, Latitude, Longitude, Point],
+                Latitude | Longitude => &[DeviceA, DeviceB, X, Y, Point],
+                Point => &[DeviceA, DeviceB, X, Y, Latitude, Longitude],
                 State => &[Start, End, Duration],
-                DeviceA | DeviceB | Index => &[],
+                DeviceA | DeviceB | Index | Weight | Rate | ReturnRate | Latency => &[],
             };
             rivals.iter().for_each(|&rival| self[rival] = None);
         }

@@ -14,8 +14,18 @@ impl RowError {
     }
 
     pub fn at(self, path: &Path, row: &Row) -> InputError {
+        self.at_line(path, row.line())
+    }
+
+    pub fn at_line(self, path: &Path, line: u64) -> InputError {
         let (problem, remedy) = *self.0;
-        InputError::new(path, problem, remedy).at_line(row.line())
+        InputError::new(path, problem, remedy).at_line(line)
+    }
+
+    /// Where there is no line to name. `place` goes before the problem.
+    pub fn within(self, path: &Path, place: &str) -> InputError {
+        let (problem, remedy) = *self.0;
+        InputError::new(path, format!("in {place}, {problem}"), remedy)
     }
 }
 

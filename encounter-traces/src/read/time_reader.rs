@@ -13,25 +13,37 @@ use crate::trace::SECOND_NANOS;
 /// Where the file's first time is put, so that both earlier and later ones fit a `u64`.
 const FIRST_TIME_NANOS: i128 = 1 << 63;
 
+/// The times of all a trace's files.
+#[derive(Default)]
+pub(super) struct Clock {
+    dates_have_offsets: Option<bool>,
+    /// The first that was read, the earliest and the latest.
+    nanos: Option<[i128; 3]>,
+}
+
+impl Clock {
+    /// A time on a scale that keeps differences and fits a `u64`.
+    #[inline]
+    pub fn rebase(&mut self, nanos: i128) -> Result<u64, RowError> {
+        let [first, earliest, latest] = self.nanos.get_or_insert([nanos; 3]);
+        (*earliest, *latest) = (nanos.min(*earliest), nanos.max(*latest));
+        if *latest - *earliest > i128::from(SPAN_NANOS_MAX) {
+            let remedy = format!("correct the time, or in a table set {}", setting("time_unit"));
+            return Err(RowError::new("this row makes the trace longer than 253 years", remedy));
+        }
+        Ok((nanos - *first + FIRST_TIME_NANOS) as u64)
+    }
+}
+
 pub(super) struct TimeReader {
     roles: Roles,
     pub units: Units,
-    dates_have_offsets: Option<bool>,
-    first_nanos: Option<i128>,
-    earliest_nanos: i128,
-    latest_nanos: i128,
+    pub clock: Clock,
 }
 
 impl TimeReader {
     pub fn new(roles: Roles, units: Units) -> Self {
-        Self {
-            roles,
-            units,
-            dates_have_offsets: None,
-            first_nanos: None,
-            earliest_nanos: i128::MAX,
-            latest_nanos: i128::MIN,
-        }
+        Self { roles, units, clock: Clock::default() }
     }
 
     /// A time or a duration in nanoseconds, as the file counts them. It may not be negative.
@@ -47,10 +59,13 @@ impl TimeReader {
     #[inline]
     pub fn read_signed(&mut self, row: &Row, role: Role) -> Result<i128, RowError> {
         let cell = self.cell(row, role);
-        let Some(unit) = self.units.of_role[role as usize] else {
-            return self.read_date(cell, role);
+        let Some(unit_nanos) = self.units.of_role[role as usize] else {
+            return match self.roles[Role::Date] {
+                Some(date) => self.read_date(&format!("{} {cell}", row.cell(date)), role),
+                None => self.read_date(cell, role),
+            };
         };
-        match self.units.numbers.parse_scaled(cell, unit.nanos()) {
+        match self.units.numbers.parse_scaled(cell, unit_nanos) {
             Ok(nanos) if nanos.unsigned_abs() <= u128::from(u64::MAX) => Ok(nanos),
             Ok(_) => Err(number_error(cell, role, NumberError::TooLarge)),
             Err(error) => (role == Role::Duration)
@@ -72,20 +87,8 @@ impl TimeReader {
         )
     }
 
-    /// A time on a scale that keeps differences and fits a `u64`.
-    #[inline]
-    pub fn rebase(&mut self, nanos: i128) -> Result<u64, RowError> {
-        self.earliest_nanos = self.earliest_nanos.min(nanos);
-        self.latest_nanos = self.latest_nanos.max(nanos);
-        if self.latest_nanos - self.earliest_nanos > i128::from(SPAN_NANOS_MAX) {
-            let remedy = format!("correct the time, or set {}", setting("time_unit"));
-            return Err(RowError::new("this row makes the trace longer than 253 years", remedy));
-        }
-        Ok((nanos - *self.first_nanos.get_or_insert(nanos) + FIRST_TIME_NANOS) as u64)
-    }
-
     pub fn report(&self, report: &mut Report) {
-        if self.dates_have_offsets == Some(false) {
+        if self.clock.dates_have_offsets == Some(false) {
             report.note(
                 "the dates have no UTC offset, so no change of daylight saving is allowed for",
             );
@@ -106,7 +109,7 @@ impl TimeReader {
             let problem = format!("the {} {} {complaint}", role.key(), excerpt(cell));
             return Err(RowError::new(problem, "write dates as `2024-01-31 09:30:00`"));
         };
-        if *self.dates_have_offsets.get_or_insert(date.has_offset) != date.has_offset {
+        if *self.clock.dates_have_offsets.get_or_insert(date.has_offset) != date.has_offset {
             let problem =
                 format!("some dates have a UTC offset and some do not: {}", excerpt(cell));
             return Err(RowError::new(problem, "give every date its offset, or none"));
@@ -116,7 +119,7 @@ impl TimeReader {
 }
 
 /// A duration as spreadsheets and pandas write it: `0:01:30`, `2 days 00:01:30.5`.
-fn hms_duration_nanos(cell: &str) -> Option<i128> {
+pub(super) fn hms_duration_nanos(cell: &str) -> Option<i128> {
     let (days, face) =
         cell.split_once(" days ").or(cell.split_once(" day ")).unwrap_or(("0", cell));
     let [hours, minutes, seconds] = face.split(':').collect::<Vec<_>>()[..] else { return None };

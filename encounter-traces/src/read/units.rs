@@ -1,11 +1,14 @@
 //! Finds how a file writes its times: their unit, their decimal mark, the order of their dates.
 
+use diagnostic::diagnostic;
 use input_files::{DateOrder, DecimalMark, Delimiter, InputError, Row, Table, excerpt};
 
 use super::layout::Layout;
-use super::roles::{Role, split_unit};
+use super::roles::{Role, is_step, split_unit};
+use super::values::Values;
 use crate::error::setting;
 use crate::report::Report;
+use crate::trace::to_nanos;
 use crate::{TimeUnit, TraceError, TraceSettings};
 
 /// Unix times from 1990 to 2100, in seconds.
@@ -16,8 +19,8 @@ const SPREADSHEET_DAYS: std::ops::Range<f64> = 32_800.0..73_000.0;
 
 /// How a file writes its times.
 pub(super) struct Units {
-    /// By role, for each column that holds numbers. The other columns of times hold dates.
-    pub of_role: [Option<TimeUnit>; Role::ALL.len()],
+    /// By role, the nanoseconds that a column of numbers counts in. The other columns of times hold dates.
+    pub of_role: [Option<u64>; Role::ALL.len()],
     pub numbers: DecimalMark,
     pub dates: DateOrder,
     /// Whether the times are taken for seconds without any evidence.
@@ -37,7 +40,9 @@ impl Units {
         let mut units = Self {
             of_role: [None; Role::ALL.len()],
             numbers: decimal_mark(table, &columns, settings.decimal_mark, report)?,
-            dates: DateOrder::of(columns.iter().flat_map(|&column| cells(column))),
+            dates: DateOrder::of(
+                columns.iter().chain(&layout.roles[Role::Date]).flat_map(|&column| cells(column)),
+            ),
             is_assumed: true,
         };
         let named = |role| split_unit(layout.names.get(layout.roles[role]?)?).1;
@@ -46,8 +51,14 @@ impl Units {
             let Some(column) = layout.roles[role] else { continue };
             let is_moment = role != Role::Duration;
             let dates = cells(column).filter(|cell| DateOrder::fits_either(cell)).count();
-            if is_moment && dates > 0 && dates * 2 >= table.sample().len() {
+            if layout.roles.has(Role::Date)
+                || (is_moment && dates > 0 && dates * 2 >= table.sample().len())
+            {
                 units.is_assumed = false;
+                continue;
+            }
+            if let Some(seconds) = settings.step_seconds.filter(|_| named(role).is_none()) {
+                (units.of_role[role as usize], units.is_assumed) = (Some(to_nanos(seconds)), false);
                 continue;
             }
             let partner = named(Role::Start).or(named(Role::End)).filter(|_| is_moment);
@@ -61,27 +72,78 @@ impl Units {
                     ));
                 }
             }
+            if unit.is_none() && layout.names.get(column).is_some_and(|name| is_step(name)) {
+                let problem = format!(
+                    "{} counts steps, and nothing says how long one is",
+                    layout.column_name(column)
+                );
+                let remedy = format!("set {}", setting("step_seconds"));
+                if settings.columns.is_none() {
+                    return Err(InputError::new(table.path(), problem, remedy).into());
+                }
+                report.warn(format!("{problem}: {remedy}"));
+                report.questions.push(diagnostic!("trace.step_seconds" => "{problem}"; "set it"));
+            }
             if unit.is_none() && start_unit != TimeUnit::Seconds {
                 return Err(lacks_unit(table, role, start_unit).into());
             }
             units.is_assumed &= unit.is_none();
             start_unit = unit.unwrap_or(TimeUnit::Seconds);
-            units.of_role[role as usize] = Some(start_unit);
+            units.of_role[role as usize] = Some(start_unit.nanos());
         }
+        units.check_durations(table, layout)?;
         match units.dates {
             DateOrder::DayFirst => report.note("read dates day first, as some start above 12"),
             DateOrder::MonthFirst => report.note("read dates month first, as some go on above 12"),
             DateOrder::Undecided => {}
         }
-        if let Some(unit) = settings.time_unit.filter(|&unit| !units.of_role.contains(&Some(unit)))
+        let time_unit =
+            settings.time_unit.map(|unit| ("time_unit", unit.to_string(), unit.nanos()));
+        let given = time_unit
+            .or(settings.step_seconds.map(|it| ("step_seconds", it.to_string(), to_nanos(it))));
+        if let Some((key, unit, _)) =
+            given.filter(|(.., nanos)| !units.of_role.contains(&Some(*nanos)))
         {
             let file = table.path().display();
             let complaint = format!(
                 "is {unit}, but the times in {file} are dates or name their unit. Remove it"
             );
-            return Err(TraceError::in_key("time_unit", complaint));
+            return Err(TraceError::in_key(key, complaint));
         }
         Ok(units)
+    }
+
+    /// Refuses durations of decades that are rather ends. One number for "for ever" is a duration.
+    fn check_durations(&self, table: &Table, layout: &Layout) -> Result<(), InputError> {
+        let seconds = |role: Role| {
+            let (values, nanos) =
+                (Values::of(table, layout.roles[role]?), self.of_role[role as usize]);
+            Some(
+                [values.low, values.high]
+                    .map(|it| it * nanos.map_or(1.0, |nanos| nanos as f64 / 1e9)),
+            )
+        };
+        let is_unix =
+            |[low, high]: [f64; 2]| UNIX_SECONDS.contains(&low) && UNIX_SECONDS.contains(&high);
+        match seconds(Role::Duration) {
+            Some(span)
+                if is_unix(span)
+                    && (span[0] < span[1] || seconds(Role::Start).is_some_and(is_unix)) =>
+            {
+                let (column, key) = (layout.column(Role::Duration), setting("columns"));
+                let problem = format!(
+                    "{} holds Unix times, which as durations would be decades",
+                    layout.column_name(column)
+                );
+                let role = if layout.roles.has(Role::Start) { "end" } else { "time" };
+                let remedy = format!(
+                    "name it as `{role}` in {key}: `{role}={column}`. If they are durations in another unit, set {}",
+                    setting("time_unit")
+                );
+                Err(InputError::new(table.path(), problem, remedy))
+            }
+            _ => Ok(()),
+        }
     }
 }
 

@@ -70,6 +70,15 @@ impl Values {
             self.all.iter().zip(&starts.all).map(|(end, start)| end - start).collect();
         lengths.retain(|length| !length.is_nan());
         lengths.sort_by(f64::total_cmp);
+        // Two columns of Unix times need no pattern: no duration or label is so near a start.
+        let are_moments =
+            (self.is_unix_time() && starts.is_unix_time()) || (self.has_dates && starts.has_dates);
+        if are_moments
+            && lengths.first().is_some_and(|&it| it >= 0.0)
+            && lengths[lengths.len() - 1] < starts.low / 100.0
+        {
+            return true;
+        }
         lengths.len() >= PATTERN_ROWS_MIN
             && lengths[lengths.len() / 50] >= 0.0
             && lengths[lengths.len() * 9 / 10] * 4.0 < starts.high - starts.low

@@ -1,23 +1,69 @@
 //! Refuses settings that are out of range or would have no effect.
 
+use std::path::Path;
+
 use serde_json::{Value, json};
 
 use super::{Generator, TraceSettings, spelling};
 use crate::TraceError;
 use crate::error::setting;
 
+pub(crate) const OF_TABLES: &[&str] =
+    &["columns", "time_unit", "decimal_mark", "step_seconds", "negative_labels"];
+pub(crate) const OF_SAMPLES: &[&str] = &["coordinates", "stale_seconds", "interpolate"];
+pub(crate) const OF_RADIOS: &[&str] = &[
+    "range_meters",
+    "fixed_devices",
+    "edge_bits_per_second",
+    "path_loss_exponent",
+    "signal_meters_per_second",
+];
+
 impl TraceSettings {
     /// Checks all that can be checked without reading a file.
     pub fn check(&self) -> Result<(), TraceError> {
-        // Only the keys that are set are serialized. A path need not be Unicode, as JSON must.
-        let given = json!(Self { path: None, ..self.clone() });
+        let given = self.given();
         self.check_source(&given)?;
         check_ranges(&given)?;
         if self.until_seconds.is_some_and(|until| until <= self.from_seconds.unwrap_or(0.0)) {
             let complaint = format!("must be later than {}, or 0", setting("from_seconds"));
             return Err(TraceError::in_key("until_seconds", complaint));
         }
+        if self.path_loss_exponent.is_some() && self.edge_bits_per_second.is_none() {
+            let complaint =
+                format!("has no effect without {}. Set that too", setting("edge_bits_per_second"));
+            return Err(TraceError::in_key("path_loss_exponent", complaint));
+        }
+        if self.step_seconds.is_some() && self.time_unit.is_some() {
+            let complaint =
+                format!("says what the times count, as {} does. Remove one", setting("time_unit"));
+            return Err(TraceError::in_key("step_seconds", complaint));
+        }
         Ok(())
+    }
+
+    /// Only the keys that are set are serialized. A path need not be Unicode, as JSON must.
+    fn given(&self) -> Value {
+        json!(Self { path: None, ..self.clone() })
+    }
+
+    /// Refuses the keys for reading that are in none of the `fitting` groups.
+    pub(crate) fn check_fit(
+        &self,
+        path: &Path,
+        holds: &str,
+        fitting: &[&[&str]],
+    ) -> Result<(), TraceError> {
+        let (given, own) =
+            (self.given(), &["resolution_seconds", "merge_overlapping", "device_per"][..]);
+        let mut keys = [OF_TABLES, OF_RADIOS, OF_SAMPLES, own].into_iter().flatten();
+        let is_stray =
+            |key: &&&str| given.get(**key).is_some() && !fitting.iter().any(|it| it.contains(key));
+        keys.find(is_stray).map_or(Ok(()), |key| {
+            let complaint =
+                format!("does not fit {}, which holds {holds}. Remove it", path.display());
+            Err(TraceError::in_key(key, complaint))
+        })
     }
 
     fn check_source(&self, given: &Value) -> Result<(), TraceError> {
@@ -35,14 +81,19 @@ impl TraceSettings {
         let moving = generated && !is(Generator::Random);
         let walking = is(Generator::RandomWalk) || is(Generator::LevyWalk);
         // Whether each group of keys applies.
-        let groups: [(bool, &[&str]); 10] = [
+        let groups: [(bool, &[&str]); 12] = [
             (file, &["format", "columns", "decimal_mark", "time_unit", "merge_overlapping"]),
-            (file || moving, &["range_meters"]),
+            (
+                file,
+                &["negative_labels", "device_per", "coordinates", "stale_seconds", "interpolate"],
+            ),
+            (file || moving, OF_RADIOS),
+            (file || moving, &["step_seconds"]),
             (!generated, &["resolution_seconds"]),
             (!generated, &["extra_devices", "keep_devices", "drop_devices", "labels_below"]),
             (generated, &["seed", "span_seconds"]),
             (is(Generator::Random), &["encounters", "mean_duration_seconds"]),
-            (moving, &["side_meters", "meters_per_second", "max_pause_seconds", "step_seconds"]),
+            (moving, &["side_meters", "meters_per_second", "max_pause_seconds"]),
             (walking, &["leg_meters"]),
             (is(Generator::LevyWalk), &["exponent"]),
             (is(Generator::Community), &["communities", "home_probability"]),

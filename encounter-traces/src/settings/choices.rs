@@ -63,6 +63,72 @@ pub enum TraceFormat {
     One,
     /// Positions: `t id x y`, with a radio range.
     Positions,
+    /// GeoLife's `.plt` files.
+    Geolife,
+    /// Cabspotting: `latitude longitude occupied time`, one file a taxi.
+    Cabspotting,
+    /// T-Drive: `id,time,longitude,latitude`.
+    #[serde(rename = "t-drive")]
+    TDrive,
+    /// Rome's taxis: `id;time;POINT(latitude longitude)`.
+    Rome,
+    /// SUMO's floating car data, as XML.
+    Sumo,
+    /// The movement commands of ns-2.
+    Ns2,
+    /// BonnMotion's `.movements`: a line of waypoints for each device.
+    Bonnmotion,
+    /// ION's contact plans: `a contact` and `a range`.
+    Ion,
+    /// HDTN's contact plans, in JSON.
+    Hdtn,
+}
+
+/// What a position's numbers are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Coordinates {
+    /// Meters along straight axes.
+    Meters,
+    /// Degrees on the Earth: x is the longitude, and y the latitude.
+    Degrees,
+}
+
+/// What a negative whole number stands for in place of a device.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum NegativeLabels {
+    /// An empty scan, or a stranger.
+    Nobody,
+    /// A device like any other.
+    Devices,
+}
+
+/// What holds one device's positions, and gives it its label.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum DevicePer {
+    /// Each file.
+    File,
+    /// Each folder at the top, with all the files below it.
+    Folder,
+}
+
+/// Where a fixed device stands: `x` and `y` in meters, or `latitude` and `longitude`.
+#[serde_with::skip_serializing_none]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Place {
+    /// Its first coordinate.
+    pub x: Option<f64>,
+    /// Its second coordinate.
+    pub y: Option<f64>,
+    /// Its height. Default: 0.
+    pub z: Option<f64>,
+    /// Degrees north.
+    pub latitude: Option<f64>,
+    /// Degrees east.
+    pub longitude: Option<f64>,
 }
 
 /// The unit of a file's times.
@@ -151,4 +217,22 @@ pub struct Columns {
     pub x: Option<Column>,
     /// Its second coordinate, in meters.
     pub y: Option<Column>,
+    /// Its height, in meters.
+    pub z: Option<Column>,
+    /// Its latitude, in degrees.
+    pub latitude: Option<Column>,
+    /// Its longitude, in degrees.
+    pub longitude: Option<Column>,
+    /// Both its coordinates, as `POINT(x y)`.
+    pub point: Option<Column>,
+    /// A position's date, where `time` is the time of day.
+    pub date: Option<Column>,
+    /// A number that is 0 where the pair did not meet.
+    pub weight: Option<Column>,
+    /// An encounter's own rate, unless the column's name has another unit.
+    pub bits_per_second: Option<Column>,
+    /// Its rate from `device_b` to `device_a`, where that differs.
+    pub return_bits_per_second: Option<Column>,
+    /// Its own latency, unless the column's name has another unit.
+    pub latency_seconds: Option<Column>,
 }

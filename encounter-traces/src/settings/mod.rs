@@ -3,10 +3,15 @@
 mod check;
 mod choices;
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+pub(crate) use check::{OF_RADIOS, OF_SAMPLES, OF_TABLES};
 pub(crate) use choices::spelling;
-pub use choices::{Columns, DeviceLabel, Generator, TimeUnit, TraceFormat, TraceName};
+pub use choices::{
+    Columns, Coordinates, DeviceLabel, DevicePer, Generator, NegativeLabels, Place, TimeUnit,
+    TraceFormat, TraceName,
+};
 pub use input_files::{Column, DecimalMark};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -16,7 +21,8 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct TraceSettings {
-    /// A trace file: plain, gzipped or zipped. Its layout is recognised from its content.
+    /// A trace file, plain, gzipped or zipped, or a folder or an archive with the positions of one device in
+    /// each file. Its layout is recognised from its content.
     #[schemars(extend("format" = "path"))]
     pub path: Option<PathBuf>,
     /// A public trace, which is downloaded once and kept.
@@ -41,6 +47,33 @@ pub struct TraceSettings {
     /// For files with a start and an end: whether a pair's overlapping or touching rows are one
     /// encounter. Default: only in the `haggle` format.
     pub merge_overlapping: Option<bool>,
+    /// What labels such as -1 stand for. Default: nobody, if they are a few usual markers.
+    pub negative_labels: Option<NegativeLabels>,
+    /// In a folder or an archive: what holds one device's positions, where no column names it.
+    pub device_per: Option<DevicePer>,
+
+    /// What the file's coordinates are. Default: what its format or its columns' names say, and else
+    /// meters, unless they look like degrees.
+    pub coordinates: Option<Coordinates>,
+    /// How long a position holds without a newer one, a device's last too. Default: three times the
+    /// usual time between its samples.
+    #[schemars(range(min = 1e-3, max = 8e9))]
+    pub stale_seconds: Option<f64>,
+    /// Whether devices move evenly from each sample to the next, and so can meet in between.
+    /// Default: they stay until the next.
+    pub interpolate: Option<bool>,
+    /// Devices that stand among the moving ones throughout, by label: `{"gate": {"x": 0, "y": 50}}`.
+    pub fixed_devices: Option<BTreeMap<String, Place>>,
+    /// Gives each encounter of moving devices a rate by their mean distance d: this, which is the
+    /// rate at the range's edge, times log₂(1 + (range / d) to the power of `path_loss_exponent`).
+    #[schemars(range(min = 1e-3, max = 1e15))]
+    pub edge_bits_per_second: Option<f64>,
+    /// How fast the signal fades with distance. Default: 2, as in free space.
+    #[schemars(range(min = 0, max = 10))]
+    pub path_loss_exponent: Option<f64>,
+    /// Gives each encounter of moving devices a latency: their mean distance over this speed.
+    #[schemars(range(min = 1, max = 1e9))]
+    pub signal_meters_per_second: Option<f64>,
     /// The radio's range, which turns positions into encounters. A file of positions needs it.
     /// Default for generators: 10.
     #[schemars(range(min = 1e-6, max = 1e9))]
@@ -96,7 +129,8 @@ pub struct TraceSettings {
     /// The longest pause after a leg. Default: 60.
     #[schemars(range(min = 0, max = 1e8))]
     pub max_pause_seconds: Option<f64>,
-    /// How often the positions of moving devices are compared. Default: 1.
+    /// For a file whose times count steps: how long one is. For a generator: how often the positions
+    /// of moving devices are compared, by default 1.
     #[schemars(range(min = 1e-3, max = 1e8))]
     pub step_seconds: Option<f64>,
     /// For `random_walk`: the length of each leg (default 50). For `levy_walk`: the shortest (default 5).

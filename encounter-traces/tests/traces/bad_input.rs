@@ -50,7 +50,7 @@ fn a_file_that_is_no_trace_says_what_it_lacks() {
         ("1 2\n2 3\n", "edge_list"),
         ("a,b,start\nx,y,1\n", "an end or a duration"),
         ("a,b,start,start,end\nx,y,1,2,3\n", "two columns are called `start`"),
-        ("time,id,lat,lon\n0,x,45.7,4.8\n", "latitudes and longitudes"),
+        ("time,id,lat,lon\n0,x,45.7,4.8\n", "--range-meters"),
         ("2013-06-24 08:00:20 1 2\n2013-06-24 08:00:40 1 2\n", "in two cells"),
         ("a,b,start,duration\nc,d,soon,long\nx,y,0,5\n", "line 2: the start `soon`"),
         ("<!DOCTYPE html>\n<html>\n", "a web page"),
@@ -113,7 +113,7 @@ fn a_named_trace_comes_through_fetch_and_a_failed_download_is_not_bad_input() {
     let fetch = |name: &str| {
         (name == "workplace-2013").then(|| copy.path().into()).ok_or_else(|| "".into())
     };
-    assert_eq!(settings.load(1, &fetch).unwrap().file.as_deref(), Some(copy.path()));
+    assert_eq!(settings.load(1, &fetch).unwrap().files, [copy.path()]);
     assert!(!load_section(json!({"name": "sfhh"})).unwrap_err().is_bad_input());
 }
 
@@ -124,6 +124,7 @@ fn a_trace_made_in_code_is_checked_and_sorted() {
         b,
         start_nanos: start * 1_000_000_000,
         end_nanos: end * 1_000_000_000,
+        link: 0,
     };
     let trace = Trace::new(4, vec![at(0, 1, 9, 9), at(2, 1, 5, 7), at(0, 1, 5, 6)]).unwrap();
     assert_eq!((trace.devices(), &*listed(&trace)), (4, "2-1 5..7, 0-1 5..6, 0-1 9..9"));

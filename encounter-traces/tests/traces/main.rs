@@ -2,9 +2,14 @@
 
 mod bad_input;
 mod cuts;
+mod folders;
 mod generators;
 mod layouts;
+mod links;
+mod markers;
+mod movements;
 mod other_columns;
+mod positions;
 mod properties;
 mod real_data;
 mod saved_by_people;
@@ -68,6 +73,18 @@ fn assert_refused<T: std::fmt::Debug>(result: Result<T, TraceError>, parts: &[&s
     let error = result.unwrap_err();
     assert!(error.is_bad_input());
     assert_mentions(&error.to_string(), parts);
+}
+
+/// Each encounter's rate there, its rate back and its latency, with `-` for none.
+fn links(trace: &Trace) -> String {
+    let show = |encounter| {
+        let link = trace.link(encounter);
+        let numbers = [link.bits_per_second[0], link.bits_per_second[1], link.latency_seconds];
+        numbers
+            .map(|it| it.map_or("-".into(), |it| ((it * 1e6).round() / 1e6).to_string()))
+            .join(" ")
+    };
+    trace.encounters().iter().map(show).collect::<Vec<_>>().join(", ")
 }
 
 fn seeded() -> Config {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use encounter_traces::{Trace, TraceError, write_csv};
+use encounter_traces::{Encounter, Trace, TraceError, write_csv};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use serde_json::json;
@@ -24,7 +24,7 @@ fn contacts() -> impl Strategy<Value = Vec<Contact>> {
 }
 
 /// The unbroken runs of slots in which each pair is linked, as `listed` shows them.
-fn runs(slots: u32, linked: impl Fn(u32, u32, u32) -> bool) -> String {
+pub fn runs(slots: u32, linked: impl Fn(u32, u32, u32) -> bool) -> String {
     let mut runs = BTreeSet::new();
     for (a, b) in (0..DEVICES).flat_map(|b| (0..b).map(move |a| (a, b))) {
         let opens = |&slot: &u32| linked(a, b, slot) && (slot == 0 || !linked(a, b, slot - 1));
@@ -55,9 +55,9 @@ fn written(format: &str, &(a, b, start, end): &Contact) -> String {
     }
 }
 
-fn assert_valid(trace: &Trace) {
-    let checked = Trace::new(trace.devices(), trace.encounters().to_vec()).unwrap();
-    assert_eq!(checked.encounters(), trace.encounters());
+pub fn assert_valid(trace: &Trace) {
+    let bare = Vec::from_iter(trace.encounters().iter().map(|&it| Encounter { link: 0, ..it }));
+    assert_eq!(Trace::new(trace.devices(), bare.clone()).unwrap().encounters(), bare);
     assert!(trace.encounters().first().is_none_or(|first| first.start_nanos == 0));
 }
 
@@ -144,7 +144,7 @@ proptest! {
         header in "|% sym|a b start end|index a b duration|t i j|time id x y|time a b state|0 9 0 9 0 9",
         rows in (1..7_usize).prop_flat_map(|width| vec(vec(
             "[0-3]|[0-3]|[24]0|[24]0|-1|1.5|7e9|1e30|CONN|up|down|ann|2024-01-31|", width), 0..6)),
-        format in prop::option::of("csv|swarm|tij|snap|konect|haggle|one|positions"),
+        format in prop::option::of("csv|swarm|tij|snap|konect|haggle|one|positions|geolife|cabspotting|t-drive|rome"),
         range in prop::option::weighted(0.2, Just(5)),
         delimiter in "[, ]",
     ) {

@@ -19,6 +19,7 @@
 mod download;
 mod error;
 mod formats;
+mod labels;
 pub mod limits;
 mod load;
 mod loaded;

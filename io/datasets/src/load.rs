@@ -51,6 +51,16 @@ impl DataSettings {
         if let Some(shape) = shape {
             loaded.reshape(shape)?;
         }
+        let renamed = match self {
+            Self::Idx(it) => &it.rename_labels,
+            Self::Numpy(it) => &it.rename_labels,
+            Self::Libsvm(it) => &it.rename_labels,
+            Self::Table(it) => &it.rename_labels,
+            _ => &None,
+        };
+        if let Some(renamed) = renamed {
+            loaded.rename_labels(renamed)?;
+        }
         loaded.check_test_labels();
         if loaded.dataset.test.count == 0 {
             loaded.warnings.push("there are no test samples; raise data.test_fraction".into());

@@ -1,17 +1,14 @@
 //! Samples in memory, with where they came from.
 
-use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use diagnostic::{Diagnostic, diagnostic};
+use diagnostic::Diagnostic;
 use input_files::TableOptions;
-use models::data::{Dataset, Goal};
+use models::data::Dataset;
 
 use crate::DataError;
-use crate::error::some_of;
 use crate::log::Log;
-use crate::names::folded;
 
 /// A data set, where it came from, and what the user should know about it.
 #[derive(Clone, Debug)]
@@ -89,38 +86,5 @@ impl LoadedData {
         }
         Arc::make_mut(&mut self.dataset).shape = shape.to_vec();
         Ok(())
-    }
-
-    pub(crate) fn check_test_labels(&mut self) {
-        let Dataset { goal: Goal::Classes(names), train, test, .. } = &*self.dataset else {
-            return;
-        };
-        let mut untrained = vec![false; names.len()];
-        for (samples, mark) in [(test, true), (train, false)] {
-            for &label in samples.labels().unwrap_or_default() {
-                untrained[label as usize] = mark;
-            }
-        }
-        if !untrained.contains(&true) {
-            return;
-        }
-        let marked = |mark| names.iter().zip(&untrained).filter(move |it| *it.1 == mark);
-        let problem = format!(
-            "no training sample has the test label(s) {}",
-            some_of(marked(true).map(|(name, _)| name))
-        );
-        let known: BTreeSet<_> = marked(false).filter_map(|(name, _)| folded(name)).collect();
-        let is_misspelled =
-            marked(true).filter_map(|(name, _)| folded(name)).any(|look| known.contains(&look));
-        let labels = test.labels().unwrap_or_default();
-        let unlearnable = labels.iter().filter(|&&label| untrained[label as usize]).count();
-        if is_misspelled || 2 * unlearnable > labels.len() {
-            self.questions.push(diagnostic!(
-                "data" => "{problem}, so {unlearnable} of {} test samples cannot be got right",
-                labels.len(); "spell each label one way, or split so that training sees it"
-            ));
-        } else {
-            self.warnings.push(problem);
-        }
     }
 }

@@ -84,7 +84,7 @@ impl ByteReader {
         Ok((Self::unpack(path, stream, bytes_taken)?, is_packed))
     }
 
-    fn unpack(
+    pub(crate) fn unpack(
         path: &Path,
         mut stream: Stream,
         bytes_taken: Arc<AtomicU64>,

@@ -21,6 +21,7 @@
 //! ```
 
 mod bytes;
+mod collection;
 mod date_time;
 mod error;
 pub mod limits;
@@ -32,6 +33,7 @@ mod table;
 mod zip_member;
 
 pub use bytes::ByteReader;
+pub use collection::{Collection, Member};
 pub use date_time::{DateOrder, DateTime};
 pub use error::{InputError, excerpt, is_unprintable, one_line};
 pub use lines::{Lines, read_text};

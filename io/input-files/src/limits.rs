@@ -15,3 +15,9 @@ pub const LINE_BYTES_MAX: usize = 16 << 20;
 
 /// The longest text that [`read_text`](crate::read_text) returns, in bytes.
 pub const TEXT_BYTES_MAX: usize = 64 << 20;
+
+/// The most files in a folder or an archive that is read as a whole.
+pub const MEMBERS_MAX: usize = 1_000_000;
+
+/// The most bytes of one file in such an archive.
+pub const MEMBER_BYTES_MAX: u64 = 1 << 30;

@@ -39,7 +39,10 @@ pub struct Lines {
 impl Lines {
     /// Opens a file, refusing one that is plainly not text.
     pub fn open(path: &Path) -> Result<Self, InputError> {
-        let mut bytes = ByteReader::open(path)?;
+        Self::of_bytes(path, ByteReader::open(path)?)
+    }
+
+    pub(crate) fn of_bytes(path: &Path, mut bytes: ByteReader) -> Result<Self, InputError> {
         let head = read_head(&mut bytes, 1024).map_err(|error| InputError::from_io(path, error))?;
         if let Some((kind, remedy)) = binary_kind(&head) {
             return Err(InputError::new(path, format!("this is {kind}"), remedy));
@@ -76,6 +79,16 @@ impl Lines {
             self.peeked.push_back((number, line));
         }
         Ok(self.peeked.get(place).map(|(number, line)| (*number, line.as_str())))
+    }
+
+    /// Leaves out a line that has been peeked at.
+    pub fn skip(&mut self, place: usize) {
+        self.peeked.remove(place);
+    }
+
+    /// The file being read.
+    pub fn path(&self) -> &Path {
+        &self.path
     }
 
     fn read_line(&mut self) -> Result<Option<(u64, &str)>, InputError> {
@@ -180,6 +193,10 @@ fn warn_once(path: &Path, encoding: &'static Encoding) {
     }
 }
 
+pub(crate) fn is_tar(head: &[u8]) -> bool {
+    head.get(257..262) == Some(b"ustar")
+}
+
 fn binary_kind(head: &[u8]) -> Option<(&'static str, &'static str)> {
     let is_control = |byte: &&u8| matches!(byte, 0..=8 | 14..=25);
     let controls = head.iter().filter(is_control).count();
@@ -190,9 +207,7 @@ fn binary_kind(head: &[u8]) -> Option<(&'static str, &'static str)> {
             "a Python pickle, which can run code and so is never opened",
             "if you trust it, convert it in Python: `pandas.read_pickle(path).to_csv(\"out.csv\")`",
         ),
-        _ if head.get(257..262) == Some(b"ustar") => {
-            ("a tar archive", "unpack it and name the file that you want")
-        }
+        _ if is_tar(head) => ("a tar archive", "unpack it and name the file that you want"),
         _ if controls >= 4 && controls * 16 > head.len() && Encoding::for_bom(head).is_none() => (
             "binary data, not text",
             "check that it is the right file, or save it as text in UTF-8",

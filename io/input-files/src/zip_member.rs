@@ -20,16 +20,16 @@ pub fn zip_members(path: &Path) -> Result<Vec<String>, InputError> {
     Ok(members.into_iter().map(|member| member.name).collect())
 }
 
-struct Member {
-    index: usize,
-    name: String,
+pub(crate) struct Member {
+    pub index: usize,
+    pub name: String,
 }
 
 type Source = BufReader<CountingReader<File>>;
 type Archive = ZipArchive<Source>;
 type Entry<'a> = ZipFile<'a, Source>;
 
-fn list(
+pub(crate) fn list(
     path: &Path,
     source: File,
     bytes_taken: Arc<AtomicU64>,
@@ -48,14 +48,14 @@ fn list(
     Ok((archive, members))
 }
 
-fn is_clutter(name: &str) -> bool {
+pub(crate) fn is_clutter(name: &str) -> bool {
     let last = name.rsplit(['/', '\\']).next().unwrap_or(name);
     name.starts_with("__MACOSX/")
         || last.starts_with("._")
         || matches!(last, "" | ".DS_Store" | "Thumbs.db" | "desktop.ini")
 }
 
-fn unreadable(path: &Path, error: &ZipError) -> InputError {
+pub(crate) fn unreadable(path: &Path, error: &ZipError) -> InputError {
     let (state, remedy) = match error {
         ZipError::Io(_) | ZipError::InvalidArchive(_) => {
             ("is cut short or damaged", "download or copy it again")
@@ -65,8 +65,11 @@ fn unreadable(path: &Path, error: &ZipError) -> InputError {
     InputError::new(path, format!("the zip archive {state} ({error})"), remedy)
 }
 
+pub(crate) fn is_workbook(member: &Member) -> bool {
+    matches!(&*member.name, "xl/workbook.xml" | "content.xml")
+}
+
 fn only_member<'a>(path: &Path, members: &'a [Member]) -> Result<&'a Member, InputError> {
-    let is_workbook = |member: &Member| matches!(&*member.name, "xl/workbook.xml" | "content.xml");
     match members {
         [only] => Ok(only),
         [] => Err(InputError::new(path, "the zip archive holds no file", "check the download")),

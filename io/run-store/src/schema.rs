@@ -13,7 +13,7 @@ use crate::StoreError;
 pub(crate) const APPLICATION_ID: u32 = 0x5357_534d;
 
 /// Every table with a column `run`. A user may keep tables of their own in the same file.
-pub(crate) const TABLES_OF_RUNS: [&str; 26] = [
+pub(crate) const TABLES_OF_RUNS: [&str; 27] = [
     "blocks",
     "checkpoints",
     "devices",
@@ -29,6 +29,7 @@ pub(crate) const TABLES_OF_RUNS: [&str; 26] = [
     "metrics",
     "other_work",
     "points",
+    "positions",
     "presence",
     "reads",
     "rounds",
@@ -70,6 +71,7 @@ const STEPS: &[Step] = &[
     step!("0007", "questions", is_for_readers: true),
     step!("0008", "trials", is_for_readers: false),
     step!("0009", "verdicts", is_for_readers: false),
+    step!("0010", "positions", is_for_readers: false),
 ];
 
 /// How many migrations the store lacks. One from a later release is refused.

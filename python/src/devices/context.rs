@@ -245,10 +245,16 @@ impl Context {
         self.ask(|cx| cx.send_reliably(DeviceId(to), message))
     }
 
-    /// How long `content` would take to cross an idle link, compressed if the scenario says so.
+    /// How long `content` would take to cross an idle link of the `network`, compressed if the scenario says so.
     fn transfer_time(&self, content: &Bound<PyAny>) -> PyResult<f64> {
         let content = self.copy(content)?;
         self.ask(|cx| seconds(cx.transfer_time(&content)))
+    }
+
+    /// The same from one device to another, at the rate and latency of their open encounter if it has its own.
+    fn transfer_time_between(&self, sender: u32, to: u32, content: &Bound<PyAny>) -> PyResult<f64> {
+        let content = self.copy(content)?;
+        self.ask(|cx| seconds(cx.transfer_time_between(DeviceId(sender), DeviceId(to), &content)))
     }
 
     /// Sets this device's beacon: a small value without handles, which neighbours can read for free from

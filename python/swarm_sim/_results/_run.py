@@ -42,6 +42,7 @@ TableName: TypeAlias = Literal[
     "logs",
     "verdicts",
     "devices",
+    "positions",
     "presence",
 ]
 
@@ -147,8 +148,8 @@ class Run(Displayed):
 
     def table(self, name: TableName) -> Table:
         """Its `scores`, `metrics`, `messages`, `encounters`, `states`, `usage`, `logs`,
-        `verdicts`, `devices` or `presence`. Times are simulated seconds, and devices go by their
-        labels.
+        `verdicts`, `devices`, `positions` or `presence`. Times are simulated seconds, and devices
+        go by their labels.
         """
         return Table(f"The {name} of run {self.id}", [], (self.db, str(name), [self]))
 

@@ -104,7 +104,8 @@ impl World<'_> {
             .key
             .then(Effect::Try, message.attempt.map_or(1, |it| it.tries).into())
             .draw(from);
-        let transit = self.wires.enter((from, to), message.bits, now, hard_end, draw);
+        let link = self.contacts.link(message.encounter, from);
+        let transit = self.wires.enter((from, to), link, message.bits, now, hard_end, draw);
         message.transit = Some(transit);
         self.travel_until(link_end, &transit, message);
     }

@@ -108,8 +108,12 @@ impl Simulator for World<'_> {
         self.processors.plain_time(self.hook.device, work)
     }
 
-    fn transfer_time(&self, content: &dyn Content) -> Time {
-        self.wires.idle_time(self.hook.device, self.bits_on_link(&self.measure(content)))
+    fn transfer_time(&self, content: &dyn Content, ends: Option<[DeviceId; 2]>) -> Time {
+        let (own, from) = (self.hook.device, ends.map_or(self.hook.device, |[from, _]| from));
+        let cause = self.statuses[own.index()].cause;
+        let carrier = ends.and_then(|[from, to]| self.links.carrier(from, to, cause));
+        let link = self.contacts.link(carrier, from);
+        self.wires.idle_time(from, link, self.bits_on_link(&self.measure(content)))
     }
 
     fn set_timer(&mut self, time: Time, tag: u64) {

@@ -3,6 +3,7 @@
 use std::collections::hash_map::Entry;
 
 use device_api::{DeviceId, Time};
+use encounter_traces::Link;
 use foldhash::HashMap;
 use jobs::Draw;
 use keyed_random::Random;
@@ -51,16 +52,18 @@ impl<'a> Wires<'a> {
     }
 
     /// How long bits take from this device if nothing else is under way.
-    pub fn idle_time(&self, from: DeviceId, bits: u64) -> Time {
+    pub fn idle_time(&self, from: DeviceId, link: Link, bits: u64) -> Time {
+        let network = self.network.on(link);
         let uplink =
             NetworkSettings::transmission(bits, self.fleet.hardware(from).uplink_bits_per_second);
-        self.network.transfer_time(bits).max(uplink + self.network.latency())
+        network.transfer_time(bits).max(uplink + network.latency())
     }
 
     /// Queues a message. `hard_end` is when its link closes with no chance of being prolonged.
     pub fn enter(
         &mut self,
         (from, to): (DeviceId, DeviceId),
+        link: Link,
         bits: u64,
         now: Time,
         hard_end: Time,
@@ -82,10 +85,11 @@ impl<'a> Wires<'a> {
         }
         let (jitter, is_dropped) = self.jitter_and_loss(draw);
         let channel = self.channels.entry((from, to)).or_default();
-        let on_link = NetworkSettings::transmission(bits, self.network.bits_per_second);
+        let network = self.network.on(link);
+        let on_link = NetworkSettings::transmission(bits, network.bits_per_second);
         let last_bit = (channel.free_at.max(now) + on_link).max(ports[0]).max(ports[1]);
         // Jitter never lets a message overtake another on its link.
-        let arrival = (last_bit + self.network.latency() + jitter).max(channel.last_arrival);
+        let arrival = (last_bit + network.latency() + jitter).max(channel.last_arrival);
         (channel.free_at, channel.last_arrival) = (last_bit.min(hard_end), arrival.min(hard_end));
         channel.messages += 1;
         Transit { ports, last_bit, arrival, is_dropped }

@@ -1,6 +1,7 @@
 //! What messages cost in simulated time, and how they are delayed or lost.
 
 use device_api::Time;
+use encounter_traces::Link;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -10,10 +11,10 @@ use serde::{Deserialize, Serialize};
 #[serde(default, deny_unknown_fields)]
 #[schemars(rename = "Network")]
 pub struct NetworkSettings {
-    /// The bandwidth; unlimited if left out.
+    /// The bandwidth, where the trace gives an encounter none; unlimited if left out.
     #[schemars(extend("exclusiveMinimum" = 0))]
     pub bits_per_second: Option<f64>,
-    /// The time from a message's last bit leaving to its arrival.
+    /// The time from a message's last bit leaving to its arrival, where the trace gives an encounter none.
     #[schemars(range(min = 0, max = 1e9))]
     pub latency_seconds: f64,
     /// Adds to each message's latency a time drawn evenly from zero to this.
@@ -32,6 +33,15 @@ impl NetworkSettings {
     /// How long this many bits take to cross an idle link, without jitter.
     pub fn transfer_time(&self, bits: u64) -> Time {
         Self::transmission(bits, self.bits_per_second) + self.latency()
+    }
+
+    /// These settings, but for what is a link's own.
+    pub(crate) fn on(self, link: Link) -> Self {
+        Self {
+            bits_per_second: link.bits_per_second[0].or(self.bits_per_second),
+            latency_seconds: link.latency_seconds.unwrap_or(self.latency_seconds),
+            ..self
+        }
     }
 
     /// How long this many bits occupy something of this bandwidth.

@@ -31,7 +31,10 @@ impl Drawing<'_> {
 
     fn world(&mut self) {
         let trace = json!([{ "generate": "random", "devices": 4, "encounters": 24,
-            "span_seconds": 8, "mean_duration_seconds": 2 }]);
+            "span_seconds": 8, "mean_duration_seconds": 2 },
+            { "generate": "random_waypoint", "devices": 3, "span_seconds": 8, "side_meters": 20, "meters_per_second": 8,
+              "max_pause_seconds": 0, "step_seconds": 0.25, "fixed_devices": { "3": { "x": 10, "y": 10 } },
+              "edge_bits_per_second": 3e4, "signal_meters_per_second": 1500 }]);
         let topologies = json!([
             { "kind": "ring", "devices": 4 }, { "kind": "star", "devices": 4 },
             { "kind": "complete", "devices": 4 }, { "kind": "line", "devices": 4 },

@@ -93,6 +93,7 @@ fn begin(dir: &TestDir) -> RunWriter {
         devices: 2,
         device_rows: Box::new((0..2).map(row)),
         extent: Extent::default(),
+        positions: Vec::new(),
         has_history: true,
         scoring: Default::default(),
         parent: None,

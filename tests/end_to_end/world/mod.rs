@@ -4,6 +4,7 @@ mod bad_input;
 mod churn;
 mod dry_run;
 mod hardware;
+mod mobility;
 mod network;
 mod reports;
 mod resume;

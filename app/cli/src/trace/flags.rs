@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::builder::TypedValueParser;
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches, value_parser};
 use diagnostic::{Diagnostic, diagnostic};
-use encounter_traces::{Column, Columns, TraceSettings};
+use encounter_traces::{Column, Columns, Place, TraceSettings};
 use serde_json::json;
 // Not JSON's, which would turn a NaN into a missing key.
 use serde_value::Value;
@@ -14,9 +14,13 @@ use serde_value::Value;
 use crate::flags::choice_among;
 
 const CUTTING: (&str, &str) = ("Cutting", "from_seconds until_seconds min_duration_seconds repeat");
+const LINKS: (&str, &str) =
+    ("Positions", "fixed_devices edge_bits_per_second path_loss_exponent signal_meters_per_second");
 const OF_FILES: &[(&str, &str)] = &[
     ("Reading", "format columns time_unit decimal_mark resolution_seconds merge_overlapping"),
-    ("Positions", "range_meters"),
+    ("Reading", "step_seconds negative_labels device_per"),
+    ("Positions", "range_meters coordinates stale_seconds interpolate"),
+    LINKS,
     ("Devices", "devices extra_devices keep_devices drop_devices labels_below"),
     CUTTING,
 ];
@@ -24,6 +28,7 @@ const OF_GENERATORS: &[(&str, &str)] = &[
     ("Generating", "devices seed span_seconds encounters mean_duration_seconds"),
     ("Moving", "range_meters side_meters meters_per_second max_pause_seconds step_seconds"),
     ("Moving", "leg_meters exponent communities home_probability"),
+    LINKS,
     CUTTING,
 ];
 
@@ -69,6 +74,7 @@ fn flag(key: &'static str, schema: &serde_json::Value) -> Arg {
     match (own["type"][0].as_str(), named) {
         _ if key == "columns" => flag.value_name("ROLE=COLUMN,…").value_parser(parse_columns),
         (_, Some(choices)) => flag.value_parser(choice_among(choices).map(Value::String)),
+        (Some("object"), _) => flag.value_name("JSON").value_parser(parse_places),
         (Some("array"), _) => {
             flag.value_name("LABEL,…").value_delimiter(',').action(ArgAction::Append)
         }
@@ -100,4 +106,9 @@ fn parse_columns(text: &str) -> Result<Value, Diagnostic> {
     }
     let columns: Columns = serde_json::from_value(roles.into()).map_err(Diagnostic::new)?;
     serde_value::to_value(columns).map_err(Diagnostic::new)
+}
+
+fn parse_places(text: &str) -> Result<Value, Diagnostic> {
+    let places: BTreeMap<String, Place> = serde_json::from_str(text).map_err(Diagnostic::new)?;
+    serde_value::to_value(places).map_err(Diagnostic::new)
 }

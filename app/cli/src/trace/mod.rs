@@ -23,7 +23,7 @@ pub(super) enum Command {
     /// Show a trace's durations, inter-contact times, degrees and components
     #[command(allow_negative_numbers = true)]
     Stats {
-        /// The trace: plain, gzipped or zipped, in any known layout; or the name of a public one
+        /// The trace, in any known layout: a file, a folder or an archive; or the name of a public one
         file: PathBuf,
         #[command(flatten)]
         keys: Keys<false>,
@@ -34,7 +34,7 @@ pub(super) enum Command {
         /// The CSV to write; `.gz` compresses it, and `-` is standard output
         #[arg(long, short, value_name = "FILE.csv")]
         output: PathBuf,
-        /// The trace: plain, gzipped or zipped, in any known layout; or the name of a public one
+        /// The trace, in any known layout: a file, a folder or an archive; or the name of a public one
         file: PathBuf,
         #[command(flatten)]
         keys: Keys<false>,
@@ -67,8 +67,9 @@ pub(super) fn trace(command: Command, output: Output) -> Result<(), Error> {
         return Err(Error::bad_input(message));
     }
     destination::check(file.iter().filter(|_| !is_piped), settings.path.as_deref())?;
-    let LoadedTrace { trace, mut notes, warning, .. } =
+    let LoadedTrace { trace, files, mut notes, warning, .. } =
         settings.load(1, &|name| datasets::fetch_trace(name).map_err(Into::into))?;
+    destination::check(file.iter().filter(|_| !is_piped), files.iter().map(PathBuf::as_path))?;
     notes.extend(file.as_ref().and_then(|_| unlisted_note(&trace)));
     notes.iter().for_each(|note| output::note(note));
     warning.iter().for_each(|warning| output::warn(warning));

@@ -280,11 +280,11 @@ fn load_contacts(
                 return Err(document.error("trace", problem).into());
             }
             Ok(Loaded {
-                inputs: hash_files(&loaded.file)?,
+                inputs: hash_files(&loaded.files)?,
                 notes: loaded.notes,
                 warnings: loaded.warning.into_iter().collect(),
                 questions: loaded.questions,
-                is_drawn: loaded.file.is_none() && settings.seed.is_none(),
+                is_drawn: loaded.files.is_empty() && settings.seed.is_none(),
                 bytes: size_of_val(loaded.trace.encounters()),
                 value: served(Contacts::Trace(loaded.trace))?,
             })

@@ -167,6 +167,7 @@ impl Runner {
             parent,
             devices: loaded_inputs.contacts.devices(),
             device_rows: Box::new(experiment.device_rows()),
+            positions: loaded_inputs.contacts.positions().collect(),
             extent: experiment.extent(),
             has_history: experiment.scenario.recording.history,
             started,

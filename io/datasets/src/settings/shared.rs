@@ -26,6 +26,8 @@ macro_rules! data_settings {
                 /// Whether the targets are labels, numbers or tokens. By default this is decided from
                 /// their values, and asked for where those leave doubt.
                 pub task: Option<Task>,
+                /// New names for labels, as in `{ "low.": "low" }`. Labels that get one name are one.
+                pub rename_labels: Option<std::collections::BTreeMap<String, String>>,
                 /// Scales each feature to mean 0 and deviation 1 over the training samples.
                 #[serde(default)]
                 pub standardize: bool,

@@ -65,6 +65,9 @@ data_settings! {
         /// Columns to leave out of the default features.
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         pub ignore: Vec<Column>,
+        /// Whether the default features keep a column that seems to count the rows under a name of its
+        /// own, as `year` may. By default it is left out.
+        pub keep_counters: Option<bool>,
         /// Columns whose values are categories. Each category becomes a feature that is 0 or 1.
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         pub categorical: Vec<Column>,
@@ -72,7 +75,7 @@ data_settings! {
         #[serde(default)]
         pub missing: Missing,
         /// How test and validation samples are chosen. By default by time if `time`, `horizon_rows` or
-        /// `window_rows` is set, and otherwise at random.
+        /// `window_rows` is set, and otherwise at random; a table with dates must say.
         pub split: Option<SplitBy>,
         /// The column of dates or numbers that orders the rows. By default the only column of
         /// dates, or one called `time`, or else the file's order.

@@ -58,18 +58,32 @@ pub(super) fn is_blank(sheet: &Sheet, column: usize) -> bool {
         && sheet.table.sample().iter().all(|row| row.cell(column).is_empty())
 }
 
-/// A row number is no feature, and in a file that is sorted by label it gives the answer away.
-pub(super) fn is_row_number(sheet: &Sheet, column: usize) -> bool {
-    let Some(header) = sheet.table.header() else { return false };
-    let key = name_key(header.cell(column));
-    if !["", "unnamed0", "index", "id", "row", "rowid", "no"].contains(&key.as_str()) {
-        return false;
-    }
+/// Why a column is taken to number the rows. That is no feature, and in a file that is sorted by label it
+/// gives the answer away.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum RowNumber {
+    /// It has a usual name, and no value twice.
+    Named,
+    /// Only its values say so, and a year's would too.
+    Counting,
+}
+
+pub(super) fn row_number(sheet: &Sheet, column: usize) -> Option<RowNumber> {
+    const NAMES: [&str; 7] = ["", "unnamed0", "index", "id", "row", "rowid", "no"];
     let whole =
         |cell| sheet.table.numbers().parse(cell).ok().filter(|number| number.fract() == 0.0);
-    let Some(mut numbers) = sheet.sampled(column).map(whole).collect::<Option<Vec<_>>>() else {
-        return false;
-    };
+    let mut numbers: Vec<f64> = sheet.sampled(column).map(whole).collect::<Option<_>>()?;
+    let is_in_order = numbers.windows(2).all(|pair| (pair[1] - pair[0]).abs() == 1.0);
     numbers.sort_by(f64::total_cmp);
-    numbers.len() > 1 && numbers.windows(2).all(|pair| pair[0] < pair[1])
+    let [lowest, .., highest] = numbers[..] else { return None };
+    if numbers.windows(2).any(|pair| pair[0] == pair[1]) {
+        return None;
+    }
+    if sheet.table.header().is_some_and(|it| NAMES.contains(&name_key(it.cell(column)).as_str())) {
+        return Some(RowNumber::Named);
+    }
+    // Rows may have been shuffled or removed since. So many measurements this close would repeat.
+    let count = numbers.len() as f64;
+    let is_unique_by_design = count >= 20.0 && highest - lowest < count * count / 12.0;
+    (is_unique_by_design || (is_in_order && count >= 8.0)).then_some(RowNumber::Counting)
 }

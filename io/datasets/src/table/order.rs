@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use diagnostic::diagnostic;
 use input_files::{excerpt, name_key};
 
 use super::columns::{Content, Slot, is_text};
@@ -35,9 +36,14 @@ pub(super) fn find(
 ) -> Result<Option<Slot>, DataError> {
     let needs_order =
         data.is_split_by_time() || data.spans_rows() || data.missing == Missing::Previous;
+    let search = TimeColumnSearch { data, sheet, targets, series };
+    log.questions.extend(search.doubt_of_random_split().map(|column| diagnostic!(
+        "data.split" => "column {} puts the rows in time, so a random split would train on the test \
+         samples' future", sheet.describe(column); "set it to `time`, or to `random` if that is meant"
+    )));
     let column = match &data.time {
         Some(column) => Some(sheet.find(column, KEY)?),
-        None if needs_order => TimeColumnSearch { data, sheet, targets, series }.by_default(log)?,
+        None if needs_order => search.by_default(log)?,
         None => None,
     };
     let Some(column) = column else { return Ok(None) };
@@ -61,13 +67,42 @@ struct TimeColumnSearch<'a> {
 }
 
 impl TimeColumnSearch<'_> {
+    /// A column of times, where samples are to be drawn at random although nobody has said so.
+    fn doubt_of_random_split(&self) -> Option<usize> {
+        let Self { data, sheet, .. } = *self;
+        let has_own_test = data.test_path.is_some() || data.test_fraction == Some(0.0);
+        if data.split.is_some()
+            || data.is_split_by_time()
+            || (has_own_test && data.validation_fraction == 0.0)
+        {
+            return None;
+        }
+        let named =
+            self.called(|key| is_among("date datetime day month", key) || is_time_name(key));
+        let is_dated = |&column: &usize| {
+            let Some(style) = self.dates_in(column) else { return false };
+            let read = |cell| style.read(cell, sheet.table.numbers());
+            let times = Vec::from_iter(sheet.sampled(column).filter_map(read));
+            // Dates of birth are in no order.
+            named.contains(&column) || times.is_sorted() || times.iter().rev().is_sorted()
+        };
+        let runs_one_way =
+            |&column: &usize| matches!(self.moves(column), (true, false) | (false, true));
+        let numbered =
+            self.numbers_called(|key| is_among("date datetime", key) || is_time_name(key));
+        (0..sheet.table.width()).find(is_dated).or(numbered.into_iter().find(runs_one_way))
+    }
+
+    fn dates_in(&self, column: usize) -> Option<TimeStyle> {
+        let style = TimeStyle::of_dates(self.sheet.sampled(column), self.data.day_first);
+        let style = style.filter(|_| is_text(self.sheet, column))?;
+        Some(style.unwrap_or(TimeStyle::Dates { day_first: true }))
+    }
+
     /// The one column of dates, or else the one that is called a time.
     fn by_default(&self, log: &mut Log) -> Result<Option<usize>, DataError> {
         let sheet = self.sheet;
-        let holds_dates = |&column: &usize| {
-            is_text(sheet, column)
-                && TimeStyle::of_dates(sheet.sampled(column), self.data.day_first).is_some()
-        };
+        let holds_dates = |&column: &usize| self.dates_in(column).is_some();
         let mut found: Vec<usize> = (0..sheet.table.width()).filter(holds_dates).collect();
         if found.is_empty() {
             found = self.called(|key| is_among("date datetime timestamp", key));

@@ -1,6 +1,6 @@
 //! Decides what each column is for.
 
-use super::columns::{Content, Slot, find_all, is_blank, is_row_number, is_text};
+use super::columns::{Content, RowNumber, Slot, find_all, is_blank, is_text, row_number};
 use super::dates::TimeStyle;
 use super::sheet::Sheet;
 use super::{order, target};
@@ -84,6 +84,12 @@ impl Roles {
         if !data.ignore.is_empty() {
             return Err(DataError::setting("data.ignore", "set this or data.features, not both"));
         }
+        if data.keep_counters.is_some() {
+            return Err(DataError::setting(
+                "data.keep_counters",
+                "set this or data.features, not both",
+            ));
+        }
         let columns = find_all(sheet, listed, "data.features")?;
         for &column in &columns {
             let problem = if self.is_answer(column, data) {
@@ -116,7 +122,7 @@ impl Roles {
                 features.push(column);
             } else if has_role || is_blank(sheet, column) {
                 continue;
-            } else if is_row_number(sheet, column) {
+            } else if row_number(sheet, column) == Some(RowNumber::Named) {
                 log.notes.push(format!(
                     "left out column {}, which numbers the rows",
                     sheet.describe(column)
@@ -126,6 +132,19 @@ impl Roles {
             } else {
                 features.push(column);
             }
+        }
+        let counts = |column: &usize| {
+            !categorical.contains(column) && row_number(sheet, *column) == Some(RowNumber::Counting)
+        };
+        let (counters, others): (Vec<usize>, Vec<usize>) =
+            features.iter().copied().partition(counts);
+        if !counters.is_empty() && !others.is_empty() && data.keep_counters != Some(true) {
+            log.warnings.push(format!(
+                "left out the column(s) {}, whose whole numbers seem to count the rows; set \
+                 data.keep_counters to use them, or list them under data.ignore",
+                abridged(Vec::from_iter(counters.iter().map(|&column| sheet.describe(column))))
+            ));
+            features = others;
         }
         if !text_columns.is_empty() {
             log.warnings.push(format!(

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use diagnostic::diagnostic;
 use input_files::name_key;
 
-use super::columns::{Content, Slot, count_text, find_all, is_row_number, is_text};
+use super::columns::{Content, Slot, count_text, find_all, is_text, row_number};
 use super::sheet::Sheet;
 use crate::log::Log;
 use crate::settings::{Column, Columns, TableData};
@@ -55,7 +55,7 @@ pub(super) fn find(data: &TableData, sheet: &Sheet, log: &mut Log) -> Result<Vec
 fn by_default(data: &TableData, sheet: &Sheet) -> Result<(usize, Option<usize>), DataError> {
     let last = sheet.find(&Column::Position(-1), KEY)?;
     // Many published tables have their labels first, or just after a row number.
-    let first = usize::from(is_row_number(sheet, 0));
+    let first = usize::from(row_number(sheet, 0).is_some());
     let values = |column| sheet.sampled(column).collect::<BTreeSet<_>>().len();
     let mut given = (data.features.iter().flatten().chain(&data.ignore).chain(&data.categorical))
         .chain(data.time.iter().chain(&data.series));

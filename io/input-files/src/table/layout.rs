@@ -51,6 +51,24 @@ pub(super) fn whole_rows<'a>(lines: impl Iterator<Item = &'a str>) -> Vec<String
     rows
 }
 
+/// A mark that ends most lines and parts no cells, as in `1,sit,6.2;`.
+pub(super) fn find_end_mark(lines: &[String]) -> Option<&'static str> {
+    [";", ",", "|", "\\\\"].into_iter().find(|&mark| {
+        let is_marked = |line: &&String| {
+            let rest = line.trim_end().strip_suffix(mark);
+            rest.is_some_and(|rest| {
+                !rest.contains(mark) && rest.trim().contains([',', ';', '|', '\t', ' '])
+            })
+        };
+        let parts_cells = |line: &String| without_mark(line, Some(mark)).contains(mark);
+        lines.iter().filter(is_marked).count() * 2 > lines.len() && !lines.iter().any(parts_cells)
+    })
+}
+
+pub(super) fn without_mark<'a>(line: &'a str, mark: Option<&str>) -> &'a str {
+    mark.and_then(|mark| line.trim_end().strip_suffix(mark)).unwrap_or(line)
+}
+
 /// The lines' rows under one delimiter, without those that it cannot split.
 pub(super) fn split_all(lines: &[String], delimiter: Delimiter) -> Vec<Row> {
     let mut splitter = Splitter::new(delimiter);

@@ -67,7 +67,12 @@ impl Table {
 
     /// Opens a table, finding what `options` leaves open.
     pub fn open_with(path: &Path, options: TableOptions) -> Result<Self, InputError> {
-        let mut rows = open_rows(path, options.delimiter)?;
+        Self::of_lines(Lines::open(path)?, options)
+    }
+
+    /// As [`Table::open_with`], of the lines that are left.
+    pub fn of_lines(lines: Lines, options: TableOptions) -> Result<Self, InputError> {
+        let mut rows = open_rows(lines, options.delimiter)?;
         let (mut sample, mut bytes, mut row) = (Vec::new(), 0, Row::default());
         while sample.len() < SAMPLE_ROWS
             && !is_enough(sample.len(), bytes)
@@ -228,6 +233,9 @@ impl Table {
         if let Some(header) = self.header().filter(|row| row.cells().any(layout::is_value)) {
             notes.push(format!("read {} as the header", excerpt(&header.to_string())));
         }
+        if let Some(mark) = self.rows.end_mark {
+            notes.push(format!("took `{mark}` for a mark at the end of each row"));
+        }
         if self.numbers == DecimalMark::Comma {
             notes.push("read the comma in numbers as the decimal mark".to_owned());
         } else if self.numbers == DecimalMark::Point
@@ -277,8 +285,8 @@ fn is_enough(rows: usize, bytes: usize) -> bool {
     bytes > SAMPLE_BYTES && rows >= 4
 }
 
-fn open_rows(path: &Path, mut delimiter: Option<Delimiter>) -> Result<Rows, InputError> {
-    let mut lines = Lines::open(path)?;
+fn open_rows(mut lines: Lines, mut delimiter: Option<Delimiter>) -> Result<Rows, InputError> {
+    let path = &lines.path().to_owned();
     let (mut read_ahead, mut unmarked, mut bytes) = (Vec::new(), 0, 0);
     while unmarked < DELIMITER_LINES && !is_enough(read_ahead.len(), bytes) {
         let Some((number, line)) = lines.peek(read_ahead.len())? else { break };
@@ -295,10 +303,13 @@ fn open_rows(path: &Path, mut delimiter: Option<Delimiter>) -> Result<Rows, Inpu
         read_ahead.push(line.to_owned());
     }
     let judged = layout::whole_rows(read_ahead.iter().map(String::as_str));
+    let end_mark = layout::find_end_mark(&judged);
+    let judged =
+        Vec::from_iter(judged.iter().map(|line| layout::without_mark(line, end_mark).to_owned()));
     let delimiter = delimiter.unwrap_or_else(|| layout::find_delimiter(&judged));
     let width = layout::usual(layout::split_all(&judged, delimiter).iter().map(Row::width));
     let splitter = row::Splitter::new(delimiter);
-    Ok(Rows { path: path.to_owned(), lines, splitter, width, comments: Vec::new() })
+    Ok(Rows { path: path.to_owned(), lines, splitter, end_mark, width, comments: Vec::new() })
 }
 
 /// What a failed download or a mix-up leaves in place of a table, by its first line.
@@ -309,6 +320,8 @@ fn other_document(line: &str) -> Option<(&'static str, &'static str)> {
         Some(("a web page", "download the raw file that it links to"))
     } else if starts("version https://git-lfs") {
         Some(("a Git LFS pointer", "fetch the content with `git lfs pull`"))
+    } else if starts("<?xml") {
+        Some(("XML", "check that it is the right file, or convert it to CSV"))
     } else if line.trim() == "{" || starts("{\"") || starts("{ \"") {
         Some(("JSON", "check that it is the right file, or convert it to CSV"))
     } else {

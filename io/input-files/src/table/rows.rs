@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::layout::has_comment_mark;
+use super::layout::{has_comment_mark, without_mark};
 use super::row::{BadQuote, Splitter};
 use super::{Delimiter, Row};
 use crate::limits::LINE_BYTES_MAX;
@@ -14,6 +14,7 @@ pub(super) struct Rows {
     pub path: PathBuf,
     pub lines: Lines,
     pub splitter: Splitter,
+    pub end_mark: Option<&'static str>,
     /// The usual number of cells, which tells a row that starts with `#` from a comment.
     pub width: usize,
     /// The first comments, with their line numbers.
@@ -25,6 +26,7 @@ impl Rows {
     pub fn read(&mut self, row: &mut Row) -> Result<bool, InputError> {
         loop {
             let Some((number, line)) = self.lines.next_line()? else { return Ok(false) };
+            let line = without_mark(line, self.end_mark);
             row.line = number;
             let split = self.splitter.split(line, row);
             if has_comment_mark(line) {
@@ -71,7 +73,7 @@ impl Rows {
             text.push('\n');
             let start = text.len();
             let Some((_, line)) = self.lines.next_line()? else { break };
-            text.push_str(line);
+            text.push_str(without_mark(line, self.end_mark));
             if text[start..].replace("\"\"", "").contains('"') {
                 return Ok(true);
             }

@@ -148,6 +148,17 @@ impl Run {
         })
     }
 
+    pub(crate) fn check_positions(&self) -> Result<(), StoreError> {
+        if self.fingerprint.is_empty() {
+            let problem = format!(
+                "swarm-sim {} kept no positions with run {}; run it anew",
+                self.version, self.id
+            );
+            return Err(StoreError::BadRequest(problem));
+        }
+        self.check_history()
+    }
+
     pub(crate) fn check_history(&self) -> Result<(), StoreError> {
         if self.has_history {
             return Ok(());

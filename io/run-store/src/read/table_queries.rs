@@ -51,7 +51,7 @@ impl Field {
 
 const SIM_SECONDS: Field = field("sim_seconds", Nanoseconds).of("time_ns");
 
-pub(super) static QUERIES: [Query; 10] = [
+pub(super) static QUERIES: [Query; 11] = [
     Query {
         name: "scores",
         fields: &[
@@ -206,6 +206,19 @@ pub(super) static QUERIES: [Query; 10] = [
         key: "device, ?3",
         from: "devices WHERE run = ?1 AND device > ?2 ORDER BY device",
         check: |_| Ok(()),
+    },
+    Query {
+        name: "positions",
+        fields: &[
+            SIM_SECONDS,
+            field("device", Device),
+            field("x", Float),
+            field("y", Float),
+            field("in_degrees", Flag),
+        ],
+        key: "time_ns, device",
+        from: "positions WHERE run = ?1 AND (time_ns, device) > (?2, ?3) ORDER BY time_ns, device",
+        check: Run::check_positions,
     },
     Query {
         name: "presence",

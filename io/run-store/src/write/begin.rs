@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use pollster::block_on;
 use serde::Serialize;
-use sim_core::{Extent, LatestSaved};
+use sim_core::{Extent, LatestSaved, MapPosition};
 use sqlx::Connection;
 
 use super::batch_writer::BatchWriter;
@@ -51,6 +51,8 @@ pub struct NewRun<'a> {
     pub devices: usize,
     /// The devices in order, a server last.
     pub device_rows: Box<dyn Iterator<Item = DeviceRow<'a>> + 'a>,
+    /// Where they were at some moments, if the trace says.
+    pub positions: Vec<MapPosition>,
     /// Where it ends.
     pub extent: Extent,
     /// Whether its encounters, messages and all its states are kept.
@@ -157,6 +159,10 @@ pub(super) fn begin(mut store: Store, run: NewRun) -> Result<BatchWriter, StoreE
             }
         })?;
     }
+    let positions = if run.has_history { &run.positions[..] } else { &[] };
+    tables.insert("positions", positions, |cells, row| {
+        cells.count(row.nanos).add(row.device).add(row.x).add(row.y).add(row.in_degrees);
+    })?;
     block_on(transaction.commit())?;
     let NewRun { extent, started, .. } = run;
     Ok(BatchWriter {

@@ -92,7 +92,9 @@ impl Lesson {
     fn rounds_that_fit(&self, cx: &Context<OppCl>, model: &Model) -> u32 {
         let teacher = cx.beacon::<Beacon>(self.teacher).filter(|_| cx.now() <= self.until);
         let Some(teacher) = teacher else { return 0 };
-        let round = cx.transfer_time(model) * 2 + cx.training_time(model) + teacher.training_time;
+        let there = cx.transfer_time_between(cx.id(), self.teacher, model);
+        let back = cx.transfer_time_between(self.teacher, cx.id(), model);
+        let round = there + back + cx.training_time(model) + teacher.training_time;
         let fitting = (self.until - cx.now()).nanos().checked_div(round.nanos());
         fitting.unwrap_or(u64::MAX).min(self.rounds_left.into()) as u32
     }

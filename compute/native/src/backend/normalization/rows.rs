@@ -59,8 +59,10 @@ impl Normalization {
                         of_bias[at] += g;
                     }
                     let Some(earlier) = earlier.as_mut().and_then(Iterator::next) else { continue };
-                    let shift = folded([scaled, scaled], 0.0, |g, _| g, |a, b| a + b) / width as f32;
-                    let slope = folded([scaled, normal], 0.0, |g, x| g * x, |a, b| a + b) / width as f32;
+                    let shift =
+                        folded([scaled, scaled], 0.0, |g, _| g, |a, b| a + b) / width as f32;
+                    let slope =
+                        folded([scaled, normal], 0.0, |g, x| g * x, |a, b| a + b) / width as f32;
                     for at in 0..width {
                         earlier[at] = normal[at].mul_add(-slope, scaled[at] - shift) * inverse;
                     }

@@ -1,13 +1,11 @@
-//! Turns positions into encounters, with a grid as the spatial index.
+//! Turns positions that hold until the next into encounters.
 
 use foldhash::HashMap;
 
+use super::grid::{Cell, Grid};
+use super::space::{Point, difference, dot};
 use crate::limits::{ENCOUNTERS_MAX, LINKS_MAX};
 use crate::{Encounter, TraceError};
-
-pub(crate) type Point = [f64; 2];
-
-type Cell = (i64, i64);
 
 /// Follows devices as they move. A pair is in contact from the first time that it is seen within
 /// range to the first time that it is seen out of it.
@@ -16,8 +14,7 @@ type Cell = (i64, i64);
 pub(crate) struct Proximity {
     range_meters: f64,
     positions: Vec<Option<Point>>,
-    /// The devices in each square of twice the range, so that a search looks into four.
-    cells: HashMap<Cell, Vec<u32>>,
+    grid: Grid,
     moved: Vec<u32>,
     /// Each device's peers in range, ascending, and since when.
     open: Vec<Vec<(u32, u64)>>,
@@ -27,13 +24,13 @@ pub(crate) struct Proximity {
 
 impl Proximity {
     /// What a device takes here before it has any contact.
-    pub const DEVICE_BYTES: usize = 64;
+    pub const DEVICE_BYTES: usize = 72;
 
-    pub fn new(devices: usize, range_meters: f64) -> Self {
+    pub fn new(devices: usize, range_meters: f64, is_flat: bool) -> Self {
         Self {
             range_meters,
             positions: vec![None; devices],
-            cells: HashMap::default(),
+            grid: Grid::new(range_meters, is_flat),
             moved: Vec::new(),
             open: vec![Vec::new(); devices],
             open_pairs: 0,
@@ -41,37 +38,12 @@ impl Proximity {
         }
     }
 
-    /// Moves a device. Its contacts change at the next [`Proximity::update_contacts`].
-    pub fn place(&mut self, device: u32, point: Point) {
-        let before = self.positions[device as usize].replace(point);
-        if before == Some(point) {
-            return;
-        }
-        self.moved.push(device);
-        let (left, entered) = (before.map(|before| self.cell(before)), self.cell(point));
-        if left == Some(entered) {
-            return;
-        }
-        if let Some(left) = left {
-            self.vacate(left, device);
-        }
-        self.cells.entry(entered).or_default().push(device);
-    }
-
-    /// Takes a device away. Its contacts end at the next [`Proximity::update_contacts`].
-    pub fn remove(&mut self, device: u32) {
-        if let Some(point) = self.positions[device as usize].take() {
+    /// Moves a device, or takes it away. Its contacts change at the next [`Proximity::update_contacts`].
+    pub fn place(&mut self, device: u32, point: Option<Point>) {
+        let before = std::mem::replace(&mut self.positions[device as usize], point);
+        if before != point {
             self.moved.push(device);
-            self.vacate(self.cell(point), device);
-        }
-    }
-
-    fn vacate(&mut self, cell: Cell, device: u32) {
-        if let Some(members) = self.cells.get_mut(&cell) {
-            members.retain(|&member| member != device);
-            if members.is_empty() {
-                self.cells.remove(&cell);
-            }
+            self.grid.shift(device, before, point);
         }
     }
 
@@ -115,14 +87,14 @@ impl Proximity {
     /// Refuses crowds with too many pairs before they are listed one by one.
     fn check_crowds(&self) -> Result<(), TraceError> {
         const CROWD: usize = 1000;
-        if self.moved.len() < CROWD.max(self.cells.len() / 4) {
+        if self.moved.len() < CROWD.max(self.grid.cells.len() / 4) {
             return Ok(());
         }
-        // All devices in a square of two thirds of the range are in contact.
+        // All devices in a cube of four sevenths of the range are in contact.
         let mut squares = HashMap::<Cell, usize>::default();
-        let crowded = self.cells.values().filter(|members| members.len() >= CROWD).flatten();
+        let crowded = self.grid.cells.values().filter(|members| members.len() >= CROWD).flatten();
         for point in crowded.filter_map(|&device| self.positions[device as usize]) {
-            *squares.entry(self.cell(point.map(|meters| 3.0 * meters))).or_default() += 1;
+            *squares.entry(self.grid.cell(point.map(|meters| 3.5 * meters))).or_default() += 1;
         }
         let pairs: usize = squares.values().map(|count| count * (count - 1) / 2).sum();
         if pairs > LINKS_MAX {
@@ -150,33 +122,23 @@ impl Proximity {
         place.inspect(|&place| peers.insert(place, (peer, now_nanos))).is_some()
     }
 
-    fn cell(&self, point: Point) -> Cell {
-        let along = |meters: f64| (meters / (2.0 * self.range_meters)).floor() as i64;
-        (along(point[0]), along(point[1]))
-    }
-
     fn find_near(&self, device: u32, near: &mut Vec<u32>) {
         near.clear();
-        let Some([x, y]) = self.positions[device as usize] else { return };
-        // A little wider than the range, so that rounding cannot hide a peer on a cell's edge.
-        let reach = self.range_meters * 1.001;
-        let (low, high) = (self.cell([x - reach, y - reach]), self.cell([x + reach, y + reach]));
-        let in_range = |[peer_x, peer_y]: Point| {
-            let (dx, dy) = (peer_x - x, peer_y - y);
-            dx * dx + dy * dy <= self.range_meters * self.range_meters
+        let Some(point) = self.positions[device as usize] else { return };
+        let in_range = |other: Point| {
+            let apart = difference(point, other);
+            dot(apart, apart) <= self.range_meters * self.range_meters
         };
-        for column in low.0..=high.0 {
-            for row in low.1..=high.1 {
-                near.extend(self.cells.get(&(column, row)).into_iter().flatten().filter(
-                    |&&peer| peer != device && self.positions[peer as usize].is_some_and(in_range),
-                ));
+        self.grid.for_each_near(point, |peer| {
+            if peer != device && self.positions[peer as usize].is_some_and(in_range) {
+                near.push(peer);
             }
-        }
+        });
         near.sort_unstable();
     }
 }
 
-fn too_many() -> TraceError {
+pub(super) fn too_many() -> TraceError {
     let complaint = format!(
         "gives more than {LINKS_MAX} contacts at once or {ENCOUNTERS_MAX} in all. Shorten the range"
     );
