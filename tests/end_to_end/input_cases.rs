@@ -47,7 +47,7 @@ fn the_edge_lists_have_their_links() {
     // In a round, each link carries a message each way.
     for (case, links) in [("counted-edges", 4), ("zero-weight-edges", 3)] {
         let run = dir.json(&format!("run {case}.json --set algorithm.rounds=1"));
-        assert_has(&run, json!({ "devices": 4, "messages_sent": 2 * links }));
+        assert_eq!([&run["devices"], &run["messages"]["sent"]], [4, 2 * links]);
     }
 }
 

@@ -164,7 +164,10 @@ impl Lapse {
                     *gap_nanos
                 };
                 let place = farewells.partition_point(|[last, _]| *last < last_nanos);
-                (gap_nanos.map_or(u64::MAX, |gap| gap.saturating_mul(STALE_GAPS)), farewells[place][1])
+                (
+                    gap_nanos.map_or(u64::MAX, |gap| gap.saturating_mul(STALE_GAPS)),
+                    farewells[place][1],
+                )
             }
         };
         let lapses = |fix: &Fix| match self {

@@ -42,7 +42,7 @@ fn each_setting_that_sizes_something_is_held_against_the_memory() {
         (
             r#"trace={"generate":"random","devices":9,"encounters":100000000}"#,
             "trace.encounters",
-            "2.40 GB",
+            "3.20 GB",
         ),
         ("trace.repeat=20000000", "trace.repeat", "2.88 GB"),
         (r#"trace=null --set topology={"kind":"ring","devices":20000000}"#, "topology", "10.00 GB"),

@@ -24,7 +24,7 @@ fn oppcl_asks_only_where_the_encounters_own_link_leaves_time() {
             "trace.csv",
             format!("a,b,start,end,bps,return_bits_per_second\nx,y,0,10,1e6,{back}\n"),
         );
-        dir.run("")["messages_sent"].as_u64().unwrap()
+        dir.run("")["messages"]["sent"].as_u64().unwrap()
     };
     assert!(sent(1_000_000) > 0 && sent(10) == 0);
 }
