@@ -89,10 +89,12 @@ fn the_schemas_bounds_hold_without_the_schema() {
     for (key, property) in schema["properties"].as_object().unwrap() {
         let Some(maximum) = property["maximum"].as_f64() else { continue };
         let accepts = |value: f64| {
-            sources.iter().cloned().chain([json!({"path": "x", "edge_bits_per_second": 1})]).any(|mut section| {
-                section[key] = json!(value as u64);
-                serde_json::from_value::<TraceSettings>(section).unwrap().check().is_ok()
-            })
+            sources.iter().cloned().chain([json!({"path": "x", "edge_bits_per_second": 1})]).any(
+                |mut section| {
+                    section[key] = json!(value as u64);
+                    serde_json::from_value::<TraceSettings>(section).unwrap().check().is_ok()
+                },
+            )
         };
         assert!(accepts(maximum) && !accepts(maximum + 1.0), "{key}");
     }

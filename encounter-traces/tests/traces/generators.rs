@@ -21,7 +21,10 @@ fn a_generated_trace_is_valid_and_follows_its_seed() {
     for kind in MOVING.into_iter().chain(["random"]) {
         let mut section = small(kind);
         let trace = generate(&section);
-        assert_eq!(Trace::new(12, trace.encounters().to_vec()).unwrap().encounters(), trace.encounters());
+        assert_eq!(
+            Trace::new(12, trace.encounters().to_vec()).unwrap().encounters(),
+            trace.encounters()
+        );
         assert_eq!(trace.encounters()[0].start_nanos, 0);
         // The scenario's seed is 1.
         section["seed"] = json!(1);
