@@ -2,6 +2,7 @@
 
 use input_files::{DecimalMark, Lines};
 
+use super::coordinates::confirm_meters;
 use super::row_error::RowError;
 use super::text::{coordinate, for_each_line, seconds};
 use crate::labels::Labels;
@@ -34,7 +35,7 @@ pub(super) fn read(
     settings: &TraceSettings,
     report: &mut Report,
 ) -> Result<WithMovement, TraceError> {
-    settings.check_fit(lines.path(), "BonnMotion's waypoints", &[OF_RADIOS])?;
+    settings.check_fit(lines.path(), "BonnMotion's waypoints", &[OF_RADIOS, &["coordinates"]])?;
     let range_meters = super::range_meters(lines.path(), settings)?;
     let (mut visits, mut width) = (Vec::new(), 3);
     for_each_line(&mut lines, |_, line| {
@@ -55,6 +56,7 @@ pub(super) fn read(
         }
         Ok(())
     })?;
+    confirm_meters(lines.path(), &visits, settings.coordinates, range_meters)?;
     let end_nanos = visits.iter().map(|it| it.fixes[it.fixes.len() - 1].nanos).max().unwrap_or(0);
     visits.iter_mut().for_each(|visit| visit.until_nanos = end_nanos);
     report.note("read as BonnMotion's waypoints, in meters, with one device a line");

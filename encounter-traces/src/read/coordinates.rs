@@ -7,7 +7,7 @@ use input_files::InputError;
 use super::samples::median;
 use crate::Coordinates;
 use crate::error::setting;
-use crate::movement::{Fix, Point, Space, distance};
+use crate::movement::{Fix, Point, Space, Visit, distance};
 use crate::report::{Report, Tally};
 use crate::trace::to_seconds;
 
@@ -15,6 +15,8 @@ use crate::trace::to_seconds;
 const SPEED_BETWEEN: f64 = 0.1;
 /// About so many steps tell the usual speed.
 const STEPS_JUDGED: usize = 100_000;
+const MAY_BE_DEGREES: &str =
+    "its coordinates are so small and so close together that they may be degrees";
 
 pub(super) struct CoordinateCheck {
     given: Option<Coordinates>,
@@ -51,7 +53,7 @@ impl CoordinateCheck {
     pub fn admits(&mut self, point @ [east, north, _]: Point, path: &Path, line: u64) -> bool {
         if self.known() != Some(Coordinates::Degrees) {
             return true;
-        } else if (east, north) == (0.0, 0.0) {
+        } else if (east, north) == (0.0, 0.0) || is_marker(point) {
             self.unfixed += 1;
             return false;
         } else if !fits_degrees(point) {
@@ -60,7 +62,7 @@ impl CoordinateCheck {
                 let problem = format!("the latitude {north} and the longitude {east} are nowhere on the Earth");
                 let remedy = format!(
                     "if they are meters, set {} to `meters`. If they are swapped, name a table's `latitude` and \
-                     `longitude` in {}",
+                     `longitude` in {}. If they have another unit, convert them",
                     setting("coordinates"),
                     setting("columns")
                 );
@@ -99,7 +101,7 @@ impl CoordinateCheck {
                     "dropped",
                     Tally::of(self.unfixed),
                     "position",
-                    "at 0° and 0°, which stands for none",
+                    "at 0° and 0°, or at a marker such as -999",
                 );
                 report.fixed(
                     "dropped",
@@ -110,15 +112,13 @@ impl CoordinateCheck {
                 report.note("read the positions as degrees, with distances on the Earth");
                 Ok(Space::Earth)
             }
-            None if look_like_degrees(tracks, count, range_meters) => {
-                let problem =
-                    "its coordinates are so small and so close together that they may be degrees";
+            None if look_like_degrees(tracks, range_meters) => {
                 let remedy = format!(
                     "set {key} to `meters`, or to `degrees` if x is the longitude. If it is the latitude, name a \
                      table's `latitude` and `longitude` in {}",
                     setting("columns")
                 );
-                Err(InputError::new(path, problem, remedy))
+                Err(InputError::new(path, MAY_BE_DEGREES, remedy))
             }
             _ => Ok(Space::Straight),
         }
@@ -129,8 +129,34 @@ fn fits_degrees([east, north, _]: Point) -> bool {
     north.abs() <= 90.0 && (-180.0..=360.0).contains(&east)
 }
 
-fn look_like_degrees(tracks: &[Vec<Fix>], count: usize, range_meters: f64) -> bool {
-    let points = || tracks.iter().flatten().map(|fix| fix.point);
+/// As -999, -999 stands for no position.
+fn is_marker(point: Point) -> bool {
+    point[0] == point[1] && !fits_degrees(point)
+}
+
+/// For a format that has only meters.
+pub(super) fn confirm_meters(
+    path: &Path,
+    visits: &[Visit],
+    given: Option<Coordinates>,
+    range_meters: f64,
+) -> Result<(), InputError> {
+    let tracks = Vec::from_iter(visits.iter().map(|visit| &visit.fixes[..]));
+    let (problem, choice) = match given {
+        Some(Coordinates::Degrees) => ("its format has only meters", String::new()),
+        None if look_like_degrees(&tracks, range_meters) => {
+            (MAY_BE_DEGREES, format!("set {} to `meters`, or ", setting("coordinates")))
+        }
+        _ => return Ok(()),
+    };
+    let remedy = format!("{choice}write degrees as a table of `time,device,latitude,longitude`");
+    Err(InputError::new(path, problem, remedy))
+}
+
+fn look_like_degrees(tracks: &[impl AsRef<[Fix]>], range_meters: f64) -> bool {
+    let all = || tracks.iter().flat_map(AsRef::as_ref).map(|fix| fix.point);
+    let points = || all().filter(|&point| !is_marker(point));
+    let count = points().count();
     let fitting =
         points().filter(|&[x, y, z]| fits_degrees([x, y, z]) || fits_degrees([y, x, z])).count();
     let fine =
@@ -147,8 +173,8 @@ fn look_like_degrees(tracks: &[Vec<Fix>], count: usize, range_meters: f64) -> bo
 }
 
 /// Of the devices that move, in the file's own unit a second.
-fn usual_speed(tracks: &[Vec<Fix>]) -> Option<f64> {
-    let stride = tracks.iter().map(Vec::len).sum::<usize>() / STEPS_JUDGED + 1;
+fn usual_speed(tracks: &[impl AsRef<[Fix]>]) -> Option<f64> {
+    let stride = tracks.iter().map(|it| it.as_ref().len()).sum::<usize>() / STEPS_JUDGED + 1;
     let speed = |two: &[Fix]| {
         let [from, to] = [0, 1].map(|end| [two[end].point[0], two[end].point[1], 0.0]);
         // Across the date line, the short way is the other.
@@ -157,7 +183,8 @@ fn usual_speed(tracks: &[Vec<Fix>]) -> Option<f64> {
             && fits_degrees(to);
         if is_across { 0.0 } else { distance(from, to) / to_seconds(two[1].nanos - two[0].nanos) }
     };
-    let speeds = tracks.iter().flat_map(|fixes| fixes.windows(2)).step_by(stride).map(speed);
+    let speeds =
+        tracks.iter().flat_map(|fixes| fixes.as_ref().windows(2)).step_by(stride).map(speed);
     // Positive floats are in the order of their bits.
     median(speeds.filter(|&speed| speed > 0.0).map(f64::to_bits).collect()).map(f64::from_bits)
 }

@@ -1,12 +1,13 @@
 //! Tells the public GPS traces, which have no headers, and the columns that GPS logs only seem to have.
 
-use foldhash::HashSet;
+use foldhash::HashMap;
 use input_files::{DateOrder, InputError, Lines, Row, Table};
 
 use super::evidence::{Detection, about_first_row, usual_roles};
 use super::positions::well_known_point;
 use super::roles::{Role, Roles};
-use super::values::Values;
+use super::samples::median;
+use super::values::{PATTERN_ROWS_MIN, Values};
 use crate::TraceFormat;
 use crate::error::setting;
 
@@ -79,12 +80,13 @@ pub(super) fn check_plain_positions(table: &Table, is_member: bool) -> Result<()
         .is_some_and(|row| row.cells().any(|it| well_known_point(it).is_some()));
     let ids_are_times =
         ids.must_be_a_time() || (ids.is_numeric() && ids.is_unix_time() && !times.is_unix_time());
-    if has_points || (table.width() == 4 && ids_are_times) || (is_member && table.width() != 4) {
+    if has_points || table.width() != 4 || ids_are_times || seem_swapped(table) {
         let remedy = format!(
             "give their places from 0 in {}, as in `--columns {}time=1,latitude=2,longitude=3`; or `x` and `y` \
-             for meters, or `point`",
+             for meters, or `point`{}",
             setting("columns"),
-            if is_member { "" } else { "device=0," }
+            if is_member { "" } else { "device=0," },
+            if is_member { String::new() } else { other_readings() }
         );
         return Err(about_first_row(
             table,
@@ -95,30 +97,48 @@ pub(super) fn check_plain_positions(table: &Table, is_member: bool) -> Result<()
     Ok(())
 }
 
-/// Leaves out a `date` beside times that need none, and an `id` that numbers one device's rows.
-pub(super) fn without_doubtful_roles(
-    table: &Table,
-    mut roles: Roles,
-    given: Roles,
-    is_member: bool,
-) -> Roles {
-    let cells = |roles: Roles, role| {
-        roles[role]
-            .into_iter()
-            .flat_map(|column| table.sample().iter().map(move |row| row.cell(column)))
+fn other_readings() -> String {
+    let (format, range) = (setting("format"), setting("range_meters"));
+    format!(". For waypoints, set {format} to `bonnmotion`. If it lists encounters, remove {range}")
+}
+
+/// Whether devices would move far more evenly if the first column named them, and the second were the time.
+fn seem_swapped(table: &Table) -> bool {
+    let [first, second, x, y] = [0, 1, 2, 3].map(|column| Values::of(table, column).all);
+    let usual_step = |ids: &[f64]| {
+        let mut latest = HashMap::default();
+        let step = |row: usize| {
+            let before = latest.insert(ids[row].to_bits(), row)?;
+            Some((x[row] - x[before]).hypot(y[row] - y[before]).to_bits())
+        };
+        let steps = Vec::from_iter((0..ids.len()).filter_map(step));
+        (steps.len() >= PATTERN_ROWS_MIN).then(|| median(steps).map(f64::from_bits))?
     };
+    second.iter().all(|it| it.is_finite())
+        && usual_step(&first)
+            .zip(usual_step(&second))
+            .is_some_and(|(swapped, read)| 3.0 * swapped < read)
+}
+
+/// Leaves out a `date` beside times that need none.
+pub(super) fn without_needless_date(table: &Table, mut roles: Roles, given: Roles) -> Roles {
     let is_time_of_day = |cell: &str| cell.contains(':') && !DateOrder::fits_either(cell);
-    if !given.has(Role::Date) && !cells(roles, Role::Time).any(is_time_of_day) {
+    let has_times_of_day =
+        |column| table.sample().iter().any(|row| is_time_of_day(row.cell(column)));
+    if !given.has(Role::Date) && !roles[Role::Time].is_some_and(has_times_of_day) {
         roles[Role::Date] = None;
     }
-    let all_differ = |role| HashSet::from_iter(cells(roles, role)).len() == table.sample().len();
-    if is_member
-        && !given.has(Role::Device)
-        && table.sample().len() > 1
-        && all_differ(Role::Device)
-        && all_differ(Role::Time)
-    {
-        roles[Role::Device] = None;
-    }
     roles
+}
+
+/// The columns of `E` or `W`, and of `N` or `S`, that stand for the signs of degrees.
+pub(super) fn hemispheres(table: &Table, roles: Roles) -> Option<[usize; 2]> {
+    let find = |letters: [&str; 2]| {
+        let is_letter = |cell: &str| letters.iter().any(|it| cell.eq_ignore_ascii_case(it));
+        (0..table.width()).filter(|&column| roles.role_of(column).is_none()).find(|&column| {
+            let cells = table.sample().iter().map(|row| row.cell(column));
+            cells.filter(|cell| is_letter(cell)).count() * 10 > table.sample().len() * 9
+        })
+    };
+    Some([find(["E", "W"])?, find(["N", "S"])?])
 }

@@ -3,9 +3,9 @@
 use input_files::{Delimiter, InputError, Row, Table, excerpt, name_key};
 
 use super::evidence::{self, Detection};
-use super::gps_layouts;
 use super::roles::{Role, Roles};
 use super::states::StateCandidate;
+use super::{device_column, gps_layouts};
 use crate::error::setting;
 use crate::report::Report;
 use crate::{TraceError, TraceFormat, TraceSettings};
@@ -39,10 +39,11 @@ impl Kind {
         let all = |needed: &[Role]| needed.iter().all(|&role| roles.has(role));
         let (kind, used): (_, &[Role]) = if !roles.has_pair() {
             let used: &[Role] = match () {
-                _ if all(&[Time, X, Y]) => &[Time, Date, Device, X, Y, Z],
+                // Beside these, `x` and `y` may be anything.
                 _ if all(&[Time, Latitude, Longitude]) => {
                     &[Time, Date, Device, Latitude, Longitude]
                 }
+                _ if all(&[Time, X, Y]) => &[Time, Date, Device, X, Y, Z],
                 _ => all(&[Time, Point]).then_some(&[Time, Date, Device, Point])?,
             };
             (Self::Positions, used)
@@ -133,15 +134,19 @@ pub(super) fn recognise(
             (0..table.width()).find(|&c| roles.role_of(c).is_none() && is_state(c));
     }
     let Some((kind, mut roles)) = Kind::of(roles) else {
-        return Err(missing_columns(table, roles).into());
+        return Err(missing_columns(table, roles, settings).into());
     };
     if kind == Kind::Positions {
         let is_one_device = hint.is_member
             || matches!(format, Some(TraceFormat::Geolife | TraceFormat::Cabspotting));
         if !roles.has(Role::Device) && !is_one_device {
-            return Err(missing_columns(table, roles).into());
+            return Err(missing_columns(table, roles, settings).into());
         }
-        roles = gps_layouts::without_doubtful_roles(table, roles, given, hint.is_member);
+        roles = gps_layouts::without_needless_date(table, roles, given);
+        if !given.has(Role::Device) {
+            let by_file = hint.is_member.then_some(settings.device_per.is_some());
+            roles[Role::Device] = device_column::choose(table, &names, roles, by_file)?;
+        }
     }
     if format == Some(TraceFormat::Swarm) && kind == Kind::Intervals {
         // Swarm's `encounter index` may count each pair's encounters apart.
@@ -257,7 +262,7 @@ fn is_title(table: &Table) -> bool {
     table.delimiter() == Delimiter::Spaces && lines.is_some_and(|(header, row)| row > header + 1)
 }
 
-fn missing_columns(table: &Table, roles: Roles) -> InputError {
+fn missing_columns(table: &Table, roles: Roles, settings: &TraceSettings) -> InputError {
     let (lack, example) = match roles {
         _ if (roles.has(Role::Latitude) || roles.has(Role::Longitude)) && !roles.has_pair() => (
             "a time, a device, a latitude and a longitude",
@@ -269,6 +274,10 @@ fn missing_columns(table: &Table, roles: Roles) -> InputError {
         _ if roles.has(Role::X) && !roles.has_pair() => {
             ("a time, a device, x and y", "time=…,device=…,x=…,y=…")
         }
+        _ if settings.range_meters.is_some() && !roles.has_pair() => (
+            "a time, a device and a place",
+            "time=…,device=…,x=…,y=…`, or for degrees `latitude=…,longitude=…",
+        ),
         _ if !roles.has_pair() => ("the two devices", "device_a=…,device_b=…,start=…,end=…"),
         _ if roles.has(Role::Start) => ("an end or a duration", "end=…` or `--columns duration=…"),
         _ if roles.has(Role::End) => ("a start", "start=…"),

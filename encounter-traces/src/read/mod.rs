@@ -3,6 +3,7 @@
 mod bonnmotion;
 mod contact_plan;
 mod coordinates;
+mod device_column;
 mod device_count;
 mod events;
 mod evidence;

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use input_files::{DecimalMark, InputError, Lines, excerpt};
 
 use super::LabelReader;
+use super::coordinates::confirm_meters;
 use super::row_error::RowError;
 use super::samples::median;
 use super::text::{amount, coordinate, for_each_line, seconds};
@@ -38,7 +39,11 @@ pub(super) fn read(
     report: &mut Report,
 ) -> Result<WithMovement, TraceError> {
     let path = &lines.path().to_owned();
-    settings.check_fit(path, "the movements of ns-2", &[OF_RADIOS, &["stale_seconds"]])?;
+    settings.check_fit(
+        path,
+        "the movements of ns-2",
+        &[OF_RADIOS, &["stale_seconds", "coordinates"]],
+    )?;
     let range_meters = super::range_meters(path, settings)?;
     let (mut labels, mut nodes) = (LabelReader::default(), BTreeMap::<u32, Node>::new());
     for_each_line(&mut lines, |number, line| {
@@ -73,6 +78,7 @@ pub(super) fn read(
         stop_at(&mut fixes, until);
         visits.push(Visit { device: devices[token as usize], fixes, until_nanos: until });
     }
+    confirm_meters(path, &visits, settings.coordinates, range_meters)?;
     let end_nanos =
         visits.iter().map(|it| it.fixes[it.fixes.len() - 1].nanos).fold(last_command, u64::max);
     if visits.is_empty() {

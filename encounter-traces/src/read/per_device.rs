@@ -170,7 +170,10 @@ fn labels(
             return Err(InputError::new(
                 path,
                 problem,
-                format!("set {} to `file` or `folder`", setting("device_per")),
+                format!(
+                    "set {} to `file` or `folder`, or to `name` if a device has a file in several",
+                    setting("device_per")
+                ),
             ));
         }
     };
@@ -178,7 +181,7 @@ fn labels(
         if per == DevicePer::Folder && parts.len() > shared + 1 {
             return parts[shared].to_owned();
         }
-        let name = parts[shared..].join("/");
+        let name = parts[if per == DevicePer::Name { parts.len() - 1 } else { shared }..].join("/");
         let stem = Path::new(name.strip_suffix(".gz").unwrap_or(&name)).with_extension("");
         let stem = stem.to_string_lossy();
         stem.strip_prefix("new_")

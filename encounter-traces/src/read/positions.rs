@@ -2,8 +2,9 @@
 
 use std::mem::swap;
 
-use input_files::{Table, excerpt, name_words};
+use input_files::{Table, excerpt, name_key, name_words};
 
+use super::gps_layouts::hemispheres;
 use super::reader::Reader;
 use super::roles::Role;
 use super::row_error::RowError;
@@ -28,17 +29,30 @@ pub(super) fn read(
         roles[Role::Y].or(roles[Role::Latitude]),
         roles[Role::Z],
     ];
-    let meters_in =
-        axes.map(|column| match name_words(layout.names.get(column?)?).last()?.as_str() {
-            "m" | "meters" | "metres" => Some(1.0),
-            "km" => Some(1000.0),
-            _ => None,
-        });
+    let unit_of = |column: usize| {
+        let name = layout.names.get(column)?;
+        Some(match name_words(name).last()?.as_str() {
+            // Android's locations are whole numbers.
+            _ if roles.has(Role::Latitude) => name_key(name).ends_with("e7").then_some(1e-7)?,
+            "m" | "meters" | "metres" => 1.0,
+            "km" => 1000.0,
+            "cm" => 0.01,
+            "mm" => 0.001,
+            "ft" | "feet" => 0.3048,
+            _ => return None,
+        })
+    };
+    let units = axes.map(|column| unit_of(column?));
+    if let Some(unit) = units[0].filter(|&unit| unit != 1.0) {
+        report.note(format!("multiplied the coordinates by {unit}, for the unit in their names"));
+    }
+    let hemispheres = hemispheres(table, roles).filter(|_| roles.has(Role::Latitude));
+    report
+        .notes
+        .extend(hemispheres.map(|_| "took the signs from the columns of hemispheres".to_owned()));
     let is_rome = layout.format == Some(TraceFormat::Rome);
     let in_degrees = (roles.has(Role::Latitude) || is_rome).then_some(Coordinates::Degrees);
-    samples
-        .check
-        .state(table.path(), in_degrees.or(meters_in[0].and(Some(Coordinates::Meters))))?;
+    samples.check.state(table.path(), in_degrees.or(units[0].and(Some(Coordinates::Meters))))?;
     let numbers = decimal_mark(
         table,
         &Vec::from_iter(axes.into_iter().flatten()),
@@ -59,7 +73,12 @@ pub(super) fn read(
         for (axis, column) in
             axes.into_iter().enumerate().filter_map(|(axis, it)| Some((axis, it?)))
         {
-            point[axis] = coordinate(row.cell(column), numbers)? * meters_in[axis].unwrap_or(1.0);
+            point[axis] = coordinate(row.cell(column), numbers)? * units[axis].unwrap_or(1.0);
+        }
+        for (degrees, &column) in point.iter_mut().zip(hemispheres.iter().flatten()) {
+            if ["W", "S"].iter().any(|it| row.cell(column).eq_ignore_ascii_case(it)) {
+                *degrees = -degrees.abs();
+            }
         }
         Ok::<_, RowError>(point)
     };
@@ -83,6 +102,9 @@ pub(super) fn read(
         }
     })?;
     swap(&mut reader.times.clock, &mut samples.clock);
+    samples.end_table(
+        roles.has(Role::Device) && settings.columns.as_ref().is_none_or(|it| it.device.is_none()),
+    );
     Ok(unnamed)
 }
 

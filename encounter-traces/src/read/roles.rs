@@ -71,11 +71,13 @@ impl Role {
             Self::Device => {
                 "device id node deviceid nodeid user userid host vehicle vehicleid taxi taxiid cab car carid driverid mmsi icao24"
             }
-            Self::X => "x xpos posx xm vehiclex",
-            Self::Y => "y ypos posy ym vehicley",
-            Self::Z => "z zpos posz zm vehiclez",
-            Self::Latitude => "latitude lat latdeg latitudedeg gpslat",
-            Self::Longitude => "longitude lon lng long londeg longitudedeg gpslon",
+            Self::X => "x xpos posx xm xkm vehiclex",
+            Self::Y => "y ypos posy ym ykm vehicley",
+            Self::Z => "z zpos posz zm zkm vehiclez",
+            Self::Latitude => "latitude lat latdeg latitudedeg gpslat ydeg latitudee7 late7",
+            Self::Longitude => {
+                "longitude lon lng long londeg longitudedeg gpslon xdeg longitudee7 lone7 lnge7"
+            }
             Self::Point => "point geometry geom wkt position",
             Self::Date => "date",
             Self::Weight => "weight",

@@ -6,8 +6,10 @@ use foldhash::HashMap;
 use input_files::InputError;
 
 use super::coordinates::CoordinateCheck;
+use super::device_column::name_it;
 use super::row_error::RowError;
 use super::time_reader::Clock;
+use super::values::PATTERN_ROWS_MIN;
 use super::{LabelReader, NOBODY};
 use crate::error::setting;
 use crate::limits::ENCOUNTERS_MAX;
@@ -28,16 +30,37 @@ pub(super) struct Samples {
     path: PathBuf,
     range_meters: f64,
     labels: LabelReader,
-    by_token: HashMap<u32, Vec<Fix>>,
+    by_token: HashMap<u32, Listing>,
     count: usize,
+    tables: usize,
+    /// Whether a column is taken for the device's that the user has not named.
+    is_device_guessed: bool,
+}
+
+/// One device's rows.
+#[derive(Default)]
+struct Listing {
+    fixes: Vec<Fix>,
+    /// The number of each table that has the device, and the first and last time there.
+    spans: Vec<(usize, [u64; 2])>,
 }
 
 impl Samples {
     pub fn new(path: &Path, settings: &TraceSettings) -> Result<Self, InputError> {
         let (range_meters, check) =
             (super::range_meters(path, settings)?, CoordinateCheck::new(settings.coordinates));
-        let (clock, labels, by_token) = Default::default();
-        Ok(Self { clock, check, path: path.to_owned(), range_meters, labels, by_token, count: 0 })
+        let (clock, labels, by_token, count, tables, is_device_guessed) = Default::default();
+        Ok(Self {
+            clock,
+            check,
+            path: path.to_owned(),
+            range_meters,
+            labels,
+            by_token,
+            count,
+            tables,
+            is_device_guessed,
+        })
     }
 
     /// Counts a position, and says whether it is to be added.
@@ -55,7 +78,45 @@ impl Samples {
     }
 
     pub fn add(&mut self, label: &str, fix: Fix) -> Result<(), RowError> {
-        self.by_token.entry(self.labels.read_subject(label)?).or_default().push(fix);
+        let Listing { fixes, spans } =
+            self.by_token.entry(self.labels.read_subject(label)?).or_default();
+        fixes.push(fix);
+        match spans.last_mut().filter(|(table, _)| *table == self.tables) {
+            Some((_, [first, last])) => {
+                (*first, *last) = (fix.nanos.min(*first), fix.nanos.max(*last))
+            }
+            None => spans.push((self.tables, [fix.nanos; 2])),
+        }
+        Ok(())
+    }
+
+    pub fn end_table(&mut self, is_device_guessed: bool) {
+        self.tables += 1;
+        self.is_device_guessed |= is_device_guessed;
+    }
+
+    /// Refuses a column of devices that seems to number rows, or each file's trips.
+    fn check_devices(&mut self) -> Result<(), InputError> {
+        let all = &mut self.by_token;
+        let times = || all.values().map(|it| it.fixes[0].nanos);
+        if all.len() >= PATTERN_ROWS_MIN
+            && all.values().all(|it| it.fixes.len() == 1)
+            && times().min() < times().max()
+        {
+            let problem = "no device is listed twice, so the column that was taken for it may number the rows";
+            return Err(InputError::new(&self.path, problem, name_it()));
+        }
+        all.values_mut().for_each(|it| it.spans.sort_unstable_by_key(|(_, span)| *span));
+        if all.values().any(|it| it.spans.windows(2).any(|two| two[1].1[0] < two[0].1[1])) {
+            let problem =
+                "two files list one id at the same time, so it may be a trip's and not a device's";
+            let remedy = format!(
+                "set {} to go by the files' names, or {}",
+                setting("device_per"),
+                name_it()
+            );
+            return Err(InputError::new(&self.path, problem, remedy));
+        }
         Ok(())
     }
 
@@ -67,16 +128,19 @@ impl Samples {
 
     /// `steps` are the times at which the file lists all that are there, if it does.
     pub fn into_trace(
-        self,
+        mut self,
         steps: Option<Vec<u64>>,
         settings: &TraceSettings,
         report: &mut Report,
     ) -> Result<WithMovement, TraceError> {
+        if self.is_device_guessed {
+            self.check_devices()?;
+        }
         let Self { check, path, range_meters, labels, by_token, .. } = self;
         let negative = settings.negative_labels.or(steps.as_ref().map(|_| NegativeLabels::Devices));
         let (labels, devices) = labels.finish_or_ask(&path, negative, report)?;
         let (mut by_device, mut repeats) = (vec![Vec::new(); labels.count()], 0);
-        for (token, mut fixes) in
+        for (token, Listing { mut fixes, .. }) in
             by_token.into_iter().filter(|(token, _)| devices[*token as usize] != NOBODY)
         {
             let listed = fixes.len();
@@ -178,7 +242,7 @@ impl Lapse {
         };
         for fixes in fixes.chunk_by(|fix, next| next.nanos <= lapses(fix)) {
             let last = &fixes[fixes.len() - 1];
-            let until_nanos = if tracks.interpolates {
+            let until_nanos = if tracks.interpolates && !matches!(self, Self::After(_)) {
                 last.nanos
             } else {
                 lapses(last).min(gone_nanos).min(tracks.end_nanos)

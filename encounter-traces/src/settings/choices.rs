@@ -110,6 +110,8 @@ pub enum NegativeLabels {
 pub enum DevicePer {
     /// Each file.
     File,
+    /// The files of one name, in any folder.
+    Name,
     /// Each folder at the top, with all the files below it.
     Folder,
 }

@@ -49,7 +49,7 @@ pub struct TraceSettings {
     pub merge_overlapping: Option<bool>,
     /// What labels such as -1 stand for. Default: nobody, if they are a few usual markers.
     pub negative_labels: Option<NegativeLabels>,
-    /// In a folder or an archive: what holds one device's positions, where no column names it.
+    /// In a folder or an archive: what holds one device's positions. Default: what a column names.
     pub device_per: Option<DevicePer>,
 
     /// What the file's coordinates are. Default: what its format or its columns' names say, and else

@@ -111,6 +111,21 @@ fn a_device_is_named_by_its_file_or_its_folder_and_never_by_row_numbers() {
         ["ann bob", "ann/1 ann/2 bob/1"]
     );
     assert_mentions(&per("folder").warning.unwrap(), &["dropped 4 positions"]);
+    assert_eq!(labels(&per("name").trace), "1 2");
+}
+
+#[test]
+fn an_id_that_two_files_have_at_once_may_be_a_trips() {
+    let log = |is_second| {
+        format!(
+            "id,time,lat,lon\n{}",
+            rows(is_second, |minute, north| format!("1,{},{north},8.5\n", 60 * minute))
+        )
+    };
+    let files = vec![("ann.csv", log(false)), ("bob.csv", log(true))];
+    assert_refused(load_all(&files, range()), &["--device-per"]);
+    let loaded = load_all(&files, json!({ "range_meters": 56, "device_per": "file" })).unwrap();
+    assert_eq!(listed(&loaded.trace), "ann-bob 0..120");
 }
 
 #[test]

@@ -116,6 +116,83 @@ fn a_position_lapses_after_a_time_that_the_sampling_suggests() {
     assert_eq!(read_with(slow, range(5.0)), "a-b 0..200");
 }
 
+/// Rows from the time, the device, and how far north of the first it is: 55.6 m for 20 s, and then 556 m.
+fn parting(row: impl Fn(u32, u32, f64) -> String) -> String {
+    let north = |time, id| f64::from(id) * if time < 20 { 0.0005 } else { 0.005 };
+    let moments = (0..100).step_by(10).flat_map(|time| [(time, 0), (time, 1)]);
+    moments.map(|(time, id)| row(time, id, north(time, id)) + "\n").collect()
+}
+
+#[test]
+fn degrees_are_found_beside_a_grid_in_ten_millionths_and_with_hemispheres() {
+    for (header, rows) in [
+        ("t,id,x,y,lat,lon", parting(|t, id, north| format!("{t},{id},1,1,{},9", 45.0 + north))),
+        (
+            "t,id,latitudeE7,longitudeE7",
+            parting(|t, id, north| format!("{t},{id},{:.0},90000000", 1e7 * (45.0 + north))),
+        ),
+        (
+            "t,id,lat,NS,lon,EW",
+            parting(|t, id, north| {
+                format!("{t},{id},{},{},9,W", (north - 0.00025).abs(), ["S", "N"][id as usize])
+            }),
+        ),
+        ("t,id,x_km,y_km", parting(|t, id, north| format!("{t},{id},0,{}", 111.195 * north))),
+    ] {
+        let content = format!("{header}\n{rows}");
+        assert_eq!(
+            [56.0, 55.0].map(|it| read_with(&content, range(it))),
+            ["0-1 0..20", ""],
+            "{header}"
+        );
+    }
+}
+
+#[test]
+fn neither_a_marker_nor_a_format_of_meters_hides_degrees() {
+    let marked = "t,id,x,y\n0,a,11.5,48.1\n0,b,11.9,48.5\n10,a,11.5,48.1\n10,b,-999,-999\n";
+    let waypoints = "0 11.5 48.1 100 11.5 48.1\n0 11.9 48.5 100 11.9 48.6\n";
+    let ns2 = "$node_(0) set X_ 11.5\n$node_(0) set Y_ 48.1\n$node_(1) set X_ 11.6\n$node_(1) set Y_ 48.2\n";
+    for content in [marked, waypoints, ns2] {
+        assert_refused(load(content, range(100.0)), &["may be degrees", "--coordinates"]);
+        assert!(read_with(content, with(range(100.0), "coordinates", "meters")).contains(" 0.."));
+    }
+    let degrees = with(range(100.0), "coordinates", "degrees");
+    assert_eq!(read_with(marked, degrees.clone()), "");
+    assert_refused(load(waypoints, degrees), &["only meters"]);
+}
+
+#[test]
+fn a_rows_or_a_trips_id_is_not_taken_for_the_device() {
+    let table = |name: &str, id: fn(u32, u32) -> u32| {
+        let rows = parting(|t, car, north| format!("{},{t},{car},{},9", id(t, car), 45.0 + north));
+        format!("id,time,{name},lat,lon\n{rows}")
+    };
+    assert_eq!(read_with(table("vehicle_id", |t, car| t + car), range(56.0)), "0-1 0..20");
+    for (name, content) in [
+        ("plate", table("plate", |t, car| t + car)),
+        ("taxi", table("taxi", |t, car| t / 50 * 2 + car)),
+    ] {
+        assert_refused(load(&content, range(56.0)), &["--columns device="]);
+        assert_eq!(
+            read_with(&content, with(range(56.0), "columns", json!({ "device": name }))),
+            "0-1 0..20"
+        );
+    }
+}
+
+#[test]
+fn positions_in_another_order_or_under_other_names_get_advice_for_positions() {
+    let rows = parting(|t, id, north| format!("{id} {t} 500 {}", 111_195.0 * north));
+    assert_refused(load(&rows, range(56.0)), &["device=0,time=1"]);
+    let columns = json!({ "device": 0, "time": 1, "x": 2, "y": 3 });
+    assert_eq!(read_with(&rows, with(range(56.0), "columns", columns)), "0-1 0..20");
+    assert_refused(load(format!("id t easting northing\n{rows}"), range(56.0)), &["x=…,y=…"]);
+    let late = "0 100 0 100 100 0\n20 100 50 100 100 50\n";
+    assert_refused(load(late, range(56.0)), &["`bonnmotion`"]);
+    assert_eq!(read_with(late, with(range(56.0), "format", "bonnmotion")), "0-1 0..80");
+}
+
 const PASSING: &str = "t,id,x,y\n0,a,-300,0\n0,b,300,30\n20,a,300,0\n20,b,-300,30\n";
 
 #[test]
@@ -199,7 +276,7 @@ proptest! {
         ways in vec((0..40_u32, vec((1..20_u32, -60..60_i32, -60..60_i32), 1..6)), 2..6),
         meters in 5..40_u32,
     ) {
-        let tracks = Vec::from_iter(ways.iter().map(|(first, steps)| {
+        let mut tracks = Vec::from_iter(ways.iter().map(|(first, steps)| {
             let mut time = *first;
             Vec::from_iter(steps.iter().map(|&(gap, x, y)| { time += gap; [time.into(), f64::from(x), f64::from(y)] }))
         }));
@@ -208,7 +285,13 @@ proptest! {
         for (id, track) in tracks.iter().enumerate() {
             content.extend(track.iter().map(|[t, x, y]| format!("{t},{id},{x},{y}\n")));
         }
-        let section = json!({ "range_meters": meters, "interpolate": true, "stale_seconds": 100 });
+        // With so long a life, a last position holds until the file's end.
+        let end = tracks.iter().flatten().map(|fix| fix[0]).fold(0.0, f64::max);
+        for track in tracks.iter_mut().filter(|it| it[it.len() - 1][0] < end) {
+            track.push([end, track[track.len() - 1][1], track[track.len() - 1][2]]);
+        }
+        let columns = json!({ "device": "id" });
+        let section = json!({ "range_meters": meters, "interpolate": true, "stale_seconds": 200, "columns": columns });
         let trace = load(content, section).unwrap().trace;
         crate::movements::assert_agrees(&trace, &tracks, meters.into());
     }

@@ -39,6 +39,7 @@ impl LoadedData {
         if merged.count() < 2 {
             return refusal("only one label is left; keep at least two apart".into());
         }
+        let before = some_of(&*names);
         let places;
         (*names, places) = merged.sorted();
         for samples in [train, validation, test] {
@@ -48,7 +49,10 @@ impl LoadedData {
                     .for_each(|label| *label = places[codes[*label as usize] as usize]);
             }
         }
-        // It was of the labels as they were.
+        // These were of the labels as they were.
+        for note in self.notes.iter_mut().filter(|note| note.contains("classification into")) {
+            *note = note.replace(&before, &some_of(&*names));
+        }
         self.warnings.retain(|warning| !warning.starts_with(LOOKALIKE_WARNING));
         self.warnings.extend(merged.warn_of_lookalikes("labels"));
         Ok(())

@@ -44,7 +44,7 @@ fn each_setting_that_sizes_something_is_held_against_the_memory() {
             "trace.encounters",
             "3.20 GB",
         ),
-        ("trace.repeat=20000000", "trace.repeat", "2.88 GB"),
+        ("trace.repeat=20000000", "trace.repeat", "3.84 GB"),
         (r#"trace=null --set topology={"kind":"ring","devices":20000000}"#, "topology", "10.00 GB"),
         (links, "topology.degree", "800.00 MB"),
         (

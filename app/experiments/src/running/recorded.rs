@@ -71,10 +71,25 @@ pub fn scenario_as_run(provenance: &Provenance) -> Value {
 /// The error names the first of the files read `now` that has changed. Those read `then` may go on
 /// beyond them: the scenario's own file comes last, and the store has all that it said.
 pub fn check_inputs(now: &[Input], then: &[Input]) -> Result<(), Diagnostic> {
+    let named = |it: &Input| Path::new(&it.path).file_name().map(ToOwned::to_owned);
     let changed = now.iter().zip(then).find(|(now, then)| now.sha256 != then.sha256);
-    changed.map_or(Ok(()), |(now, then)| {
-        Err(diagnostic!("{}: its SHA-256 is no longer {}.", now.path, then.sha256))
-    })
+    // A folder's files are in order, so the others move up when one is removed.
+    let is_gone = |it: &&Input| {
+        !it.is_scenario && !it.path.ends_with(".json") && !Path::new(&it.path).exists()
+    };
+    match (changed, then.get(now.len()).filter(is_gone)) {
+        (Some((now, then)), _) if named(now) == named(then) => {
+            Err(diagnostic!("{}: its SHA-256 is no longer {}.", now.path, then.sha256))
+        }
+        (Some((now, then)), _) => Err(diagnostic!(
+            "{} is read in place of {}, whose SHA-256 was {}.",
+            now.path,
+            then.path,
+            then.sha256
+        )),
+        (None, Some(gone)) => Err(diagnostic!("{} is gone.", gone.path)),
+        (None, None) => Ok(()),
+    }
 }
 
 /// The newest run that would end just as a new one.

@@ -107,7 +107,7 @@ impl Entry {
     }
 }
 
-/// Weighted by time; `None` if one contact sets no limit.
+/// Weighted by time; `None` if one contact gives no rate.
 fn mean_rate(way: &[&Entry]) -> Option<f64> {
     let first = way.first()?.bits_per_second?;
     let weight = |entry: &&Entry| entry.span.duration_nanos().max(1) as f64;

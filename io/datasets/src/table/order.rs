@@ -15,7 +15,7 @@ use crate::settings::{Missing, TableData};
 const KEY: &str = "data.time";
 
 /// Names that may be followed by one of [`UNITS`].
-const TIME_NAMES: &str = "time timestamp unixtime unixtimestamp timestep";
+const TIME_NAMES: &str = "time timestamp unixtime unixtimestamp timestep timesteptime simtime";
 const UNITS: &str = "s sec secs seconds ms millis milliseconds us ns min minutes h hours days utc";
 
 /// Names that may be the time's, or a part of it, or something else: `T` is often a temperature.
@@ -80,7 +80,12 @@ impl TimeColumnSearch<'_> {
         let named =
             self.called(|key| is_among("date datetime day month", key) || is_time_name(key));
         let is_dated = |&column: &usize| {
-            let Some(style) = self.dates_in(column) else { return false };
+            let Some(style) = self.dates_in(column) else {
+                let is_clock = sheet.sampled(column).all(|cell| cell.contains(':'));
+                let is_sorted =
+                    sheet.sampled(column).is_sorted_by_key(|cell| (cell.find(':'), cell));
+                return named.contains(&column) && is_text(sheet, column) && is_clock && is_sorted;
+            };
             let read = |cell| style.read(cell, sheet.table.numbers());
             let times = Vec::from_iter(sheet.sampled(column).filter_map(read));
             // Dates of birth are in no order.

@@ -18,6 +18,32 @@ fn text_labels_are_sorted_and_the_task_is_said() {
 }
 
 #[test]
+fn a_row_number_is_no_feature_although_a_row_stands_twice_or_tables_were_joined() {
+    let twice = || (0..300).chain([7]);
+    for (name, ids) in [
+        ("id", Vec::from_iter(twice())),
+        ("nr", twice().collect()),
+        ("", (0..30).chain(0..20).collect()),
+    ] {
+        let rows: String = ids.iter().map(|id| format!("{id},0.5,{}\n", id % 2)).collect();
+        let dataset = table(format!("{name},a,label\n{rows}"), json!({})).unwrap().dataset;
+        assert_eq!(floats(&dataset.train), vec![0.5; ids.len()], "{name}");
+    }
+    let hours: String = (0..240).map(|row| format!("{},0.5,{}\n", row % 24, row % 2)).collect();
+    assert_eq!(table(format!("hour,a,label\n{hours}"), json!({})).unwrap().dataset.shape, [2]);
+}
+
+#[test]
+fn times_of_day_and_sumos_steps_are_not_split_at_random() {
+    for (name, mark) in [("time", ":30"), ("timestep_time", ".5")] {
+        let rows: String = (5..20).map(|row| format!("{row}{mark},0.5,{}\n", row % 2)).collect();
+        let loaded =
+            table(format!("{name},a,label\n{rows}"), json!({ "test_fraction": 0.2 })).unwrap();
+        assert_said(&loaded.questions, "puts the rows in time");
+    }
+}
+
+#[test]
 fn files_as_people_save_them_give_the_clean_result() {
     let settings = json!({ "target": "kind" });
     let clean = table(CLEAN, settings.clone()).unwrap().dataset;
