@@ -30,17 +30,15 @@ class OppCL(ss.Device):
             cx.set_timer(0)  # It comes after all the encounters that open at this instant.
 
     def on_timer(self, cx: ss.Context, tag: int = 0) -> None:
-        if self.lesson and tag == self.lesson.index + 1:  # No reply can come any more.
-            self.lesson = None
+        is_overdue = self.lesson and tag == self.lesson.index + 1  # No reply can come any more.
+        self.lesson, own = None if is_overdue else self.lesson, self.model
         while self.queue and not self.lesson:  # Asks for the next round that fits its encounter.
-            lesson = self.queue.pop(0)
-            there = cx.transfer_time_between(cx.id, lesson.peer, self.model)
-            back = cx.transfer_time_between(lesson.peer, cx.id, self.model)
-            done = cx.now + (there + back) + cx.training_time(self.model)
-            if (beacon := cx.beacon(lesson.peer)) and done + beacon[1] <= lesson.end:
+            peer, way = (lesson := self.queue.pop(0)).peer, cx.transfer_time_between
+            done = cx.now + (way(cx.id, peer, own) + way(peer, cx.id, own)) + cx.training_time(own)
+            if (beacon := cx.beacon(peer)) and done + beacon[1] <= lesson.end:
                 self.lesson = lesson
                 cx.set_timer_at(lesson.end, lesson.index + 1)
-                cx.send(lesson.peer, Request(self.model))
+                cx.send(peer, Request(own))
 
     def on_message(self, cx: ss.Context, sender: int, message: Request | ss.Tensor) -> None:
         self.on_timer(cx)  # A device asks before it serves.

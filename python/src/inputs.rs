@@ -13,3 +13,11 @@ use crate::errors::exception;
 pub fn free_input(py: Python, store: PathBuf, name: OsString) -> PyResult<()> {
     py.detach(|| Store::free_input(&store, &name)).map_err(exception)
 }
+
+#[pyfunction]
+pub fn row_number(name: &str, numbers: Vec<f64>) -> Option<&'static str> {
+    Some(match datasets::RowNumber::of(Some(name), numbers)? {
+        datasets::RowNumber::Named => "named",
+        datasets::RowNumber::Counting => "counting",
+    })
+}

@@ -18,6 +18,7 @@ use pyo3::prelude::*;
 fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
     module.add_function(wrap_pyfunction!(inputs::free_input, module)?)?;
+    module.add_function(wrap_pyfunction!(inputs::row_number, module)?)?;
     module.add_function(wrap_pyfunction!(probing::probe, module)?)?;
     devices::register(module)?;
     driving::register(module)?;

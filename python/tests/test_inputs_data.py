@@ -76,6 +76,8 @@ CONTAINERS = {
     "pandas pair with the label left in": lambda: (FRAME, FRAME["label"]),
     "pandas index": lambda: FRAME.set_index(pd.Index(np.arange(40)[::-1], name="patient")),
     "pandas row numbers": lambda: FRAME.reset_index(),
+    "pandas counter": lambda: FRAME.assign(nr=FRAME.index + 100),
+    "pandas joined": lambda: FRAME.assign(id=FRAME.index % 20),
     "pandas nullable": lambda: FRAME.convert_dtypes(),
     "pandas on Arrow": lambda: FRAME.convert_dtypes(dtype_backend="pyarrow"),
     "pandas category": lambda: FRAME.astype({"label": "category"}),
@@ -219,7 +221,7 @@ def test_columns_of_bytes_are_no_pixels():
 def test_categories_and_gaps_are_read_as_in_the_csv_file(library):
     frame = FRAME.assign(
         a=FRAME.a.where(FRAME.index % 7 > 0) / 3,
-        b=pd.array([None, *range(39)], "Int64"),
+        b=pd.array([None, *range(20), *range(19)], "Int64"),
         c=pd.array([True, None, False, True] * 10, "boolean"),
         town=["Łódź, PL", '5" disk', None, "#1"] * 10,
         label=WORDS,

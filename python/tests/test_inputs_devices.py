@@ -230,7 +230,10 @@ def test_odd_names_stay_as_they_are_and_find_their_owners(source):
     pairs = list(zip(ODD_NAMES, ODD_NAMES[1:]))
     given = [(*pair, 0, 1) for pair in pairs] if source == "trace" else nx.Graph(pairs)
     data = ss.Data((X[:12], Y[:12]), (X, Y), owner=ODD_NAMES)
-    held = shares(data=data, algorithm="gossip" if source == "trace" else ROUNDS, **{source: given})
+    of_trace = {"algorithm": "gossip", "set": {"trace.negative_labels": "devices"}}
+    held = shares(
+        data=data, **of_trace if source == "trace" else {"algorithm": ROUNDS}, **{source: given}
+    )
     assert held == {name: [at] for at, name in enumerate(ODD_NAMES)}
     assert not any('"=' in file.read_text() for file in kept() if file.suffix == ".csv")
 

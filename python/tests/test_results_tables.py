@@ -164,6 +164,8 @@ def test_many_threads_read_one_table_at_once():
 def test_ctrl_c_ends_the_reading_of_a_long_table(consume):
     run = ss.run(PAIR, algorithm=Gossip)
     fill("INSERT INTO logs SELECT 1, n, 0, n, 'x', n", 600_000)
+    # A shell's background job starts with it ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     ends, press = [], threading.Timer(0.05, os.kill, [os.getpid(), signal.SIGINT])
     with pytest.raises(KeyboardInterrupt):
         try:

@@ -26,6 +26,7 @@ mod loaded;
 mod log;
 mod names;
 mod partition;
+mod row_number;
 mod scaling;
 mod settings;
 mod split;
@@ -36,6 +37,7 @@ pub use download::{Cache, fetch_trace};
 pub use error::DataError;
 pub use loaded::{LoadedData, SampleIds};
 pub use partition::*;
+pub use row_number::RowNumber;
 pub use settings::*;
 
 /// This crate's part of a run's fingerprint.

@@ -2,12 +2,12 @@
 
 import dataclasses
 import logging
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
+from .._native import row_number
 from .columns import Column, column_of
 from .frames import Frame, check_lengths, frame_of
 from .libraries import is_a
@@ -17,7 +17,7 @@ from .samples import collated
 _log = logging.getLogger("swarm_sim")
 
 _USUAL_LABELS = ("label", "labels", "target", "class", "y")
-_ROW_NUMBERS = ("", "unnamed0", "index", "id", "row", "rowid", "no")
+_ROWS_JUDGED = 2000
 
 
 @dataclasses.dataclass(frozen=True)
@@ -168,8 +168,7 @@ def _features(frame: Frame, roles: Roles, labels: Sequence[str]) -> list[str]:
             raise refusal("data.ignore", f"there is no column {name!r}", remedy)
         owner = [str(roles.owner)] if isinstance(roles.owner, str | int) else []
         others = {*answers, *roles.ignore} | {*roles.ordering, *owner} - {*roles.categorical}
-        names = [name for name in frame.names if name not in others]
-        names = [it for it in names if it in roles.categorical or not _numbers_rows(frame, it)]
+        names = _without_row_numbers(frame, [it for it in frame.names if it not in others], roles)
     for name in roles.categorical:
         if name not in names:
             remedy = f"choose from {some_of(names)}"
@@ -179,17 +178,28 @@ def _features(frame: Frame, roles: Roles, labels: Sequence[str]) -> list[str]:
     return names
 
 
-def _numbers_rows(frame: Frame, name: str) -> bool:
-    """In a table that is sorted by label, such a column gives the answer away."""
-    if re.sub(r"[\W_]", "", name.lower()) not in _ROW_NUMBERS:
-        return False
-    values = frame.column(name).values
-    if values.ndim > 1 or values.dtype.kind not in "iuf" or (values % 1 != 0).any():
-        return False
-    if not len(np.unique(values)) == len(values) > 1:
-        return False
-    _log.info("%s: left out column %r, which numbers the rows", frame.place, name)
-    return True
+def _without_row_numbers(frame: Frame, names: list[str], roles: Roles) -> list[str]:
+    """By the rule for files."""
+    kinds = dict.fromkeys(names, "")
+    for name in names:
+        column = frame.column(name)
+        values = column.values[:_ROWS_JUDGED]
+        is_numbers = values.ndim == 1 and values.dtype.kind in "iuf" and not column.is_category
+        if is_numbers and name not in roles.categorical:
+            kinds[name] = row_number(name, values[~np.isnan(values)].tolist()) or ""
+    others = [name for name in names if not kinds[name]]
+    for name, kind in kinds.items():
+        if kind == "named":
+            _log.info("%s: left out column %r, which numbers the rows", frame.place, name)
+        elif kind and others:
+            advice = "list it under features= to use it, or under ignore="
+            _log.warning(
+                "%s: left out column %r, which seems to count the rows; %s",
+                frame.place,
+                name,
+                advice,
+            )
+    return others or [name for name in names if kinds[name] != "named"]
 
 
 def _check_feature(name: str, column: Column, roles: Roles, is_named: bool) -> None:

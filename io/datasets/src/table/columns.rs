@@ -1,10 +1,10 @@
 //! What a column holds, judged by a sample of its cells.
 
-use input_files::{NumberError, name_key};
+use input_files::NumberError;
 
 use super::dates::TimeStyle;
 use super::sheet::{Sheet, number};
-use crate::{Column, DataError};
+use crate::{Column, DataError, RowNumber};
 
 /// How a column's cells are read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,38 +58,7 @@ pub(super) fn is_blank(sheet: &Sheet, column: usize) -> bool {
         && sheet.table.sample().iter().all(|row| row.cell(column).is_empty())
 }
 
-/// Why a column is taken to number the rows. That is no feature, and in a file that is sorted by label it
-/// gives the answer away.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum RowNumber {
-    /// It has a usual name, and hardly a value twice, unless it counts on.
-    Named,
-    /// Only its values say so, and a year's would too.
-    Counting,
-}
-
 pub(super) fn row_number(sheet: &Sheet, column: usize) -> Option<RowNumber> {
-    const NAMES: [&str; 7] = ["", "unnamed0", "index", "id", "row", "rowid", "no"];
-    let whole =
-        |cell| sheet.table.numbers().parse(cell).ok().filter(|number| number.fract() == 0.0);
-    let mut numbers: Vec<f64> = sheet.sampled(column).map(whole).collect::<Option<_>>()?;
-    let steps = numbers.windows(2).filter(|pair| (pair[1] - pair[0]).abs() == 1.0).count();
-    let (all, rises) =
-        (numbers.len(), numbers.windows(2).filter(|pair| pair[1] - pair[0] == 1.0).count());
-    numbers.sort_by(f64::total_cmp);
-    numbers.dedup();
-    let [lowest, .., highest] = numbers[..] else { return None };
-    let is_named =
-        sheet.table.header().is_some_and(|it| NAMES.contains(&name_key(it.cell(column)).as_str()));
-    // A row may stand twice, and tables that were joined count from the start again.
-    if is_named && (numbers.len() * 10 > all * 9 || rises * 5 >= all * 4) {
-        return Some(RowNumber::Named);
-    } else if numbers.len() < all {
-        return (rises * 100 >= all * 99).then_some(RowNumber::Counting);
-    }
-    let is_in_order = steps + 1 == all;
-    // Rows may have been shuffled or removed since. So many measurements this close would repeat.
-    let count = numbers.len() as f64;
-    let is_unique_by_design = count >= 20.0 && highest - lowest < count * count / 12.0;
-    (is_unique_by_design || (is_in_order && count >= 8.0)).then_some(RowNumber::Counting)
+    let numbers = sheet.sampled(column).map(|cell| sheet.table.numbers().parse(cell).ok());
+    RowNumber::of(sheet.table.header().map(|it| it.cell(column)), numbers.collect::<Option<_>>()?)
 }

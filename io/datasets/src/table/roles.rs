@@ -1,13 +1,13 @@
 //! Decides what each column is for.
 
-use super::columns::{Content, RowNumber, Slot, find_all, is_blank, is_text, row_number};
+use super::columns::{Content, Slot, find_all, is_blank, is_text, row_number};
 use super::dates::TimeStyle;
 use super::sheet::Sheet;
 use super::{order, target};
-use crate::DataError;
 use crate::error::abridged;
 use crate::log::Log;
 use crate::settings::{Column, TableData};
+use crate::{DataError, RowNumber};
 
 /// The columns in use.
 pub(super) struct Roles {
