@@ -1,4 +1,4 @@
-"""Times swarm-sim beside PyTorch, Flower and gossipy, turn by turn, and prints a Markdown table.
+"""Times swarm-sim beside its peers, turn by turn, and prints a Markdown table.
 
 Ours is the whole process with recording on. A peer's time leaves out its imports, and PyTorch's is
 that of its better thread count. Each figure is the median of the repeats.
@@ -17,11 +17,11 @@ ACCURACY_GAP_MAX = 0.02
 SHORT = ["fedavg-resnet", "fedavg-group-norm", "fedavg-transformer", "fedavg-lstm"]
 WIDER_GAPS = dict.fromkeys(SHORT, 0.15)
 PEERS = {
-    "fedavg-mnist": ["Flower", "PyTorch"],
-    "gossip-workplace": ["PyTorch"],
+    "fedavg-mnist": ["Flower", "PyTorch", "JAX"],
+    "gossip-workplace": ["PyTorch", "JAX"],
     "fedavg-lenet": ["PyTorch"],
     **{name: ["PyTorch"] for name in SHORT},
-    "gossip-spambase": ["gossipy"],
+    "gossip-spambase": ["gossipy", "NumPy"],
 }
 KERNELS = "kernels"
 
@@ -31,6 +31,9 @@ def commands(options: argparse.Namespace, workload: str, peer: str) -> list[list
     if peer == "PyTorch":
         ways = [["2", options.gpu]] if options.gpu else [["1"], ["2"]]
         return [[sys.executable, f"{HERE}/torch_loop.py", workload, *way] for way in ways]
+    if peer in ("JAX", "NumPy"):
+        script = {"JAX": "jax_loop.py", "NumPy": "numpy_spambase.py"}[peer]
+        return [[sys.executable, f"{HERE}/{script}", workload]]
     script = {"Flower": "flower_fedavg.py", "gossipy": "gossipy_spambase.py"}[peer]
     return [[*shlex.split(options.wrapper), sys.executable, f"{HERE}/{script}"]]
 
@@ -67,8 +70,8 @@ def compare(options: argparse.Namespace, workload: str, peer: str) -> None:
     print_row(
         f"`{workload}`",
         peer,
-        f"{us.seconds:.2f}, {them.seconds:.1f}",
-        f"{them.seconds / us.seconds:.1f}×",
+        f"{us.seconds:.2f}, {them.seconds:.3g}",
+        f"{them.seconds / us.seconds:.3g}×",
         "" if options.gpu else f"{alone.seconds / us.seconds:.2f}×",
         f"{us.peak_megabytes:.0f}, {them.peak_megabytes:.0f}",
         f"{accuracies[0]:.3f}, {accuracies[1]:.3f}",
@@ -89,6 +92,7 @@ def main() -> None:
     arguments = parser(__doc__)
     about = f"names in scenarios/, or {KERNELS} for one training step against a core's peak"
     arguments.add_argument("workloads", nargs="*", default=[*PEERS, KERNELS], help=about)
+    arguments.add_argument("--peer", action="append", help="only this peer")
     arguments.add_argument("--repeats", type=int, default=5)
     arguments.add_argument("--peer-repeats", type=int, default=1)
     about = "time wgpu, beside PyTorch on this device of its own, such as cuda"
@@ -102,7 +106,8 @@ def main() -> None:
     for workload in options.workloads:
         if workload != KERNELS:
             for peer in ["PyTorch"] if options.gpu else PEERS.get(workload, ["PyTorch"]):
-                compare(options, workload, peer)
+                if peer in (options.peer or [peer]):
+                    compare(options, workload, peer)
     if KERNELS in options.workloads:
         bench = ["cargo", "bench", "--quiet", "--package", "swarm-sim-learning", "--bench", "steps"]
         subprocess.run([*bench, "--", "zeros"], cwd=HERE, check=True)

@@ -1,6 +1,6 @@
-"""Runs a million devices, and 8 GB of models in 1 GiB, and prints a Markdown table.
+"""Runs up to ten million devices, and 8 GB of models in 1 GiB, and prints a Markdown table.
 
-It needs 12 GB of memory, and 20 GB of disk in the working folder.
+It needs 16 GB of memory, and 25 GB of disk in the working folder.
 """
 
 import argparse
@@ -22,6 +22,7 @@ RUNS = {
         "that, four times as long": size(100_000, 4_000_000),
         "without history": ["--set", "recording.history=false"],
     },
+    "scale-ten-million": {"a tenth the size": size(1_000_000, 3_000_000), "as it is": []},
     "scale-spill": {"in memory": ["--memory", "10GiB"], "`--memory 1GiB`": ["--memory", "1GiB"]},
 }
 
@@ -54,7 +55,7 @@ def main() -> None:
     print("|---|--:|--:|--:|--:|--:|")
     for scenario in options.scenarios:
         digests = [row(options, scenario, *run) for run in RUNS[scenario].items()]
-        if digests[0] != digests[-1]:
+        if scenario != "scale-ten-million" and digests[0] != digests[-1]:
             sys.exit(f"{scenario}: the first and the last digest differ")
 
 

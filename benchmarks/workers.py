@@ -46,7 +46,8 @@ class Measured:
     seconds: float
     own_cpu_seconds: float
     jobs: int
-    bytes_moved: int
+    own_bytes: int
+    bytes_between: int
     digest: str
 
 
@@ -82,18 +83,23 @@ class Delayed(asyncio.Protocol):
         other.close()
 
 
-def relay(port: int, round_trip_seconds: float) -> int:
-    """Returns a port that leads to `port` over a slow line, for one connection."""
+def proxy(port: int, round_trip_seconds: float) -> int:
+    """Returns a port that leads to `port` over a slow line, for the run and other workers alike."""
     listener = socket.create_server(("127.0.0.1", 0))
+    listener.setblocking(False)
 
-    async def serve() -> None:
+    async def connect(caller: socket.socket) -> None:
         loop, one_way = asyncio.get_running_loop(), round_trip_seconds / 2
-        with listener:
-            caller = listener.accept()[0]
         caller.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         near, from_near = await loop.connect_accepted_socket(lambda: Delayed(one_way), caller)
         far, from_far = await loop.create_connection(lambda: Delayed(one_way), "127.0.0.1", port)
         await asyncio.gather(from_near.pass_on(far), from_far.pass_on(near))
+
+    async def serve() -> None:
+        connections = []
+        while True:
+            caller, _ = await asyncio.get_running_loop().sock_accept(listener)
+            connections.append(asyncio.create_task(connect(caller)))
 
     threading.Thread(target=asyncio.run, args=[serve()], daemon=True).start()
     return listener.getsockname()[1]
@@ -104,7 +110,7 @@ def measure(program: str, scenario: list[str], pool: Pool) -> Measured:
         store = f"{stack.enter_context(tempfile.TemporaryDirectory())}/runs.db"
         ports = [stack.enter_context(worker(program)) for _ in range(pool.workers)]
         if pool.round_trip_seconds is not None:
-            ports = [relay(port, pool.round_trip_seconds) for port in ports]
+            ports = [proxy(port, pool.round_trip_seconds) for port in ports]
         command = [program, "run", *scenario, "--json", "--db", store, f"--threads={pool.threads}"]
         command += [f"--workers=127.0.0.1:{port}" for port in ports]
         started = time.perf_counter()
@@ -118,8 +124,11 @@ def measure(program: str, scenario: list[str], pool: Pool) -> Measured:
         with closing(sqlite3.connect(store)) as sql:
             [jobs] = sql.execute("SELECT sum(jobs) FROM lineage").fetchone()
     result = json.loads(printed)
-    moved = sum(result.get("counters", {}).values())
-    return Measured(seconds, usage.ru_utime + usage.ru_stime, jobs, moved, result["digest"])
+    counters, cpu_seconds = result.get("counters", {}), usage.ru_utime + usage.ru_stime
+    own, back, between = (
+        counters.get(f"bytes_{it}_workers", 0) for it in ["to", "from", "between"]
+    )
+    return Measured(seconds, cpu_seconds, jobs, own + back, between, result["digest"])
 
 
 def compare(options: argparse.Namespace, name: str, scenario: list[str], pools: list[Pool]) -> None:
@@ -133,8 +142,11 @@ def compare(options: argparse.Namespace, name: str, scenario: list[str], pools: 
     for pool, each in runs.items():
         run = sorted(each, key=lambda run: run.seconds)[len(each) // 2]
         cells = [name, pool.name, f"{run.seconds:.2f} s", f"{base / run.seconds:.0%}"]
-        cells += [f"{run.bytes_moved / 1e6:,.0f} MB", f"{run.jobs / run.seconds:,.0f}"]
-        cells += [f"{run.own_cpu_seconds:.2f} s"]
+        cells += [f"{size / 1e6:,.0f}" for size in (run.own_bytes, run.bytes_between)]
+        cells += [
+            f"{run.own_cpu_seconds / run.jobs * 1e6:,.1f}",
+            f"{run.own_bytes / run.jobs:,.0f}",
+        ]
         print(f"| {' | '.join(cells)} |", flush=True)
 
 
@@ -147,19 +159,21 @@ def main() -> None:
     pools = [
         Pool("2 threads", threads=2),
         Pool("2 workers", workers=2),
-        Pool("2 workers, through a relay", workers=2, round_trip_seconds=0),
+        Pool("16 workers", workers=16),
+        Pool("2 workers, through the proxy", workers=2, round_trip_seconds=0),
         Pool("2 workers, 20 ms added", workers=2, round_trip_seconds=0.02),
     ]
     trace = {"path": f"{options.data}/traces/workplace_InVS_tij.dat.zip"}
     gossip = [f"{HERE}/scenarios/gossip-workplace.json", f"--set=trace={json.dumps(trace)}"]
     gossip += [f"--set=data.path={options.data}/mnist"]
-    print("| scenario | pool | time | speed | moved | jobs a second | the run's own CPU time |")
-    print("|---|---|--:|--:|--:|--:|--:|")
+    own = "its CPU time a job, µs | its bytes a job"
+    print(f"| scenario | pool | time | speed | MB through the run | MB between workers | {own} |")
+    print("|---|---|--:|--:|--:|--:|--:|--:|")
     compare(options, "`gossip-workplace`", gossip, pools)
     with tempfile.NamedTemporaryFile("w", suffix=".json") as file:
         json.dump(TINY_JOBS, file)
         file.flush()
-        compare(options, "tiny jobs", [file.name], pools[:2])
+        compare(options, "tiny jobs", [file.name], pools[:3])
 
 
 if __name__ == "__main__":
