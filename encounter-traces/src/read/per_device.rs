@@ -45,7 +45,8 @@ pub(super) fn read(
         report.files.extend(is_folder.then(|| member.path.clone()));
         files.add(path, member, settings, report)
     })?;
-    let Files { samples: Some(mut samples), unnamed, format, read, empty, warnings } = files else {
+    let Files { samples: Some(mut samples), mut unnamed, format, read, empty, warnings } = files
+    else {
         return Err(InputError::new(
             path,
             "it holds no file with positions",
@@ -63,6 +64,8 @@ pub(super) fn read(
     report.fixed("skipped", Tally::of(empty), "empty file", "");
     report.fixes.extend(warnings.iter().take(WARNINGS_MAX).cloned());
     report.fixed("fixed", Tally::of(warnings.len().saturating_sub(WARNINGS_MAX)), "more file", "");
+    // Of two rows for one time the later counts, whatever the order in an archive.
+    unnamed.sort_by(|one, other| one.0.cmp(&other.0));
     let labels =
         labels(path, &Vec::from_iter(unnamed.iter().map(|(name, _)| &**name)), format, settings)?;
     for (label, (_, fixes)) in labels.iter().zip(unnamed) {
