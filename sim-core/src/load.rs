@@ -13,6 +13,8 @@ pub struct Load {
     pub served: Vec<(DeviceId, usize)>,
     /// What their threads' time went into.
     pub effort: Effort,
+    /// The size of the values that they have passed straight to each other.
+    pub bytes_between_workers: u64,
 }
 
 /// What a pool's time went into, added up over its threads.

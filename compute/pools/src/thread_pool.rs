@@ -98,7 +98,7 @@ impl Pool for ThreadPool {
             busy_seconds: state.effort.seconds(),
             ..WorkerLoad::default()
         };
-        Load { workers: vec![local], served: Vec::new(), effort: state.effort }
+        Load { workers: vec![local], effort: state.effort, ..Load::default() }
     }
 }
 

@@ -1,7 +1,9 @@
 //! What a scheduler and an executor tell each other, in one process or across the wire.
 
+use std::net::SocketAddr;
 use std::sync::Arc;
 
+use bytes::Bytes;
 use jobs::{Job, JobError, JobId, Value, ValueId};
 use smallvec::SmallVec;
 
@@ -12,6 +14,15 @@ pub(crate) const FIRST_EVALUATION: JobId = JobId(1 << 60);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Attempt(pub u64);
 
+/// Where a worker takes one run's values from other workers.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Peer {
+    pub address: SocketAddr,
+    /// The name in its certificate.
+    pub domain: String,
+    pub mailbox: Bytes,
+}
+
 #[derive(Debug)]
 pub(crate) enum Command {
     /// Is answered by exactly one of `Done`, `Failed` and `Cancelled`.
@@ -19,6 +30,8 @@ pub(crate) enum Command {
     Put(ValueId, Value),
     /// Now, or once a queued job has made it. A value that has been evicted is on its way anyhow.
     Send(ValueId),
+    /// Is answered by the peer's `Received`, or else as `Send` is.
+    Pass(ValueId, Arc<Peer>),
     /// The last queued job that needs it may overwrite it, unless a later command asks for it.
     Cede(ValueId),
     Drop(ValueId),
@@ -39,7 +52,11 @@ pub(crate) enum Notice {
         id: ValueId,
         value: Value,
         evicted: bool,
+        /// It goes there instead of to the run, if it can.
+        to: Option<Arc<Peer>>,
     },
+    /// From another worker.
+    Received(ValueId),
     /// A ceded value is gone. Follows the answer for the job that took it.
     Spent(ValueId),
     NonFinite(JobId),

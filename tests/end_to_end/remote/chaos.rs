@@ -1,10 +1,11 @@
-//! Workers and the run itself are killed, frozen and restarted as a seed says.
+//! Workers and the run itself are killed, frozen, cut off and restarted as a seed says.
 
 use std::time::Duration;
 
 use keyed_random::Random;
 
-use super::{Worker, flag};
+use super::Worker;
+use super::gate::{Gate, flag};
 use crate::process::{Process, Unbroken, wait_until};
 use crate::test_dir::TestDir;
 
@@ -16,7 +17,8 @@ fn survive(seed: u64) -> Vec<&'static str> {
     let (dir, mut random) = (TestDir::lengthy(), Random::shared(seed, "chaos"));
     let cache = ["", "--cache 700kB"][random.below(2)];
     let mut workers = [(); 3].map(|()| Worker::start(&dir, cache));
-    let flags = format!("--threads {} --worker-timeout 1 {}", random.below(3) / 2, flag(&workers));
+    let gates = workers.each_ref().map(|worker| Gate::before(&worker.address));
+    let flags = format!("--threads {} --worker-timeout 1 {}", random.below(3) / 2, flag(&gates));
     let flags = format!("{flags} {}", ["", "--memory 200kB"][seed as usize % 2]);
     let drive = || -> Process {
         let command = if dir.latest().is_null() { "run scenario.json" } else { "resume 1" };
@@ -32,7 +34,8 @@ fn survive(seed: u64) -> Vec<&'static str> {
         if run.has_ended() {
             break;
         }
-        let worker = &mut workers[random.below(3)];
+        let chosen = random.below(3);
+        let worker = &mut workers[chosen];
         let faults = [
             "kill worker",
             "freeze worker",
@@ -40,8 +43,13 @@ fn survive(seed: u64) -> Vec<&'static str> {
             "kill run",
             "freeze run",
             "interrupt run",
+            "partition",
+            "kill source",
         ];
-        let fault = faults[random.below(faults.len())];
+        // The first faults go in turn, so that a few seeds cover the two that need a transfer.
+        let kind =
+            if struck.is_empty() { faults.len() - 1 - seed as usize % 8 } else { random.below(8) };
+        let fault = faults[kind];
         let pause = Duration::from_millis([100, 1400][random.below(2)]);
         match fault {
             "kill worker" => worker.restart(&dir, cache),
@@ -49,6 +57,23 @@ fn survive(seed: u64) -> Vec<&'static str> {
                 worker.process.signal("TERM");
                 assert_eq!(worker.process.exit_status(), 0);
                 worker.restart(&dir, cache);
+            }
+            "partition" => {
+                gates.iter().for_each(|gate| gate.set_shut(true));
+                std::thread::sleep(pause);
+                gates.iter().for_each(|gate| gate.set_shut(false));
+            }
+            "kill source" => {
+                gates[chosen].set_shut(true);
+                wait_until("a value is under way", || {
+                    gates[chosen].holds_a_value() || run.has_ended()
+                });
+                if run.has_ended() {
+                    break;
+                }
+                // It is one of these two.
+                [1, 2].iter().for_each(|step| workers[(chosen + step) % 3].restart(&dir, cache));
+                gates[chosen].set_shut(false);
             }
             "kill run" | "interrupt run" => {
                 run.signal(if fault == "kill run" { "KILL" } else { "INT" });

@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use super::{Worker, flag};
-use crate::process::Process;
+use crate::process::{Process, Unbroken};
 use crate::test_dir::{Printed, TestDir};
 
 const TOKEN: &str = "made-up-secret-0123456789";
@@ -70,14 +70,32 @@ fn a_worker_whose_cache_is_too_small_says_so() {
     );
 }
 
+fn certify(dir: &TestDir, file: &str) {
+    let made = rcgen::generate_simple_self_signed(["worker.invalid".to_owned()]).unwrap();
+    dir.write(&format!("{file}.pem"), made.cert.pem());
+    dir.write(&format!("{file}.key"), made.signing_key.serialize_pem());
+}
+
+#[test]
+fn workers_pass_values_under_tls_but_only_with_one_token() {
+    for (second, do_pass) in [("--token-file token", true), ("", false)] {
+        let dir = TestDir::lengthy();
+        certify(&dir, "own");
+        dir.write("token", TOKEN);
+        let start =
+            |token| Worker::start(&dir, &format!("--tls-cert own.pem --tls-key own.key {token}"));
+        let workers = ["--token-file token", second].map(start);
+        let flags = "--threads 0 --tls-ca own.pem --tls-name worker.invalid --token-file token";
+        let run = dir.run(&format!("{flags} {}", flag(&workers)));
+        Unbroken::lengthy().assert_same(&dir);
+        assert_eq!(run["counters"].get("bytes_between_workers").is_some(), do_pass, "{run}");
+    }
+}
+
 #[test]
 fn tls_needs_the_right_authority_and_name() {
     let dir = saved();
-    for file in ["own", "other"] {
-        let made = rcgen::generate_simple_self_signed(["worker.invalid".to_owned()]).unwrap();
-        dir.write(&format!("{file}.pem"), made.cert.pem());
-        dir.write(&format!("{file}.key"), made.signing_key.serialize_pem());
-    }
+    ["own", "other"].iter().for_each(|file| certify(&dir, file));
     dir.assert_refused(
         "worker --listen 127.0.0.1:0 --tls-cert own.pem --tls-key other.key",
         &["its own key"],

@@ -3,6 +3,7 @@
 
 mod chaos;
 mod faults;
+mod gate;
 mod guards;
 mod logging;
 mod pools;

@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use super::gate::{self, Gate};
 use super::{Worker, flag};
 use crate::process::Unbroken;
 use crate::test_dir::{REPOSITORY, TestDir};
@@ -70,7 +71,22 @@ fn a_model_of_64_mb_travels_between_workers() {
     let workers = [(); 2].map(|()| Worker::start(&dir, "--cache 500MB"));
     let remote = dir.run(&format!("--threads 0 {}", flag(&workers)));
     assert_eq!(remote["digest"], dir.run("")["digest"]);
-    assert!(remote["counters"]["bytes_from_workers"].as_u64() > Some(128_000_000), "{remote}");
+    assert!(remote["counters"]["bytes_between_workers"].as_u64() > Some(64_000_000), "{remote}");
+}
+
+#[test]
+fn workers_that_cannot_reach_each_other_get_their_values_through_the_run() {
+    let machine = TestDir::new(&[]);
+    let workers = [(); 2].map(|()| Worker::start(&machine, ""));
+    let gates = workers.each_ref().map(|worker| Gate::before(&worker.address));
+    let [open, shut] = [false, true].map(|is_shut| {
+        gates.iter().for_each(|gate| gate.set_shut(is_shut));
+        let dir = TestDir::lengthy();
+        let run = dir.run(&format!("--threads 0 --worker-timeout 4 {}", gate::flag(&gates)));
+        Unbroken::lengthy().assert_same(&dir);
+        run["counters"]["bytes_between_workers"].as_u64().unwrap_or(0)
+    });
+    assert!(open > 0 && shut == 0, "{open}, {shut}");
 }
 
 #[test]

@@ -110,7 +110,7 @@ impl Launch {
             "podSelector": pods("workers"),
             "policyTypes": ["Ingress"],
             "ingress": [{
-                "from": [{ "podSelector": pods("run") }],
+                "from": [{ "podSelector": pods("run") }, { "podSelector": pods("workers") }],
                 "ports": [{ "protocol": "TCP", "port": PORT }],
             }],
         });

@@ -235,12 +235,14 @@ fn backend_of(run: &Run, asked: BackendName) -> Result<BackendName, Error> {
 
 impl RunPool {
     /// Stops the pool, and returns the totals of the backend, the network and the spill file.
-    pub fn close(self, Load { workers, effort, .. }: &Load) -> Vec<(&'static str, u64)> {
+    pub fn close(self, load: &Load) -> Vec<(&'static str, u64)> {
+        let Load { workers, effort, bytes_between_workers, .. } = load;
         drop(self.pool);
         let mut counters = self.local.map(|backend| backend.counters()).unwrap_or_default();
         let traffic = [
             ("bytes_to_workers", workers.iter().map(|worker| worker.bytes_in).sum()),
             ("bytes_from_workers", workers.iter().map(|worker| worker.bytes_out).sum()),
+            ("bytes_between_workers", *bytes_between_workers),
             ("bytes_spilled", effort.bytes_spilled),
         ];
         counters.extend(traffic.into_iter().filter(|&(_, bytes)| bytes > 0));

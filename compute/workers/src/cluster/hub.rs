@@ -9,7 +9,7 @@ use sim_core::Wait;
 use tokio::sync::mpsc::UnboundedSender;
 
 use super::scheduler::{Capacity, Scheduler, WorkerId};
-use crate::exchange::{Command, Notice};
+use crate::exchange::{Command, Notice, Peer};
 use crate::identity::Identity;
 
 pub(super) struct Hub {
@@ -86,10 +86,11 @@ impl Hub {
         &self,
         name: &str,
         capacity: Capacity,
+        peer: Option<Peer>,
         link: UnboundedSender<Vec<Command>>,
     ) -> WorkerId {
         self.update(|state| {
-            let worker = state.scheduler.join(name, capacity, Instant::now());
+            let worker = state.scheduler.join(name, capacity, peer, Instant::now());
             state.links.insert(worker, link);
             worker
         })

@@ -6,22 +6,22 @@ use std::net::SocketAddr;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
 
+use bytes::Bytes;
 use prost::Message;
 use tokio::sync::mpsc;
 use tokio_stream::wrappers::ReceiverStream;
-use tonic::transport::{Certificate, ClientTlsConfig, Endpoint};
 use tonic::{Request, Status, Streaming};
 
 use super::Transport;
 use super::hub::LinkStatus;
 use super::scheduler::{Capacity, WorkerId};
-use crate::exchange::Command;
+use crate::exchange::{Command, Peer};
 use crate::identity::Identity;
 use crate::wire::proto::worker_client::WorkerClient;
 use crate::wire::proto::{Hello, Instructions, Notices, Welcome, instruction, notice};
 use crate::wire::{
     MESSAGE_BYTES_MAX, PROTOCOL, Reassembler, WINDOW_BYTES, decode_notice, describe,
-    encode_commands, is_refusal, pieces,
+    encode_commands, endpoint, is_refusal,
 };
 
 /// Silence is counted in ticks and not read off a clock, so that a run which is itself frozen for a
@@ -75,6 +75,8 @@ fn protocol_error(problem: impl Display) -> LinkStatus {
 
 impl Link<'_> {
     async fn serve(&mut self, domain: &str) -> Result<Infallible, LinkStatus> {
+        let tls = self.transport.options.tls.as_ref();
+        let domain = tls.and_then(|tls| tls.name.as_deref()).unwrap_or(domain);
         let (outbox, mut inbox) = self.connect(domain).await?;
         let (welcome, data_bytes) = self.handshake(&outbox, &mut inbox).await?;
         let theirs =
@@ -89,7 +91,9 @@ impl Link<'_> {
             cache_bytes: welcome.cache_bytes,
         };
         let (sender, commands) = mpsc::unbounded_channel();
-        let worker = *self.worker.insert(hub.join(&self.address.to_string(), capacity, sender));
+        let (address, mailbox) = (self.address, welcome.mailbox);
+        let peer = Some(Peer { address, domain: domain.to_owned(), mailbox });
+        let worker = *self.worker.insert(hub.join(&address.to_string(), capacity, peer, sender));
         hub.lock().scheduler.count_traffic(worker, data_bytes, 0);
         hub.set_status(self.address, LinkStatus::Joined);
         let drained = async {
@@ -108,20 +112,12 @@ impl Link<'_> {
     async fn connect(&self, domain: &str) -> Result<(Outbox, Inbox), LinkStatus> {
         let Transport { options, settings, parts, .. } = self.transport;
         let refused = |error: tonic::transport::Error| LinkStatus::Refused(describe(&error));
-        let scheme = if options.tls.is_some() { "https" } else { "http" };
-        let mut endpoint = Endpoint::from_shared(format!("{scheme}://{}", self.address))
+        let authority = options.tls.as_ref().map(|tls| &*tls.authority);
+        let endpoint = endpoint(self.address, authority, domain)
             .map_err(refused)?
-            .tcp_nodelay(true)
             .initial_stream_window_size(WINDOW_BYTES)
             .initial_connection_window_size(WINDOW_BYTES)
             .max_frame_size(MESSAGE_BYTES_MAX as u32);
-        if let Some(tls) = &options.tls {
-            let config =
-                ClientTlsConfig::new().ca_certificate(Certificate::from_pem(&tls.authority));
-            endpoint = endpoint
-                .tls_config(config.domain_name(tls.name.as_deref().unwrap_or(domain)))
-                .map_err(refused)?;
-        }
         let channel = endpoint.connect().await.map_err(|error| match describe(&error) {
             cause if cause.contains("certificate") => {
                 LinkStatus::Refused(format!("{cause}; check --tls-ca and --tls-name"))
@@ -139,6 +135,7 @@ impl Link<'_> {
             dataset,
             partition,
             model_file,
+            tls_authority: authority.unwrap_or_default().to_vec().into(),
             heartbeat_millis: (options.timeout / HEARTBEATS_IN_A_TIMEOUT).as_millis().min(1000)
                 as u32,
         };
@@ -165,13 +162,17 @@ impl Link<'_> {
         outbox: &Outbox,
         inbox: &mut Inbox,
     ) -> Result<(Welcome, usize), LinkStatus> {
-        let (mut unsent, mut data_bytes) = (Vec::new().into_iter(), 0);
+        let (mut unsent, mut data_bytes) = (None, 0);
+        let mut piece = None;
         loop {
             // Heartbeats are read during the upload too.
             let notices = tokio::select! {
                 notices = self.next(inbox) => notices?,
-                Ok(room) = outbox.reserve(), if unsent.len() > 0 => {
-                    room.send(instruction::Kind::Data(unsent.next().expect("a piece is left")).into());
+                Ok(room) = outbox.reserve(), if piece.is_some() => {
+                    let sent: Bytes = piece.expect("a piece is left");
+                    data_bytes += sent.len();
+                    room.send(instruction::Kind::Data(sent).into());
+                    piece = unsent.as_mut().and_then(Iterator::next);
                     continue;
                 }
             };
@@ -187,10 +188,8 @@ impl Link<'_> {
                     Some(notice::Kind::WantedData(hash)) => {
                         let part =
                             self.transport.parts.iter().find(|part| part.name.blake3 == hash);
-                        let bytes =
-                            &part.ok_or_else(|| protocol_error("it wants unknown data"))?.bytes;
-                        data_bytes += bytes.len();
-                        unsent = pieces(bytes.clone()).collect::<Vec<_>>().into_iter();
+                        let part = part.ok_or_else(|| protocol_error("it wants unknown data"))?;
+                        piece = unsent.insert(part.pieces()).next();
                     }
                     Some(notice::Kind::Welcome(welcome)) => return Ok((welcome, data_bytes)),
                     Some(notice::Kind::Heartbeat(_)) => {}

@@ -35,7 +35,7 @@ pub(super) fn join(
     let capacity =
         Capacity { threads: executor.threads(), slots: executor.slots(), cache_bytes: u64::MAX };
     let (link, mut commands) = unbounded_channel();
-    let worker = hub.join("local", capacity, link);
+    let worker = hub.join("local", capacity, None, link);
     Ok(async move {
         let cause = loop {
             let result = tokio::select! {

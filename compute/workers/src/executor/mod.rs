@@ -7,7 +7,7 @@ use std::sync::{Arc, MutexGuard};
 use std::time::{Duration, Instant};
 
 use diagnostic::{Diagnostic, diagnostic};
-use jobs::{Backend, JobError, JobId, Task, Value};
+use jobs::{Backend, JobError, JobId, Task, Value, ValueId};
 use native::Workload;
 use pools::{Cores, TaskQueue, Threads, Turn};
 use smallvec::SmallVec;
@@ -65,8 +65,23 @@ impl Executor {
     /// # Errors
     /// The commands break the protocol or a limit.
     pub fn apply(&self, commands: impl IntoIterator<Item = Command>) -> Result<(), Diagnostic> {
+        self.change(|cache| commands.into_iter().try_for_each(|command| cache.apply(command)))
+    }
+
+    /// Takes a value from another worker.
+    pub fn receive(&self, id: ValueId, value: Value) -> Result<(), Diagnostic> {
+        self.change(|cache| {
+            cache.receive(id, value);
+            Ok(())
+        })
+    }
+
+    fn change(
+        &self,
+        change: impl FnOnce(&mut ValueCache) -> Result<(), Diagnostic>,
+    ) -> Result<(), Diagnostic> {
         let (mut state, setup) = (self.0.lock(), &self.0.setup);
-        commands.into_iter().try_for_each(|command| state.value_cache.apply(command))?;
+        change(&mut state.value_cache)?;
         state.value_cache.trim((setup.budget_bytes)());
         if state.value_cache.queued() > QUEUED_JOBS_MAX {
             return Err(diagnostic!("too many jobs are queued"));

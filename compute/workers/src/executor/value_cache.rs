@@ -10,7 +10,7 @@ use jobs::{Job, JobError, Value, ValueId, Values};
 use sim_core::{Dependencies, Dependent, Uses};
 use smallvec::SmallVec;
 
-use crate::exchange::{Attempt, Command, FIRST_EVALUATION, Notice, outputs, size_bytes};
+use crate::exchange::{Attempt, Command, FIRST_EVALUATION, Notice, Peer, outputs, size_bytes};
 
 /// A value this small is sent unasked, which saves a round trip whenever it is needed elsewhere.
 const UNASKED_BYTES_MAX: u64 = 1024;
@@ -77,15 +77,8 @@ impl ValueCache {
             Command::Run(attempt, job) => self.queue(attempt, job),
             Command::Put(id, value) => self.store(id, value),
             Command::Cede(id) => self.change(id, |slot| slot.is_ceded = true),
-            Command::Send(id) => match self.slots.get_mut(&id) {
-                Some(Slot { value: Some(value), is_ceded, .. }) => {
-                    *is_ceded = false;
-                    let value = value.clone();
-                    self.notify_now(Notice::Value { id, value, evicted: false });
-                }
-                Some(slot) => (slot.is_wanted, slot.is_ceded) = (slot.makers > 0, false),
-                None => {}
-            },
+            Command::Send(id) => self.send(id, None),
+            Command::Pass(id, peer) => self.send(id, Some(peer)),
             Command::Drop(id) if self.slots.get(&id).is_some_and(|slot| slot.uses.count() > 0) => {
                 return Err(diagnostic!("a value was dropped that a job needs"));
             }
@@ -106,6 +99,12 @@ impl ValueCache {
             Command::Ping(number) => self.notify_now(Notice::Pong(number)),
         }
         Ok(())
+    }
+
+    /// Takes a value from another worker.
+    pub fn receive(&mut self, id: ValueId, value: Value) {
+        self.store(id, value);
+        self.notices.push(Notice::Received(id));
     }
 
     /// Hands out the most urgent ready job. Its inputs stay, so that it can be run elsewhere too,
@@ -144,7 +143,7 @@ impl ValueCache {
                         matches!(value, Value::Host(_)) && size_bytes(&value) <= UNASKED_BYTES_MAX;
                     if is_wanted || is_small || job.id >= FIRST_EVALUATION {
                         let value = value.clone();
-                        self.notices.push(Notice::Value { id, value, evicted: false });
+                        self.notices.push(Notice::Value { id, value, evicted: false, to: None });
                     }
                     self.is_urgent |= is_wanted;
                     self.store(id, value);
@@ -169,7 +168,16 @@ impl ValueCache {
                 break;
             }
             let value = self.take(id).expect("it holds a value");
-            self.notify_now(Notice::Value { id, value, evicted: true });
+            self.notify_now(Notice::Value { id, value, evicted: true, to: None });
+        }
+    }
+
+    fn send(&mut self, id: ValueId, to: Option<Arc<Peer>>) {
+        let Some(slot) = self.slots.get_mut(&id) else { return };
+        slot.is_ceded = false;
+        match slot.value.clone() {
+            Some(value) => self.notify_now(Notice::Value { id, value, evicted: false, to }),
+            None => slot.is_wanted = slot.makers > 0,
         }
     }
 

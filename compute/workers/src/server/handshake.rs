@@ -1,9 +1,11 @@
 //! Learns what a run needs, gets its data, and sets up its backend.
 
 use std::any::Any;
+use std::io::Read;
 use std::sync::Arc;
 
 use diagnostic::{Diagnostic, diagnostic};
+use flate2::bufread::DeflateDecoder;
 use jobs::catch_panic;
 use models::ModelFile;
 use models::data::{Dataset, Features, Goal, NO_TARGET, Partition, Samples, Targets};
@@ -14,8 +16,8 @@ use super::cache::CachedPart;
 use super::session::Outbox;
 use super::{OpenBackend, Prepared, WorkerState};
 use crate::identity::Identity;
-use crate::wire::PROTOCOL;
 use crate::wire::proto::{Hello, Instructions, Part, instruction, notice};
+use crate::wire::{PIECE_BYTES, PROTOCOL};
 
 pub(super) struct Ready {
     pub prepared: Prepared,
@@ -96,7 +98,8 @@ async fn obtain<T: Any + DeserializeOwned + Send + Sync>(
             let Some(instruction::Kind::Data(piece)) = next(inbox).await? else {
                 return Err(malformed());
             };
-            bytes.extend_from_slice(&piece);
+            let mut inflated = DeflateDecoder::new(&piece[..]).take(PIECE_BYTES as u64);
+            inflated.read_to_end(&mut bytes).map_err(|_| malformed())?;
         }
         let hash = part.blake3.clone();
         let decode = move || {

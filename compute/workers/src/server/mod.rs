@@ -1,7 +1,9 @@
 //! A worker: a gRPC server that computes jobs for any runs, and keeps nothing but a cache.
 
 mod cache;
+mod courier;
 mod handshake;
+mod mailbox;
 mod session;
 
 use std::net::{SocketAddr, TcpListener};
@@ -23,10 +25,11 @@ use tonic_health::ServingStatus;
 use tracing::Instrument;
 
 use self::cache::Cache;
+use self::mailbox::{Mailboxes, Receipts};
 use self::session::Outbox;
 use crate::Token;
 use crate::wire::proto::worker_server::{self, WorkerServer};
-use crate::wire::proto::{Instructions, Notices};
+use crate::wire::proto::{Chunk, Instructions, Notices};
 use crate::wire::{MESSAGE_BYTES_MAX, WINDOW_BYTES, describe, is_refusal};
 
 /// How long a worker that is told to stop waits for its runs to take what they need.
@@ -71,6 +74,7 @@ struct WorkerState {
     cores: Cores,
     cache: Arc<Cache>,
     token: Option<Token>,
+    mailboxes: Mailboxes,
     instance: u64,
     draining: watch::Sender<bool>,
 }
@@ -101,8 +105,10 @@ impl Worker {
         }
         let draining = watch::Sender::new(false);
         let instance = getrandom::u64().map_err(Diagnostic::new)?;
-        let (factory, cache) = (Box::new(factory), Cache::new(cache_bytes));
-        let state = Arc::new(WorkerState { factory, cores, cache, token, instance, draining });
+        let (factory, cache, mailboxes) =
+            (Box::new(factory), Cache::new(cache_bytes), Mailboxes::default());
+        let state =
+            Arc::new(WorkerState { factory, cores, cache, token, mailboxes, instance, draining });
         Ok(Self { server, state })
     }
 
@@ -153,6 +159,14 @@ struct Service(Arc<WorkerState>);
 #[tonic::async_trait]
 impl worker_server::Worker for Service {
     type WorkStream = ReceiverStream<Result<Notices, Status>>;
+    type DeliverStream = Receipts;
+
+    async fn deliver(
+        &self,
+        request: Request<Streaming<Chunk>>,
+    ) -> Result<Response<Receipts>, Status> {
+        self.0.mailboxes.accept(request, self.0.cache.budget_bytes).map(Response::new)
+    }
 
     async fn work(
         &self,

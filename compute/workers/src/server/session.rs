@@ -4,9 +4,11 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
+use bytes::Bytes;
 use tokio::sync::mpsc;
 use tonic::{Status, Streaming};
 
+use super::courier::{Courier, Parcel, Terms};
 use super::{Prepared, WorkerState, handshake};
 use crate::exchange::{Notice, read_back, size_bytes};
 use crate::executor::{Executor, Setup};
@@ -16,6 +18,24 @@ use crate::wire::{CommandReader, encode_notices};
 const HELLO_TIMEOUT: Duration = Duration::from_secs(30);
 /// What a queued notice costs beside its value.
 const EVENT_BYTES: u64 = 128;
+/// Another worker is given up sooner than the run would give up this one.
+const HEARTBEATS_IN_A_TIMEOUT: u32 = 4;
+
+/// Bytes that wait to leave. They count in the session's total until this is dropped.
+pub(super) struct Unsent(Arc<AtomicU64>, u64);
+
+impl Unsent {
+    fn new(total: &Arc<AtomicU64>, bytes: u64) -> Self {
+        total.fetch_add(bytes, Ordering::Relaxed);
+        Self(Arc::clone(total), bytes)
+    }
+}
+
+impl Drop for Unsent {
+    fn drop(&mut self) {
+        self.0.fetch_sub(self.1, Ordering::Relaxed);
+    }
+}
 
 pub(super) struct Outbox(pub mpsc::Sender<Result<Notices, Status>>);
 
@@ -48,8 +68,9 @@ pub(super) async fn serve(
         }
     };
     let work = async {
+        let tls_authority = hello.tls_authority.clone();
         let ready = handshake::prepare(hello, open, state, &mut inbox, outbox).await?;
-        work(state, ready, inbox, outbox).await
+        work(state, ready, tls_authority, HEARTBEATS_IN_A_TIMEOUT * interval, inbox, outbox).await
     };
     tokio::select! {
         result = work => result,
@@ -61,6 +82,8 @@ pub(super) async fn serve(
 async fn work(
     state: &WorkerState,
     ready: handshake::Ready,
+    tls_authority: Bytes,
+    timeout: Duration,
     inbox: Streaming<Instructions>,
     outbox: &Outbox,
 ) -> Result<(), Status> {
@@ -68,20 +91,26 @@ async fn work(
     let (outlet, mut batches) = mpsc::unbounded_channel();
     let unsent_bytes = Arc::new(AtomicU64::new(0));
     let (cache, counter) = (Arc::clone(&state.cache), Arc::clone(&unsent_bytes));
+    let outlet = move |notices: Vec<Notice>| {
+        let unsent = Unsent::new(&counter, notices.iter().map(cost).sum());
+        // Once the session has ended, nobody wants them.
+        let _ = outlet.send((notices, unsent));
+    };
+    let to_run = outlet.clone();
+    let hand_back = Box::new(move |Parcel { id, value, .. }| {
+        to_run(vec![Notice::Value { id, value, evicted: false, to: None }]);
+    });
+    let mut courier =
+        Courier::new(Terms { token: state.token.clone(), tls_authority, timeout, hand_back });
     let executor = Executor::start(Setup {
         backend,
         cores: state.cores.clone(),
         workload,
         limit_bytes: state.cache.budget_bytes,
         budget_bytes: Box::new(move || cache.share_bytes()),
-        outlet: Box::new(move |notices| {
-            let bytes = notices.iter().map(cost).sum();
-            counter.fetch_add(bytes, Ordering::Relaxed);
-            // Once the session has ended, nobody wants them.
-            let _ = outlet.send((notices, bytes));
-        }),
+        outlet: Box::new(outlet),
     });
-    let executor = executor.map_err(|error| Status::failed_precondition(error.0))?;
+    let executor = Arc::new(executor.map_err(|error| Status::failed_precondition(error.0))?);
     let welcome = Welcome {
         backend: ready.identity.backend,
         hardware: ready.identity.hardware,
@@ -89,18 +118,28 @@ async fn work(
         threads: executor.threads() as u32,
         slots: executor.slots() as u32,
         cache_bytes: state.cache.budget_bytes,
+        mailbox: state.mailboxes.open(&executor, state.token.as_ref())?,
     };
-    tracing::debug!(?welcome, "ready for jobs");
+    tracing::debug!(welcome.backend, welcome.hardware, welcome.threads, "ready for jobs");
     outbox.send(notice::Kind::Welcome(welcome)).await;
     outbox.send(notice::Kind::Heartbeat(state.cache.share_bytes())).await;
 
     let send = async {
-        while let Some((notices, bytes)) = batches.recv().await {
-            let notices = read_back(notices).await.map_err(|error| Status::internal(error.0))?;
-            for frame in encode_notices(notices) {
+        while let Some((notices, _unsent)) = batches.recv().await {
+            let mut for_run = Vec::with_capacity(notices.len());
+            for notice in read_back(notices).await.map_err(|error| Status::internal(error.0))? {
+                let bytes = cost(&notice);
+                match notice {
+                    Notice::Value { id, value, to: Some(peer), .. } => {
+                        let _unsent = Unsent::new(&unsent_bytes, bytes);
+                        courier.deliver(peer, Parcel { id, value, _unsent });
+                    }
+                    other => for_run.push(other),
+                }
+            }
+            for frame in encode_notices(for_run) {
                 outbox.send(frame).await;
             }
-            unsent_bytes.fetch_sub(bytes, Ordering::Relaxed);
         }
         Ok(())
     };

@@ -27,7 +27,7 @@ pub(crate) fn pieces(bytes: Bytes) -> impl Iterator<Item = Bytes> {
     starts.map(move |start| bytes.slice(start..bytes.len().min(start + PIECE_BYTES)))
 }
 
-pub(super) fn chunks(id: ValueId, value: Value, evicted: bool) -> impl Iterator<Item = Chunk> {
+pub(crate) fn chunks(id: ValueId, value: Value, evicted: bool) -> impl Iterator<Item = Chunk> {
     let Value::Host(floats) = value else { unreachable!("a value is read back before it is sent") };
     let elements = floats.len() as u64;
     let chunk = move |floats| Chunk { value: id.0, elements, floats, evicted };

@@ -10,9 +10,9 @@ use prost::Message;
 use super::PIECE_BYTES;
 use super::chunks::{Reassembler, chunks, pieces};
 use super::proto::{
-    self, Done, Failed, Instruction, Instructions, Notices, Run, instruction, notice,
+    self, Done, Failed, Instruction, Instructions, Notices, Pass, Run, instruction, notice,
 };
-use crate::exchange::{Attempt, Command, FIRST_EVALUATION, Notice};
+use crate::exchange::{Attempt, Command, FIRST_EVALUATION, Notice, Peer};
 
 const JOB_BYTES_MAX: u64 = 1 << 30;
 const CAUSE_CHARS_MAX: usize = 4096;
@@ -33,6 +33,12 @@ pub(crate) fn encode_commands(commands: Vec<Command>) -> Vec<Instructions> {
             }
             Command::Put(id, value) => kinds.extend(chunks(id, value, false).map(Kind::Put)),
             Command::Send(id) => kinds.push(Kind::Send(id.0)),
+            Command::Pass(id, peer) => kinds.push(Kind::Pass(Pass {
+                value: id.0,
+                address: peer.address.to_string(),
+                domain: peer.domain.clone(),
+                mailbox: peer.mailbox.clone(),
+            })),
             Command::Cede(id) => kinds.push(Kind::Cede(id.0)),
             Command::Drop(id) => kinds.push(Kind::Drop(id.0)),
             Command::Cancel(attempt) => kinds.push(Kind::Cancel(attempt.0)),
@@ -49,7 +55,7 @@ pub(crate) fn encode_notices(notices: Vec<Notice>) -> Vec<Notices> {
     let mut kinds = Vec::with_capacity(notices.len());
     for notice in notices {
         let kind = match notice {
-            Notice::Value { id, value, evicted } => {
+            Notice::Value { id, value, evicted, .. } => {
                 kinds.extend(chunks(id, value, evicted).map(Kind::Value));
                 continue;
             }
@@ -63,6 +69,7 @@ pub(crate) fn encode_notices(notices: Vec<Notice>) -> Vec<Notices> {
                 cause: cause.0.chars().take(CAUSE_CHARS_MAX).collect(),
             }),
             Notice::Cancelled(attempt) => Kind::Cancelled(attempt.0),
+            Notice::Received(id) => Kind::Received(id.0),
             Notice::Spent(id) => Kind::Spent(id.0),
             Notice::NonFinite(job) => Kind::NonFinite(job.0),
             Notice::Heartbeat(cache_bytes) => Kind::Heartbeat(cache_bytes),
@@ -121,6 +128,12 @@ impl CommandReader {
                 Command::Put(ValueId(chunk.value), value)
             }
             Kind::Send(id) => Command::Send(ValueId(id)),
+            Kind::Pass(Pass { value, address, domain, mailbox }) => {
+                let address = address.parse().map_err(|_| "a worker's address is malformed")?;
+                // A copy, or the mailbox would keep its whole message in memory.
+                let mailbox = Bytes::copy_from_slice(&mailbox);
+                Command::Pass(ValueId(value), Arc::new(Peer { address, domain, mailbox }))
+            }
             Kind::Cede(id) => Command::Cede(ValueId(id)),
             Kind::Drop(id) => Command::Drop(ValueId(id)),
             Kind::Cancel(attempt) => Command::Cancel(Attempt(attempt)),
@@ -153,13 +166,14 @@ pub(crate) fn decode_notice(
     Ok(Some(match notice.kind.ok_or(UNEXPECTED)? {
         Kind::Value(chunk) => {
             let Some(value) = reassembler.add(&chunk)? else { return Ok(None) };
-            Notice::Value { id: ValueId(chunk.value), value, evicted: chunk.evicted }
+            Notice::Value { id: ValueId(chunk.value), value, evicted: chunk.evicted, to: None }
         }
         Kind::Done(Done { attempt, output_bytes, nanos }) => {
             Notice::Done { attempt: Attempt(attempt), output_bytes: output_bytes.into(), nanos }
         }
         Kind::Failed(failed) => Notice::Failed(Attempt(failed.attempt), JobError(failed.cause)),
         Kind::Cancelled(attempt) => Notice::Cancelled(Attempt(attempt)),
+        Kind::Received(id) => Notice::Received(ValueId(id)),
         Kind::Spent(id) => Notice::Spent(ValueId(id)),
         Kind::NonFinite(job) => Notice::NonFinite(JobId(job)),
         Kind::Heartbeat(cache_bytes) => Notice::Heartbeat(cache_bytes),

@@ -4,7 +4,7 @@ mod chunks;
 mod frames;
 mod token;
 
-pub(crate) use chunks::{Reassembler, pieces};
+pub(crate) use chunks::{Reassembler, chunks, pieces};
 pub(crate) use frames::{CommandReader, decode_notice, encode_commands, encode_notices};
 pub use token::Token;
 
@@ -15,13 +15,15 @@ pub mod proto {
 }
 
 use std::error::Error;
+use std::net::SocketAddr;
 
 use tonic::Status;
+use tonic::transport::{Certificate, ClientTlsConfig, Endpoint};
 
 use self::proto::{Instruction, Instructions, Notice, Notices, instruction, notice};
 
 /// Raised whenever a message changes its meaning.
-pub const PROTOCOL: u32 = 1;
+pub const PROTOCOL: u32 = 2;
 
 /// Longer things travel in pieces of this size.
 pub(crate) const PIECE_BYTES: usize = 256 << 10;
@@ -39,6 +41,19 @@ impl From<notice::Kind> for Notices {
     fn from(kind: notice::Kind) -> Self {
         Self { items: vec![Notice { kind: Some(kind) }] }
     }
+}
+
+/// How to call a worker. With an `authority`, its certificate must have the name `domain`.
+pub(crate) fn endpoint(
+    address: SocketAddr,
+    authority: Option<&[u8]>,
+    domain: &str,
+) -> Result<Endpoint, tonic::transport::Error> {
+    let scheme = if authority.is_some() { "https" } else { "http" };
+    let endpoint = Endpoint::from_shared(format!("{scheme}://{address}"))?.tcp_nodelay(true);
+    let Some(authority) = authority else { return Ok(endpoint) };
+    let config = ClientTlsConfig::new().ca_certificate(Certificate::from_pem(authority));
+    endpoint.tls_config(config.domain_name(domain))
 }
 
 /// Whether the other side refused, as opposed to being gone.

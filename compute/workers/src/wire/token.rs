@@ -28,6 +28,12 @@ impl Token {
         metadata.insert(HEADER, self.0.clone());
     }
 
+    /// What opens a worker's mailbox. It shows that its maker has the token, and does not give that away.
+    pub(crate) fn key_to(token: Option<&Self>, mailbox: &[u8]) -> blake3::Hash {
+        let token = token.map_or(&[][..], |token| token.0.as_bytes());
+        blake3::Hasher::new().update(mailbox).update(token).finalize()
+    }
+
     pub(crate) fn admits(&self, metadata: &MetadataMap) -> bool {
         let hash = |value: &AsciiMetadataValue| *blake3::hash(value.as_bytes()).as_bytes();
         metadata.get(HEADER).is_some_and(|shown| hash(shown).ct_eq(&hash(&self.0)).into())

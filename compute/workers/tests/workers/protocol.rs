@@ -1,5 +1,6 @@
 //! What a worker makes of a client that does not keep to the protocol.
 
+use std::io::Read;
 use std::net::SocketAddr;
 use std::sync::atomic::Ordering;
 
@@ -16,13 +17,14 @@ use tonic_health::pb::{HealthCheckRequest, health_client::HealthClient};
 use workers::PROTOCOL;
 use workers::proto::instruction::Kind;
 use workers::proto::worker_client::WorkerClient;
-use workers::proto::{Chunk, Hello, Instructions, Notices, Part, Run, notice};
+use workers::proto::{Chunk, Hello, Instructions, Notices, Part, Pass, Run, notice};
 
 use crate::fixture::{CACHE_BYTES, TestWorker, dataset};
 
 struct Call {
     outbox: mpsc::Sender<Instructions>,
     inbox: Streaming<Notices>,
+    mailbox: Bytes,
 }
 
 async fn channel(address: SocketAddr) -> Channel {
@@ -49,8 +51,16 @@ fn hello(parts: &[Bytes; 2]) -> Hello {
         dataset,
         partition,
         heartbeat_millis: 10_000,
-        model_file: None,
+        ..Hello::default()
     }
+}
+
+fn data(bytes: &[u8]) -> Kind {
+    let mut packed = Vec::new();
+    flate2::bufread::DeflateEncoder::new(bytes, Default::default())
+        .read_to_end(&mut packed)
+        .unwrap();
+    Kind::Data(packed.into())
 }
 
 fn run(attempt: u64, op: Op, inputs: &[ValueId]) -> Kind {
@@ -64,7 +74,7 @@ impl Call {
         outbox.send(first.into()).await.unwrap();
         let reply =
             WorkerClient::new(channel(address).await).work(ReceiverStream::new(unsent)).await;
-        Self { outbox, inbox: reply.unwrap().into_inner() }
+        Self { outbox, inbox: reply.unwrap().into_inner(), mailbox: Bytes::new() }
     }
 
     /// Also says how many parts the worker asked for.
@@ -74,10 +84,12 @@ impl Call {
             match call.next().await?.remove(0) {
                 notice::Kind::WantedData(hash) => {
                     let part = parts.iter().find(|part| name(part).blake3 == hash).unwrap();
-                    call.say(Kind::Data(part.clone())).await;
+                    call.say(data(part)).await;
                     asked += 1;
                 }
-                notice::Kind::Welcome(_) => return Ok((call, asked)),
+                notice::Kind::Welcome(welcome) => {
+                    return Ok((Self { mailbox: welcome.mailbox, ..call }, asked));
+                }
                 _ => {}
             }
         }
@@ -138,7 +150,7 @@ async fn a_bad_handshake_is_refused_with_its_cause() {
     for (first, cause) in [
         (
             Kind::Hello(Hello { protocol: PROTOCOL + 1, ..good.clone() }),
-            "speaks protocol 1, and the run protocol 2",
+            "speaks protocol 2, and the run protocol 3",
         ),
         (Kind::Hello(Hello { dataset: huge, ..good.clone() }), "raise the worker's --cache"),
         (Kind::Hello(Hello { dataset: None, ..good.clone() }), "malformed"),
@@ -148,7 +160,8 @@ async fn a_bad_handshake_is_refused_with_its_cause() {
         assert!(refusal.contains(cause), "{refusal}");
     }
     let call = Call::open(address, Kind::Hello(good.clone())).await;
-    call.say(Kind::Data(vec![0; good.dataset.unwrap().bytes as usize].into())).await;
+    let zeros = vec![0; good.dataset.unwrap().bytes as usize];
+    call.say(data(&zeros)).await;
     assert!(call.refusal().await.contains("malformed"));
 
     let mut short = dataset();
@@ -172,6 +185,7 @@ async fn malformed_and_oversized_instructions_end_only_their_own_call() {
         (put(1, 8), "does not fit its value"),
         (put(1 << 19, 2 << 20), "too large"),
         (Kind::Data(Bytes::new()), "out of place"),
+        (Kind::Pass(Pass::default()), "address is malformed"),
     ] {
         let call = Call::ready(address).await;
         call.say(instruction).await;
@@ -180,6 +194,27 @@ async fn malformed_and_oversized_instructions_end_only_their_own_call() {
     }
     bystander.say(run(1, Op::Fill { len: 3, value: 1.0 }, &[])).await;
     assert_eq!(bystander.outcome().await, None);
+}
+
+#[tokio::test]
+async fn a_value_goes_to_the_mailbox_that_is_named_or_else_back_to_the_run() {
+    let addresses = [(); 2].map(|()| TestWorker::default().serve());
+    let (mut source, mut target) =
+        (Call::ready(addresses[0]).await, Call::ready(addresses[1]).await);
+    source.say(run(0, Op::Fill { len: 300, value: 1.0 }, &[])).await;
+    assert_eq!(source.outcome().await, None);
+    let (value, address) = (JobId(0).output(0).0, addresses[1].to_string());
+    let pass =
+        |mailbox| Kind::Pass(Pass { value, address: address.clone(), mailbox, ..Pass::default() });
+
+    source.say(pass(source.mailbox.clone())).await;
+    let is_handed_back =
+        |it: &notice::Kind| matches!(it, notice::Kind::Value(chunk) if chunk.elements == 300);
+    while !source.next().await.unwrap().iter().any(is_handed_back) {}
+
+    source.say(pass(target.mailbox.clone())).await;
+    target.say(run(1, Op::Norm, &[ValueId(value)])).await;
+    assert_eq!(target.outcome().await, None);
 }
 
 #[tokio::test]

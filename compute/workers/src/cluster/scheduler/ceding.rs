@@ -42,6 +42,7 @@ impl Scheduler {
     pub(super) fn handle_spent(&mut self, worker: WorkerId, id: ValueId) {
         let Some(slot) = self.values.get_mut(&id) else { return };
         slot.holders.retain(|holder| *holder != worker);
+        slot.passes.retain(|pass| pass.from != worker);
         // A `Put` of it may have been sent before this notice arrived.
         slot.stale_holders.push(worker);
         self.needs_recovery = true;

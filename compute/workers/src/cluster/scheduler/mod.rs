@@ -1,11 +1,11 @@
 //! Decides which worker computes which job, and moves the values that it needs there.
 //!
-//! This is bookkeeping alone: orders and notices go in, commands and deliveries come out. Values
-//! travel between workers by way of the run's own process, so workers need not reach each other.
+//! This is bookkeeping alone: orders and notices go in, commands and deliveries come out.
 
 mod affinity;
 mod ceding;
 mod notices;
+mod passing;
 mod placement;
 mod recovery;
 #[cfg(test)]
@@ -30,7 +30,7 @@ use smallvec::{SmallVec, smallvec};
 use self::recovery::RecoveryLog;
 use self::values::Slot;
 use self::worker::WorkerSlot;
-use crate::exchange::{Attempt, Command, FIRST_EVALUATION, outputs};
+use crate::exchange::{Attempt, Command, FIRST_EVALUATION, Peer, outputs};
 
 /// Copying or moving less than this costs less than the bookkeeping that would avoid it.
 const LARGE_BYTES_MIN: u64 = if cfg!(test) { 2_000 } else { 32 << 10 };
@@ -62,6 +62,7 @@ pub(crate) struct Scheduler {
     needs_recovery: bool,
     served: HashMap<DeviceId, WorkerId>,
     effort: Effort,
+    bytes_between_workers: u64,
     /// Why a job last failed, and where.
     last_cause: String,
     pub non_finite: Option<JobId>,
@@ -114,6 +115,7 @@ impl Scheduler {
             needs_recovery: false,
             served: HashMap::default(),
             effort: Effort::default(),
+            bytes_between_workers: 0,
             last_cause: String::new(),
             non_finite: None,
             failure: None,
@@ -169,7 +171,8 @@ impl Scheduler {
 
     pub fn load(&mut self) -> Load {
         let workers = self.workers.iter().map(|worker| worker.load.clone()).collect();
-        Load { workers, served: self.served.drain().collect(), effort: self.effort }
+        let Self { effort, bytes_between_workers, .. } = *self;
+        Load { workers, served: self.served.drain().collect(), effort, bytes_between_workers }
     }
 
     pub fn has_workers(&self) -> bool {
@@ -184,13 +187,20 @@ impl Scheduler {
     }
 
     /// A worker that comes back gets its old place, and its totals go on.
-    pub fn join(&mut self, name: &str, capacity: Capacity, now: Instant) -> WorkerId {
+    pub fn join(
+        &mut self,
+        name: &str,
+        capacity: Capacity,
+        peer: Option<Peer>,
+        now: Instant,
+    ) -> WorkerId {
         let known = self.workers.iter().position(|worker| worker.load.name == name);
         let id = known.unwrap_or_else(|| {
             self.workers.push(WorkerSlot::new(name, capacity, now));
             self.workers.len() - 1
         });
         self.workers[id].connect(capacity, now);
+        self.workers[id].peer = peer.map(Arc::new);
         id
     }
 

@@ -34,7 +34,8 @@ impl Scheduler {
                 }
             }
             Notice::Cancelled(attempt) => _ = self.end_attempt(worker, attempt),
-            Notice::Value { id, value, evicted } => self.receive(worker, id, value, evicted),
+            Notice::Value { id, value, evicted, .. } => self.receive(worker, id, value, evicted),
+            Notice::Received(id) => self.handle_received(worker, id),
             Notice::Spent(id) => self.handle_spent(worker, id),
             Notice::NonFinite(job) => {
                 self.non_finite = Some(self.non_finite.map_or(job, |known| known.min(job)))

@@ -127,7 +127,7 @@ impl Scheduler {
     fn preferred_worker(&self, job: &Job) -> Option<WorkerId> {
         let mut held: smallvec::SmallVec<[(WorkerId, u64); 4]> = smallvec::SmallVec::new();
         for slot in job.inputs.iter().map(|id| &self.values[id]) {
-            for &worker in slot.holders.iter().chain(&slot.awaited_at) {
+            for worker in slot.places() {
                 match held.iter_mut().find(|(other, _)| *other == worker) {
                     Some((_, bytes)) => *bytes += slot.bytes,
                     None => held.push((worker, slot.bytes)),
@@ -175,8 +175,7 @@ impl Scheduler {
 
     fn bytes_to_move(&self, job: &Job, worker: WorkerId) -> u64 {
         let slots = job.inputs.iter().map(|id| &self.values[id]);
-        let absent = slots
-            .filter(|slot| !slot.holders.contains(&worker) && !slot.awaited_at.contains(&worker));
+        let absent = slots.filter(|slot| slot.places().all(|place| place != worker));
         absent.map(|slot| slot.bytes).sum()
     }
 

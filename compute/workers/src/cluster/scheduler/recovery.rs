@@ -66,6 +66,7 @@ impl Scheduler {
             slot.holders.retain(|holder| *holder != worker);
             slot.stale_holders.retain(|holder| *holder != worker);
             slot.awaited_at.retain(|waiting| *waiting != worker);
+            slot.passes.retain(|pass| pass.from != worker && pass.to != worker);
             slot.asked = slot.asked.filter(|&asked| asked != worker);
         }
         self.needs_recovery = true;
@@ -125,7 +126,8 @@ impl Scheduler {
         self.recovery_log.truncate();
         let mut again = BTreeMap::new();
         while let Some(id) = lost.pop() {
-            self.values.entry(id).or_insert_with(|| Slot { is_released: true, ..Slot::default() });
+            let revived = || Slot { is_released: true, is_revived: true, ..Slot::default() };
+            self.values.entry(id).or_insert_with(revived);
             if !is_lost(self, id) || again.contains_key(&id.job()) {
                 continue;
             }

@@ -7,6 +7,7 @@ use pools::disk_failure;
 use sim_core::{Delivery, Ticket, Uses};
 use smallvec::SmallVec;
 
+use super::passing::Pass;
 use super::{Scheduler, WorkerId};
 use crate::exchange::{Command, FIRST_EVALUATION, size_bytes};
 
@@ -28,8 +29,11 @@ pub(super) struct Slot {
     pub stale_holders: Vec<WorkerId>,
     /// The worker that was asked to send it.
     pub asked: Option<WorkerId>,
-    /// The workers to pass it on to.
+    /// The workers to relay it to.
     pub awaited_at: SmallVec<[WorkerId; 1]>,
+    pub passes: Vec<Pass>,
+    /// Whether it was dropped, and is needed again since a worker was lost.
+    pub is_revived: bool,
     /// With the number of each one's order.
     pub tickets: Vec<(Ticket, u64)>,
     pub uses: Uses,
@@ -39,6 +43,12 @@ pub(super) struct Slot {
 impl Slot {
     pub fn exists(&self) -> bool {
         self.copy.is_some() || !self.holders.is_empty()
+    }
+
+    /// The workers that have it, or to which it is on its way.
+    pub fn places(&self) -> impl Iterator<Item = WorkerId> {
+        let passed_to = self.passes.iter().map(|pass| pass.to);
+        self.holders.iter().chain(&self.awaited_at).copied().chain(passed_to)
     }
 
     /// For [`Dependencies::add`](sim_core::Dependencies::add).
@@ -63,6 +73,8 @@ impl Scheduler {
         self.keep_copy(id, value);
         let slot = self.slot(id);
         slot.asked = None;
+        let undelivered = slot.passes.extract_if(.., |pass| pass.from == worker);
+        slot.awaited_at.extend(undelivered.map(|pass| pass.to));
         if evicted {
             slot.holders.retain(|holder| *holder != worker);
             // A job that needs it there may have been sent before this notice arrived.
@@ -82,8 +94,8 @@ impl Scheduler {
     /// Gets a value to a worker, unless it is there or will be made there.
     pub(super) fn supply(&mut self, id: ValueId, worker: WorkerId) {
         let slot = self.slot(id);
-        if slot.exists() && !slot.holders.contains(&worker) && !slot.awaited_at.contains(&worker) {
-            slot.awaited_at.push(worker);
+        if slot.exists() && slot.places().all(|place| place != worker) && !self.pass(id, worker) {
+            self.slot(id).awaited_at.push(worker);
             self.satisfy(id);
         }
     }

@@ -8,7 +8,7 @@ use jobs::Job;
 use sim_core::WorkerLoad;
 
 use super::Rank;
-use crate::exchange::{Attempt, Command};
+use crate::exchange::{Attempt, Command, Peer};
 
 /// Each thread has this much work queued, and more over a slow network.
 const DEPTH_SECONDS: f64 = 0.024;
@@ -34,6 +34,8 @@ pub(crate) struct Capacity {
 pub(super) struct WorkerSlot {
     pub load: WorkerLoad,
     pub capacity: Capacity,
+    /// `None` for the run's own threads.
+    pub peer: Option<Arc<Peer>>,
     /// This run's part of its cache.
     pub share_bytes: u64,
     pub is_draining: bool,
@@ -64,6 +66,7 @@ impl WorkerSlot {
         Self {
             load: WorkerLoad { name: name.to_owned(), ..WorkerLoad::default() },
             capacity,
+            peer: None,
             share_bytes: capacity.cache_bytes,
             is_draining: false,
             last_heard: now,

@@ -4,11 +4,12 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use bytes::Bytes;
 use jobs::{Compressor, Draw, Floats, Job, JobError, JobId, Op, Value, ValueId, Values};
 use sim_core::{LatestSaved, Order, RunError, Saved, Ticket};
 
 use super::super::{Capacity, Scheduler, WorkerId};
-use crate::exchange::{Attempt, Command, Notice, outputs};
+use crate::exchange::{Attempt, Command, Notice, Peer, outputs};
 use crate::executor::ValueCache;
 use pools::{MemoryBudget, Spill};
 
@@ -23,6 +24,13 @@ pub struct Harness {
     pub orders: u64,
     pub finished: u64,
     pub now: Instant,
+    /// Values between machines, each with its sender and its receiver.
+    pub parcels: Vec<(usize, Arc<Peer>, ValueId, Value)>,
+    /// Whether the machines cannot reach each other.
+    pub is_partitioned: bool,
+    /// How many values have come to the scheduler.
+    pub values_seen: usize,
+    starts: u64,
     started: Instant,
     jobs: u64,
     expected: BTreeMap<u64, Floats>,
@@ -34,6 +42,7 @@ pub struct Harness {
 #[derive(Default)]
 pub struct Machine {
     pub worker: Option<WorkerId>,
+    mailbox: Bytes,
     pub budget_bytes: u64,
     pub fails: bool,
     pub computed: Vec<JobId>,
@@ -91,6 +100,10 @@ impl Harness {
             orders: 0,
             finished: 0,
             now,
+            parcels: Vec::new(),
+            is_partitioned: false,
+            values_seen: 0,
+            starts: 0,
             started: now,
             jobs: 0,
             expected,
@@ -103,8 +116,12 @@ impl Harness {
 
     pub fn start(&mut self, machine: usize, budget_bytes: u64) {
         let capacity = Capacity { threads: 1, slots: 1, cache_bytes: 100 * MODEL_BYTES };
-        let worker = Some(self.scheduler.join(&format!("w{machine}"), capacity, self.now));
-        self.machines[machine] = Machine { worker, budget_bytes, ..Machine::default() };
+        self.starts += 1;
+        let mailbox = Bytes::from(self.starts.to_string());
+        let address = ([127, 0, 0, 1], machine as u16).into();
+        let peer = Some(Peer { address, domain: String::new(), mailbox: mailbox.clone() });
+        let worker = Some(self.scheduler.join(&format!("w{machine}"), capacity, peer, self.now));
+        self.machines[machine] = Machine { worker, mailbox, budget_bytes, ..Machine::default() };
         self.dispatch();
     }
 
@@ -207,10 +224,34 @@ impl Harness {
     /// The scheduler handles one notice.
     pub fn handle(&mut self, machine: usize) {
         let own = &mut self.machines[machine];
-        own.outbox.extend(own.value_cache.notices.drain(..));
         let Some(worker) = own.worker else { return };
+        for notice in own.value_cache.notices.drain(..) {
+            match notice {
+                Notice::Value { id, value, to: Some(peer), .. } => {
+                    self.parcels.push((machine, peer, id, value));
+                }
+                other => own.outbox.push_back(other),
+            }
+        }
         if let Some(notice) = own.outbox.pop_front() {
+            self.values_seen += usize::from(matches!(notice, Notice::Value { .. }));
             self.scheduler.handle(worker, notice, self.started, self.now);
+        }
+    }
+
+    /// A parcel arrives if it can. Its sender hands it back unless it has seen a receipt.
+    pub fn carry(&mut self, parcel: usize, is_receipt_lost: bool) {
+        let (from, peer, id, value) = self.parcels.remove(parcel);
+        let to = &mut self.machines[usize::from(peer.address.port())];
+        let arrives = to.worker.is_some() && to.mailbox == peer.mailbox && !self.is_partitioned;
+        if arrives {
+            to.values_received += 1;
+            to.value_cache.receive(id, value.clone());
+            to.value_cache.trim(to.budget_bytes);
+        }
+        if is_receipt_lost || !arrives {
+            let notice = Notice::Value { id, value, evicted: false, to: None };
+            self.machines[from].outbox.push_back(notice);
         }
     }
 
@@ -248,6 +289,7 @@ impl Harness {
             self.work(machine);
             self.tell(machine);
         }
+        (0..self.parcels.len()).for_each(|_| self.carry(0, false));
         self.wait(Duration::from_micros(100));
     }
 

@@ -50,6 +50,41 @@ fn an_idle_worker_takes_from_a_long_queue_and_gets_the_input_once() {
     assert_eq!(harness.machines[1].values_received, 1);
 }
 
+/// Two machines have made a model each, and a job needs both.
+fn merging() -> Harness {
+    let mut harness = Harness::new(2);
+    let models = [chain(&mut harness, 1.0, 1), chain(&mut harness, 2.0, 1)];
+    harness.settle(&[0, 1]).unwrap();
+    harness.compute(op(0, 3.0), &models, FLOPS);
+    harness
+}
+
+#[test]
+fn a_value_is_relayed_only_between_workers_that_cannot_reach_each_other() {
+    for (is_partitioned, relayed, passed) in [(false, 0, 2400), (true, 1, 0)] {
+        let mut harness = merging();
+        harness.is_partitioned = is_partitioned;
+        harness.settle(&[0, 1]).unwrap();
+        let bytes = harness.scheduler.load().bytes_between_workers;
+        assert_eq!((harness.values_seen, bytes), (relayed, passed));
+    }
+}
+
+#[test]
+fn a_value_whose_source_dies_while_it_is_under_way_is_computed_again() {
+    let mut harness = merging();
+    harness.poll().unwrap();
+    for machine in 0..2 {
+        (0..3).for_each(|_| harness.read(machine));
+        harness.tell(machine);
+    }
+    let (source, _, id, _) = harness.parcels.remove(0);
+    harness.kill(source);
+    harness.fetch(JobId(2).output(0));
+    harness.settle(&[1 - source]).unwrap();
+    assert_eq!(harness.machines[1 - source].computed[1..], [id.job(), JobId(2)]);
+}
+
 #[test]
 fn a_job_is_drawn_to_the_worker_that_holds_what_its_result_will_meet() {
     for partner in 0..2 {
@@ -221,6 +256,7 @@ fn simulate(seed: u64) {
     let machines: Vec<_> = (0..1 + random.below(4)).collect();
     let mut harness = Harness::new(machines.len());
     let (mut frozen, mut kills_left) = (vec![false; machines.len()], 7);
+    let parcel_delay = [5, 30, 200][random.below(3)];
     for _ in 0..4000 {
         let machine = random.below(machines.len());
         let is_alive = harness.machines[machine].worker.is_some();
@@ -236,6 +272,12 @@ fn simulate(seed: u64) {
             130..132 if kills_left > 0 => {
                 kills_left -= 1;
                 harness.kill(machine);
+                harness.parcels.retain(|(from, ..)| *from != machine || random.below(2) == 0);
+            }
+            // In any order, and for some seeds very late.
+            _ if !harness.parcels.is_empty() && random.below(parcel_delay) == 0 => {
+                harness.is_partitioned = random.below(5) == 0;
+                harness.carry(random.below(harness.parcels.len()), random.below(5) == 0);
             }
             132 => harness.drain(machine),
             133..136 => frozen[machine] = !frozen[machine],
