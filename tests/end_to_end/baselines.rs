@@ -134,6 +134,17 @@ fn hierarchical_all_reduce_is_all_reduce_with_fewer_hops_between_hosts() {
 }
 
 #[test]
+fn hierarchical_all_reduce_passes_over_the_hosts_of_other_teams() {
+    // Device 8's team has a part of the second host, and nobody on the third or the fourth.
+    let topology = json!({ "kind": "edge_list", "path": "edges.txt" });
+    let dir = on("ring", 10).with("hosts.devices_per_host", 2).with("topology", topology);
+    dir.write("edges.txt", "a,b\n0,1\n1,3\n3,8\n8,9\n2,4\n4,5\n5,6\n6,7\n");
+    let [flat, by_hosts] = ["all-reduce", "hierarchical-all-reduce"]
+        .map(|kind| after(&dir, json!({ "kind": kind, "rounds": 2 }), "8").0);
+    assert_close(&by_hosts, &flat);
+}
+
+#[test]
 fn marsit_loses_nothing_by_its_signs_and_sends_one_bit_for_each() {
     // At this rate the gradients hardly change, so a full step makes up for all those of signs.
     let dir = on("ring", 4).with("training.learning_rate", 1e-3);

@@ -45,8 +45,9 @@ pub enum Message {
 
 pub enum Hierarchical {
     First {
-        /// The first of each host, and the others of this one.
-        firsts: Vec<DeviceId>,
+        /// The hosts that the team skips. A list of all its hosts in each would be quadratic.
+        skipped: Vec<u32>,
+        /// Those of this host.
         others: Vec<DeviceId>,
         /// By sender, since float addition is not associative.
         sums: BTreeMap<DeviceId, (Tensor, Tally)>,
@@ -79,14 +80,12 @@ impl Exchange for Hierarchical {
         if own[0] != cx.id() {
             return Self::Other { first: own[0], mean: None };
         }
-        let next = |first: &DeviceId| team.get(start_of(cx.host_of(*first) + 1)).copied();
-        let firsts = Vec::from_iter(std::iter::successors(Some(team[0]), next));
-        let reduction = Reduction::new(
-            cx.settings().pattern,
-            firsts.len(),
-            firsts.partition_point(|&it| it < cx.id()),
-        );
-        Self::First { firsts, others: own[1..].to_vec(), sums: BTreeMap::new(), reduction }
+        let skipped = skipped_hosts(cx, &team);
+        let rank =
+            |host| (host - cx.host_of(team[0])) as usize - skipped.partition_point(|&it| it < host);
+        let hosts = rank(cx.host_of(team[team.len() - 1])) + 1;
+        let reduction = Reduction::new(cx.settings().pattern, hosts, rank(host));
+        Self::First { skipped, others: own[1..].to_vec(), sums: BTreeMap::new(), reduction }
     }
 
     fn begin(&mut self, cx: &mut Context<DataParallel<Self>>, gradient: &Tensor, tally: Tally) {
@@ -113,8 +112,8 @@ impl Exchange for Hierarchical {
     }
 
     fn advance(&mut self, cx: &mut Context<DataParallel<Self>>) -> Option<(Tensor, Tally)> {
-        let (firsts, others, sums, reduction) = match self {
-            Self::First { firsts, others, sums, reduction } => (firsts, others, sums, reduction),
+        let (skipped, others, sums, reduction) = match self {
+            Self::First { skipped, others, sums, reduction } => (skipped, others, sums, reduction),
             Self::Other { mean, .. } => return mean.take(),
         };
         if sums.len() > others.len() {
@@ -122,11 +121,34 @@ impl Exchange for Hierarchical {
             let tally = all.values().fold(Tally::default(), |tally, it| tally.with(it.1));
             reduction.begin(&Tensor::combine(all.values().map(|it| (1.0, &it.0))), tally);
         }
-        let (mean, tally) = reduction
-            .advance(cx, |cx, rank, it| route(cx, firsts[rank], Message::AmongHosts(it)))?;
+        let (mean, tally) = reduction.advance(cx, |cx, rank, it| {
+            route(cx, first_of(cx, skipped, rank), Message::AmongHosts(it))
+        })?;
         others.iter().for_each(|&other| {
             cx.send_reliably(other, Routed::new(other, Message::Mean(mean.clone(), tally)))
         });
         Some((mean, tally))
     }
+}
+
+type Cx<'a> = Context<'a, DataParallel<Hierarchical>>;
+
+/// Those between the team's first and last host that have none of its members, in order.
+fn skipped_hosts(cx: &Cx, team: &[DeviceId]) -> Vec<u32> {
+    match *team {
+        [one, other] => Vec::from_iter(cx.host_of(one) + 1..cx.host_of(other)),
+        [first, .., last] if last.index() - first.index() >= team.len() => {
+            let middle = team.len() / 2;
+            [&team[..=middle], &team[middle..]].map(|half| skipped_hosts(cx, half)).concat()
+        }
+        _ => Vec::new(),
+    }
+}
+
+/// The first member on the team's host of this rank.
+fn first_of(cx: &Cx, skipped: &[u32], rank: usize) -> DeviceId {
+    let team = cx.component();
+    let unskipped = cx.host_of(team[0]) + rank as u32;
+    let host = skipped.iter().fold(unskipped, |host, &it| host + u32::from(it <= host));
+    team[team.partition_point(|&member| cx.host_of(member) < host)]
 }
