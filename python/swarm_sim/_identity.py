@@ -31,6 +31,8 @@ _ADDERS = ("append", "extend", "add")
 def _library_folders() -> tuple[str, ...]:
     folders = [sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib")]
     folders += [*site.getsitepackages(), site.getusersitepackages()]
+    # Another environment's, as a cluster's modules add them.
+    folders += [it for it in sys.path if os.path.basename(it) in ("site-packages", "dist-packages")]
     return tuple(os.path.join(os.path.realpath(folder), "") for folder in folders)
 
 

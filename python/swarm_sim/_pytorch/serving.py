@@ -132,9 +132,9 @@ class _Server:
     def backward(self, result: Tensor, gradient: Tensor | None) -> None:
         found: Any = [None] * len(self.trained)
         if result.requires_grad:
-            found = torch.autograd.grad(
-                result, [*self.trained.values()], gradient, allow_unused=True
-            )
+            # Given the gradient itself, PyTorch would first import SymPy, which takes a second.
+            total = result if gradient is None else (result * gradient).sum()
+            found = torch.autograd.grad(total, [*self.trained.values()], allow_unused=True)
         gradients, parts = dict(zip(self.trained, found, strict=True)), []
         for name, tensor in self.shared.items():
             part = getattr(*self.buffers[name][:2]) if name in self.buffers else gradients[name]
