@@ -49,6 +49,7 @@ REPLACED = {
     r"\bFOLDER\b": "idea",
     r"\bconfig\.json": "config.json --set data.dataset=digits --set model.hidden=[4]",
     r"^cargo run --release -- ": "swarm-sim ",
+    r"benchmarks/floating_cars.py": rf"{REPOSITORY}/\g<0> --program swarm-sim --positions 20000",
     r"benchmarks/growth.py": rf"{REPOSITORY}/\g<0> --program swarm-sim --devices 20 --only easgd",
     r"^cargo run --release .*--example (\w+) -- ": r"built-examples/\1 ",
     r"^cargo bench -p \S+": f"cd {REPOSITORY} && cargo test --quiet --workspace --all-features",

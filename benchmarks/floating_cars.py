@@ -38,12 +38,14 @@ def write(path: Path, positions: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--program", default=PROGRAM)
-    program = parser.parse_args().program
+    parser.add_argument("--positions", type=int, default=10**7, help="of the larger file")
+    options = parser.parse_args()
+    program = options.program
     print_row("positions", "file, MB", "`interpolate`", "encounters", "CPU seconds", "peak MB")
     print("|--:|--:|---|--:|--:|--:|")
     with tempfile.TemporaryDirectory(dir=".") as folder:
         path = Path(folder) / "cars.xml"
-        for positions in [10**6, 10**7]:
+        for positions in [options.positions // 10, options.positions]:
             write(path, positions)
             for way in ["false", "true"]:
                 flags = ["--json", "--range-meters=100", f"--interpolate={way}"]

@@ -14,6 +14,7 @@ const FAULTS: usize = 7;
 
 /// Returns the faults that struck before the run had finished.
 fn survive(seed: u64) -> Vec<&'static str> {
+    eprintln!("seed {seed} begins");
     let (dir, mut random) = (TestDir::lengthy(), Random::shared(seed, "chaos"));
     let cache = ["", "--cache 700kB"][random.below(2)];
     let mut workers = [(); 3].map(|()| Worker::start(&dir, cache));
@@ -99,10 +100,16 @@ fn survive(seed: u64) -> Vec<&'static str> {
 #[test]
 fn every_schedule_of_faults_gives_the_digest_and_rows_of_an_unbroken_run() {
     let schedules = std::env::var("SWARM_SIM_SCHEDULES").map_or(4, |count| count.parse().unwrap());
-    for seed in 0..schedules {
-        eprint!("seed {seed}: ");
-        let struck = survive(seed);
-        eprintln!("{}", struck.join(", "));
-        assert!(!struck.is_empty());
-    }
+    let survive_every_other = |first| {
+        for seed in (first..schedules).step_by(2) {
+            let struck = survive(seed);
+            eprintln!("seed {seed}: {}", struck.join(", "));
+            assert!(!struck.is_empty());
+        }
+    };
+    // Much of a schedule is waiting.
+    std::thread::scope(|scope| {
+        scope.spawn(|| survive_every_other(0));
+        survive_every_other(1);
+    });
 }
