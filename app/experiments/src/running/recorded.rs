@@ -73,22 +73,18 @@ pub fn scenario_as_run(provenance: &Provenance) -> Value {
 pub fn check_inputs(now: &[Input], then: &[Input]) -> Result<(), Diagnostic> {
     let named = |it: &Input| Path::new(&it.path).file_name().map(ToOwned::to_owned);
     let changed = now.iter().zip(then).find(|(now, then)| now.sha256 != then.sha256);
-    // A folder's files are in order, so the others move up when one is removed.
-    let is_gone = |it: &&Input| {
-        !it.is_scenario && !it.path.ends_with(".json") && !Path::new(&it.path).exists()
-    };
-    match (changed, then.get(now.len()).filter(is_gone)) {
-        (Some((now, then)), _) if named(now) == named(then) => {
+    match changed {
+        Some((now, then)) if named(now) == named(then) => {
             Err(diagnostic!("{}: its SHA-256 is no longer {}.", now.path, then.sha256))
         }
-        (Some((now, then)), _) => Err(diagnostic!(
+        // A folder's files are in order, so the others move up when one is renamed or removed.
+        Some((now, then)) => Err(diagnostic!(
             "{} is read in place of {}, whose SHA-256 was {}.",
             now.path,
             then.path,
             then.sha256
         )),
-        (None, Some(gone)) => Err(diagnostic!("{} is gone.", gone.path)),
-        (None, None) => Ok(()),
+        None => Ok(()),
     }
 }
 
