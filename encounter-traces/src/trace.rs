@@ -115,6 +115,11 @@ impl Trace {
         Ok(Self { labels, ..checked })
     }
 
+    /// Devices with these distinct labels, which meet nobody.
+    pub fn of_devices(labels: Vec<String>) -> Self {
+        Self::of(Labels::sort(labels.into_iter().map(Box::from).collect()).0, Vec::new())
+    }
+
     /// The encounters in start order. An encounter's position is its index.
     ///
     /// Equal starts go by the file's `index` if it has one, and else by `a`, then `b`, then end.

@@ -17,6 +17,7 @@ use pyo3::prelude::*;
 #[pymodule]
 fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
+    module.add("SAMPLE_ROWS", datasets::SAMPLE_ROWS)?;
     module.add_function(wrap_pyfunction!(inputs::free_input, module)?)?;
     module.add_function(wrap_pyfunction!(inputs::row_number, module)?)?;
     module.add_function(wrap_pyfunction!(probing::probe, module)?)?;

@@ -24,6 +24,7 @@ class _TrainOptions(TypedDict, total=False):
     soft_targets: tuple[Tensor, float] | None
 
 VERSION: str
+SAMPLE_ROWS: int
 
 @disjoint_base
 class Handle:

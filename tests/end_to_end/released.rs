@@ -10,7 +10,7 @@ use serde_json::json;
 
 use crate::assertions::assert_has;
 use crate::store::{contents, copy};
-use crate::test_dir::{REPOSITORY, TestDir, number};
+use crate::test_dir::{REPOSITORY, TestDir, number, tensors};
 
 /// The store names its inputs where they were when it was written.
 const MOVED: &str = "--set data.path=train.csv --set data.test_path=test.csv \
@@ -155,4 +155,29 @@ fn an_earlier_run_is_rebuilt_on_the_data_that_its_own_seed_drew() {
         dir.json("export 1 --scenario again.json");
         assert_eq!(dir.json("run again.json")["digest"], digest);
     }
+}
+
+/// Each run is on a file that is now read otherwise, or refused. Beside the store lie the last devices'
+/// models as 0.1.0 exported them, and no checkpoints.
+#[test]
+fn runs_on_files_that_are_now_read_otherwise_rebuild_to_the_same_bits() {
+    let dir = TestDir::new(&[]);
+    copy(&Path::new(REPOSITORY).join("tests/released/0.1.0-read-otherwise"), &dir.path(""));
+    let runs = dir.query(
+        "SELECT id, name, replace(scenario ->> '$.data.path', '/tmp/example/', ''), \
+            (SELECT label FROM devices WHERE run = id ORDER BY device DESC), \
+            (SELECT mean FROM metrics WHERE run = id AND metric = 'loss' ORDER BY evaluation DESC) \
+        FROM runs",
+    );
+    assert_eq!(runs.lines().count(), 14);
+    for run in runs.lines() {
+        let [id, name, data, device, loss] = Vec::from_iter(run.split('|'))[..] else { panic!() };
+        let model = dir.model(&format!("{id} --device={device} --set data.path={data}"));
+        assert_eq!(model, tensors(&dir.path(&format!("{name}.safetensors"))), "{name}");
+        let scored = dir.json(&format!("evaluate {id} --set data.path={data}"));
+        let found = number(&scored["evaluations"][0]["metrics"]["loss"]);
+        assert!((found / loss.parse::<f64>().unwrap() - 1.0).abs() < 1e-5, "{name}: {found}, not {loss}");
+    }
+    dir.write("counter.csv", dir.read("counter.csv").replace("\n7,", "\n77,"));
+    dir.assert_refused("evaluate 3 --set data.path=counter.csv", &["its SHA-256 is no longer"]);
 }

@@ -13,6 +13,7 @@ pub mod destination;
 mod error;
 pub mod experiment;
 pub mod export;
+mod format_1;
 pub mod loading;
 mod own_metrics;
 pub mod python_devices;

@@ -14,6 +14,7 @@ use sim_core::{Lineage, Recipe, RunError, Wanted};
 
 use crate::code_fingerprint::{changed, with_built_in_jobs};
 use crate::experiment::{InputCache, LoadedInputs, hash_file, read_model_file};
+use crate::format_1::RecordedDevices;
 use crate::python_devices::PythonFunction;
 use crate::running::{
     check_inputs, default_threads, recorded_document, scenario_as_run, spill_for,
@@ -88,8 +89,11 @@ impl<'a> Rebuilder<'a> {
         let (provenance, id) = (store.provenance(self.run)?, self.run.id);
         let document = self.document(&provenance)?;
         let (mut weights, mut warnings) = (None, Vec::new());
-        let mut backend =
-            || self.load(&document, &provenance, &mut warnings).map(|loaded| loaded.0);
+        let recorded = RecordedDevices::of(store, self.run)?;
+        let mut backend = || {
+            let loaded = self.load(&document, &provenance, recorded.as_ref(), &mut warnings);
+            loaded.map(|loaded| loaded.0)
+        };
         let wanted = vec![Wanted { value: model, op: None }];
         let (jobs, set_aside) = self.deliver(store, wanted, &mut backend, &mut |_, floats| {
             weights = Some(floats);
@@ -171,9 +175,6 @@ impl<'a> Rebuilder<'a> {
 
     pub(crate) fn document(&self, provenance: &Provenance) -> Result<Document, Error> {
         let mut scenario = scenario_as_run(provenance);
-        if self.run.fingerprint.is_empty() {
-            read_as_in_format_1(&mut scenario);
-        }
         // Jobs name no algorithm, so any program can rebuild the run of any other.
         scenario["algorithm"] = json!({ "kind": "local" });
         let groups = scenario.get_mut("groups").and_then(Value::as_object_mut);
@@ -210,6 +211,7 @@ impl<'a> Rebuilder<'a> {
         &self,
         document: &Document,
         provenance: &Provenance,
+        recorded: Option<&RecordedDevices>,
         warnings: &mut Vec<String>,
     ) -> Result<(Arc<dyn Backend>, Scenario, LoadedInputs), Error> {
         let (run, id) = (self.run, self.run.id);
@@ -220,11 +222,13 @@ impl<'a> Rebuilder<'a> {
             ))
         };
         let mut scenario: Scenario = document.resolve(&schema(&Registry::new().algorithms))?;
-        let loaded_inputs =
-            LoadedInputs::load(self.registry, document, &mut scenario, &mut InputCache::default())
-                .map_err(|error| needs_inputs(error.to_string()))?;
-        check_inputs(&loaded_inputs.inputs, &provenance.inputs)
-            .map_err(|fault| needs_inputs(fault.into()))?;
+        let mut cache = InputCache::default();
+        let inputs = recorded.map_or(&provenance.inputs[..], |it| {
+            it.stand_in(provenance, &mut scenario, &mut cache)
+        });
+        let loaded_inputs = LoadedInputs::load(self.registry, document, &mut scenario, &mut cache)
+            .map_err(|error| needs_inputs(error.to_string()))?;
+        check_inputs(&loaded_inputs.inputs, inputs).map_err(|fault| needs_inputs(fault.into()))?;
         if json!(loaded_inputs.workload.network().layout()) != provenance.layout
             || loaded_inputs.contacts.devices() != run.devices as usize
         {
@@ -264,18 +268,5 @@ impl<'a> Rebuilder<'a> {
             ));
         }
         Ok((backend, scenario, loaded_inputs))
-    }
-}
-
-/// The jobs of such a run go by the devices and the features that it found in its files.
-fn read_as_in_format_1(scenario: &mut Value) {
-    if scenario["trace"]["path"].is_string() {
-        scenario["trace"]["negative_labels"] = json!("devices");
-        if scenario["trace"]["range_meters"].is_number() {
-            scenario["trace"]["coordinates"] = json!("meters");
-        }
-    }
-    if scenario["data"]["dataset"] == "table" && scenario["data"]["features"].is_null() {
-        scenario["data"]["keep_counters"] = json!(true);
     }
 }

@@ -232,7 +232,7 @@ fn find(
         if names.is_empty() && (hint.is_member || settings.range_meters.is_some()) {
             gps_layouts::check_plain_positions(table, hint.is_member)?;
         }
-        if names.is_empty() && settings.range_meters.is_some() && table.width() == 4 {
+        if names.is_empty() && settings.range_meters.is_some() {
             let (format, reason) = (TraceFormat::Positions, "a radio range is given".into());
             return Ok(Detection {
                 format: Some(format),

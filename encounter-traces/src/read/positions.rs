@@ -46,7 +46,7 @@ pub(super) fn read(
     if let Some(unit) = units[0].filter(|&unit| unit != 1.0) {
         report.note(format!("multiplied the coordinates by {unit}, for the unit in their names"));
     }
-    let hemispheres = hemispheres(table, roles).filter(|_| roles.has(Role::Latitude));
+    let hemispheres = roles.has(Role::Latitude).then(|| hemispheres(table, roles)).flatten();
     report
         .notes
         .extend(hemispheres.map(|_| "took the signs from the columns of hemispheres".to_owned()));

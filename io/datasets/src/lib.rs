@@ -35,6 +35,7 @@ mod targets;
 
 pub use download::{Cache, fetch_trace};
 pub use error::DataError;
+pub use input_files::SAMPLE_ROWS;
 pub use loaded::{LoadedData, SampleIds};
 pub use partition::*;
 pub use row_number::RowNumber;

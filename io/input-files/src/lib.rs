@@ -24,6 +24,7 @@ mod bytes;
 mod collection;
 mod date_time;
 mod error;
+mod format_1;
 pub mod limits;
 mod lines;
 mod lookahead;
@@ -40,7 +41,9 @@ pub use lines::{Lines, read_text};
 pub use lookahead::{check_rows, has_more_rows};
 pub use number::{DecimalMark, NumberError};
 pub use spreadsheet::{from_spreadsheet_cell, spreadsheet_cell};
-pub use table::{Column, Delimiter, Row, Table, TableOptions, column_at, name_key, name_words};
+pub use table::{
+    Column, Delimiter, Row, SAMPLE_ROWS, Table, TableOptions, column_at, name_key, name_words,
+};
 pub use zip_member::zip_members;
 
 /// This crate's part of a run's fingerprint.

@@ -52,16 +52,24 @@ impl Lines {
         let stream = DecodeReaderBytesBuilder::new()
             .utf8_passthru(true)
             .build(Cursor::new(head).chain(bytes));
-        Ok(Self {
+        Ok(Self::of_stream(path, Box::new(stream), encoding))
+    }
+
+    pub(crate) fn of_stream(
+        path: &Path,
+        stream: Stream,
+        encoding: Option<&'static Encoding>,
+    ) -> Self {
+        Self {
             path: path.to_owned(),
-            reader: BufReader::with_capacity(BUFFER_BYTES, Box::new(stream)),
+            reader: BufReader::with_capacity(BUFFER_BYTES, stream),
             bytes: Vec::new(),
             encoding,
             recoded: String::new(),
             number: 0,
             after_carriage_return: false,
             peeked: VecDeque::new(),
-        })
+        }
     }
 
     /// The next line and its number, counted from 1.

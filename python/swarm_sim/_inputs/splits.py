@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .._native import row_number
+from .._native import SAMPLE_ROWS, row_number
 from .columns import Column, column_of
 from .frames import Frame, check_lengths, frame_of
 from .libraries import is_a
@@ -17,7 +17,6 @@ from .samples import collated
 _log = logging.getLogger("swarm_sim")
 
 _USUAL_LABELS = ("label", "labels", "target", "class", "y")
-_ROWS_JUDGED = 2000
 
 
 @dataclasses.dataclass(frozen=True)
@@ -183,7 +182,7 @@ def _without_row_numbers(frame: Frame, names: list[str], roles: Roles) -> list[s
     kinds = dict.fromkeys(names, "")
     for name in names:
         column = frame.column(name)
-        values = column.values[:_ROWS_JUDGED]
+        values = column.values[:SAMPLE_ROWS]
         is_numbers = values.ndim == 1 and values.dtype.kind in "iuf" and not column.is_category
         if is_numbers and name not in roles.categorical:
             kinds[name] = row_number(name, values[~np.isnan(values)].tolist()) or ""

@@ -19,6 +19,8 @@ pub struct InputCache {
     /// What a program has given in place of the scenario's `trace` and `data`.
     pub own_trace: Option<encounter_traces::Trace>,
     pub own_samples: Option<(Vec<Vec<f32>>, models::data::Targets)>,
+    /// In place of the scenario's `partition`: the ids of each device's training and held-out samples.
+    pub(crate) own_shares: Option<Vec<[Vec<u32>; 2]>>,
 }
 
 /// Something that was loaded, and what came with it.

@@ -6,7 +6,7 @@ use std::io::{self, BufRead, BufReader};
 use std::path::Path;
 use std::sync::Arc;
 
-use datasets::{DataError, DataSettings, LoadedData};
+use datasets::{DataError, DataSettings, Divided, LoadedData};
 use device_api::{DeviceId, Loss};
 use diagnostic::{Diagnostic, diagnostic};
 use encounter_traces::{Trace, TraceError};
@@ -79,13 +79,11 @@ impl LoadedInputs {
 
         let label_of = |device: usize| contacts.value.label(DeviceId(device as u32));
         let set_aside = scenario.pretrain.map_or(0.0, |pretrain| pretrain.fraction);
-        let divided = scenario.partition.divide(
-            &data.value,
-            contacts.value.devices(),
-            &label_of,
-            set_aside,
-            scenario.partition_seed(),
-        );
+        let (devices, seed) = (contacts.value.devices(), scenario.partition_seed());
+        let divided = match cache.own_shares.take() {
+            Some(ids) => Divided::as_recorded(&data.value, &ids, set_aside, seed),
+            None => scenario.partition.divide(&data.value, devices, &label_of, set_aside, seed),
+        };
         let mut divided = divided.map_err(|error| data_error(document, error))?;
         let without = scenario.without.clone().unwrap_or_default();
         let (left_out, without_data) = without.resolve(&contacts.value).map_err(at_key)?;

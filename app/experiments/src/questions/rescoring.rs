@@ -14,6 +14,7 @@ use crate::Error;
 use crate::experiment::fleet::members;
 use crate::experiment::{WorkloadCatalog, evaluation_plan};
 use crate::export::save_csv;
+use crate::format_1::RecordedDevices;
 use crate::python_devices::{is_python, short_kind};
 use crate::rebuild::Rebuilder;
 use crate::scenario::{Scored, Splits};
@@ -103,8 +104,9 @@ impl Rebuilder<'_> {
                 .map(|name| listed.clone().find(|it| short_kind(it) == *name).unwrap_or(name)),
         );
         document.set_by("--metric", &format!("evaluation.metrics={}", serde_json::json!(own)))?;
+        let recorded = RecordedDevices::of(store, run)?;
         let (backend, mut scenario, mut loaded_inputs) =
-            self.load(&document, &provenance, &mut warnings)?;
+            self.load(&document, &provenance, recorded.as_ref(), &mut warnings)?;
         let settings = &mut scenario.evaluation;
         let registry = self.registry.with_metrics(&document, &mut settings.metrics)?;
         settings.on = (!options.on.is_empty())

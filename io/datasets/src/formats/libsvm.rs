@@ -25,7 +25,7 @@ struct Sparse {
 pub(crate) fn read(data: &LibsvmData, log: &mut Log) -> Result<Unsplit, DataError> {
     let paths: Vec<_> = [Some(&data.path), data.test_path.as_ref()].into_iter().flatten().collect();
     log.files.extend(paths.iter().map(|&path| path.clone()));
-    let files = super::in_parallel(&paths, |path| read_file(path))?;
+    let files = super::in_parallel(&paths, |path| read_file(path, data))?;
 
     let has_zero = files.iter().flat_map(|file| &file.entries).any(|&(index, _)| index == 0);
     if has_zero {
@@ -69,9 +69,10 @@ pub(crate) fn read(data: &LibsvmData, log: &mut Log) -> Result<Unsplit, DataErro
     Ok(Unsplit { shape: vec![width], goal, train, validation: None, test })
 }
 
-fn read_file(path: &Path) -> Result<Sparse, InputError> {
+fn read_file(path: &Path, data: &LibsvmData) -> Result<Sparse, InputError> {
     check_rows(path, SAMPLES_MAX)?;
-    let (mut lines, mut sparse) = (Lines::open(path)?, Sparse::default());
+    let open = if data.is_of_format_1 { Lines::open_as_in_format_1 } else { Lines::open };
+    let (mut lines, mut sparse) = (open(path)?, Sparse::default());
     while let Some((line, text)) = lines.next_line()? {
         let content = text.split('#').next().unwrap_or(text);
         sparse

@@ -13,6 +13,7 @@ mod settings;
 mod summary;
 mod urn;
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use diagnostic::Diagnostic;
@@ -128,6 +129,35 @@ impl PartitionSettings {
             divided.warnings.push(format!("{empty} of {devices} devices have no held-out samples"));
         }
         Ok(divided)
+    }
+}
+
+impl Divided {
+    /// The partition that gave each device the training and the held-out samples with these ids.
+    pub fn as_recorded(
+        data: &LoadedData,
+        ids: &[[Vec<u32>; 2]],
+        pretrain_fraction: f64,
+        seed: u64,
+    ) -> Result<Self, DataError> {
+        let row_of: BTreeMap<u32, u32> = data.sample_ids.train.iter().copied().zip(0..).collect();
+        let (pretrain, _) = set_aside(data.dataset.train.count, pretrain_fraction, seed);
+        let mut partition = Partition { pretrain, ..Partition::default() };
+        let rows = |ids: &[u32]| {
+            let rows: Option<Vec<u32>> = ids.iter().map(|id| row_of.get(id).copied()).collect();
+            rows.ok_or_else(|| {
+                DataError::setting("data", "it lacks samples that the run trained on")
+            })
+        };
+        let holds_out = ids.iter().any(|[_, held_out]| !held_out.is_empty());
+        for [train, held_out] in ids {
+            partition.train.push(rows(train)?);
+            if holds_out {
+                partition.held_out.push(rows(held_out)?);
+            }
+        }
+        let (warnings, questions) = Default::default();
+        Ok(Self { partition, file: None, warnings, questions, is_drawn: false })
     }
 }
 

@@ -147,6 +147,9 @@ data_settings! {
         /// The number of features. By default, as many as the highest index needs.
         #[schemars(range(min = 1))]
         pub features: Option<usize>,
+        /// Whether to find the samples that a run in store format 1 found.
+        #[serde(skip)]
+        pub is_of_format_1: bool,
     }
 }
 

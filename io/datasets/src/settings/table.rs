@@ -97,6 +97,9 @@ data_settings! {
         pub delimiter: Option<Delimiter>,
         /// The decimal mark. By default this is found from the content.
         pub decimal_mark: Option<DecimalMark>,
+        /// Whether to find the samples that a run in store format 1 found.
+        #[serde(skip)]
+        pub is_of_format_1: bool,
     }
 }
 

@@ -62,3 +62,13 @@ pub(super) fn row_number(sheet: &Sheet, column: usize) -> Option<RowNumber> {
     let numbers = sheet.sampled(column).map(|cell| sheet.table.numbers().parse(cell).ok());
     RowNumber::of(sheet.table.header().map(|it| it.cell(column)), numbers.collect::<Option<_>>()?)
 }
+
+/// There, only a usual name over whole numbers of which none repeats made a row number.
+pub(super) fn row_number_in_format_1(sheet: &Sheet, column: usize) -> Option<RowNumber> {
+    let numbers = sheet.sampled(column).map(|cell| sheet.table.numbers().parse(cell).ok());
+    let mut numbers: Vec<f64> = numbers.collect::<Option<_>>()?;
+    numbers.sort_by(f64::total_cmp);
+    let name = sheet.table.header().map(|it| it.cell(column));
+    let is_unique = numbers.is_sorted_by(|one, other| one < other);
+    RowNumber::of(name, numbers).filter(|&found| found == RowNumber::Named && is_unique)
+}

@@ -81,10 +81,11 @@ impl TimeColumnSearch<'_> {
             self.called(|key| is_among("date datetime day month", key) || is_time_name(key));
         let is_dated = |&column: &usize| {
             let Some(style) = self.dates_in(column) else {
-                let is_clock = sheet.sampled(column).all(|cell| cell.contains(':'));
-                let is_sorted =
-                    sheet.sampled(column).is_sorted_by_key(|cell| (cell.find(':'), cell));
-                return named.contains(&column) && is_text(sheet, column) && is_clock && is_sorted;
+                let cells = || sheet.sampled(column);
+                return named.contains(&column)
+                    && is_text(sheet, column)
+                    && cells().all(|cell| cell.contains(':'))
+                    && cells().is_sorted_by_key(|cell| (cell.find(':'), cell));
             };
             let read = |cell| style.read(cell, sheet.table.numbers());
             let times = Vec::from_iter(sheet.sampled(column).filter_map(read));
@@ -114,7 +115,11 @@ impl TimeColumnSearch<'_> {
         }
         let mut kind = "dates";
         if found.is_empty() {
-            (found, kind) = (self.numbers_called(is_time_name), "times");
+            let is_later_name =
+                |key: &str| key.starts_with("simtime") || key.starts_with("timesteptime");
+            let is_known = |key: &str| !(self.data.is_of_format_1 && is_later_name(key));
+            (found, kind) =
+                (self.numbers_called(|key| is_time_name(key) && is_known(key)), "times");
             self.check_calendar(&found)?;
         }
         match found[..] {

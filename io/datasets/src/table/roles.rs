@@ -1,6 +1,8 @@
 //! Decides what each column is for.
 
-use super::columns::{Content, Slot, find_all, is_blank, is_text, row_number};
+use super::columns::{
+    Content, Slot, find_all, is_blank, is_text, row_number, row_number_in_format_1,
+};
 use super::dates::TimeStyle;
 use super::sheet::Sheet;
 use super::{order, target};
@@ -114,6 +116,10 @@ impl Roles {
     ) -> Result<Vec<usize>, DataError> {
         let ignored = find_all(sheet, &data.ignore, "data.ignore")?;
         let (mut features, mut text_columns) = (Vec::new(), Vec::new());
+        let numbering = |column| match data.is_of_format_1 {
+            true => row_number_in_format_1(sheet, column),
+            false => row_number(sheet, column),
+        };
         for column in 0..sheet.table.width() {
             let has_role = self.time.iter().chain(&self.series).any(|slot| slot.column == column);
             if self.is_answer(column, data) || ignored.contains(&column) {
@@ -122,7 +128,7 @@ impl Roles {
                 features.push(column);
             } else if has_role || is_blank(sheet, column) {
                 continue;
-            } else if row_number(sheet, column) == Some(RowNumber::Named) {
+            } else if numbering(column) == Some(RowNumber::Named) {
                 log.notes.push(format!(
                     "left out column {}, which numbers the rows",
                     sheet.describe(column)
@@ -134,7 +140,7 @@ impl Roles {
             }
         }
         let counts = |column: &usize| {
-            !categorical.contains(column) && row_number(sheet, *column) == Some(RowNumber::Counting)
+            !categorical.contains(column) && numbering(*column) == Some(RowNumber::Counting)
         };
         let (counters, others): (Vec<usize>, Vec<usize>) =
             features.iter().copied().partition(counts);

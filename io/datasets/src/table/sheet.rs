@@ -35,7 +35,8 @@ pub(super) fn number(cell: &str, style: DecimalMark) -> Result<f64, NumberError>
 }
 
 pub(super) fn options(data: &TableData) -> TableOptions {
-    TableOptions { header: data.header, delimiter: data.delimiter, numbers: data.decimal_mark }
+    let TableData { header, delimiter, decimal_mark, is_of_format_1, .. } = *data;
+    TableOptions { header, delimiter, numbers: decimal_mark, is_of_format_1 }
 }
 
 impl Sheet {

@@ -15,9 +15,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::{DecimalMark, InputError, Lines, excerpt};
 
-/// The delimiter is judged from this many lines, and the rest from this many rows.
+/// The delimiter is judged from this many lines.
 const DELIMITER_LINES: usize = 100;
-const SAMPLE_ROWS: usize = 2000;
+/// All else about a table is judged from this many rows.
+pub const SAMPLE_ROWS: usize = 2000;
 /// Either sample ends early at this size.
 const SAMPLE_BYTES: usize = 1 << 20;
 
@@ -30,6 +31,8 @@ pub struct TableOptions {
     pub header: Option<bool>,
     /// The decimal mark.
     pub numbers: Option<DecimalMark>,
+    /// Whether to read as the runs in store format 1 did, to which a mark at a row's end was text.
+    pub is_of_format_1: bool,
 }
 
 /// A column of a table.
@@ -67,12 +70,13 @@ impl Table {
 
     /// Opens a table, finding what `options` leaves open.
     pub fn open_with(path: &Path, options: TableOptions) -> Result<Self, InputError> {
-        Self::of_lines(Lines::open(path)?, options)
+        let open = if options.is_of_format_1 { Lines::open_as_in_format_1 } else { Lines::open };
+        Self::of_lines(open(path)?, options)
     }
 
     /// As [`Table::open_with`], of the lines that are left.
     pub fn of_lines(lines: Lines, options: TableOptions) -> Result<Self, InputError> {
-        let mut rows = open_rows(lines, options.delimiter)?;
+        let mut rows = open_rows(lines, options)?;
         let (mut sample, mut bytes, mut row) = (Vec::new(), 0, Row::default());
         while sample.len() < SAMPLE_ROWS
             && !is_enough(sample.len(), bytes)
@@ -285,8 +289,8 @@ fn is_enough(rows: usize, bytes: usize) -> bool {
     bytes > SAMPLE_BYTES && rows >= 4
 }
 
-fn open_rows(mut lines: Lines, mut delimiter: Option<Delimiter>) -> Result<Rows, InputError> {
-    let path = &lines.path().to_owned();
+fn open_rows(mut lines: Lines, options: TableOptions) -> Result<Rows, InputError> {
+    let (path, mut delimiter) = (&lines.path().to_owned(), options.delimiter);
     let (mut read_ahead, mut unmarked, mut bytes) = (Vec::new(), 0, 0);
     while unmarked < DELIMITER_LINES && !is_enough(read_ahead.len(), bytes) {
         let Some((number, line)) = lines.peek(read_ahead.len())? else { break };
@@ -303,7 +307,7 @@ fn open_rows(mut lines: Lines, mut delimiter: Option<Delimiter>) -> Result<Rows,
         read_ahead.push(line.to_owned());
     }
     let judged = layout::whole_rows(read_ahead.iter().map(String::as_str));
-    let end_mark = layout::find_end_mark(&judged);
+    let end_mark = layout::find_end_mark(&judged).filter(|_| !options.is_of_format_1);
     let judged =
         Vec::from_iter(judged.iter().map(|line| layout::without_mark(line, end_mark).to_owned()));
     let delimiter = delimiter.unwrap_or_else(|| layout::find_delimiter(&judged));

@@ -182,7 +182,7 @@ proptest! {
     fn any_text_gives_rows_in_order_or_an_error_with_a_line(
         content in "(sep=)?[a1.,;|\t \"\n\r#%é-]{0,60}", header: Option<bool>, spaced: bool,
     ) {
-        let options = TableOptions { header, delimiter: spaced.then_some(Delimiter::Spaces), numbers: None };
+        let options = TableOptions { header, delimiter: spaced.then_some(Delimiter::Spaces), ..Default::default() };
         match Table::open_with(file(&content).path(), options) {
             Ok(table) => {
                 prop_assert!(table.sample().is_sorted_by(|one, next| one.line() < next.line()));

@@ -117,6 +117,20 @@ impl Store {
         Ok(block_on(query.bind(run.id.0).fetch_all(self.sql()))?)
     }
 
+    /// The ids of each device's training samples, and of those that it holds out, if it does.
+    pub fn device_samples(&mut self, run: &Run) -> Result<Vec<[Vec<u32>; 2]>, StoreError> {
+        let query = sqlx::query_scalar(
+            "SELECT '[' || samples || ',' || ifnull(held_out, '[]') || ']' FROM devices \
+             WHERE run = ? AND device < ? ORDER BY device",
+        );
+        let query = query.bind(run.id.0).bind(run.devices as i64);
+        let lists: Vec<String> = block_on(query.fetch_all(self.sql()))?;
+        let damaged = |error| {
+            StoreError::Failed(format!("the samples of run {} are damaged: {error}", run.id))
+        };
+        lists.iter().map(|list| serde_json::from_str(list).map_err(damaged)).collect()
+    }
+
     /// The number of servers.
     pub fn servers(&mut self, run: &Run) -> Result<u64, StoreError> {
         let query =
