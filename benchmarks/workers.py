@@ -32,6 +32,15 @@ TINY_JOBS = {
     "evaluation": {"only_at_end": True, "devices": 10},
 }
 
+# 152 million weights, of 609 MB.
+LARGE_MODEL = {
+    "topology": {"kind": "ring", "devices": 2},
+    "data": {"dataset": "synthetic", "samples": 100, "features": 12_000, "classes": 2},
+    "model": {"kind": "mlp", "hidden": [12_685]},
+    "algorithm": {"kind": "gossip", "rounds": 2},
+    "evaluation": {"only_at_end": True},
+}
+
 
 @dataclass(frozen=True)
 class Pool:
@@ -170,10 +179,15 @@ def main() -> None:
     print(f"| scenario | pool | time | speed | MB through the run | MB between workers | {own} |")
     print("|---|---|--:|--:|--:|--:|--:|--:|")
     compare(options, "`gossip-workplace`", gossip, pools)
-    with tempfile.NamedTemporaryFile("w", suffix=".json") as file:
-        json.dump(TINY_JOBS, file)
-        file.flush()
-        compare(options, "tiny jobs", [file.name], pools[:3])
+    alone = [Pool("1 thread", threads=1), Pool("1 worker", workers=1)]
+    for name, scenario, its_pools in [
+        ("tiny jobs", TINY_JOBS, pools[:3]),
+        ("a model of 609 MB", LARGE_MODEL, alone),
+    ]:
+        with tempfile.NamedTemporaryFile("w", suffix=".json") as file:
+            json.dump(scenario, file)
+            file.flush()
+            compare(options, name, [file.name], its_pools)
 
 
 if __name__ == "__main__":

@@ -27,8 +27,8 @@ pub trait AnyDevice {
     fn handle(&mut self, simulator: &mut dyn Simulator, event: HookCall);
     /// The device's model.
     fn model(&self) -> &Model;
-    /// The device's state as JSON.
-    fn state(&self) -> Result<String, serde_json::Error>;
+    /// Appends the device's state as JSON.
+    fn write_state(&self, json: &mut Vec<u8>) -> Result<(), serde_json::Error>;
     /// The device as its own type.
     fn as_any(&self) -> &dyn Any;
 }
@@ -117,8 +117,8 @@ impl<D: Device> AnyDevice for TypedDevice<D> {
         self.device.model()
     }
 
-    fn state(&self) -> Result<String, serde_json::Error> {
-        serde_json::to_string(&self.device)
+    fn write_state(&self, json: &mut Vec<u8>) -> Result<(), serde_json::Error> {
+        serde_json::to_writer(json, &self.device)
     }
 
     fn as_any(&self) -> &dyn Any {

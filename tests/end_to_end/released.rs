@@ -176,7 +176,10 @@ fn runs_on_files_that_are_now_read_otherwise_rebuild_to_the_same_bits() {
         assert_eq!(model, tensors(&dir.path(&format!("{name}.safetensors"))), "{name}");
         let scored = dir.json(&format!("evaluate {id} --set data.path={data}"));
         let found = number(&scored["evaluations"][0]["metrics"]["loss"]);
-        assert!((found / loss.parse::<f64>().unwrap() - 1.0).abs() < 1e-5, "{name}: {found}, not {loss}");
+        assert!(
+            (found / loss.parse::<f64>().unwrap() - 1.0).abs() < 1e-5,
+            "{name}: {found}, not {loss}"
+        );
     }
     dir.write("counter.csv", dir.read("counter.csv").replace("\n7,", "\n77,"));
     dir.assert_refused("evaluate 3 --set data.path=counter.csv", &["its SHA-256 is no longer"]);

@@ -27,6 +27,7 @@ pub trait Resident: Any + Send + Sync + fmt::Debug {
 
 impl Value {
     /// How many numbers it has, wherever they are.
+    #[inline]
     pub fn elements(&self) -> usize {
         match self {
             Self::Host(floats) => floats.len(),
@@ -57,7 +58,7 @@ impl From<Floats> for Value {
     }
 }
 
-/// A buffer of `f32` that starts on a cache line, so that vector loads do not straddle two.
+/// A buffer of `f32`. Unless it is small, it starts on a cache line, so that vector loads do not straddle two.
 #[derive(Default)]
 pub struct Floats {
     padded: Vec<f32>,
@@ -66,15 +67,18 @@ pub struct Floats {
 
 impl Floats {
     const LINE_BYTES: usize = 64;
+    /// Below this, padding would add up to a quarter to the memory of millions of small models.
+    const ALIGNED_LEN_MIN: usize = 256;
 
     /// A buffer of `len` elements that `fill` appends, so that nothing is written twice.
     ///
     /// # Panics
     /// If `fill` appends another number of elements.
     pub fn appended(len: usize, fill: impl FnOnce(&mut Vec<f32>)) -> Self {
-        let mut padded: Vec<f32> =
-            Vec::with_capacity(len + Self::LINE_BYTES / size_of::<f32>() - 1);
-        let start = padded.as_ptr().addr().wrapping_neg() % Self::LINE_BYTES / size_of::<f32>();
+        let alignment =
+            if len < Self::ALIGNED_LEN_MIN { size_of::<f32>() } else { Self::LINE_BYTES };
+        let mut padded: Vec<f32> = Vec::with_capacity(len + alignment / size_of::<f32>() - 1);
+        let start = (padded.as_ptr().addr().wrapping_neg() & (alignment - 1)) / size_of::<f32>();
         padded.resize(start, 0.0);
         fill(&mut padded);
         assert_eq!(padded.len(), start + len, "a buffer was filled to the wrong length");
@@ -102,12 +106,14 @@ impl Clone for Floats {
 impl Deref for Floats {
     type Target = [f32];
 
+    #[inline]
     fn deref(&self) -> &[f32] {
         &self.padded[self.start..]
     }
 }
 
 impl DerefMut for Floats {
+    #[inline]
     fn deref_mut(&mut self) -> &mut [f32] {
         &mut self.padded[self.start..]
     }

@@ -267,11 +267,13 @@ impl JobLog {
         log.work.flops.max(1) as f64 / log.chain_flops_max.max(1) as f64
     }
 
+    #[inline]
     pub fn jobs_made(&self) -> u64 {
         self.0.borrow().jobs_made
     }
 
     /// The work of all jobs so far. Subtract an earlier total to get the work in between.
+    #[inline]
     pub fn work(&self) -> Work {
         self.0.borrow().work
     }
@@ -283,11 +285,13 @@ impl JobLog {
 
     /// By how much jobs' outputs have exceeded their inputs since the last call. It follows from the
     /// sizes alone, so that no kind of job can be forgotten.
+    #[inline]
     pub fn take_grown_bytes(&self) -> u64 {
         std::mem::take(&mut self.0.borrow_mut().grown_elements) * size_of::<f32>() as u64
     }
 
     /// Moves out the jobs made, and the values whose last handle went, since the last call.
+    #[inline]
     pub fn drain(&self, jobs: &mut Vec<Job>, released: &mut Vec<ValueId>) {
         let mut log = self.0.borrow_mut();
         jobs.append(&mut log.new_jobs);
@@ -303,6 +307,7 @@ impl JobLog {
     }
 
     /// The size of those values.
+    #[inline]
     pub fn live_bytes(&self) -> u64 {
         self.0.borrow().live_elements * size_of::<f32>() as u64
     }

@@ -87,6 +87,7 @@ pub type Model = Tensor;
 #[doc(hidden)]
 impl Tensor {
     /// The value's name in the lineage. Recorded states show it as `"#12"`.
+    #[inline]
     pub fn id(&self) -> ValueId {
         self.0.borrow().entry.id
     }
@@ -121,6 +122,7 @@ impl Tensor {
         self.0.borrow().sender
     }
 
+    #[inline]
     pub fn is_exposed(&self) -> bool {
         self.0.borrow().entry.is_exposed
     }
@@ -152,6 +154,7 @@ impl Tensor {
         self.0.swap(&other.0);
     }
 
+    #[inline]
     pub(crate) fn age(&self) -> Age {
         self.0.borrow().entry.facts.age
     }
@@ -160,16 +163,19 @@ impl Tensor {
         self.0.borrow().entry.facts.kinds.clone()
     }
 
+    #[inline]
     pub(crate) fn chain_flops(&self) -> u64 {
         self.0.borrow().entry.chain_flops
     }
 
     /// The number of elements.
+    #[inline]
     pub fn elements(&self) -> usize {
         self.0.borrow().entry.facts.len as usize
     }
 
     /// How many training steps led to it, on any device. A combination is as old as its oldest part.
+    #[inline]
     pub fn age_steps(&self) -> u64 {
         self.age().steps
     }

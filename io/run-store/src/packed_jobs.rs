@@ -33,7 +33,7 @@ struct Columns<'a> {
     origins: Vec<[i64; 3]>,
 }
 
-pub(crate) fn pack(jobs: &[(&Job, &Origin)]) -> Result<Vec<u8>, StoreError> {
+pub(crate) fn pack(jobs: &[(Job, Origin)]) -> Result<Vec<u8>, StoreError> {
     let first = jobs.first().map_or(0, |(job, _)| job.id.0);
     let (mut columns, mut before) = (Columns { first, ..Columns::default() }, [0; 3]);
     for (job, origin) in jobs {
@@ -108,8 +108,7 @@ mod tests {
             job(8, Op::Join, &[28, 1, 28], Some(u32::MAX), 1 << 62, Some(u32::MAX)),
             job(9, Op::Norm, &[32], Some(0), 5, Some(0)),
         ];
-        let borrowed: Vec<_> = jobs.iter().map(|(job, origin)| (job, origin)).collect();
-        let mut packed = pack(&borrowed).unwrap();
+        let mut packed = pack(&jobs).unwrap();
         assert_eq!(unpack(&packed).unwrap(), jobs);
         let middle = packed.len() / 2;
         packed[middle] ^= 1;

@@ -198,8 +198,9 @@ impl AnyDevice for PythonDevice {
         &self.state.model
     }
 
-    fn state(&self) -> Result<String, serde_json::Error> {
-        Ok(self.state.json.clone())
+    fn write_state(&self, json: &mut Vec<u8>) -> Result<(), serde_json::Error> {
+        json.extend(self.state.json.as_bytes());
+        Ok(())
     }
 
     fn as_any(&self) -> &dyn Any {

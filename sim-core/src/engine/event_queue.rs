@@ -1,12 +1,10 @@
 //! What is going to happen, in order.
 
-use std::cmp::Ordering;
-use std::collections::BinaryHeap;
-
 use device_api::{DeviceId, Time};
 use foldhash::HashMap;
 
 use super::draw_keys::DrawKey;
+use super::lane::{Entry, Key, Lane};
 use super::message_path::Held;
 use super::messages::Message;
 
@@ -43,15 +41,15 @@ pub(super) enum Rank {
     Last,
 }
 
-struct Entry {
-    /// The time, the rank and the [turn](EventQueue::turn) in one number, which compares quickly; then
-    /// what breaks the last tie.
-    key: (u128, u64),
-    rank: Rank,
-    scheduled: ScheduledEvent,
+impl Rank {
+    /// In order, so that each is at its own number.
+    const ALL: [Self; 8] = {
+        use Rank::*;
+        [Work, Arrival, Closing, Presence, Loss, Opening, Timer, Last]
+    };
 }
 
-/// A turn is a wave and 32 random bits, and leaves three bits for the rank.
+/// A turn is a wave and 32 random bits.
 const WAVE_MAX: u32 = (1 << 29) - 1;
 
 /// Zero-delay events at one instant beyond which a run is taken to be stuck there.
@@ -61,7 +59,9 @@ const AT_ONCE_EACH: u64 = 64;
 
 #[derive(Default)]
 pub(super) struct EventQueue {
-    entries: BinaryHeap<Entry>,
+    /// By rank, and with each its first event's time.
+    lanes: [Lane<ScheduledEvent>; Rank::ALL.len()],
+    first_nanos: [Option<u64>; Rank::ALL.len()],
     added: u64,
     /// The timers of a device and tag that were added before this number do not count.
     cancelled: HashMap<(DeviceId, u64), u64>,
@@ -98,8 +98,10 @@ impl EventQueue {
         };
         self.added += 1;
         self.at_once_left = self.at_once_left.saturating_sub((time == self.now).into());
-        let order = u128::from(time.nanos()) << 64 | u128::from((rank as u64) << 61 | turn);
-        self.entries.push(Entry { key: (order, tie), rank, scheduled });
+        let key = Key { nanos: time.nanos(), turn, tie };
+        self.lanes[rank as usize].push(Entry { key, item: scheduled });
+        let first = &mut self.first_nanos[rank as usize];
+        *first = Some(first.map_or(key.nanos, |nanos| nanos.min(key.nanos)));
     }
 
     /// Arrivals and timers of one instant come in waves, each being those that the wave before has
@@ -116,26 +118,45 @@ impl EventQueue {
         self.cancelled.insert((device, tag), self.added);
         self.cancellations += 1;
         // Sweeping this seldom costs each call a constant.
-        if 2 * self.cancellations > self.entries.len() {
+        let timers = &mut self.lanes[Rank::Timer as usize];
+        if 2 * self.cancellations > timers.len() {
             self.cancellations = 0;
             let cancelled = std::mem::take(&mut self.cancelled);
-            self.entries.retain(|entry| !entry.is_among(&cancelled));
+            timers.retain(|entry| !is_among(entry, &cancelled));
+            self.first_nanos[Rank::Timer as usize] = timers.first_nanos();
         }
     }
 
     /// When the first event is due.
     pub fn peek(&mut self) -> Option<(Time, Rank)> {
-        while self.entries.peek()?.is_among(&self.cancelled) {
-            self.entries.pop();
+        loop {
+            let mut first: Option<(u64, Rank)> = None;
+            for (nanos, rank) in self.first_nanos.into_iter().zip(Rank::ALL) {
+                if let Some(nanos) = nanos.filter(|&nanos| first.is_none_or(|it| nanos < it.0)) {
+                    first = Some((nanos, rank));
+                }
+            }
+            let (nanos, rank) = first?;
+            let may_be_cancelled = rank == Rank::Timer && !self.cancelled.is_empty();
+            if !may_be_cancelled || !is_among(self.lanes[rank as usize].peek()?, &self.cancelled) {
+                return Some((Time::from_nanos(nanos), rank));
+            }
+            self.take(rank);
         }
-        self.entries.peek().map(|entry| (Time::from_nanos((entry.key.0 >> 64) as u64), entry.rank))
     }
 
     /// Takes what [`EventQueue::peek`] has just announced.
-    pub fn pop(&mut self) -> ScheduledEvent {
-        let entry = self.entries.pop().expect("an event was announced");
-        self.wave = self.wave.max((entry.key.0 >> 32) as u32 & WAVE_MAX);
-        entry.scheduled
+    pub fn pop(&mut self, rank: Rank) -> ScheduledEvent {
+        let entry = self.take(rank);
+        self.wave = self.wave.max((entry.key.turn >> 32) as u32);
+        entry.item
+    }
+
+    fn take(&mut self, rank: Rank) -> Entry<ScheduledEvent> {
+        let lane = &mut self.lanes[rank as usize];
+        let entry = lane.pop().expect("an event was announced");
+        self.first_nanos[rank as usize] = lane.first_nanos();
+        entry
     }
 
     /// Notes that the run has reached a later time, or a new round.
@@ -161,33 +182,10 @@ pub(super) fn mix(state: u64, word: u64) -> u64 {
     bits ^ bits >> 31
 }
 
-impl Entry {
-    fn is_among(&self, cancelled: &HashMap<(DeviceId, u64), u64>) -> bool {
-        let ScheduledEvent::Timer(device, tag, _) = self.scheduled else { return false };
-        cancelled.get(&(device, tag)).is_some_and(|&before| self.key.1 < before)
-    }
+fn is_among(entry: &Entry<ScheduledEvent>, cancelled: &HashMap<(DeviceId, u64), u64>) -> bool {
+    let ScheduledEvent::Timer(device, tag, _) = entry.item else { return false };
+    cancelled.get(&(device, tag)).is_some_and(|&before| entry.key.tie < before)
 }
-
-impl Ord for Entry {
-    /// Reversed, since the heap yields its greatest.
-    fn cmp(&self, other: &Self) -> Ordering {
-        other.key.cmp(&self.key)
-    }
-}
-
-impl PartialOrd for Entry {
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
-    }
-}
-
-impl PartialEq for Entry {
-    fn eq(&self, other: &Self) -> bool {
-        self.key == other.key
-    }
-}
-
-impl Eq for Entry {}
 
 #[cfg(test)]
 mod tests {
@@ -204,7 +202,9 @@ mod tests {
                 ScheduledEvent::Timer(device, tag, DrawKey::default()),
             );
             event_queue.cancel_timers(device, tag);
-            assert!(event_queue.entries.len() + event_queue.cancelled.len() < 10);
+            assert!(
+                event_queue.lanes[Rank::Timer as usize].len() + event_queue.cancelled.len() < 10
+            );
         }
         assert_eq!(event_queue.peek(), Some((late, Rank::Timer)));
     }

@@ -66,6 +66,10 @@ impl Engine<'_> {
             let status = &mut self.world.statuses[device.index()];
             let is_ready = !status.busy && self.world.presences.is_on(device);
             let Some(waiting) = status.waiting.pop_front_if(|_| is_ready) else { return Ok(()) };
+            if status.waiting.is_empty() {
+                // Sooner or later nearly every device has had to wait once.
+                status.waiting.shrink_to_fit();
+            }
             let now = self.world.position.time;
             let is_missed = matches!(waiting.event, HookCall::Encounter(it) if it.end <= now);
             if self.world.queued_timers.leave(device, &waiting.event) && !is_missed {
@@ -114,10 +118,11 @@ impl Engine<'_> {
 
     /// Lets records, evaluation and neighbours see what the device's last hook changed.
     fn publish(&mut self, device: DeviceId, busy: Time) -> Result<(), Halt> {
-        let (world, own) = (&mut self.world, &self.devices[device.index()]);
-        let read = catch_panic(|| (own.model().clone(), own.state()));
-        let (model, state) = read.map_err(|panic| world.fault(device, panic))?;
-        let state = state.map_err(|error| {
+        let (world, own, json) = (&mut self.world, &self.devices[device.index()], &mut self.json);
+        json.clear();
+        let read = catch_panic(|| (own.model(), own.write_state(json)));
+        let (model, written) = read.map_err(|panic| world.fault(device, panic))?;
+        written.map_err(|error| {
             let remedy = "mark the field #[serde(skip)], or give maps text or numbers as keys";
             world.fault(device, format!("its state is not JSON: {error}; {remedy}"))
         })?;
@@ -136,7 +141,7 @@ impl Engine<'_> {
         world.position.totals.train_steps += steps;
         let is_update = status.model.as_ref().is_some_and(|shown| shown.id() != model.id());
         status.updates = status.updates.wrapping_add(is_update.into());
-        let state_hash = FixedState::default().hash_one((&state, model.id(), status.train_steps));
+        let state_hash = FixedState::default().hash_one((&json, model.id(), status.train_steps));
         if status.model.is_none() || state_hash != status.state_hash || beacon.is_some() {
             let record = DeviceState {
                 change: world.position.changes,
@@ -147,10 +152,10 @@ impl Engine<'_> {
                 cause: status.cause,
                 model: model.id(),
                 train_steps: status.train_steps,
-                state,
+                state: String::from_utf8(json.clone()).expect("JSON is UTF-8"),
                 beacon,
             };
-            (status.model, status.state_hash) = (Some(model), state_hash);
+            (status.model, status.state_hash) = (Some(model.clone()), state_hash);
             world.position.changes += 1;
             world.dispatcher.record(SimEvent::State(record))?;
         } else {

@@ -79,7 +79,13 @@ impl OpenEncounters {
     /// Whether the device had heard of the encounter.
     pub fn close(&mut self, encounter: &Encounter) -> bool {
         match self {
-            Self::Listed(list) => list.remove(place_of(list, encounter)).handled,
+            Self::Listed(list) => {
+                let closed = list.remove(place_of(list, encounter));
+                if list.is_empty() {
+                    list.shrink_to_fit();
+                }
+                closed.handled
+            }
             Self::Indexed(indexed) => {
                 let closed = indexed.remove(encounter.peer, encounter.index);
                 if indexed.all.is_empty() {

@@ -21,7 +21,8 @@ impl<'a> Stepwise<'a> {
         pool: &'a mut dyn Pool,
         recorder: &'a mut dyn Recorder,
     ) -> Result<Self, RunError> {
-        let engine = Engine { devices: Vec::new(), world: World::new(simulation, pool, recorder)? };
+        let world = World::new(simulation, pool, recorder)?;
+        let engine = Engine { devices: Vec::new(), world, json: Vec::new() };
         let mut run = Self { engine, stopped_by: None };
         let started = run.engine.start().map(|()| true);
         run.settle(started)?;

@@ -59,8 +59,9 @@ impl Engine<'_> {
         };
         let Notes { sent, jobs, reads, timers } = std::mem::take(notes);
         // A state that is no JSON is reported once the hook's work ends.
-        let state = catch_panic(|| self.devices[device.index()].state()).ok().and_then(Result::ok);
-        let state = state.and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default();
+        let mut json = Vec::new();
+        let _ = catch_panic(|| self.devices[device.index()].write_state(&mut json));
+        let state = serde_json::from_slice(&json).unwrap_or_default();
         let world = &mut self.world;
         let (time, until, device) =
             (world.position.time, world.hook_time(), world.contacts.label(device));

@@ -6,16 +6,17 @@ use std::time::{Duration, Instant};
 use device_api::{DeviceId, Warning, WarningKind};
 use jobs::JobId;
 use pollster::block_on;
-use sim_core::{Extent, Record, RunError, SimEvent, Telemetry, WorkerLoad, describe_divergence};
+use sim_core::{Extent, Record, RunError, Telemetry, WorkerLoad, describe_divergence};
 use sqlx::{Connection, Sqlite, Transaction};
 
 use super::Ending;
 use super::checkpoint_set::CheckpointSet;
+use super::history::History;
 use super::insert::{RunRows, all, json_list};
 use super::load::write_load;
 use super::replay::Replay;
 use super::report::write_report;
-use super::rows::{write_evaluations, write_events, write_progress};
+use super::rows::{write_evaluations, write_events, write_history, write_progress};
 use super::state_parts::{CutStates, StateParts};
 use super::states::LastStates;
 use crate::sharing::flush_wal;
@@ -44,35 +45,42 @@ pub(super) struct BatchWriter {
 }
 
 impl BatchWriter {
-    pub fn write(&mut self, mut batch: Vec<Record>) -> Result<(), StoreError> {
+    /// Leaves the batches and `history` empty.
+    pub fn write(
+        &mut self,
+        batches: &mut [Vec<Record>],
+        history: &mut History,
+    ) -> Result<(), StoreError> {
         let began = Instant::now();
-        let cuts = match &mut self.last_states {
-            Some(last) => {
-                last.follow(&batch);
-                CutStates::default()
+        let (mut cuts, mut replay_rows) = (CutStates::default(), Vec::new());
+        let (mut batch, mut lineage) = (Vec::new(), Vec::new());
+        for records in batches {
+            match &mut self.last_states {
+                Some(last) => last.follow(records),
+                None => self.state_parts.cut(records, &mut cuts),
             }
-            None => self.state_parts.cut(&batch),
-        };
-        let replay_rows = self.replay.retain_new(&mut batch)?;
-        self.last_states.iter_mut().for_each(|last| last.drop_history(&mut batch));
+            replay_rows.push(self.replay.retain_new(records)?);
+            batch.extend(records.drain(..).filter_map(|record| history.take(record)));
+            for jobs in history.jobs.chunks(packed_jobs::JOBS_MAX) {
+                lineage.push((jobs[0].0.id.0, jobs.len() as u64, packed_jobs::pack(jobs)?));
+            }
+            history.jobs.clear();
+        }
+        self.last_states.iter_mut().for_each(|last| last.drop_history(&batch, history));
         self.store.make_writable()?;
         // Files and packing come first, so that other processes wait only for the rows.
         let changes = self.checkpoint_set.write(&batch)?;
-        let mut lineage = Vec::new();
-        for jobs in all!(batch, Record::Event(SimEvent::Job(job, origin)) => (job, origin))
-            .chunks(packed_jobs::JOBS_MAX)
-        {
-            lineage.push((jobs[0].0.id.0, jobs.len() as u64, packed_jobs::pack(jobs)?));
-        }
         let (run, wall_seconds) = (self.run, self.wall_seconds());
         let mut sql = transaction(&mut self.store, run, self.attempt)?;
         let tables = &mut RunRows { sql: &mut sql, run };
         tables.insert("lineage", &lineage, |cells, (first, jobs, packed)| {
             cells.count(*first).count(*jobs).add(packed);
         })?;
-        replay_rows.write(tables)?;
+        replay_rows.iter().try_for_each(|rows| rows.write(tables))?;
         changes.write(tables)?;
-        write_events(tables, &batch, &cuts)?;
+        write_history(tables, history, &cuts)?;
+        history.clear_rows();
+        write_events(tables, &batch)?;
         write_report(tables, &batch)?;
         let evaluations = all!(batch, Record::Telemetry(Telemetry::Evaluation(each)) => &**each);
         write_evaluations(tables, &evaluations, wall_seconds)?;

@@ -3,6 +3,7 @@
 mod batch_writer;
 mod begin;
 mod checkpoint_set;
+mod history;
 mod insert;
 mod load;
 mod reopen;
@@ -24,6 +25,7 @@ use jobs::JobId;
 use sim_core::{Record, Recorder, RunError, SimEvent, Telemetry};
 
 use self::batch_writer::BatchWriter;
+use self::history::History;
 use crate::{RunId, Store, StoreError};
 
 /// A batch goes out when it is this large or this old.
@@ -59,6 +61,8 @@ pub struct WritingTimes {
 pub struct RunWriter {
     id: RunId,
     batch: Vec<Record>,
+    /// Batches come back, since fresh memory costs more than filling it.
+    emptied: Receiver<Vec<Record>>,
     value_bytes: usize,
     score_rows: usize,
     last_sent: Instant,
@@ -80,9 +84,15 @@ impl RunWriter {
     fn start(mut batch_writer: BatchWriter) -> Result<Self, StoreError> {
         let id = batch_writer.run;
         let (batches, inbox) = sync_channel::<Vec<Record>>(BATCHES_WAITING_MAX);
+        let (give_back, emptied) = sync_channel(BATCHES_WAITING_MAX);
         let thread = std::thread::Builder::new().name("store".to_owned()).spawn(move || {
-            let result =
-                inbox.iter().try_for_each(|batch| batch_writer.write(gathered(batch, &inbox)));
+            let mut history = History::default();
+            let result = inbox.iter().try_for_each(|batch| {
+                let mut batches = gathered(batch, &inbox);
+                batch_writer.write(&mut batches, &mut history)?;
+                batches.into_iter().for_each(|batch| _ = give_back.try_send(batch));
+                Ok(())
+            });
             (batch_writer, result)
         });
         let thread = thread
@@ -90,6 +100,7 @@ impl RunWriter {
         Ok(Self {
             id,
             batch: Vec::new(),
+            emptied,
             value_bytes: 0,
             score_rows: 0,
             last_sent: Instant::now(),
@@ -128,7 +139,7 @@ impl RunWriter {
     }
 
     fn send(&mut self) -> Result<(), StoreError> {
-        let batch = std::mem::take(&mut self.batch);
+        let batch = std::mem::replace(&mut self.batch, self.emptied.try_recv().unwrap_or_default());
         (self.value_bytes, self.score_rows, self.last_sent) = (0, 0, Instant::now());
         let sent = self.batches.as_ref().map(|batches| batches.send(batch));
         self.awaited += self.last_sent.elapsed();
@@ -150,15 +161,18 @@ impl RunWriter {
 
 /// Adds the batches that wait, up to a checkpoint's end. A transaction writes each page that it
 /// touches whole, so a store that has fallen behind catches up by taking more rows at once.
-fn gathered(mut batch: Vec<Record>, inbox: &Receiver<Vec<Record>>) -> Vec<Record> {
-    for _ in 0..BATCHES_WAITING_MAX {
-        if matches!(batch.last(), Some(Record::Telemetry(Telemetry::CheckpointEnd { .. }))) {
-            break;
-        }
-        let Ok(next) = inbox.try_recv() else { break };
-        batch.extend(next);
+fn gathered(first: Vec<Record>, inbox: &Receiver<Vec<Record>>) -> Vec<Vec<Record>> {
+    let next = |last: &Vec<Record>| match last.last() {
+        Some(Record::Telemetry(Telemetry::CheckpointEnd { .. })) => None,
+        _ => inbox.try_recv().ok(),
+    };
+    let mut batches = vec![first];
+    while batches.len() <= BATCHES_WAITING_MAX
+        && let Some(batch) = batches.last().and_then(next)
+    {
+        batches.push(batch);
     }
-    batch
+    batches
 }
 
 impl Recorder for RunWriter {

@@ -2,30 +2,36 @@
 
 use sim_core::{Evaluation, Position, Record, ScoreColumn, SimEvent};
 
+use super::history::History;
 use super::insert::{RunRows, Written, all, json_list};
 use super::state_parts::CutStates;
 use super::states::write_states;
 
-pub(super) fn write_events(tables: &mut RunRows, batch: &[Record], cuts: &CutStates) -> Written {
+pub(super) fn write_history(
+    tables: &mut RunRows,
+    history: &mut History,
+    cuts: &CutStates,
+) -> Written {
+    let History { encounters, messages, states, work, .. } = history;
     // They come in order of closing. In key order, neighbouring rows share a page.
-    let mut encounters = all!(batch, Record::Event(SimEvent::Encounter(row)) => row);
     encounters.sort_unstable_by_key(|row| row.index);
-    tables.insert("encounters", &encounters, |cells, row| {
+    tables.insert("encounters", encounters, |cells, row| {
         cells.add(row.index).add(row.devices[0].0).add(row.devices[1].0);
         cells.count(row.start.nanos()).count((row.end - row.start).nanos());
         cells.add(row.missed[0]).add(row.missed[1]).count(row.changes_at_close);
     })?;
-    let messages = all!(batch, Record::Event(SimEvent::Message(row)) => row);
-    tables.insert("messages", &messages, |cells, row| {
+    tables.insert("messages", messages, |cells, row| {
         cells.count(row.id).add(row.encounter).add(row.from.0).add(row.to.0);
         cells.add(row.kind).count(row.bits).add(json_list(&row.values));
         cells.count(row.sent.nanos()).count((row.ended - row.sent).nanos()).add(row.delivered);
     })?;
-    write_states(tables, all!(batch, Record::Event(SimEvent::State(row)) => row), cuts)?;
-    let other_work = all!(batch, Record::Event(SimEvent::Work(row)) => row);
-    tables.insert("other_work", &other_work, |cells, row| {
+    write_states(tables, states, cuts)?;
+    tables.insert("other_work", work, |cells, row| {
         cells.add(row.device.0).count(row.start.nanos()).count(row.end.nanos());
-    })?;
+    })
+}
+
+pub(super) fn write_events(tables: &mut RunRows, batch: &[Record]) -> Written {
     let presence = all!(batch, Record::Event(SimEvent::Presence(row)) => row);
     tables.insert("presence", &presence, |cells, row| {
         cells.count(row.change).add(row.device.0).count(row.time.nanos()).add(row.presence.name());

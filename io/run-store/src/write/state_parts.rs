@@ -51,8 +51,7 @@ struct Cut {
 }
 
 impl StateParts {
-    pub fn cut(&mut self, batch: &[Record]) -> CutStates {
-        let mut cuts = CutStates::default();
+    pub fn cut(&mut self, batch: &[Record], cuts: &mut CutStates) {
         for record in batch {
             let Record::Event(SimEvent::State(row)) = record else { continue };
             if row.state.len() < STATE_BYTES_MIN {
@@ -74,7 +73,6 @@ impl StateParts {
             }
             self.latest.insert(row.device, splitter.now);
         }
-        cuts
     }
 }
 

@@ -2,6 +2,7 @@
 
 use sim_core::{DeviceState, Record, SimEvent, Telemetry};
 
+use super::history::History;
 use super::insert::{Cells, RunRows, Written};
 use super::state_parts::CutStates;
 
@@ -9,12 +10,15 @@ const BLOCK_BITS: u32 = 15;
 
 pub(super) fn write_states(
     tables: &mut RunRows,
-    mut states: Vec<&DeviceState>,
+    states: &[DeviceState],
     cuts: &CutStates,
 ) -> Written {
     let block_of = |row: &DeviceState| row.change >> BLOCK_BITS;
     // In key order, neighbouring rows share a page.
-    states.sort_unstable_by_key(|row| (block_of(row), row.device, row.change));
+    let mut keyed =
+        Vec::from_iter(states.iter().map(|row| (block_of(row), row.device, row.change, row)));
+    keyed.sort_unstable_by_key(|&(block, device, change, _)| (block, device, change));
+    let states = Vec::from_iter(keyed.into_iter().map(|(.., row)| row));
     // A run without history writes its last states again if it is resumed just after them.
     tables.insert_or("IGNORE", "state_rows", &states, |cells, row| {
         cells.count(block_of(row)).add(row.device.0).count(row.change).add(row.encounter_index);
@@ -42,7 +46,8 @@ pub(super) fn write_states(
 /// Nothing if the state only names the row's model, from which the view makes it again.
 fn stored_state(row: &DeviceState) -> Option<&str> {
     let id = row.state.strip_prefix(r##"{"model":"#"##).and_then(|rest| rest.strip_suffix("\"}"));
-    id.is_none_or(|id| id != row.model.0.to_string()).then_some(&row.state)
+    id.is_none_or(|id| id.starts_with(['0', '+']) && id != "0" || id.parse() != Ok(row.model.0))
+        .then_some(&row.state)
 }
 
 /// Each device's latest state, in a run that keeps no history.
@@ -66,14 +71,10 @@ impl LastStates {
     }
 
     /// Takes the history out of a batch, and puts the last states in once the run has ended.
-    pub fn drop_history(&mut self, batch: &mut Vec<Record>) {
-        use SimEvent::{Encounter, Message, State, Work};
-
-        batch.retain(|record| {
-            !matches!(record, Record::Event(Encounter(_) | Message(_) | State(_) | Work(_)))
-        });
+    pub fn drop_history(&mut self, batch: &[Record], history: &mut History) {
+        history.clear_rows();
         if batch.iter().any(|record| matches!(record, Record::Telemetry(Telemetry::Report(_)))) {
-            batch.extend(std::mem::take(&mut self.0).into_iter().map(State).map(Record::Event));
+            history.states = std::mem::take(&mut self.0);
         }
     }
 }

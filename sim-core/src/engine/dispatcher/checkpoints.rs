@@ -13,8 +13,8 @@ use crate::{Checkpoint, Order, Position, Resumption, RunError, SimEvent, Telemet
 const JOB_OVERHEAD_FLOPS: u64 = 100_000;
 /// A few seconds of one core: no rebuild is made shorter than that at the price of disk space.
 const BETWEEN_FLOPS_MIN: u64 = 200_000_000_000;
-/// Writing a byte takes about as long as a hundred operations, so checkpoints cost about 1% of a run.
-const BETWEEN_FLOPS_PER_BYTE: u64 = 10_000;
+/// Writing a byte takes about as long as 500 operations, so checkpoints cost about 1% of a run.
+const BETWEEN_FLOPS_PER_BYTE: u64 = 50_000;
 /// A checkpoint's values pass through memory in parts of about this size.
 const PART_BYTES: u64 = 128 << 20;
 const PART_VALUES_MAX: u64 = 32_768;

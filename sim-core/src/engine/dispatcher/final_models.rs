@@ -15,7 +15,8 @@ const BYTES_MAX: u64 = 256 << 20;
 /// Takes in the last checkpoint's values as the pool delivers them.
 #[derive(Default)]
 pub(super) struct FinalModels {
-    hashes: HashMap<ValueId, Option<blake3::Hash>>,
+    /// By id. With millions of devices, a hash table would take twice the memory.
+    hashes: Vec<(ValueId, Option<blake3::Hash>)>,
     /// The models of evenly spaced devices.
     chosen: Vec<ValueId>,
     delivered: HashMap<ValueId, Option<Arc<Floats>>>,
@@ -28,21 +29,31 @@ impl FinalModels {
         let devices = devices.min(models.len());
         let count = devices.min(most);
         let chosen: Vec<_> = (0..count).map(|at| models[at * devices / count]).collect();
-        let hashes = models.iter().map(|&model| (model, None)).collect();
+        let mut hashes = Vec::from_iter(models.iter().map(|&model| (model, None)));
+        hashes.sort_unstable_by_key(|it| it.0);
+        hashes.dedup_by_key(|it| it.0);
         Self { hashes, delivered: chosen.iter().map(|&model| (model, None)).collect(), chosen }
     }
 
     pub fn contains(&self, id: ValueId) -> bool {
-        self.hashes.contains_key(&id)
+        self.place(id).is_some()
+    }
+
+    fn place(&self, id: ValueId) -> Option<usize> {
+        self.hashes.binary_search_by_key(&id, |it| it.0).ok()
     }
 
     pub fn offer(&mut self, id: ValueId, floats: &Arc<Floats>) {
-        self.hashes.entry(id).and_modify(|hash| *hash = Some(hash_of(floats)));
+        if let Some(place) = self.place(id) {
+            self.hashes[place].1 = Some(hash_of(floats));
+        }
         self.delivered.entry(id).and_modify(|slot| *slot = Some(Arc::clone(floats)));
     }
 
     pub fn hash(&self, model: ValueId) -> blake3::Hash {
-        self.hashes[&model].expect("a device's model is a live value")
+        self.place(model)
+            .and_then(|place| self.hashes[place].1)
+            .expect("a device's model is a live value")
     }
 
     /// The root mean square of the models' distances from their mean in the `trained` weights, if
@@ -57,9 +68,14 @@ impl FinalModels {
         }
         let means: Vec<_> = sums.into_iter().map(|sum| sum / count).collect();
         let trained = trained.within(0..means.len());
-        let gaps = models
-            .iter()
-            .flat_map(|model| trained.runs().flatten().map(|at| f64::from(model[at]) - means[at]));
-        Some((gaps.map(|gap| gap * gap).sum::<f64>() / count).sqrt()).filter(|x| x.is_finite())
+        // A sum for each weight, since one for all would keep the additions from overlapping.
+        let mut squares = vec![0.0; means.len()];
+        for model in &models {
+            for ((square, &x), mean) in squares.iter_mut().zip(model.iter()).zip(&means) {
+                *square += (f64::from(x) - mean).powi(2);
+            }
+        }
+        let sum: f64 = trained.runs().flat_map(|run| &squares[run]).sum();
+        Some((sum / count).sqrt()).filter(|x| x.is_finite())
     }
 }

@@ -30,10 +30,7 @@ impl Scheduler {
             })
         };
         let holders = slot.holders.iter().copied().filter(may_reach);
-        // The holder that was heard from last is the least likely to be frozen.
-        let Some(from) = holders.max_by_key(|&holder| self.workers[holder].last_heard) else {
-            return false;
-        };
+        let Some(from) = self.liveliest(holders) else { return false };
         let command = Command::Pass(id, Arc::clone(peer));
         self.workers[from].commands.push(command);
         self.slot(id).passes.push(Pass { from, to });

@@ -125,17 +125,18 @@ impl Scheduler {
     }
 
     pub(super) fn ask_for(&mut self, id: ValueId) {
-        let Some(slot) = self.values.get_mut(&id).filter(|slot| slot.asked.is_none()) else {
-            return;
-        };
-        // The holder that was heard from last is the least likely to be frozen.
-        let holder =
-            slot.holders.iter().copied().max_by_key(|&worker| self.workers[worker].last_heard);
+        let Some(slot) = self.values.get(&id).filter(|slot| slot.asked.is_none()) else { return };
         let maker = || Some(self.tasks.get(&id.job())?.attempts.first()?.0);
-        slot.asked = holder.or_else(maker);
-        if let Some(worker) = slot.asked.filter(|_| id.job() < FIRST_EVALUATION) {
+        let asked = self.liveliest(slot.holders.iter().copied()).or_else(maker);
+        self.slot(id).asked = asked;
+        if let Some(worker) = asked.filter(|_| id.job() < FIRST_EVALUATION) {
             self.workers[worker].commands.push(Command::Send(id));
         }
+    }
+
+    /// The holder that was heard from last, which is the least likely to be frozen.
+    pub(super) fn liveliest(&self, holders: impl Iterator<Item = WorkerId>) -> Option<WorkerId> {
+        holders.max_by_key(|&holder| self.workers[holder].last_heard)
     }
 
     /// Forgets a value if nothing needs it any more.
