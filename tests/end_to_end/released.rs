@@ -181,6 +181,10 @@ fn runs_on_files_that_are_now_read_otherwise_rebuild_to_the_same_bits() {
             "{name}: {found}, not {loss}"
         );
     }
+    dir.assert_refused(
+        "what-if 1 --without-device ann --set data.path=end-marks.csv",
+        &["run its scenario anew, and vary that"],
+    );
     dir.write("counter.csv", dir.read("counter.csv").replace("\n7,", "\n77,"));
     dir.assert_refused("evaluate 3 --set data.path=counter.csv", &["its SHA-256 is no longer"]);
 }

@@ -6,7 +6,7 @@
 use std::fmt;
 use std::sync::LazyLock;
 
-use indicatif::DecimalBytes;
+pub use indicatif::DecimalBytes;
 use sysinfo::{Process, ProcessRefreshKind, ProcessesToUpdate, System};
 
 /// Less than this is not worth asking the system about.

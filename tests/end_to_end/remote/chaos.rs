@@ -100,16 +100,16 @@ fn survive(seed: u64) -> Vec<&'static str> {
 #[test]
 fn every_schedule_of_faults_gives_the_digest_and_rows_of_an_unbroken_run() {
     let schedules = std::env::var("SWARM_SIM_SCHEDULES").map_or(4, |count| count.parse().unwrap());
-    let survive_every_other = |first| {
-        for seed in (first..schedules).step_by(2) {
+    // Much of a schedule is waiting.
+    let at_once = if schedules > 4 { 4 } else { 2 };
+    let survive_from = |first| {
+        for seed in (first..schedules).step_by(at_once as usize) {
             let struck = survive(seed);
             eprintln!("seed {seed}: {}", struck.join(", "));
             assert!(!struck.is_empty());
         }
     };
-    // Much of a schedule is waiting.
     std::thread::scope(|scope| {
-        scope.spawn(|| survive_every_other(0));
-        survive_every_other(1);
+        (0..at_once).for_each(|first| _ = scope.spawn(move || survive_from(first)));
     });
 }

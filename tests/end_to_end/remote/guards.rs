@@ -93,6 +93,18 @@ fn workers_pass_values_under_tls_but_only_with_one_token() {
 }
 
 #[test]
+fn a_worker_with_an_authoritys_certificate_is_told_how_to_make_its_own() {
+    let (dir, key) = (saved(), rcgen::KeyPair::generate().unwrap());
+    let mut terms = rcgen::CertificateParams::new(["worker.invalid".to_owned()]).unwrap();
+    terms.is_ca = rcgen::IsCa::Ca(rcgen::BasicConstraints::Unconstrained);
+    dir.write("own.pem", terms.self_signed(&key).unwrap().pem());
+    dir.write("own.key", key.serialize_pem());
+    let workers = [Worker::start(&dir, "--tls-cert own.pem --tls-key own.key")];
+    let flags = "--threads 0 --wait-for-workers 0 --tls-ca own.pem --tls-name worker.invalid";
+    dir.assert_refused(&format!("run scenario.json {flags} {}", flag(&workers)), &["CA:FALSE"]);
+}
+
+#[test]
 fn tls_needs_the_right_authority_and_name() {
     let dir = saved();
     ["own", "other"].iter().for_each(|file| certify(&dir, file));

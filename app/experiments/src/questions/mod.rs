@@ -52,6 +52,12 @@ impl Inquiry<'_> {
                 run.status.name()
             )));
         }
+        if run.fingerprint.is_empty() {
+            return Err(Error::bad_input(format!(
+                "run {id} cannot be varied: swarm-sim {} made it with other code; run its scenario anew, and vary that",
+                run.version
+            )));
+        }
         let score = RunScore::chosen(run, metric)?;
         let experiment = self.registry.load_run(&mut store, run, self.moved, cache)?;
         check_same_code(run, &mut store, &experiment, "cannot be varied", "ask")?;

@@ -125,6 +125,15 @@ impl Rebuilder<'_> {
             scenario.world_seed.unwrap_or(scenario.seed),
         )?;
         let has_server = store.servers(run)? > 0;
+        let has_own_sets = !loaded_inputs.workload.partition().goal_labels.all().is_empty()
+            || scenario.evaluation.splits().contains(&Scored::HeldOut);
+        warnings.extend((recorded.is_some() && has_server && has_own_sets).then(|| {
+            format!(
+                "run {} scored its server on all labels, or on all held-out samples as one set; these scores \
+                 are means over the devices' own sets, and so differ from the recorded ones",
+                run.id
+            )
+        }));
         let plan = evaluation_plan::prepare(
             &registry,
             &mut scenario,

@@ -119,6 +119,11 @@ impl Link<'_> {
             .initial_connection_window_size(WINDOW_BYTES)
             .max_frame_size(MESSAGE_BYTES_MAX as u32);
         let channel = endpoint.connect().await.map_err(|error| match describe(&error) {
+            cause if cause.contains("CaUsedAsEndEntity") => LinkStatus::Refused(
+                "its certificate is an authority's; give it one that is not, as `openssl req -x509 -addext \
+                 basicConstraints=CA:FALSE` makes"
+                    .to_owned(),
+            ),
             cause if cause.contains("certificate") => {
                 LinkStatus::Refused(format!("{cause}; check --tls-ca and --tls-name"))
             }

@@ -25,10 +25,16 @@ use crate::wire::{chunks, describe, endpoint};
 
 /// How long values for a peer that was out of reach go to the run, before it is called again.
 const RETRY_INTERVAL: Duration = Duration::from_secs(2);
+/// After a link has stalled, that many timeouts instead, so that one that keeps stalling costs a run little.
+const STALLED_TIMEOUTS: u32 = 30;
 /// Each takes a connection. Values for any more go to the run.
 const PEERS_MAX: usize = 256;
 
 type Failure = Box<dyn Error + Send + Sync>;
+
+#[derive(Debug, thiserror::Error)]
+#[error("it is silent")]
+struct Silent;
 
 pub(super) struct Parcel {
     pub id: ValueId,
@@ -83,6 +89,8 @@ async fn serve_route(terms: Arc<Terms>, peer: Arc<Peer>, mut parcels: UnboundedR
         was_in_reach |= called.is_ok();
         let carried = async { carry(called?, &mut parcels, &mut unconfirmed, terms.timeout).await };
         let Err(cause) = carried.await else { return };
+        let pause =
+            if cause.is::<Silent>() { terms.timeout * STALLED_TIMEOUTS } else { RETRY_INTERVAL };
         unconfirmed.into_iter().for_each(&terms.hand_back);
         let Some(next) = parcels.recv().await else { return };
         (terms.hand_back)(next);
@@ -93,7 +101,7 @@ async fn serve_route(terms: Arc<Terms>, peer: Arc<Peer>, mut parcels: UnboundedR
             );
         }
         let mut retry = std::pin::pin!(async {
-            sleep(RETRY_INTERVAL).await;
+            sleep(pause).await;
             call(&terms, &peer).await
         });
         called = loop {
@@ -155,7 +163,7 @@ async fn carry(
                 }
                 None => is_open = false,
             },
-            () = sleep_until(deadline), if !unconfirmed.is_empty() => return Err("it is silent".into()),
+            () = sleep_until(deadline), if !unconfirmed.is_empty() => return Err(Silent.into()),
         }
     }
     Ok(())

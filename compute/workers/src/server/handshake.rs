@@ -7,6 +7,7 @@ use std::sync::Arc;
 use diagnostic::{Diagnostic, diagnostic};
 use flate2::bufread::DeflateDecoder;
 use jobs::catch_panic;
+use memory_limit::DecimalBytes;
 use models::ModelFile;
 use models::data::{Dataset, Features, Goal, NO_TARGET, Partition, Samples, Targets};
 use serde::de::DeserializeOwned;
@@ -86,9 +87,9 @@ async fn obtain<T: Any + DeserializeOwned + Send + Sync>(
     let part = part.filter(|part| part.blake3.len() == blake3::OUT_LEN).ok_or_else(malformed)?;
     let cached = state.cache.reserve(&part).ok_or_else(|| {
         Status::failed_precondition(format!(
-            "data of {} MB does not fit three quarters of its cache of {} MB; raise the worker's --cache",
-            part.bytes.div_ceil(1_000_000),
-            state.cache.budget_bytes / 1_000_000
+            "data of {} does not fit three quarters of its cache of {}; raise the worker's --cache",
+            DecimalBytes(part.bytes),
+            DecimalBytes(state.cache.budget_bytes)
         ))
     })?;
     let receive = async || {

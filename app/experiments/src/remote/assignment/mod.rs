@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use device_api::{BatchSize, Loss, Training};
 use diagnostic::{Diagnostic, diagnostic};
+use memory_limit::DecimalBytes;
 use models::{Layout, ModelSpec};
 use native::{Functions, Workload};
 use run_store::Fingerprint;
@@ -125,8 +126,8 @@ impl BackendFactory for WorkerBackends {
         let model_bytes = (layout.len() as u64).saturating_mul(4);
         if model_bytes > cache_bytes / 2 {
             return Err(diagnostic!(
-                "training a model of {} MB does not fit its cache of {} MB",
-                model_bytes.div_ceil(1_000_000), cache_bytes / 1_000_000; "raise the worker's --cache"
+                "training a model of {} needs twice that, and does not fit its cache of {}",
+                DecimalBytes(model_bytes), DecimalBytes(cache_bytes); "raise the worker's --cache"
             ));
         }
         let (modules, functions) = (self.modules.clone(), self.functions.clone());

@@ -232,9 +232,9 @@ impl Scheduler {
             let bytes = self.bytes_of(&task.job);
             let cause = match task.failed_at[..] {
                 [] => format!(
-                    "a job's inputs and outputs take {} MB, more than any worker's cache; raise the workers' \
+                    "a job's inputs and outputs take {}, more than any worker's cache; raise the workers' \
                      --cache, or give the run threads of its own",
-                    bytes.div_ceil(1_000_000)
+                    memory_limit::DecimalBytes(bytes)
                 ),
                 _ => self.last_cause.clone(),
             };
