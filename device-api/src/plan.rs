@@ -71,7 +71,7 @@ pub struct Plan {
     /// Whether each device starts from random weights of its own.
     pub independent_starts: bool,
     /// Whether all devices must have the same algorithm, settings and training.
-    pub one_training_schedule: bool,
+    pub one_course: bool,
     /// The only keys in which a group may differ from the scenario; `None` for any.
     pub group_keys: Option<&'static [&'static str]>,
     /// What `training.optimizer_state` is unless the scenario says; `Auto` for `Keep`.
@@ -122,8 +122,8 @@ impl Plan {
 
     /// Refuses independent starts, and groups with an algorithm or a training of their own, for
     /// devices that must agree on every step.
-    pub fn with_one_training_schedule(self) -> Self {
-        Self { one_training_schedule: true, ..self }
+    pub fn with_one_course(self) -> Self {
+        Self { one_course: true, ..self }
     }
 
     /// Refuses a group that differs from the scenario in any key of `algorithm` or

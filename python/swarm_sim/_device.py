@@ -23,7 +23,7 @@ class Plan:
     """The least time from the start of a round to that of the next, if a clock paces them."""
     independent_starts: bool = False
     """Gives each device an initial model of its own."""
-    one_training_schedule: bool = False
+    one_course: bool = False
     """Refuses groups with an algorithm or a training of their own, and independent starts."""
     group_keys: Sequence[str] | None = None
     """The only keys of `algorithm` and `training` in which a group may differ; `None` for any."""

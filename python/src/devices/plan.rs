@@ -132,7 +132,7 @@ pub struct Asked {
     rounds: Option<u64>,
     period_seconds: Option<f64>,
     independent_starts: bool,
-    one_training_schedule: bool,
+    one_course: bool,
     group_keys: Option<Vec<String>>,
     optimizer_state: String,
     personal_models: bool,
@@ -147,7 +147,7 @@ impl Asked {
         (plan.further_servers, plan.rounds) = (self.further_servers, self.rounds);
         (plan.independent_starts, plan.personal_models) =
             (self.independent_starts, self.personal_models);
-        plan.one_training_schedule = self.one_training_schedule;
+        plan.one_course = self.one_course;
         let forever =
             |keys: Vec<String>| &*Vec::from_iter(keys.iter().map(|it| interned(it))).leak();
         plan.group_keys = self.group_keys.map(forever);

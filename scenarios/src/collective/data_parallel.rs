@@ -96,7 +96,7 @@ impl<E: Exchange> Device for DataParallel<E> {
         super::refuse_a_missing_device(outline)?;
         crate::unsuited::refuse_rules(outline, "an all-reduce passes on only partial sums")?;
         E::check(outline)?;
-        Ok(Plan::default().with_rounds(E::rounds(settings)).with_one_training_schedule())
+        Ok(Plan::default().with_rounds(E::rounds(settings)).with_one_course())
     }
 
     fn new(cx: &mut Context<Self>) -> Self {

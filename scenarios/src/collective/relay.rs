@@ -137,7 +137,7 @@ impl Device for Relay {
         Ok(Plan::default()
             .with_server(Server::WithoutData)
             .with_rounds(settings.rounds)
-            .with_one_training_schedule())
+            .with_one_course())
     }
 
     fn new(cx: &mut Context<Self>) -> Self {

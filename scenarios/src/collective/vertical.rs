@@ -253,7 +253,7 @@ impl Device for Vertical {
             _ => Ok(Plan::default()
                 .with_server(Server::WithoutData)
                 .with_rounds(settings.rounds)
-                .with_one_training_schedule()),
+                .with_one_course()),
         }
     }
 

@@ -339,7 +339,7 @@ fn start(
         let problem = "this algorithm always gives each device its own start; remove it";
         return Err(document.error("initial_weights.independent", problem).into());
     }
-    if initial.independent == Some(true) && plan.one_training_schedule && !plan.independent_starts {
+    if initial.independent == Some(true) && plan.one_course && !plan.independent_starts {
         let problem = "in this algorithm all devices work on one model; remove it";
         return Err(document.error("initial_weights.independent", problem).into());
     }

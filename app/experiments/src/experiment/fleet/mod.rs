@@ -127,7 +127,7 @@ impl FleetBuilder<'_> {
             ("compression", settings.compression.is_some()),
         ];
         if let Some((section, _)) = own.iter().find(|(_, is_set)| *is_set)
-            && (plan.one_training_schedule || self.plan.one_training_schedule)
+            && (plan.one_course || self.plan.one_course)
         {
             let problem = "in this algorithm all devices follow one training schedule; set it for the scenario";
             return Err(within(Diagnostic::from(problem).at_key(section)));
@@ -145,7 +145,7 @@ impl FleetBuilder<'_> {
     }
 
     fn resolve_optimizer_state(&self, group: &mut Group, plan: Plan) -> Result<(), Diagnostic> {
-        let is_pooled = plan.one_training_schedule || plan.server == Some(Server::WithAllData);
+        let is_pooled = plan.one_course || plan.server == Some(Server::WithAllData);
         let samples_max =
             if is_pooled { self.loaded_inputs.pooled } else { self.outline.largest_share };
         group.training.settle_state(plan.optimizer_state, samples_max)
