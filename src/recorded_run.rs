@@ -114,7 +114,7 @@ impl RecordedRun {
     /// needs the run's input files.
     pub fn model(&self, device: &str, moment: Moment) -> Result<Vec<f32>, Error> {
         let (mut store, run) = self.reopen()?;
-        let model = state_at(&mut store, &run, device, moment)?.model;
+        let model = state_at(&mut store, &run, device, moment)?.whole_model()?;
         let rebuilt = Rebuilder::new(&self.app.0, &run).rebuild(&mut store, model)?;
         rebuilt.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
         Ok(rebuilt.weights.to_vec())

@@ -153,7 +153,7 @@ pub(crate) async fn serve(
         let mut view = shared.view(&run)?;
         let device = view.store.device(&view.run, &label).map_err(Problem::unknown)?;
         view.place(moment)?;
-        let model = view.store.state(&view.run, device, moment)?.model;
+        let model = view.store.state(&view.run, device, moment)?.whole_model()?;
         Ok((view, model))
     });
     let (view, model) = found.await?;

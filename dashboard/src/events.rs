@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use axum::extract::rejection::QueryRejection;
 use axum::extract::{Query, State};
-use axum::response::sse::{Event, KeepAlive, Sse};
+use axum::response::sse::{Event, Sse};
 use futures_util::{Stream, stream};
 use run_store::browse::Listing;
 use serde_json::json;
@@ -17,6 +17,8 @@ use crate::shared::Shared;
 
 /// Runs are other processes, and SQLite tells nobody of a commit.
 const POLL_INTERVAL: Duration = Duration::from_millis(500);
+/// After so many looks without news, a comment tells the client that the store can still be read.
+const QUIET_POLLS_MAX: u32 = 3;
 
 struct Poller {
     shared: Arc<Shared>,
@@ -37,12 +39,12 @@ pub(crate) async fn serve(
         let event = poller.next().await?;
         Some((Ok(event), poller))
     });
-    Ok(Sse::new(events).keep_alive(KeepAlive::default()))
+    Ok(Sse::new(events))
 }
 
 impl Poller {
     async fn next(&mut self) -> Option<Event> {
-        loop {
+        for _ in 0..QUIET_POLLS_MAX {
             if std::mem::replace(&mut self.has_polled, true) {
                 tokio::time::sleep(POLL_INTERVAL).await;
             }
@@ -64,5 +66,6 @@ impl Poller {
             };
             return Some(Event::default().event(name).data(data.to_string()));
         }
+        Some(Event::default().comment(""))
     }
 }

@@ -20,9 +20,11 @@ mod events;
 mod openapi;
 mod problem;
 mod queries;
+mod questions;
 mod routes;
 mod server;
 mod shared;
 
 pub use downloads::{ModelRequest, Rebuild, Rebuilt};
+pub use questions::{Answerer, CompareQuery, Question};
 pub use server::{ServeError, Server};

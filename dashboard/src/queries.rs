@@ -89,6 +89,27 @@ query!(TimelineQuery at a moment {
     pub limit: Option<u32>,
 });
 
+query!(MetricQuery {
+    /// The metric; by default accuracy, or mse in regression.
+    pub metric: Option<String>,
+});
+
+query!(ScoresQuery at a moment {});
+
+query!(PositionsQuery at a moment {
+    /// The metric; by default accuracy, or mse in regression.
+    pub metric: Option<String>,
+});
+
+query!(VerdictsQuery at a moment {
+    /// The label of the one device whose verdicts are wanted.
+    pub device: Option<String>,
+    /// The senders to pass over.
+    pub offset: Option<u32>,
+    /// The most senders to give, up to 1000; 50 by default.
+    pub limit: Option<u32>,
+});
+
 query!(StateQuery at a moment {
     /// The device's label.
     pub device: String,

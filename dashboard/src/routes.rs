@@ -8,8 +8,8 @@ use axum::routing::{MethodRouter, get};
 use axum::{Json, Router};
 use device_api::DeviceId;
 use run_store::browse::{
-    ContactGraph, Curve, DeviceTable, Earlier, EncounterLine, Influence, MessageLine, Outline,
-    Page, RunView, Timeline,
+    ContactGraph, Curve, DeviceTable, Earlier, EncounterLine, Influence, Map, MessageLine, Outline,
+    Page, RunView, Scores, Timeline, Verdicts,
 };
 use run_store::{Run, StateAt};
 use schemars::JsonSchema;
@@ -21,6 +21,7 @@ use crate::downloads::{self, Download};
 use crate::openapi::Description;
 use crate::problem::Problem;
 use crate::queries::*;
+use crate::questions::{CompareQuery, Question};
 use crate::shared::Shared;
 use crate::{assets, events};
 
@@ -37,6 +38,8 @@ pub(crate) fn router(shared: Arc<Shared>) -> Router {
         description: Description::new(),
     }
     .of_store("/api/runs", "The runs, oldest first", runs)
+    .of_store("/api/store", "The store that is served", store)
+    .of_store("/api/compare", "What `swarm-sim report --json` prints for some runs", compare)
     .of_run("/api/runs/{run}", "A run, with its scenario and its workers", run)
     .of_run("/api/runs/{run}/curve", "A metric's mean and spread over the run", curve)
     .of_run("/api/runs/{run}/devices", "The devices, at the end of the records", devices)
@@ -46,6 +49,19 @@ pub(crate) fn router(shared: Arc<Shared>) -> Router {
     .of_run("/api/runs/{run}/encounters", "A device's encounters before a moment", encounters)
     .of_run("/api/runs/{run}/messages", "A device's messages outside encounters", messages)
     .of_run("/api/runs/{run}/influence", "Whose data has reached a device's model", influence)
+    .of_run("/api/runs/{run}/scores", "The means by split, group and class at a moment", scores)
+    .of_run("/api/runs/{run}/verdicts", "Whom an aggregation rule has turned down", verdicts)
+    .of_run("/api/runs/{run}/positions", "Where the devices were at a moment", positions)
+    .of_run(
+        "/api/runs/{run}/difference",
+        "The `difference` of `swarm-sim what-if --json`",
+        difference,
+    )
+    .of_run(
+        "/api/runs/{run}/contributions",
+        "What `swarm-sim contributions --json` has printed, by each method",
+        contributions,
+    )
     .other::<ModelQuery>(
         "/api/runs/{run}/model",
         "A device's model at a moment, as safetensors",
@@ -150,6 +166,37 @@ struct Worker {
     bytes_out: u64,
 }
 
+#[derive(Serialize, JsonSchema)]
+struct Served {
+    /// Its absolute path, which a command takes as `--db` in any folder.
+    path: String,
+}
+
+fn store(shared: &Shared, _: NoQuery) -> Answer<Served> {
+    let path = std::path::absolute(&shared.store).map_err(Problem::failed)?;
+    Ok(Served { path: path.to_string_lossy().into_owned() })
+}
+
+fn compare(shared: &Shared, query: CompareQuery) -> Answer<Value> {
+    if query.target.is_some_and(|target| !target.is_finite()) {
+        return Err(Problem::bad_request("target: give a number, as in 0.97"));
+    }
+    if query.against.is_some() && query.overview != Some(true) {
+        return Err(Problem::bad_request("against: it shapes the curves; add overview=true"));
+    }
+    Ok((shared.answerer)(&mut shared.existing()?, Question::Compare(&query))?)
+}
+
+fn difference(shared: &Shared, view: &mut RunView, query: MetricQuery) -> Answer<Value> {
+    let question = Question::Difference(&view.run, query.metric.as_deref());
+    Ok((shared.answerer)(&mut view.store, question)?)
+}
+
+fn contributions(shared: &Shared, view: &mut RunView, query: MetricQuery) -> Answer<Value> {
+    let question = Question::Contributions(&view.run, query.metric.as_deref());
+    Ok((shared.answerer)(&mut view.store, question)?)
+}
+
 fn runs(shared: &Shared, query: RunsQuery) -> Answer<Vec<Run>> {
     let runs = shared.open()?.map(|mut store| store.runs()).transpose()?.unwrap_or_default();
     let page = Page { offset: query.offset.unwrap_or(0), limit: query.limit.unwrap_or(u32::MAX) };
@@ -235,6 +282,22 @@ fn influence(shared: &Shared, view: &mut RunView, query: InfluenceQuery) -> Answ
     let (source, page) = (device_if_named(view, query.source)?, page(query.offset, query.limit)?);
     Ok(shared
         .with_index(view, |view, index| view.influence(index, (holder, moment), source, page))?)
+}
+
+fn scores(_: &Shared, view: &mut RunView, query: ScoresQuery) -> Answer<Scores> {
+    let place = view.place(query.moment()?)?;
+    Ok(view.scores(place)?)
+}
+
+fn verdicts(_: &Shared, view: &mut RunView, query: VerdictsQuery) -> Answer<Verdicts> {
+    let (place, page) = (view.place(query.moment()?)?, page(query.offset, query.limit)?);
+    let judge = device_if_named(view, query.device)?;
+    Ok(view.verdicts(place, judge, page)?)
+}
+
+fn positions(_: &Shared, view: &mut RunView, query: PositionsQuery) -> Answer<Map> {
+    let place = view.place(query.moment()?)?;
+    Ok(view.map(place, query.metric.as_deref())?)
 }
 
 fn device(view: &mut RunView, label: &str) -> Answer<DeviceId> {

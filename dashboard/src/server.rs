@@ -12,6 +12,7 @@ use axum::serve::ListenerExt;
 
 use crate::access::{self, Access};
 use crate::downloads::{self, Rebuild};
+use crate::questions::{self, Answerer};
 use crate::routes;
 use crate::shared::Shared;
 
@@ -40,6 +41,7 @@ pub struct Server {
     listener: TcpListener,
     address: SocketAddr,
     token: Option<String>,
+    answerer: Answerer,
 }
 
 impl Server {
@@ -77,7 +79,18 @@ impl Server {
         })?;
         listener.set_nonblocking(true)?;
         let (address, token) = (listener.local_addr()?, token.map(str::to_owned));
-        Ok(Self { store: store.to_owned(), listener, address, token })
+        Ok(Self {
+            store: store.to_owned(),
+            listener,
+            address,
+            token,
+            answerer: questions::unanswered,
+        })
+    }
+
+    /// Without one, the routes that compare runs fail.
+    pub fn with_answerer(self, answerer: Answerer) -> Self {
+        Self { answerer, ..self }
     }
 
     /// Where a browser finds it.
@@ -100,7 +113,7 @@ impl Server {
             .build()?;
         let (downloads, queue) = downloads::queue();
         let access = Access { is_loopback: self.address.ip().is_loopback(), token: self.token };
-        let app = routes::router(Arc::new(Shared::new(self.store, downloads)))
+        let app = routes::router(Arc::new(Shared::new(self.store, downloads, self.answerer)))
             .layer(middleware::from_fn_with_state(Arc::new(access), access::guard));
         let serving = async {
             let listener = tokio::net::TcpListener::from_std(self.listener)?;

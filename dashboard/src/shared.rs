@@ -9,20 +9,22 @@ use run_store::browse::{self, JobIndex, RunView};
 
 use crate::downloads::Downloads;
 use crate::problem::Problem;
+use crate::questions::Answerer;
 
 /// The runs whose job graphs stay in memory.
 const INDEXES_MAX: usize = 2;
 
 pub(crate) struct Shared {
-    store: PathBuf,
+    pub store: PathBuf,
+    pub answerer: Answerer,
     pub downloads: Downloads,
     /// The most recently used comes last.
     indexes: Mutex<Vec<JobIndex>>,
 }
 
 impl Shared {
-    pub fn new(store: PathBuf, downloads: Downloads) -> Self {
-        Self { store, downloads, indexes: Mutex::default() }
+    pub fn new(store: PathBuf, downloads: Downloads, answerer: Answerer) -> Self {
+        Self { store, answerer, downloads, indexes: Mutex::default() }
     }
 
     /// Each request has a connection of its own, so the store may appear or be replaced any time.
@@ -30,11 +32,15 @@ impl Shared {
         browse::open(&self.store).map_err(Problem::failed)
     }
 
-    pub fn view(&self, run: &str) -> Result<RunView, Problem> {
-        let mut store = self.open()?.ok_or_else(|| {
+    pub fn existing(&self) -> Result<Store, Problem> {
+        self.open()?.ok_or_else(|| {
             let remedy = "there are no runs yet; `swarm-sim run SCENARIO` makes one";
             Problem(StatusCode::NOT_FOUND, remedy.to_owned())
-        })?;
+        })
+    }
+
+    pub fn view(&self, run: &str) -> Result<RunView, Problem> {
+        let mut store = self.existing()?;
         let run = store.run(run).map_err(Problem::unknown)?;
         Ok(RunView { store, run })
     }

@@ -99,6 +99,8 @@ pub struct VerdictEntry {
     pub device: DeviceId,
     /// When.
     pub time: Time,
+    /// The number of state changes before it.
+    pub changes: u64,
     /// The device that sent the tensor.
     pub sender: DeviceId,
     /// Whether that one was attacking by then.

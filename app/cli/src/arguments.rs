@@ -109,10 +109,7 @@ pub(super) struct RecordedRuns {
 impl RecordedRuns {
     pub fn open(&self) -> Result<(Store, Vec<Run>), Error> {
         let mut store = Store::open(&self.database.db)?;
-        let (mut runs, mut seen) = (Vec::new(), BTreeSet::new());
-        for name in &self.runs {
-            runs.extend(named(&mut store, name)?.into_iter().filter(|run| seen.insert(run.id)));
-        }
+        let runs = runs_named(&mut store, self.runs.iter().map(String::as_str))?;
         Ok((store, runs))
     }
 
@@ -128,6 +125,18 @@ impl RecordedRuns {
     pub fn are_several(&self) -> bool {
         self.runs.len() > 1 || self.runs[0].contains('-')
     }
+}
+
+/// Each once, in the order in which they are first named.
+pub(super) fn runs_named<'a>(
+    store: &mut Store,
+    names: impl IntoIterator<Item = &'a str>,
+) -> Result<Vec<Run>, Error> {
+    let (mut runs, mut seen) = (Vec::new(), BTreeSet::new());
+    for name in names {
+        runs.extend(named(store, name)?.into_iter().filter(|run| seen.insert(run.id)));
+    }
+    Ok(runs)
 }
 
 /// A range may have gaps, where runs were deleted.

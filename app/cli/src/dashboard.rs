@@ -1,5 +1,7 @@
 //! `swarm-sim dashboard`, and `--dashboard` for the commands that run something.
 
+mod answers;
+
 use std::io::{self, IsTerminal};
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -103,6 +105,7 @@ fn bind(store: &Path, address: Option<&str>) -> Result<Server, Error> {
         }
         bound => bound,
     }
+    .map(|server| server.with_answerer(answers::answer))
     .map_err(explain)
 }
 

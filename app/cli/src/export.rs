@@ -101,7 +101,7 @@ pub(super) fn export(
     };
     if let (Some(path), Some(label)) = (model, &arguments.device) {
         let (device, moment) = (store.device(run, label)?, arguments.moment.moment());
-        let model = store.state(run, device, moment)?.model;
+        let model = store.state(run, device, moment)?.whole_model()?;
         let rebuilt = arguments.rebuild.rebuilder(registry, run).rebuild(&mut store, model)?;
         rebuilt.warnings.iter().for_each(|warning| output::warn(warning));
         save(path, &rebuilt.to_safetensors())?;

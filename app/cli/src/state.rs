@@ -75,7 +75,9 @@ fn facts(state: &StateAt, labels: &[String]) -> Vec<(&'static str, String)> {
     if let Some(score) = &state.score {
         let (scores, time) =
             (scores(&score.metrics).join(", "), Time::from_seconds(score.sim_seconds));
-        facts.push(("scored", format!("{scores} at {time}")));
+        let is_earlier = score.model.is_some_and(|model| model != state.model);
+        let remark = if is_earlier { ", of an earlier model" } else { "" };
+        facts.push(("scored", format!("{scores} at {time}{remark}")));
     }
     facts.extend((!state.beacon.is_null()).then(|| ("beacon", state.beacon.to_string())));
     facts.push(("state", state.state.to_string()));

@@ -72,6 +72,8 @@ const STEPS: &[Step] = &[
     step!("0008", "trials", is_for_readers: false),
     step!("0009", "verdicts", is_for_readers: false),
     step!("0010", "positions", is_for_readers: false),
+    step!("0011", "computed", is_for_readers: true),
+    step!("0012", "order", is_for_readers: false),
 ];
 
 /// How many migrations the store lacks. One from a later release is refused.

@@ -1,6 +1,6 @@
 //! The final scores of variations of a run, which are kept with it and are no runs of their own.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use device_api::DeviceId;
 use pollster::block_on;
@@ -31,6 +31,25 @@ impl Store {
     /// Those that were kept under this name. The store is opened for writing, as for keeping more.
     pub fn trial(&mut self, run: &Run, trial: &str) -> Result<Option<TrialScores>, StoreError> {
         self.make_writable()?;
+        self.kept_trial(run, trial)
+    }
+
+    /// The names of all that are kept with the run. This only reads.
+    pub fn trial_names(&mut self, run: &Run) -> Result<BTreeSet<String>, StoreError> {
+        if self.is_of_earlier_release() {
+            return Ok(BTreeSet::new());
+        }
+        let query = sqlx::query_scalar("SELECT trial FROM trials WHERE run = ?").bind(run.id.0);
+        let names: Vec<String> = block_on(query.fetch_all(self.sql()))?;
+        Ok(names.into_iter().collect())
+    }
+
+    /// One of those. This only reads.
+    pub fn kept_trial(
+        &mut self,
+        run: &Run,
+        trial: &str,
+    ) -> Result<Option<TrialScores>, StoreError> {
         let query = sqlx::query_scalar("SELECT scores FROM trials WHERE run = ? AND trial = ?");
         let text: Option<String> =
             block_on(query.bind(run.id.0).bind(trial).fetch_optional(self.sql()))?;

@@ -114,7 +114,7 @@ pub fn read_model<'py>(
     let work = move |call: &Call| {
         let store = &mut Store::open(&db)?;
         let run = run.find(store)?;
-        let model = place.state(store, &run)?.model;
+        let model = place.state(store, &run)?.whole_model()?;
         let registry = call.registry.clone().with_functions_for(&run, functions)?;
         let progress = |_: usize, _: usize| !call.raised.is_cancelled();
         let usual = Rebuilder::new(&registry, &run);

@@ -44,6 +44,7 @@ impl World<'_> {
                         entry: self.verdict_entries - 1,
                         device,
                         time,
+                        changes: self.position.changes,
                         sender,
                         is_attacker,
                         share: 0.0,

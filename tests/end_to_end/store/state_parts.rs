@@ -78,6 +78,9 @@ fn begin(dir: &TestDir) -> RunWriter {
         held_out: Vec::new(),
         label_counts: Vec::new(),
         goal_labels: &[],
+        sample_rows: &[],
+        group: None,
+        speed: 1.0,
     };
     let run = NewRun {
         name: "diarists",

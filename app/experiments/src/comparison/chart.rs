@@ -53,7 +53,21 @@ impl Against {
     }
 }
 
+impl Line {
+    /// Whether each of its scored runs moves along the axis.
+    pub(super) fn advances(&self, axis: Against) -> bool {
+        let mut ends = self.members.iter().filter_map(|member| member.readings.last());
+        ends.all(|end| axis.of(end).is_some_and(|x| x > 0.0))
+    }
+}
+
 impl Comparison {
+    /// The first that advances in every run.
+    pub(super) fn usual_axis(&self) -> Option<Against> {
+        let usual = [Against::Time, Against::Rounds, Against::Encounters, Against::Steps];
+        usual.into_iter().find(|&axis| self.lines.iter().all(|line| line.advances(axis)))
+    }
+
     pub fn chart(&self, options: &ReportOptions) -> Result<Chart, Error> {
         let ends = || {
             let members = self.lines.iter().flat_map(|line| &line.members);
@@ -64,9 +78,7 @@ impl Comparison {
                 "none of these runs has been scored, so there is no figure; ask for .csv or .md";
             return Err(Error::bad_input(problem));
         }
-        let advances = |axis: &Against| ends().all(|end| axis.of(end).is_some_and(|x| x > 0.0));
-        let usual = [Against::Time, Against::Rounds, Against::Encounters, Against::Steps];
-        let against = options.against.or(usual.into_iter().find(advances)).unwrap_or(Against::Time);
+        let against = options.against.or_else(|| self.usual_axis()).unwrap_or(Against::Time);
         let largest = ends().filter_map(|end| against.of(end)).fold(0.0, f64::max);
         let (quantity, unit) = against.name_and_unit(largest);
         let series = self.lines.iter().map(|line| self.series(line, against, unit));
@@ -102,10 +114,20 @@ impl Comparison {
         }
     }
 
-    fn series(&self, line: &Line, against: Against, unit: Unit) -> Result<Series, Error> {
+    pub(super) fn series(
+        &self,
+        line: &Line,
+        against: Against,
+        unit: Unit,
+    ) -> Result<Series, Error> {
         let curve = |member: &Member| {
             let place = |reading: &Reading| Some([against.of(reading)? / unit.size, reading.score]);
-            member.readings.iter().map(place).collect::<Option<Vec<_>>>().ok_or_else(|| {
+            // Evaluations are stored in batches, and only the last of one is near the time that it bears.
+            let is_with = |one: &Reading, next: &Reading| {
+                against == Against::Wall && one.wall_seconds == next.wall_seconds
+            };
+            let readings = member.readings.chunk_by(is_with).filter_map(<[_]>::last);
+            readings.map(place).collect::<Option<Vec<_>>>().ok_or_else(|| {
                 Error::bad_input(format!(
                     "--against rounds: run {} ({}) counts none; choose time, encounters, bytes or steps",
                     member.run.id, line.label

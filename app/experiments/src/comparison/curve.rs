@@ -18,7 +18,10 @@ pub(super) fn mean(curves: &[Vec<[f64; 2]>]) -> Vec<Point> {
             let x = Spread::of(curves.iter().map(|curve| curve[position][0]))?.mean;
             point(x, curves.iter().map(|curve| curve[position][1]))
         };
-        return thinned((0..first.len()).collect()).into_iter().filter_map(at).collect();
+        return thinned((0..first.len()).collect(), POINTS_MAX)
+            .into_iter()
+            .filter_map(at)
+            .collect();
     }
     let start = curves.iter().map(|curve| curve[0][0]).fold(0.0, f64::max);
     let mut all: Vec<_> = curves.iter().flat_map(|curve| places(curve)).collect();
@@ -26,7 +29,7 @@ pub(super) fn mean(curves: &[Vec<[f64; 2]>]) -> Vec<Point> {
     all.sort_by(f64::total_cmp);
     all.dedup();
     let at = |x: f64| point(x, curves.iter().map(|curve| height(curve, x)));
-    thinned(all).into_iter().filter_map(at).collect()
+    thinned(all, POINTS_MAX).into_iter().filter_map(at).collect()
 }
 
 /// Straight between evaluations, and level after the last.
@@ -49,11 +52,11 @@ fn point(x: f64, heights: impl Iterator<Item = f64>) -> Option<Point> {
 }
 
 /// Evenly chosen, with both ends.
-fn thinned<T: Copy>(items: Vec<T>) -> Vec<T> {
-    if items.len() <= POINTS_MAX {
+pub(super) fn thinned<T: Copy>(items: Vec<T>, most: usize) -> Vec<T> {
+    if items.len() <= most {
         return items;
     }
-    (0..POINTS_MAX).map(|number| items[number * (items.len() - 1) / (POINTS_MAX - 1)]).collect()
+    (0..most).map(|number| items[number * (items.len() - 1) / (most - 1)]).collect()
 }
 
 #[cfg(test)]

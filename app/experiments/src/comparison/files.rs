@@ -81,13 +81,17 @@ impl ReportOptions {
             text += &format!("Saved {}\n", one_line(&path.to_string_lossy()));
         }
         let files = files.iter().map(|path| path.to_string_lossy().into_owned()).collect();
-        let (rows, warnings) = (comparison.summaries(), comparison.warnings());
-        let Comparison { metric, target, .. } = comparison;
-        Ok(Compared { metric: Some(metric), target, rows, files, text, warnings })
+        Ok(Compared { files, text, warnings: comparison.warnings(), ..comparison.compared() })
     }
 }
 
 impl Comparison {
+    /// Its numbers alone.
+    pub fn compared(&self) -> Compared {
+        let (metric, rows) = (Some(self.metric.clone()), self.summaries());
+        Compared { metric, target: self.target, rows, ..Compared::default() }
+    }
+
     /// The content of a file in each of these formats.
     pub(crate) fn render(
         &self,

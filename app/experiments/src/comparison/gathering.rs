@@ -10,7 +10,7 @@ use super::labels::{readable_values, short_key};
 use crate::Error;
 
 /// Each setting, by its key path.
-type Settings = BTreeMap<String, Value>;
+pub(super) type Settings = BTreeMap<String, Value>;
 
 /// Runs that differ only by seed.
 struct Replicates {
@@ -32,13 +32,7 @@ pub fn gather(store: &mut Store, runs: Vec<Run>) -> Result<(Vec<Group>, Vec<Stri
         }
         let Provenance { scenario, inputs, .. } = store.provenance(&run)?;
         let sources = sources(&run, inputs);
-        let mut settings = Settings::from([("backend".to_owned(), json!(run.backend))]);
-        for (key, section) in scenario.as_object().into_iter().flatten() {
-            if !["name", "seed", "recording"].contains(&key.as_str()) {
-                flatten(key, section, &mut settings);
-            }
-        }
-        let seed = &scenario["seed"];
+        let (settings, seed) = (settings_of(&run, &scenario), &scenario["seed"]);
         let is_alike =
             |it: &Replicates| it.name == name && it.settings == settings && it.sources == sources;
         let has_seed = |it: &Replicates| it.runs.iter().any(|(own, _)| own == seed);
@@ -56,7 +50,14 @@ pub fn gather(store: &mut Store, runs: Vec<Run>) -> Result<(Vec<Group>, Vec<Stri
             }
         }
     }
-    let labels: Vec<_> = all.iter().map(|group| label(group, &all)).collect();
+    let mut by_name = BTreeMap::<_, Vec<_>>::new();
+    all.iter().for_each(|group| by_name.entry(&group.name).or_default().push(group));
+    let keys =
+        BTreeMap::from_iter(by_name.iter().map(|(name, it)| (*name, distinguishing_keys(it))));
+    let is_named = by_name.len() > 1 || all.len() == 1;
+    let labels = Vec::from_iter(
+        all.iter().map(|group| label(group, &by_name[&group.name], &keys[&group.name], is_named)),
+    );
     let runs = all.into_iter().map(|group| group.runs.into_iter().map(|(_, run)| run).collect());
     Ok((labels.into_iter().zip(runs).map(|(label, runs)| Group { label, runs }).collect(), notes))
 }
@@ -89,6 +90,17 @@ fn sources(run: &Run, inputs: Vec<Input>) -> Vec<String> {
     hashes.chain([json!(run.fingerprint).to_string(), run.scored_on.to_string()]).collect()
 }
 
+/// All that can set it apart from another run, but for its seed.
+pub(super) fn settings_of(run: &Run, scenario: &Value) -> Settings {
+    let mut settings = Settings::from([("backend".to_owned(), json!(run.backend))]);
+    for (key, section) in scenario.as_object().into_iter().flatten() {
+        if !["name", "seed", "recording"].contains(&key.as_str()) {
+            flatten(key, section, &mut settings);
+        }
+    }
+    settings
+}
+
 fn flatten(key: &str, value: &Value, settings: &mut Settings) {
     match value {
         Value::Object(members) => {
@@ -99,18 +111,16 @@ fn flatten(key: &str, value: &Value, settings: &mut Settings) {
 }
 
 /// Its name, and just enough settings to tell it from its namesakes.
-fn label(group: &Replicates, all: &[Replicates]) -> String {
-    let namesakes: Vec<_> = all.iter().filter(|other| other.name == group.name).collect();
+fn label(group: &Replicates, namesakes: &[&Replicates], keys: &[&str], is_named: bool) -> String {
     let mut parts = Vec::new();
-    if namesakes.len() < all.len() || all.len() == 1 {
+    if is_named {
         parts.push(group.name.clone());
     }
-    let keys = distinguishing_keys(&namesakes);
-    for key in &keys {
+    for key in keys {
         let Some(value) = group.settings.get(*key) else { continue };
         let others = namesakes.iter().filter_map(|other| other.settings.get(*key));
         let values = readable_values(&Vec::from_iter([value].into_iter().chain(others).cloned()));
-        parts.push(format!("{}={}", short_key(key, &keys), values[0]));
+        parts.push(format!("{}={}", short_key(key, keys), values[0]));
     }
     if parts.is_empty() {
         parts.push(group.name.clone());

@@ -7,6 +7,7 @@ mod files;
 mod gathering;
 mod labels;
 mod options;
+mod overview;
 mod run_score;
 mod scored_set;
 mod spread;
@@ -23,6 +24,7 @@ pub(crate) use files::Format;
 pub use gathering::{gather, split_by_inputs};
 pub(crate) use labels::{readable_values, short_key};
 pub use options::ReportOptions;
+pub use overview::Overview;
 pub(crate) use run_score::RunScore;
 use run_store::sweeps::Reading;
 use run_store::{Provenance, Run, ScoreName, Store};
@@ -51,6 +53,8 @@ pub struct Comparison {
     /// The name of each thing that lines were scored on. No column of scores spans two.
     sets: Vec<String>,
     lines: Vec<Line>,
+    /// The names of the scores that all its scored runs have.
+    metrics: Vec<String>,
 }
 
 struct Line {
@@ -60,6 +64,7 @@ struct Line {
     members: Vec<Member>,
     /// What it shares with the lines among which one is chosen.
     family: String,
+    settings: gathering::Settings,
     /// `None` if it has no rival, or no validation score.
     is_chosen: Option<bool>,
     is_baseline: bool,
@@ -105,6 +110,7 @@ impl Comparison {
             (Vec::new(), Vec::new(), Vec::new(), false);
         for Group { label, runs } in groups {
             let (mut members, mut set, mut family) = (Vec::new(), 0, String::new());
+            let mut settings = gathering::Settings::new();
             for run in runs {
                 let (Provenance { scenario, labels, .. }, score) =
                     (store.provenance(&run)?, RunScore::of(&run, &metric));
@@ -115,6 +121,7 @@ impl Comparison {
                 stops.push(scenario["stop"]["score"].as_f64());
                 is_maximized |= score.is_maximized;
                 family = choice::family(&label, set, &scenario);
+                settings = gathering::settings_of(&run, &scenario);
                 members.push(Member {
                     seed: scenario["seed"].as_u64().unwrap_or_default(),
                     readings: store.readings(&run, &score.reported)?,
@@ -122,7 +129,15 @@ impl Comparison {
                     run,
                 });
             }
-            lines.push(Line { label, set, members, family, is_chosen: None, is_baseline: false });
+            lines.push(Line {
+                label,
+                set,
+                members,
+                family,
+                settings,
+                is_chosen: None,
+                is_baseline: false,
+            });
         }
         stops.dedup();
         let stop = if let [stop] = stops[..] {
@@ -132,8 +147,16 @@ impl Comparison {
         };
         let (target, is_target_of_stop) = (options.target.or(stop), options.target.is_none());
         let (sets, notes) = (scored_set::names(&sets), Vec::new());
-        let mut comparison =
-            Self { metric, target, is_target_of_stop, is_maximized, notes, sets, lines };
+        let mut comparison = Self {
+            metric,
+            target,
+            is_target_of_stop,
+            is_maximized,
+            notes,
+            sets,
+            lines,
+            metrics: shared,
+        };
         comparison.choose(options.chosen)?;
         comparison.set_baselines(options.baseline.as_deref())?;
         comparison.rename(&options.labels)?;

@@ -295,9 +295,12 @@ impl Experiment {
             DeviceRow {
                 label: contacts.label(DeviceId(device as u32)),
                 samples: ids(rows),
+                sample_rows: rows,
                 held_out: ids(partition.held_out.of(device)),
                 label_counts: catalog.label_counts(&set),
                 goal_labels: partition.goal_labels.of(device),
+                group: self.fleet.group(DeviceId(device as u32)).name.as_deref(),
+                speed: self.fleet.speed(DeviceId(device as u32)),
             }
         })
     }

@@ -1,18 +1,18 @@
 //! What each device's data was worth to a run.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::iter::successors;
 
 use device_api::DeviceId;
 use keyed_random::Random;
-use run_store::RunId;
+use run_store::{RunId, TrialScores};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Inquiry;
 use super::trials::{TRIALS_MAX, Trial};
 use crate::Error;
-use crate::comparison::Spread;
+use crate::comparison::{RunScore, Spread};
 use crate::experiment::InputCache;
 
 const SEEDS: u32 = 3;
@@ -83,7 +83,7 @@ pub struct Contribution {
 }
 
 /// One estimate of every device's worth: for each, a sum of weights times trials' scores.
-type Estimate = Vec<Vec<(f64, Trial)>>;
+pub(super) type Estimate = Vec<Vec<(f64, Trial)>>;
 
 impl Inquiry<'_> {
     pub fn contributions(&self, options: &ContributionOptions) -> Result<Contributions, Error> {
@@ -106,30 +106,9 @@ impl Inquiry<'_> {
         let labels = Vec::from_iter(all.map(|device| experiment.label(device)));
         let (scores, runs_computed) = self.try_all(&scenario, &labels, &trials, cache, 0)?;
 
-        let sign = if score.is_maximized { 1.0 } else { -1.0 };
-        let term = |(weight, trial): &(f64, Trial)| {
-            weight
-                * scores[&trial.name()]
-                    .means
-                    .get(&score.reported)
-                    .copied()
-                    .flatten()
-                    .unwrap_or(f64::NAN)
-        };
-        let contribution = |(at, device): (usize, &DeviceId)| {
-            let values =
-                estimates.iter().map(|estimate| sign * estimate[at].iter().map(term).sum::<f64>());
-            let Spread { mean, interval, .. } = Spread::of(values).expect("there is an estimate");
-            Contribution {
-                device: labels[device.index()].clone(),
-                samples: shares.of(device.index()).len(),
-                value: mean,
-                interval,
-            }
-        };
-        let mut devices = Vec::from_iter(holders.iter().enumerate().map(contribution));
-        let rank = |it: &Contribution| if it.value.is_nan() { f64::INFINITY } else { -it.value };
-        devices.sort_by(|one, other| rank(one).total_cmp(&rank(other)));
+        let holders =
+            holders.iter().map(|it| (labels[it.index()].clone(), shares.of(it.index()).len()));
+        let devices = rank(&estimates, &scores, &score, holders);
         Ok(Contributions {
             run: self.run.id,
             method: options.method,
@@ -142,6 +121,35 @@ impl Inquiry<'_> {
             devices,
         })
     }
+}
+
+/// `holders` are the labels and the numbers of samples of the estimates' devices.
+pub(super) fn rank(
+    estimates: &[Estimate],
+    scores: &BTreeMap<String, TrialScores>,
+    score: &RunScore,
+    holders: impl Iterator<Item = (String, usize)>,
+) -> Vec<Contribution> {
+    let sign = if score.is_maximized { 1.0 } else { -1.0 };
+    let term = |(weight, trial): &(f64, Trial)| {
+        weight
+            * scores[&trial.name()]
+                .means
+                .get(&score.reported)
+                .copied()
+                .flatten()
+                .unwrap_or(f64::NAN)
+    };
+    let contribution = |(at, (device, samples)): (usize, _)| {
+        let values =
+            estimates.iter().map(|estimate| sign * estimate[at].iter().map(term).sum::<f64>());
+        let Spread { mean, interval, .. } = Spread::of(values).expect("there is an estimate");
+        Contribution { device, samples, value: mean, interval }
+    };
+    let mut devices = Vec::from_iter(holders.enumerate().map(contribution));
+    let rank = |it: &Contribution| if it.value.is_nan() { f64::INFINITY } else { -it.value };
+    devices.sort_by(|one, other| rank(one).total_cmp(&rank(other)));
+    devices
 }
 
 /// The estimates that fit the budget, and whether they are of sampled orders.
@@ -179,11 +187,7 @@ fn plan(
                 "use fewer seeds, or a larger budget",
             );
         }
-        let estimate = |seed| {
-            let steps = holders.iter().map(|&device| steps(Trial::new(seed, [device].into())));
-            steps.flatten().collect()
-        };
-        return Ok((each_seed.map(estimate).collect(), false));
+        return Ok((each_seed.map(|seed| leave_one_out(holders, seed)).collect(), false));
     }
     let budget = options.budget.unwrap_or((RUNS_PER_DEVICE * count).min(TRIALS_MAX));
     if count < 32 && runs(1 << count) <= budget {
@@ -191,25 +195,35 @@ fn plan(
     }
     let (mut estimates, mut names) = (Vec::new(), BTreeSet::new());
     for number in 0.. {
-        let mut places = Vec::from_iter(0..count);
-        Random::shared(own_seed, "Shapley orders").substream(number).shuffle(&mut places);
-        let steps = steps(Trial::new(
-            number % u64::from(seeds),
-            places.iter().map(|&at| holders[at]).collect(),
-        ));
-        names.extend(steps.iter().flatten().filter(|it| !it.1.is_the_run()).map(|it| it.1.name()));
+        let estimate = sampled(holders, number, seeds, own_seed);
+        names.extend(
+            estimate.iter().flatten().filter(|it| !it.1.is_the_run()).map(|it| it.1.name()),
+        );
         if names.len() > budget {
             break;
         }
-        let mut by_device = Vec::from_iter(places.into_iter().zip(steps));
-        by_device.sort_unstable_by_key(|it| it.0);
-        estimates.push(by_device.into_iter().map(|it| it.1).collect());
+        estimates.push(estimate);
     }
     let orders_min = seeds.max(2) as usize;
     if estimates.len() < orders_min {
         return too_few("sampled Shapley values", orders_min * (count + 1), budget, "raise it");
     }
     Ok((estimates, true))
+}
+
+pub(super) fn leave_one_out(holders: &[DeviceId], seed: u64) -> Estimate {
+    holders.iter().flat_map(|&device| steps(Trial::new(seed, [device].into()))).collect()
+}
+
+/// That of the order with this number.
+pub(super) fn sampled(holders: &[DeviceId], number: u64, seeds: u32, own_seed: u64) -> Estimate {
+    let mut places = Vec::from_iter(0..holders.len());
+    Random::shared(own_seed, "Shapley orders").substream(number).shuffle(&mut places);
+    let order = places.iter().map(|&at| holders[at]).collect();
+    let steps = steps(Trial::new(number % u64::from(seeds), order));
+    let mut by_device = Vec::from_iter(places.into_iter().zip(steps));
+    by_device.sort_unstable_by_key(|it| it.0);
+    by_device.into_iter().map(|it| it.1).collect()
 }
 
 /// For each device of a trial's order, the score before its data is taken away less the score after.
@@ -219,7 +233,7 @@ fn steps(start: Trial) -> Vec<Vec<(f64, Trial)>> {
 }
 
 /// Shapley's sum over every set of devices that can be left out.
-fn exact(holders: &[DeviceId], seed: u64) -> Estimate {
+pub(super) fn exact(holders: &[DeviceId], seed: u64) -> Estimate {
     let count = holders.len();
     // The share of the orders in which a device comes right after a given set of this size.
     let weight = |size: usize| {

@@ -2,6 +2,7 @@
 
 mod contributions;
 mod difference;
+mod kept;
 mod prefix;
 mod rescoring;
 mod trials;
@@ -11,6 +12,7 @@ use std::path::Path;
 
 pub use contributions::{Contribution, ContributionOptions, Contributions, Method};
 pub use difference::{Change, Difference};
+pub use kept::{kept_contributions, kept_difference};
 pub use rescoring::{Rescored, Rescoring, RescoringOptions};
 use run_store::{Run, Status, Store};
 use serde_json::{Value, json};

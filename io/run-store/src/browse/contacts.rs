@@ -6,7 +6,7 @@ use device_api::DeviceId;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Place, RunView, json_list};
+use super::{Node, Place, RunView};
 use crate::StoreError;
 
 /// More than this many devices cannot be told apart in a picture.
@@ -30,15 +30,6 @@ pub struct ContactGraph {
     pub nodes: Vec<Node>,
     /// The pairs that were in touch, latest first.
     pub links: Vec<Link>,
-}
-
-/// A device in the graph.
-#[derive(Debug, Serialize, JsonSchema)]
-pub struct Node {
-    /// Its label.
-    pub device: String,
-    /// Its score in the last evaluation up to the moment.
-    pub score: Option<f64>,
 }
 
 /// Two devices that were in touch.
@@ -82,13 +73,7 @@ impl RunView {
                 shown.extend([a, b]);
             }
         }
-        let sql = "SELECT label, (SELECT score FROM scores AS s \
-                WHERE (s.run, s.evaluation, s.device, s.metric) = (?1, ?2, d.device, ?3)) \
-            FROM devices AS d WHERE run = ?1 AND device IN (SELECT value FROM json_each(?4)) \
-            ORDER BY device";
-        let texts = [metric.as_deref().unwrap_or(""), &json_list(shown.iter().copied())];
-        let nodes = self.rows(sql, &[place.evaluation.unwrap_or(-1)], &texts)?;
-        let nodes = nodes.into_iter().map(|(device, score)| Node { device, score }).collect();
+        let nodes = self.nodes(&Vec::from_iter(shown.iter().copied()), place, metric.as_deref())?;
         Ok(ContactGraph { place, metric, is_whole, nodes, links: links(&shown, &contacts) })
     }
 
@@ -102,9 +87,9 @@ impl RunView {
     fn latest_messages(&mut self, place: Place) -> Result<Vec<Contact>, StoreError> {
         let sql = "SELECT json_group_array(json_array(sender, receiver, NULL) ORDER BY message DESC) \
             FROM messages WHERE run = ?1 AND message >= ?2 - ?3 AND message < ?2 \
-            AND encounter ISNULL AND sender <> receiver AND delivered";
-        let until = self.messages_until(place.time_ns)?;
-        self.gathered(sql, &[until, CONTACTS_MAX], &[])
+            AND encounter ISNULL AND sender <> receiver AND delivered AND (ended_ns, message) < (?4, ?5)";
+        let traffic = self.traffic(place)?;
+        self.gathered(sql, &[traffic.sent, CONTACTS_MAX, traffic.time_ns, traffic.ended], &[])
     }
 
     fn neighbourhood(&mut self, centre: u32, place: Place) -> Result<Vec<Contact>, StoreError> {

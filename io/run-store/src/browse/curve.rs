@@ -7,7 +7,7 @@ use sqlx::Row;
 use sqlx::sqlite::SqliteRow;
 
 use super::{RunView, json_list, seconds};
-use crate::StoreError;
+use crate::{ScoreName, StoreError};
 
 /// What a reader wants to see first, of the metrics that a run has.
 const PREFERRED_METRICS: [&str; 3] = ["accuracy", "mse", "loss"];
@@ -36,7 +36,9 @@ pub struct Point {
     pub round: Option<u64>,
     /// The bytes that had been sent.
     pub bytes_sent: u64,
-    /// The real time at which it was stored.
+    /// The training steps of all devices so far.
+    pub train_steps: u64,
+    /// The real time at which it was stored, which several may share.
     pub wall_seconds: f64,
     /// The mean over devices.
     pub mean: Option<f64>,
@@ -83,14 +85,15 @@ impl RunView {
         let last = self.number("SELECT max(evaluation) FROM evaluations WHERE run = ?1", &[])?;
         let evaluations = last.map_or(0, |last| last as u32 + 1);
         let sql = "SELECT e.*, m.mean, m.min, m.p25, m.p75, m.max, (SELECT score FROM scores AS s \
-                WHERE (s.run, s.evaluation, s.device, s.metric) = (?1, e.evaluation, ?2, ?3)) AS own \
+                WHERE (s.run, s.evaluation, s.device, s.metric) = (?1, e.evaluation, ?2, ?5)) AS own \
             FROM json_each(?4) AS picked \
             CROSS JOIN evaluations AS e ON (e.run, e.evaluation) = (?1, picked.value) \
             CROSS JOIN metrics AS m ON (m.run, m.evaluation, m.metric) = (?1, e.evaluation, ?3) \
             ORDER BY e.evaluation";
         let picked = json_list(evenly(evaluations, points));
         let device = device.map_or(-1, |device| device.0.into());
-        let points = self.rows(sql, &[device], &[metric.as_deref().unwrap_or(""), &picked])?;
+        let texts = [metric.as_deref().unwrap_or(""), &picked, &per_device(metric.as_deref())];
+        let points = self.rows(sql, &[device], &texts)?;
         Ok(Curve { metric, evaluations, points })
     }
 }
@@ -103,6 +106,7 @@ impl sqlx::FromRow<'_, SqliteRow> for Point {
             encounter_index: row.try_get("encounter_index")?,
             round: row.try_get("round")?,
             bytes_sent: row.try_get("bytes_sent")?,
+            train_steps: row.try_get("train_steps")?,
             wall_seconds: row.try_get("wall_seconds")?,
             mean: row.try_get("mean")?,
             min: row.try_get("min")?,
@@ -112,6 +116,11 @@ impl sqlx::FromRow<'_, SqliteRow> for Point {
             device_score: row.try_get("own")?,
         })
     }
+}
+
+/// The name under which devices' scores are stored. A group's mean has none of its own.
+pub(super) fn per_device(metric: Option<&str>) -> String {
+    ScoreName { group: None, ..ScoreName::of(metric.unwrap_or("")) }.to_string()
 }
 
 fn evenly(count: u32, most: u32) -> impl Iterator<Item = u32> {

@@ -1,9 +1,10 @@
-//! The table of a run's devices, at the end of its records.
+//! The table of a run's devices, as far as it has come.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Page, RunView};
+use super::curve::per_device;
+use super::{Evaluated, Page, Role, RunView, nanos};
 use crate::{Moment, Status, StoreError};
 
 /// A page of devices.
@@ -13,6 +14,8 @@ pub struct DeviceTable {
     pub total: u32,
     /// The metric of the scores.
     pub metric: Option<String>,
+    /// When they were taken.
+    pub evaluated: Option<Evaluated>,
     /// The page.
     pub devices: Vec<DeviceLine>,
 }
@@ -34,6 +37,11 @@ pub struct DeviceLine {
     pub progress: f64,
     /// Its score in the last evaluation.
     pub score: Option<f64>,
+    /// Whether that evaluation scored it. A null score is then NaN or infinite.
+    pub is_scored: bool,
+    /// What sets it apart.
+    #[serde(flatten)]
+    pub role: Role,
 }
 
 /// How a device stands.
@@ -48,11 +56,11 @@ pub enum DeviceStatus {
     Off,
     /// It has left for good.
     Gone,
-    /// One of its last scores is not a number.
+    /// Its last loss is NaN or infinite.
     Diverged,
     /// It took part in a run that has finished.
     Finished,
-    /// It took part in a run that failed or was interrupted.
+    /// It took part in a run that failed, was interrupted or ended short.
     Unfinished,
 }
 
@@ -79,40 +87,51 @@ impl RunView {
         page: Page,
     ) -> Result<DeviceTable, StoreError> {
         let metric = self.metric(metric)?;
-        let evaluation = self.place(Moment::End)?.evaluation.unwrap_or(-1);
+        let (end, reached) = (self.place(Moment::End)?, self.run.reached());
+        let (evaluation, stored_name) =
+            (end.evaluation.unwrap_or(-1), per_device(metric.as_deref()));
+        let changes = reached.changes.map_or(i64::MAX, |changes| changes as i64);
         let sql = "WITH matching AS MATERIALIZED (SELECT device, label, \
                 ifnull(iif((SELECT status = 'finished' FROM runs WHERE id = ?1), \
                     (SELECT train_steps FROM usage AS u WHERE u.run = ?1 AND u.device = d.device), \
                     (SELECT train_steps FROM states AS s WHERE s.run = ?1 AND s.device = d.device \
-                        AND block IN (SELECT block FROM blocks WHERE run = ?1) \
-                        ORDER BY block DESC, change DESC LIMIT 1)), 0) AS steps, \
+                        AND block IN (SELECT block FROM blocks WHERE run = ?1 AND block <= ?7 >> 15) \
+                        AND change < ?7 ORDER BY block DESC, change DESC LIMIT 1)), 0) AS steps, \
                 (SELECT score FROM scores AS s \
-                    WHERE (s.run, s.evaluation, s.device, s.metric) = (?1, ?2, d.device, ?7)) AS score \
-                FROM devices AS d WHERE run = ?1 AND instr(lower(label), lower(?8))) \
+                    WHERE (s.run, s.evaluation, s.device, s.metric) = (?1, ?2, d.device, ?8)) AS score \
+                FROM devices AS d WHERE run = ?1 AND instr(lower(label), lower(?9))) \
             SELECT device, label, steps, score, (SELECT max(steps) FROM matching) FROM matching \
             ORDER BY ?4 * CASE ?3 WHEN 0 THEN device WHEN 1 THEN steps ELSE score END NULLS LAST, device \
             LIMIT ?5 OFFSET ?6";
         let sign = if descending { -1 } else { 1 };
-        let numbers = [evaluation, order as i64, sign, page.limit.into(), page.offset.into()];
+        let numbers =
+            [evaluation, order as i64, sign, page.limit.into(), page.offset.into(), changes];
         let rows: Vec<(u32, String, u64, Option<f64>, u64)> =
-            self.rows(sql, &numbers, &[metric.as_deref().unwrap_or(""), search])?;
+            self.rows(sql, &numbers, &[&stored_name, search])?;
         let sql = "SELECT count(*) FROM devices WHERE run = ?1 AND instr(lower(label), lower(?2))";
         let total = self.rows::<(u32,)>(sql, &[], &[search])?[0].0;
+        let roles = self.roles(rows.iter().map(|row| row.0), reached.sim_seconds)?;
         let mut devices = Vec::new();
         for (device, label, train_steps, score, steps_max) in rows {
             let sql = "SELECT (SELECT worker FROM served WHERE run = ?1 AND device = ?2), \
                 EXISTS (SELECT 1 FROM scores \
-                    WHERE run = ?1 AND evaluation = ?3 AND device = ?2 AND score ISNULL), \
+                    WHERE run = ?1 AND evaluation = ?3 AND device = ?2 \
+                    AND metric IN ('loss', 'devices/loss') AND (score ISNULL OR abs(score) > 1e308)), \
+                EXISTS (SELECT 1 FROM scores WHERE (run, evaluation, device, metric) = (?1, ?3, ?2, ?6)), \
                 EXISTS (SELECT 1 FROM states WHERE run = ?1 AND device = ?2 \
-                    AND block IN (SELECT block FROM blocks WHERE run = ?1) LIMIT 1 OFFSET 1), \
-                (SELECT presence FROM presence WHERE run = ?1 AND device = ?2 ORDER BY entry DESC)";
-            let (worker, has_diverged, has_changed, presence): (
+                    AND block IN (SELECT block FROM blocks WHERE run = ?1) AND change < ?4 \
+                    LIMIT 1 OFFSET 1), \
+                (SELECT presence FROM presence WHERE run = ?1 AND device = ?2 AND time_ns <= ?5 \
+                    ORDER BY entry DESC)";
+            let numbers = [device.into(), evaluation, changes, nanos(reached.sim_seconds)];
+            let (worker, has_diverged, is_scored, has_changed, presence): (
                 Option<String>,
                 bool,
                 bool,
+                bool,
                 Option<String>,
-            ) = self.rows(sql, &[device.into(), evaluation], &[])?.remove(0);
-            let last_encounter = self.encounters_of(device, self.run.encounter_index, 1)?.pop();
+            ) = self.rows(sql, &numbers, &[&stored_name])?.remove(0);
+            let last_encounter = self.encounters_of(device, reached.encounter_index, 1)?.pop();
             let status = match self.run.status {
                 _ if has_diverged => DeviceStatus::Diverged,
                 _ if presence.as_deref() == Some("off") => DeviceStatus::Off,
@@ -125,8 +144,8 @@ impl RunView {
                     DeviceStatus::Idle
                 }
                 Status::Running => DeviceStatus::Active,
-                Status::Finished => DeviceStatus::Finished,
-                Status::Failed | Status::Interrupted => DeviceStatus::Unfinished,
+                Status::Finished if !self.run.is_short() => DeviceStatus::Finished,
+                Status::Finished | Status::Failed | Status::Interrupted => DeviceStatus::Unfinished,
             };
             devices.push(DeviceLine {
                 device: label,
@@ -136,8 +155,10 @@ impl RunView {
                 train_steps,
                 progress: train_steps as f64 / steps_max.max(1) as f64,
                 score,
+                is_scored,
+                role: roles.of(device),
             });
         }
-        Ok(DeviceTable { total, metric, devices })
+        Ok(DeviceTable { total, metric, evaluated: end.evaluated, devices })
     }
 }

@@ -4,6 +4,7 @@ use device_api::DeviceId;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::place::Traffic;
 use super::{Place, RunView, seconds};
 use crate::StoreError;
 
@@ -24,7 +25,7 @@ pub struct Earlier<T> {
     pub next: Option<u64>,
 }
 
-/// A closed encounter, as one of its devices saw it.
+/// An encounter up to a moment, as one of its devices saw it.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct EncounterLine {
     /// Its index.
@@ -35,17 +36,21 @@ pub struct EncounterLine {
     pub start_seconds: f64,
     /// When it closed.
     pub end_seconds: f64,
+    /// Whether that lies after the moment.
+    pub is_open: bool,
     /// Whether this device never heard of it, being busy or off.
     pub missed: bool,
     /// The number of messages that arrived.
     pub delivered: u32,
-    /// The number that did not.
+    /// The number that were lost.
     pub lost: u32,
+    /// The number that are on their way.
+    pub under_way: u32,
     /// The first sixteen of them.
     pub messages: Vec<MessageLine>,
 }
 
-/// A message's whole life.
+/// A message that has left.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct MessageLine {
     /// Its number, in order of leaving.
@@ -62,8 +67,10 @@ pub struct MessageLine {
     pub sent_seconds: f64,
     /// When it arrived or was lost.
     pub ended_seconds: f64,
-    /// Whether it arrived.
+    /// Whether it has arrived.
     pub delivered: bool,
+    /// Whether it is on its way at the moment.
+    pub is_under_way: bool,
 }
 
 macro_rules! messages_where {
@@ -118,28 +125,37 @@ impl RunView {
         found.truncate(limit);
         let next = found.last().filter(|_| has_more).map(|&(index, _)| index.into());
         let labels = self.labels(found.iter().map(|&(_, peer)| peer))?;
-        let mut items = Vec::new();
+        let (mut items, traffic) = (Vec::new(), self.traffic(place)?);
         for (encounter, peer) in found {
-            let sql = "SELECT start_ns, end_ns, iif(device_a = ?3, missed_a, missed_b), sent, arrived \
-                FROM encounters, (SELECT count(*) AS sent, ifnull(sum(delivered), 0) AS arrived \
-                    FROM messages INDEXED BY messages_by_encounter WHERE run = ?1 AND encounter = ?2) \
+            let sql = "SELECT start_ns, end_ns, iif(device_a = ?3, missed_a, missed_b), sent, ended, arrived \
+                FROM encounters, (SELECT count(*) AS sent, \
+                    count(*) FILTER (WHERE (ended_ns, message) < (?5, ?6)) AS ended, \
+                    count(*) FILTER (WHERE (ended_ns, message) < (?5, ?6) AND delivered) AS arrived \
+                    FROM messages INDEXED BY messages_by_encounter \
+                    WHERE run = ?1 AND encounter = ?2 AND message < ?4) \
                 WHERE run = ?1 AND encounter = ?2";
-            let rows: Vec<(i64, i64, bool, u32, u32)> =
-                self.rows(sql, &[encounter.into(), device.0.into()], &[])?;
-            let Some(&(start, end, missed, sent, delivered)) = rows.first() else { continue };
+            let numbers =
+                [encounter.into(), device.0.into(), traffic.sent, traffic.time_ns, traffic.ended];
+            let rows: Vec<(i64, i64, bool, u32, u32, u32)> = self.rows(sql, &numbers, &[])?;
+            let Some(&(start, end, missed, sent, ended, delivered)) = rows.first() else {
+                continue;
+            };
             let sql = messages_where!(
-                "INDEXED BY messages_by_encounter WHERE run = ?1 AND encounter = ?2 \
+                "INDEXED BY messages_by_encounter WHERE run = ?1 AND encounter = ?2 AND message < ?4 \
                  ORDER BY message LIMIT ?3"
             );
+            let numbers = [encounter.into(), MESSAGES_LISTED_MAX, traffic.sent];
             items.push(EncounterLine {
                 encounter,
                 peer: labels.of(peer),
                 start_seconds: seconds(start),
                 end_seconds: seconds(end),
+                is_open: end > place.time_ns,
                 missed,
                 delivered,
-                lost: sent - delivered,
-                messages: self.message_lines(sql, &[encounter.into(), MESSAGES_LISTED_MAX])?,
+                lost: ended - delivered,
+                under_way: sent - ended,
+                messages: self.message_lines(sql, &numbers, traffic)?,
             });
         }
         Ok(Earlier { items, next })
@@ -155,14 +171,15 @@ impl RunView {
         limit: u32,
     ) -> Result<Earlier<MessageLine>, StoreError> {
         self.run.check_history()?;
-        let until = (self.messages_until(place.time_ns)? as u64).min(before.unwrap_or(u64::MAX));
+        let traffic = self.traffic(place)?;
+        let until = (traffic.sent as u64).min(before.unwrap_or(u64::MAX));
         let from = until.saturating_sub(MESSAGES_SEARCHED_MAX as u64);
         let sql = messages_where!(
             "WHERE run = ?1 AND message >= ?2 AND message < ?3 AND encounter ISNULL \
              AND ?4 IN (sender, receiver) ORDER BY message DESC LIMIT ?5"
         );
         let numbers = [from as i64, until as i64, device.0.into(), i64::from(limit) + 1];
-        let mut items = self.message_lines(sql, &numbers)?;
+        let mut items = self.message_lines(sql, &numbers, traffic)?;
         let next = if items.len() > limit as usize {
             items.pop().map(|unlisted| unlisted.message + 1)
         } else {
@@ -175,6 +192,7 @@ impl RunView {
         &mut self,
         sql: &'static str,
         numbers: &[i64],
+        traffic: Traffic,
     ) -> Result<Vec<MessageLine>, StoreError> {
         let line = |(message, sender, receiver, kind, bits, sent, ended, delivered)| MessageLine {
             message,
@@ -184,7 +202,8 @@ impl RunView {
             bytes: u64::div_ceil(bits, 8),
             sent_seconds: seconds(sent),
             ended_seconds: seconds(ended),
-            delivered,
+            delivered: delivered && traffic.has_ended(message as i64, ended),
+            is_under_way: !traffic.has_ended(message as i64, ended),
         };
         Ok(self.rows(sql, numbers, &[])?.into_iter().map(line).collect())
     }

@@ -8,15 +8,19 @@ use jobs::{JobId, ValueId};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::ancestry::{Ancestry, Leg, Reached};
 use super::encounters::MESSAGES_SEARCHED_MAX;
-use super::job_index::{EVERYBODY, JobIndex, NOBODY};
-use super::{Page, RunView, nanos, seconds};
+use super::job_index::JobIndex;
+use super::{CursorUnit, Page, RunView, nanos, seconds};
 use crate::{Moment, StoreError};
 
 /// How long one request reads the lineage before it reports how far it is.
 const READING_TIME: Duration = Duration::from_millis(60);
 /// A chain is cut after this many hand-overs, since each takes a search through the messages.
 const CHAIN_MAX: usize = 24;
+/// So many of a receiver's next models, and so many jobs behind each, are searched for what it took.
+const MODELS_SEARCHED_MAX: i64 = 32;
+const JOBS_SEARCHED_MAX: usize = 1000;
 
 /// The devices whose training samples lie behind a model.
 #[derive(Debug, Default, Serialize, JsonSchema)]
@@ -35,6 +39,9 @@ pub struct Influence {
     pub chain: Option<Vec<HandOver>>,
     /// How many hand-overs are missing from the chain's end.
     pub chain_rest: u32,
+    /// Whether subsets of samples count for the device that trained on them, whoever held them. A run of
+    /// 0.1.0 does not say who did.
+    pub are_owners_guessed: bool,
 }
 
 /// A device whose data has reached the model.
@@ -42,7 +49,7 @@ pub struct Influence {
 pub struct Source {
     /// Its label.
     pub device: String,
-    /// The fewest times that something made from its data was handed on to get here.
+    /// The fewest times that something made from its data was handed on to get here, detours aside.
     pub hand_overs: u32,
     /// How many of the jobs behind the model read its samples.
     pub jobs: u32,
@@ -59,25 +66,18 @@ pub struct HandOver {
     pub encounter: Option<u32>,
     /// When it arrived or, where no message is found, when it was used.
     pub sim_seconds: f64,
+    /// The first place of the run's cursor at which the receiver's own model has it; null if it only
+    /// passed it on.
+    pub held_from: Option<f64>,
 }
 
-/// The jobs behind a model, each with its shortest way there.
-struct Ancestry {
-    /// For each job, the one that uses it next on that way.
-    users: Vec<u32>,
-    /// For each device, its nearest and then latest job.
-    reached: Vec<Option<Reached>>,
+/// A hand-over between devices' numbers.
+struct Hop {
+    ends: [u32; 2],
+    encounter: Option<u32>,
+    time_ns: i64,
+    held_from: Option<f64>,
 }
-
-#[derive(Clone, Copy)]
-struct Reached {
-    hand_overs: u32,
-    job: u32,
-    jobs: u32,
-}
-
-/// A hand-over between devices' numbers: from, to, the encounter, the time.
-type Hop = (u32, u32, Option<u32>, i64);
 
 impl RunView {
     /// Walks back from the model that `device` had at `moment`.
@@ -94,7 +94,8 @@ impl RunView {
         }
         self.run.check_history()?;
         let state = self.store.state(&self.run, device, moment)?;
-        let (known, last) = (index.jobs.len(), state.model.job());
+        let model = state.part.unwrap_or(state.model);
+        let (known, last) = (index.jobs.len(), model.job());
         let started = Instant::now();
         let is_read = index.reach(self, last, started + READING_TIME)?;
         // After much reading, the walk is left to the next request, so that each is quick.
@@ -102,154 +103,119 @@ impl RunView {
             let progress = (index.jobs.len() as f64 / (last.0 + 1) as f64).min(0.99);
             return Ok(Influence { progress, ..Influence::default() });
         }
-        let ancestry = Ancestry::of(index, last, device.0, self.run.devices as usize);
-        let reached = (0u32..).zip(&ancestry.reached);
+        let ancestry = Ancestry::of(index, last, device.0, self.all_devices()? as usize);
+        let reached = (0..self.run.devices as u32).zip(&ancestry.reached);
         let mut all: Vec<_> = reached.filter_map(|(owner, how)| Some((owner, (*how)?))).collect();
         all.sort_by_key(|&(_, how)| (how.hand_overs, Reverse(how.jobs)));
         let mut by_hand_overs =
             vec![0; all.last().map_or(0, |(_, how)| how.hand_overs as usize + 1)];
         all.iter().for_each(|(_, how)| by_hand_overs[how.hand_overs as usize] += 1);
 
-        let source = source.or(all.last().map(|&(farthest, _)| DeviceId(farthest)));
-        let start = source.and_then(|DeviceId(source)| {
-            Some((source, (*ancestry.reached.get(source as usize)?)?.job))
-        });
-        let end = (device.0, state.model, nanos(state.since_sim_seconds));
-        let steps = start.map(|start| self.chain(index, &ancestry, start, end)).transpose()?;
-        let hand_overs = start.and_then(|(source, _)| ancestry.reached[source as usize]);
-        let shown = steps.as_ref().map_or(0, Vec::len) as u32;
+        let way = match source {
+            Some(DeviceId(source)) => all.iter().find(|(owner, _)| *owner == source),
+            None => all.last(),
+        };
+        let way = way.map(|&(_, way)| way);
+        let (mut hops, mut legs) = (Vec::new(), 0);
+        for leg in way.into_iter().flat_map(|way| ancestry.legs(index, way, model)) {
+            if hops.len() >= CHAIN_MAX {
+                break;
+            }
+            hops.extend(self.hops(index, &leg, (model, nanos(state.since_sim_seconds)))?);
+            legs += 1;
+        }
         let (total, listed) = (all.len() as u32, page.of(all));
-        let in_chain = steps.iter().flatten().flat_map(|step| [step.0, step.1]);
+        let in_chain = hops.iter().flat_map(|hop| hop.ends);
         let labels = self.labels(listed.iter().map(|&(owner, _)| owner).chain(in_chain))?;
         let source = |(owner, Reached { hand_overs, jobs, .. })| Source {
             device: labels.of(owner),
             hand_overs,
             jobs,
         };
-        let hand_over = |(from, to, encounter, time_ns): Hop| HandOver {
+        let hand_over = |Hop { ends: [from, to], encounter, time_ns, held_from }| HandOver {
             sender: labels.of(from),
             receiver: labels.of(to),
             encounter,
             sim_seconds: seconds(time_ns),
+            held_from,
         };
         Ok(Influence {
             progress: 1.0,
             total,
             by_hand_overs,
             sources: listed.into_iter().map(source).collect(),
-            chain_rest: hand_overs.map_or(0, |reached| reached.hand_overs.saturating_sub(shown)),
-            chain: steps.map(|steps| steps.into_iter().map(hand_over).collect()),
+            chain: way.map(|_| hops.into_iter().map(hand_over).collect()),
+            chain_rest: way.map_or(0, |way| way.hand_overs - legs),
+            are_owners_guessed: index.has_guessed,
         })
     }
 
-    fn chain(
+    /// The messages that made a leg, through any devices that passed its value on.
+    fn hops(
         &mut self,
         index: &JobIndex,
-        ancestry: &Ancestry,
-        (source, first_job): (u32, u32),
-        (holder, model, since_ns): (u32, ValueId, i64),
+        leg: &Leg,
+        (model, since_ns): (ValueId, i64),
     ) -> Result<Vec<Hop>, StoreError> {
-        let mut job = first_job as usize;
-        let mut at = index.jobs[job].device;
-        let mut steps = Vec::new();
-        if at != source && at != NOBODY {
-            // The samples themselves were handed over.
-            steps.push((source, at, None, index.times_ns[job]));
-        }
-        while job as u64 != model.job().0 {
-            if steps.len() >= CHAIN_MAX {
-                return Ok(steps);
-            }
-            let user = ancestry.users[job] as usize;
-            let mut inputs = index.inputs_of(user).iter().map(|&input| ValueId(input.into()));
-            let value = inputs.find(|input| input.job().0 == job as u64).expect("it is an input");
-            let next = index.jobs[user].device;
-            steps.extend(self.carriers(value, [at, next], index.times_ns[user])?);
-            (job, at) = (user, next);
-        }
-        steps.extend(self.carriers(model, [at, holder], since_ns)?);
-        Ok(steps)
-    }
-
-    /// The messages that brought a value from its maker to its user, through any who passed it on.
-    fn carriers(
-        &mut self,
-        value: ValueId,
-        [maker, mut user]: [u32; 2],
-        mut used_ns: i64,
-    ) -> Result<Vec<Hop>, StoreError> {
-        let mut steps = Vec::new();
-        if maker == user || maker == NOBODY || user == NOBODY {
-            return Ok(steps);
-        }
-        let mut until = self.messages_until(used_ns)?;
+        let [maker, mut user] = leg.ends;
+        let mut used_ns = leg.user.map_or(since_ns, |job| index.times_ns[job]);
+        let taken_by = leg.user.unwrap_or(model.job().0 as usize);
+        let mut held_from = self.first_holding(index, user, taken_by, used_ns)?;
+        let (mut hops, mut until) = (Vec::new(), self.messages_until(used_ns)?);
         while user != maker {
             let sql = "SELECT message, sender, encounter, sent_ns, ended_ns FROM messages \
                 WHERE run = ?1 AND message >= ?2 AND message < ?3 AND receiver = ?4 AND delivered \
                 AND ended_ns <= ?5 AND ?6 IN (SELECT value FROM json_each(carried)) \
                 ORDER BY message DESC LIMIT 1";
-            let numbers =
-                [until - MESSAGES_SEARCHED_MAX, until, user.into(), used_ns, value.0 as i64];
-            let Some((message, sender, encounter, sent_ns, ended_ns)) =
-                self.rows(sql, &numbers, &[])?.pop()
-            else {
-                steps.push((maker, user, None, used_ns));
-                break;
+            let found = match leg.value {
+                Some(ValueId(value)) => {
+                    let from = until - MESSAGES_SEARCHED_MAX;
+                    self.rows(sql, &[from, until, user.into(), used_ns, value as i64], &[])?.pop()
+                }
+                None => None,
             };
-            steps.push((sender, user, encounter, ended_ns));
+            let (message, sender, encounter, sent_ns, time_ns) =
+                found.unwrap_or((0, maker, None, 0, used_ns));
+            hops.push(Hop {
+                ends: [sender, user],
+                encounter,
+                time_ns,
+                held_from: held_from.take(),
+            });
             (until, user, used_ns) = (message, sender, sent_ns);
         }
-        steps.reverse();
-        Ok(steps)
+        hops.reverse();
+        Ok(hops)
     }
-}
 
-impl Ancestry {
-    /// A job comes after its inputs, so one pass from the last job down settles every distance.
-    fn of(index: &JobIndex, last: JobId, holder: u32, devices: usize) -> Self {
-        let last = last.0 as usize;
-        // A distance is one more than the hand-overs to the holder, and 0 for no ancestor.
-        let (mut distances, mut users) = (vec![0u32; last + 1], vec![0u32; last + 1]);
-        let mut reached = vec![None::<Reached>; devices];
-        let mut pooled = None;
-        let crossing = |from: u32, to: u32| u32::from(from != to && from != NOBODY);
-        distances[last] = 1 + crossing(index.jobs[last].device, holder);
-        for job in (0..=last).rev() {
-            let (distance, facts) = (distances[job], index.jobs[job]);
-            if distance == 0 {
-                continue;
+    /// The place of the cursor from which the device's model comes of `job`, which it ran or was sent.
+    fn first_holding(
+        &mut self,
+        index: &JobIndex,
+        device: u32,
+        job: usize,
+        from_ns: i64,
+    ) -> Result<Option<f64>, StoreError> {
+        let sql = "SELECT model, change, encounter_index, time_ns FROM states \
+            WHERE run = ?1 AND device = ?2 AND time_ns >= ?3 AND model >= ?4 \
+                AND block IN (SELECT block FROM blocks WHERE run = ?1 AND until_ns >= ?3) \
+            ORDER BY block, change LIMIT ?5";
+        let least = JobId(job as u64).output(0).0 as i64;
+        let states: Vec<(u64, i64, i64, i64)> =
+            self.rows(sql, &[device.into(), from_ns, least, MODELS_SEARCHED_MAX], &[])?;
+        let holds =
+            |state: &(u64, _, _, _)| index.descends(ValueId(state.0), job, JOBS_SEARCHED_MAX);
+        let Some((_, change, encounter_index, time_ns)) = states.into_iter().find(holds) else {
+            return Ok(None);
+        };
+        let cursor = self.cursor();
+        Ok(Some(match cursor.unit {
+            CursorUnit::At => encounter_index as f64,
+            CursorUnit::Time => seconds(time_ns),
+            CursorUnit::Round => {
+                let sql = "SELECT round FROM rounds WHERE run = ?1 AND changes > ?2 ORDER BY round LIMIT 1";
+                self.number(sql, &[change])?.map_or(cursor.end, |round| round as f64)
             }
-            let slot = match facts.owner {
-                EVERYBODY => Some(&mut pooled),
-                owner => reached.get_mut(owner as usize),
-            };
-            if let Some(slot) = slot {
-                let hand_overs = distance - 1 + crossing(facts.owner, facts.device);
-                Reached { hand_overs, job: job as u32, jobs: 1 }.add_to(slot);
-            }
-            for &input in index.inputs_of(job) {
-                let input = ValueId(input.into()).job().0 as usize;
-                if input >= job {
-                    continue;
-                }
-                let farther = distance + crossing(index.jobs[input].device, facts.device);
-                if distances[input] == 0 || farther < distances[input] {
-                    (distances[input], users[input]) = (farther, job as u32);
-                }
-            }
-        }
-        if let Some(pooled) = pooled {
-            reached.iter_mut().for_each(|slot| pooled.add_to(slot));
-        }
-        Self { users, reached }
-    }
-}
-
-impl Reached {
-    fn add_to(self, slot: &mut Option<Self>) {
-        *slot = Some(slot.map_or(self, |known| Self {
-            jobs: known.jobs + self.jobs,
-            ..if self.hand_overs < known.hand_overs { self } else { known }
-        }));
+        }))
     }
 }

@@ -1,5 +1,6 @@
 //! A run's job graph in memory, cut down to who used what.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::time::Instant;
 
@@ -11,8 +12,8 @@ use crate::{StoreError, packed_jobs};
 
 /// In place of a device: none.
 pub(super) const NOBODY: u32 = u32::MAX;
-/// In place of a device: all of them.
-pub(super) const EVERYBODY: u32 = u32::MAX - 1;
+/// An owner from here on is a position among the sets of several.
+const SETS: u32 = 1 << 31;
 
 /// A run's first so many jobs, at about 30 bytes each. Unpacking millions of jobs takes seconds,
 /// so it is done once, in slices, and kept between requests.
@@ -24,14 +25,21 @@ pub struct JobIndex {
     pub(super) times_ns: Vec<i64>,
     /// The value ids of all jobs' inputs, end to end.
     inputs: Vec<u32>,
+    /// Owners that are several devices.
+    sets: Vec<Vec<u32>>,
+    set_positions: HashMap<Vec<u32>, u32>,
+    /// Who holds each row of the training split. It is read when a job first needs it.
+    holders: Option<HashMap<u32, Vec<u32>>>,
+    /// Whether samples have counted for the device that trained on them, for want of their holders.
+    pub(super) has_guessed: bool,
 }
 
 #[derive(Clone, Copy)]
 pub(super) struct IndexedJob {
     /// The device that asked for it.
     pub device: u32,
-    /// The device whose training samples it reads.
-    pub owner: u32,
+    /// Whose training samples it reads.
+    owner: u32,
     inputs_end: u32,
 }
 
@@ -44,6 +52,15 @@ impl JobIndex {
     pub(super) fn inputs_of(&self, job: usize) -> &[u32] {
         let start = job.checked_sub(1).map_or(0, |before| self.jobs[before].inputs_end);
         &self.inputs[start as usize..self.jobs[job].inputs_end as usize]
+    }
+
+    /// The devices whose training samples a job reads.
+    pub(super) fn owners_of(&self, job: usize) -> &[u32] {
+        match &self.jobs[job].owner {
+            &NOBODY => &[],
+            &set if set >= SETS => &self.sets[(set - SETS) as usize],
+            device => std::slice::from_ref(device),
+        }
     }
 
     /// Reads on towards `job` until `deadline`, and says whether it is there.
@@ -63,7 +80,7 @@ impl JobIndex {
         }
         while self.jobs.len() as u64 <= job.0 {
             let jobs = view.store.jobs_around(view.run.id, JobId(self.jobs.len() as u64))?;
-            jobs.iter().for_each(|(job, origin)| self.push(job, origin));
+            jobs.iter().try_for_each(|(job, origin)| self.push(view, job, origin))?;
             if Instant::now() >= deadline {
                 break;
             }
@@ -71,18 +88,78 @@ impl JobIndex {
         Ok(self.jobs.len() as u64 > job.0)
     }
 
-    fn push(&mut self, job: &Job, origin: &Origin) {
+    fn push(&mut self, view: &mut RunView, job: &Job, origin: &Origin) -> Result<(), StoreError> {
         let op = job.op.describe();
-        // Which input a selector chose is not recorded, so all the others count.
-        self.inputs.extend(job.inputs.iter().skip(op.selectors).map(|input| input.0 as u32));
         let device = origin.device.map_or(NOBODY, |device| device.0);
         let owner = match op.learns_from {
             Some(SampleSet::Share(owner) | SampleSet::HeldOut(owner)) => *owner,
-            Some(SampleSet::Pooled) => EVERYBODY,
-            Some(SampleSet::Rows(Split::Train, rows)) if !rows.is_empty() => device,
+            Some(SampleSet::Pooled) => self.owner((0..view.run.devices as u32).collect()),
+            Some(SampleSet::Rows(Split::Train, rows)) => {
+                let owners = self.holders_of(view, rows, device)?;
+                self.owner(owners)
+            }
             _ => NOBODY,
         };
+        // Which input a selector chose is not recorded, so all the others count.
+        self.inputs.extend(job.inputs.iter().skip(op.selectors).map(|input| input.0 as u32));
         self.jobs.push(IndexedJob { device, owner, inputs_end: self.inputs.len() as u32 });
         self.times_ns.push(origin.time.nanos() as i64);
+        Ok(())
+    }
+
+    fn owner(&mut self, devices: Vec<u32>) -> u32 {
+        match devices[..] {
+            [] => NOBODY,
+            [device] => device,
+            _ => *self.set_positions.entry(devices).or_insert_with_key(|devices| {
+                self.sets.push(devices.clone());
+                SETS + self.sets.len() as u32 - 1
+            }),
+        }
+    }
+
+    /// A row that `reader` holds itself counts for it alone, and so does one that nobody holds.
+    fn holders_of(
+        &mut self,
+        view: &mut RunView,
+        rows: &[u32],
+        reader: u32,
+    ) -> Result<Vec<u32>, StoreError> {
+        if self.holders.is_none() {
+            let holders = view.holders()?;
+            self.has_guessed = holders.is_none();
+            self.holders = Some(holders.unwrap_or_default());
+        }
+        let mut owners = Vec::new();
+        for row in rows {
+            match self.holders.as_ref().and_then(|holders| holders.get(row)) {
+                Some(holders) if !holders.contains(&reader) => owners.extend(holders),
+                _ => owners.push(reader),
+            }
+        }
+        owners.sort_unstable();
+        owners.dedup();
+        Ok(owners)
+    }
+}
+
+impl RunView {
+    /// The devices that hold each row; `None` if the run has not recorded that.
+    fn holders(&mut self) -> Result<Option<HashMap<u32, Vec<u32>>>, StoreError> {
+        let mut holders = HashMap::<u32, Vec<u32>>::new();
+        // There, each device holds its own columns of every row.
+        if self.setting("$.algorithm.kind")? == "vertical" {
+            return Ok(Some(holders));
+        }
+        if self.store.is_of_earlier_release() {
+            return Ok(None);
+        }
+        let sql = "SELECT json_group_array(json_array(device, json(iif(sample_rows = 'null', samples, sample_rows)))) \
+            FROM devices WHERE run = ?1 AND device < ?2 AND sample_rows NOTNULL";
+        let shares: Vec<(u32, Vec<u32>)> = self.gathered(sql, &[self.run.devices as i64], &[])?;
+        for (device, rows) in &shares {
+            rows.iter().for_each(|&row| holders.entry(row).or_default().push(*device));
+        }
+        Ok((!shares.is_empty()).then_some(holders))
     }
 }

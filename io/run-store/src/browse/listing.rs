@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use pollster::block_on;
 use serde::Serialize;
+use sqlx::Row;
 
-use crate::{Run, RunId, Store, StoreError};
+use crate::{Reached, Run, RunId, Store, StoreError};
 
 /// A run, with what tells it from its neighbours in a list.
 #[derive(Debug, Serialize)]
@@ -19,6 +20,14 @@ pub struct Listed {
     pub seed: Option<String>,
     /// The number of encounters that have opened.
     pub encounter_index: u64,
+    /// How far it has really come.
+    pub reached: Reached,
+    /// The rounds that its algorithm was given.
+    pub rounds_planned: Option<u64>,
+    /// What a sweep called it.
+    pub label: Option<String>,
+    /// The user's metrics of which higher is better.
+    pub maximized: Vec<String>,
 }
 
 /// What is new in a store.
@@ -47,7 +56,8 @@ impl Listing {
             changes.removed.extend(std::mem::take(&mut self.0).into_keys());
             return Ok(changes);
         };
-        let query = "SELECT id, status || ' ' || folder || ' ' || wall_seconds FROM runs";
+        let query = "SELECT id, status || ' ' || folder || ' ' || wall_seconds || ' ' || ifnull(label, '') \
+            FROM runs LEFT JOIN points ON run = id";
         let stamps: Vec<(i64, String)> = block_on(sqlx::query_as(query).fetch_all(store.sql()))?;
         let stamps: BTreeMap<_, _> =
             stamps.into_iter().map(|(id, stamp)| (RunId(id), stamp)).collect();
@@ -60,13 +70,23 @@ impl Listing {
                 continue;
             }
             let run = store.run_by_id(id)?;
-            if seen.is_none_or(|seen| seen.run != run) {
-                let query = "SELECT scenario ->> '$.algorithm.kind', scenario -> '$.seed' \
+            if seen.is_none_or(|seen| seen.run != run || seen.stamp != stamp) {
+                let query = "SELECT scenario ->> '$.algorithm.kind', scenario -> '$.seed', \
+                        iif(json_type(scenario, '$.algorithm.rounds') = 'integer', \
+                            scenario ->> '$.algorithm.rounds', NULL) \
                     FROM runs WHERE id = ?";
-                let (algorithm, seed) =
-                    block_on(sqlx::query_as(query).bind(id.0).fetch_one(store.sql()))?;
-                let encounter_index = run.encounter_index;
-                changes.changed.push(Listed { run: run.clone(), algorithm, seed, encounter_index });
+                let row = block_on(sqlx::query(query).bind(id.0).fetch_one(store.sql()))?;
+                changes.changed.push(Listed {
+                    algorithm: row.try_get(0)?,
+                    seed: row.try_get(1)?,
+                    encounter_index: run.encounter_index,
+                    reached: run.reached(),
+                    // SQLite reads a number from 2⁶³ on as a float.
+                    rounds_planned: row.try_get(2).unwrap_or_default(),
+                    label: store.point_label(&run)?,
+                    maximized: run.scoring.maximized.clone(),
+                    run: run.clone(),
+                });
             }
             news.push((id, Seen { stamp, run }));
         }

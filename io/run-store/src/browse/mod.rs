@@ -1,5 +1,6 @@
 //! Paged and down-sampled views of runs, for the dashboard. Nothing here writes.
 
+mod ancestry;
 mod contacts;
 mod curve;
 mod devices;
@@ -7,20 +8,32 @@ mod encounters;
 mod influence;
 mod job_index;
 mod listing;
+mod nodes;
 mod outline;
 mod place;
+mod positions;
+mod roles;
+mod scores;
+mod stragglers;
 mod timeline;
+mod verdicts;
 
-pub use contacts::{ContactGraph, Link, Node};
+pub use contacts::{ContactGraph, Link};
 pub use curve::{Curve, Point};
 pub use devices::{DeviceLine, DeviceOrder, DeviceStatus, DeviceTable};
 pub use encounters::{Earlier, EncounterLine, MessageLine};
 pub use influence::{HandOver, Influence, Source};
 pub use job_index::JobIndex;
 pub use listing::{Changes, Listed, Listing};
+pub use nodes::Node;
 pub use outline::{Cursor, CursorUnit, Outline};
-pub use place::Place;
+pub use place::{Evaluated, Place};
+pub use positions::{Map, Marker};
+pub use roles::Role;
+pub use scores::Scores;
+pub use stragglers::{Cause, Straggling};
 pub use timeline::{Lane, Timeline};
+pub use verdicts::{Judged, Verdicts};
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -28,6 +41,7 @@ use std::path::Path;
 use device_api::Time;
 use pollster::block_on;
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 use sqlx::FromRow;
 use sqlx::sqlite::SqliteRow;
 
@@ -114,6 +128,13 @@ impl RunView {
         Ok(Labels(rows.into_iter().collect()))
     }
 
+    /// The JSON at this path of the run's scenario; null if there is none.
+    fn setting(&mut self, path: &str) -> Result<Value, StoreError> {
+        let sql = "SELECT ifnull(scenario -> ?2, 'null') FROM runs WHERE id = ?1";
+        let rows: Vec<(String,)> = self.rows(sql, &[], &[path])?;
+        Ok(rows.first().and_then(|row| serde_json::from_str(&row.0).ok()).unwrap_or_default())
+    }
+
     /// The number of devices, with a server.
     fn all_devices(&mut self) -> Result<u32, StoreError> {
         let last = self.number("SELECT max(device) FROM devices WHERE run = ?1", &[])?;
@@ -130,7 +151,7 @@ impl Labels {
 }
 
 fn json_list(numbers: impl IntoIterator<Item = u32>) -> String {
-    serde_json::Value::from_iter(numbers).to_string()
+    Value::from_iter(numbers).to_string()
 }
 
 fn seconds(nanos: i64) -> f64 {

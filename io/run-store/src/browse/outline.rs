@@ -21,6 +21,10 @@ pub struct Outline {
     pub has_states: bool,
     /// Whether they come with a lineage, which a dry run lacks.
     pub has_models: bool,
+    /// Whether it has kept where devices were.
+    pub has_positions: bool,
+    /// Whether an aggregation rule has given shares.
+    pub has_verdicts: bool,
 }
 
 /// How a run is addressed, and how far.
@@ -30,10 +34,12 @@ pub struct Cursor {
     pub unit: CursorUnit,
     /// The end of the records, in that unit.
     pub end: f64,
+    /// How far the arithmetic has come, which is less while the run is unfinished.
+    pub reached: f64,
 }
 
 /// A query parameter that names a moment.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum CursorUnit {
     /// The encounter index.
@@ -58,17 +64,21 @@ impl RunView {
             has_history: self.run.has_history,
             has_states,
             has_models: has_states && has_lineage,
+            has_positions: self.has_positions()?,
+            has_verdicts: self.has_verdicts()?,
         })
     }
 
     /// By encounter index if the run has a trace, else by round if it counts them, else by time.
-    fn cursor(&self) -> Cursor {
-        let run = &self.run;
-        let (unit, end) = match (run.encounters, run.rounds) {
-            (1.., _) => (CursorUnit::At, run.encounter_index as f64),
-            (0, Some(rounds)) => (CursorUnit::Round, rounds as f64),
-            (0, None) => (CursorUnit::Time, run.sim_seconds),
+    pub(super) fn cursor(&self) -> Cursor {
+        let (run, reached) = (&self.run, self.run.reached());
+        let (unit, end, reached) = match (run.encounters, run.rounds.zip(reached.rounds)) {
+            (1.., _) => {
+                (CursorUnit::At, run.encounter_index as f64, reached.encounter_index as f64)
+            }
+            (0, Some((rounds, reached))) => (CursorUnit::Round, rounds as f64, reached as f64),
+            (0, None) => (CursorUnit::Time, run.sim_seconds, reached.sim_seconds),
         };
-        Cursor { unit, end }
+        Cursor { unit, end, reached }
     }
 }

@@ -35,8 +35,39 @@ pub struct Place {
     pub encounter_index: u64,
     /// The number of the last evaluation up to it.
     pub evaluation: Option<i64>,
+    /// When that was taken.
+    pub evaluated: Option<Evaluated>,
     #[serde(skip)]
     pub(super) time_ns: i64,
+    #[serde(skip)]
+    pub(super) moment: Moment,
+}
+
+/// When an evaluation was taken.
+#[derive(Clone, Copy, Debug, Serialize, JsonSchema)]
+pub struct Evaluated {
+    /// Its simulated time.
+    pub sim_seconds: f64,
+    /// The encounters that had opened.
+    pub encounter_index: u64,
+    /// The rounds that were over, if the algorithm counts rounds.
+    pub round: Option<u64>,
+}
+
+/// Which messages lie before a moment. Their times cannot tell, since much happens at one instant.
+#[derive(Clone, Copy)]
+pub(super) struct Traffic {
+    /// How many have left.
+    pub sent: i64,
+    /// Of those that end at the moment's very instant, the ones below this number have.
+    pub ended: i64,
+    pub time_ns: i64,
+}
+
+impl Traffic {
+    pub fn has_ended(self, message: i64, ended_ns: i64) -> bool {
+        (ended_ns, message) < (self.time_ns, self.ended)
+    }
 }
 
 impl RunView {
@@ -73,14 +104,60 @@ impl RunView {
             Some(index) => index,
             None => self.encounters_until(time_ns)?,
         };
-        // Rounds that take no time are told apart by their number alone.
-        let round = if let Moment::Round(round) = moment { round as i64 } else { i64::MAX };
-        let latest_ns = if let Moment::At(_) | Moment::End = moment { i64::MAX } else { time_ns };
-        let latest_index = index.filter(|&index| index < opened).map_or(i64::MAX, |k| k as i64);
-        let sql = "SELECT evaluation FROM evaluations WHERE run = ?1 AND time_ns <= ?2 \
-            AND encounter_index <= ?3 AND ifnull(round, 0) <= ?4 ORDER BY evaluation DESC LIMIT 1";
-        let evaluation = self.number(sql, &[latest_ns, latest_index, round])?;
-        Ok(Place { sim_seconds: seconds(time_ns), encounter_index, evaluation, time_ns })
+        let evaluation = self.store.evaluation_at(&self.run, moment)?;
+        let sql = "SELECT time_ns, encounter_index, round FROM evaluations \
+            WHERE run = ?1 AND evaluation = ?2";
+        let evaluated = self.rows(sql, &[evaluation.unwrap_or(-1)], &[])?.pop();
+        let evaluated = evaluated.map(|(time_ns, encounter_index, round)| Evaluated {
+            sim_seconds: seconds(time_ns),
+            encounter_index,
+            round,
+        });
+        let sim_seconds = seconds(time_ns);
+        Ok(Place { sim_seconds, encounter_index, evaluation, evaluated, time_ns, moment })
+    }
+
+    pub(super) fn traffic(&mut self, place: Place) -> Result<Traffic, StoreError> {
+        let time_ns = place.time_ns;
+        let all = Traffic { sent: self.messages_until(time_ns)?, ended: i64::MAX, time_ns };
+        Ok(match place.moment {
+            // Within an instant, earlier encounters' arrivals come before an opening, and timers after it.
+            Moment::At(index) if index < self.run.encounter_index => {
+                let sql = "SELECT message FROM messages WHERE run = ?1 AND message >= ?2 AND message < ?3 \
+                    AND NOT (ifnull(encounter, ?4) < ?4 AND flight_ns = 0) ORDER BY message LIMIT 1";
+                let numbers = [self.messages_until(time_ns - 1)?, all.sent, index as i64];
+                Traffic { sent: self.number(sql, &numbers)?.unwrap_or(all.sent), ..all }
+            }
+            Moment::Round(round) => {
+                let sql = "SELECT messages_sent, messages_ended FROM rounds \
+                    WHERE run = ?1 AND round = ?2 AND messages_sent NOTNULL";
+                let counts = match self.store.is_of_earlier_release() {
+                    true => None,
+                    false => self.rows(sql, &[round as i64], &[])?.pop(),
+                };
+                match counts {
+                    Some((sent, ended)) => Traffic { sent, ended, time_ns },
+                    // 0.1.0 did not count them.
+                    None => Traffic { sent: self.messages_until(time_ns - 1)?, ..all },
+                }
+            }
+            _ => all,
+        })
+    }
+
+    /// The number of verdicts before `place`. They are numbered in that order.
+    pub(super) fn verdicts_until(&mut self, place: Place) -> Result<i64, StoreError> {
+        let by_time = bisection!("verdicts", "entry", "time_ns");
+        let (sql, last) = match place.moment {
+            Moment::Round(round) => {
+                let sql = "SELECT changes FROM rounds WHERE run = ?1 AND round = ?2";
+                let changes = self.number(sql, &[round as i64])?.unwrap_or(0);
+                (bisection!("verdicts", "entry", "changes"), changes - 1)
+            }
+            Moment::At(index) if index < self.run.encounter_index => (by_time, place.time_ns - 1),
+            _ => (by_time, place.time_ns),
+        };
+        Ok(self.number(sql, &[last, i64::MAX])?.unwrap_or(0))
     }
 
     fn out_of_reach(&self) -> StoreError {

@@ -6,7 +6,8 @@ use device_api::DeviceId;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Page, Place, RunView, json_list, nanos, seconds};
+use super::stragglers::{Pace, UsualPace};
+use super::{Page, Place, Role, RunView, Straggling, json_list, nanos, seconds};
 use crate::StoreError;
 
 /// A window is narrowed until, at the run's mean rate, it holds about this many events.
@@ -52,8 +53,13 @@ pub struct Lane {
     /// How long it was there, and did neither.
     pub waiting_seconds: f64,
     /// The mean length of its pieces of work or of its transfers, over the median device's,
-    /// whichever is greater. A straggler's is well above 1.
+    /// whichever is greater.
     pub slowness: Option<f64>,
+    /// Why it holds others up, if it does.
+    pub straggling: Vec<Straggling>,
+    /// What sets it apart.
+    #[serde(flatten)]
+    pub role: Role,
 }
 
 /// A start and an end, in nanoseconds.
@@ -72,8 +78,9 @@ impl RunView {
         page: Page,
     ) -> Result<Timeline, StoreError> {
         self.run.check_history()?;
-        let (total, whole) = (self.all_devices()?, self.run.sim_seconds);
-        let seconds_per_event = whole / self.events()?;
+        let (total, whole) =
+            (self.all_devices()?, self.run.reached().sim_seconds.max(place.sim_seconds));
+        let seconds_per_event = self.run.sim_seconds / self.events()?;
         let span_seconds_max = whole.min(seconds_per_event * EVENTS_MAX);
         let span = span_seconds.unwrap_or(seconds_per_event * EVENTS_PER_DEVICE * f64::from(total));
         let span = nanos(span.min(span_seconds_max));
@@ -81,7 +88,6 @@ impl RunView {
         let window = [from, from + span];
 
         let activities = self.activities(window)?;
-        let medians = [0, 1].map(|kind| median(activities.values().map(|each| mean(&each[kind]))));
         let nothing = Activity::default();
         let of = |device| activities.get(&device).unwrap_or(&nothing);
         let busy = |device| length(&joined(&of(device).concat(), window, 0));
@@ -94,11 +100,19 @@ impl RunView {
         }
         let labels = self.labels(shown.iter().copied())?;
         let absences = self.absences(&shown, window)?;
+        let roles = self.roles(activities.keys().chain(&shown).copied(), place.sim_seconds)?;
+        let pace = |device| {
+            let [piece_of_work, transfer] = of(device).each_ref().map(|all| mean(all));
+            Pace { cost: roles.cost(device), piece_of_work, transfer }
+        };
+        // A server's work is of another kind than the devices'.
+        let is_device = |device: &u32| u64::from(*device) < self.run.devices;
+        let usual =
+            UsualPace::of(&Vec::from_iter(activities.keys().copied().filter(is_device).map(pace)));
         let lane = |device| {
             let off = absences.get(&device).map_or(&[][..], Vec::as_slice);
             let drawn = |all: &[Interval]| joined(all, window, span / RESOLUTION).into_iter();
             let ([work, messages], lasted) = (of(device), |all| length(&joined(all, window, 0)));
-            let ratios = [work, messages].into_iter().zip(medians);
             Lane {
                 device: labels.of(device),
                 computing: drawn(work).map(|interval| interval.map(seconds)).collect(),
@@ -109,9 +123,13 @@ impl RunView {
                 waiting_seconds: seconds(
                     span - length(&joined(&[&work[..], messages, off].concat(), window, 0)),
                 ),
-                slowness: ratios
-                    .filter_map(|(all, usual)| Some(mean(all)? / usual?))
-                    .reduce(f64::max),
+                slowness: usual.slowness(pace(device)),
+                straggling: if is_device(&device) {
+                    usual.straggling(pace(device))
+                } else {
+                    Vec::new()
+                },
+                role: roles.of(device),
             }
         };
         let lanes = shown.into_iter().map(lane).collect();
@@ -191,12 +209,6 @@ fn length(intervals: &[Interval]) -> i64 {
 
 fn mean(intervals: &[Interval]) -> Option<f64> {
     (!intervals.is_empty()).then(|| length(intervals) as f64 / intervals.len() as f64)
-}
-
-fn median(numbers: impl Iterator<Item = Option<f64>>) -> Option<f64> {
-    let mut numbers: Vec<f64> = numbers.flatten().collect();
-    numbers.sort_unstable_by(f64::total_cmp);
-    numbers.get(numbers.len().saturating_sub(1) / 2).copied()
 }
 
 #[cfg(test)]

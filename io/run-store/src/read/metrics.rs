@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use device_api::DeviceId;
+use jobs::ValueId;
 use pollster::block_on;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -10,7 +11,7 @@ use sqlx::Row;
 use sqlx::sqlite::SqliteRow;
 
 use super::seconds;
-use crate::{Run, Store, StoreError};
+use crate::{Moment, Run, Store, StoreError};
 
 /// One metric of one evaluation, over the devices. A number that is NaN is `None`.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -52,6 +53,13 @@ pub struct MetricRow {
 pub struct Score {
     /// When it was taken.
     pub sim_seconds: f64,
+    /// The encounters that had opened.
+    pub encounter_index: u64,
+    /// The rounds that were over, if the algorithm counts rounds.
+    pub round: Option<u64>,
+    /// The id of the model that was scored, which the device may have replaced since.
+    #[schemars(with = "Option<u64>")]
+    pub model: Option<ValueId>,
     /// Each metric; `None` for one that is not a number.
     pub metrics: BTreeMap<String, Option<f64>>,
 }
@@ -66,25 +74,68 @@ impl Store {
             .collect()
     }
 
-    /// The device's last scores from before the change with this number, or of all.
+    /// The number of the last evaluation that does not lie after `moment`.
+    pub(crate) fn evaluation_at(
+        &mut self,
+        run: &Run,
+        moment: Moment,
+    ) -> Result<Option<i64>, StoreError> {
+        macro_rules! last_where {
+            ($bound:literal) => {
+                concat!(
+                    "SELECT evaluation FROM evaluations WHERE run = ?1 AND ",
+                    $bound,
+                    " ORDER BY evaluation DESC LIMIT 1"
+                )
+            };
+        }
+        let (query, key) = match moment {
+            Moment::End => (last_where!("?2"), 1),
+            Moment::At(index) => (last_where!("encounter_index <= ?2"), index),
+            Moment::Time(time) => (last_where!("time_ns <= ?2"), time.nanos()),
+            Moment::After(index) => (
+                last_where!(
+                    "(time_ns, changes) <= \
+                     (SELECT end_ns, changes_at_close FROM encounters WHERE run = ?1 AND encounter = ?2)"
+                ),
+                index,
+            ),
+            Moment::Round(round) => (
+                last_where!(
+                    "(round, time_ns, changes) <= \
+                     (SELECT round, time_ns, changes FROM rounds WHERE run = ?1 AND round = ?2)"
+                ),
+                round,
+            ),
+        };
+        let query = sqlx::query_scalar(query).bind(run.id.0).bind(key.min(i64::MAX as u64) as i64);
+        Ok(block_on(query.fetch_optional(self.sql()))?)
+    }
+
+    /// The device's scores in that evaluation.
     pub(super) fn latest_score(
         &mut self,
         run: &Run,
         device: DeviceId,
-        before_change: Option<i64>,
+        moment: Moment,
     ) -> Result<Option<Score>, StoreError> {
-        let query = "SELECT time_ns, metric, score FROM evaluations JOIN scores USING (run, evaluation) \
-            WHERE run = ?1 AND device = ?2 \
-            AND evaluation = (SELECT max(evaluation) FROM evaluations WHERE run = ?1 AND changes <= ?3)";
-        let query = sqlx::query(query)
-            .bind(run.id.0)
-            .bind(device.0)
-            .bind(before_change.unwrap_or(i64::MAX));
+        let query = "SELECT time_ns, encounter_index, round, metric, score, \
+                (SELECT model FROM states WHERE run = ?1 AND device = ?2 \
+                    AND block IN (SELECT block FROM blocks WHERE run = ?1) \
+                    AND change < (SELECT changes FROM evaluations WHERE run = ?1 AND evaluation = ?3) \
+                    ORDER BY block DESC, change DESC LIMIT 1) AS model \
+            FROM evaluations JOIN scores USING (run, evaluation) \
+            WHERE run = ?1 AND device = ?2 AND evaluation = ?3";
+        let evaluation = self.evaluation_at(run, moment)?;
+        let query = sqlx::query(query).bind(run.id.0).bind(device.0).bind(evaluation);
         let rows = block_on(query.fetch_all(self.sql()))?;
         let Some(first) = rows.first() else { return Ok(None) };
         let metrics = rows.iter().map(|row| Ok((row.try_get("metric")?, row.try_get("score")?)));
         Ok(Some(Score {
             sim_seconds: seconds(first, "time_ns")?,
+            encounter_index: first.try_get("encounter_index")?,
+            round: first.try_get("round")?,
+            model: first.try_get::<Option<u64>, _>("model")?.map(ValueId),
             metrics: metrics.collect::<sqlx::Result<_>>()?,
         }))
     }

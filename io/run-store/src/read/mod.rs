@@ -4,6 +4,7 @@ mod lineage;
 mod metrics;
 mod models;
 mod prefix;
+mod reached;
 mod runs;
 mod states;
 mod table_queries;
@@ -12,6 +13,7 @@ mod usage;
 
 pub use lineage::StoredLineage;
 pub use metrics::{MetricRow, Score};
+pub use reached::Reached;
 pub use runs::{Fingerprint, MessageCounts, Provenance, Run, Status};
 pub use states::{Moment, StateAt};
 pub use tables::{Cell, CellKind, Column, Table, TableCursor};

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use device_api::{Warning, WarningKind};
 use pollster::block_on;
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use sim_core::{PrivacyReport, RunReport};
 use sqlx::Row;
 use sqlx::sqlite::SqliteRow;
@@ -15,7 +15,8 @@ use super::{json, seconds};
 use crate::folders::{Folders, is_locked};
 use crate::sharing::is_written_elsewhere;
 use crate::{
-    Breakdown, Input, Logged, Means, RunId, ScoreName, ScoredOn, Scoring, Store, StoreError,
+    Breakdown, Input, Logged, Means, Reached, RunId, ScoreName, ScoredOn, Scoring, Store,
+    StoreError,
 };
 
 /// A hash for each part of the code that decides a run's results, by the part's name.
@@ -91,6 +92,10 @@ pub struct Run {
     pub logged: BTreeMap<String, Logged>,
     /// How much of it is computed, from 0 to 1.
     pub progress: f64,
+    /// While it is running or interrupted: the totals up to there. The others are of its records, which
+    /// can be far ahead.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub computed: Option<Reached>,
     /// When it started, in UTC.
     pub started_at: String,
     /// The version of swarm-sim that ran it.
@@ -198,7 +203,7 @@ impl Status {
 }
 
 /// What became of a run's messages.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct MessageCounts {
     /// All that left.
     pub sent: u64,
@@ -299,6 +304,10 @@ impl Store {
             report,
             logged: json(&row, "logged")?,
             progress: row.try_get("progress")?,
+            computed: match status {
+                Status::Running | Status::Interrupted => json(&row, "computed")?,
+                Status::Finished | Status::Failed => None,
+            },
             started_at: row.try_get("started_at")?,
             version: row.try_get("version")?,
             fingerprint: json(&row, "fingerprint")?,

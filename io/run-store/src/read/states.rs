@@ -41,6 +41,11 @@ pub struct StateAt {
     /// Its model's id in the lineage.
     #[schemars(with = "u64")]
     pub model: ValueId,
+    /// For a pipeline's stage or a further shard of a server: the id of the weights that it holds.
+    /// Its `model` is then the starting one throughout.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<u64>")]
+    pub part: Option<ValueId>,
     /// The training steps that it had done.
     pub train_steps: u64,
     /// The device's own fields.
@@ -53,8 +58,21 @@ pub struct StateAt {
     pub label_counts: Option<Vec<u64>>,
     /// The labels that it wants a model for.
     pub goal_labels: Option<Vec<u32>>,
-    /// Its latest evaluation up to the time when it next changed.
+    /// Its latest evaluation up to the moment.
     pub score: Option<Score>,
+}
+
+impl StateAt {
+    /// The model to hand out. A device that holds only a part has none.
+    pub fn whole_model(&self) -> Result<ValueId, StoreError> {
+        if self.part.is_none() {
+            return Ok(self.model);
+        }
+        Err(StoreError::BadRequest(format!(
+            "device {:?} holds only a part of the model; the device \"server\" has the whole of it",
+            self.device
+        )))
+    }
 }
 
 impl Store {
@@ -87,6 +105,9 @@ impl Store {
                 time_ns, cause, model, train_steps, beacon FROM states \
                 WHERE run = ?1 AND block IN (SELECT block FROM blocks WHERE run = ?1) AND device = ?2) \
             SELECT *, json_array_length(samples) AS sample_count, \
+                (SELECT CASE scenario ->> '$.algorithm.kind' WHEN 'pipeline' THEN ?2 < runs.devices \
+                    WHEN 'parameter-server' THEN ?2 > runs.devices ELSE 0 END \
+                    FROM runs WHERE id = ?1) AS holds_part, \
                 (SELECT state FROM states WHERE (run, block, device, change) \
                     = (?1, found.block, ?2, found.change)) AS state, \
                 (SELECT beacon FROM own WHERE change <= found.change AND beacon NOTNULL \
@@ -102,7 +123,7 @@ impl Store {
             .bind(limits.changes)
             .bind(limits.cause);
         let row = block_on(query.fetch_optional(self.sql()))?.ok_or_else(|| not_reached(run))?;
-        let next_change: Option<_> = row.try_get("next_change")?;
+        let next_change: Option<i64> = row.try_get("next_change")?;
         // Only a later state shows that the encounter's work had ended where the records do.
         if matches!(moment, Moment::After(_))
             && run.status != Status::Finished
@@ -110,19 +131,23 @@ impl Store {
         {
             return Err(not_reached(run));
         }
+        let state: Value = json(&row, "state")?;
+        let holds_part: bool = row.try_get("holds_part")?;
+        let weights = state["weights"].as_str().filter(|_| holds_part);
         Ok(StateAt {
+            part: weights.and_then(|id| id.strip_prefix('#')?.parse().ok()).map(ValueId),
             device: row.try_get("label")?,
             since_encounter_index: row.try_get("encounter_index")?,
             since_sim_seconds: seconds(&row, "time_ns")?,
             cause: row.try_get("cause")?,
             model: ValueId(row.try_get("model")?),
             train_steps: row.try_get("train_steps")?,
-            state: json(&row, "state")?,
+            state,
             beacon: json(&row, "last_beacon")?,
             samples: row.try_get("sample_count")?,
             label_counts: json(&row, "label_counts")?,
             goal_labels: json(&row, "goal_labels")?,
-            score: self.latest_score(run, device, next_change)?,
+            score: self.latest_score(run, device, moment)?,
         })
     }
 

@@ -117,6 +117,14 @@ impl Store {
         Ok(block_on(query.bind(run.id.0).fetch_all(self.sql()))?)
     }
 
+    /// How many training samples each of those has.
+    pub fn sample_counts(&mut self, run: &Run) -> Result<Vec<usize>, StoreError> {
+        let query = "SELECT json_array_length(samples) FROM devices WHERE run = ? ORDER BY device";
+        let counts: Vec<u32> =
+            block_on(sqlx::query_scalar(query).bind(run.id.0).fetch_all(self.sql()))?;
+        Ok(counts.into_iter().map(|count| count as usize).collect())
+    }
+
     /// The number of servers.
     pub fn servers(&mut self, run: &Run) -> Result<u64, StoreError> {
         let query =

@@ -83,7 +83,7 @@ impl BatchWriter {
             all!(batch, Record::Telemetry(Telemetry::Progress { recorded, computed }) => (recorded, computed)).pop()
         {
             let progress = computed.share_of(&self.extent);
-            write_progress(tables, recorded, progress, wall_seconds)?;
+            write_progress(tables, [recorded, computed], progress, wall_seconds)?;
         }
         block_on(sql.commit())?;
         let has_checkpoint =

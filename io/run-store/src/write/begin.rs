@@ -87,12 +87,18 @@ pub struct DeviceRow<'a> {
     pub label: String,
     /// The ids of its training samples.
     pub samples: Vec<u32>,
+    /// Their rows in the training split.
+    pub sample_rows: &'a [u32],
     /// The ids of the samples that it holds out.
     pub held_out: Vec<u32>,
     /// How many of its training samples have each label.
     pub label_counts: Vec<u32>,
     /// The labels that it wants a model for.
     pub goal_labels: &'a [u32],
+    /// The name of its group.
+    pub group: Option<&'a str>,
+    /// Its `hardware.speed`.
+    pub speed: f64,
 }
 
 pub(super) fn begin(mut store: Store, run: NewRun) -> Result<BatchWriter, StoreError> {
@@ -157,6 +163,16 @@ pub(super) fn begin(mut store: Store, run: NewRun) -> Result<BatchWriter, StoreE
             for list in [&row.held_out[..], &row.label_counts, row.goal_labels] {
                 cells.add((!list.is_empty()).then(|| json_list(list)));
             }
+            let are_ids = row.sample_rows == row.samples;
+            let rows = || if are_ids { "null".to_owned() } else { json_list(row.sample_rows) };
+            cells.add(run.has_history.then(rows));
+        })?;
+        // So that groups and speeds are known before the run's end fills in the rest.
+        let is_marked = |row: &DeviceRow| row.group.is_some() || row.speed != 1.0;
+        let marked = Vec::from_iter(chunk.iter().filter(|it| run.has_history && is_marked(&it.1)));
+        tables.insert("usage", &marked, |cells, (number, row)| {
+            cells.add(number).add(row.group).add(row.speed);
+            cells.count(0).count(0).count(0).count(0).count(0).count(0).add(0.0);
         })?;
     }
     let positions = if run.has_history { &run.positions[..] } else { &[] };

@@ -12,7 +12,7 @@ use crate::{Logged, StoreError};
 pub(super) fn write_report(tables: &mut RunRows, batch: &[Record]) -> Written {
     let usages: Vec<_> =
         all!(batch, Record::Event(SimEvent::Usage(rows)) => rows).into_iter().flatten().collect();
-    tables.insert("usage", &usages, |cells, row| {
+    tables.insert_or("REPLACE", "usage", &usages, |cells, row| {
         cells.add(row.device.0).add(&row.group).add(row.speed).count(row.train_steps);
         cells.count(row.computing.nanos()).count(row.sending.nanos()).count(row.off.nanos());
         cells.count(row.bytes_sent).count(row.bytes_received).add(row.joules);
@@ -26,7 +26,7 @@ pub(super) fn write_report(tables: &mut RunRows, batch: &[Record]) -> Written {
     let verdicts = all!(batch, Record::Telemetry(Telemetry::Verdict(row)) => row);
     tables.insert_or("IGNORE", "verdicts", &verdicts, |cells, row| {
         cells.count(row.entry).add(row.device.0).count(row.time.nanos());
-        cells.add(row.sender.0).add(row.is_attacker).add(f64::from(row.share));
+        cells.add(row.sender.0).add(row.is_attacker).add(f64::from(row.share)).count(row.changes);
     })?;
     all!(batch, Record::Telemetry(Telemetry::Report(report)) => report)
         .iter()

@@ -5,6 +5,7 @@ use sim_core::{Evaluation, Position, Record, ScoreColumn, SimEvent};
 use super::insert::{RunRows, Written, all, json_list};
 use super::state_parts::CutStates;
 use super::states::write_states;
+use crate::Reached;
 
 pub(super) fn write_events(tables: &mut RunRows, batch: &[Record], cuts: &CutStates) -> Written {
     // They come in order of closing. In key order, neighbouring rows share a page.
@@ -39,7 +40,9 @@ pub(super) fn write_events(tables: &mut RunRows, batch: &[Record], cuts: &CutSta
         cells
             .count(position.round.unwrap_or(0))
             .count(position.time.nanos())
-            .count(position.changes);
+            .count(position.changes)
+            .count(position.totals.messages_sent)
+            .count(position.totals.messages_delivered + position.totals.messages_lost);
     })
 }
 
@@ -81,18 +84,19 @@ pub(super) fn write_evaluations(
 
 pub(super) fn write_progress(
     tables: &mut RunRows,
-    position: &Position,
+    [position, computed]: [&Position; 2],
     progress: f64,
     wall_seconds: f64,
 ) -> Written {
     let statement = "UPDATE runs SET progress = ?, wall_seconds = ?, rounds = ?, time_ns = ?, encounter_index = ?, \
         messages_sent = ?, messages_delivered = ?, messages_lost = ?, bytes_sent = ?, train_steps = ?, \
-        encounters_missed = ? WHERE id = ?";
+        encounters_missed = ?, computed = ? WHERE id = ?";
     let Position { time, encounter_index, round, totals, .. } = *position;
     tables.execute(statement, |cells| {
         cells.add(progress).add(wall_seconds).add(round.map(|round| round as i64));
         cells.count(time.nanos()).add(encounter_index).count(totals.messages_sent);
         cells.count(totals.messages_delivered).count(totals.messages_lost).count(totals.bytes_sent);
-        cells.count(totals.train_steps).count(totals.encounters_missed)
+        cells.count(totals.train_steps).count(totals.encounters_missed);
+        cells.add(serde_json::json!(Reached::from(computed)).to_string())
     })
 }
