@@ -1,4 +1,4 @@
-// A folder with a store in it, the program's processes, and a browser that notes every error.
+// A folder with stores in it, and the program's processes.
 
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
@@ -6,10 +6,7 @@ import { once } from "node:events";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { chromium } from "playwright-core";
-
-/** Only a broken page waits this long, even on a loaded machine. */
-const PATIENCE_MILLISECONDS = 120_000;
+import { setTimeout } from "node:timers/promises";
 
 export class Bench {
   folder = mkdtempSync(join(tmpdir(), "swarm-sim-"));
@@ -31,6 +28,24 @@ export class Bench {
     );
   }
 
+  /** Runs a command that a page offers, as a user's shell would. */
+  shell(command) {
+    const script = `swarm-sim() { "$SWARM_SIM" "$@"; }; ${command} --json`;
+    return JSON.parse(execFileSync("bash", ["-c", script], { cwd: this.folder, stdio: "pipe" }));
+  }
+
+  /** Starts a run, and kills it once its row is as `isFarEnough` wants it. */
+  async interrupt(words, store, isFarEnough) {
+    const last = () => this.call(`runs --db ${store}`).at(-1);
+    const [before, run] = [last().run, this.start(`run ${words} --db ${store} --threads 1`)];
+    for (let row = last(); row.run === before || !isFarEnough(row); row = last()) {
+      assert.equal(run.exitCode, null, "the run has ended by itself");
+      await setTimeout(100);
+    }
+    await stop(run);
+    return last();
+  }
+
   start(words, variables = {}) {
     const options = { cwd: this.folder, env: { ...process.env, ...variables } };
     const child = spawn(process.env.SWARM_SIM, words.split(" "), options);
@@ -45,37 +60,7 @@ export class Bench {
     return { server, url: String(line).split(" ")[2] };
   }
 
-  /** Fails if the page logs an error, other than those that match `expected`. */
-  async visit(url, { expected, ...options }, steps) {
-    this.browser ??= await chromium.launch({
-      executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium",
-      timeout: PATIENCE_MILLISECONDS,
-    });
-    const context = await this.browser.newContext({
-      viewport: { width: 1400, height: 900 },
-      ...options,
-    });
-    context.setDefaultTimeout(PATIENCE_MILLISECONDS);
-    const page = await context.newPage();
-    const errors = [];
-    page.on("console", (message) => message.type() === "error" && errors.push(message.text()));
-    page.on("pageerror", (error) => errors.push(error.stack));
-    page.on("dialog", (dialog) => errors.push(`a dialog: ${dialog.message()}`));
-    page.on("request", (request) => {
-      if (new URL(request.url()).origin !== new URL(url).origin) errors.push(request.url());
-    });
-    try {
-      await page.goto(url);
-      await steps(page);
-    } finally {
-      const unexpected = errors.filter((error) => !expected?.test(error));
-      await context.close();
-      assert.deepEqual(unexpected, []);
-    }
-  }
-
   async close() {
-    await this.browser?.close();
     await Promise.all(this.processes.map(stop));
     rmSync(this.folder, { recursive: true });
   }
@@ -86,14 +71,4 @@ export async function stop(child) {
     child.kill("SIGKILL");
     await once(child, "exit");
   }
-}
-
-export function sees(page, selector, hasText) {
-  return page.locator(selector, { hasText }).first().waitFor({ state: "attached" });
-}
-
-export async function download(page, selector, name) {
-  const started = page.waitForEvent("download");
-  await page.locator(selector).getByRole("button", { name }).click();
-  return readFileSync(await (await started).path());
 }

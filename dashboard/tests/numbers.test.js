@@ -1,76 +1,29 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { bytes, duration } from "../web/app/format.js";
+import { bytes, duration, metricName } from "../web/app/format.js";
+import { joinIds, splitIds } from "../web/app/ids.js";
+import { clipped, wrapped } from "../web/charts/parts.js";
 import { csv } from "../web/charts/saving.js";
-import { ticks } from "../web/charts/scales.js";
-import { gather, groupRuns } from "../web/pages/compare/groups.js";
+import { logTicks, ticks, usualExtent } from "../web/charts/scales.js";
 
-test("seeds are interpolated, and their band ends with the shortest", () => {
-  const short = [
-    [0, 0],
-    [10, 10],
-  ];
-  const long = [
-    [0, 0],
-    [5, 7],
-    [20, 7],
-  ];
-  assert.deepEqual(gather([short, long]), [
-    { x: 0, mean: 0, deviation: 0 },
-    { x: 5, mean: 6, deviation: Math.sqrt(2) },
-    { x: 10, mean: 8.5, deviation: Math.sqrt(4.5) },
+test("ids are written as ranges, which pass over deleted runs", () => {
+  assert.equal(joinIds(["10", "1", "2", "3", "9"]), "1-3,9,10");
+  assert.deepEqual(splitIds("1-3,9,3", ["1", "3", "4"]), ["1", "3", "9"]);
+});
+
+test("a long name keeps its end, or all of itself over several lines", () => {
+  assert.equal(clipped("learning_rate=0.003", 64), "lea…=0.003");
+  assert.deepEqual(wrapped("mu=0.1, learning_rate=0.003", 64), [
+    "mu=0.1, ",
+    "learning_r",
+    "ate=0.003",
   ]);
+  assert.equal(metricName("train/classes/a/b/loss"), "Loss (train, class a/b)");
 });
 
-const details = (place, { split = "test", inputs = [], labels = ["x", "y"] } = {}) => ({
-  run: { run: String(place + 1), name: "a", scored_on: { split }, warnings: [] },
-  scenario: { seed: place },
-  inputs,
-  labels,
-});
-
-test("runs on other inputs, splits or labels are not seeds of one group", () => {
-  const changes = [{}, {}, { inputs: ["f00d"] }, { split: "held_out" }, { labels: ["x", "z"] }];
-  const groups = groupRuns(
-    changes.map((change, place) => details(place, change)),
-    true,
-  );
-  assert.deepEqual(
-    groups.map(({ name, basis, members }) => [name, basis.replace(/\s/g, " "), members.length]),
-    [
-      ["a #1", "test, the 2 labels of #1", 2],
-      ["a #3", "test, the 2 labels of #1", 1],
-      ["a #4", "held-out, the 2 labels of #1", 1],
-      ["a #5", "test, the 2 labels of #5", 1],
-    ],
-  );
-});
-
-test("runs of other code are not seeds of one group", () => {
-  const runs = ["1", "1", "2"].map((engine, place) => {
-    const made = details(place);
-    return { ...made, run: { ...made.run, fingerprint: { engine } } };
-  });
-  assert.deepEqual(
-    groupRuns(runs, true).map(({ members }) => members.length),
-    [2, 1],
-  );
-});
-
-test("runs that differ only in seeds are one group, named by what sets it apart", () => {
-  const runs = [
-    [1, 0.1],
-    [2, 0.1],
-    [1, 0.5],
-  ].map(([seed, rate], place) => ({
-    ...details(place),
-    scenario: { seed, trace: { seed }, training: { rate } },
-  }));
-  const groups = groupRuns(runs, true).map((group) => [group.name, group.members.length]);
-  assert.deepEqual(groups, [
-    ["a rate=0.1", 2],
-    ["a rate=0.5", 1],
-  ]);
+test("a scale leaves out a runaway, and a logarithmic one has round ticks", () => {
+  assert.deepEqual(usualExtent([0.5, 0.7, 1.1, 1e30]), [0.5, 1.1]);
+  assert.deepEqual(logTicks([0.15, 12], 7), [0.2, 0.5, 1, 2, 5, 10]);
 });
 
 test("text is quoted and kept from being a formula, and numbers are left alone", () => {

@@ -2,13 +2,14 @@
 
 import { access, forgetAll, useToken } from "./app/api.js";
 import { h } from "./app/dom.js";
+import { watchKeys } from "./app/keys.js";
 import { live, watchRuns } from "./app/live.js";
 import { show } from "./app/screen.js";
 import { applyTheme, isDark, switchTheme } from "./app/theme.js";
 import { view } from "./app/view.js";
 import { comparePage } from "./pages/compare/page.js";
 import { runPage } from "./pages/run/page.js";
-import { runsPage } from "./pages/runs.js";
+import { runsPage } from "./pages/runs/page.js";
 import { iconButton } from "./widgets/controls.js";
 import { notice, skeleton } from "./widgets/states.js";
 
@@ -29,7 +30,7 @@ function page() {
   if (run && id === "latest") location.replace(location.hash.replace("latest", run.run));
   else if (run) return runPage(run);
   else if (isComparison) return comparePage(live.runs);
-  else if (view.path === "/") return runsPage([...live.runs.values()]);
+  else if (view.path === "/") return runsPage(live.runs);
   else {
     const back = h("a.button", { href: "#/" }, "All runs");
     return notice(id ? `There is no run ${id}` : "There is no such page", "", back);
@@ -61,13 +62,15 @@ function tokenForm() {
 /** @returns {Child} */
 function topBar() {
   const running = [...(live.runs?.values() ?? [])].filter((run) => run.status === "running").length;
-  const status = live.error ? "Offline" : running ? `${running} running` : "Connected";
+  const trouble = live.error ? "Offline" : live.isSilent && "Not answering";
+  const status =
+    trouble || (running ? `${running} running` : live.runs ? "Connected" : "Connecting");
   return h(
     "header.top",
     {},
     h("a.brand", { href: "#/" }, h("img", { src: "icon.svg", alt: "" }), "swarm-sim"),
     h("nav", {}, h("a", { href: "#/", "aria-current": view.path === "/" && "page" }, "Runs")),
-    h("span.connection", { class: live.error ? "off" : running ? "busy" : "" }, status),
+    h("span.connection", { class: trouble ? "off" : running ? "busy" : "" }, status),
     iconButton(
       isDark() ? "sun" : "moon",
       `Use the ${isDark() ? "light" : "dark"} theme`,
@@ -77,11 +80,18 @@ function topBar() {
 }
 
 applyTheme();
+watchKeys();
 watchRuns();
 show(() => [
   topBar(),
   live.runs &&
-    live.error &&
-    h("p.offline", { role: "alert" }, `${live.error} This is what was last seen; reconnecting.`),
+    (live.error || live.isSilent) &&
+    h(
+      "p.offline",
+      { role: "alert" },
+      live.error
+        ? `${live.error} This is what was last seen; reconnecting.`
+        : "The dashboard has stopped answering. This is what was last seen.",
+    ),
   h("main", { id: `page${view.path}` }, page()),
 ]);

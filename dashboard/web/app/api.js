@@ -4,11 +4,25 @@ import { redraw } from "./screen.js";
 import { withQuery } from "./view.js";
 
 /**
- * The last answer stays while the next is on its way, so that nothing flickers.
  * @template T
- * @typedef {{ data?: T, error?: string, isLoading: boolean, retry: () => void }} Resource
+ * @typedef {object} Resource
+ * @property {T} [data]
+ * @property {string} [error]
+ * @property {number} [status] of the answer that was an error
+ * @property {boolean} isLoading
+ * @property {boolean} [isStale] whether the data is of another moment or page than is wanted
+ * @property {() => void} retry
  */
-/** @typedef {Resource<unknown> & { asked?: string }} Slot */
+/**
+ * @typedef {Resource<unknown> & { subject: string, stop: AbortController, asked?: string,
+ *   answered?: string }} Slot
+ */
+
+/**
+ * While only these change, the last answer stays until the next comes, so that nothing flickers.
+ * Any other parameter says what the numbers are of, and its answer must never stand for another's.
+ */
+const PASSING = "at round time span_seconds offset before search sort descending".split(" ");
 
 export const access = { needsToken: false };
 /** @type {Map<string, Slot>} */
@@ -35,7 +49,8 @@ export async function request(path, query, signal) {
   if (response.ok) return response;
   access.needsToken ||= response.status === 401;
   const problem = await response.json().catch(() => ({}));
-  throw new Error(problem.error ?? `The dashboard answered ${response.status}.`);
+  const { status } = response;
+  throw Object.assign(new Error(problem.error ?? `The dashboard answered ${status}.`), { status });
 }
 
 /**
@@ -48,23 +63,32 @@ export async function request(path, query, signal) {
  * @param {string} [version]
  * @returns {Resource<T>}
  */
-export function resource(name, path, query, version = "") {
-  const slot = slots.get(name) ?? { isLoading: false, retry: () => forget(name) };
+export function resource(name, path, query = {}, version = "") {
+  const lasting = Object.entries(query).filter(([key]) => !PASSING.includes(key));
+  const [subject, address] = [withQuery(path, Object.fromEntries(lasting)), withQuery(path, query)];
+  const known = slots.get(name);
+  if (known?.subject !== subject) known?.stop.abort();
+  /** @type {Slot} */
+  const slot =
+    known?.subject === subject
+      ? known
+      : { subject, stop: new AbortController(), isLoading: false, retry: () => forget(name) };
   slots.set(name, slot);
-  const wanted = `${withQuery(path, query)} ${version}`;
+  const wanted = `${address} ${version}`;
   if (slot.asked !== wanted && !slot.isLoading) {
     Object.assign(slot, { asked: wanted, isLoading: true });
-    request(path, query)
+    request(path, query, slot.stop.signal)
       .then((response) => response.json())
       .then(
-        (data) => Object.assign(slot, { data, error: undefined }),
-        (error) => Object.assign(slot, { error: error.message }),
+        (data) => Object.assign(slot, { data, error: undefined, status: undefined }),
+        ({ message, status }) => Object.assign(slot, { data: undefined, error: message, status }),
       )
       .finally(() => {
-        slot.isLoading = false;
+        Object.assign(slot, { isLoading: false, answered: address });
         redraw();
       });
   }
+  slot.isStale = slot.answered !== address;
   return /** @type {Resource<T>} */ (slot);
 }
 
@@ -81,6 +105,7 @@ export function retryFailed() {
 
 /** For a new page, which must not show the last one's data. */
 export function forgetAll() {
+  for (const slot of slots.values()) slot.stop.abort();
   slots.clear();
 }
 

@@ -38,26 +38,45 @@ function flatten(child) {
  */
 export function patch(parent, content) {
   const children = flatten(content);
+  const ids = new Set(children.map(idOf));
   children.forEach((child, place) => {
+    const wanted = reuse(parent, place, child, ids) ?? create(parent, child);
     const node = parent.childNodes[place];
-    const wanted = reuse(node, child) ?? create(parent, child);
-    if (!node) parent.append(wanted);
-    else if (node !== wanted) node.replaceWith(wanted);
+    if (node !== wanted) {
+      // Moving a node would cost it the focus, so one that is still wanted is left where it is.
+      if (node && !isAmong(node, ids)) node.replaceWith(wanted);
+      else parent.insertBefore(wanted, node ?? null);
+    }
     if (typeof child !== "string") update(/** @type {HTMLElement} */ (wanted), child);
     else if (wanted.nodeValue !== child) wanted.nodeValue = child;
   });
   while (parent.childNodes.length > children.length) parent.lastChild?.remove();
 }
 
+/** @type {(child: Markup | string | undefined) => unknown} */
+const idOf = (child) => (typeof child === "string" ? undefined : child?.props.id);
+
+/** @type {(node: Node, ids: Set<unknown>) => boolean} */
+const isAmong = (node, ids) => Boolean(idOf(shown.get(node))) && ids.has(idOf(shown.get(node)));
+
 /**
- * @param {ChildNode | undefined} node
+ * A child with an id keeps its node wherever it moves among its siblings, and any other by its place.
+ * @param {Element} parent
+ * @param {number} place
  * @param {Markup | string} child
+ * @param {Set<unknown>} ids those of all the children
  * @returns {Node | undefined}
  */
-function reuse(node, child) {
-  if (!node || typeof child === "string") return node instanceof Text ? node : undefined;
-  const before = shown.get(node);
-  return before?.tag === child.tag && before.props.id === child.props.id ? node : undefined;
+function reuse(parent, place, child, ids) {
+  const nodes = parent.childNodes;
+  if (typeof child === "string") return nodes[place] instanceof Text ? nodes[place] : undefined;
+  /** @type {(node: Node) => boolean} */
+  const fits = (node) =>
+    shown.get(node)?.tag === child.tag && idOf(shown.get(node)) === idOf(child);
+  if (nodes[place] && fits(nodes[place])) return nodes[place];
+  const own = idOf(child) ? [...nodes].slice(place).find(fits) : undefined;
+  while (own && nodes[place] !== own && !isAmong(nodes[place], ids)) nodes[place].remove();
+  return own;
 }
 
 /**

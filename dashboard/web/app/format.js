@@ -21,9 +21,18 @@ export const BYTE_UNITS = [
 ];
 export const NONE = "–";
 
-const SHARES = ["accuracy", "macro_f1"];
+const MAXIMIZED = ["accuracy", "macro_f1"];
+const SHARES = [...MAXIMIZED, "backdoor_success", "membership_tpr"];
 /** @type {Record<string, string>} */
-const METRIC_NAMES = { macro_f1: "Macro F1", mse: "MSE", mae: "MAE" };
+const METRIC_NAMES = {
+  macro_f1: "Macro F1",
+  mse: "MSE",
+  mae: "MAE",
+  epsilon: "ε",
+  backdoor_success: "Backdoor success",
+  membership_auc: "Membership AUC",
+  membership_tpr: "Membership TPR",
+};
 const WHOLE = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
 const SHORT = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
 const DATE = new Intl.DateTimeFormat("en", {
@@ -40,7 +49,9 @@ export const counted = (number, noun) => `${count(number)}\u00a0${noun}${number 
 
 /** @type {(number: number) => string} */
 export const short = (number) =>
-  Math.abs(number) >= 1e9 ? number.toExponential(2) : SHORT.format(number);
+  number && (Math.abs(number) >= 1e9 || Math.abs(number) < 1e-5)
+    ? number.toExponential(2)
+    : SHORT.format(number);
 
 /** @type {(share: number, digits?: number) => string} */
 export const percent = (share, digits = 0) => `${(share * 100).toFixed(digits)}%`;
@@ -68,18 +79,64 @@ export function duration(seconds) {
   return `${count(Math.floor(seconds / size))} ${name}${rest ? ` ${rest} ${smallerName}` : ""}`;
 }
 
-/** @type {(metric: string | null | undefined) => boolean} higher is better for these, else lower */
-export const isShare = (metric) => SHARES.includes(metric ?? "");
+/** @typedef {string | null | undefined} Metric a score's whole name, as in `train/groups/a/loss` */
 
-/** @type {(metric: string | null | undefined) => string} */
-export const metricName = (metric) =>
-  metric ? (METRIC_NAMES[metric] ?? metric[0].toUpperCase() + metric.slice(1)) : "Score";
+/** @type {(metric: Metric) => string} what it measures, as in `loss` */
+export const measureOf = (metric) => metric?.split("/").at(-1) ?? "";
 
-/** @type {(metric: string | null | undefined, value: number | null | undefined) => string} */
+/** @type {(metric: Metric) => boolean} whether it runs from 0 to 1 */
+export const isShare = (metric) => SHARES.includes(measureOf(metric));
+
+/** @type {(metric: Metric, run: { maximized: string[] }) => boolean} whether higher is better */
+export const isMaximized = (metric, run) =>
+  [...MAXIMIZED, ...run.maximized].includes(measureOf(metric));
+
+/** @type {(metric: Metric) => string} as in `Loss (train, group a)` */
+export function metricName(metric) {
+  const measure = measureOf(metric);
+  if (!metric || !measure) return "Score";
+  const name = Object.hasOwn(METRIC_NAMES, measure)
+    ? METRIC_NAMES[measure]
+    : measure[0].toUpperCase() + measure.slice(1);
+  const [, split, ofDevices, kind, part] =
+    metric.match(
+      /^(?:(train|validation|test|held_out)\/)?(devices\/)?(?:(groups|classes)\/(.*)\/)?/s,
+    ) ?? [];
+  const details = [
+    split?.replace("_", "-"),
+    ofDevices && "devices' models",
+    kind && `${kind === "groups" ? "group" : "class"} ${part}`,
+  ].filter(Boolean);
+  return details.length ? `${name} (${details.join(", ")})` : name;
+}
+
+/** @type {(metric: Metric, value: number | null | undefined) => string} null was scored, and is no number */
 export function score(metric, value) {
-  if (value === null || value === undefined) return NONE;
+  if (value === undefined) return NONE;
+  if (value === null) return metric === "epsilon" ? "∞" : "NaN";
   return isShare(metric) ? percent(value, 1) : short(value);
 }
+
+/** @type {(metric: Metric, change: number | null) => string} */
+export const signed = (metric, change) =>
+  (change && change > 0 ? "+" : "") + score(metric, change).replace("%", " pp");
+
+/** @type {(device: { score: number | null, is_scored: boolean }) => number | null | undefined} */
+export const scoreOf = (device) => (device.is_scored ? device.score : undefined);
+
+/** @type {(moment: import("./types.js").Evaluated) => string} as in `index 334, 1 h` */
+export function when({ encounter_index, round, sim_seconds }) {
+  const step = encounter_index
+    ? `index ${count(encounter_index)}`
+    : round !== null && `round ${count(round)}`;
+  return [step, (sim_seconds > 0 || !step) && duration(sim_seconds)].filter(Boolean).join(", ");
+}
+
+/** @type {(role: import("./types.js").Role) => string} what is not as usual, as in `slow, speed 0.25` */
+export const role = ({ group, speed, attack }) =>
+  [group, speed !== null && speed !== 1 && `speed ${short(speed)}`, attack && `attacks: ${attack}`]
+    .filter(Boolean)
+    .join(", ");
 
 /** @type {(basis: import("./types.js").ScoredOn) => string} as in `test, 2 goal labels` */
 export const scoredOn = ({ split, samples, samples_per_label, goal_labels }) =>

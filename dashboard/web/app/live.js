@@ -6,8 +6,11 @@ import { redraw } from "./screen.js";
 /** @import { ListedRun, Run } from "./types.js" */
 
 const RECONNECT_MILLISECONDS = 2000;
+/** The server says something every second and a half, for as long as it can read the store. */
+const SILENCE_MILLISECONDS = 5000;
+let watchdog = 0;
 
-/** @type {{ runs?: Map<string, ListedRun>, error?: string }} */
+/** @type {{ runs?: Map<string, ListedRun>, error?: string, isSilent?: boolean }} */
 export const live = {};
 /** @type {AbortController | undefined} */
 let connection;
@@ -28,18 +31,29 @@ export function versionOf(run) {
 
 async function connect() {
   connection?.abort();
+  clearTimeout(watchdog);
   if (document.hidden) return;
   const { signal } = (connection = new AbortController());
   while (!signal.aborted && !access.needsToken) {
+    expectNews();
     const error = await listen(signal).then(
       () => "The dashboard has stopped.",
       (error) => (error instanceof TypeError ? "The connection was lost." : error.message),
     );
     if (signal.aborted) return;
+    clearTimeout(watchdog);
     live.error = error;
     redraw();
     await new Promise((resolve) => setTimeout(resolve, RECONNECT_MILLISECONDS));
   }
+}
+
+function expectNews() {
+  clearTimeout(watchdog);
+  watchdog = window.setTimeout(() => {
+    live.isSilent = true;
+    redraw();
+  }, SILENCE_MILLISECONDS);
 }
 
 /**
@@ -52,6 +66,9 @@ async function listen(signal) {
   const runs = new Map();
   let rest = "";
   for (let part; (part = await reader?.read()) && !part.done;) {
+    expectNews();
+    if (live.isSilent) redraw();
+    live.isSilent = false;
     const events = (rest + part.value).split("\n\n");
     rest = events.pop() ?? "";
     for (const event of events) {

@@ -7,6 +7,8 @@ let describe = () => null;
 let isDue = false;
 /** @type {Map<string, number>} */
 const widths = new Map();
+/** @type {Map<string, number>} */
+const heights = new Map();
 
 /** @param {() => import("./dom.js").Child} page */
 export function show(page) {
@@ -34,10 +36,16 @@ function draw() {
   const root = /** @type {Element} */ (document.getElementById("app"));
   patch(root, describe());
   let hasChanged = false;
-  for (const element of root.querySelectorAll("[data-measure]")) {
+  for (const element of /** @type {NodeListOf<HTMLElement>} */ (
+    root.querySelectorAll("[data-measure]")
+  )) {
     const name = element.getAttribute("data-measure") ?? "";
     hasChanged ||= widths.get(name) !== element.clientWidth;
     widths.set(name, element.clientWidth);
+    // A card that waits for other content keeps its height, so that the page does not jump.
+    const isWaiting = element.querySelector(".skeleton") !== null;
+    element.style.minHeight = isWaiting ? `${heights.get(name) ?? 0}px` : "";
+    if (!isWaiting) heights.set(name, element.clientHeight);
   }
   if (hasChanged) patch(root, describe());
 }

@@ -9,11 +9,14 @@ const REWRITE_MILLISECONDS = 350;
 
 export const view = read();
 let pause = 0;
+/** The settings that a gesture under way changes. All its steps are one entry of the history. */
+let gesture = "";
 
 addEventListener("hashchange", () => {
   const next = read();
   if (next.path !== view.path) scrollTo(0, 0);
   Object.assign(view, next);
+  gesture = "";
   redraw();
 });
 
@@ -51,21 +54,40 @@ export function numberSetting(name) {
   return Number.isFinite(number) && number >= 0 ? number : undefined;
 }
 
-/** @param {Settings} changes */
+/**
+ * A step that the browser's Back undoes.
+ * @param {Settings} changes
+ */
 export function change(changes) {
+  gesture = "";
+  adjust(changes);
+  gesture = "";
+}
+
+/**
+ * A step of dragging or typing. Back undoes all that follow each other.
+ * @param {Settings} changes
+ */
+export function adjust(changes) {
+  const [names, before] = [Object.keys(changes).join(), fragment()];
   for (const [name, value] of Object.entries(changes)) {
     if ((value ?? "") === "") view.settings.delete(name);
     else view.settings.set(name, String(value));
   }
-  if (!pause) rewrite();
+  if (names !== gesture && fragment() !== before && read().path === view.path) {
+    if (pause) history.replaceState(null, "", before);
+    history.pushState(null, "", fragment());
+    gesture = names;
+  } else if (!pause) rewrite();
   redraw();
 }
 
+const fragment = () => `#${withQuery(view.path, Object.fromEntries(view.settings))}`;
+
 function rewrite() {
-  const fragment = `#${withQuery(view.path, Object.fromEntries(view.settings))}`;
   pause = 0;
   // A link may just have been followed, whose event is still to come.
-  if (fragment === location.hash || read().path !== view.path) return;
-  history.replaceState(null, "", fragment);
+  if (fragment() === location.hash || !gesture || read().path !== view.path) return;
+  history.replaceState(null, "", fragment());
   pause = window.setTimeout(rewrite, REWRITE_MILLISECONDS);
 }

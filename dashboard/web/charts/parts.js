@@ -2,11 +2,11 @@
 
 import { h } from "../app/dom.js";
 import { unitFor } from "../app/format.js";
-import { linear, ticks } from "./scales.js";
+import { linear, logarithmic, logTicks, ticks } from "./scales.js";
 
 /** @import { Child, Markup } from "../app/dom.js" */
 /** @import { Range } from "./scales.js" */
-/** @typedef {{ name: string, units?: import("../app/format.js").Unit[] }} Axis */
+/** @typedef {{ name: string, units?: import("../app/format.js").Unit[], isLog?: boolean }} Axis */
 /** @typedef {{ name: string, colour: string, dash?: string, opacity?: number }} Key */
 
 const CHARACTER_WIDTH = 6.4;
@@ -19,12 +19,23 @@ export const textWidth = (text) => text.length * CHARACTER_WIDTH;
 /** @type {(text: string, width: number) => string} */
 export function clipped(text, width) {
   const [characters, most] = [[...text], Math.max(2, Math.floor(width / CHARACTER_WIDTH + 0.01))];
-  return characters.length > most ? `${characters.slice(0, most - 1).join("")}…` : text;
+  if (characters.length <= most) return text;
+  // Names that are alike differ at their ends.
+  const head = Math.floor((most - 1) / 3);
+  return [...characters.slice(0, head), "…", ...characters.slice(head + 1 - most)].join("");
+}
+
+/** @type {(text: string, width: number) => string[]} its lines, broken at spaces where it has any */
+export function wrapped(text, width) {
+  const most = Math.max(4, Math.floor(width / CHARACTER_WIDTH));
+  return text.match(new RegExp(`.{1,${most}}(?:\\s|$)|.{${most}}`, "gsu")) ?? [""];
 }
 
 /** @type {(tick: number) => string} */
 export const tickText = (tick) =>
-  tick >= 1e15 ? tick.toExponential() : (tick >= 1e4 ? COMPACT : EXACT).format(tick || 0);
+  tick >= 1e15 || (tick > 0 && tick < 1e-4)
+    ? tick.toExponential()
+    : (tick >= 1e4 ? COMPACT : EXACT).format(tick || 0);
 
 /**
  * @param {string} label
@@ -49,10 +60,10 @@ export const pointerX = (event) =>
  * @param {number} y
  * @returns {Child} 38 pixels high
  */
-export function bottomAxis({ name, units }, range, [left, right], y) {
+export function bottomAxis({ name, units, isLog }, range, [left, right], y) {
   const [size, unit] = units ? unitFor(units, (range[1] - range[0]) / 2) : [1, ""];
-  const x = linear(range, [left, right]);
-  const marks = ticks([range[0] / size, range[1] / size], (right - left) / 80)
+  const x = (isLog ? logarithmic : linear)(range, [left, right]);
+  const marks = (isLog ? logTicks : ticks)([range[0] / size, range[1] / size], (right - left) / 80)
     .filter((tick) => units || Number.isInteger(tick))
     .map((tick) => [
       h("line.axis", { x1: x(tick * size), x2: x(tick * size), y1: y, y2: y + 4 }),
@@ -76,14 +87,14 @@ export function bottomAxis({ name, units }, range, [left, right], y) {
 export function legend(keys, width, top) {
   let [x, y] = [0, top + 10];
   const entries = keys.map(({ name, colour, dash, opacity }) => {
-    const text = clipped(name, width - 24);
-    if (x > 0 && x + 22 + textWidth(text) > width) [x, y] = [0, y + 18];
+    if (x > 0 && x + 22 + textWidth(name) > width) [x, y] = [0, y + 18];
     const stroke = { stroke: colour, strokeDasharray: dash, strokeWidth: opacity ? 10 : 2.5 };
+    const lines = wrapped(name, width - 22);
     const entry = [
       h("line", { x1: x, x2: x + 16, y1: y, y2: y, style: { ...stroke, opacity } }),
-      h("text", { x: x + 21, y: y + 4 }, text),
+      lines.map((text, row) => h("text", { x: x + 21, y: y + 4 + 14 * row }, text)),
     ];
-    x += 32 + textWidth(text);
+    [x, y] = [x + 32 + textWidth(name), y + 14 * (lines.length - 1)];
     return entry;
   });
   return { markup: h("g", {}, entries), height: y - top + 10 };

@@ -13,9 +13,11 @@ const MARGIN = 12;
  * @param {string} id of the element that holds the chart
  * @param {string} name of the file, without its ending
  * @param {() => Rows | Promise<Rows>} rows
+ * @param {{ data?: unknown, isStale?: boolean }} source nothing is saved until this is what was asked for
  * @returns {import("../app/dom.js").Child}
  */
-export function saveButtons(id, name, rows) {
+export function saveButtons(id, name, rows, source) {
+  const disabled = source.data === undefined || source.isStale;
   const saveSvg = () => {
     const chart = document.querySelector(`#${id} svg.chart`);
     if (chart) save(`${name}.svg`, new Blob([standalone(chart)], { type: "image/svg+xml" }));
@@ -25,8 +27,8 @@ export function saveButtons(id, name, rows) {
   return h(
     "span.saves",
     {},
-    h("button", { onclick: saveSvg, title: "Download the chart as SVG" }, "SVG"),
-    h("button", { onclick: saveCsv, title: "Download its numbers as CSV" }, "CSV"),
+    h("button", { disabled, onclick: saveSvg, title: "Download the chart as SVG" }, "SVG"),
+    h("button", { disabled, onclick: saveCsv, title: "Download its numbers as CSV" }, "CSV"),
   );
 }
 
@@ -60,7 +62,7 @@ function standalone(chart) {
       copies[place].setAttribute(name, style.getPropertyValue(name));
     }
   });
-  copy.querySelectorAll(".hover").forEach((element) => element.remove());
+  copy.querySelectorAll(".hover, .future").forEach((element) => element.remove());
   const [width, height] = [chart.clientWidth + 2 * MARGIN, chart.clientHeight + 2 * MARGIN];
   const fill = getComputedStyle(chart.closest(".card") ?? chart).backgroundColor;
   const ground = document.createElementNS(chart.namespaceURI, "rect");

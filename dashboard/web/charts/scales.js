@@ -12,7 +12,6 @@ const SERIES = [
   "light-dark(#56b4e9, #b5e0fa)",
   "#8c8c8c",
 ];
-const DASHES = [undefined, "7 4", "2 4", "9 3 2 3"];
 /** Five stops of viridis. */
 const RAMP = [
   [68, 1, 84],
@@ -25,6 +24,42 @@ const RAMP = [
 /** @type {(from: Range, to: Range) => (number: number) => number} */
 export function linear([low, high], [start, end]) {
   return (number) => start + (high === low ? 0.5 : (number - low) / (high - low)) * (end - start);
+}
+
+/** @type {(from: Range, to: Range) => (number: number) => number} */
+export function logarithmic([low, high], to) {
+  const place = linear([Math.log10(low), Math.log10(high)], to);
+  return (number) => place(Math.log10(number));
+}
+
+/** @type {(range: Range, count: number) => number[]} at most about `count`, for a range above 0 */
+export function logTicks([low, high], count) {
+  const [first, last] = [Math.floor(Math.log10(low)), Math.ceil(Math.log10(high))];
+  const decades = Math.log10(high / low);
+  if (decades < 0.7) return ticks([low, high], count);
+  const stride = Math.ceil(decades / Math.max(count, 1));
+  const powers = Array.from({ length: last - first + 1 }, (_, place) => first + place);
+  return powers
+    .filter((power) => power % stride === 0)
+    .flatMap((power) =>
+      (decades * 2.5 <= count ? [1, 2, 5] : [1]).map((it) => Number(`${it}e${power}`)),
+    )
+    .filter((tick) => tick >= low && tick <= high);
+}
+
+/**
+ * The range that colours span. It leaves out what lies far above the median, or one diverged
+ * device would give all the others the same colour.
+ * @type {(numbers: number[]) => Range}
+ */
+export function usualExtent(numbers) {
+  /** @type {(all: number[]) => number} */
+  const median = (all) => all.toSorted((a, b) => a - b)[Math.floor((all.length - 1) / 2)];
+  const middle = median(numbers);
+  const spread = median(numbers.map((number) => Math.abs(number - middle)));
+  return extent(
+    numbers.filter((number) => number - middle <= Math.max(8 * spread, 3 * Math.abs(middle))),
+  );
 }
 
 /** @type {(numbers: (number | null)[]) => Range} */
@@ -68,11 +103,16 @@ export function interpolate(points, x) {
   return left && right ? linear([left[0], right[0]], [left[1], right[1]])(x) : null;
 }
 
-/** @type {(place: number) => { colour: string, dash?: string }} */
-export const seriesStyle = (place) => ({
-  colour: SERIES[place % SERIES.length],
-  dash: DASHES[Math.floor(place / SERIES.length) % DASHES.length],
-});
+/** @type {(place: number) => { colour: string, dash?: string }} no two places share one */
+export function seriesStyle(place) {
+  const round = Math.floor(place / SERIES.length);
+  const dash =
+    [undefined, "7 4", "2 4"][round] ?? (round ? `9 3${" 2 3".repeat(round - 2)}` : undefined);
+  return { colour: SERIES[place % SERIES.length], dash };
+}
+
+/** @type {(share: number) => string} for text on that colour of the ramp */
+export const inkOn = (share) => (share > 0.6 ? "#10151f" : "#fff");
 
 /** @type {(share: number) => string} dark for 0, bright for 1 */
 export function ramp(share) {

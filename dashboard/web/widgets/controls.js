@@ -2,7 +2,8 @@
 
 import { h, valueOf } from "../app/dom.js";
 import { count } from "../app/format.js";
-import { change, numberSetting } from "../app/view.js";
+import { standing } from "../app/pace.js";
+import { change, numberSetting, setting } from "../app/view.js";
 
 /** @import { Child, Markup } from "../app/dom.js" */
 
@@ -13,6 +14,7 @@ const ICONS = {
   right: "m6 3 5 5-5 5",
   plus: "M3 8h10M8 3v10",
   minus: "M3 8h10",
+  close: "m4 4 8 8M12 4l-8 8",
   download: "M8 2v8M4.5 7 8 10.5 11.5 7M3 13.5h10",
   moon: "M13.5 9.5a5.8 5.8 0 1 1-7-7 5 5 0 0 0 7 7z",
   sun: "M8 5a3 3 0 1 0 0 6 3 3 0 0 0 0-6M8 1v1M8 14v1M1 8h1M14 8h1M3 3l.7.7M12.3 12.3l.7.7M3 13l.7-.7M12.3 3.7l.7-.7",
@@ -48,6 +50,13 @@ export function menu(label, name, options, value) {
   return h("select", { "aria-label": label, title: label, onchange, value }, all);
 }
 
+/** @type {(label: string, name: string) => Markup} a button that turns a setting on and off */
+export function toggle(label, name) {
+  const isOn = setting(name) !== undefined;
+  const onclick = () => change({ [name]: isOn ? null : 1 });
+  return h("button.toggle", { "aria-pressed": String(isOn), onclick }, label);
+}
+
 /**
  * @param {string} label
  * @param {string | undefined} value
@@ -71,11 +80,16 @@ export function meter(share, label, kind = "") {
 /** @type {(status: string) => Markup} */
 export const statusPill = (status) => h("span.pill", { class: status }, status);
 
-/** @type {(run: import("../app/types.js").Run) => Child} a run with warnings never looks finished */
-export const runPills = ({ status, warnings }) => [
-  (status !== "finished" || !warnings.length) && statusPill(status),
-  warnings.map(({ kind, message }) =>
-    h("span.pill.doubted", { title: message }, kind.replace("_", " ")),
+/** @type {(run: import("../app/types.js").ListedRun) => Child} */
+export const runPills = (run) => [
+  !["doubted", "dry"].includes(standing(run)) && statusPill(run.status),
+  run.backend === "none" && h("span.pill", { title: "Nothing was computed" }, "dry run"),
+  run.warnings.map(({ kind, message }) =>
+    h(
+      "span.pill",
+      { title: message, class: kind === "diverged" ? kind : "doubted" },
+      kind.replace("_", " "),
+    ),
   ),
 ];
 

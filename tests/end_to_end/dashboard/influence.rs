@@ -69,3 +69,55 @@ fn a_servers_model_holds_the_data_of_its_clients() {
         (json!([["server"]]), &Value::Null)
     );
 }
+
+#[test]
+fn a_model_that_is_lent_out_does_not_carry_its_past_further_off() {
+    let dir = TestDir::new(&["ann,bob,0,10", "ann,cy,20,10", "ann,cy,40,10"])
+        .with("algorithm", json!({ "kind": "oppcl", "strategy": "greedy", "max_rounds": 3 }))
+        .with_a_run();
+    let influence = Served::new(&dir).get("runs/1/influence?device=ann&source=bob");
+    assert_eq!(sources(&influence), json!([["ann", 0], ["bob", 1], ["cy", 1]]));
+    assert_eq!(chain(&influence), json!([["bob", "ann", 0]]));
+}
+
+#[test]
+fn a_hand_over_says_from_where_the_receiver_has_the_data() {
+    // Bob trains from 20 s on, and encounters 2 and 3 open meanwhile.
+    let encounters =
+        ["ann,cy,0,10", "ann,bob,20,10", "cy,dee,20.1,1", "dee,eve,20.2,1", "cy,eve,90,1"];
+    let dir =
+        TestDir::new(&encounters).with("hardware", json!({ "seconds_per_step": 1 })).with_a_run();
+    let served = Served::new(&dir);
+    let from = |at: &str| {
+        served.get(&format!("runs/1/influence?device=bob&source=ann{at}"))["chain"].clone()
+    };
+    assert_eq!(columns(&from(""), &["encounter", "held_from"]), json!([[1, 4.0]]));
+    assert_eq!((from("&at=3"), from("&at=4")), (Value::Null, from("")));
+}
+
+#[test]
+fn a_pipeline_learns_from_every_stages_samples_and_only_its_server_has_a_model() {
+    let dir = TestDir::on("ring", 2)
+        .with("algorithm", json!({ "kind": "pipeline", "rounds": 2 }))
+        .with_a_run();
+    let served = Served::new(&dir);
+    for device in ["server", "0", "1"] {
+        assert_eq!(
+            served.get(&format!("runs/1/influence?device={device}"))["total"],
+            2,
+            "{device}"
+        );
+    }
+    dir.assert_refused("export 1 --device 1 --model a.safetensors", &["only a part", "server"]);
+    assert_eq!(served.answer("runs/1/model?device=0").0, 400);
+    assert_ne!(dir.model("1 --device server"), dir.model("1 --device server --round 0"));
+}
+
+#[test]
+fn a_further_shard_has_no_model_to_export() {
+    let algorithm = json!({ "kind": "parameter-server", "shards": 2, "rounds": 1 });
+    let dir = TestDir::on("star", 2).with("algorithm", algorithm).with_a_run();
+    let shard = Served::new(&dir).get("runs/1/devices")["devices"][3]["device"].clone();
+    let command = format!("export 1 --device {} --model a.safetensors", shard.as_str().unwrap());
+    dir.assert_refused(&command, &["only a part"]);
+}

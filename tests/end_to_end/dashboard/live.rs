@@ -6,7 +6,7 @@ use std::process::Stdio;
 use serde_json::{Value, json};
 
 use super::{Served, columns, first_url};
-use crate::test_dir::TestDir;
+use crate::test_dir::{TestDir, number};
 
 fn events(served: &Served) -> impl Iterator<Item = Value> + use<> {
     let stream = served.ask("GET", "api/events", &[]).into_body().into_reader();
@@ -34,6 +34,7 @@ fn events_follow_a_store_from_before_it_exists() {
 fn a_run_is_served_while_it_goes_on_and_shows_as_interrupted_once_killed() {
     let dir =
         TestDir::on("star", 2).with("algorithm", json!({ "kind": "fedavg", "rounds": 10_000_000 }));
+    let dir = dir.with("groups", json!({ "few": { "devices": ["1"] } }));
     let mut command = dir.command("run scenario.json --threads 1 --dashboard=127.0.0.1:0");
     let mut process = command.stderr(Stdio::piped()).spawn().unwrap();
     let url = first_url(process.stderr.as_mut().unwrap());
@@ -46,6 +47,14 @@ fn a_run_is_served_while_it_goes_on_and_shows_as_interrupted_once_killed() {
     assert_eq!(seen.next().unwrap()["changed"][0]["status"], "running");
     drop(alongside);
     assert!(seen.any(|event| event["changed"][0]["status"] == "interrupted"));
+
+    let details = other.answer("runs/1").1;
+    let run = &details["run"];
+    let computed = (number(&run["progress"]) * 1e7).round();
+    assert_eq!(details["cursor_reached"], computed);
+    let row = &other.get("compare?runs=1")["rows"][0];
+    assert_eq!(number(&row["bytes_sent"]["mean"]), number(&run["computed"]["bytes_sent"]));
+    assert_eq!(other.get("runs/1/devices")["devices"][1]["group"], "few");
 }
 
 #[test]

@@ -1,9 +1,11 @@
 //! The State API, through HTTP. `dashboard/tests` has the tests in a browser.
 
 mod access;
+mod answers;
 mod downloads;
 mod influence;
 mod live;
+mod moments;
 mod routes;
 
 use std::io::{BufRead, BufReader};

@@ -59,6 +59,20 @@ fn the_timeline_shows_the_straggler_first() {
 }
 
 #[test]
+fn the_timeline_tells_more_samples_from_slow_hardware() {
+    let slow = json!({ "old": { "devices": ["0"], "hardware": { "speed": 0.25 } } });
+    let dir = two_devices().with("groups", slow).with_a_run();
+    let timeline = Served::new(&dir).get("runs/1/timeline?time=0&span_seconds=20");
+    assert_eq!(
+        columns(&timeline["lanes"], &["device", "group", "speed", "straggling"]),
+        json!([
+            ["0", "old", 0.25, [{ "cause": "hardware", "factor": 4.0 }]],
+            ["1", null, 1.0, [{ "cause": "work", "factor": 3.0 }]]
+        ])
+    );
+}
+
+#[test]
 fn a_device_that_leaves_is_off_in_the_timeline_and_gone_in_the_table() {
     let dir = two_devices().with("churn", json!({ "path": "on.csv" }));
     dir.write("on.csv", "device,start,end\n0,0,12\n0,16,35\n");
@@ -171,7 +185,7 @@ fn the_manual_has_every_route_and_parameter_of_the_description() {
     let description = Served::new(&TestDir::new(&[])).get("openapi.json");
     let page = fs::read_to_string(format!("{REPOSITORY}/docs/api.md")).unwrap();
     let paths = description["paths"].as_object().unwrap();
-    assert!(paths.len() >= 13);
+    assert!(paths.len() >= 20);
     for (path, item) in paths {
         assert!(page.contains(&format!("`{path}`")), "docs/api.md lacks {path}");
         for parameter in item["get"]["parameters"].as_array().unwrap() {

@@ -3,6 +3,7 @@
 import { isLoading } from "../../app/api.js";
 import { h, valueOf } from "../../app/dom.js";
 import { count, duration, short } from "../../app/format.js";
+import { handleKeys } from "../../app/keys.js";
 import { redraw } from "../../app/screen.js";
 import { view } from "../../app/view.js";
 import { iconButton } from "../../widgets/controls.js";
@@ -21,18 +22,16 @@ let player = 0;
 const shownScene = () => (view.path === `/runs/${latest?.run.run}` ? latest : undefined);
 
 /** @type {(scene: Scene) => number} */
-const stepOf = ({ details: { cursor } }) => (cursor.unit === "time" ? cursor.end / PLAY_STEPS : 1);
+const stepOf = ({ details, end }) => (details.cursor.unit === "time" ? end / PLAY_STEPS : 1);
 
-addEventListener("keydown", (event) => {
-  const [scene, target] = [shownScene(), /** @type {Element} */ (event.target)];
-  const isTyping = target.matches("input:not([type=range]), select, pre");
-  if (!scene || isTyping || event.altKey || event.ctrlKey || event.metaKey) return;
+handleKeys((event) => {
+  const scene = shownScene();
   const direction = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
+  if (!scene || !(direction || event.key === " ")) return false;
   if (direction)
     scene.moveTo(scene.position + direction * stepOf(scene) * (event.shiftKey ? 10 : 1));
-  else if (event.key === " " && !target.matches("button, a, summary")) playOrPause(scene);
-  else return;
-  event.preventDefault();
+  else playOrPause(scene);
+  return true;
 });
 
 /** @param {Scene} scene */
@@ -51,17 +50,17 @@ function pause() {
 
 function advance() {
   const scene = shownScene();
-  if (!scene || scene.position >= scene.details.cursor.end) return pause();
+  if (!scene || scene.position >= scene.end) return pause();
   // A live run's parts are always loading something, and must not hold the cursor back.
   if (scene.run.status === "running" ? scene.graph.isLoading : isLoading()) return;
-  scene.moveTo(scene.position + Math.max(stepOf(scene), scene.details.cursor.end / PLAY_STEPS));
+  scene.moveTo(scene.position + Math.max(stepOf(scene), scene.end / PLAY_STEPS));
 }
 
 /** @type {(scene: Scene) => import("../../app/dom.js").Child} */
 export function cursorBar(scene) {
   latest = scene;
-  const { position, isAtEnd } = scene;
-  const { unit, end } = scene.details.cursor;
+  const { position, isAtEnd, end } = scene;
+  const { unit } = scene.details.cursor;
   /** @param {Event} event */
   const move = (event) => scene.moveTo(Number(valueOf(event)) || 0);
   const bounds = { min: 0, max: end, step: unit === "time" ? "any" : 1, value: position };
@@ -85,7 +84,11 @@ export function cursorBar(scene) {
       h("input", { type: "number", "aria-label": NAMES[unit], ...bounds, onchange: move }),
       h("span.faint.optional", {}, `of ${unit === "time" ? short(end) : count(end)}`),
     ),
-    h("span.clock", { title: "Simulated time" }, seconds !== undefined && duration(seconds)),
+    h(
+      "span.clock",
+      { title: "Simulated time", "aria-busy": scene.graph.isStale && "true" },
+      seconds !== undefined && duration(seconds),
+    ),
     h(
       "button.follow",
       { "aria-pressed": String(isAtEnd), onclick: () => scene.moveTo(end) },

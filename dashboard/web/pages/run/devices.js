@@ -1,82 +1,107 @@
 // The table of devices.
 
 import { h } from "../../app/dom.js";
-import { count, metricName, NONE, score } from "../../app/format.js";
-import { change, setting } from "../../app/view.js";
-import { card, table } from "../../widgets/card.js";
+import * as format from "../../app/format.js";
+import { adjust, setting } from "../../app/view.js";
+import { card } from "../../widgets/card.js";
 import { meter, offsetIn, pager, searchBox, statusPill } from "../../widgets/controls.js";
 import { empty, loaded } from "../../widgets/states.js";
+import { orderOf, table } from "../../widgets/table.js";
+import { roleOf } from "./names.js";
 
 /** @import { Child } from "../../app/dom.js" */
 /** @import { DeviceLine, DeviceTable } from "../../app/types.js" */
-/** @import { Column } from "../../widgets/card.js" */
-/** @import { Scene } from "./scene.js" */
 
 const PAGE = 15;
 
-/** @type {(scene: Scene) => Child} */
+/** @type {(scene: import("./scene.js").Scene) => Child} */
 export function devicesCard(scene) {
-  const sort = ["progress", "score"].find((key) => key === setting("sort")) ?? "device";
-  const [descending, search] = [setting("order") === "descending", setting("search")];
-  const page = { offset: offsetIn("from"), limit: PAGE };
-  const query = { metric: scene.metric, search, sort, descending: String(descending), ...page };
-  /** @type {import("../../app/api.js").Resource<DeviceTable>} */
-  const devices = scene.fetch("devices", query);
-
-  /** @type {(key: string, name: string) => Omit<Column<DeviceLine>, "cell">} */
-  const sortable = (key, name) => {
-    const order = key === sort && !descending ? "descending" : null;
-    return {
-      heading: h("button.sort", { onclick: () => change({ sort: key, order, from: null }) }, name),
-      sorted: key === sort ? (descending ? "descending" : "ascending") : undefined,
-    };
-  };
+  const { run, metric } = scene;
   /** @param {string} device */
   const open = (device) => {
     scene.open(device);
     document.getElementById("inspector")?.scrollIntoView({ block: "start" });
   };
-  /** @type {Column<DeviceLine>[]} */
+  /** @type {import("../../widgets/table.js").Column<DeviceLine>[]} */
   const columns = [
     {
-      ...sortable("device", "Device"),
-      cell: ({ device }) => h("button.link.name", { onclick: () => open(device) }, device),
+      heading: "Device",
+      key: "device",
+      kind: "prose",
+      cell: (line) =>
+        h(
+          "div.chips",
+          {},
+          h("button.link.name", { onclick: () => open(line.device) }, line.device),
+          roleOf(line),
+        ),
+    },
+    {
+      heading: format.metricName(metric?.replace(/groups\/[^/]*\//, "")),
+      key: "score",
+      startsDescending: format.isMaximized(metric, run),
+      kind: "number",
+      cell: (line) =>
+        h(
+          "strong",
+          { class: format.scoreOf(line) === null && "bad" },
+          format.score(metric, format.scoreOf(line)),
+        ),
     },
     { heading: "Status", cell: (line) => statusPill(line.status) },
     {
+      heading: "Speed",
+      kind: "number",
+      cell: ({ speed }) => (speed === null ? format.NONE : format.short(speed)),
+    },
+    {
       heading: "Last encounter",
       kind: "number",
-      cell: (line) => (line.last_encounter === null ? NONE : count(line.last_encounter)),
+      cell: (line) =>
+        line.last_encounter === null ? format.NONE : format.count(line.last_encounter),
     },
-    { heading: "Worker", cell: (line) => line.worker ?? NONE },
+    { heading: "Worker", cell: (line) => line.worker ?? format.NONE },
     {
-      ...sortable("progress", "Progress"),
+      heading: "Progress",
+      key: "progress",
       cell: (line) =>
         h(
           "div.row",
           {},
           meter(line.progress, "Steps, against the most"),
-          `${count(line.train_steps)} steps`,
+          `${format.count(line.train_steps)} steps`,
         ),
     },
-    {
-      ...sortable("score", metricName(scene.metric)),
-      kind: "number",
-      cell: (line) => h("strong", {}, score(scene.metric, line.score)),
-    },
   ];
+  const [order, search] = [orderOf(columns, "device"), setting("search")];
+  const page = { offset: offsetIn("from"), limit: PAGE };
+  /** @type {import("../../app/api.js").Resource<DeviceTable>} */
+  const source = scene.fetch("devices", {
+    metric,
+    search,
+    sort: order.key,
+    descending: String(order.isDescending),
+    ...page,
+  });
+  const evaluated = source.data?.evaluated;
   return card(
     "devices",
     {
       title: "Devices",
-      note: scene.run.status === "running" ? "As they are now" : "At the end of the records",
-      tools: searchBox("Find a device", search, (text) => change({ search: text, from: null })),
+      note: [
+        run.status === "running" ? "As they are now" : "At the end",
+        !scene.isAtEnd && ", not at the cursor",
+        evaluated && ` · scored at ${format.when(evaluated)}`,
+      ],
+      tools: searchBox("Find a device", search, (text) => adjust({ search: text, from: null })),
+      source,
     },
-    loaded(devices, (data) => [
+    loaded(source, (data) => [
       data.total
-        ? table(columns, data.devices, (line) => ({
-            class: line.device === scene.opened && "chosen",
-          }))
+        ? table(columns, data.devices, {
+            order,
+            rowProps: (line) => ({ class: line.device === scene.opened && "chosen" }),
+          })
         : empty("No device matches."),
       pager("from", PAGE, data.total, "devices"),
     ]),

@@ -1,9 +1,13 @@
 // A device's encounters and messages before the cursor, and what each carried or lost.
 
+import { command } from "../../app/commands.js";
 import { h } from "../../app/dom.js";
 import { bytes, count, duration } from "../../app/format.js";
-import { change, numberSetting } from "../../app/view.js";
+import { change, numberSetting, setting } from "../../app/view.js";
+import { commandLine } from "../../widgets/copying.js";
 import { empty, loaded } from "../../widgets/states.js";
+import { canBeVaried } from "./contributions.js";
+import { deviceLink } from "./names.js";
 
 /** @import { Child } from "../../app/dom.js" */
 /** @import { Earlier, Encounter, Message } from "../../app/types.js" */
@@ -14,15 +18,15 @@ const PAGE = 12;
 /** @type {(scene: Scene) => Child} */
 export function history(scene) {
   const { run, details } = scene;
-  const hasLastingLinks = !run.encounters || details.has_server;
+  const hasStaticLinks = !run.encounters || details.has_server;
   return [
     run.encounters > 0 &&
       list(scene, "encounters", "before", (/** @type {Encounter} */ each) =>
         encounter(scene, each),
       ),
-    hasLastingLinks &&
+    hasStaticLinks &&
       list(scene, "messages", "messages_before", (/** @type {Message} */ each) =>
-        lasting(scene, each),
+        single(scene, each),
       ),
   ];
 }
@@ -42,7 +46,7 @@ function list(scene, route, name, entry) {
   const next = page.data?.next ?? null;
   return h(
     "section.history",
-    { id: route },
+    { id: route, "aria-busy": page.isStale && "true" },
     h(
       "header",
       {},
@@ -62,15 +66,19 @@ function list(scene, route, name, entry) {
   );
 }
 
-/** @type {(scene: Scene, device: string) => Child} */
-const peer = (scene, device) =>
-  h("button.link.name", { onclick: () => scene.open(device) }, device);
-
 /** @type {(scene: Scene, encounter: Encounter) => Child} */
 function encounter(scene, each) {
-  const jump = { title: "Move the cursor here", onclick: () => scene.moveTo(each.encounter + 1) };
-  const unlisted = each.delivered + each.lost - each.messages.length;
-  const when = `${duration(each.start_seconds)} · for ${duration(each.end_seconds - each.start_seconds)}`;
+  const jump = { title: "Move the cursor here", onclick: () => scene.jumpTo(each.encounter + 1) };
+  const unlisted = each.delivered + each.lost + each.under_way - each.messages.length;
+  const length = each.is_open
+    ? "still open"
+    : `for ${duration(each.end_seconds - each.start_seconds)}`;
+  const [when, index] = [`${duration(each.start_seconds)} · ${length}`, String(each.encounter)];
+  const isAsked = setting("without") === index;
+  const ask = {
+    "aria-expanded": String(isAsked),
+    onclick: () => change({ without: isAsked ? null : index }),
+  };
   return h(
     "li",
     {},
@@ -79,7 +87,7 @@ function encounter(scene, each) {
       {},
       h("button.link", jump, `#${count(each.encounter)}`),
       h("span.faint", {}, "with"),
-      peer(scene, each.peer),
+      deviceLink(scene, each.peer),
       h("small", {}, when),
     ),
     h(
@@ -89,21 +97,35 @@ function encounter(scene, each) {
       each.messages.map((message) => carried(scene, message)),
       unlisted > 0 &&
         h("span.chip", {}, `${count(unlisted)} more; ${count(each.lost)} lost in all`),
-      !each.messages.length && !each.missed && h("small", {}, "carried nothing"),
+      !each.messages.length &&
+        !each.missed &&
+        h("small", {}, each.is_open ? "nothing so far" : "carried nothing"),
+      canBeVaried(scene) && h("button.link.aside", ask, "without it?"),
     ),
+    isAsked &&
+      canBeVaried(scene) &&
+      commandLine(command("what-if", scene.run.run, `--without-encounter=${index}`)),
   );
 }
 
 /** @type {(scene: Scene, message: Message) => Child} */
-function lasting(scene, message) {
+function single(scene, message) {
   const other = message.sender === scene.device ? message.receiver : message.sender;
   const when = h("small", {}, duration(message.sent_seconds));
-  return h("li", {}, h("div.row", {}, peer(scene, other), carried(scene, message), when));
+  return h("li", {}, h("div.row", {}, deviceLink(scene, other), carried(scene, message), when));
 }
 
 /** @type {(scene: Scene, message: Message) => Child} */
-function carried({ device }, { sender, kind, bytes: size, delivered }) {
-  const [sent, received] = delivered ? ["sent", "got"] : ["lost outgoing", "lost incoming"];
+function carried({ device }, { sender, kind, bytes: size, delivered, is_under_way }) {
+  const [sent, received] = is_under_way
+    ? ["sending", "awaiting"]
+    : delivered
+      ? ["sent", "got"]
+      : ["lost outgoing", "lost incoming"];
   const text = `${sender === device ? sent : received} ${kind ?? "message"} · ${bytes(size)}`;
-  return h("span.chip", { class: delivered ? sender !== device && "got" : "lost" }, text);
+  return h(
+    "span.chip",
+    { class: is_under_way ? "under-way" : delivered ? sender !== device && "got" : "lost" },
+    text,
+  );
 }

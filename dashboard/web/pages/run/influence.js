@@ -23,8 +23,15 @@ export function fetchInfluence(scene) {
   const query = { device: scene.device, ...scene.moment, source: setting("source"), ...page };
   /** @type {Resource<Influence>} */
   const influence = scene.fetch("influence", query);
-  const isPartial = (influence.data?.progress ?? 1) < 1;
-  if (isPartial && !influence.isLoading && !influence.error) influence.retry();
+  // The URL names a source that the run lacks.
+  if (influence.status === 404 && query.source)
+    return untilRead(scene.fetch("influence", { ...query, source: null }, "farthest"));
+  return untilRead(influence);
+}
+
+/** @type {(influence: Resource<Influence>) => Resource<Influence>} */
+function untilRead(influence) {
+  if ((influence.data?.progress ?? 1) < 1 && !influence.isLoading) influence.retry();
   return influence;
 }
 
@@ -39,6 +46,7 @@ export function influenceCard(scene, influence) {
       title: "Whose data is in this model",
       note: reach && ["Data from ", h("strong", {}, reach), ` has reached device ${scene.device}`],
       tools: pager("sources", PAGE, data?.total ?? 0, "sources"),
+      source: influence,
     },
     influence
       ? loaded(influence, (found) => content(scene, found))
@@ -47,13 +55,16 @@ export function influenceCard(scene, influence) {
 }
 
 /** @type {(scene: Scene, influence: Influence) => Child} */
-function content(scene, { progress, total, by_hand_overs, sources, chain, chain_rest }) {
+function content(
+  scene,
+  { progress, total, by_hand_overs, sources, chain, chain_rest, are_owners_guessed },
+) {
   if (progress < 1) {
     const text = `Reading the run's lineage, ${percent(progress)}`;
     return h("p.empty", {}, meter(progress, "Reading the lineage", "running"), text);
   }
   if (!total) return empty("No device's data has trained this model yet.");
-  const source = setting("source") ?? chain?.[0]?.sender ?? scene.device;
+  const source = chain ? (chain[0]?.sender ?? scene.device) : (setting("source") ?? "");
   const rings = by_hand_overs.map((all, hand_overs) => {
     const chips = sources
       .filter((each) => each.hand_overs === hand_overs)
@@ -80,7 +91,16 @@ function content(scene, { progress, total, by_hand_overs, sources, chain, chain_
       )
     );
   });
-  return [h("dl.rings", {}, rings), way(scene, source, chain, chain_rest)];
+  return [
+    h("dl.rings", {}, rings),
+    way(scene, source, chain, chain_rest),
+    are_owners_guessed &&
+      h(
+        "p.note",
+        {},
+        "This run has not recorded who held each sample, so a batch counts for the device that trained on it.",
+      ),
+  ];
 }
 
 /** @type {(scene: Scene, source: string, chain: HandOver[] | null, rest: number) => Child} */
@@ -91,19 +111,19 @@ function way(scene, source, chain, rest) {
   /** @type {(device: string) => Child} */
   const stop = (device) =>
     h("button.stop", { title: `Open ${device}`, onclick: () => scene.open(device) }, device);
-  const steps = chain.map(({ receiver, encounter, sim_seconds }) => {
+  const steps = chain.map(({ receiver, encounter, sim_seconds, held_from }) => {
+    const text = encounter === null ? "handed on" : `encounter ${count(encounter)}`;
     const jump = {
-      title: "Move the cursor here",
-      onclick: () => scene.moveTo(Number(encounter) + 1),
+      title: `Open ${receiver} as its model first has this data`,
+      onclick: () => scene.jumpTo(Number(held_from), receiver, source),
     };
-    const carrier = encounter !== null && h("button.link", jump, `encounter ${count(encounter)}`);
     return h(
       "li",
       {},
       h(
         "span.leg",
         {},
-        carrier || h("span", {}, "handed on"),
+        held_from === null ? h("span", {}, text) : h("button.link", jump, text),
         h("small", {}, duration(sim_seconds)),
       ),
       stop(receiver),

@@ -1,12 +1,17 @@
 // One device, as it was at the cursor.
 
+import { command } from "../../app/commands.js";
 import { h, valueOf } from "../../app/dom.js";
 import * as format from "../../app/format.js";
 import { widthOf } from "../../app/screen.js";
+import { setting } from "../../app/view.js";
 import { clipped, picture } from "../../charts/parts.js";
 import { saveButtons } from "../../charts/saving.js";
 import { card, fact } from "../../widgets/card.js";
+import { iconButton } from "../../widgets/controls.js";
+import { commandLine } from "../../widgets/copying.js";
 import { empty, loaded } from "../../widgets/states.js";
+import { canBeVaried, hasOwnData } from "./contributions.js";
 import { history } from "./history.js";
 import { modelDownload } from "./model.js";
 
@@ -18,48 +23,107 @@ import { modelDownload } from "./model.js";
 export function inspectorCard(scene) {
   const { device, moment } = scene;
   /** @param {Event} event */
-  const onchange = (event) => scene.open(valueOf(event));
+  const onchange = (event) => scene.ask(valueOf(event));
   const known = scene.graph.data?.nodes.map((node) => h("option", { value: node.device }));
   const chooser = [
     h("input.chooser", {
       list: "labels",
       "aria-label": "Device to inspect",
-      value: device,
+      value: setting("device") ?? device,
+      "aria-invalid": scene.mistake && "true",
       onchange,
     }),
     h("datalist", { id: "labels" }, known),
+    setting("device") && iconButton("close", "Close this device", () => scene.ask(null)),
   ];
-  /** @type {import("../../app/api.js").Resource<DeviceState> | false} */
-  const state = scene.details.has_states && scene.fetch("state", { device, ...moment });
+  const { has_states, has_history } = scene.details;
+  /** @type {import("../../app/api.js").Resource<DeviceState> | undefined} */
+  const source = has_states ? scene.fetch("state", { device, ...moment }) : undefined;
+  const absence = has_history
+    ? "No device has been recorded yet."
+    : "Its last state is kept once the run has finished.";
   return card(
     "inspector",
-    { title: "Device", tools: chooser },
-    state
-      ? loaded(state, (data) => [
+    { title: "Device", tools: chooser, source },
+    scene.mistake &&
+      h("p.warning", { role: "alert" }, `${scene.mistake}. This is device ${device}.`),
+    source
+      ? loaded(source, (data) => [
           facts(scene, data),
-          modelDownload(scene),
+          data.part === undefined ? modelDownload(scene, Boolean(source.isStale)) : partNote(scene),
           histogram(scene, data),
           h("section", {}, h("header", {}, h("h3", {}, "State")), fields(data.state)),
-          history(scene),
+          whatIfs(scene, data),
+          has_history && history(scene),
         ])
-      : empty("No device has been recorded yet."),
+      : empty(absence),
   );
 }
 
 /** @type {(scene: Scene, state: DeviceState) => Child} */
-function facts({ metric, run }, state) {
-  const index = run.encounters > 0 && `index ${format.count(state.since_encounter_index)}`;
-  const since = [index, format.duration(state.since_sim_seconds)].filter(Boolean).join(", ");
+function facts({ metric: named, graph }, state) {
+  const { score, since_encounter_index: encounter_index, since_sim_seconds: sim_seconds } = state;
+  const metric = named?.replace(/groups\/[^/]*\//, "") ?? "";
+  const value = score?.metrics[metric];
+  const isEarlier = score?.model !== state.model;
+  const node = graph.data?.nodes.find(({ device }) => device === state.device);
+  const scored =
+    score && value !== undefined
+      ? [
+          `Scored at ${format.when(score)}`,
+          isEarlier && h("strong", {}, ": an earlier model, not this one"),
+        ]
+      : "Not scored up to here";
+  const hasClock = encounter_index > 0 || sim_seconds > 0;
   return [
     h(
       "dl.facts",
       {},
-      fact(format.metricName(metric), format.score(metric, state.score?.metrics[metric ?? ""])),
+      fact(
+        format.metricName(metric),
+        h("span", { class: isEarlier && "faint" }, format.score(metric, value)),
+      ),
       fact("Steps", format.count(state.train_steps)),
       fact("Samples", format.count(state.samples)),
     ),
-    h("p.note.since", {}, `Unchanged since ${since}`),
+    h("p.note.scored", {}, scored),
+    hasClock &&
+      h(
+        "p.note.since",
+        {},
+        `Unchanged since ${format.when({ encounter_index, sim_seconds, round: null })}`,
+      ),
+    node && format.role(node) && h("p.note", {}, node.group && "Group ", format.role(node)),
   ];
+}
+
+/** @type {(scene: Scene) => Child} */
+const partNote = (scene) =>
+  h(
+    "div.download",
+    {},
+    h("p.note", {}, "This device holds only a part of the model. The server has the whole of it."),
+    h("button", { onclick: () => scene.open("server") }, "Open the server"),
+  );
+
+/** @type {(scene: Scene, state: DeviceState) => Child} */
+function whatIfs(scene, { device, samples }) {
+  if (!canBeVaried(scene) || !samples || device === "server") return null;
+  const needsEveryDevice = /^pipeline$|all-reduce/.test(scene.run.algorithm ?? "");
+  /** @type {(what: string) => Child} */
+  const without = (what) =>
+    commandLine(command("what-if", scene.run.run, `--without-${what}=${device}`));
+  return h(
+    "section",
+    { id: "what-ifs" },
+    h(
+      "details",
+      {},
+      h("summary", {}, "Run again without it, or without its data"),
+      !needsEveryDevice && without("device"),
+      hasOwnData(scene) && without("data"),
+    ),
+  );
 }
 
 /** @type {(state: unknown) => Child} */
@@ -104,7 +168,7 @@ function histogram({ details, run }, { device, label_counts: counts, goal_labels
       "header",
       {},
       h("h3", {}, "Labels", goals && h("span.faint", {}, " · goals underlined")),
-      saveButtons("histogram", `run-${run.run}-labels`, rows),
+      saveButtons("histogram", `run-${run.run}-labels`, rows, { data: counts }),
     ),
     picture("Samples of each label", [width, floor + 22], {}, bars),
   );

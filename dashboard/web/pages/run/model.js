@@ -17,8 +17,8 @@ let underWay;
 /** @type {{ run: string, text: string } | undefined} */
 let remark;
 
-/** @type {(scene: Scene) => import("../../app/dom.js").Child} */
-export function modelDownload(scene) {
+/** @type {(scene: Scene, isStale: boolean) => import("../../app/dom.js").Child} */
+export function modelDownload(scene, isStale) {
   if (!scene.details.has_models) return null;
   const { is_waiting = false, jobs = 0, jobs_done = 0 } = underWay?.status ?? {};
   const rebuilding = jobs
@@ -29,7 +29,12 @@ export function modelDownload(scene) {
     {},
     underWay
       ? h("button", { onclick: () => underWay?.stop.abort() }, "Cancel the download")
-      : h("button", { onclick: () => download(scene) }, icon("download"), "Download this model"),
+      : h(
+          "button",
+          { disabled: isStale, onclick: () => download(scene) },
+          icon("download"),
+          "Download this model",
+        ),
     underWay && [
       meter(jobs ? jobs_done / jobs : 0, "Rebuilding the model", "running"),
       h("small", { role: "status" }, is_waiting ? "Waiting for its turn" : rebuilding),

@@ -3,17 +3,22 @@
 import { resource } from "../../app/api.js";
 import { h } from "../../app/dom.js";
 import { versionOf } from "../../app/live.js";
-import { empty, loaded } from "../../widgets/states.js";
+import { loaded } from "../../widgets/states.js";
 import { contactsCard } from "./contacts.js";
+import { contributionsCard } from "./contributions.js";
 import { cursorBar } from "./cursor.js";
-import { curveCard } from "./curve.js";
+import { curveCard, privacyCard } from "./curve.js";
 import { devicesCard } from "./devices.js";
+import { differenceCard } from "./difference.js";
 import { fetchInfluence, influenceCard } from "./influence.js";
 import { inspectorCard } from "./inspector.js";
+import { mapCard } from "./map.js";
 import { scenarioCard } from "./scenario.js";
 import { Scene } from "./scene.js";
+import { scoresCard } from "./scores.js";
 import { summary } from "./summary.js";
 import { timelineCard } from "./timeline.js";
+import { verdictsCard } from "./verdicts.js";
 import { workersCard } from "./workers.js";
 
 /** @type {(run: import("../../app/types.js").ListedRun) => import("../../app/dom.js").Child} */
@@ -24,29 +29,29 @@ export function runPage(run) {
     summary(run),
     loaded(details, (data) => {
       const scene = new Scene(run, data);
-      const provenance = h(
-        "div.stack",
-        { id: "provenance" },
-        workersCard(scene),
-        scenarioCard(scene),
-      );
-      if (!data.has_history) {
-        const why = "This run keeps only its scores and its end, as recording.history is false.";
-        return [empty(why), h("div.board", {}, curveCard(scene), devicesCard(scene), provenance)];
-      }
-      const influence = fetchInfluence(scene);
+      const { has_history } = data;
+      const influence = has_history ? fetchInfluence(scene) : undefined;
+      const why = "This run keeps only its scores and its end, as recording.history is false.";
       return [
-        cursorBar(scene),
+        has_history ? cursorBar(scene) : h("p.warning.aside", {}, why),
         h(
           "div.board",
-          {},
+          { class: !has_history && "bare" },
           curveCard(scene),
-          contactsCard(scene, influence?.data?.chain ?? []),
+          has_history && contactsCard(scene, influence?.data?.chain ?? []),
           inspectorCard(scene),
-          influenceCard(scene, influence),
-          timelineCard(scene),
-          devicesCard(scene),
-          provenance,
+          h(
+            "div.stack",
+            { id: "findings" },
+            differenceCard(scene),
+            mapCard(scene),
+            scoresCard(scene),
+            verdictsCard(scene),
+            privacyCard(scene),
+            has_history && [influenceCard(scene, influence), timelineCard(scene)],
+          ),
+          h("div.stack", { id: "lists" }, devicesCard(scene), contributionsCard(scene)),
+          h("div.stack", { id: "provenance" }, workersCard(scene), scenarioCard(scene)),
         ),
       ];
     }),

@@ -2,23 +2,29 @@
 
 import { h } from "../../app/dom.js";
 import * as format from "../../app/format.js";
-import { rate, timeLeft } from "../../app/pace.js";
-import { setting } from "../../app/view.js";
+import { progress, rate, standing, timeLeft } from "../../app/pace.js";
 import { fact } from "../../widgets/card.js";
 import { meter, runPills } from "../../widgets/controls.js";
+import { metricOf } from "./scene.js";
 
 /** @import { Child } from "../../app/dom.js" */
 
 /** @type {(text: string) => Child} */
 const small = (text) => h("small", {}, text);
 
+/** @type {(done: number, all: number, noun: string) => string} */
+const share = (done, all, noun) =>
+  done < all ? `${format.count(done)} of ${format.counted(all, noun)}` : format.counted(done, noun);
+
 /** @type {(run: import("../../app/types.js").ListedRun) => Child} */
 export function summary(run) {
-  const { delivered, lost } = run.messages;
+  const { reached } = run;
+  const { delivered, lost } = reached.messages;
   const loss = lost / (delivered + lost);
-  const metric = format.chooseMetric(Object.keys(run.metrics), setting("metric"));
+  const metric = metricOf(run);
   const about = [
     `#${run.run}`,
+    run.label && run.name,
     run.algorithm,
     `seed ${run.seed}`,
     run.backend,
@@ -26,16 +32,23 @@ export function summary(run) {
   ];
   const extent = [
     format.counted(run.devices, "device"),
-    run.encounters > 0 && format.counted(run.encounters, "encounter"),
-    !run.encounters && run.rounds !== null && format.counted(run.rounds, "round"),
+    run.encounters > 0 && share(reached.encounter_index, run.encounters, "encounter"),
+    !run.encounters &&
+      reached.rounds !== null &&
+      share(reached.rounds, run.rounds_planned ?? 0, "round"),
+  ];
+  const basis = [
+    metric?.includes("/") ? "latest" : `latest, on ${format.scoredOn(run.scored_on)}`,
+    run.devices_diverged && `${format.count(run.devices_diverged)} diverged`,
   ];
   const wall = format.duration(run.wall_seconds);
   return [
     h(
       "div.heading",
       {},
-      h("h1.name", { title: run.name }, run.name),
+      h("h1.name", {}, run.label || run.name),
       runPills(run),
+      run.stopped_by && h("span.pill", {}, `by stop.${run.stopped_by}`),
       h("p.note", {}, about.filter(Boolean).join(" · ")),
     ),
     run.error && h("p.warning", { role: "alert" }, run.error),
@@ -45,17 +58,17 @@ export function summary(run) {
       { id: "figures" },
       fact(
         format.metricName(metric),
-        format.score(metric, run.metrics[metric ?? ""]),
-        small(metric ? `latest, on ${format.scoredOn(run.scored_on)}` : "not evaluated"),
+        format.score(metric, run.all_metrics[metric ?? ""]),
+        small(metric ? basis.filter(Boolean).join(" · ") : "not scored"),
       ),
       fact(
         "Progress",
-        [format.percent(run.progress), meter(run.progress, "Progress", run.status)],
+        [format.percent(progress(run)), meter(progress(run), "Progress", standing(run))],
         small(`${run.status === "running" ? `${timeLeft(run)} left` : wall} · ${rate(run)}`),
       ),
       fact(
         "Simulated",
-        format.duration(run.sim_seconds),
+        format.duration(reached.sim_seconds),
         small(extent.filter(Boolean).join(" · ")),
       ),
       fact(
@@ -65,13 +78,13 @@ export function summary(run) {
       ),
       fact(
         "Sent",
-        format.bytes(run.bytes_sent),
-        small(`${format.bytes(run.bytes_sent / run.devices)} a device`),
+        format.bytes(reached.bytes_sent),
+        small(`${format.bytes(reached.bytes_sent / run.devices)} a device`),
       ),
       fact(
         "Training steps",
-        format.count(run.train_steps),
-        small(`${format.count(run.train_steps / run.devices)} a device`),
+        format.count(reached.train_steps),
+        small(`${format.count(reached.train_steps / run.devices)} a device`),
       ),
     ),
   ];

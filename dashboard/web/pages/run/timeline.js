@@ -1,7 +1,7 @@
 // When each device computed, sent and waited, around the cursor.
 
 import { h } from "../../app/dom.js";
-import { duration, short, TIME_UNITS } from "../../app/format.js";
+import { duration, role, short, TIME_UNITS } from "../../app/format.js";
 import { widthOf } from "../../app/screen.js";
 import { change, numberSetting } from "../../app/view.js";
 import { bottomAxis, clipped, legend, picture, textWidth } from "../../charts/parts.js";
@@ -12,12 +12,16 @@ import { iconButton, offsetIn, pager } from "../../widgets/controls.js";
 import { empty, loaded } from "../../widgets/states.js";
 
 /** @import { Child } from "../../app/dom.js" */
-/** @import { Timeline } from "../../app/types.js" */
+/** @import { Lane, Timeline } from "../../app/types.js" */
 /** @import { Scene } from "./scene.js" */
 
 const [PAGE, PITCH, ZOOM] = [25, 16, 3];
-/** A device whose work or transfers take this many times the median device's is marked. */
-const STRAGGLER_SLOWNESS = 3;
+/** What follows the factor by which a straggler exceeds the median device, and the same for a phone. */
+const CAUSES = {
+  hardware: ["as slow", "slow"],
+  work: ["the work", "work"],
+  transfers: ["as long to send", "send"],
+};
 const DOINGS = /** @type {const} */ (["off", "computing", "sending"]);
 const KEYS = ["computing", "sending", "waiting", "off"].map((name) => ({
   name,
@@ -46,15 +50,17 @@ export function timelineCard(scene) {
   /** @type {(factor: number) => () => void} */
   const zoom = (factor) => () => change({ span: Number((span * factor).toPrecision(4)) });
   const rows = () => [
-    ["device", "doing", "start_seconds", "end_seconds"],
+    ["device", "group", "speed", "doing", "start_seconds", "end_seconds"],
     ...lanes.flatMap((lane) =>
-      DOINGS.flatMap((doing) => lane[doing].map((ends) => [lane.device, doing, ...ends])),
+      DOINGS.flatMap((doing) =>
+        lane[doing].map((ends) => [lane.device, lane.group, lane.speed, doing, ...ends]),
+      ),
     ),
   ];
   const tools = span > 0 && [
     iconButton("minus", "Zoom out", span < span_seconds_max * 0.999 && zoom(ZOOM)),
     iconButton("plus", "Zoom in", span > 1e-5 && zoom(1 / ZOOM)),
-    saveButtons("timeline", `run-${scene.run.run}-timeline`, rows),
+    saveButtons("timeline", `run-${scene.run.run}-timeline`, rows, timeline),
   ];
   return card(
     "timeline",
@@ -62,6 +68,7 @@ export function timelineCard(scene) {
       title: "Timeline",
       note: span > 0 && `${duration(span)} around the cursor, the busiest first`,
       tools,
+      source: timeline,
     },
     loaded(timeline, (data) =>
       span_seconds_max > 0
@@ -77,9 +84,23 @@ export function timelineCard(scene) {
 function drawing(scene, { from_seconds: from, to_seconds: to, lanes }) {
   const width = widthOf("timeline");
   const isNarrow = width < 500;
-  const left =
-    Math.min(width / 4, Math.max(0, ...lanes.map((lane) => textWidth(lane.device)))) + 12;
-  const [right, floor] = [width - (isNarrow ? 84 : 196), lanes.length * PITCH + 2];
+  /** @type {(lane: Lane) => string} */
+  const nameOf = (lane) =>
+    role(lane) && !isNarrow ? `${lane.device} (${role({ ...lane, attack: null })})` : lane.device;
+  /** @type {(lane: Lane) => string} */
+  const causesOf = ({ straggling }) =>
+    straggling
+      .slice(0, isNarrow ? 1 : undefined)
+      .map(
+        ({ cause, factor }) =>
+          `${short(Number(factor.toPrecision(2)))}× ${CAUSES[cause][Number(isNarrow)]}`,
+      )
+      .join(", ");
+  /** @type {(text: (lane: Lane) => string) => number} */
+  const widest = (text) => Math.max(0, ...lanes.map((lane) => textWidth(text(lane))));
+  const left = Math.min(width / 4, widest(nameOf)) + 12;
+  const margin = isNarrow ? 52 + widest(causesOf) : 120 + Math.max(widest(causesOf), 70);
+  const [right, floor] = [width - margin, lanes.length * PITCH + 2];
   const x = linear([from, to], [left, right]);
   // Short pieces of work are mere ticks, so each lane also has their sum, against the greatest.
   const most = Math.max(
@@ -101,21 +122,27 @@ function drawing(scene, { from_seconds: from, to_seconds: to, lanes }) {
     const times = [lane.computing_seconds, lane.sending_seconds, lane.waiting_seconds];
     const [computing, sending] = times.map((seconds) => (seconds / most) * sumWidth);
     const [computed, sent, waited] = times.map(duration);
-    const isStraggler = (lane.slowness ?? 0) >= STRAGGLER_SLOWNESS;
-    const slow = `${short(Number(lane.slowness?.toPrecision(2)))}×${isNarrow ? "" : " as slow"}`;
-    const verdict = isStraggler ? slow : !isNarrow && duration(times[0] + times[1]);
+    const verdict = causesOf(lane) || (!isNarrow && duration(times[0] + times[1]));
+    const isSlow = lane.straggling.some(({ cause }) => cause === "hardware");
+    const about = [role(lane), `computed ${computed}, sent ${sent}, waited ${waited}`].filter(
+      Boolean,
+    );
     return h(
       "g.lane",
       { class: lane.device === scene.opened && "open", onclick: () => scene.open(lane.device) },
-      h("title", {}, `${lane.device}: computed ${computed}, sent ${sent}, waited ${waited}`),
-      h("text.end.label", { x: left - 8, y: y + 12 }, clipped(lane.device, left - 12)),
+      h("title", {}, `${lane.device}: ${about.join("; ")}`),
+      h("text.end.label", { x: left - 8, y: y + 12 }, clipped(nameOf(lane), left - 12)),
       h("rect.waiting", { x: left, y: y + 2, width: Math.max(right - left, 0), height: 12, rx: 2 }),
       bars,
       h("rect.computing", { x: sumLeft, y: y + 4, width: computing, height: 8 }),
       h("rect.sending", { x: sumLeft + computing, y: y + 4, width: sending, height: 8 }),
       h(
         "text",
-        { x: sumLeft + computing + sending + 6, y: y + 12, class: isStraggler && "straggler" },
+        {
+          x: sumLeft + computing + sending + 6,
+          y: y + 12,
+          class: isSlow ? "straggler" : causesOf(lane) && "burdened",
+        },
         verdict,
       ),
     );
@@ -135,6 +162,9 @@ function drawing(scene, { from_seconds: from, to_seconds: to, lanes }) {
     bottomAxis({ name: "Simulated time", units: TIME_UNITS }, [from, to], [left, right], floor),
     h("text.name", { x: sumLeft, y: floor + 34 }, "In all"),
     keys.markup,
+    now >= from &&
+      now <= to &&
+      h("rect.future", { x: x(now), y: 0, width: right - x(now), height: floor }),
     now >= from && now <= to && h("line.cursor", { x1: x(now), x2: x(now), y1: 0, y2: floor }),
   );
 }

@@ -11,6 +11,8 @@ use crate::StoreError;
 pub struct Outline {
     /// How its moments are named.
     pub cursor: Cursor,
+    /// How far its arithmetic has come in that unit, which is short of the end while it is unfinished.
+    pub cursor_reached: f64,
     /// The label of its first device.
     pub first_device: Option<String>,
     /// Whether a server follows its devices.
@@ -34,8 +36,6 @@ pub struct Cursor {
     pub unit: CursorUnit,
     /// The end of the records, in that unit.
     pub end: f64,
-    /// How far the arithmetic has come, which is less while the run is unfinished.
-    pub reached: f64,
 }
 
 /// A query parameter that names a moment.
@@ -57,8 +57,14 @@ impl RunView {
             EXISTS (SELECT 1 FROM states WHERE run = ?1 AND device = 0), \
             EXISTS (SELECT 1 FROM lineage WHERE run = ?1)";
         let (first_device, has_states, has_lineage) = self.rows(sql, &[], &[])?.remove(0);
+        let (cursor, reached) = (self.cursor(), self.run.reached());
         Ok(Outline {
-            cursor: self.cursor(),
+            cursor_reached: match cursor.unit {
+                CursorUnit::At => reached.encounter_index as f64,
+                CursorUnit::Round => reached.rounds.unwrap_or(0) as f64,
+                CursorUnit::Time => reached.sim_seconds,
+            },
+            cursor,
             first_device,
             has_server: u64::from(self.all_devices()?) > self.run.devices,
             has_history: self.run.has_history,
@@ -71,14 +77,12 @@ impl RunView {
 
     /// By encounter index if the run has a trace, else by round if it counts them, else by time.
     pub(super) fn cursor(&self) -> Cursor {
-        let (run, reached) = (&self.run, self.run.reached());
-        let (unit, end, reached) = match (run.encounters, run.rounds.zip(reached.rounds)) {
-            (1.., _) => {
-                (CursorUnit::At, run.encounter_index as f64, reached.encounter_index as f64)
-            }
-            (0, Some((rounds, reached))) => (CursorUnit::Round, rounds as f64, reached as f64),
-            (0, None) => (CursorUnit::Time, run.sim_seconds, reached.sim_seconds),
+        let run = &self.run;
+        let (unit, end) = match (run.encounters, run.rounds) {
+            (1.., _) => (CursorUnit::At, run.encounter_index as f64),
+            (0, Some(rounds)) => (CursorUnit::Round, rounds as f64),
+            (0, None) => (CursorUnit::Time, run.sim_seconds),
         };
-        Cursor { unit, end, reached }
+        Cursor { unit, end }
     }
 }

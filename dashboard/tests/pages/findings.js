@@ -1,0 +1,110 @@
+// Scores in detail, attacks, privacy, what-ifs and the map.
+
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { percent, sees, texts } from "../browser.js";
+import { SCRIPT } from "../stores.js";
+
+export function findings({ bench, browser, kinds, contributions, at }) {
+  test("scores are shown by split, group and class, and each leads to its curve", async () => {
+    await browser.visit(at("attacked"), {}, async (page) => {
+      const { all_metrics, groups, classes } = kinds.attacked;
+      const row = (name, part) =>
+        name +
+        ["", "train/"].map((split) => percent(all_metrics[`${split}${part}accuracy`])).join("");
+      const rows = (await texts(page, "#scores tbody tr")).map((text) =>
+        text.replace(/ (?=\d+\.|attackers)/, ""),
+      );
+      const byClass = Object.keys(classes).map((label) =>
+        row(`class ${label}`, `classes/${label}/`),
+      );
+      assert.deepEqual(Object.keys(groups), ["bad"]);
+      assert.deepEqual(rows, [
+        row("all", ""),
+        row("group badattackers", "groups/bad/"),
+        ...byClass,
+      ]);
+      await page.locator("#scores tbody tr:last-child td:last-child button").click();
+      await sees(page, "#curve svg", "Accuracy (train, class 2)");
+    });
+  });
+
+  test("attackers are marked, and a rule's verdicts are counted up to the cursor", async () => {
+    await browser.visit(at("attacked"), {}, async (page) => {
+      assert.deepEqual(await texts(page, "#contacts [data-device]:has(.attacker) .inside"), ["4"]);
+      await sees(page, "#verdicts tbody tr:first-child", /^4badattacker: sign_flip4 of 40.0%$/);
+      await sees(page, "#verdicts tbody tr:last-child", /0 of 420.0%$/);
+      await page.getByRole("slider").fill("1");
+      await sees(page, "#verdicts tbody tr:first-child", /^4.*1 of 1/);
+      await sees(page, "#verdicts .note", "in 6 verdicts");
+    });
+  });
+
+  test("ε is drawn over time", async () => {
+    await browser.visit(at("private"), {}, async (page) => {
+      await sees(page, "#privacy svg", "ε");
+      const [header, ...rows] = await browser.downloadCsv("#privacy");
+      const [start, middle, end] = rows.map((row) => Number(row[header.indexOf("mean")]));
+      assert.ok(start === 0 && middle > 0 && middle < end);
+      assert.ok(Math.abs(end - kinds.private.privacy.epsilon) < 1e-5);
+    });
+  });
+
+  test("a what-if stands beside its parent, which has the ranking of contributions", async () => {
+    await browser.visit(at("whatIf"), {}, async (page) => {
+      const { before, after, devices } = kinds.whatIf.difference;
+      await sees(page, "#difference tbody tr", `mean${percent(before)}${percent(after)}`);
+      assert.deepEqual(
+        await texts(page, "#difference td .name"),
+        devices.map(({ device }) => device),
+      );
+      await sees(page, "#curve svg", `parent #${kinds.sound.run}`);
+
+      await page.getByRole("link", { name: `Open #${kinds.sound.run}` }).click();
+      const ranked = await texts(page, "#contributions td .name");
+      assert.deepEqual(
+        ranked,
+        contributions.devices.map(({ device }) => device),
+      );
+      await sees(
+        page,
+        "#contributions td b",
+        `${(100 * contributions.devices[0].value).toFixed(1)} pp`,
+      );
+      await sees(page, "#contributions .what-ifs", kinds.whatIf.name);
+    });
+  });
+
+  test("a device and an encounter offer commands that a shell takes as they are", async () => {
+    await browser.visit(at("sound", `device=${encodeURIComponent(SCRIPT)}`), {}, async (page) => {
+      await sees(page, "#what-ifs pre", SCRIPT);
+      await page.getByRole("button", { name: "without it?" }).click();
+      const commands = [
+        ...(await texts(page, "#what-ifs pre")),
+        ...(await texts(page, "#encounters pre")),
+      ];
+      const made = commands.map((command) => bench.shell(command));
+      bench.call(`delete ${made.map(({ run }) => run).join(" ")} --db kinds.db`);
+      const omissions = [`device ${SCRIPT}`, `the data of ${SCRIPT}`, "encounter 3"];
+      assert.deepEqual(
+        made.map(({ name }) => name),
+        omissions.map((what) => `sound without ${what}`),
+      );
+    });
+  });
+
+  test("devices move on the map with the cursor", async () => {
+    await browser.visit(at("moving", "at=0"), {}, async (page) => {
+      const x = async (device) =>
+        Number(await page.locator(`#map [data-device="${device}"] .dot`).getAttribute("cx"));
+      const bob = async () =>
+        (200 * ((await x("bob")) - (await x("ann")))) / ((await x("cy")) - (await x("ann")));
+      await sees(page, "#map .note", "at 0 s");
+      assert.equal(await bob(), 0);
+      // He comes within 30 m of Cy at 180 s.
+      await page.getByRole("slider").fill("1");
+      await sees(page, "#map .note", /devices at (2|3) min/);
+      assert.ok([170, 180].includes(Math.round(await bob())));
+    });
+  });
+}
