@@ -55,7 +55,10 @@ pub(super) fn names(sets: &[ScoredSet]) -> Vec<String> {
             name += &format!(", by {}", own.loss.as_deref().unwrap_or("the module's loss"));
         }
         if namesakes().any(|other| other.scored_on.content != own.scored_on.content) {
-            name += &format!(", the samples of run {}", own.first_run);
+            name += &match own.scored_on.content {
+                Some(_) => format!(", the samples of run {}", own.first_run),
+                None => ", samples of which 0.1.0 kept no hash".to_owned(),
+            };
         }
         name
     };

@@ -11,6 +11,8 @@ use crate::StoreError;
 pub struct Outline {
     /// How its moments are named.
     pub cursor: Cursor,
+    /// How far its arithmetic has come in that unit, which is short of the end while it is unfinished.
+    pub cursor_reached: f64,
     /// The label of its first device.
     pub first_device: Option<String>,
     /// Whether a server follows its devices.
@@ -21,6 +23,10 @@ pub struct Outline {
     pub has_states: bool,
     /// Whether they come with a lineage, which a dry run lacks.
     pub has_models: bool,
+    /// Whether it has kept where devices were.
+    pub has_positions: bool,
+    /// Whether an aggregation rule has given shares.
+    pub has_verdicts: bool,
 }
 
 /// How a run is addressed, and how far.
@@ -33,7 +39,7 @@ pub struct Cursor {
 }
 
 /// A query parameter that names a moment.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum CursorUnit {
     /// The encounter index.
@@ -51,18 +57,26 @@ impl RunView {
             EXISTS (SELECT 1 FROM states WHERE run = ?1 AND device = 0), \
             EXISTS (SELECT 1 FROM lineage WHERE run = ?1)";
         let (first_device, has_states, has_lineage) = self.rows(sql, &[], &[])?.remove(0);
+        let (cursor, reached) = (self.cursor(), self.run.reached());
         Ok(Outline {
-            cursor: self.cursor(),
+            cursor_reached: match cursor.unit {
+                CursorUnit::At => reached.encounter_index as f64,
+                CursorUnit::Round => reached.rounds.unwrap_or(0) as f64,
+                CursorUnit::Time => reached.sim_seconds,
+            },
+            cursor,
             first_device,
             has_server: u64::from(self.all_devices()?) > self.run.devices,
             has_history: self.run.has_history,
             has_states,
             has_models: has_states && has_lineage,
+            has_positions: self.has_positions()?,
+            has_verdicts: self.has_verdicts()?,
         })
     }
 
     /// By encounter index if the run has a trace, else by round if it counts them, else by time.
-    fn cursor(&self) -> Cursor {
+    pub(super) fn cursor(&self) -> Cursor {
         let run = &self.run;
         let (unit, end) = match (run.encounters, run.rounds) {
             (1.., _) => (CursorUnit::At, run.encounter_index as f64),
