@@ -61,7 +61,10 @@ export class Browser {
   async open() {
     await once(this.deadEnd.listen(0, "127.0.0.1"), "listening");
     this.browser = await LAUNCHERS[this.name](this.deadEnd.address().port);
-    const page = (this.page = await this.browser.newPage({ colorScheme: "dark" }));
+    const page = (this.page = await this.browser.newPage({
+      colorScheme: "dark",
+      reducedMotion: "reduce",
+    }));
     page.setDefaultTimeout(PATIENCE_MILLISECONDS);
     page.on("console", (message) => message.type() === "error" && this.errors.push(message.text()));
     page.on("pageerror", (error) => this.errors.push(error.stack || error.message));

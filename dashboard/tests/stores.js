@@ -68,7 +68,7 @@ const KINDS = {
     model: { kind: "linear" },
     algorithm: { kind: "local", rounds: 4 },
     groups: {
-      huge: { devices: ["0"], training: { learning_rate: 1e6 } },
+      huge: { devices: ["0"], training: { learning_rate: 1, weight_decay: 3 } },
       nan: { devices: ["1"], training: { learning_rate: 1e6, weight_decay: 1e6 } },
     },
   },

@@ -12,9 +12,7 @@ export function findings({ bench, browser, kinds, contributions, at }) {
       const row = (name, part) =>
         name +
         ["", "train/"].map((split) => percent(all_metrics[`${split}${part}accuracy`])).join("");
-      const rows = (await texts(page, "#scores tbody tr")).map((text) =>
-        text.replace(/ (?=\d+\.|attackers)/, ""),
-      );
+      const rows = await texts(page, "#scores tbody tr");
       const byClass = Object.keys(classes).map((label) =>
         row(`class ${label}`, `classes/${label}/`),
       );
@@ -78,7 +76,7 @@ export function findings({ bench, browser, kinds, contributions, at }) {
   test("a device and an encounter offer commands that a shell takes as they are", async () => {
     await browser.visit(at("sound", `device=${encodeURIComponent(SCRIPT)}`), {}, async (page) => {
       await sees(page, "#what-ifs pre", SCRIPT);
-      await page.getByRole("button", { name: "without it?" }).click();
+      await page.getByRole("button", { name: "What if it had not taken place?" }).click();
       const commands = [
         ...(await texts(page, "#what-ifs pre")),
         ...(await texts(page, "#encounters pre")),

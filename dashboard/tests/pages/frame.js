@@ -110,12 +110,12 @@ export function frame({ bench, browser, urls, at }) {
   test("the empty page's command works in any folder, and its run takes neither focus nor a click", async (t) => {
     const [own, elsewhere] = [new Bench(), new Bench()];
     t.after(() => Promise.all([own.close(), elsewhere.close()]));
-    const { url } = await own.serve("--listen 127.0.0.1:0 --db it's.db");
+    const { url } = await own.serve();
     await browser.visit(url, {}, async (page) => {
       const [command] = await texts(page, ".notice pre");
       elsewhere.shell(`${command} --set stop.seconds=1`);
       const box = page.getByLabel("Select run 1");
-      const again = () => own.call("run gossip-digits --db it's.db --set stop.seconds=1");
+      const again = () => own.call("run gossip-digits --set stop.seconds=1");
 
       await box.focus();
       again();

@@ -138,6 +138,9 @@ export const role = ({ group, speed, attack }) =>
     .filter(Boolean)
     .join(", ");
 
+/** @type {(run: import("./types.js").ListedRun) => string | null} the scenario that a sweep varied for it */
+export const sweepOf = ({ name, label }) => (label === null ? null : name.split(": ")[0]);
+
 /** @type {(basis: import("./types.js").ScoredOn) => string} as in `test, 2 goal labels` */
 export const scoredOn = ({ split, samples, samples_per_label, goal_labels }) =>
   [

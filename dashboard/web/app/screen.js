@@ -28,7 +28,7 @@ export function redraw() {
  * @returns {number} its width when it was last drawn
  */
 export function widthOf(name) {
-  return widths.get(name) ?? 320;
+  return Math.max(widths.get(name) ?? 320, 240);
 }
 
 function draw() {

@@ -94,7 +94,7 @@ export function legend(keys, width, top) {
       h("line", { x1: x, x2: x + 16, y1: y, y2: y, style: { ...stroke, opacity } }),
       lines.map((text, row) => h("text", { x: x + 21, y: y + 4 + 14 * row }, text)),
     ];
-    [x, y] = [x + 32 + textWidth(name), y + 14 * (lines.length - 1)];
+    [x, y] = [x + 36 + textWidth(name), y + 14 * (lines.length - 1)];
     return entry;
   });
   return { markup: h("g", {}, entries), height: y - top + 10 };

@@ -24,7 +24,7 @@ export function shading(metric, isMaximized, scores) {
   const goodness = (value) => (value > high && !isMaximized ? 0 : scale(value));
   const least = score(metric, low);
   const most = (numbers.some((each) => each > high) ? "≥ " : "") + score(metric, high);
-  const left = textWidth(least) + 8;
+  const left = textWidth(least) + 11;
   /** @type {Shading["key"]} */
   const key = (top) =>
     numbers.length > 0 && [

@@ -75,7 +75,7 @@ fn positions_are_the_last_that_were_kept() {
     dir.write("walk.csv", format!("time,device,x,y\n{}", [0, 10, 20, 30].map(step).concat()));
     dir.run("");
     let map = Served::new(&dir).get("runs/1/positions?time=15");
-    assert_eq!(map["bounds"], json!([[0.0, 0.0], [30.0, 10.0]]));
+    assert_eq!(map["bounds"], json!([[0.0, 0.0], [20.0, 10.0]]), "up to the last contact's end");
     assert_eq!(
         map["devices"][1]["trail"].as_array().unwrap().last().unwrap(),
         &json!([10.0, 10.0])

@@ -73,8 +73,8 @@ export function comparePage(known) {
             "div.stack",
             {},
             curvesCard(comparison, rows),
-            resultsCard(comparison, rows),
             heatMapCard(comparison, rows),
+            resultsCard(comparison, rows),
           ),
         ];
       }),

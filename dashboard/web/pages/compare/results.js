@@ -104,7 +104,9 @@ function name({ label, chosen, members }) {
       "div.chips",
       {},
       chosen && h("span.pill.finished", {}, "best on validation"),
-      [...new Set(kinds)].map((kind) => h("span.pill.doubted", {}, kind)),
+      [...new Set(kinds)].map((kind) =>
+        h("span.pill", { class: kind === "diverged" ? kind : "doubted" }, kind),
+      ),
     ),
   ];
 }

@@ -12,7 +12,7 @@ import { seriesStyle } from "../../charts/scales.js";
  */
 
 /** More lines than this cannot be told apart at a glance. */
-const [ALL_MAX, PICKED] = [10, 7];
+const [ALL_MAX, PICKED] = [10, 6];
 
 /** @type {(comparison: Comparison, known: Map<string, ListedRun>) => Row[]} */
 export function rowsOf({ rows, overview }, known) {

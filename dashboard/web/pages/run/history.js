@@ -77,6 +77,8 @@ function encounter(scene, each) {
   const isAsked = setting("without") === index;
   const ask = {
     "aria-expanded": String(isAsked),
+    "aria-label": "What if it had not taken place?",
+    title: "What if it had not taken place?",
     onclick: () => change({ without: isAsked ? null : index }),
   };
   return h(
@@ -89,6 +91,7 @@ function encounter(scene, each) {
       h("span.faint", {}, "with"),
       deviceLink(scene, each.peer),
       h("small", {}, when),
+      canBeVaried(scene) && h("button.aside", ask, "?"),
     ),
     h(
       "div.chips",
@@ -100,7 +103,6 @@ function encounter(scene, each) {
       !each.messages.length &&
         !each.missed &&
         h("small", {}, each.is_open ? "nothing so far" : "carried nothing"),
-      canBeVaried(scene) && h("button.link.aside", ask, "without it?"),
     ),
     isAsked &&
       canBeVaried(scene) &&

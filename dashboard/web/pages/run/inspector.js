@@ -69,10 +69,7 @@ function facts({ metric: named, graph }, state) {
   const node = graph.data?.nodes.find(({ device }) => device === state.device);
   const scored =
     score && value !== undefined
-      ? [
-          `Scored at ${format.when(score)}`,
-          isEarlier && h("strong", {}, ": an earlier model, not this one"),
-        ]
+      ? [`Scored at ${format.when(score)}`, isEarlier && h("strong", {}, ": an earlier model")]
       : "Not scored up to here";
   const hasClock = encounter_index > 0 || sim_seconds > 0;
   return [

@@ -10,7 +10,7 @@ export function scenarioCard({ run, details: { scenario_text } }) {
     "scenario",
     {
       title: "Scenario",
-      note: "As it was run, with every default",
+      note: "With every default",
       tools: copyButton(scenario_text),
     },
     h("pre", { tabindex: 0 }, scenario_text),

@@ -30,10 +30,7 @@ export class Scene {
   constructor(run, details) {
     this.run = run;
     this.details = details;
-    const [{ unit, end }, reached] = [
-      details.cursor,
-      details.cursor_reached,
-    ];
+    const [{ unit, end }, reached] = [details.cursor, details.cursor_reached];
     /** The last place of the cursor. */
     this.end = reached;
     const wanted = (details.has_history ? numberSetting(unit) : undefined) ?? reached;

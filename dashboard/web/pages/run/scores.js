@@ -47,7 +47,9 @@ function breakdown({ run, metric, details }, { all_metrics }) {
     const group = part.match(/^(?:devices\/)?groups\/(.*)\/$/)?.[1] ?? "";
     const attacks =
       Object(details.scenario.groups)[group]?.attack && h("span.chip.lost", {}, "attackers");
-    return [format.metricName(`${part}x`).slice(3, -1) || "all", " ", attacks];
+    // The name of a score says in brackets what it is of.
+    const name = format.metricName(`${part}loss`).match(/\((.*)\)/s)?.[1] ?? "all";
+    return h("div.chips", {}, name, attacks);
   };
   /** @type {(name: string) => Child} */
   const cell = (name) => {

@@ -24,7 +24,7 @@ export function summary(run) {
   const metric = metricOf(run);
   const about = [
     `#${run.run}`,
-    run.label && run.name,
+    format.sweepOf(run),
     run.algorithm,
     `seed ${run.seed}`,
     run.backend,

@@ -99,7 +99,7 @@ function drawing(scene, { from_seconds: from, to_seconds: to, lanes }) {
   /** @type {(text: (lane: Lane) => string) => number} */
   const widest = (text) => Math.max(0, ...lanes.map((lane) => textWidth(text(lane))));
   const left = Math.min(width / 4, widest(nameOf)) + 12;
-  const margin = isNarrow ? 52 + widest(causesOf) : 120 + Math.max(widest(causesOf), 70);
+  const margin = isNarrow ? 52 + widest(causesOf) : 128 + Math.max(widest(causesOf), 70);
   const [right, floor] = [width - margin, lanes.length * PITCH + 2];
   const x = linear([from, to], [left, right]);
   // Short pieces of work are mere ticks, so each lane also has their sum, against the greatest.

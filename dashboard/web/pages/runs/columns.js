@@ -82,7 +82,7 @@ function goodness(run) {
 /** @type {(run: ListedRun) => Child} */
 function identity(run) {
   const devices = format.counted(run.devices, "device");
-  const facts = [`#${run.run}`, run.label && run.name, run.algorithm, `seed ${run.seed}`, devices];
+  const facts = [`#${run.run}`, format.sweepOf(run), run.algorithm, `seed ${run.seed}`, devices];
   const share = run.status !== "finished" && h("small", {}, format.percent(run.progress));
   return [
     h("a.name", { href: `#/runs/${run.run}` }, run.label || run.name),

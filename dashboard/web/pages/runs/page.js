@@ -2,7 +2,7 @@
 
 import { command } from "../../app/commands.js";
 import { h } from "../../app/dom.js";
-import { count, counted } from "../../app/format.js";
+import { count, counted, sweepOf } from "../../app/format.js";
 import { joinIds, splitIds } from "../../app/ids.js";
 import { standing } from "../../app/pace.js";
 import { adjust, change, setting, withQuery } from "../../app/view.js";
@@ -93,8 +93,8 @@ export function runsPage(known) {
 /** @type {(runs: ListedRun[]) => Child} the runs that sweeps made of each scenario */
 function sweeps(runs) {
   const points = runs.filter((run) => run.label !== null);
-  const links = [...new Set(points.map((run) => run.name))].map((name) => {
-    const ids = points.filter((run) => run.name === name).map((run) => run.run);
+  const links = [...new Set(points.map(sweepOf))].map((name) => {
+    const ids = points.filter((run) => sweepOf(run) === name).map((run) => run.run);
     const href = withQuery("#/compare", { runs: joinIds(ids) });
     return (
       ids.length > 1 && h("a.chip", { href }, `Sweep of ${name} · ${counted(ids.length, "run")}`)
