@@ -145,7 +145,9 @@ def main() -> None:
             [str(SCENARIO) if word == "{scenario}" else word for word in command.split()]
             for command in FURTHER_RUNS
         ]
-        with served(options.program, store.with_stem(f"{store.stem}-further"), commands) as connection:
+        with served(
+            options.program, store.with_stem(f"{store.stem}-further"), commands
+        ) as connection:
             times |= repeat(connection, further_routes(), options.repeats)
     print(f"Load average {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores\n")
     print("| route | median, ms | slowest, ms |\n|---|---|---|")

@@ -53,8 +53,10 @@ export class Browser {
   deadEnd = createServer((socket) => socket.destroy());
   errors = [];
 
-  constructor(name) {
+  /** The servers at the `lasting` addresses outlive all visits. */
+  constructor(name, lasting) {
     this.name = name;
+    this.lasting = lasting;
   }
 
   /** One page serves all visits, since Firefox takes seconds for a new one. */
@@ -88,7 +90,10 @@ export class Browser {
     } finally {
       await page.mouse.move(0, 0);
       await page.evaluate(() => [localStorage, sessionStorage].forEach((each) => each.clear()));
-      await page.goto("about:blank");
+      // Loading the app is most of a test's time, so it stays, on a page that has forgotten all.
+      const home = this.lasting.find((address) => page.url().startsWith(address));
+      await page.goto(home ? `${home}#/nowhere` : "about:blank");
+      if (home) await sees(page, "h1", "There is no such page");
       this.errors = [];
     }
   }

@@ -20,7 +20,7 @@ after(() => bench.close());
 
 for (const name of (process.env.BROWSERS ?? "chromium firefox").split(" ")) {
   describe(name, () => {
-    const browser = new Browser(name);
+    const browser = new Browser(name, Object.values(made.urls));
     before(() => browser.open());
     after(() => browser.close());
     for (const tests of [frame, standing, cursor, lineage, findings, comparing])

@@ -141,10 +141,12 @@ export async function makeStores(bench) {
   bench.write("heavy.json", {
     ...FIVE,
     trace: heavy,
+    network: undefined,
     model: { kind: "mlp", hidden: [256, 256] },
     evaluation: undefined,
   });
-  kinds.interrupted = await bench.interrupt("heavy.json", "kinds.db", (run) => run.progress > 0);
+  const isAhead = (run) => run.progress > 0 && run.bytes_sent > 1.05 * run.computed.bytes_sent;
+  kinds.interrupted = await bench.interrupt("heavy.json", "kinds.db", isAhead);
 
   // Two seeds, a repeat, a dry run, an interrupted one, and one on an edited trace.
   bench.write("mixed.csv", TRACE);

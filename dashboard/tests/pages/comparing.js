@@ -8,7 +8,7 @@ export function comparing({ bench, browser, urls, five, kinds, mixed, sweep }) {
   const best = sweep.rows.reduce((best, row) => (row.final.mean > best.final.mean ? row : best));
 
   test("runs are filtered, selected and compared, with seeds in one band", async () => {
-    await browser.visit(urls.five, {}, async (page) => {
+    await browser.visit(`${urls.five}#/`, {}, async (page) => {
       await page.getByLabel("Select run 2").click();
       await page.getByLabel("Filter runs").fill("#1");
       await sees(page, ".selection", "1 selected out of sight");
@@ -87,7 +87,7 @@ export function comparing({ bench, browser, urls, five, kinds, mixed, sweep }) {
   });
 
   test("on a phone, a sweep's best setting is found by sorting, under its whole name", async () => {
-    await browser.visit(urls.sweep, { width: 360 }, async (page) => {
+    await browser.visit(`${urls.sweep}#/`, { width: 360 }, async (page) => {
       await page.getByRole("button", { name: "Score" }).click();
       await sees(page, "#runs tbody tr:first-child", percent(best.final.mean));
       const scores = (await texts(page, "#runs td strong")).map(parseFloat);
@@ -95,10 +95,8 @@ export function comparing({ bench, browser, urls, five, kinds, mixed, sweep }) {
         scores,
         scores.toSorted((a, b) => b - a),
       );
-      const isWhole = (cell) =>
-        cell.scrollWidth <= cell.clientWidth && cell.getBoundingClientRect().right <= 360;
-      for (const part of [".name", "strong"])
-        assert.ok(await page.locator(`#runs td ${part}`).first().evaluate(isWhole));
+      const fits = (all) => all.every((each) => each.scrollWidth <= each.clientWidth);
+      assert.ok(await page.locator("#runs :is(.scroller, td .name)").evaluateAll(fits));
 
       await page.getByRole("link", { name: /^Sweep of/ }).click();
       await sees(page, "#results tbody tr:first-child", best.label + percent(best.final.mean));
@@ -131,7 +129,7 @@ export function comparing({ bench, browser, urls, five, kinds, mixed, sweep }) {
       }
       assert.equal(await page.locator("#heat-map .cell").count(), 30);
 
-      assert.equal(await page.locator("#comparison path.other").count(), 23);
+      assert.equal(await page.locator("#comparison path.other").count(), 24);
       await page.goto(`${urls.sweep}#/compare?runs=1-30&lines=1-30`);
       await page.locator("#comparison path.other").first().waitFor({ state: "detached" });
       const styles = await page

@@ -37,7 +37,7 @@ export function frame({ bench, browser, urls, at }) {
   });
 
   test("no page is wider than a phone, and the theme follows the system until it is switched", async () => {
-    await browser.visit(urls.kinds, { width: 360 }, async (page) => {
+    await browser.visit(`${urls.kinds}#/`, { width: 360 }, async (page) => {
       const pages = [
         [`${urls.kinds}#/`, "#runs td"],
         [at("sound"), "#contributions td"],
@@ -80,7 +80,7 @@ export function frame({ bench, browser, urls, at }) {
         "#curve .line",
         "#contacts .dot",
         "#timeline .lane",
-        "#influence .rings",
+        "#influence .note strong",
         "#encounters li",
       ];
       for (const part of parts) await sees(page, part);
@@ -89,7 +89,7 @@ export function frame({ bench, browser, urls, at }) {
       await page.keyboard.press("Enter");
       await sees(page, "#influence", "has reached device cy");
       await page.getByRole("button", { name: "Close this device" }).click();
-      await sees(page, "#influence", "has reached device ann");
+      await sees(page, "#influence", `has reached device ${SCRIPT}`);
     });
   });
 

@@ -55,7 +55,7 @@ export function standing({ bench, browser, urls, kinds, at }) {
   });
 
   test("diverged, short and dry runs do not look finished", async () => {
-    await browser.visit(urls.kinds, {}, async (page) => {
+    await browser.visit(`${urls.kinds}#/`, {}, async (page) => {
       const pills = (name) => texts(page, `#run-${kinds[name].run} td.optional .pill`);
       assert.deepEqual(await pills("sound"), ["finished"]);
       assert.deepEqual(await pills("dry"), ["dry run"]);
@@ -88,7 +88,7 @@ export function standing({ bench, browser, urls, kinds, at }) {
   });
 
   test("a broken run is marked on every page, and another split has its own column", async () => {
-    await browser.visit(urls.kinds, {}, async (page) => {
+    await browser.visit(`${urls.kinds}#/`, {}, async (page) => {
       await sees(page, `#run-${kinds.lossy.run}`, "messages lost");
       await sees(page, `#run-${kinds.tuned.run}`, "accuracy on validation");
       await page.goto(at("lossy"));
