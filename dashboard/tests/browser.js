@@ -53,15 +53,20 @@ export class Browser {
   deadEnd = createServer((socket) => socket.destroy());
   errors = [];
 
-  constructor(name) {
+  /** The servers at the `lasting` addresses outlive all visits. */
+  constructor(name, lasting) {
     this.name = name;
+    this.lasting = lasting;
   }
 
   /** One page serves all visits, since Firefox takes seconds for a new one. */
   async open() {
     await once(this.deadEnd.listen(0, "127.0.0.1"), "listening");
     this.browser = await LAUNCHERS[this.name](this.deadEnd.address().port);
-    const page = (this.page = await this.browser.newPage({ colorScheme: "dark" }));
+    const page = (this.page = await this.browser.newPage({
+      colorScheme: "dark",
+      reducedMotion: "reduce",
+    }));
     page.setDefaultTimeout(PATIENCE_MILLISECONDS);
     page.on("console", (message) => message.type() === "error" && this.errors.push(message.text()));
     page.on("pageerror", (error) => this.errors.push(error.stack || error.message));
@@ -85,7 +90,10 @@ export class Browser {
     } finally {
       await page.mouse.move(0, 0);
       await page.evaluate(() => [localStorage, sessionStorage].forEach((each) => each.clear()));
-      await page.goto("about:blank");
+      // Loading the app is most of a test's time, so it stays, on a page that has forgotten all.
+      const home = this.lasting.find((address) => page.url().startsWith(address));
+      await page.goto(home ? `${home}#/nowhere` : "about:blank");
+      if (home) await sees(page, "h1", "There is no such page");
       this.errors = [];
     }
   }

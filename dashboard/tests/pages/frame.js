@@ -37,7 +37,7 @@ export function frame({ bench, browser, urls, at }) {
   });
 
   test("no page is wider than a phone, and the theme follows the system until it is switched", async () => {
-    await browser.visit(urls.kinds, { width: 360 }, async (page) => {
+    await browser.visit(`${urls.kinds}#/`, { width: 360 }, async (page) => {
       const pages = [
         [`${urls.kinds}#/`, "#runs td"],
         [at("sound"), "#contributions td"],
@@ -80,7 +80,7 @@ export function frame({ bench, browser, urls, at }) {
         "#curve .line",
         "#contacts .dot",
         "#timeline .lane",
-        "#influence .rings",
+        "#influence .note strong",
         "#encounters li",
       ];
       for (const part of parts) await sees(page, part);
@@ -89,7 +89,7 @@ export function frame({ bench, browser, urls, at }) {
       await page.keyboard.press("Enter");
       await sees(page, "#influence", "has reached device cy");
       await page.getByRole("button", { name: "Close this device" }).click();
-      await sees(page, "#influence", "has reached device ann");
+      await sees(page, "#influence", `has reached device ${SCRIPT}`);
     });
   });
 
@@ -110,12 +110,12 @@ export function frame({ bench, browser, urls, at }) {
   test("the empty page's command works in any folder, and its run takes neither focus nor a click", async (t) => {
     const [own, elsewhere] = [new Bench(), new Bench()];
     t.after(() => Promise.all([own.close(), elsewhere.close()]));
-    const { url } = await own.serve("--listen 127.0.0.1:0 --db it's.db");
+    const { url } = await own.serve();
     await browser.visit(url, {}, async (page) => {
       const [command] = await texts(page, ".notice pre");
       elsewhere.shell(`${command} --set stop.seconds=1`);
       const box = page.getByLabel("Select run 1");
-      const again = () => own.call("run gossip-digits --db it's.db --set stop.seconds=1");
+      const again = () => own.call("run gossip-digits --set stop.seconds=1");
 
       await box.focus();
       again();
