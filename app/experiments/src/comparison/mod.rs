@@ -27,7 +27,7 @@ pub use options::ReportOptions;
 pub use overview::Overview;
 pub(crate) use run_score::RunScore;
 use run_store::sweeps::Reading;
-use run_store::{Provenance, Run, ScoreName, Store};
+use run_store::{Run, ScoreName, Store};
 pub(crate) use spread::Spread;
 pub use summary::Summary;
 
@@ -112,8 +112,9 @@ impl Comparison {
             let (mut members, mut set, mut family) = (Vec::new(), 0, String::new());
             let mut settings = gathering::Settings::new();
             for run in runs {
-                let (Provenance { scenario, labels, .. }, score) =
-                    (store.provenance(&run)?, RunScore::of(&run, &metric));
+                let (provenance, score) = (store.provenance(&run)?, RunScore::of(&run, &metric));
+                let (scenario, labels) =
+                    (crate::running::scenario_as_run(&provenance), provenance.labels);
                 let loss = scenario["training"]["loss"]
                     .as_str()
                     .filter(|_| ScoreName::of(&metric).metric == "loss");

@@ -124,6 +124,13 @@ impl Rebuilder<'_> {
             &loaded_inputs.contacts,
             scenario.world_seed.unwrap_or(scenario.seed),
         )?;
+        if options.device_models {
+            evaluation_plan::refuse_stages(
+                provenance.scenario["algorithm"].get("kind"),
+                "device_models",
+            )
+            .map_err(of_run)?;
+        }
         let has_server = store.servers(run)? > 0;
         let has_own_sets = !loaded_inputs.workload.partition().goal_labels.all().is_empty()
             || scenario.evaluation.splits().contains(&Scored::HeldOut);

@@ -35,6 +35,10 @@ pub(super) fn check_views(
             diagnostic!("evaluation.device_models" => "the devices' models are scored already"; "remove it"),
         );
     }
+    if settings.device_models || settings.models == Some(Models::Devices) {
+        let key = if settings.device_models { "device_models" } else { "models" };
+        refuse_stages(scenario.algorithm.get("kind"), key)?;
+    }
     if settings.models == Some(Models::Server) && !scenario.training.private_layers.is_empty() {
         return Err(
             diagnostic!("evaluation.models" => "a server never gets the private layers, so its model is no whole one"; "remove it"),
@@ -139,4 +143,14 @@ fn check_target(
         }
         _ => Ok(()),
     }
+}
+
+/// For a run in which the `evaluation` key asks for the devices' models.
+pub(crate) fn refuse_stages(kind: Option<&serde_json::Value>, key: &str) -> Result<(), Diagnostic> {
+    if kind.is_none_or(|kind| kind != "pipeline") {
+        return Ok(());
+    }
+    Err(
+        diagnostic!("evaluation.{key}" => "a pipeline's stage holds only some layers, and has no model to score"; "remove it"),
+    )
 }

@@ -4,6 +4,8 @@ mod checks;
 mod membership;
 mod sets;
 
+pub(crate) use checks::refuse_stages;
+
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
