@@ -179,7 +179,7 @@ fn a_score_that_cannot_be_had_is_refused_with_its_remedy() {
 
 #[test]
 fn a_pipelines_stages_have_no_models_to_score() {
-    let (dir, run) = (TestDir::new(&[]), "run pipeline-digits --set algorithm.rounds=1");
+    let (dir, run) = (TestDir::new(&[]), "run pipeline-gpipe-digits --set algorithm.rounds=1");
     for key in ["device_models=true", "models=devices"] {
         dir.assert_refused(&format!("{run} --set evaluation.{key}"), &["holds only some layers"]);
     }

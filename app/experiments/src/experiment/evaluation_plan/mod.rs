@@ -4,12 +4,11 @@ mod checks;
 mod membership;
 mod sets;
 
-pub(crate) use checks::refuse_stages;
-
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub(super) use checks::check;
+pub(crate) use checks::refuse_stages;
 use device_api::{DeviceId, Loss, Metric};
 use diagnostic::{Diagnostic, diagnostic};
 use models::data::{Goal, Targets};
