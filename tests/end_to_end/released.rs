@@ -2,6 +2,7 @@
 //!
 //! Both runs of `0.1.0` fit y = wx + b from w = b = 0, with one full-batch step at rate 0.1 in each
 //! training. Ann holds (1, 2); bob holds (2, 1), (3, 3) and (1, 0). The test sample is (1, 1).
+//! The first run of `0.2.0` is that of `0.1.0` again.
 
 use std::fs;
 use std::path::Path;
@@ -16,10 +17,14 @@ use crate::test_dir::{REPOSITORY, TestDir, number, tensors};
 const MOVED: &str = "--set data.path=train.csv --set data.test_path=test.csv \
     --set initial_weights.path=zero.safetensors";
 
-pub fn first_release() -> TestDir {
+fn released(folder: &str) -> TestDir {
     let dir = TestDir::new(&[]);
-    copy(&Path::new(REPOSITORY).join("tests/released/0.1.0"), &dir.path(""));
+    copy(&Path::new(REPOSITORY).join("tests/released").join(folder), &dir.path(""));
     dir
+}
+
+pub fn first_release() -> TestDir {
+    released("0.1.0")
 }
 
 #[track_caller]
@@ -36,8 +41,8 @@ fn errors(dir: &TestDir, run: u32) -> Vec<f64> {
 }
 
 /// The store as it was released, once a run has migrated it, and merged into a new one.
-fn in_every_form() -> [TestDir; 3] {
-    let [migrated, merged] = [(); 2].map(|()| first_release());
+fn in_every_form(version: &str) -> [TestDir; 3] {
+    let [migrated, merged] = [(); 2].map(|()| released(version));
     migrated.run("--set trace={\"generate\":\"random\",\"devices\":3,\"encounters\":3}");
     for ending in ["", ".checkpoints"] {
         let [from, to] =
@@ -45,23 +50,30 @@ fn in_every_form() -> [TestDir; 3] {
         fs::rename(from, to).unwrap();
     }
     merged.json("merge old.db");
-    [first_release(), migrated, merged]
+    [released(version), migrated, merged]
+}
+
+/// Of the runs up to `last`.
+fn assert_same_rows(released: &TestDir, others: &[TestDir], last: u32) {
+    let tables = "SELECT t.name, group_concat('quote(\"' || c.name || '\")') \
+        FROM sqlite_schema AS t, pragma_table_xinfo(t.name) AS c \
+        WHERE t.type IN ('table', 'view') AND t.name NOT LIKE '%sql%' AND t.name <> 'home' \
+        AND c.name NOT IN ('folder', 'first_folder', 'status') \
+        GROUP BY 1";
+    for (table, columns) in released.query(tables).lines().filter_map(|it| it.split_once('|')) {
+        let run = if table == "runs" { "id" } else { "run" };
+        let query =
+            format!("SELECT {columns} FROM {table} WHERE {run} <= {last} ORDER BY {columns}");
+        for other in others {
+            assert!(other.query(&query) == released.query(&query), "{table}");
+        }
+    }
 }
 
 #[test]
 fn migrating_and_merging_keep_every_row_and_every_bit() {
-    let [released, others @ ..] = in_every_form();
-    let tables = "SELECT t.name, group_concat('quote(\"' || c.name || '\")') \
-        FROM sqlite_schema AS t, pragma_table_xinfo(t.name) AS c \
-        WHERE t.type IN ('table', 'view') AND t.name NOT LIKE '%sql%' AND c.name NOT IN ('folder', 'status') \
-        GROUP BY 1";
-    for (table, columns) in released.query(tables).lines().filter_map(|it| it.split_once('|')) {
-        let run = if table == "runs" { "id" } else { "run" };
-        let query = format!("SELECT {columns} FROM {table} WHERE {run} <= 2 ORDER BY {columns}");
-        for other in &others {
-            assert!(other.query(&query) == released.query(&query), "{table}");
-        }
-    }
+    let [released, others @ ..] = in_every_form("0.1.0");
+    assert_same_rows(&released, &others, 2);
     // The last models come from the checkpoints that the release wrote, and then from its lineage.
     let models = |dir: &TestDir| {
         ["1 --device ann --set trace.path=trace.csv", "2 --device server --round 2"]
@@ -77,24 +89,46 @@ fn migrating_and_merging_keep_every_row_and_every_bit() {
 
 #[test]
 fn the_finished_gossip_run_has_its_states_metrics_and_models() {
-    in_every_form().into_iter().for_each(assert_gossip_run);
+    for version in ["0.1.0", "0.2.0"] {
+        in_every_form(version).iter().for_each(|dir| assert_gossip_run(dir, version));
+    }
 }
 
-fn assert_gossip_run(dir: TestDir) {
+/// FedAvg for three rounds among three moving devices, of which cy attacks; then the same without bob.
+#[test]
+fn the_second_releases_verdicts_positions_and_what_if_stay_whole() {
+    let forms = in_every_form("0.2.0");
+    assert_same_rows(&forms[0], &forms[1..], 3);
+    for dir in &forms {
+        let model = dir
+            .model(&format!("2 --device server --round 2 --set trace.path=positions.csv {MOVED}"));
+        assert_eq!(model, tensors(&dir.path("round-2.safetensors")));
+        assert_eq!(dir.json("runs")[2]["parent"], "2");
+        assert_eq!(
+            dir.query("SELECT count(*), sum(is_attacker) FROM verdicts WHERE run = 2"),
+            "9|3"
+        );
+        let start = "SELECT x FROM positions WHERE run = 2 AND time_ns = 0 ORDER BY device";
+        assert_eq!(dir.query(start), "0.0\n5.0\n9.0");
+    }
+}
+
+fn assert_gossip_run(dir: &TestDir, version: &str) {
     let run = &dir.json("runs")[0];
-    assert_has(run, json!({ "status": "finished", "version": "0.1.0" }));
+    assert_has(run, json!({ "status": "finished", "version": version }));
     assert_eq!(run["messages"], json!({ "sent": 4, "delivered": 4, "lost": 0 }));
-    assert_has(run, json!({ "warnings": [], "scored_on": { "split": "test" } }));
+    assert_has(run, json!({ "warnings": [], }));
+    assert_eq!(run["scored_on"]["split"], "test");
     let state = dir.json("state 1 --device ann --at 1");
     assert_eq!((&state["train_steps"], number(&state["since_sim_seconds"])), (&json!(1), 3.0));
 
     // A step from zero gives 0.2 times the mean of x y, and of y.
     let moved = "--set trace.path=trace.csv";
-    assert_line(&dir, &format!("1 --device ann --at 1 {moved}"), [0.4, 0.4]);
-    assert_line(&dir, &format!("1 --device bob --at 1 {moved}"), [2.2 / 3.0, 0.8 / 3.0]);
+    assert_line(dir, &format!("1 --device ann --at 1 {moved}"), [0.4, 0.4]);
+    assert_line(dir, &format!("1 --device bob --at 1 {moved}"), [2.2 / 3.0, 0.8 / 3.0]);
     // Their mean is (17/30, 1/3), which misses ann's sample by 1.1.
-    assert_line(&dir, &format!("1 --device ann {moved}"), [17.0 / 30.0 + 0.22, 1.0 / 3.0 + 0.22]);
-    let errors = errors(&dir, 1);
+    assert_line(dir, &format!("1 --device ann {moved}"), [17.0 / 30.0 + 0.22, 1.0 / 3.0 + 0.22]);
+    let errors = errors(dir, 1);
     assert!(errors[0] == 1.0 && (errors[1] - 0.02).abs() < 1e-6, "{errors:?}");
 }
 
@@ -161,8 +195,7 @@ fn an_earlier_run_is_rebuilt_on_the_data_that_its_own_seed_drew() {
 /// models as 0.1.0 exported them, and no checkpoints.
 #[test]
 fn runs_on_files_that_are_now_read_otherwise_rebuild_to_the_same_bits() {
-    let dir = TestDir::new(&[]);
-    copy(&Path::new(REPOSITORY).join("tests/released/0.1.0-read-otherwise"), &dir.path(""));
+    let dir = released("0.1.0-read-otherwise");
     let runs = dir.query(
         "SELECT id, name, replace(scenario ->> '$.data.path', '/tmp/example/', ''), \
             (SELECT label FROM devices WHERE run = id ORDER BY device DESC), \

@@ -123,8 +123,8 @@ mod tests {
             for tie in 0..1000 {
                 match random.below(100) {
                     0 => {
-                        lane.retain(|entry| entry.key.tie % 3 > 0);
-                        set.retain(|key: &Key| key.tie % 3 > 0);
+                        lane.retain(|entry| !entry.key.tie.is_multiple_of(3));
+                        set.retain(|key: &Key| !key.tie.is_multiple_of(3));
                     }
                     1..52 => {
                         let delay = if random.below(4) == 0 { random.below(4) } else { 2 };
