@@ -90,13 +90,19 @@ const KINDS = {
   pipeline: {
     ...STAR,
     topology: { kind: "ring", devices: 2 },
-    algorithm: { kind: "pipeline", rounds: 2 },
+    algorithm: { kind: "pipeline", rounds: 2, schedule: "gpipe", micro_batches: 4 },
+    hardware: FIVE.hardware,
+    network: FIVE.network,
   },
   attacked: {
     ...STAR,
     groups: { bad: { devices: ["4"], attack: { kind: "sign_flip", scale: 50 } } },
     aggregation: { kind: "multi_krum", byzantine: 1, kept: 5 },
     evaluation: { every_rounds: 2, on: ["test", "train"], by_class: true },
+  },
+  betrayed: {
+    ...FIVE,
+    groups: { old: { devices: ["ann"] }, bad: { devices: ["cy"], attack: { kind: "sign_flip" } } },
   },
   private: {
     ...STAR,
@@ -135,6 +141,9 @@ export async function makeStores(bench) {
     kinds[name] = bench.call(`run ${name}.json --db kinds.db ${flags}`.trim());
   }
   kinds.whatIf = bench.call(`what-if ${kinds.sound.run} --db kinds.db --without-data ann`);
+  kinds.lacking = bench.call(
+    `what-if ${kinds.rarelyScored.run} --db kinds.db --without-device bob --without-encounter 4`,
+  );
   const contributions = bench.call(`contributions ${kinds.sound.run} --db kinds.db --seeds 2`);
   // Its arithmetic is slow, so the event loop runs far ahead.
   const heavy = { generate: "random", devices: 4, encounters: 100_000 };
@@ -157,6 +166,13 @@ export async function makeStores(bench) {
   bench.write("mixed.csv", `${TRACE}bob,cy,100,10\n`);
   bench.call("run mixed.json --db mixed.db --set seed=4");
   await bench.interrupt("heavy.json --set name=mixed", "mixed.db", (run) => run.progress > 0);
+  // Three sweeps of one scenario. The last differs from the first only in a fixed setting.
+  for (const flags of [
+    "--vary training.batch_size=2,4",
+    "--vary model.hidden=[2,2],[3]",
+    "--vary training.batch_size=2,4 --set training.epochs=2",
+  ])
+    bench.call(`sweep five.json --db mixed.db ${flags}`);
 
   bench.write("grid.json", {
     ...STAR,

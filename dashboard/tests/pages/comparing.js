@@ -55,6 +55,27 @@ export function comparing({ bench, browser, urls, five, kinds, mixed, sweep }) {
     });
   });
 
+  test("each sweep of a scenario has its own link", async () => {
+    await browser.visit(`${urls.mixed}#/`, {}, async (page) => {
+      assert.deepEqual(await texts(page, ".sweeps a"), [
+        "Sweep of five over batch_size · 2 runs from #11",
+        "Sweep of five over hidden · 2 runs from #9",
+        "Sweep of five over batch_size · 2 runs from #7",
+      ]);
+      await page.getByRole("link", { name: /over hidden/ }).click();
+      assert.deepEqual((await texts(page, "#results td:last-child")).sort(), ["#10", "#9"]);
+    });
+  });
+
+  test("a column keeps the part of its key that says whom it is about", async () => {
+    const runs = `${kinds.betrayed.run},${kinds.lacking.run}`;
+    await browser.visit(`${urls.kinds}#/compare?runs=${runs}`, {}, async (page) => {
+      const names = await texts(page, "#results th code");
+      for (const name of ["groups.old.devices", "without.devices", "without.encounters"])
+        assert.ok(names.includes(name), names.join());
+    });
+  });
+
   test("a band ends at the table's value, also where its seeds end apart", async () => {
     await browser.visit(
       `${urls.kinds}#/compare?runs=${kinds.drawn.run},${kinds.redrawn.run}`,

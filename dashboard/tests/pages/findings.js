@@ -27,6 +27,42 @@ export function findings({ bench, browser, kinds, contributions, at }) {
     });
   });
 
+  test("an attacker has its own score, and a group's score is only its members'", async () => {
+    // Each group has one device, so its mean is that one's score.
+    const { old, bad } = kinds.betrayed.groups;
+    await browser.visit(at("betrayed", "device=cy"), {}, async (page) => {
+      await sees(page, "#inspector .facts", `Accuracy${percent(bad.accuracy)}`);
+      await sees(page, '#contacts [data-device="cy"]', `cy: ${percent(bad.accuracy)}`);
+      await sees(page, "#devices .chosen strong", percent(bad.accuracy));
+      await sees(page, "#scores tbody tr:first-child", /^all but attackers/);
+      await sees(page, "#curve svg", "all but attackers");
+
+      await page.getByLabel("Metric").selectOption("groups/old/accuracy");
+      await sees(page, '#contacts [data-device="bob"]', "bob: not scored");
+      const [, ...rows] = await browser.downloadCsv("#contacts");
+      const scored = rows.filter((row) => row[1]).map(([name, it]) => `${name} ${percent(it)}`);
+      assert.deepEqual([...new Set(scored)], [`ann ${percent(old.accuracy)}`]);
+      await sees(page, "#devices thead", "Accuracy (group old)");
+      const cells = await texts(page, "#devices td strong");
+      assert.deepEqual(
+        cells.filter((cell) => cell !== "–"),
+        [percent(old.accuracy)],
+      );
+      const [, ...points] = await browser.downloadCsv("#curve");
+      assert.deepEqual([...new Set(points.map((row) => row.slice(-2).join()))], ["cy,"]);
+    });
+  });
+
+  test("a what-if says whose mean it compares, and which encounters it leaves out", async () => {
+    await browser.visit(at("lacking", "device=ann"), {}, async (page) => {
+      await sees(page, "#difference", /The mean is over the 4\sdevices with a score in both runs/);
+      assert.deepEqual(await texts(page, "#encounters .chip.lost"), [
+        "left out: the run is without this encounter",
+        "left out: the run is without device bob",
+      ]);
+    });
+  });
+
   test("attackers are marked, and a rule's verdicts are counted up to the cursor", async () => {
     await browser.visit(at("attacked"), {}, async (page) => {
       assert.deepEqual(await texts(page, "#contacts [data-device]:has(.attacker) .inside"), ["4"]);

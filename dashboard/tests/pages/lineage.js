@@ -38,6 +38,17 @@ export function lineage({ bench, browser, urls, kinds, at }) {
     });
   });
 
+  test("a step's link opens that step, although an earlier chain brought the same data", async () => {
+    // Device 0's last model comes of the server's after round 3, which had all data since round 1.
+    await browser.visit(at("instant", "device=0&source=1"), {}, async (page) => {
+      await page.getByTitle("Open server as its model first has what this step brought").click();
+      await sees(page, "#influence", "has reached device server");
+      assert.equal(await page.getByRole("slider").inputValue(), "3");
+      await page.goto(at("instant", "device=server&round=1"));
+      await sees(page, "#influence:not([aria-busy])", /6 of 6\sdevices has reached device server/);
+    });
+  });
+
   test("in OppCL a peer is one hand-over away, however often the model was lent out since", async () => {
     await browser.visit(at("oppcl", "device=ann&source=bob"), {}, async (page) => {
       assert.deepEqual(await texts(page, "#influence .rings > div"), [

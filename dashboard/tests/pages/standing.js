@@ -2,6 +2,7 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { duration } from "../../web/app/format.js";
 import { Bench, stop } from "../bench.js";
 import { percent, sees, texts } from "../browser.js";
 import { STAR } from "../stores.js";
@@ -51,6 +52,16 @@ export function standing({ bench, browser, urls, kinds, at }) {
       const sent = size * 1000 ** " kMG".indexOf(prefix || " ");
       assert.ok(sent <= computed * 2 * 4 * 68_355 * 1.01 && sent < bytes_sent, figures);
       assert.ok(kinds.interrupted.computed.sim_seconds < sim_seconds);
+    });
+  });
+
+  test("a killed run of 0.1.0 goes as far as its last score, which comes with its time", async () => {
+    // Its records reach round 900. It was last scored after 600 rounds of 5 s.
+    await browser.visit(`${urls.released}#/`, {}, async (page) => {
+      await sees(page, "#run-2 td:last-child", "at round 600, 50 min");
+      await page.goto(`${urls.released}#/runs/2`);
+      await sees(page, "#figures", /at round 600, 50 min, on test.*Simulated50 min.*600 of 3,000/);
+      await sees(page, '[type=range][max="600"]');
     });
   });
 
@@ -114,6 +125,23 @@ export function standing({ bench, browser, urls, kinds, at }) {
         await browser.download("#inspector", "Download this model"),
         bench.read("last.safetensors"),
       );
+    });
+  });
+
+  test("the timeline counts computing while sending once, and keeps a late axis in seconds", async () => {
+    await browser.visit(at("pipeline"), {}, async (page) => {
+      const answer = await fetch(`${urls.kinds}api/runs/${kinds.pipeline.run}/timeline`);
+      const { from_seconds, to_seconds, lanes } = await answer.json();
+      const busy = lanes.map((lane) => to_seconds - from_seconds - lane.waiting_seconds);
+      assert.ok(lanes[1].computing_seconds + lanes[1].sending_seconds > busy[1] + 0.01);
+      assert.ok(busy[0] >= busy[1]);
+      const shown = await texts(page, "#timeline .lane > text:last-child");
+      assert.equal(shown[1], duration(busy[1]));
+
+      // Encounter 2 opens at 40 s.
+      await page.goto(at("sound", "at=2&span=0.2"));
+      await sees(page, "#timeline .note", "200 ms around");
+      await sees(page, "#timeline svg", /Simulated time \(s\).*39\.9.*40\.0\d/);
     });
   });
 

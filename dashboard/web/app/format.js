@@ -84,6 +84,10 @@ export function duration(seconds) {
 /** @type {(metric: Metric) => string} what it measures, as in `loss` */
 export const measureOf = (metric) => metric?.split("/").at(-1) ?? "";
 
+/** @type {(metric: string) => string} the same score, of all devices and not of one group */
+export const ungrouped = (metric) =>
+  metric.replace(/^((?:(?:train|validation|test|held_out)\/)?(?:devices\/)?)groups\/[^/]*\//, "$1");
+
 /** @type {(metric: Metric) => boolean} whether it runs from 0 to 1 */
 export const isShare = (metric) => SHARES.includes(measureOf(metric));
 
@@ -131,6 +135,10 @@ export function when({ encounter_index, round, sim_seconds }) {
     : round !== null && `round ${count(round)}`;
   return [step, (sim_seconds > 0 || !step) && duration(sim_seconds)].filter(Boolean).join(", ");
 }
+
+/** @type {(run: import("./types.js").ListedRun) => string | null} only a finished run was scored at its end */
+export const lastScored = ({ status, evaluated }) =>
+  status === "finished" || !evaluated ? null : `at ${when(evaluated)}`;
 
 /** @type {(role: import("./types.js").Role) => string} what is not as usual, as in `slow, speed 0.25` */
 export const role = ({ group, speed, attack }) =>

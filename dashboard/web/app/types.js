@@ -39,7 +39,8 @@
  */
 /**
  * @typedef {Run & { algorithm: string | null, seed: string | null, label: string | null,
- *   reached: Reached, rounds_planned: number | null, maximized: string[] }} ListedRun
+ *   reached: Reached, evaluated: Evaluated | null, rounds_planned: number | null,
+ *   maximized: string[] }} ListedRun
  */
 
 /**
@@ -93,7 +94,7 @@
 /**
  * @typedef {Role & { device: string, computing: [number, number][], sending: [number, number][],
  *   computing_seconds: number, sending_seconds: number, waiting_seconds: number,
- *   off: [number, number][],
+ *   busy_seconds: number, off: [number, number][],
  *   straggling: { cause: "hardware" | "work" | "transfers", factor: number }[] }} Lane
  */
 /**

@@ -61,13 +61,17 @@ export const pointerX = (event) =>
  * @returns {Child} 38 pixels high
  */
 export function bottomAxis({ name, units, isLog }, range, [left, right], y) {
-  const [size, unit] = units ? unitFor(units, (range[1] - range[0]) / 2) : [1, ""];
+  // A narrow window far from 0 would be thousands of milliseconds, and its ticks differ in their last digits.
+  const scale = Math.max((range[1] - range[0]) / 2, Math.min(range[0], 1));
+  const [size, unit] = units ? unitFor(units, scale) : [1, ""];
+  /** @type {(tick: number) => string} */
+  const text = (tick) => (units && tick >= 1e4 ? EXACT.format(tick) : tickText(tick));
   const x = (isLog ? logarithmic : linear)(range, [left, right]);
   const marks = (isLog ? logTicks : ticks)([range[0] / size, range[1] / size], (right - left) / 80)
     .filter((tick) => units || Number.isInteger(tick))
     .map((tick) => [
       h("line.axis", { x1: x(tick * size), x2: x(tick * size), y1: y, y2: y + 4 }),
-      h("text.middle", { x: x(tick * size), y: y + 17 }, tickText(tick)),
+      h("text.middle", { x: x(tick * size), y: y + 17 }, text(tick)),
     ]);
   return h(
     "g",

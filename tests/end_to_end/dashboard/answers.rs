@@ -5,6 +5,7 @@ use std::fs;
 use serde_json::{Value, json};
 
 use super::{Served, columns};
+use crate::assertions::assert_has;
 use crate::test_dir::TestDir;
 
 #[test]
@@ -77,4 +78,68 @@ fn differences_and_contributions_are_read_from_what_the_commands_kept() {
 
     dir.json("delete 1");
     assert!(served.answer("runs/2/difference").1["error"].to_string().contains("no longer"));
+}
+
+#[test]
+fn an_unfinished_run_is_a_row_of_its_own() {
+    let dir = TestDir::of_four();
+    for seed in 1..=4 {
+        dir.run(&format!("--set seed={seed} --set name=four"));
+    }
+    dir.query("UPDATE runs SET status = 'interrupted', digest = NULL WHERE id > 2");
+    let compared = Served::new(&dir).get("compare?runs=1-4");
+    assert_eq!(compared, dir.json("report 1-4"));
+    assert_eq!(
+        columns(&compared["rows"], &["label", "runs"]),
+        json!([
+            ["four", ["1", "2"]],
+            ["four (interrupted), run 3", ["3"]],
+            ["four (interrupted), run 4", ["4"]]
+        ])
+    );
+}
+
+#[test]
+fn an_unfinished_run_of_the_first_release_has_reached_its_last_evaluation() {
+    // Its records go up to round 900. A round takes 5 s, two steps and four messages of 8 bytes, and the
+    // server had sent round 601's two when it was scored.
+    let dir = crate::released::first_release();
+    let served = Served::new(&dir);
+    let details = served.get("runs/2");
+    let messages = json!({ "sent": 2400, "delivered": 2400, "lost": 0 });
+    assert_has(
+        &details["run"]["computed"],
+        json!({ "rounds": 600, "sim_seconds": 3000.0, "train_steps": 1200, "messages": messages }),
+    );
+    assert_eq!(details["cursor_reached"], 600.0);
+    let row = &dir.json("report 2")["rows"][0];
+    assert_eq!([&row["sim_seconds"]["mean"], &row["bytes_sent"]["mean"]], [3000.0, 2402.0 * 8.0]);
+    let steps = columns(&served.get("runs/2/devices")["devices"], &["train_steps"]);
+    assert_eq!(steps, json!([[600], [600], [0]]));
+
+    dir.query("DELETE FROM evaluations WHERE run = 2");
+    assert_has(&dir.json("runs")[1]["computed"], json!({ "sim_seconds": 0.0, "bytes_sent": 0 }));
+}
+
+#[test]
+fn a_short_key_cannot_be_taken_for_another_setting() {
+    let hot = json!({ "hot": { "count": 1, "training": { "learning_rate": 0.5 } } });
+    let dir = TestDir::of_four().with("groups", hot).with_a_run();
+    dir.run("--set training.learning_rate=0.25 --set training.batch_size=4");
+    dir.run("--set groups.hot.count=2 --set without.encounters=[1]");
+    dir.run("--set training.learning_rate=0.75");
+    let compared = Served::new(&dir).get("compare?runs=1-3&overview=true");
+    assert_eq!(
+        columns(&compared["overview"]["settings"], &["short_key"]),
+        json!([
+            ["groups.hot.count"],
+            ["batch_size"],
+            ["training.learning_rate"],
+            ["without.encounters"]
+        ])
+    );
+    assert_eq!(dir.json("report 1 4")["rows"][1]["label"], "training.learning_rate=0.75");
+    let swept = dir
+        .json("sweep scenario.json --vary training.learning_rate=0.2 --vary training.batch_size=2");
+    assert_eq!(swept["rows"][0]["label"], "training.learning_rate=0.2, batch_size=2");
 }

@@ -6,6 +6,7 @@ mod downloads;
 mod influence;
 mod live;
 mod moments;
+mod own_scores;
 mod routes;
 
 use std::io::{BufRead, BufReader};

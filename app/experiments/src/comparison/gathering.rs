@@ -27,8 +27,9 @@ pub fn gather(store: &mut Store, runs: Vec<Run>) -> Result<(Vec<Group>, Vec<Stri
     let (mut all, mut notes) = (Vec::<Replicates>::new(), Vec::new());
     for run in runs {
         let mut name = store.point_label(&run)?.unwrap_or_else(|| run.name.clone());
-        // Its last score is not a final one, and must not enter the others' mean.
-        if run.status != Status::Finished {
+        // Its last score is of a moment of its own, and must enter no mean.
+        let is_finished = run.status == Status::Finished;
+        if !is_finished {
             name = format!("{name} ({})", run.status.name());
         }
         let provenance = store.provenance(&run)?;
@@ -45,7 +46,7 @@ pub fn gather(store: &mut Store, runs: Vec<Run>) -> Result<(Vec<Group>, Vec<Stri
             continue;
         }
         // The latest, since a seed that came twice marks a change that no fingerprint sees.
-        match all.iter_mut().rfind(|group| is_alike(group) && !has_seed(group)) {
+        match all.iter_mut().rfind(|group| is_finished && is_alike(group) && !has_seed(group)) {
             Some(group) => group.runs.push((seed.clone(), run)),
             None => {
                 all.push(Replicates { name, settings, sources, runs: vec![(seed.clone(), run)] })
@@ -57,9 +58,14 @@ pub fn gather(store: &mut Store, runs: Vec<Run>) -> Result<(Vec<Group>, Vec<Stri
     let keys =
         BTreeMap::from_iter(by_name.iter().map(|(name, it)| (*name, distinguishing_keys(it))));
     let is_named = by_name.len() > 1 || all.len() == 1;
-    let labels = Vec::from_iter(
-        all.iter().map(|group| label(group, &by_name[&group.name], &keys[&group.name], is_named)),
-    );
+    let known = BTreeSet::from_iter(all.iter().flat_map(|group| group.settings.keys()));
+    let known = Vec::from_iter(known.into_iter().map(String::as_str));
+    let labels = Vec::from_iter(all.iter().map(|group| {
+        let keys =
+            Vec::from_iter(keys[&group.name].iter().map(|&key| (key, short_key(key, &known))));
+        let is_named = is_named || group.runs[0].1.status != Status::Finished;
+        label(group, &by_name[&group.name], &keys, is_named)
+    }));
     let runs = all.into_iter().map(|group| group.runs.into_iter().map(|(_, run)| run).collect());
     Ok((labels.into_iter().zip(runs).map(|(label, runs)| Group { label, runs }).collect(), notes))
 }
@@ -103,6 +109,15 @@ pub(super) fn settings_of(run: &Run, scenario: &Value) -> Settings {
     settings
 }
 
+/// The path of each setting that the scenario has a value for.
+pub(crate) fn keys_of(scenario: &Value) -> Vec<String> {
+    let mut settings = Settings::new();
+    for (key, section) in scenario.as_object().into_iter().flatten() {
+        flatten(key, section, &mut settings);
+    }
+    settings.into_iter().filter(|(_, value)| !value.is_null()).map(|(key, _)| key).collect()
+}
+
 fn flatten(key: &str, value: &Value, settings: &mut Settings) {
     match value {
         Value::Object(members) => {
@@ -112,22 +127,27 @@ fn flatten(key: &str, value: &Value, settings: &mut Settings) {
     }
 }
 
-/// Its name, and just enough settings to tell it from its namesakes.
-fn label(group: &Replicates, namesakes: &[&Replicates], keys: &[&str], is_named: bool) -> String {
+/// Its name, and just enough settings to tell it from its namesakes. Each key comes with its short name.
+fn label(
+    group: &Replicates,
+    namesakes: &[&Replicates],
+    keys: &[(&str, &str)],
+    is_named: bool,
+) -> String {
     let mut parts = Vec::new();
     if is_named {
         parts.push(group.name.clone());
     }
-    for key in keys {
+    for (key, name) in keys {
         let Some(value) = group.settings.get(*key) else { continue };
         let others = namesakes.iter().filter_map(|other| other.settings.get(*key));
         let values = readable_values(&Vec::from_iter([value].into_iter().chain(others).cloned()));
-        parts.push(format!("{}={}", short_key(key, keys), values[0]));
+        parts.push(format!("{name}={}", values[0]));
     }
     if parts.is_empty() {
         parts.push(group.name.clone());
     }
-    // The same settings and seed gave another result: the code or an input file has changed.
+    // They are unfinished, or the code or an input file has changed between them.
     if namesakes.iter().filter(|other| other.settings == group.settings).count() > 1 {
         parts.push(format!("run {}", group.runs[0].1.id));
     }

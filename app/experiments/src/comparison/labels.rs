@@ -45,12 +45,17 @@ fn readable(value: &Value, is_short: bool) -> String {
     }
 }
 
-/// The key's last part, unless that is vague or another's among `keys` too.
+/// The key's last part, unless that is vague, hides whom it is about, or is also the name of another setting
+/// or section. `keys` are all those of the scenarios, also the ones that do not differ.
 pub(crate) fn short_key<'a>(key: &'a str, keys: &[&str]) -> &'a str {
     let last = key.rsplit('.').next().unwrap_or(key);
-    let sharers = keys.iter().filter(|other| other.rsplit('.').next() == Some(last));
+    let is_namesake = |other: &&str| {
+        let mut paths = other.match_indices('.').map(|(end, _)| &other[..end]).chain([*other]);
+        paths.any(|path| path != key && path.rsplit('.').next() == Some(last))
+    };
+    let is_scoped = key.starts_with("groups.") || key.starts_with("without.");
     let is_vague = ["kind", "path", "name", "seed"].contains(&last) || last.parse::<u64>().is_ok();
-    if is_vague || sharers.count() > 1 { key } else { last }
+    if is_vague || is_scoped || keys.iter().any(is_namesake) { key } else { last }
 }
 
 /// What a label has before its first setting: the name of a variant or a scenario.

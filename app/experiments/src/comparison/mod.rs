@@ -21,6 +21,7 @@ pub use chart::Against;
 use device_api::WarningKind;
 pub use files::Compared;
 pub(crate) use files::Format;
+pub(crate) use gathering::keys_of;
 pub use gathering::{gather, split_by_inputs};
 pub(crate) use labels::{readable_values, short_key};
 pub use options::ReportOptions;

@@ -90,19 +90,19 @@ impl Comparison {
     }
 
     fn differing_settings(&self) -> Vec<Setting> {
-        let keys = BTreeSet::from_iter(self.lines.iter().flat_map(|line| line.settings.keys()));
+        let all = BTreeSet::from_iter(self.lines.iter().flat_map(|line| line.settings.keys()));
+        let all = Vec::from_iter(all.into_iter().map(String::as_str));
         let of = |key: &str| Vec::from_iter(self.lines.iter().map(|line| line.settings.get(key)));
         let differs = |key: &&str| of(key).windows(2).any(|pair| pair[0] != pair[1]);
-        let keys = Vec::from_iter(keys.into_iter().map(String::as_str).filter(differs));
-        let setting = |key: &&str| {
+        let setting = |key: &str| {
             let given: Vec<Value> = of(key).into_iter().flatten().cloned().collect();
             let mut texts = readable_values(&given).into_iter();
             Setting {
-                key: (*key).to_owned(),
-                short_key: short_key(key, &keys).to_owned(),
+                key: key.to_owned(),
+                short_key: short_key(key, &all).to_owned(),
                 values: of(key).iter().map(|value| value.and_then(|_| texts.next())).collect(),
             }
         };
-        keys.iter().map(setting).collect()
+        all.iter().copied().filter(differs).map(setting).collect()
     }
 }

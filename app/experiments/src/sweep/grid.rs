@@ -1,8 +1,9 @@
 //! The points of a sweep: variants × settings × seeds.
 
 use diagnostic::diagnostic;
+use serde_json::json;
 
-use crate::comparison::{readable_values, short_key};
+use crate::comparison::{keys_of, readable_values, short_key};
 use crate::loading::{Choice, Source, section_of};
 use crate::{Error, Registry};
 
@@ -54,8 +55,9 @@ impl GridOptions {
             return Err(Error::bad_input("--vary seed cannot go with --seeds; remove one"));
         }
 
+        let keys = known_keys(registry, source, &variants, &dimensions);
         let mut by_repeat = Vec::new();
-        for (cell, (choice, label)) in cells(variants, &dimensions).into_iter().enumerate() {
+        for (cell, (choice, label)) in cells(variants, &dimensions, &keys).into_iter().enumerate() {
             let with_seed = |seed: &dyn std::fmt::Display| {
                 let mut choice = choice.clone();
                 choice.varied.push(format!("seed={seed}"));
@@ -137,15 +139,35 @@ impl GridOptions {
     }
 }
 
+/// The varied keys, and those of each variant's first point. A fault in that is reported later, with its label.
+fn known_keys(
+    registry: &Registry,
+    source: &Source,
+    variants: &[Option<String>],
+    dimensions: &[Dimension],
+) -> Vec<String> {
+    let first = |it: &Dimension| Some(format!("{}={}", it.key, it.values.first()?));
+    let varied = Vec::from_iter(dimensions.iter().filter_map(first));
+    let scenarios = variants.iter().filter_map(|variant| {
+        source.settings(registry, &Choice { variant: variant.clone(), varied: varied.clone() }).ok()
+    });
+    let keys = scenarios.flat_map(|scenario| keys_of(&json!(scenario)));
+    keys.chain(dimensions.iter().map(|it| it.key.to_owned())).collect()
+}
+
 /// Each combination, with the parts of its label.
-fn cells(variants: Vec<Option<String>>, dimensions: &[Dimension]) -> Vec<(Choice, Vec<String>)> {
+fn cells(
+    variants: Vec<Option<String>>,
+    dimensions: &[Dimension],
+    keys: &[String],
+) -> Vec<(Choice, Vec<String>)> {
     let plain = |variant: Option<String>| {
         let label = variant.iter().cloned().collect();
         (Choice { variant, varied: Vec::new() }, label)
     };
     let mut cells: Vec<(Choice, Vec<String>)> = variants.into_iter().map(plain).collect();
     for Dimension { key, values } in dimensions {
-        let name = short_key(key, &Vec::from_iter(dimensions.iter().map(|it| it.key)));
+        let name = short_key(key, &Vec::from_iter(keys.iter().map(String::as_str)));
         // A number stays as it was typed.
         let parsed = |text: &&str| {
             settings_file::read_value(text)

@@ -2,7 +2,7 @@
 
 import { resource } from "../../app/api.js";
 import { h } from "../../app/dom.js";
-import { count, metricName, short } from "../../app/format.js";
+import { count, metricName, short, ungrouped } from "../../app/format.js";
 import { widthOf } from "../../app/screen.js";
 import { setting } from "../../app/view.js";
 import { AXES, axisControls, metricMenu } from "../../charts/axes.js";
@@ -139,6 +139,9 @@ function chart(scene, id, curve, parent) {
   });
   const hasSpread = points.some((point) => point.min !== point.max);
   const middle = metric === "epsilon" ? "worst device" : hasSpread ? "mean" : metricName(metric);
+  const lacksAttackers = scene.attackers.length > 0 && metric !== "epsilon";
+  const everybody = lacksAttackers ? "all but attackers" : "all devices";
+  const whole = metric && metric !== ungrouped(metric) ? "whole group" : everybody;
   const lines = [line(parent ? "this run" : middle, "var(--accent)", "mean")];
   if (parent) {
     lines.push({
@@ -173,7 +176,7 @@ function chart(scene, id, curve, parent) {
     metric,
     lines,
     bands: hasSpread
-      ? [band("middle half", 0.24, "p25", "p75"), band("all devices", 0.1, "min", "max")]
+      ? [band("middle half", 0.24, "p25", "p75"), band(whole, 0.1, "min", "max")]
       : [],
     cursor: has_history ? cursor : null,
     pick: has_history

@@ -37,7 +37,7 @@ export function devicesCard(scene) {
         ),
     },
     {
-      heading: format.metricName(metric?.replace(/groups\/[^/]*\//, "")),
+      heading: format.metricName(metric),
       key: "score",
       startsDescending: format.isMaximized(metric, run),
       kind: "number",

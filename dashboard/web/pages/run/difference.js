@@ -55,6 +55,7 @@ export function differenceCard(scene) {
     ),
   ];
   const offset = offsetIn("changes");
+  const inBoth = source.data?.devices.filter(({ change }) => change !== null).length ?? 0;
   return card(
     "difference",
     {
@@ -69,6 +70,13 @@ export function differenceCard(scene) {
         ...(all.devices.length === 1 ? [] : [all]),
         ...all.devices.slice(offset, offset + PAGE),
       ]),
+      all.devices.length > 1 &&
+        inBoth > 0 &&
+        h(
+          "p.note",
+          {},
+          `The mean is over the ${counted(inBoth, "device")} with a score in both runs.`,
+        ),
       pager("changes", PAGE, all.devices.length, "devices"),
     ]),
   );

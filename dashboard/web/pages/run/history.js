@@ -96,7 +96,7 @@ function encounter(scene, each) {
     h(
       "div.chips",
       {},
-      each.missed && h("span.chip.lost", {}, "missed: busy or off"),
+      each.missed && h("span.chip.lost", {}, whyMissed(scene, each)),
       each.messages.map((message) => carried(scene, message)),
       unlisted > 0 &&
         h("span.chip", {}, `${count(unlisted)} more; ${count(each.lost)} lost in all`),
@@ -108,6 +108,17 @@ function encounter(scene, each) {
       canBeVaried(scene) &&
       commandLine(command("what-if", scene.run.run, `--without-encounter=${index}`)),
   );
+}
+
+/** @type {(scene: Scene, encounter: Encounter) => string} */
+function whyMissed({ details, device }, { encounter, peer }) {
+  /** @type {{ devices?: (string | number)[], encounters?: number[] }} */
+  const { devices = [], encounters = [] } = Object(details.scenario.without);
+  const removed = [device, peer].find((label) => devices.map(String).includes(label));
+  if (removed !== undefined) return `left out: the run is without device ${removed}`;
+  return encounters.includes(encounter)
+    ? "left out: the run is without this encounter"
+    : "missed: busy or off";
 }
 
 /** @type {(scene: Scene, message: Message) => Child} */

@@ -114,7 +114,7 @@ function way(scene, source, chain, rest) {
   const steps = chain.map(({ receiver, encounter, sim_seconds, held_from }) => {
     const text = encounter === null ? "handed on" : `encounter ${count(encounter)}`;
     const jump = {
-      title: `Open ${receiver} as its model first has this data`,
+      title: `Open ${receiver} as its model first has what this step brought`,
       onclick: () => scene.jumpTo(Number(held_from), receiver, source),
     };
     return h(

@@ -63,8 +63,11 @@ export function inspectorCard(scene) {
 /** @type {(scene: Scene, state: DeviceState) => Child} */
 function facts({ metric: named, graph }, state) {
   const { score, since_encounter_index: encounter_index, since_sim_seconds: sim_seconds } = state;
-  const metric = named?.replace(/groups\/[^/]*\//, "") ?? "";
-  const value = score?.metrics[metric];
+  const metric = format.ungrouped(named ?? "");
+  const own = score?.metrics ?? {};
+  // An attacker's scores are stored under its group's name.
+  const names = [metric, ...Object.keys(own).filter((name) => format.ungrouped(name) === metric)];
+  const value = names.map((name) => own[name]).find((each) => each !== undefined);
   const isEarlier = score?.model !== state.model;
   const node = graph.data?.nodes.find(({ device }) => device === state.device);
   const scored =

@@ -52,6 +52,10 @@ export class Scene {
     this.opened = check && !check.data ? undefined : named;
     /** That one, or else the server, or else the run's first. */
     this.device = this.opened ?? (details.has_server ? "server" : details.first_device) ?? "";
+    /** The names of the groups that attack. */
+    this.attackers = Object.entries(Object(details.scenario.groups))
+      .filter(([, group]) => group.attack)
+      .map(([name]) => name);
     const parent = live.runs?.get(run.parent ?? "");
     /** The run of which this is a what-if. */
     this.parent = parent?.digest === run.parent_digest ? parent : undefined;

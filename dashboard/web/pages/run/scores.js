@@ -32,7 +32,7 @@ export function scoresCard(scene) {
 }
 
 /** @type {(scene: Scene, scores: Scores) => Child} a row for each part of the data, and a column for each split */
-function breakdown({ run, metric, details }, { all_metrics }) {
+function breakdown({ run, metric, details, attackers }, { all_metrics }) {
   const measure = format.measureOf(metric);
   const names = Object.keys(all_metrics).filter((name) => format.measureOf(name) === measure);
   const splits = [...new Set(names.map((name) => name.match(SPLIT)?.[0] ?? ""))].sort();
@@ -42,13 +42,18 @@ function breakdown({ run, metric, details }, { all_metrics }) {
     ...new Set(names.map((name) => name.replace(SPLIT, "").slice(0, -measure.length))),
   ];
   parts.sort((a, b) => rank(a) - rank(b) || naturally(a, b));
+  const isOfServer = details.has_server && Object(details.scenario.evaluation).models !== "devices";
+  // A server that is scored on one set for all devices leaves nobody out, and stands for every group.
+  const lacksAttackers = attackers.some(
+    (group) => !isOfServer || !Object.hasOwn(all_metrics, `groups/${group}/loss`),
+  );
+  const all = lacksAttackers && measure !== "epsilon" ? "all but attackers" : "all";
   /** @type {(part: string) => Child} */
   const title = (part) => {
     const group = part.match(/^(?:devices\/)?groups\/(.*)\/$/)?.[1] ?? "";
-    const attacks =
-      Object(details.scenario.groups)[group]?.attack && h("span.chip.lost", {}, "attackers");
+    const attacks = attackers.includes(group) && h("span.chip.lost", {}, "attackers");
     // The name of a score says in brackets what it is of.
-    const name = format.metricName(`${part}loss`).match(/\((.*)\)/s)?.[1] ?? "all";
+    const name = format.metricName(`${part}loss`).match(/\((.*)\)/s)?.[1] ?? all;
     return h("div.chips", {}, name, attacks);
   };
   /** @type {(name: string) => Child} */
@@ -66,8 +71,12 @@ function breakdown({ run, metric, details }, { all_metrics }) {
     heading: (split.slice(0, -1) || run.scored_on.split).replace("_", "-"),
     cell: (/** @type {string} */ part) => cell(split + part + measure),
   }));
-  return table(
-    [{ heading: format.metricName(measure), kind: "prose", cell: title }, ...columns],
-    parts,
-  );
+  const hasOwnModels = !isOfServer || parts.includes("devices/");
+  return [
+    table([{ heading: format.metricName(measure), kind: "prose", cell: title }, ...columns], parts),
+    attackers.length > 0 &&
+      hasOwnModels &&
+      measure !== "epsilon" &&
+      h("p.note", {}, "Attackers' own models count only in their group's row."),
+  ];
 }

@@ -37,8 +37,9 @@ export function summary(run) {
       reached.rounds !== null &&
       share(reached.rounds, run.rounds_planned ?? 0, "round"),
   ];
+  const latest = format.lastScored(run) ?? "latest";
   const basis = [
-    metric?.includes("/") ? "latest" : `latest, on ${format.scoredOn(run.scored_on)}`,
+    metric?.includes("/") ? latest : `${latest}, on ${format.scoredOn(run.scored_on)}`,
     run.devices_diverged && `${format.count(run.devices_diverged)} diverged`,
   ];
   const wall = format.duration(run.wall_seconds);

@@ -103,10 +103,7 @@ function drawing(scene, { from_seconds: from, to_seconds: to, lanes }) {
   const [right, floor] = [width - margin, lanes.length * PITCH + 2];
   const x = linear([from, to], [left, right]);
   // Short pieces of work are mere ticks, so each lane also has their sum, against the greatest.
-  const most = Math.max(
-    1e-9,
-    ...lanes.map((lane) => lane.computing_seconds + lane.sending_seconds),
-  );
+  const most = Math.max(1e-9, ...lanes.map((lane) => lane.busy_seconds));
   const [sumLeft, sumWidth] = [right + (isNarrow ? 8 : 16), isNarrow ? 40 : 96];
   const rows = lanes.map((lane, place) => {
     const y = place * PITCH;
@@ -120,9 +117,12 @@ function drawing(scene, { from_seconds: from, to_seconds: to, lanes }) {
       return h(`path.${doing}`, { d: boxes.join("") });
     });
     const times = [lane.computing_seconds, lane.sending_seconds, lane.waiting_seconds];
-    const [computing, sending] = times.map((seconds) => (seconds / most) * sumWidth);
+    // The time in which it did both counts once, as computing.
+    const [computing, sending] = [times[0], lane.busy_seconds - times[0]].map(
+      (seconds) => (seconds / most) * sumWidth,
+    );
     const [computed, sent, waited] = times.map(duration);
-    const verdict = causesOf(lane) || (!isNarrow && duration(times[0] + times[1]));
+    const verdict = causesOf(lane) || (!isNarrow && duration(lane.busy_seconds));
     const isSlow = lane.straggling.some(({ cause }) => cause === "hardware");
     const about = [role(lane), `computed ${computed}, sent ${sent}, waited ${waited}`].filter(
       Boolean,

@@ -102,6 +102,7 @@ function latestScore(run) {
       format.score(metric, run.metrics[metric]),
     ),
     h("small", {}, `${metric} on ${format.scoredOn(run.scored_on)}`),
+    format.lastScored(run) && h("small", {}, format.lastScored(run)),
   ];
 }
 

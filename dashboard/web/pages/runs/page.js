@@ -2,7 +2,7 @@
 
 import { command } from "../../app/commands.js";
 import { h } from "../../app/dom.js";
-import { count, counted, sweepOf } from "../../app/format.js";
+import { count, counted } from "../../app/format.js";
 import { joinIds, splitIds } from "../../app/ids.js";
 import { standing } from "../../app/pace.js";
 import { adjust, change, setting, withQuery } from "../../app/view.js";
@@ -12,6 +12,7 @@ import { empty, notice } from "../../widgets/states.js";
 import { orderOf, sortRows, table } from "../../widgets/table.js";
 import { headline, runColumns } from "./columns.js";
 import { held, holding } from "./holding.js";
+import { sweepsIn } from "./sweeps.js";
 
 /** @import { Child } from "../../app/dom.js" */
 /** @import { ListedRun } from "../../app/types.js" */
@@ -90,15 +91,13 @@ export function runsPage(known) {
   ];
 }
 
-/** @type {(runs: ListedRun[]) => Child} the runs that sweeps made of each scenario */
+/** @type {(runs: ListedRun[]) => Child} */
 function sweeps(runs) {
-  const points = runs.filter((run) => run.label !== null);
-  const links = [...new Set(points.map(sweepOf))].map((name) => {
-    const ids = points.filter((run) => sweepOf(run) === name).map((run) => run.run);
+  const links = sweepsIn(runs).map(({ name, keys, ids }) => {
     const href = withQuery("#/compare", { runs: joinIds(ids) });
-    return (
-      ids.length > 1 && h("a.chip", { href }, `Sweep of ${name} · ${counted(ids.length, "run")}`)
-    );
+    const what = keys.length ? `${name} over ${keys.join(", ")}` : name;
+    const text = `Sweep of ${what} · ${counted(ids.length, "run")} from #${ids[0]}`;
+    return ids.length > 1 && h("a.chip", { href }, text);
   });
   return h("div.sweeps", {}, links.reverse());
 }

@@ -6,8 +6,9 @@ use serde::Serialize;
 use sqlx::Row;
 use sqlx::sqlite::SqliteRow;
 
+use super::own_score::own_score;
 use super::{RunView, json_list, seconds};
-use crate::{ScoreName, StoreError};
+use crate::StoreError;
 
 /// What a reader wants to see first, of the metrics that a run has.
 const PREFERRED_METRICS: [&str; 3] = ["accuracy", "mse", "loss"];
@@ -50,7 +51,7 @@ pub struct Point {
     pub p75: Option<f64>,
     /// The greatest.
     pub max: Option<f64>,
-    /// The score of the device that was asked for, if it was scored.
+    /// The score of the device that was asked for, if it has one under the metric's name.
     pub device_score: Option<f64>,
 }
 
@@ -84,15 +85,17 @@ impl RunView {
         let metric = self.metric(metric)?;
         let last = self.number("SELECT max(evaluation) FROM evaluations WHERE run = ?1", &[])?;
         let evaluations = last.map_or(0, |last| last as u32 + 1);
-        let sql = "SELECT e.*, m.mean, m.min, m.p25, m.p75, m.max, (SELECT score FROM scores AS s \
-                WHERE (s.run, s.evaluation, s.device, s.metric) = (?1, e.evaluation, ?2, ?5)) AS own \
-            FROM json_each(?4) AS picked \
+        let sql = concat!(
+            "SELECT e.*, m.mean, m.min, m.p25, m.p75, m.max, ",
+            own_score!("e.evaluation", "?2", "?5"),
+            " AS own FROM json_each(?4) AS picked \
             CROSS JOIN evaluations AS e ON (e.run, e.evaluation) = (?1, picked.value) \
             CROSS JOIN metrics AS m ON (m.run, m.evaluation, m.metric) = (?1, e.evaluation, ?3) \
-            ORDER BY e.evaluation";
+            ORDER BY e.evaluation"
+        );
         let picked = json_list(evenly(evaluations, points));
         let device = device.map_or(-1, |device| device.0.into());
-        let texts = [metric.as_deref().unwrap_or(""), &picked, &per_device(metric.as_deref())];
+        let texts = [metric.as_deref().unwrap_or(""), &picked, &self.score_key(metric.as_deref())];
         let points = self.rows(sql, &[device], &texts)?;
         Ok(Curve { metric, evaluations, points })
     }
@@ -116,11 +119,6 @@ impl sqlx::FromRow<'_, SqliteRow> for Point {
             device_score: row.try_get("own")?,
         })
     }
-}
-
-/// The name under which devices' scores are stored. A group's mean has none of its own.
-pub(super) fn per_device(metric: Option<&str>) -> String {
-    ScoreName { group: None, ..ScoreName::of(metric.unwrap_or("")) }.to_string()
 }
 
 fn evenly(count: u32, most: u32) -> impl Iterator<Item = u32> {

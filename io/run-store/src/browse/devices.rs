@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::curve::per_device;
+use super::own_score::own_score;
 use super::{Evaluated, Page, Role, RunView, nanos};
 use crate::{Moment, Status, StoreError};
 
@@ -88,41 +88,46 @@ impl RunView {
     ) -> Result<DeviceTable, StoreError> {
         let metric = self.metric(metric)?;
         let (end, reached) = (self.place(Moment::End)?, self.run.reached());
-        let (evaluation, stored_name) =
-            (end.evaluation.unwrap_or(-1), per_device(metric.as_deref()));
+        let (evaluation, key) = (end.evaluation.unwrap_or(-1), self.score_key(metric.as_deref()));
         let changes = reached.changes.map_or(i64::MAX, |changes| changes as i64);
-        let sql = "WITH matching AS MATERIALIZED (SELECT device, label, \
+        let sql = concat!(
+            "WITH matching AS MATERIALIZED (SELECT device, label, \
                 ifnull(iif((SELECT status = 'finished' FROM runs WHERE id = ?1), \
                     (SELECT train_steps FROM usage AS u WHERE u.run = ?1 AND u.device = d.device), \
                     (SELECT train_steps FROM states AS s WHERE s.run = ?1 AND s.device = d.device \
                         AND block IN (SELECT block FROM blocks WHERE run = ?1 AND block <= ?7 >> 15) \
-                        AND change < ?7 ORDER BY block DESC, change DESC LIMIT 1)), 0) AS steps, \
-                (SELECT score FROM scores AS s \
-                    WHERE (s.run, s.evaluation, s.device, s.metric) = (?1, ?2, d.device, ?8)) AS score \
+                        AND change < ?7 ORDER BY block DESC, change DESC LIMIT 1)), 0) AS steps, ",
+            own_score!("?2", "d.device", "?8"),
+            " AS score \
                 FROM devices AS d WHERE run = ?1 AND instr(lower(label), lower(?9))) \
             SELECT device, label, steps, score, (SELECT max(steps) FROM matching) FROM matching \
             ORDER BY ?4 * CASE ?3 WHEN 0 THEN device WHEN 1 THEN steps ELSE score END NULLS LAST, device \
-            LIMIT ?5 OFFSET ?6";
+            LIMIT ?5 OFFSET ?6"
+        );
         let sign = if descending { -1 } else { 1 };
         let numbers =
             [evaluation, order as i64, sign, page.limit.into(), page.offset.into(), changes];
         let rows: Vec<(u32, String, u64, Option<f64>, u64)> =
-            self.rows(sql, &numbers, &[&stored_name, search])?;
+            self.rows(sql, &numbers, &[&key, search])?;
         let sql = "SELECT count(*) FROM devices WHERE run = ?1 AND instr(lower(label), lower(?2))";
         let total = self.rows::<(u32,)>(sql, &[], &[search])?[0].0;
         let roles = self.roles(rows.iter().map(|row| row.0), reached.sim_seconds)?;
         let mut devices = Vec::new();
         for (device, label, train_steps, score, steps_max) in rows {
-            let sql = "SELECT (SELECT worker FROM served WHERE run = ?1 AND device = ?2), \
+            let sql = concat!(
+                "SELECT (SELECT worker FROM served WHERE run = ?1 AND device = ?2), \
                 EXISTS (SELECT 1 FROM scores \
                     WHERE run = ?1 AND evaluation = ?3 AND device = ?2 \
-                    AND metric IN ('loss', 'devices/loss') AND (score ISNULL OR abs(score) > 1e308)), \
-                EXISTS (SELECT 1 FROM scores WHERE (run, evaluation, device, metric) = (?1, ?3, ?2, ?6)), \
-                EXISTS (SELECT 1 FROM states WHERE run = ?1 AND device = ?2 \
+                    AND (metric IN ('loss', 'devices/loss') \
+                        OR metric GLOB 'groups/*/loss' OR metric GLOB 'devices/groups/*/loss') \
+                    AND (score ISNULL OR abs(score) > 1e308)), EXISTS ",
+                own_score!("?3", "?2", "?6"),
+                ", EXISTS (SELECT 1 FROM states WHERE run = ?1 AND device = ?2 \
                     AND block IN (SELECT block FROM blocks WHERE run = ?1) AND change < ?4 \
                     LIMIT 1 OFFSET 1), \
                 (SELECT presence FROM presence WHERE run = ?1 AND device = ?2 AND time_ns <= ?5 \
-                    ORDER BY entry DESC)";
+                    ORDER BY entry DESC)"
+            );
             let numbers = [device.into(), evaluation, changes, nanos(reached.sim_seconds)];
             let (worker, has_diverged, is_scored, has_changed, presence): (
                 Option<String>,
@@ -130,7 +135,7 @@ impl RunView {
                 bool,
                 bool,
                 Option<String>,
-            ) = self.rows(sql, &numbers, &[&stored_name])?.remove(0);
+            ) = self.rows(sql, &numbers, &[&key])?.remove(0);
             let last_encounter = self.encounters_of(device, reached.encounter_index, 1)?.pop();
             let status = match self.run.status {
                 _ if has_diverged => DeviceStatus::Diverged,

@@ -38,7 +38,7 @@ pub struct EncounterLine {
     pub end_seconds: f64,
     /// Whether that lies after the moment.
     pub is_open: bool,
-    /// Whether this device never heard of it, being busy or off.
+    /// Whether this device never heard of it, being busy or off, or because the scenario's `without` leaves it out.
     pub missed: bool,
     /// The number of messages that arrived.
     pub delivered: u32,

@@ -66,8 +66,8 @@ pub struct HandOver {
     pub encounter: Option<u32>,
     /// When it arrived or, where no message is found, when it was used.
     pub sim_seconds: f64,
-    /// The first place of the run's cursor at which the receiver's own model has it; null if it only
-    /// passed it on.
+    /// The first place of the run's cursor at which the receiver's own model has what this step brought;
+    /// null if it only passed that on. An earlier chain may have brought the source's data before.
     pub held_from: Option<f64>,
 }
 

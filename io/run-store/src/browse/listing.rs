@@ -6,6 +6,7 @@ use pollster::block_on;
 use serde::Serialize;
 use sqlx::Row;
 
+use super::Evaluated;
 use crate::{Reached, Run, RunId, Store, StoreError};
 
 /// A run, with what tells it from its neighbours in a list.
@@ -22,6 +23,8 @@ pub struct Listed {
     pub encounter_index: u64,
     /// How far it has really come.
     pub reached: Reached,
+    /// When its last scores were taken.
+    pub evaluated: Option<Evaluated>,
     /// The rounds that its algorithm was given.
     pub rounds_planned: Option<u64>,
     /// What a sweep called it.
@@ -81,6 +84,7 @@ impl Listing {
                     seed: row.try_get(1)?,
                     encounter_index: run.encounter_index,
                     reached: run.reached(),
+                    evaluated: run.evaluated,
                     // SQLite reads a number from 2⁶³ on as a float.
                     rounds_planned: row.try_get(2).unwrap_or_default(),
                     label: store.point_label(&run)?,

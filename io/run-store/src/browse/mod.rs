@@ -10,6 +10,7 @@ mod job_index;
 mod listing;
 mod nodes;
 mod outline;
+mod own_score;
 mod place;
 mod positions;
 mod roles;

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::curve::per_device;
+use super::own_score::own_score;
 use super::{Place, Role, RunView, json_list};
 use crate::StoreError;
 
@@ -29,10 +29,15 @@ impl RunView {
         place: Place,
         metric: Option<&str>,
     ) -> Result<Vec<Node>, StoreError> {
-        let sql = "SELECT d.device, label, score, s.run NOTNULL FROM devices AS d LEFT JOIN scores AS s \
-                ON (s.run, s.evaluation, s.device, s.metric) = (?1, ?2, d.device, ?3) \
-            WHERE d.run = ?1 AND d.device IN (SELECT value FROM json_each(?4)) ORDER BY d.device";
-        let texts = [&*per_device(metric), &json_list(devices.iter().copied())];
+        let sql = concat!(
+            "SELECT d.device, label, ",
+            own_score!("?2", "d.device", "?3"),
+            ", EXISTS ",
+            own_score!("?2", "d.device", "?3"),
+            " FROM devices AS d \
+            WHERE d.run = ?1 AND d.device IN (SELECT value FROM json_each(?4)) ORDER BY d.device"
+        );
+        let texts = [&*self.score_key(metric), &json_list(devices.iter().copied())];
         let rows = self.rows(sql, &[place.evaluation.unwrap_or(-1)], &texts)?;
         let roles = self.roles(devices.iter().copied(), place.sim_seconds)?;
         let node = |(number, device, score, is_scored)| Node {

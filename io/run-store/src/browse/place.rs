@@ -44,7 +44,7 @@ pub struct Place {
 }
 
 /// When an evaluation was taken.
-#[derive(Clone, Copy, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Evaluated {
     /// Its simulated time.
     pub sim_seconds: f64,

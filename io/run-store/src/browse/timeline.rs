@@ -50,6 +50,8 @@ pub struct Lane {
     pub computing_seconds: f64,
     /// How long it sent.
     pub sending_seconds: f64,
+    /// How long it did either. It may do both at once, so this can be less than their sum.
+    pub busy_seconds: f64,
     /// How long it was there, and did neither.
     pub waiting_seconds: f64,
     /// The mean length of its pieces of work or of its transfers, over the median device's,
@@ -120,6 +122,7 @@ impl RunView {
                 off: drawn(off).map(|interval| interval.map(seconds)).collect(),
                 computing_seconds: seconds(lasted(work)),
                 sending_seconds: seconds(lasted(messages)),
+                busy_seconds: seconds(busy(device)),
                 waiting_seconds: seconds(
                     span - length(&joined(&[&work[..], messages, off].concat(), window, 0)),
                 ),

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use device_api::{Warning, WarningKind};
+use device_api::{Time, Warning, WarningKind};
 use pollster::block_on;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -12,6 +12,7 @@ use sqlx::Row;
 use sqlx::sqlite::SqliteRow;
 
 use super::{json, seconds};
+use crate::browse::Evaluated;
 use crate::folders::{Folders, is_locked};
 use crate::sharing::is_written_elsewhere;
 use crate::{
@@ -93,7 +94,7 @@ pub struct Run {
     /// How much of it is computed, from 0 to 1.
     pub progress: f64,
     /// While it is running or interrupted: the totals up to there. The others are of its records, which
-    /// can be far ahead.
+    /// can be far ahead. For a run of 0.1.0, they go up to its last evaluation.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub computed: Option<Reached>,
     /// When it started, in UTC.
@@ -114,6 +115,8 @@ pub struct Run {
     /// The number of encounters that have opened.
     #[serde(skip)]
     pub encounter_index: u64,
+    #[serde(skip)]
+    pub(crate) evaluated: Option<Evaluated>,
     #[serde(skip)]
     pub(crate) folder: PathBuf,
     #[serde(skip)]
@@ -262,9 +265,18 @@ impl Store {
             "failed" => Status::Failed,
             _ => Status::Interrupted,
         };
-        let query = "SELECT metric, mean FROM metrics \
+        let query = "SELECT metric, mean, time_ns, encounter_index, round \
+            FROM metrics JOIN evaluations USING (run, evaluation) \
             WHERE run = ?1 AND evaluation = (SELECT max(evaluation) FROM evaluations WHERE run = ?1)";
-        let means = block_on(sqlx::query_as(query).bind(id.0).fetch_all(self.sql()))?;
+        let last: Vec<(String, Option<f64>, u64, u64, Option<u64>)> =
+            block_on(sqlx::query_as(query).bind(id.0).fetch_all(self.sql()))?;
+        let evaluated = last.first().map(|&(_, _, time_ns, encounter_index, round)| Evaluated {
+            sim_seconds: Time::from_nanos(time_ns).seconds(),
+            encounter_index,
+            round,
+        });
+        let means = last.into_iter().map(|(metric, mean, ..)| (metric, mean));
+        let fingerprint: Fingerprint = json(&row, "fingerprint")?;
         let (scored_on, warnings): (ScoredOn, Vec<Warning>) =
             (json(&row, "scored_on")?, json(&row, "warnings")?);
         let breakdown = Breakdown::of(Means::from_iter(means), &scored_on.split);
@@ -305,16 +317,20 @@ impl Store {
             logged: json(&row, "logged")?,
             progress: row.try_get("progress")?,
             computed: match status {
-                Status::Running | Status::Interrupted => json(&row, "computed")?,
                 Status::Finished | Status::Failed => None,
+                Status::Running | Status::Interrupted => match json(&row, "computed")? {
+                    None if fingerprint.is_empty() => Some(self.reached_by_last_evaluation(id)?),
+                    computed => computed,
+                },
             },
             started_at: row.try_get("started_at")?,
             version: row.try_get("version")?,
-            fingerprint: json(&row, "fingerprint")?,
+            fingerprint,
             error: row.try_get("error")?,
             non_finite: row.try_get("non_finite")?,
             counters: json(&row, "counters")?,
             encounter_index: row.try_get("encounter_index")?,
+            evaluated,
             folder,
             has_history: row.try_get("has_history")?,
             lineage_format: row.try_get("lineage_format")?,
