@@ -268,7 +268,7 @@ impl Store {
         let query = "SELECT metric, mean, time_ns, encounter_index, round \
             FROM metrics JOIN evaluations USING (run, evaluation) \
             WHERE run = ?1 AND evaluation = (SELECT max(evaluation) FROM evaluations WHERE run = ?1)";
-        let last: Vec<(String, Option<f64>, u64, u64, Option<u64>)> =
+        let last: Vec<(String, Option<f64>, _, _, _)> =
             block_on(sqlx::query_as(query).bind(id.0).fetch_all(self.sql()))?;
         let evaluated = last.first().map(|&(_, _, time_ns, encounter_index, round)| Evaluated {
             sim_seconds: Time::from_nanos(time_ns).seconds(),
