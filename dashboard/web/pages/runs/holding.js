@@ -3,13 +3,15 @@
 import { redraw } from "../../app/screen.js";
 import { view } from "../../app/view.js";
 
+/** @import { ListedRun } from "../../app/types.js" */
+
 const HOLD_MILLISECONDS = 1500;
 /** The settings with which the user moves the rows. */
 const MOVERS = ["search", "status", "sort", "order"];
 
 let timer = 0;
-/** @type {{ view: string, ids: string[] }} */
-let shown = { view: "", ids: [] };
+/** @type {{ view: string, runs: ListedRun[] }} */
+let shown = { view: "", runs: [] };
 
 /** @param {PointerEvent} event */
 function hold(event) {
@@ -34,13 +36,13 @@ export const holding = {
 };
 
 /**
- * @template {{ run: string }} T
- * @param {T[]} sorted
- * @param {Map<string, T>} all
- * @returns {T[]} `sorted`, or while the pointer is at work the runs that were last shown
+ * A run that ends changes its row's height, so the rows' content is held too.
+ * @param {ListedRun[]} sorted
+ * @param {Map<string, ListedRun>} all
+ * @returns {ListedRun[]} `sorted`, or while the pointer is at work the runs as they were last shown
  */
 export function held(sorted, all) {
   const now = MOVERS.map((name) => view.settings.get(name)).join();
-  if (!timer || shown.view !== now) shown = { view: now, ids: sorted.map((run) => run.run) };
-  return shown.ids.flatMap((id) => all.get(id) ?? []);
+  if (!timer || shown.view !== now) shown = { view: now, runs: sorted };
+  return shown.runs.filter((run) => all.has(run.run));
 }
