@@ -34,6 +34,23 @@ export function standing({ bench, browser, urls, kinds, at }) {
     });
   });
 
+  test("a run that ends keeps its row as it is until a click is over", async (t) => {
+    const own = new Bench();
+    t.after(() => own.close());
+    own.write("endless.json", { ...STAR, algorithm: { kind: "fedavg", rounds: 10_000_000 } });
+    const run = own.start("run endless.json --threads 1");
+    await browser.visit((await own.serve()).url, {}, async (page) => {
+      await sees(page, "#run-1 .pill", "running");
+      await page.getByLabel("Select run 1").hover();
+      await page.mouse.down();
+      await stop(run);
+      await sees(page, ".tabs button", "interrupted");
+      assert.equal((await texts(page, "#run-1 .pill"))[0], "running");
+      await page.mouse.up();
+      await sees(page, "#run-1.chosen .pill", "interrupted");
+    });
+  });
+
   test("a stopped or interrupted run is credited only with what it reached", async () => {
     await browser.visit(at("stopped"), {}, async (page) => {
       await sees(page, "#figures", /30 s.*2 of 5\sencounters/);
