@@ -7,15 +7,17 @@ import { Bench, stop } from "../bench.js";
 import { percent, sees, texts } from "../browser.js";
 import { STAR } from "../stores.js";
 
+const ENDLESS = {
+  ...STAR,
+  algorithm: { kind: "fedavg", rounds: 10_000_000 },
+  evaluation: { every_rounds: 20 },
+};
+
 export function standing({ bench, browser, urls, kinds, at }) {
   test("a run appears, advances, and shows as interrupted when its process dies", async (t) => {
     const own = new Bench();
     t.after(() => own.close());
-    own.write("endless.json", {
-      ...STAR,
-      algorithm: { kind: "fedavg", rounds: 10_000_000 },
-      evaluation: { every_rounds: 20 },
-    });
+    own.write("endless.json", ENDLESS);
     const { url } = await own.serve();
     await browser.visit(url, {}, async (page) => {
       await sees(page, "h1", "No runs yet");
@@ -37,9 +39,9 @@ export function standing({ bench, browser, urls, kinds, at }) {
   test("a run that ends keeps its row as it is until a click is over", async (t) => {
     const own = new Bench();
     t.after(() => own.close());
-    own.write("endless.json", { ...STAR, algorithm: { kind: "fedavg", rounds: 10_000_000 } });
-    const run = own.start("run endless.json --threads 1");
+    own.write("endless.json", ENDLESS);
     await browser.visit((await own.serve()).url, {}, async (page) => {
+      const run = own.start("run endless.json --threads 1");
       await sees(page, "#run-1 .pill", "running");
       await page.getByLabel("Select run 1").hover();
       await page.mouse.down();
