@@ -96,11 +96,13 @@ pub(crate) type Terms<'a> = [(f32, &'a Tensor)];
 #[doc(hidden)]
 impl Tensor {
     /// How many of its elements are trained ones.
+    #[inline]
     pub fn trained_len(&self) -> usize {
         self.kinds().map_or(self.elements(), |kinds| kinds.layout.trained.len())
     }
 
     /// Its size in a message, uncompressed.
+    #[inline]
     pub fn whole_bits(&self) -> u64 {
         32 * (self.trained_len() + self.kinds().map_or(0, |kinds| kinds.others_sent())) as u64
     }

@@ -92,18 +92,22 @@ impl Tensor {
         self.0.borrow().entry.id
     }
 
+    #[inline]
     pub fn facts(&self) -> Facts {
         self.0.borrow().entry.facts.clone()
     }
 
+    #[inline]
     pub fn role(&self) -> Role {
         self.0.borrow().entry.facts.role
     }
 
+    #[inline]
     pub fn job_log(&self) -> JobLog {
         self.0.borrow().entry.job_log.clone()
     }
 
+    #[inline]
     pub fn provenance(&self) -> Option<Rc<Provenance>> {
         self.0.borrow().provenance.clone()
     }
@@ -118,6 +122,7 @@ impl Tensor {
         Handle::tensor(Rc::clone(&self.0.borrow().entry))
     }
 
+    #[inline]
     pub fn sender(&self) -> Option<DeviceId> {
         self.0.borrow().sender
     }
@@ -159,6 +164,7 @@ impl Tensor {
         self.0.borrow().entry.facts.age
     }
 
+    #[inline]
     pub(crate) fn kinds(&self) -> Option<Kinds> {
         self.0.borrow().entry.facts.kinds.clone()
     }
@@ -195,8 +201,11 @@ impl Tensor {
     }
 
     fn write<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let bits =
-            if self.0.borrow().is_signs { self.trained_len() as u64 } else { self.whole_bits() };
+        let bits = match self.0.borrow().is_signs {
+            _ if serializer.is_human_readable() => 0,
+            true => self.trained_len() as u64,
+            false => self.whole_bits(),
+        };
         serialize_handle(serializer, format_args!("#{}", self.id().0), Some(self.id()), bits)
     }
 }

@@ -152,6 +152,7 @@ impl EventQueue {
         entry.item
     }
 
+    #[inline(always)]
     fn take(&mut self, rank: Rank) -> Entry<ScheduledEvent> {
         let lane = &mut self.lanes[rank as usize];
         let entry = lane.pop().expect("an event was announced");

@@ -37,6 +37,7 @@ impl<T> Lane<T> {
         self.queue.len() + self.heap.len()
     }
 
+    #[inline]
     pub fn push(&mut self, entry: Entry<T>) {
         let is_in_order =
             self.queue.back().is_none_or(|last| match entry.key.nanos.cmp(&last.key.nanos) {
@@ -56,6 +57,7 @@ impl<T> Lane<T> {
         if self.is_queue_first() { self.queue.front() } else { self.heap.peek().map(|it| &it.0) }
     }
 
+    #[inline(always)]
     pub fn pop(&mut self) -> Option<Entry<T>> {
         if !self.is_queue_first() {
             return self.heap.pop().map(|it| it.0);

@@ -236,7 +236,8 @@ impl Simulator for World<'_> {
     }
 
     fn optimizer_state(&mut self) -> &mut Option<Tensor> {
-        &mut self.status().optimizer_state
+        self.optimizer_states.resize(self.statuses.len(), None);
+        &mut self.optimizer_states[self.hook.device.index()]
     }
 
     fn read(&mut self, scalar: ValueId) -> f32 {

@@ -65,6 +65,8 @@ pub(super) struct World<'a> {
     pub log_entries: u64,
     pub symptoms: Symptoms,
     pub statuses: Vec<Status>,
+    /// By device, once any keeps one.
+    pub optimizer_states: Vec<Option<Tensor>>,
     pub hook: RunningHook,
     pub keys: HookKeys,
     /// `None` if each device draws its own.
@@ -89,8 +91,6 @@ pub(super) struct Status {
     pub waiting: VecDeque<PendingCall>,
     /// The encounter that led to its latest hook.
     pub cause: Option<u32>,
-
-    pub optimizer_state: Option<Tensor>,
     /// The model that others see; `None` only until the device is made.
     pub model: Option<Model>,
     /// How often that has changed.
@@ -201,6 +201,7 @@ impl<'a> World<'a> {
             log_entries: 0,
             symptoms: Symptoms::new(devices, plan.rounds.is_some()),
             statuses: (0..devices).map(|_| Status::default()).collect(),
+            optimizer_states: Vec::new(),
             hook: RunningHook { device: DeviceId(0), work_before: Work::default(), abort: None },
             keys: HookKeys::default(),
             shared_start,
@@ -384,7 +385,8 @@ impl<'a> World<'a> {
         report.distance = ending.distance;
         let (pacing, warnings) = (self.dispatcher.pacing(), self.warnings(stopped_by)?);
         self.dispatcher.report(Telemetry::Report(Box::new(report.clone())))?;
-        let digest = self.digest.finish(self.position.time, ending.hashes.into_iter());
+        let hashes = ending.final_models.iter().flat_map(|it| models.iter().map(|&id| it.hash(id)));
+        let digest = self.digest.finish(self.position.time, hashes);
         let (position, evaluation) = (self.position, ending.evaluation);
         Ok(Outcome { digest, position, stopped_by, evaluation, report, warnings, pacing })
     }

@@ -11,17 +11,17 @@ use super::{Graph, Slot};
 /// A smaller value takes no more memory than a note of where it went.
 const ELEMENTS_MIN: usize = 64;
 
-impl Slot {
-    pub(super) fn held_bytes(&self) -> u64 {
-        let held = self.value.as_ref().filter(|_| self.is_held);
-        held.map_or(0, |value| (value.elements() * size_of::<f32>()) as u64)
+pub(super) fn held_bytes(value: &Value) -> u64 {
+    match value {
+        Value::Host(floats) if floats.len() >= ELEMENTS_MIN => size_of_val(&floats[..]) as u64,
+        _ => 0,
     }
+}
 
-    /// Returns the bytes that it then holds.
-    pub(super) fn hold(&mut self, value: Value) -> u64 {
-        self.is_held = matches!(&value, Value::Host(floats) if floats.len() >= ELEMENTS_MIN);
+impl Slot {
+    pub(super) fn hold(&mut self, value: Value) {
+        (self.held_bytes, self.is_given_up) = (held_bytes(&value), false);
         self.value = Some(value);
-        self.held_bytes()
     }
 }
 
@@ -36,7 +36,7 @@ impl Graph {
     /// The event loop is thousands of encounters ahead, so the waiting orders tell which models
     /// are needed next.
     pub fn least_needed(&self, bytes: u64) -> Vec<ValueId> {
-        let held = self.values.iter().filter(|(_, slot)| slot.is_held);
+        let held = self.values.iter().filter(|(_, slot)| slot.held_bytes > 0);
         let mut next_uses: HashMap<_, _> = held.map(|(&id, _)| (id, usize::MAX)).collect();
         for (place, node) in self.backlog.orders.iter().enumerate().rev() {
             let Some(Some(node)) = node else { continue };
@@ -44,12 +44,14 @@ impl Graph {
                 next_uses.entry(input).and_modify(|next_use| *next_use = place);
             }
         }
-        let mut ranked: Vec<_> = next_uses.into_iter().map(|(id, at)| (Reverse(at), id)).collect();
+        let resting = self.resting.iter().filter(|(_, value)| held_bytes(value) > 0);
+        let next_uses = next_uses.into_iter().chain(resting.map(|(&id, _)| (id, usize::MAX)));
+        let mut ranked: Vec<_> = next_uses.map(|(id, at)| (Reverse(at), id)).collect();
         ranked.sort_unstable();
         let mut chosen_bytes = 0;
         let is_wanted = |id: &ValueId| {
             let is_short = chosen_bytes < bytes;
-            chosen_bytes += self.values[id].held_bytes();
+            chosen_bytes += self.resting.get(id).map_or_else(|| self.values[id].held_bytes, held_bytes);
             is_short
         };
         ranked.into_iter().map(|(_, id)| id).take_while(is_wanted).collect()
@@ -57,17 +59,17 @@ impl Graph {
 
     /// Stops counting a held value, which stays usable until [`Graph::replace`] says where it went.
     pub fn give_up(&mut self, id: ValueId) -> Option<Arc<Floats>> {
-        let slot = self.values.get_mut(&id).filter(|slot| slot.is_held)?;
-        self.held_bytes -= slot.held_bytes();
-        slot.is_held = false;
-        slot.value.as_ref()?.to_host().ok()
+        self.wake(id);
+        self.change(id, |slot| {
+            let is_held = std::mem::take(&mut slot.held_bytes) > 0;
+            slot.is_given_up |= is_held;
+            slot.value.as_ref().filter(|_| is_held)?.to_host().ok()
+        })?
     }
 
     /// Keeps the same numbers in another place, if they are still needed.
     pub fn replace(&mut self, id: ValueId, value: Value) {
-        if let Some(slot) = self.values.get_mut(&id) {
-            self.held_bytes -= slot.held_bytes();
-            self.held_bytes += slot.hold(value);
-        }
+        self.wake(id);
+        self.change(id, |slot| slot.hold(value));
     }
 }

@@ -14,6 +14,7 @@ use smallvec::{SmallVec, smallvec};
 
 pub use self::backlog::Backlog;
 pub use self::dependencies::{Dependencies, Dependent, Uses};
+use self::holding::held_bytes;
 use crate::{Delivery, Order, Report, Ticket, Wait};
 
 /// The bookkeeping that every pool needs: orders go in, ready tasks come out.
@@ -26,7 +27,10 @@ pub struct Graph {
     backlog: Backlog<Option<Node>>,
     dependencies: Dependencies<u64>,
     ready: BinaryHeap<Reverse<u64>>,
+    /// The values that orders make or use, which are few enough to stay in the processor's caches.
     values: HashMap<ValueId, Slot>,
+    /// Those that only wait for a later order, of which a large run has millions.
+    resting: HashMap<ValueId, Value>,
     held_bytes: u64,
 }
 
@@ -59,14 +63,10 @@ struct Slot {
     value: Option<Value>,
     uses: Uses,
     released: bool,
-    /// Whether the value counts in [`Graph::held_bytes`].
-    is_held: bool,
-}
-
-impl Slot {
-    fn is_garbage(&self) -> bool {
-        self.released && self.uses.count() == 0
-    }
+    /// Its part of [`Graph::held_bytes`]. Asking the value would be a wait for memory.
+    held_bytes: u64,
+    /// Whether the value is on its way out of memory.
+    is_given_up: bool,
 }
 
 impl Graph {
@@ -89,16 +89,14 @@ impl Graph {
                 self.wait(Target::Ticket(ticket), Some(*op), smallvec![input], flops);
             }
             Order::Provide(id, value) => {
-                self.values.insert(id, Slot::default());
-                self.replace(id, value);
+                self.held_bytes += held_bytes(&value);
+                self.resting.insert(id, value);
                 self.backlog.push(None);
             }
             Order::Release(id) => {
-                let slot = self.values.get_mut(&id).expect("an unknown value was released");
-                slot.released = true;
-                if slot.is_garbage() {
-                    self.held_bytes -= slot.held_bytes();
-                    self.values.remove(&id);
+                if self.change(id, |slot| slot.released = true).is_none() {
+                    let value = self.resting.remove(&id).expect("an unknown value was released");
+                    self.held_bytes -= held_bytes(&value);
                 }
                 self.backlog.push(None);
             }
@@ -147,6 +145,7 @@ impl Graph {
 
     fn wait(&mut self, target: Target, op: Option<Op>, inputs: SmallVec<[ValueId; 2]>, flops: u64) {
         let number = self.backlog.next_number();
+        inputs.iter().for_each(|&id| self.wake(id));
         let dependent = self
             .dependencies
             .add(number, &inputs, &mut self.values, |slot| (slot.value.is_some(), &mut slot.uses));
@@ -158,9 +157,11 @@ impl Graph {
 
     fn store(&mut self, id: ValueId, value: Value) {
         // A value that was released unused has no slot any more.
-        let Some(slot) = self.values.get_mut(&id) else { return };
-        self.held_bytes += slot.hold(value);
-        for &waiter in slot.uses.take_waiters().as_slice() {
+        let waiters = self.change(id, |slot| {
+            slot.hold(value);
+            slot.uses.take_waiters()
+        });
+        for &waiter in waiters.unwrap_or_default().as_slice() {
             if let (number, true) = self.dependencies.satisfy(waiter) {
                 self.make_ready(number);
             }
@@ -187,17 +188,41 @@ impl Graph {
     }
 
     fn take_value(&mut self, id: ValueId, user: Dependent) -> Value {
-        let Entry::Occupied(mut slot) = self.values.entry(id) else {
-            unreachable!("a used value is gone")
-        };
-        slot.get_mut().uses.end(user);
-        let value = if slot.get().is_garbage() {
-            self.held_bytes -= slot.get().held_bytes();
-            slot.remove().value
-        } else {
-            slot.get().value.clone()
-        };
-        value.expect("a ready node's input is computed")
+        let value = self.change(id, |slot| {
+            slot.uses.end(user);
+            let is_last = slot.released && slot.uses.count() == 0;
+            if is_last { slot.value.take() } else { slot.value.clone() }
+        });
+        value.flatten().expect("a ready node's input is computed")
+    }
+
+    /// Gives a resting value a slot.
+    fn wake(&mut self, id: ValueId) {
+        if let Entry::Vacant(place) = self.values.entry(id)
+            && let Some(value) = self.resting.remove(&id)
+        {
+            place.insert(Slot::default()).hold(value);
+        }
+    }
+
+    /// Changes a value's slot if it has one, and then drops the value or lets it rest if no order needs it.
+    #[inline]
+    fn change<T>(&mut self, id: ValueId, change: impl FnOnce(&mut Slot) -> T) -> Option<T> {
+        let Entry::Occupied(mut entry) = self.values.entry(id) else { return None };
+        let slot = entry.get_mut();
+        self.held_bytes -= slot.held_bytes;
+        let result = change(slot);
+        let is_unused = slot.uses.count() == 0;
+        if is_unused && slot.released {
+            entry.remove();
+            return Some(result);
+        }
+        self.held_bytes += slot.held_bytes;
+        if is_unused && !slot.is_given_up && let Some(value) = slot.value.take() {
+            entry.remove();
+            self.resting.insert(id, value);
+        }
+        Some(result)
     }
 }
 
@@ -278,6 +303,6 @@ mod tests {
         graph.submit(Order::Release(ValueId(0)));
         let (claim, _) = graph.claim().unwrap();
         graph.finish(claim, output());
-        assert!(graph.values.is_empty());
+        assert!(graph.values.is_empty() && graph.resting.is_empty());
     }
 }

@@ -6,12 +6,14 @@ use super::lowering::PIECE_SAMPLES_MAX;
 use super::pass::{Backward, Forward, GradientSink};
 use super::program::Parameters;
 use super::scratch::Shared;
-use crate::kernels::{Gathered, Offsets, Output, Rows, Write};
+use crate::kernels::{Gathered, LANES_MAX, Offsets, Output, Rows, Write};
 
 /// With fewer columns than this, skipping a zero saves less than finding it costs.
 const SPARSE_COLUMNS_MIN: usize = 48;
 /// Transposing an element takes about as long as so many multiply-adds in a product.
-const TRANSPOSING_COST: usize = 12;
+const TRANSPOSING_COST: usize = 6;
+/// The weights of so many inputs are transposed at a time, and used while they are in cache.
+const PANEL_INPUTS: usize = 64;
 /// A copy of more weights would leave the second-level cache.
 const TRANSPOSED_WEIGHTS_MAX: usize = 1 << 16;
 
@@ -144,13 +146,19 @@ impl Dense {
                 columns: outputs,
                 write: Write::AddScaled(factor),
             };
-            let right = Rows { values: output_gradient, stride: outputs };
             if saved.sparse {
+                // Each term loads a whole row, which takes twice as long across cache lines.
+                let stride = outputs.next_multiple_of(LANES_MAX);
+                let aligned = shared.packed.sized(samples * stride);
+                for (from, to) in output_gradient.chunks(outputs).zip(aligned.chunks_mut(stride)) {
+                    to[..outputs].copy_from_slice(from);
+                }
+                let right = Rows { values: aligned, stride };
                 on.sparse_product(shared.nonzeros.of_columns(on, input, inputs), right, out);
             } else {
                 let left =
                     Gathered::new(input, (&self.counting, inputs), (&self.input_rows, samples));
-                on.product(left, right, out);
+                on.product(left, Rows { values: output_gradient, stride: outputs }, out);
             }
         }
         if let Some(bias) = &self.parameters.bias {
@@ -166,7 +174,7 @@ impl Dense {
         let of_gradients =
             TRANSPOSING_COST * samples * (inputs + outputs) + padded(samples) * outputs * inputs;
         let weight = self.parameters.weight.of(weights);
-        if of_weights < of_gradients && weight.len() <= TRANSPOSED_WEIGHTS_MAX {
+        if of_weights < of_gradients && PANEL_INPUTS * outputs <= TRANSPOSED_WEIGHTS_MAX {
             self.pass_back_transposing_weights(weight, io);
         } else {
             self.pass_back_transposing_gradients(weight, io);
@@ -176,21 +184,21 @@ impl Dense {
     fn pass_back_transposing_weights(&self, weight: &[f32], io: &mut Backward) {
         let Some(values) = &mut io.input_gradient else { return };
         let (on, &Self { inputs, outputs, .. }) = (io.on, self);
-        let stride = inputs.next_multiple_of(on.lanes());
-        let transposed = io.shared.packed.sized(outputs * stride);
-        on.transpose(
-            Rows { values: weight, stride: outputs },
-            [inputs, outputs],
-            transposed,
-            stride,
-        );
         let left = Gathered::new(
             io.output_gradient,
             (&self.output_rows, io.samples),
             (&self.counting, outputs),
         );
-        let out = Output { values, stride: inputs, columns: inputs, write: Write::Replace(None) };
-        on.product(left, Rows { values: transposed, stride }, out);
+        let stride = PANEL_INPUTS.min(inputs.next_multiple_of(on.lanes()));
+        let transposed = io.shared.packed.sized(outputs * stride);
+        for first in (0..inputs).step_by(stride) {
+            let columns = stride.min(inputs - first);
+            let rows = Rows { values: &weight[first * outputs..], stride: outputs };
+            on.transpose(rows, [columns, outputs], transposed, stride);
+            let (values, write) = (&mut values[first..], Write::Replace(None));
+            let out = Output { values, stride: inputs, columns, write };
+            on.product(left, Rows { values: transposed, stride }, out);
+        }
     }
 
     /// Samples fill the lanes.

@@ -16,6 +16,7 @@ mod matrices;
 mod nonzeros;
 mod panel;
 mod patches;
+mod pooled_convolution;
 mod pooling;
 mod product;
 mod simd;
@@ -29,6 +30,7 @@ pub(crate) use matrices::Matrices;
 pub(crate) use nonzeros::Nonzeros;
 pub(crate) use panel::{Output, Rows, Write};
 pub(crate) use patches::{PatchGradients, PatchShape};
+pub(crate) use pooled_convolution::{POOLED_PIXELS, PooledConvolution};
 pub(crate) use pooling::Windows;
 pub(crate) use product::{Gathered, Offsets};
 

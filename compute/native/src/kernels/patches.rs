@@ -109,7 +109,13 @@ impl<'a> NonzeroGradients<'a> {
     pub fn add_to_filters(self, image: &[f32], filters: &mut [f32]) {
         self.check(image, filters);
         // SAFETY: both were just checked.
-        with_simd!(self.on, simd => unsafe { self.gather(simd, image.as_ptr(), filters.as_mut_ptr()) });
+        with_simd!(self.on, simd => unsafe {
+            // A narrower load crosses fewer cache lines.
+            match self.shape.run <= simd.narrowest().lanes() {
+                true => self.gather(simd.narrowest(), image.as_ptr(), filters.as_mut_ptr()),
+                false => self.gather(simd, image.as_ptr(), filters.as_mut_ptr()),
+            }
+        });
     }
 
     /// Adds gradient × filter to each patch of `image`, in the order listed. Filters must be zero

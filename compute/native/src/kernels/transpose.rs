@@ -15,9 +15,13 @@ impl Instructions {
     ) {
         assert!((rows - 1) * from.stride + columns <= from.values.len());
         assert!((columns - 1) * stride + rows <= to.len());
-        if rows.min(columns) >= 8 {
-            // SAFETY: both matrices were just checked, and no square is larger than eight.
-            with_simd!(self, simd => unsafe { in_squares(simd, from, [rows, columns], to, stride) });
+        let sizes = [rows, columns];
+        // SAFETY: both matrices were just checked.
+        let is_done = with_simd!(self, simd => unsafe {
+            in_squares(simd, from, sizes, to, stride)
+                || in_squares(simd.narrowest(), from, sizes, to, stride)
+        });
+        if is_done {
             return;
         }
         for row in 0..rows {
@@ -37,15 +41,20 @@ impl Instructions {
     }
 }
 
+/// False if the matrix is smaller than a square.
+///
 /// # Safety
-/// Both matrices must be in bounds, and at least a square in each direction.
+/// Both matrices must be in bounds.
 unsafe fn in_squares<S: Simd>(
     simd: S,
     from: Rows,
     [rows, columns]: [usize; 2],
     to: &mut [f32],
     stride: usize,
-) {
+) -> bool {
+    if rows.min(columns) < S::SQUARE {
+        return false;
+    }
     let (from_stride, from, to) = (from.stride, from.values.as_ptr(), to.as_mut_ptr());
     simd.enter(
         #[inline(always)]
@@ -64,4 +73,5 @@ unsafe fn in_squares<S: Simd>(
             }
         },
     );
+    true
 }

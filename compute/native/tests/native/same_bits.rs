@@ -98,6 +98,20 @@ fn lenet_matches_the_reference() {
 }
 
 #[test]
+fn pooled_convolutions_with_images_in_the_lanes_match_the_reference() {
+    // 35 samples fill two of the widest vectors, and leave some for the other way.
+    for (channels, stride, padding) in
+        [(1, 1, 1), (2, 2, 0), (3, 1, 2), (4, 1, 0), (7, 2, 1), (11, 1, 0), (16, 1, 1)]
+    {
+        let spec = layers(json!([
+            {"kind": "convolution", "channels": channels, "kernel": 3, "stride": stride, "padding": padding},
+            {"kind": "relu"}, {"kind": "max_pool"}, {"kind": "flatten"}, {"kind": "dense"},
+        ]));
+        assert_matches_reference(&workload(spec, pixels(&[2, 7, 10], 4, 35, 5)), 35);
+    }
+}
+
+#[test]
 fn convolutions_of_many_shapes_match_the_reference() {
     for (channels, kernel, stride, padding) in [
         (1, 1, 1, 0),
@@ -198,13 +212,13 @@ fn extreme_weights_give_the_same_bits_too() {
         {"kind": "convolution", "channels": 5, "kernel": 2}, {"kind": "relu"}, {"kind": "max_pool"},
         {"kind": "flatten"}, {"kind": "dense", "units": 50}, {"kind": "relu"}, {"kind": "dense"},
     ]));
-    let workload = workload(spec, pixels(&[1, 6, 6], 3, 4, 7));
+    let workload = workload(spec, pixels(&[1, 6, 6], 3, 17, 7));
     let mut diverged = 0;
     for extreme in [-0.0, 1e-42, 3e38, f32::NEG_INFINITY, -f32::NAN] {
         for (_, place) in workload.network().layout().tensors() {
             let mut start = workload.initial_weights(DRAW);
             start[place].iter_mut().step_by(7).for_each(|weight| *weight = extreme);
-            let trained = assert_sets_agree(&workload, &Op::Train(sgd(1, 4, 0.1)), &[&start]);
+            let trained = assert_sets_agree(&workload, &Op::Train(sgd(1, 17, 0.1)), &[&start]);
             assert!(
                 trained
                     .iter()

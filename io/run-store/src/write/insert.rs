@@ -9,7 +9,7 @@ use sqlx::{Arguments, AssertSqlSafe, Encode, SqlSafeStr, Sqlite, SqliteConnectio
 use crate::{RunId, StoreError};
 
 /// Statements come in these few sizes, so that each is prepared once.
-const STATEMENT_ROWS: [usize; 3] = [256, 16, 1];
+const STATEMENT_ROWS: [usize; 3] = [1024, 32, 1];
 
 pub(super) type Written = Result<(), StoreError>;
 

@@ -139,7 +139,8 @@ impl RunWriter {
     }
 
     fn send(&mut self) -> Result<(), StoreError> {
-        let batch = std::mem::replace(&mut self.batch, self.emptied.try_recv().unwrap_or_default());
+        let next = self.emptied.try_recv().unwrap_or_else(|_| Vec::with_capacity(self.batch.len()));
+        let batch = std::mem::replace(&mut self.batch, next);
         (self.value_bytes, self.score_rows, self.last_sent) = (0, 0, Instant::now());
         let sent = self.batches.as_ref().map(|batches| batches.send(batch));
         self.awaited += self.last_sent.elapsed();

@@ -14,7 +14,7 @@ const BYTES_MAX: u64 = 256 << 20;
 
 /// Takes in the last checkpoint's values as the pool delivers them.
 #[derive(Default)]
-pub(super) struct FinalModels {
+pub(in crate::engine) struct FinalModels {
     /// By id. With millions of devices, a hash table would take twice the memory.
     hashes: Vec<(ValueId, Option<blake3::Hash>)>,
     /// The models of evenly spaced devices.

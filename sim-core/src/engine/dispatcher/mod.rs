@@ -61,7 +61,8 @@ pub(super) struct Dispatcher<'a> {
 /// What is computed from the final models.
 #[derive(Default)]
 pub(super) struct Ending {
-    pub hashes: Vec<blake3::Hash>,
+    /// `None` in a dry run.
+    pub final_models: Option<FinalModels>,
     pub distance: Option<f64>,
     pub evaluation: Option<Evaluation>,
 }
@@ -251,8 +252,8 @@ impl<'a> Dispatcher<'a> {
         self.divergence.check(self.orders.pool.first_non_finite()?, self.orders.sent.jobs);
         self.report_load()?;
         Ok(Ending {
-            hashes: models.iter().map(|&model| self.final_models.hash(model)).collect(),
             distance: self.final_models.distance(&catalog.outline().trained()),
+            final_models: Some(std::mem::take(&mut self.final_models)),
             evaluation: self.evaluator.last.take(),
         })
     }

@@ -1,5 +1,6 @@
 //! Convolutions, one image at a time, with channels last and any max pooling that follows.
 
+mod across_images;
 mod by_products;
 mod depthwise;
 mod tiled;
@@ -83,6 +84,7 @@ impl Convolution {
     ) {
         let (pixels, taps) = (self.patches.corners.list().len(), self.taps.list().len());
         let Shared { packed, bias_sums, images: [padded, unpooled], .. } = shared;
+        let output_len = output.len() / samples;
         // Output channels fill the lanes, so that the weights go in as [taps, channels].
         let stride = self.channels.next_multiple_of(on.lanes());
         let (packed, weight) = (packed.zeroed(taps * stride), self.parameters.weight.of(weights));
@@ -94,11 +96,15 @@ impl Convolution {
             bias[..self.channels].copy_from_slice(values);
         }
         let (right, write) = (Rows { values: packed, stride }, Write::Replace(Some(bias)));
+        let done = self.across_images(on, right, bias).map_or(0, |layer| {
+            let outputs = [&mut *output, saved.values.sized(samples * output_len)];
+            self.forward_across_images(on, layer, (input, samples), outputs, [padded, unpooled])
+        });
 
-        let (padded, output_len) = (padded.zeroed(self.padded_len), output.len() / samples);
+        let padded = padded.zeroed(self.padded_len);
         let images = input.chunks_exact(input.len() / samples);
-        for (sample, (image, output)) in images.zip(output.chunks_exact_mut(output_len)).enumerate()
-        {
+        let images = images.zip(output.chunks_exact_mut(output_len));
+        for (sample, (image, output)) in images.enumerate().skip(done) {
             self.pad(image, padded);
             let left = Gathered::new(padded, (&self.patches.corners, pixels), (&self.taps, taps));
             if let Some(pool) = &self.pool {

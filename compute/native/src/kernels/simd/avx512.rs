@@ -21,10 +21,14 @@ impl Avx512 {
 impl Simd for Avx512 {
     const LANES: usize = 16;
     const REGISTERS: usize = 32;
-    const SQUARE: usize = Avx2::SQUARE;
+    const SQUARE: usize = 16;
 
     type Vector = __m512;
     type Part = __mmask16;
+
+    fn narrowest(self) -> impl Simd {
+        self.0
+    }
 
     fn name(self) -> &'static str {
         "avx512"
@@ -107,8 +111,37 @@ impl Simd for Avx512 {
         to: *mut f32,
         to_stride: usize,
     ) {
-        // SAFETY: the squares are the same size.
-        unsafe { self.0.transpose(from, from_stride, to, to_stride) }
+        // SAFETY: the caller vouches for both squares, and `half` stays within their columns.
+        unsafe {
+            for half in [0, 8] {
+                // Rows r and r + 4 share a register, so that only the last shuffle crosses its quarters.
+                let mut columns = [[self.splat(0.0); 4]; 2];
+                for eight in 0..2 {
+                    let mut rows = [self.splat(0.0); 4];
+                    for row in 0..4 {
+                        let low = from.add((8 * eight + row) * from_stride + half);
+                        let high = self.0.load(low.add(4 * from_stride));
+                        rows[row] =
+                            _mm512_insertf32x8::<1>(_mm512_castps256_ps512(self.0.load(low)), high);
+                    }
+                    let [a, b, c, d] = rows;
+                    let [first, second] = [_mm512_unpacklo_ps(a, b), _mm512_unpacklo_ps(c, d)];
+                    let [third, fourth] = [_mm512_unpackhi_ps(a, b), _mm512_unpackhi_ps(c, d)];
+                    columns[eight] = [
+                        _mm512_shuffle_ps::<0x44>(first, second),
+                        _mm512_shuffle_ps::<0xee>(first, second),
+                        _mm512_shuffle_ps::<0x44>(third, fourth),
+                        _mm512_shuffle_ps::<0xee>(third, fourth),
+                    ];
+                }
+                for column in 0..4 {
+                    let (upper, lower) = (columns[0][column], columns[1][column]);
+                    let to = to.add((half + column) * to_stride);
+                    self.store(to, _mm512_shuffle_f32x4::<0x88>(upper, lower));
+                    self.store(to.add(4 * to_stride), _mm512_shuffle_f32x4::<0xdd>(upper, lower));
+                }
+            }
+        }
     }
 
     #[inline(always)]

@@ -30,6 +30,11 @@ pub trait Simd: Copy {
 
     fn name(self) -> &'static str;
 
+    /// The set for what is too small for this one's vectors.
+    fn narrowest(self) -> impl Simd {
+        self
+    }
+
     fn lanes(self) -> usize {
         Self::LANES
     }
