@@ -84,13 +84,19 @@ pub trait Device: Serialize + Sized + 'static {
     }
 
     /// Runs at time zero, once every device exists.
-    fn on_start(&mut self, cx: &mut Context<Self>) {}
+    fn on_start(&mut self, cx: &mut Context<Self>) {
+        cx.lacks_hook = true;
+    }
 
     /// An encounter of the trace has opened. A topology's links raise no such event.
-    fn on_encounter(&mut self, cx: &mut Context<Self>, encounter: &Encounter) {}
+    fn on_encounter(&mut self, cx: &mut Context<Self>, encounter: &Encounter) {
+        cx.lacks_hook = true;
+    }
 
     /// An encounter that this device did not miss has closed.
-    fn on_encounter_end(&mut self, cx: &mut Context<Self>, encounter: &Encounter) {}
+    fn on_encounter_end(&mut self, cx: &mut Context<Self>, encounter: &Encounter) {
+        cx.lacks_hook = true;
+    }
 
     /// A message has arrived.
     fn on_message(&mut self, cx: &mut Context<Self>, from: DeviceId, message: Self::Message) {}

@@ -23,8 +23,8 @@ pub enum HookCall {
 
 /// A device of any type.
 pub trait AnyDevice {
-    /// Runs the event's hook.
-    fn handle(&mut self, simulator: &mut dyn Simulator, event: HookCall);
+    /// Runs the event's hook. False if the device is known to lack it.
+    fn handle(&mut self, simulator: &mut dyn Simulator, event: HookCall) -> bool;
     /// The device's model.
     fn model(&self) -> &Model;
     /// Appends the device's state as JSON.
@@ -99,7 +99,7 @@ struct TypedDevice<D: Device> {
 }
 
 impl<D: Device> AnyDevice for TypedDevice<D> {
-    fn handle(&mut self, simulator: &mut dyn Simulator, event: HookCall) {
+    fn handle(&mut self, simulator: &mut dyn Simulator, event: HookCall) -> bool {
         let (device, cx) = (&mut self.device, &mut Context::new(simulator, &*self.settings));
         let read = |parcel: Parcel| parcel.into_message(D::message_of_model(&self.settings));
         match event {
@@ -111,6 +111,7 @@ impl<D: Device> AnyDevice for TypedDevice<D> {
             HookCall::Timer(tag) => device.on_timer(cx, tag),
             HookCall::Presence(other, it) => device.on_presence(cx, other, it),
         }
+        !cx.lacks_hook
     }
 
     fn model(&self) -> &Model {

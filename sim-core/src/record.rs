@@ -6,6 +6,7 @@ use device_api::{DeviceId, Presence, Time};
 use jobs::{Floats, Job, JobId, ValueId};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
+use smol_str::SmolStr;
 
 use crate::{
     Evaluation, Event, Load, LogEntry, RunError, RunReport, StoppedBy, Usage, VerdictEntry,
@@ -253,8 +254,8 @@ pub struct DeviceState {
     pub model: ValueId,
     /// The training steps that this device has done, for any model.
     pub train_steps: u64,
-    /// The device's fields, as JSON.
-    pub state: String,
+    /// The device's fields, as JSON. Most are only a model's id, and take no allocation.
+    pub state: SmolStr,
     /// Its beacon as JSON, if that was set anew.
     pub beacon: Option<String>,
 }

@@ -18,7 +18,7 @@ pub(crate) struct RecordedDevices {
 impl RecordedDevices {
     /// Nothing for a later run.
     pub fn of(store: &mut Store, run: &Run) -> Result<Option<Self>, Error> {
-        if !run.fingerprint.is_empty() {
+        if !run.is_of_format_1() {
             return Ok(None);
         }
         let mut labels = store.device_labels(run)?;

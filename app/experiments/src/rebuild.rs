@@ -256,7 +256,7 @@ impl<'a> Rebuilder<'a> {
         let code = with_built_in_jobs(self.registry.own_code.of_jobs()?, &run.backend);
         let difference = match changed(&run.fingerprint, &code) {
             Some(parts) => Some(format!("with other code for {parts}")),
-            None => run.fingerprint.is_empty().then(|| format!("by swarm-sim {}", run.version)),
+            None => run.is_of_format_1().then(|| format!("by swarm-sim {}", run.version)),
         };
         warnings.extend(difference.map(|how| {
             format!("run {id} was made {how}; only that program is sure to rebuild the same bits")

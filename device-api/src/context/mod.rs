@@ -15,11 +15,14 @@ use crate::engine::Simulator;
 pub struct Context<'a, D: Device> {
     pub(crate) simulator: &'a mut dyn Simulator,
     settings: &'a D::Settings,
+    /// Whether the trait's own empty hook has run, so that the device is unchanged.
+    #[doc(hidden)]
+    pub lacks_hook: bool,
 }
 
 impl<'a, D: Device> Context<'a, D> {
     #[doc(hidden)]
     pub fn new(simulator: &'a mut dyn Simulator, settings: &'a D::Settings) -> Self {
-        Self { simulator, settings }
+        Self { simulator, settings, lacks_hook: false }
     }
 }

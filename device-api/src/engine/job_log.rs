@@ -62,8 +62,8 @@ pub(crate) struct Entry {
     pub chain_flops: u64,
     /// Whether a device's update is in it without the server's noise.
     pub is_exposed: bool,
-    /// Its place among the live values, or else the handle that has that.
-    slot: Result<u32, Tensor>,
+    /// Its place among the live values, or else the entry that has that.
+    slot: Result<u32, Rc<Entry>>,
 }
 
 impl Drop for Entry {
@@ -251,7 +251,7 @@ impl JobLog {
             job_log: self.clone(),
             chain_flops,
             is_exposed,
-            slot: Err(tensor.bare()),
+            slot: Err(tensor.entry()),
         })
     }
 

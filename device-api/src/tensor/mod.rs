@@ -154,6 +154,10 @@ impl Tensor {
         Handle::tensor(Rc::new(entry))
     }
 
+    pub(crate) fn entry(&self) -> Rc<Entry> {
+        Rc::clone(&self.0.borrow().entry)
+    }
+
     /// Makes this one handle, and none of its clones, stand for `other`.
     pub(crate) fn turn_into(&self, other: Self) {
         self.0.swap(&other.0);

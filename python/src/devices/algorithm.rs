@@ -161,7 +161,7 @@ pub struct PythonDevice {
 }
 
 impl AnyDevice for PythonDevice {
-    fn handle(&mut self, simulator: &mut dyn Simulator, event: HookCall) {
+    fn handle(&mut self, simulator: &mut dyn Simulator, event: HookCall) -> bool {
         let name = match event {
             HookCall::Start => "on_start",
             HookCall::Encounter(_) => "on_encounter",
@@ -172,7 +172,7 @@ impl AnyDevice for PythonDevice {
             HookCall::Presence(..) => "on_presence",
         };
         if !self.shared.has(name) {
-            return;
+            return false;
         }
         self.shared.run_hook(simulator, self.state.keeps_all(), |cx| {
             let (py, device) = (cx.py(), self.object.bind(cx.py()));
@@ -192,6 +192,7 @@ impl AnyDevice for PythonDevice {
             }?;
             self.state.update(device)
         });
+        true
     }
 
     fn model(&self) -> &Model {

@@ -94,7 +94,7 @@ pub(super) struct HookKeys {
     draws: u64,
     effects: HashMap<Effect, u64>,
     /// For each device, the latest round in which it made counted draws, and how many.
-    counts: HashMap<DeviceId, (u32, u64)>,
+    counts: Vec<(u32, u64)>,
 }
 
 impl HookKeys {
@@ -110,7 +110,8 @@ impl HookKeys {
             self.draws += 1;
             return Draw { device: device.0, counter: self.key.hash.wrapping_add(self.draws) };
         }
-        let (round, count) = self.counts.entry(device).or_default();
+        self.counts.resize(self.counts.len().max(device.index() + 1), (0, 0));
+        let (round, count) = &mut self.counts[device.index()];
         if self.key.round > *round {
             (*round, *count) = (self.key.round, 0);
         }

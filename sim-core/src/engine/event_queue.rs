@@ -160,6 +160,11 @@ impl EventQueue {
         entry
     }
 
+    /// See [`Lane::rest_of_instant`].
+    pub fn rest_of_instant(&self, rank: Rank) -> impl ExactSizeIterator<Item = &ScheduledEvent> {
+        self.lanes[rank as usize].rest_of_instant()
+    }
+
     /// Notes that the run has reached a later time, or a new round.
     pub fn note_progress(&mut self, now: Time) {
         self.wave = if now == self.now { self.wave } else { 0 };

@@ -88,7 +88,7 @@ impl Engine<'_> {
             world.measured_staleness.add(updates.into());
         }
         world.digest.hook(world.position.time, device, &event);
-        let hook = world.run_as_hook(device, cause, key, |world| {
+        let (hook, has_hook) = world.run_as_hook(device, cause, key, |world| {
             // Within the hook, since feeding back what a lost message carried is the sender's work.
             match &mut event {
                 HookCall::Message(from, parcel) => {
@@ -99,14 +99,13 @@ impl Engine<'_> {
                 _ => {}
             }
             let hook = world.hook_for(&event);
-            self.devices[device.index()].handle(world, event);
-            hook
+            (hook, self.devices[device.index()].handle(world, event))
         })?;
         self.transcribe(device, hook)?;
         let world = &mut self.world;
         let (start, end) = world.hook_span();
         if end == world.position.time {
-            return self.publish(device, Time::ZERO);
+            return if has_hook { self.publish(device, Time::ZERO) } else { Ok(()) };
         }
         world.meter_until_now(device);
         world.processors.occupy(device, end);
@@ -152,7 +151,7 @@ impl Engine<'_> {
                 cause: status.cause,
                 model: model.id(),
                 train_steps: status.train_steps,
-                state: String::from_utf8(json.clone()).expect("JSON is UTF-8"),
+                state: str::from_utf8(json).expect("JSON is UTF-8").into(),
                 beacon,
             };
             (status.model, status.state_hash) = (Some(model.clone()), state_hash);

@@ -66,6 +66,11 @@ impl<T> Lane<T> {
         self.queue.pop_front()
     }
 
+    /// Entries of the current instant that have yet to leave, in order.
+    pub fn rest_of_instant(&self) -> impl ExactSizeIterator<Item = &T> {
+        self.queue.range(..self.sorted).map(|entry| &entry.item)
+    }
+
     pub fn retain(&mut self, keep: impl Fn(&Entry<T>) -> bool) {
         self.queue.retain(&keep);
         self.heap.retain(|it| keep(&it.0));

@@ -6,8 +6,8 @@ mod diagnosis;
 mod digest;
 mod dispatcher;
 mod draw_keys;
-
 mod event_queue;
+mod fetching_ahead;
 mod hooks;
 mod lane;
 mod links;
@@ -33,19 +33,12 @@ pub use diagnosis::describe_divergence;
 pub use message_path::Parcel;
 pub use stepwise::Stepwise;
 
-use std::hint::black_box;
-
 use device_api::{DeviceId, Encounter, Presence, Time};
-use jobs::catch_panic;
 
 use self::draw_keys::{DrawKey, Root};
 use self::event_queue::{Rank, ScheduledEvent};
 use self::world::World;
 use crate::{AnyDevice, Cadence, EncounterRecord, HookCall, RunError, SimEvent, StoppedBy};
-
-/// With more devices than this, an encounter's are seldom in the processor's caches.
-const CACHED_DEVICES_MAX: usize = 10_000;
-const FETCHED_ENCOUNTERS: u32 = 32;
 
 struct Engine<'a> {
     devices: Vec<Box<dyn AnyDevice>>,
@@ -102,6 +95,7 @@ impl Engine<'_> {
             self.open(index)?;
         } else {
             let scheduled = world.event_queue.pop(rank);
+            self.fetch_events_ahead(rank);
             self.handle(scheduled)?;
         }
         Ok(true)
@@ -135,9 +129,7 @@ impl Engine<'_> {
         {
             self.world.evaluate()?;
         }
-        if self.devices.len() > CACHED_DEVICES_MAX && index.is_multiple_of(FETCHED_ENCOUNTERS) {
-            self.fetch_ahead(index);
-        }
+        self.fetch_encounters_ahead(index);
         let sides = self.sides(index);
         self.world.position.encounter_index += 1;
         self.world.event_queue.allow_more_at_once();
@@ -148,29 +140,6 @@ impl Engine<'_> {
         }
         self.world.unpark_for(sides.map(|(device, _)| device));
         if is_kept { self.offer_encounter(index) } else { Ok(()) }
-    }
-
-    /// Reads the next encounters' devices in one go, so that the waits for memory overlap.
-    fn fetch_ahead(&mut self, index: u32) {
-        let world = &mut self.world;
-        let rows = world.contacts.encounters()[index as usize..].iter();
-        let next =
-            rows.take(FETCHED_ENCOUNTERS as usize).flat_map(|row| [row.a, row.b].map(DeviceId));
-        for device in next.clone() {
-            let (status, meter) = (&world.statuses[device.index()], &world.meters[device.index()]);
-            black_box((
-                status.busy,
-                status.cause,
-                status.state_hash,
-                status.rounds,
-                meter.bytes_sent,
-            ));
-            black_box((world.fleet.group_of[device.index()], world.links.degree(device)));
-        }
-        // A panic shows again when the device's next hook has run.
-        let models = next.map(|device| self.devices[device.index()].model());
-        let _ =
-            catch_panic(|| models.for_each(|model| _ = black_box((model.id(), model.elements()))));
     }
 
     /// Such an encounter keeps its index, and links nobody.

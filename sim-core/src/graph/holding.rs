@@ -11,17 +11,13 @@ use super::{Graph, Slot};
 /// A smaller value takes no more memory than a note of where it went.
 const ELEMENTS_MIN: usize = 64;
 
-pub(super) fn held_bytes(value: &Value) -> u64 {
-    match value {
-        Value::Host(floats) if floats.len() >= ELEMENTS_MIN => size_of_val(&floats[..]) as u64,
-        _ => 0,
-    }
-}
-
 impl Slot {
     pub(super) fn hold(&mut self, value: Value) {
-        (self.held_bytes, self.is_given_up) = (held_bytes(&value), false);
-        self.value = Some(value);
+        self.held_bytes = match &value {
+            Value::Host(floats) if floats.len() >= ELEMENTS_MIN => size_of_val(&floats[..]) as u64,
+            _ => 0,
+        };
+        (self.value, self.is_given_up) = (Some(value), false);
     }
 }
 
@@ -44,14 +40,15 @@ impl Graph {
                 next_uses.entry(input).and_modify(|next_use| *next_use = place);
             }
         }
-        let resting = self.resting.iter().filter(|(_, value)| held_bytes(value) > 0);
+        let resting = self.resting.iter().filter(|(_, (_, bytes))| *bytes > 0);
         let next_uses = next_uses.into_iter().chain(resting.map(|(&id, _)| (id, usize::MAX)));
         let mut ranked: Vec<_> = next_uses.map(|(id, at)| (Reverse(at), id)).collect();
         ranked.sort_unstable();
         let mut chosen_bytes = 0;
         let is_wanted = |id: &ValueId| {
             let is_short = chosen_bytes < bytes;
-            chosen_bytes += self.resting.get(id).map_or_else(|| self.values[id].held_bytes, held_bytes);
+            chosen_bytes +=
+                self.resting.get(id).map_or_else(|| self.values[id].held_bytes, |it| it.1);
             is_short
         };
         ranked.into_iter().map(|(_, id)| id).take_while(is_wanted).collect()

@@ -14,7 +14,6 @@ use smallvec::{SmallVec, smallvec};
 
 pub use self::backlog::Backlog;
 pub use self::dependencies::{Dependencies, Dependent, Uses};
-use self::holding::held_bytes;
 use crate::{Delivery, Order, Report, Ticket, Wait};
 
 /// The bookkeeping that every pool needs: orders go in, ready tasks come out.
@@ -29,8 +28,9 @@ pub struct Graph {
     ready: BinaryHeap<Reverse<u64>>,
     /// The values that orders make or use, which are few enough to stay in the processor's caches.
     values: HashMap<ValueId, Slot>,
-    /// Those that only wait for a later order, of which a large run has millions.
-    resting: HashMap<ValueId, Value>,
+    /// Those that only wait for a later order, of which a large run has millions. Each with its
+    /// [`Slot::held_bytes`].
+    resting: HashMap<ValueId, (Value, u64)>,
     held_bytes: u64,
 }
 
@@ -89,14 +89,14 @@ impl Graph {
                 self.wait(Target::Ticket(ticket), Some(*op), smallvec![input], flops);
             }
             Order::Provide(id, value) => {
-                self.held_bytes += held_bytes(&value);
-                self.resting.insert(id, value);
+                self.values.insert(id, Slot::default());
+                self.replace(id, value);
                 self.backlog.push(None);
             }
             Order::Release(id) => {
                 if self.change(id, |slot| slot.released = true).is_none() {
-                    let value = self.resting.remove(&id).expect("an unknown value was released");
-                    self.held_bytes -= held_bytes(&value);
+                    let resting = self.resting.remove(&id);
+                    self.held_bytes -= resting.expect("an unknown value was released").1;
                 }
                 self.backlog.push(None);
             }
@@ -199,9 +199,9 @@ impl Graph {
     /// Gives a resting value a slot.
     fn wake(&mut self, id: ValueId) {
         if let Entry::Vacant(place) = self.values.entry(id)
-            && let Some(value) = self.resting.remove(&id)
+            && let Some((value, held_bytes)) = self.resting.remove(&id)
         {
-            place.insert(Slot::default()).hold(value);
+            place.insert(Slot { value: Some(value), held_bytes, ..Slot::default() });
         }
     }
 
@@ -218,9 +218,11 @@ impl Graph {
             return Some(result);
         }
         self.held_bytes += slot.held_bytes;
-        if is_unused && !slot.is_given_up && let Some(value) = slot.value.take() {
-            entry.remove();
-            self.resting.insert(id, value);
+        if is_unused
+            && !slot.is_given_up
+            && let Some(value) = slot.value.take()
+        {
+            self.resting.insert(id, (value, entry.remove().held_bytes));
         }
         Some(result)
     }

@@ -54,7 +54,7 @@ impl Inquiry<'_> {
                 run.status.name()
             )));
         }
-        if run.fingerprint.is_empty() {
+        if run.is_of_format_1() {
             return Err(Error::bad_input(format!(
                 "run {id} cannot be varied: swarm-sim {} made it with other code; run its scenario anew, and vary that",
                 run.version

@@ -143,7 +143,7 @@ pub fn check_same_code(
     if run.fingerprint != fingerprint {
         let parts = code_fingerprint::changed(&run.fingerprint, &fingerprint);
         let parts = parts.map(|parts| format!(" for {parts}")).unwrap_or_default();
-        let remedy = if run.fingerprint.is_empty() && !store.is_of_earlier_release() {
+        let remedy = if run.is_of_format_1() && !store.is_of_earlier_release() {
             "that program cannot open this store any more, so run its scenario anew"
         } else {
             &format!("{remedy} the program that began it, or run its scenario anew")

@@ -39,7 +39,7 @@ impl RunView {
         let sql = "SELECT json_group_array(json_array(device, json_array(group_name, speed))) FROM usage \
             WHERE run = ?1 AND device IN (SELECT value FROM json_each(?2))";
         let listed: Vec<(u32, _)> = self.gathered(sql, &[], &[&json_list(devices)])?;
-        let has_early_rows = self.run.has_history && !self.run.fingerprint.is_empty();
+        let has_early_rows = self.run.has_history && !self.run.is_of_format_1();
         Ok(Roles {
             listed: listed.into_iter().collect(),
             are_recorded: self.run.status == Status::Finished || has_early_rows,

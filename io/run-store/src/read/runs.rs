@@ -156,8 +156,13 @@ impl Run {
         })
     }
 
+    /// Whether 0.1.0 recorded it, which kept no fingerprint.
+    pub fn is_of_format_1(&self) -> bool {
+        self.fingerprint.is_empty()
+    }
+
     pub(crate) fn check_positions(&self) -> Result<(), StoreError> {
-        if self.fingerprint.is_empty() {
+        if self.is_of_format_1() {
             let problem = format!(
                 "swarm-sim {} kept no positions with run {}; run it anew",
                 self.version, self.id

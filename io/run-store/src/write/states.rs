@@ -49,7 +49,7 @@ pub(super) fn write_states(
 fn stored_state(row: &DeviceState) -> Option<&str> {
     let id = row.state.strip_prefix(r##"{"model":"#"##).and_then(|rest| rest.strip_suffix("\"}"));
     id.is_none_or(|id| id.starts_with(['0', '+']) && id != "0" || id.parse() != Ok(row.model.0))
-        .then_some(&row.state)
+        .then_some(&*row.state)
 }
 
 /// Each device's latest state, in a run that keeps no history.

@@ -38,8 +38,14 @@ impl Convolution {
         for first in (0..done).step_by(lanes) {
             for row in 0..input_len / self.input_row {
                 let values = &input[first * input_len + row * self.input_row..];
-                let to = &mut padded[(self.padded_start + row * self.patches.image_stride) * lanes..];
-                on.transpose(Rows { values, stride: input_len }, [lanes, self.input_row], to, lanes);
+                let to =
+                    &mut padded[(self.padded_start + row * self.patches.image_stride) * lanes..];
+                on.transpose(
+                    Rows { values, stride: input_len },
+                    [lanes, self.input_row],
+                    to,
+                    lanes,
+                );
             }
             on.convolve_and_pool(layer, padded, pooled.each_mut().map(|it| &mut **it));
             for (values, output) in pooled.iter().zip(&mut outputs) {
