@@ -191,6 +191,18 @@ fn an_earlier_run_is_rebuilt_on_the_data_that_its_own_seed_drew() {
     }
 }
 
+#[test]
+fn evaluate_says_where_an_earlier_run_scored_its_server_otherwise() {
+    let dir = TestDir::of_four().with("algorithm", json!({ "kind": "fedavg", "rounds": 1 }));
+    let dir = dir.with("partition", json!({ "kind": "iid", "held_out_fraction": 0.2 }));
+    let dir = dir.with("evaluation", json!({ "on": "held_out" }));
+    dir.run("");
+    let is_warned = || dir.call("evaluate 1").stderr.contains("all held-out samples as one set");
+    assert!(!is_warned());
+    dir.query("UPDATE runs SET fingerprint = '{}'");
+    assert!(is_warned());
+}
+
 /// Each run is on a file that is now read otherwise, or refused. Beside the store lie the last devices'
 /// models as 0.1.0 exported them, and no checkpoints.
 #[test]

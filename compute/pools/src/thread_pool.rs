@@ -64,9 +64,7 @@ impl Pool for ThreadPool {
     fn submit(&mut self, orders: &mut Vec<Order>) -> Result<(), RunError> {
         let provides = orders.iter().any(|order| matches!(order, Order::Provide(..)));
         let mut state = self.threads.lock();
-        for order in orders.drain(..) {
-            state.graph.submit(order);
-        }
+        state.graph.submit_all(orders);
         self.threads.wake(&state);
         if provides {
             state = make_room(&self.threads, state);

@@ -8,13 +8,12 @@ use super::lane::{Entry, Key, Lane};
 use super::message_path::Held;
 use super::messages::Message;
 
-/// Openings are not among these, since they come straight from the trace, and nor is churn.
+/// Openings and closings are not among these, since they come straight from the trace, and nor is churn.
 pub(super) enum ScheduledEvent {
     WorkEnds(DeviceId),
     Departs(Box<Message>),
     Arrives(Box<Message>),
     Rushes(Box<Held>),
-    Closes(u32),
     /// The link that the message is on was due to close now, before the message arrives.
     LinkMayClose(Box<Message>),
     Timer(DeviceId, u64, DrawKey),
@@ -85,7 +84,6 @@ impl EventQueue {
         let (rank, tie) = match &scheduled {
             ScheduledEvent::WorkEnds(_) | ScheduledEvent::Departs(_) => (Rank::Work, self.added),
             ScheduledEvent::Arrives(message) => (Rank::Arrival, message.id),
-            ScheduledEvent::Closes(index) => (Rank::Closing, u64::from(*index)),
             ScheduledEvent::LinkMayClose(message) => (Rank::Loss, message.id),
             ScheduledEvent::FindsGone { .. } => (Rank::Presence, self.added),
             ScheduledEvent::Timer(..) => (Rank::Timer, self.added),

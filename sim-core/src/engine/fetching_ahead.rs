@@ -3,7 +3,7 @@
 use std::hint::black_box;
 
 use device_api::DeviceId;
-use jobs::catch_panic;
+use jobs::{SampleSet, catch_panic};
 use smallvec::SmallVec;
 
 use super::Engine;
@@ -16,18 +16,21 @@ const AT_ONCE: usize = 32;
 type Devices = SmallVec<[DeviceId; 2 * AT_ONCE]>;
 
 impl Engine<'_> {
-    pub(super) fn fetch_encounters_ahead(&self, index: u32) {
-        if self.devices.len() > CACHED_DEVICES_MAX && (index as usize).is_multiple_of(AT_ONCE) {
-            let rows = self.world.contacts.encounters()[index as usize..].iter().take(AT_ONCE);
-            let devices = Devices::from_iter(rows.flat_map(|row| [row.a, row.b].map(DeviceId)));
-            devices.iter().for_each(|&device| _ = black_box(self.world.links.degree(device)));
-            self.fetch(&devices);
+    /// `to_come` are the indexes of all that have yet to open, or to close.
+    pub(super) fn fetch_encounters_ahead(&self, to_come: impl ExactSizeIterator<Item = u32>) {
+        if !self.is_fetch_due(to_come.len()) {
+            return;
         }
+        let rows =
+            to_come.take(AT_ONCE).map(|index| self.world.contacts.encounters()[index as usize]);
+        let devices = Devices::from_iter(rows.flat_map(|row| [row.a, row.b].map(DeviceId)));
+        devices.iter().for_each(|&device| _ = black_box(self.world.links.degree(device)));
+        self.fetch(&devices);
     }
 
     pub(super) fn fetch_events_ahead(&self, rank: Rank) {
         let events = self.world.event_queue.rest_of_instant(rank);
-        if self.devices.len() <= CACHED_DEVICES_MAX || events.len() % AT_ONCE != AT_ONCE - 1 {
+        if !self.is_fetch_due(events.len()) {
             return;
         }
         let mut devices = Devices::new();
@@ -43,12 +46,17 @@ impl Engine<'_> {
         self.fetch(&devices);
     }
 
+    fn is_fetch_due(&self, to_come: usize) -> bool {
+        self.devices.len() > CACHED_DEVICES_MAX && to_come % AT_ONCE == AT_ONCE - 1
+    }
+
     fn fetch(&self, devices: &[DeviceId]) {
         let world = &self.world;
         for device in devices.iter().map(|device| device.index()) {
             let (status, meter) = (&world.statuses[device], &world.meters[device]);
             black_box((status.busy, status.cause, status.state_hash, status.rounds));
             black_box((meter.bytes_sent, world.fleet.group_of[device]));
+            black_box(world.learner.catalog.count(&SampleSet::Share(device as u32)));
         }
         // A panic shows again when the device's next hook has run.
         let models = devices.iter().map(|device| self.devices[device.index()].model());

@@ -2,6 +2,7 @@
 
 mod aggregating;
 mod churn;
+mod closings;
 mod diagnosis;
 mod digest;
 mod dispatcher;
@@ -77,7 +78,8 @@ impl Engine<'_> {
         let index = world.position.encounter_index;
         let opening = world.contacts.encounters().get(index as usize);
         let opening = opening.map(|row| (Time::from_nanos(row.start_nanos), Rank::Opening));
-        let next = world.event_queue.peek().into_iter().chain(opening).min();
+        let closing = world.closings.next_time(index).map(|time| (time, Rank::Closing));
+        let next = [world.event_queue.peek(), opening, closing].into_iter().flatten().min();
         let comes_first = match (world.presences.next_change(), next) {
             (Some((time, device)), Some(next)) => {
                 ((time, Rank::Presence) <= next).then_some((time, device))
@@ -92,7 +94,12 @@ impl Engine<'_> {
         let Some((time, rank)) = next else { return Ok(false) };
         world.advance_to(time)?;
         if rank == Rank::Opening {
+            self.fetch_encounters_ahead(index..self.world.contacts.encounters().len() as u32);
             self.open(index)?;
+        } else if rank == Rank::Closing {
+            let index = world.closings.pop();
+            self.fetch_encounters_ahead(self.world.closings.to_come().iter().copied());
+            self.close(index)?;
         } else {
             let scheduled = world.event_queue.pop(rank);
             self.fetch_events_ahead(rank);
@@ -104,7 +111,6 @@ impl Engine<'_> {
     fn handle(&mut self, scheduled: ScheduledEvent) -> Result<(), Halt> {
         match scheduled {
             ScheduledEvent::WorkEnds(device) => self.end_work(device),
-            ScheduledEvent::Closes(index) => self.close(index),
             ScheduledEvent::Timer(device, tag, key) => {
                 self.offer(device, HookCall::Timer(tag), None, key)
             }
@@ -129,11 +135,9 @@ impl Engine<'_> {
         {
             self.world.evaluate()?;
         }
-        self.fetch_encounters_ahead(index);
         let sides = self.sides(index);
         self.world.position.encounter_index += 1;
         self.world.event_queue.allow_more_at_once();
-        self.world.event_queue.add(sides[0].1.end, ScheduledEvent::Closes(index));
         let is_kept = !self.is_left_out(index);
         for (device, encounter) in sides.iter().filter(|_| is_kept) {
             self.world.links.encounters_of(*device).open(encounter);

@@ -10,6 +10,7 @@ use device_api::{DeviceId, Metric, Model, Plan, Presence, Tensor, Time, WarningK
 use jobs::{Draw, catch_panic};
 
 use super::Halt;
+use super::closings::Closings;
 use super::diagnosis::Symptoms;
 use super::digest::Digest;
 use super::dispatcher::Dispatcher;
@@ -41,6 +42,7 @@ pub(super) struct World<'a> {
     pub horizon: Time,
     pub position: Position,
     pub event_queue: EventQueue,
+    pub closings: Closings<'a>,
     pub queued_timers: QueuedTimers,
     /// `None` if no device compresses.
     pub codec: Option<Codec>,
@@ -179,6 +181,7 @@ impl<'a> World<'a> {
             horizon: contacts.trace_end().filter(|_| plan.rounds.is_none()).unwrap_or(Time::NEVER),
             position: Position { round: plan.rounds.map(|_| 0), ..Position::default() },
             event_queue: EventQueue::new(devices, fleet.seed),
+            closings: Closings::new(contacts.encounters()),
             queued_timers: QueuedTimers::default(),
             codec: any_compresses.then(|| Codec::new(contacts)),
             adversary,

@@ -7,6 +7,7 @@ mod holding;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::collections::hash_map::Entry;
+use std::hint::black_box;
 
 use foldhash::HashMap;
 use jobs::{JobId, Op, Task, Value, ValueId, Values};
@@ -70,6 +71,16 @@ struct Slot {
 }
 
 impl Graph {
+    /// Takes many orders, faster than one by one.
+    pub fn submit_all(&mut self, orders: &mut Vec<Order>) {
+        // In a loop of their own, the waits for the large table's memory overlap.
+        for order in orders.iter() {
+            let Order::Compute(job) = order else { continue };
+            job.inputs.iter().for_each(|&id| _ = black_box(self.resting.get(&id).map(|it| it.1)));
+        }
+        orders.drain(..).for_each(|order| self.submit(order));
+    }
+
     /// Takes the next order.
     ///
     /// # Panics

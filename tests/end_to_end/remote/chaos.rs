@@ -67,7 +67,7 @@ fn survive(seed: u64) -> Vec<&'static str> {
             "kill source" => {
                 gates[chosen].set_shut(true);
                 wait_until("a value is under way", || {
-                    gates[chosen].holds_a_value() || run.has_ended()
+                    gates[chosen].held_values() > 0 || run.has_ended()
                 });
                 if run.has_ended() {
                     break;

@@ -47,8 +47,8 @@ impl Gate {
         self.state.is_shut.store(is_shut, SeqCst);
     }
 
-    pub fn holds_a_value(&self) -> bool {
-        self.state.held.load(SeqCst) > 0
+    pub fn held_values(&self) -> usize {
+        self.state.held.load(SeqCst)
     }
 }
 

@@ -87,6 +87,8 @@ fn workers_that_cannot_reach_each_other_get_their_values_through_the_run() {
         run["counters"]["bytes_between_workers"].as_u64().unwrap_or(0)
     });
     assert!(open > 0 && shut == 0, "{open}, {shut}");
+    let held = gates.each_ref().map(Gate::held_values);
+    assert_eq!(held.iter().max(), Some(&1), "a link that has stalled was tried again: {held:?}");
 }
 
 #[test]
