@@ -45,7 +45,7 @@ pub(super) struct BatchWriter {
 }
 
 impl BatchWriter {
-    /// Leaves the batches and `history` empty.
+    /// Leaves the batches empty, and in `history` only encounters that wait.
     pub fn write(
         &mut self,
         batches: &mut [Vec<Record>],

@@ -1,12 +1,14 @@
 //! The records of which a run has millions, each kind in a list of its own.
 
 use jobs::Job;
-use sim_core::{DeviceState, EncounterRecord, MessageRecord, Origin, Record, SimEvent, WorkRecord};
+use sim_core::{DeviceState, MessageRecord, Origin, Record, SimEvent, WorkRecord};
+
+use super::encounters::ClosedEncounters;
 
 /// A batch outgrows the processor's caches, so it is sorted out in one pass, into lists that are used again.
 #[derive(Default)]
 pub(super) struct History {
-    pub encounters: Vec<EncounterRecord>,
+    pub encounters: ClosedEncounters,
     pub messages: Vec<MessageRecord>,
     pub states: Vec<DeviceState>,
     pub work: Vec<WorkRecord>,
@@ -27,9 +29,8 @@ impl History {
         None
     }
 
-    /// Leaves only the jobs.
+    /// Leaves the jobs and the encounters, which go to the store at a pace of their own.
     pub fn clear_rows(&mut self) {
-        self.encounters.clear();
         self.messages.clear();
         self.states.clear();
         self.work.clear();

@@ -3,6 +3,7 @@
 mod batch_writer;
 mod begin;
 mod checkpoint_set;
+mod encounters;
 mod history;
 mod insert;
 mod load;
@@ -87,12 +88,15 @@ impl RunWriter {
         let (give_back, emptied) = sync_channel(BATCHES_WAITING_MAX);
         let thread = std::thread::Builder::new().name("store".to_owned()).spawn(move || {
             let mut history = History::default();
-            let result = inbox.iter().try_for_each(|batch| {
+            let mut result = inbox.iter().try_for_each(|batch| {
                 let mut batches = gathered(batch, &inbox);
                 batch_writer.write(&mut batches, &mut history)?;
                 batches.into_iter().for_each(|batch| _ = give_back.try_send(batch));
                 Ok(())
             });
+            if result.is_ok() && history.encounters.are_waiting() {
+                result = batch_writer.write(&mut [], &mut history);
+            }
             (batch_writer, result)
         });
         let thread = thread

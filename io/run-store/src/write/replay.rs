@@ -34,7 +34,9 @@ pub(super) struct Replay {
     expected: VecDeque<Mark>,
     confirmed: Time,
     stored_evaluations: u32,
-    /// Evaluations and logs that wait until the events before them are confirmed. The ends of
+    /// Those that are stored and have yet to close again; `None` without history.
+    stored_encounters: Option<u64>,
+    /// Evaluations, logs and encounters that wait until the events before them are confirmed. The ends of
     /// checkpoints wait with them, since a resume does not repeat what came before its checkpoint.
     held: Vec<Record>,
 }
@@ -60,7 +62,10 @@ impl Replay {
             time: Time::from_nanos(nanos),
         };
         let query = sqlx::query_scalar("SELECT count(*) FROM evaluations WHERE run = ?");
+        let encounters = "SELECT (SELECT count(*) FROM encounters WHERE run = ?1) FROM runs WHERE id = ?1 AND has_history";
+        let encounters = sqlx::query_scalar(encounters).bind(run.0);
         Ok(Self {
+            stored_encounters: block_on(encounters.fetch_optional(&mut *sql))?,
             expected: marks.into_iter().map(mark).collect(),
             stored_evaluations: block_on(query.bind(run.0).fetch_one(sql))?,
             ..Self::default()
@@ -96,6 +101,12 @@ impl Replay {
         };
         match event {
             SimEvent::State(state) => self.time = state.time,
+            SimEvent::Encounter(_) if !is_new => match &mut self.stored_encounters {
+                // Its row was still waiting when the process died.
+                Some(0) => self.held.push(record.clone()),
+                Some(stored) => *stored -= 1,
+                None => {}
+            },
             SimEvent::Read(number) if is_new => {
                 if rows.reads.is_empty() {
                     rows.first_event = self.events;

@@ -14,13 +14,7 @@ pub(super) fn write_history(
     cuts: &CutStates,
 ) -> Written {
     let History { encounters, messages, states, work, .. } = history;
-    // They come in order of closing. In key order, neighbouring rows share a page.
-    encounters.sort_unstable_by_key(|row| row.index);
-    tables.insert("encounters", encounters, |cells, row| {
-        cells.add(row.index).add(row.devices[0].0).add(row.devices[1].0);
-        cells.count(row.start.nanos()).count((row.end - row.start).nanos());
-        cells.add(row.missed[0]).add(row.missed[1]).count(row.changes_at_close);
-    })?;
+    encounters.write(tables)?;
     tables.insert("messages", messages, |cells, row| {
         cells.count(row.id).add(row.encounter).add(row.from.0).add(row.to.0);
         cells.add(row.kind).count(row.bits).add(json_list(&row.values));

@@ -75,6 +75,7 @@ impl LastStates {
     /// Takes the history out of a batch, and puts the last states in once the run has ended.
     pub fn drop_history(&mut self, batch: &[Record], history: &mut History) {
         history.clear_rows();
+        history.encounters.clear();
         if batch.iter().any(|record| matches!(record, Record::Telemetry(Telemetry::Report(_)))) {
             history.states = std::mem::take(&mut self.0);
         }
