@@ -43,6 +43,20 @@ fn after_a_kill_only_the_jobs_since_the_last_checkpoint_are_computed_again() {
 }
 
 #[test]
+fn when_the_rows_of_the_last_encounters_were_still_waiting() {
+    let dir = TestDir::lengthy();
+    dir.kill_after(3);
+    let stored: usize = dir.query("SELECT count(*) FROM encounters").parse().unwrap();
+    assert!(stored > 20, "{stored}");
+    dir.query(
+        "DELETE FROM encounters WHERE encounter IN \
+            (SELECT encounter FROM encounters ORDER BY end_ns DESC, encounter DESC LIMIT 20)",
+    );
+    dir.json("resume 1");
+    Unbroken::lengthy().assert_same(&dir);
+}
+
+#[test]
 fn when_devices_branch_on_computed_values() {
     let dir = || {
         let algorithm =

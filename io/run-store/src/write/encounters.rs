@@ -52,3 +52,46 @@ impl ClosedEncounters {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use device_api::{DeviceId, Time};
+    use pollster::block_on;
+    use sqlx::{Connection, SqliteConnection};
+
+    use super::*;
+    use crate::RunId;
+
+    #[test]
+    fn only_scattered_rows_wait_and_only_while_more_come() {
+        let mut sql = block_on(SqliteConnection::connect("sqlite::memory:")).unwrap();
+        let table = "CREATE TABLE encounters (run, encounter UNIQUE, a, b, c, d, e, f, g)";
+        block_on(sqlx::query(table).execute(&mut sql)).unwrap();
+        let mut closed = ClosedEncounters::default();
+        let mut stored_after = |count: u32, first: u32, apart: u32| -> u32 {
+            for index in (0..count).map(|at| first + at * apart) {
+                let (devices, missed) = ([0, 1].map(DeviceId), [false; 2]);
+                let (start, end) = (Time::ZERO, Time::ZERO);
+                closed.push(EncounterRecord {
+                    index,
+                    devices,
+                    start,
+                    end,
+                    missed,
+                    changes_at_close: 0,
+                });
+            }
+            closed.write(&mut RunRows { sql: &mut sql, run: RunId(1) }).unwrap();
+            let query = sqlx::query_scalar("SELECT count(*) FROM encounters");
+            block_on(query.fetch_one(&mut sql)).unwrap()
+        };
+        assert_eq!(stored_after(2000, 0, 1), 2000);
+        assert_eq!(stored_after(1100, 12_800, 128), 2000);
+        assert_eq!(stored_after(1100, 12_801, 128), 2000);
+        assert_eq!(stored_after(0, 0, 0), 4200);
+        assert_eq!(stored_after(1100, 12_802, 128), 4200);
+        // 1,100 pages and 313 more, with 29 rows for each; then 344 more, with 48.
+        assert_eq!(stored_after(40_000, 1_280_000, 1), 4200);
+        assert_eq!(stored_after(44_000, 2_560_000, 1), 89_300);
+    }
+}
