@@ -17,7 +17,7 @@ fn longest_state(dir: &TestDir) -> Value {
     let state = |record| {
         if let Record::Event(SimEvent::State(it)) = record { Some(it.state) } else { None }
     };
-    let longest = dir.records().into_iter().filter_map(state).max_by_key(String::len).unwrap();
+    let longest = dir.records().into_iter().filter_map(state).max_by_key(|it| it.len()).unwrap();
     assert!(longest.len() < 1000, "{longest}");
     serde_json::from_str(&longest).unwrap()
 }
