@@ -57,6 +57,18 @@ fn when_the_rows_of_the_last_encounters_were_still_waiting() {
 }
 
 #[test]
+fn until_then_a_devices_last_encounter_may_have_work_left() {
+    let dir = TestDir::of_four();
+    dir.run("");
+    dir.query("UPDATE runs SET status = 'interrupted'");
+    let last = dir.query(
+        "SELECT max(encounter) FROM encounters WHERE end_ns = (SELECT max(end_ns) FROM encounters)",
+    );
+    let remedy = ["had done with encounter", "--at or --time"];
+    dir.assert_refused(&format!("state 1 --device bob --after {last}"), &remedy);
+}
+
+#[test]
 fn when_devices_branch_on_computed_values() {
     let dir = || {
         let algorithm =

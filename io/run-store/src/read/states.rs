@@ -125,11 +125,16 @@ impl Store {
         let row = block_on(query.fetch_optional(self.sql()))?.ok_or_else(|| not_reached(run))?;
         let next_change: Option<i64> = row.try_get("next_change")?;
         // Only a later state shows that the encounter's work had ended where the records do.
-        if matches!(moment, Moment::After(_))
+        if let Moment::After(index) = moment
             && run.status != Status::Finished
             && next_change.is_none()
         {
-            return Err(not_reached(run));
+            return Err(StoreError::BadRequest(format!(
+                "run {} is {}, and its records do not show whether this device had done with encounter \
+                 {index}; address the moment with --at or --time",
+                run.id,
+                run.status.name()
+            )));
         }
         let state: Value = json(&row, "state")?;
         let holds_part: bool = row.try_get("holds_part")?;
