@@ -147,7 +147,7 @@ impl Serialize for Samples {
             View::Whole | View::Columns => self.catalog.sample_bits(),
             View::Targets => self.catalog.target_bits(),
         };
-        serialize_handle(serializer, format_args!("{self:?}"), None, self.count as u64 * each)
+        serialize_handle(serializer, format_args!("{self:?}"), None, || self.count as u64 * each)
     }
 }
 

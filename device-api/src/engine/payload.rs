@@ -33,13 +33,13 @@ pub(crate) fn serialize_handle<S: Serializer>(
     serializer: S,
     text: fmt::Arguments,
     value: Option<ValueId>,
-    bits: u64,
+    bits: impl FnOnce() -> u64,
 ) -> Result<S::Ok, S::Error> {
     if serializer.is_human_readable() {
         return serializer.collect_str(&text);
     }
     let id = value.map_or(NO_VALUE, |value| value.0);
-    serializer.serialize_newtype_struct(HANDLE, &(u128::from(id) << 64 | u128::from(bits)))
+    serializer.serialize_newtype_struct(HANDLE, &(u128::from(id) << 64 | u128::from(bits())))
 }
 
 impl Payload {

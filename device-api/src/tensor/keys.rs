@@ -86,7 +86,7 @@ impl FromIterator<Range<usize>> for Keys {
 
 impl Serialize for Keys {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let bits = self.0.iter().map(|run| 32 * run.len().min(2) as u64).sum();
+        let bits = || self.0.iter().map(|run| 32 * run.len().min(2) as u64).sum();
         serialize_handle(serializer, format_args!("{} keys", self.len()), None, bits)
     }
 }

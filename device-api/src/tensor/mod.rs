@@ -205,8 +205,7 @@ impl Tensor {
     }
 
     fn write<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let bits = match self.0.borrow().is_signs {
-            _ if serializer.is_human_readable() => 0,
+        let bits = || match self.0.borrow().is_signs {
             true => self.trained_len() as u64,
             false => self.whole_bits(),
         };

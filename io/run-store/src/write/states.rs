@@ -15,12 +15,8 @@ pub(super) fn write_states(
 ) -> Written {
     let block_of = |row: &DeviceState| row.change >> BLOCK_BITS;
     // In key order, neighbouring rows share a page.
-    let key = |row: &DeviceState| {
-        let within = row.change % (1 << BLOCK_BITS);
-        u128::from(block_of(row)) << 64 | u128::from(u64::from(row.device.0) << BLOCK_BITS | within)
-    };
     let mut states = Vec::from_iter(states);
-    states.sort_by_cached_key(|row| key(row));
+    states.sort_by_cached_key(|row| (block_of(row), row.device, row.change));
     // A run without history writes its last states again if it is resumed just after them.
     tables.insert_or("IGNORE", "state_rows", &states, |cells, row| {
         cells.count(block_of(row)).add(row.device.0).count(row.change).add(row.encounter_index);
