@@ -57,6 +57,17 @@ def timed(connection: HTTPConnection, path: str) -> tuple[float, Any]:
     return milliseconds, json.loads(body)
 
 
+def until_whole(connection: HTTPConnection, path: str) -> list[float]:
+    """Asks again as long as the answer is only a progress, and gives each request's time."""
+    times: list[float] = []
+    progress = 0.0
+    while progress < 1:
+        milliseconds, answer = timed(connection, path)
+        times.append(milliseconds)
+        progress = answer["progress"]
+    return times
+
+
 def routes(devices: int, encounters: int) -> dict[str, Callable[[], str]]:
     draw = random.Random(1).randrange
 
@@ -76,7 +87,6 @@ def routes(devices: int, encounters: int) -> dict[str, Callable[[], str]]:
         "`state`": of_device("state"),
         "`encounters`": of_device("encounters", "&limit=12"),
         "`messages`": of_device("messages", "&limit=12"),
-        "`influence`": of_device("influence", "&limit=60"),
         "`scores`": lambda: f"{RUN}/scores?at={draw(encounters)}",
         "`store`": lambda: "/api/store",
         "`compare`, of that run": lambda: "/api/compare?runs=latest&overview=true",
@@ -120,15 +130,15 @@ def measure(connection: HTTPConnection, repeats: int) -> dict[str, list[float]]:
     details = timed(connection, RUN)[1]
     devices, encounters = details["run"]["devices"], int(details["cursor"]["end"])
     print(f"{devices:,} devices, {encounters:,} encounters")
-    reading: list[float] = []
-    progress = 0.0
-    while progress < 1:
-        milliseconds, influence = timed(connection, f"{RUN}/influence?device=0")
-        reading.append(milliseconds)
-        progress = influence["progress"]
+    reading = until_whole(connection, f"{RUN}/influence?device=0")
     print(f"The lineage was read in {len(reading)} requests, {sum(reading) / 1000:.1f} s in all")
-    times = repeat(connection, routes(devices, encounters), repeats)
-    return times | {"`influence`, while it reads the lineage": reading}
+    draw = random.Random(1).randrange
+    places = [f"device={draw(devices)}&at={draw(encounters)}" for _ in range(repeats)]
+    walks = [until_whole(connection, f"{RUN}/influence?{place}&limit=60") for place in places]
+    return repeat(connection, routes(devices, encounters), repeats) | {
+        "`influence`, until it is whole": [sum(requests) for requests in walks],
+        "`influence`, each request while it reads the lineage": reading,
+    }
 
 
 def main() -> None:

@@ -14,8 +14,14 @@ use super::job_index::JobIndex;
 use super::{CursorUnit, Page, RunView, nanos, seconds};
 use crate::{Moment, StoreError};
 
-/// How long one request reads the lineage before it reports how far it is.
-const READING_TIME: Duration = Duration::from_millis(60);
+/// How long one request reads and walks the lineage before it reports how far it is.
+const WORKING_TIME: Duration = Duration::from_millis(110);
+/// It reads for only this much of that, since a list that grows is now and then copied whole.
+const READING_TIME: Duration = Duration::from_millis(40);
+/// The clock is read after so many jobs of a walk.
+const JOBS_A_STRETCH: usize = 1 << 16;
+/// The reading's part in the progress; the rest is the walk's.
+const READING_SHARE: f64 = 0.9;
 /// A chain is cut after this many hand-overs, since each takes a search through the messages.
 const CHAIN_MAX: usize = 24;
 /// So many of a receiver's next models, and so many jobs behind each, are searched for what it took.
@@ -25,7 +31,7 @@ const JOBS_SEARCHED_MAX: usize = 1000;
 /// The devices whose training samples lie behind a model.
 #[derive(Debug, Default, Serialize, JsonSchema)]
 pub struct Influence {
-    /// How much of the lineage has been read. Below 1 the rest is empty: ask again.
+    /// How much of the lineage has been read and walked. Below 1 the rest is empty: ask again.
     pub progress: f64,
     /// How many devices' data has reached the model.
     pub total: u32,
@@ -95,15 +101,31 @@ impl RunView {
         self.run.check_history()?;
         let state = self.store.state(&self.run, device, moment)?;
         let model = state.part.unwrap_or(state.model);
-        let (known, last) = (index.jobs.len(), model.job());
-        let started = Instant::now();
-        let is_read = index.reach(self, last, started + READING_TIME)?;
-        // After much reading, the walk is left to the next request, so that each is quick.
-        if !is_read || (index.jobs.len() > known && started.elapsed() > READING_TIME) {
-            let progress = (index.jobs.len() as f64 / (last.0 + 1) as f64).min(0.99);
-            return Ok(Influence { progress, ..Influence::default() });
+        let (last, started) = (model.job(), Instant::now());
+        let unfinished = |progress| Ok(Influence { progress, ..Influence::default() });
+        if !index.reach(self, last, started + READING_TIME)? {
+            return unfinished(READING_SHARE * index.jobs.len() as f64 / (last.0 + 1) as f64);
         }
-        let ancestry = Ancestry::of(index, last, device.0, self.all_devices()? as usize);
+        index.with_ancestry((last, device.0), self.all_devices()? as usize, |index, ancestry| {
+            while ancestry.progress() < 1.0 {
+                ancestry.walk(index, JOBS_A_STRETCH);
+                if ancestry.progress() < 1.0 && started.elapsed() >= WORKING_TIME {
+                    return unfinished(READING_SHARE + (1.0 - READING_SHARE) * ancestry.progress());
+                }
+            }
+            self.sources(index, ancestry, (model, nanos(state.since_sim_seconds)), source, page)
+        })
+    }
+
+    /// Tells of a finished walk back from a model, which its device has had since some time.
+    fn sources(
+        &mut self,
+        index: &JobIndex,
+        ancestry: &Ancestry,
+        (model, since_ns): (ValueId, i64),
+        source: Option<DeviceId>,
+        page: Page,
+    ) -> Result<Influence, StoreError> {
         let reached = (0..self.run.devices as u32).zip(&ancestry.reached);
         let mut all: Vec<_> = reached.filter_map(|(owner, how)| Some((owner, (*how)?))).collect();
         all.sort_by_key(|&(_, how)| (how.hand_overs, Reverse(how.jobs)));
@@ -121,7 +143,7 @@ impl RunView {
             if hops.len() >= CHAIN_MAX {
                 break;
             }
-            hops.extend(self.hops(index, &leg, (model, nanos(state.since_sim_seconds)))?);
+            hops.extend(self.hops(index, &leg, (model, since_ns))?);
             legs += 1;
         }
         let (total, listed) = (all.len() as u32, page.of(all));

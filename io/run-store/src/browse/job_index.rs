@@ -4,10 +4,11 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::time::Instant;
 
-use jobs::{Job, JobId, SampleSet, Split};
+use jobs::{Job, JobId, SampleSet, Split, ValueId};
 use sim_core::Origin;
 
 use super::RunView;
+use super::ancestry::Ancestry;
 use crate::{StoreError, packed_jobs};
 
 /// In place of a device: none.
@@ -23,8 +24,8 @@ pub struct JobIndex {
     folder: PathBuf,
     pub(super) jobs: Vec<IndexedJob>,
     pub(super) times_ns: Vec<i64>,
-    /// The value ids of all jobs' inputs, end to end.
-    inputs: Vec<u32>,
+    /// All jobs' inputs, end to end.
+    inputs: Vec<Input>,
     /// Owners that are several devices.
     sets: Vec<Vec<u32>>,
     set_positions: HashMap<Vec<u32>, u32>,
@@ -32,6 +33,8 @@ pub struct JobIndex {
     holders: Option<HashMap<u32, Vec<u32>>>,
     /// Whether samples have counted for the device that trained on them, for want of their holders.
     pub(super) has_guessed: bool,
+    /// The most recently used comes first.
+    pub(super) walks: Vec<Ancestry>,
 }
 
 #[derive(Clone, Copy)]
@@ -43,13 +46,37 @@ pub(super) struct IndexedJob {
     inputs_end: u32,
 }
 
+/// A value that a job takes. It says whether another device made it, since looking that up in each walk
+/// would wait for memory.
+#[derive(Clone, Copy)]
+pub(super) struct Input(u32);
+
+impl Input {
+    fn new(value: ValueId, is_handed_over: bool) -> Self {
+        Self((value.0 as u32) << 1 | u32::from(is_handed_over))
+    }
+
+    pub fn value(self) -> ValueId {
+        ValueId((self.0 >> 1).into())
+    }
+
+    pub fn maker(self) -> usize {
+        self.value().job().0 as usize
+    }
+
+    /// 0 or 1.
+    pub fn hand_overs(self) -> u32 {
+        self.0 & 1
+    }
+}
+
 impl JobIndex {
     /// Whether this is the index of the viewed run.
     pub fn is_of(&self, view: &RunView) -> bool {
         self.folder == view.run.folder
     }
 
-    pub(super) fn inputs_of(&self, job: usize) -> &[u32] {
+    pub(super) fn inputs_of(&self, job: usize) -> &[Input] {
         let start = job.checked_sub(1).map_or(0, |before| self.jobs[before].inputs_end);
         &self.inputs[start as usize..self.jobs[job].inputs_end as usize]
     }
@@ -101,10 +128,18 @@ impl JobIndex {
             _ => NOBODY,
         };
         // Which input a selector chose is not recorded, so all the others count.
-        self.inputs.extend(job.inputs.iter().skip(op.selectors).map(|input| input.0 as u32));
-        self.jobs.push(IndexedJob { device, owner, inputs_end: self.inputs.len() as u32 });
+        self.add(device, owner, job.inputs.iter().skip(op.selectors).copied());
         self.times_ns.push(origin.time.nanos() as i64);
         Ok(())
+    }
+
+    pub(super) fn add(&mut self, device: u32, owner: u32, inputs: impl Iterator<Item = ValueId>) {
+        for value in inputs {
+            if let Some(maker) = self.jobs.get(value.job().0 as usize) {
+                self.inputs.push(Input::new(value, maker.device != device));
+            }
+        }
+        self.jobs.push(IndexedJob { device, owner, inputs_end: self.inputs.len() as u32 });
     }
 
     fn owner(&mut self, devices: Vec<u32>) -> u32 {
