@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { bytes, duration, metricName } from "../web/app/format.js";
+import { bytes, duration, metricName, signed } from "../web/app/format.js";
 import { joinIds, splitIds } from "../web/app/ids.js";
 import { clipped, wrapped } from "../web/charts/parts.js";
 import { csv } from "../web/charts/saving.js";
@@ -19,6 +19,11 @@ test("a long name keeps its end, or all of itself over several lines", () => {
     "ate=0.003",
   ]);
   assert.equal(metricName("train/classes/a/b/loss"), "Loss (train, class a/b)");
+});
+
+test("a small change keeps a digit", () => {
+  const changes = [-0.00031, 0, 0.0123].map((change) => signed("accuracy", change));
+  assert.deepEqual(changes, ["-0.03 pp", "0.0 pp", "+1.2 pp"]);
 });
 
 test("a scale leaves out a runaway, and a logarithmic one has round ticks", () => {

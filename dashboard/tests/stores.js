@@ -94,6 +94,16 @@ const KINDS = {
     hardware: FIVE.hardware,
     network: FIVE.network,
   },
+  ring: {
+    ...STAR,
+    topology: { kind: "ring", devices: 4 },
+    algorithm: { kind: "all-reduce", rounds: 1 },
+  },
+  vertical: {
+    ...STAR,
+    topology: { kind: "star", devices: 2 },
+    algorithm: { kind: "vertical", rounds: 1 },
+  },
   attacked: {
     ...STAR,
     groups: { bad: { devices: ["4"], attack: { kind: "sign_flip", scale: 50 } } },

@@ -60,6 +60,10 @@ export function findings({ bench, browser, kinds, contributions, at }) {
         "left out: the run is without this encounter",
         "left out: the run is without device bob",
       ]);
+      // Encounters 0 and 3 remain.
+      await sees(page, "#contacts line.link");
+      const [, ...rows] = await browser.downloadCsv("#contacts");
+      assert.deepEqual([...new Set(rows.map((row) => row.at(-1)))].sort(), ["", "0", "3"]);
     });
   });
 
@@ -124,6 +128,18 @@ export function findings({ bench, browser, kinds, contributions, at }) {
         made.map(({ name }) => name),
         omissions.map((what) => `sound without ${what}`),
       );
+    });
+  });
+
+  test("no command is offered that the algorithm would refuse", async () => {
+    await browser.visit(at("ring", "device=1"), {}, async (page) => {
+      const [command, ...others] = await texts(page, "#what-ifs pre");
+      assert.match(command, /--without-data=1/);
+      assert.deepEqual(others, []);
+      await page.goto(at("vertical", "device=1"));
+      await sees(page, "#contributions", "nothing to rank");
+      await sees(page, "#inspector .facts");
+      assert.equal(await page.locator("#what-ifs, #contributions pre").count(), 0);
     });
   });
 

@@ -73,7 +73,7 @@ export function frame({ bench, browser, urls, at }) {
   });
 
   test("a mistyped device is told in one place, and the cards go on", async () => {
-    const address = `${urls.five}#/runs/latest?device=zed&at=nonsense&source=zed`;
+    const address = `${urls.five}#/runs/latest?device=zed&at=nonsense`;
     await browser.visit(address, { expected: /404/ }, async (page) => {
       await sees(page, "#inspector [role=alert]", 'run 3 has no device "zed"');
       const parts = [

@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { sees, texts } from "../browser.js";
+import { holdBack, sees, texts } from "../browser.js";
 
 export function lineage({ bench, browser, urls, kinds, at }) {
   test("a device opened from the table shows its data's chain, and its link survives a reload", async () => {
@@ -56,6 +56,44 @@ export function lineage({ bench, browser, urls, kinds, at }) {
         "1 hand-overcybob",
       ]);
       await sees(page, "#influence .way", /^bobencounter 0.*ann$/);
+    });
+  });
+
+  test("devices that only carry a value are told from hand-overs", async () => {
+    await browser.visit(at("ring", "device=0&source=1"), {}, async (page) => {
+      assert.deepEqual(await texts(page, "#influence .rings dt"), ["On the device", "1 hand-over"]);
+      assert.deepEqual(await texts(page, "#influence .stop"), ["1", "2", "3", "0"]);
+      assert.deepEqual(await texts(page, "#influence .stop.carrier"), ["2", "3"]);
+      await sees(page, "#influence", "no further hand-over");
+    });
+  });
+
+  test("samples that a pipeline's first stage reads are not shown as a message", async () => {
+    await browser.visit(at("pipeline", "device=0&source=1"), {}, (page) =>
+      sees(page, "#influence .way", /^1its samples.*0$/),
+    );
+  });
+
+  test("a page past the last, an unknown source and a cursor of another kind are each put right or named", async () => {
+    const address = at("attacked", "sources=60&judged=16&source=zz&at=1");
+    await browser.visit(address, { expected: /404/ }, async (page) => {
+      await page.waitForURL(/\?source=zz&at=1$/);
+      assert.equal((await texts(page, "#influence .chip")).length, 6);
+      assert.equal((await texts(page, "#verdicts tbody tr")).length, 6);
+      await sees(page, "#influence [role=alert]", "zz");
+      await sees(page, "#influence", "What the rule turned down counts too");
+      await sees(page, ".warning", "at= does not apply to this run; use round=");
+    });
+  });
+
+  test("the graph drops the data's way as soon as the cursor leaves its moment", async () => {
+    await browser.visit(at("sound", "device=cy&source=ann"), {}, async (page) => {
+      await sees(page, "#contacts line.chain");
+      const release = await holdBack(page, "/influence");
+      await page.getByRole("slider").fill("1");
+      await sees(page, "#influence[aria-busy]");
+      assert.equal(await page.locator("#contacts line.chain").count(), 0);
+      await release();
     });
   });
 

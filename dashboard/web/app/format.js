@@ -122,8 +122,11 @@ export function score(metric, value) {
 }
 
 /** @type {(metric: Metric, change: number | null) => string} */
-export const signed = (metric, change) =>
-  (change && change > 0 ? "+" : "") + score(metric, change).replace("%", " pp");
+export function signed(metric, change) {
+  const isTiny = change && isShare(metric) && Math.abs(change) < 0.0005;
+  const text = isTiny ? `${Number((100 * change).toPrecision(1))}%` : score(metric, change);
+  return (change && change > 0 ? "+" : "") + text.replace("%", " pp");
+}
 
 /** @type {(device: { score: number | null, is_scored: boolean }) => number | null | undefined} */
 export const scoreOf = (device) => (device.is_scored ? device.score : undefined);

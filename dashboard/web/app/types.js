@@ -124,7 +124,7 @@
 
 /**
  * @typedef {{ sender: string, receiver: string, encounter: number | null, sim_seconds: number,
- *   held_from: number | null }} HandOver
+ *   held_from: number | null, is_relayed: boolean, is_samples: boolean }} HandOver
  */
 /**
  * @typedef {{ progress: number, total: number, by_hand_overs: number[], chain: HandOver[] | null,

@@ -82,6 +82,18 @@ export function adjust(changes) {
   redraw();
 }
 
+/**
+ * Corrects a setting in place, so that Back does not return to the mistake.
+ * @param {string} name
+ * @param {number | null} value
+ */
+export function amend(name, value) {
+  if (value === null) view.settings.delete(name);
+  else view.settings.set(name, String(value));
+  if (read().path === view.path) history.replaceState(null, "", fragment());
+  redraw();
+}
+
 const fragment = () => `#${withQuery(view.path, Object.fromEntries(view.settings))}`;
 
 function rewrite() {

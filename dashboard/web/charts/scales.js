@@ -10,7 +10,7 @@ const SERIES = [
   "#cc79a7",
   "#d55e00",
   "light-dark(#56b4e9, #b5e0fa)",
-  "#8c8c8c",
+  "light-dark(#000000, #f0e442)",
 ];
 /** Five stops of viridis. */
 const RAMP = [

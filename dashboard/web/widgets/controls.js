@@ -3,7 +3,7 @@
 import { h, valueOf } from "../app/dom.js";
 import { count } from "../app/format.js";
 import { standing } from "../app/pace.js";
-import { change, numberSetting, setting } from "../app/view.js";
+import { amend, change, numberSetting, setting } from "../app/view.js";
 
 /** @import { Child, Markup } from "../app/dom.js" */
 
@@ -101,10 +101,13 @@ export const offsetIn = (name) => Math.floor(numberSetting(name) ?? 0);
  * @param {number} size
  * @param {number} total
  * @param {string} noun
+ * @param {{ isStale?: boolean }} [source] of the total, if that changes with the cursor or a search
  * @returns {Child}
  */
-export function pager(name, size, total, noun) {
+export function pager(name, size, total, noun, source) {
   const offset = offsetIn(name);
+  if (!total) return null;
+  if (offset >= total && !source?.isStale) amend(name, total - 1 - ((total - 1) % size) || null);
   /** @type {(to: number) => () => void} */
   const go = (to) => () => change({ [name]: to > 0 ? to : null });
   const [first, last] = [offset + 1, offset + size].map((end) => count(Math.min(end, total)));

@@ -229,8 +229,9 @@ impl Device for Vertical {
             );
         }
         if outline.lacks_data {
+            let key = if outline.lacks_devices { "devices" } else { "data_of" };
             return Err(diagnostic!(
-                "without" => "in vertical learning no sample is one device's, so none can be left out with it";
+                "without.{key}" => "in vertical learning no sample is one device's, so none can be left out with it";
                 "leave out columns with data.ignore"
             ));
         }

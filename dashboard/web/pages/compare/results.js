@@ -82,14 +82,25 @@ function spread(spread, text) {
 function picker(rows, row) {
   const next = rows.filter((each) => Boolean(each.style) !== (each === row));
   const onchange = () => adjust({ lines: joinIds(next.map((each) => each.runs[0])) || "none" });
-  const style = { accentColor: row.style?.colour };
-  return h("input", {
-    type: "checkbox",
-    "aria-label": `Pick out ${row.label}`,
-    checked: Boolean(row.style),
-    style,
-    onchange,
-  });
+  const { colour, dash } = row.style ?? {};
+  const stroke = { stroke: colour, strokeDasharray: dash, strokeWidth: 2.5 };
+  return h(
+    "div.row",
+    {},
+    h("input", {
+      type: "checkbox",
+      "aria-label": `Pick out ${row.label}`,
+      checked: Boolean(row.style),
+      style: { accentColor: colour },
+      onchange,
+    }),
+    dash &&
+      h(
+        "svg",
+        { width: 22, height: 4, "aria-hidden": "true" },
+        h("path", { d: "M0 2h22", style: stroke }),
+      ),
+  );
 }
 
 /** @type {(row: Row) => Child} */

@@ -4,6 +4,7 @@ import { command } from "../../app/commands.js";
 import { h } from "../../app/dom.js";
 import { count, counted, metricName, NONE, signed } from "../../app/format.js";
 import { live } from "../../app/live.js";
+import { omissionsOf } from "../../app/omissions.js";
 import { setting } from "../../app/view.js";
 import { extent, linear } from "../../charts/scales.js";
 import { card } from "../../widgets/card.js";
@@ -23,9 +24,6 @@ const [PAGE, BAR_WIDTH] = [10, 160];
 export const canBeVaried = ({ run }) =>
   run.status === "finished" && run.backend !== "none" && Object.keys(run.fingerprint).length > 0;
 
-/** @type {(scene: Scene) => boolean} in vertical learning, no sample is one device's */
-export const hasOwnData = ({ run }) => run.algorithm !== "vertical";
-
 /** @type {(ranking: Contributions) => string} */
 const methodOf = ({ method, orders }) =>
   method !== "shapley"
@@ -43,11 +41,14 @@ export function contributionsCard(scene) {
   const all = source.data ?? [];
   const chosen = all.find(({ method }) => method === setting("method")) ?? all.at(0);
   const children = [...(live.runs?.values() ?? [])].filter((each) => each.parent === run.run);
-  const offer = hasOwnData(scene) &&
-    run.devices_diverged === undefined && [
-      h("p.note", {}, "No ranking is kept with this run. This computes one:"),
-      commandLine(command("contributions", run.run)),
-    ];
+  const obstacle = !omissionsOf(run.algorithm).includes("data")
+    ? "In vertical learning no sample is one device's, so there is nothing to rank."
+    : run.devices_diverged !== undefined &&
+      "This run has diverged, so a ranking would say nothing.";
+  const offer = [
+    h("p.note", {}, obstacle || "No ranking is kept with this run. This computes one:"),
+    !obstacle && commandLine(command("contributions", run.run)),
+  ];
   return card(
     "contributions",
     {
@@ -63,7 +64,7 @@ export function contributionsCard(scene) {
             all.map((each) => [each.method, methodOf(each)]),
             chosen?.method,
           ),
-        h("button", { onclick: source.retry }, "Look again"),
+        !obstacle && h("button", { onclick: source.retry }, "Look again"),
       ],
     },
     loaded(source, () => (chosen ? ranking(scene, chosen) : offer)),

@@ -103,7 +103,7 @@ export function devicesCard(scene) {
             rowProps: (line) => ({ class: line.device === scene.opened && "chosen" }),
           })
         : empty("No device matches."),
-      pager("from", PAGE, data.total, "devices"),
+      pager("from", PAGE, data.total, "devices", source),
     ]),
   );
 }

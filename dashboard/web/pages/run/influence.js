@@ -12,21 +12,22 @@ import { empty, loaded } from "../../widgets/states.js";
 /** @import { HandOver, Influence } from "../../app/types.js" */
 /** @import { Scene } from "./scene.js" */
 
+/** @typedef {Resource<Influence> & { mistake?: string }} Lineage `mistake` is why the URL's source is not shown */
+
 const PAGE = 60;
 /** With more distances than this, only those of the page's sources are listed. */
 const RINGS_MAX = 12;
 
-/** @type {(scene: Scene) => Resource<Influence> | undefined} */
+/** @type {(scene: Scene) => Lineage | undefined} */
 export function fetchInfluence(scene) {
   if (!scene.details.has_models) return undefined;
   const page = { offset: offsetIn("sources"), limit: PAGE };
   const query = { device: scene.device, ...scene.moment, source: setting("source"), ...page };
   /** @type {Resource<Influence>} */
   const influence = scene.fetch("influence", query);
-  // The URL names a source that the run lacks.
-  if (influence.status === 404 && query.source)
-    return untilRead(scene.fetch("influence", { ...query, source: null }, "farthest"));
-  return untilRead(influence);
+  if (influence.status !== 404 || !query.source) return untilRead(influence);
+  const farthest = untilRead(scene.fetch("influence", { ...query, source: null }, "farthest"));
+  return { ...farthest, mistake: influence.error };
 }
 
 /** @type {(influence: Resource<Influence>) => Resource<Influence>} */
@@ -35,7 +36,7 @@ function untilRead(influence) {
   return influence;
 }
 
-/** @type {(scene: Scene, influence: Resource<Influence> | undefined) => Child} */
+/** @type {(scene: Scene, influence: Lineage | undefined) => Child} */
 export function influenceCard(scene, influence) {
   const data = influence?.data;
   const reach =
@@ -45,9 +46,11 @@ export function influenceCard(scene, influence) {
     {
       title: "Whose data is in this model",
       note: reach && ["Data from ", h("strong", {}, reach), ` has reached device ${scene.device}`],
-      tools: pager("sources", PAGE, data?.total ?? 0, "sources"),
+      tools: pager("sources", PAGE, data?.total ?? 0, "sources", influence),
       source: influence,
     },
+    influence?.mistake &&
+      h("p.warning", { role: "alert" }, `${influence.mistake}. This is the farthest source.`),
     influence
       ? loaded(influence, (found) => content(scene, found))
       : empty("No model has been recorded."),
@@ -91,15 +94,18 @@ function content(
       )
     );
   });
+  const notes = [
+    chain?.some((step) => step.is_relayed) &&
+      "A dashed device only carried it on, which is no further hand-over.",
+    scene.details.has_verdicts &&
+      "What the rule turned down counts too, since the rule weighed the others against it.",
+    are_owners_guessed &&
+      "This run has not recorded who held each sample, so a batch counts for the device that trained on it.",
+  ];
   return [
     h("dl.rings", {}, rings),
     way(scene, source, chain, chain_rest),
-    are_owners_guessed &&
-      h(
-        "p.note",
-        {},
-        "This run has not recorded who held each sample, so a batch counts for the device that trained on it.",
-      ),
+    notes.map((note) => note && h("p.note", {}, note)),
   ];
 }
 
@@ -108,27 +114,34 @@ function way(scene, source, chain, rest) {
   if (!chain)
     return h("p.way.note", {}, `The data of device ${source} has not reached this model.`);
   if (!chain.length) return h("p.way.note", {}, "The model was trained on this data right here.");
-  /** @type {(device: string) => Child} */
-  const stop = (device) =>
-    h("button.stop", { title: `Open ${device}`, onclick: () => scene.open(device) }, device);
-  const steps = chain.map(({ receiver, encounter, sim_seconds, held_from }) => {
-    const text = encounter === null ? "handed on" : `encounter ${count(encounter)}`;
-    const jump = {
-      title: `Open ${receiver} as its model first has what this step brought`,
-      onclick: () => scene.jumpTo(Number(held_from), receiver, source),
-    };
-    return h(
-      "li",
-      {},
-      h(
-        "span.leg",
-        {},
-        held_from === null ? h("span", {}, text) : h("button.link", jump, text),
-        h("small", {}, duration(sim_seconds)),
-      ),
-      stop(receiver),
+  /** @type {(device: string, isCarrier?: boolean) => Child} */
+  const stop = (device, isCarrier) =>
+    h(
+      "button.stop",
+      { class: isCarrier && "carrier", title: `Open ${device}`, onclick: () => scene.open(device) },
+      device,
     );
-  });
+  const steps = chain.map(
+    ({ receiver, encounter, sim_seconds, held_from, is_relayed, is_samples }) => {
+      const how = is_samples ? "its samples" : "handed on";
+      const text = encounter === null ? how : `encounter ${count(encounter)}`;
+      const jump = {
+        title: `Open ${receiver} as its model first has what this step brought`,
+        onclick: () => scene.jumpTo(Number(held_from), receiver, source),
+      };
+      return h(
+        "li",
+        {},
+        h(
+          "span.leg",
+          {},
+          held_from === null ? h("span", {}, text) : h("button.link", jump, text),
+          h("small", {}, duration(sim_seconds)),
+        ),
+        stop(receiver, is_relayed),
+      );
+    },
+  );
   return h(
     "ol.way",
     { "aria-label": "The shortest chain" },

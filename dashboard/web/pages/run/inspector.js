@@ -3,6 +3,7 @@
 import { command } from "../../app/commands.js";
 import { h, valueOf } from "../../app/dom.js";
 import * as format from "../../app/format.js";
+import { omissionsOf } from "../../app/omissions.js";
 import { widthOf } from "../../app/screen.js";
 import { setting } from "../../app/view.js";
 import { clipped, picture } from "../../charts/parts.js";
@@ -11,7 +12,7 @@ import { card, fact } from "../../widgets/card.js";
 import { iconButton } from "../../widgets/controls.js";
 import { commandLine } from "../../widgets/copying.js";
 import { empty, loaded } from "../../widgets/states.js";
-import { canBeVaried, hasOwnData } from "./contributions.js";
+import { canBeVaried } from "./contributions.js";
 import { history } from "./history.js";
 import { modelDownload } from "./model.js";
 
@@ -108,8 +109,8 @@ const partNote = (scene) =>
 
 /** @type {(scene: Scene, state: DeviceState) => Child} */
 function whatIfs(scene, { device, samples }) {
-  if (!canBeVaried(scene) || !samples || device === "server") return null;
-  const needsEveryDevice = /^pipeline$|all-reduce/.test(scene.run.algorithm ?? "");
+  const omissions = omissionsOf(scene.run.algorithm);
+  if (!canBeVaried(scene) || !omissions.length || !samples || device === "server") return null;
   /** @type {(what: string) => Child} */
   const without = (what) =>
     commandLine(command("what-if", scene.run.run, `--without-${what}=${device}`));
@@ -119,9 +120,12 @@ function whatIfs(scene, { device, samples }) {
     h(
       "details",
       {},
-      h("summary", {}, "Run again without it, or without its data"),
-      !needsEveryDevice && without("device"),
-      hasOwnData(scene) && without("data"),
+      h(
+        "summary",
+        {},
+        `Run again without ${omissions.length > 1 ? "it, or without " : ""}its data`,
+      ),
+      omissions.map(without),
     ),
   );
 }

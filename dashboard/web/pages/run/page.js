@@ -3,6 +3,7 @@
 import { resource } from "../../app/api.js";
 import { h } from "../../app/dom.js";
 import { versionOf } from "../../app/live.js";
+import { setting } from "../../app/view.js";
 import { loaded } from "../../widgets/states.js";
 import { contactsCard } from "./contacts.js";
 import { contributionsCard } from "./contributions.js";
@@ -32,13 +33,22 @@ export function runPage(run) {
       const { has_history } = data;
       const influence = has_history ? fetchInfluence(scene) : undefined;
       const why = "This run keeps only its scores and its end, as recording.history is false.";
+      const { unit } = data.cursor;
+      const foreign = ["at", "round", "time"].find((key) => key !== unit && setting(key));
       return [
+        foreign &&
+          !setting(unit) &&
+          h(
+            "p.warning.aside",
+            {},
+            `The URL's ${foreign}= does not apply to this run; use ${unit}=.`,
+          ),
         has_history ? cursorBar(scene) : h("p.warning.aside", {}, why),
         h(
           "div.board",
           { class: !has_history && "bare" },
           curveCard(scene),
-          has_history && contactsCard(scene, influence?.data?.chain ?? []),
+          has_history && contactsCard(scene, (!influence?.isStale && influence?.data?.chain) || []),
           inspectorCard(scene),
           h(
             "div.stack",

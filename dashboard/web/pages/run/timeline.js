@@ -72,7 +72,7 @@ export function timelineCard(scene) {
     },
     loaded(timeline, (data) =>
       span_seconds_max > 0
-        ? [drawing(scene, data), pager("lanes", PAGE, data.total, "lanes")]
+        ? [drawing(scene, data), pager("lanes", PAGE, data.total, "lanes", timeline)]
         : empty(
             "No simulated time has passed. The scenario's hardware and network give work its cost.",
           ),

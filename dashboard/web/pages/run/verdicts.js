@@ -62,7 +62,7 @@ export function verdictsCard(scene) {
     },
     loaded(source, ({ senders, total }) =>
       total
-        ? [table(columns, senders), pager("judged", PAGE, total, "senders")]
+        ? [table(columns, senders), pager("judged", PAGE, total, "senders", source)]
         : empty("No verdict yet."),
     ),
   );

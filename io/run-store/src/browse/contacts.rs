@@ -6,6 +6,7 @@ use device_api::DeviceId;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::encounters::{Which, took_place};
 use super::{Node, Place, RunView};
 use crate::StoreError;
 
@@ -78,9 +79,11 @@ impl RunView {
     }
 
     fn latest_encounters(&mut self, place: Place) -> Result<Vec<Contact>, StoreError> {
-        let sql = "SELECT json_group_array(json_array(device_a, device_b, encounter) \
-                ORDER BY encounter DESC) \
-            FROM encounters WHERE run = ?1 AND encounter >= ?2 - ?3 AND encounter < ?2";
+        let sql = concat!(
+            "SELECT json_group_array(json_array(device_a, device_b, encounter) ORDER BY encounter DESC) \
+            FROM encounters WHERE run = ?1 AND encounter >= ?2 - ?3 AND encounter < ?2 AND ",
+            took_place!()
+        );
         self.gathered(sql, &[place.encounter_index as i64, CONTACTS_MAX], &[])
     }
 
@@ -96,7 +99,9 @@ impl RunView {
         let (mut by_index, mut ring) = (BTreeMap::new(), vec![centre]);
         for limit in NEIGHBOURS {
             for device in std::mem::take(&mut ring) {
-                for (index, peer) in self.encounters_of(device, place.encounter_index, limit)? {
+                let met =
+                    self.encounters_of(device, Which::TakenPlace, place.encounter_index, limit)?;
+                for (index, peer) in met {
                     by_index.insert(index, (device, peer, Some(index)));
                     ring.push(peer);
                 }

@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::encounters::Which;
 use super::own_score::own_score;
 use super::{Evaluated, Page, Role, RunView, nanos};
 use crate::{Moment, Status, StoreError};
@@ -27,7 +28,7 @@ pub struct DeviceLine {
     pub device: String,
     /// How it stands.
     pub status: DeviceStatus,
-    /// The index of its last encounter that has closed.
+    /// The index of its last encounter that took place.
     pub last_encounter: Option<u32>,
     /// The worker that last trained it; `local` is the run's own threads.
     pub worker: Option<String>,
@@ -136,7 +137,8 @@ impl RunView {
                 bool,
                 Option<String>,
             ) = self.rows(sql, &numbers, &[&key])?.remove(0);
-            let last_encounter = self.encounters_of(device, reached.encounter_index, 1)?.pop();
+            let last_encounter =
+                self.encounters_of(device, Which::TakenPlace, reached.encounter_index, 1)?.pop();
             let status = match self.run.status {
                 _ if has_diverged => DeviceStatus::Diverged,
                 _ if presence.as_deref() == Some("off") => DeviceStatus::Off,

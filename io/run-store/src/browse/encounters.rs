@@ -84,26 +84,48 @@ macro_rules! messages_where {
     };
 }
 
+/// Whether an encounter took place: a device heard of it, or its link carried something.
+macro_rules! took_place {
+    () => {
+        "(NOT (missed_a AND missed_b) OR EXISTS (SELECT 1 FROM messages AS m INDEXED BY messages_by_encounter \
+            WHERE m.run = ?1 AND m.encounter = encounters.encounter))"
+    };
+}
+pub(super) use took_place;
+
+/// Which encounters are wanted.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Which {
+    Traced,
+    TakenPlace,
+}
+
 impl RunView {
     /// The device's last encounters with an index below `before`, each with its peer.
     pub(super) fn encounters_of(
         &mut self,
         device: u32,
+        which: Which,
         before: u64,
         limit: usize,
     ) -> Result<Vec<(u32, u32)>, StoreError> {
-        let sql = "SELECT encounter, device_b FROM encounters INDEXED BY encounters_by_a \
-                WHERE run = ?1 AND encounter >> 15 = ?2 AND device_a = ?3 AND encounter < ?4 \
-            UNION ALL SELECT encounter, device_a FROM encounters INDEXED BY encounters_by_b \
-                WHERE run = ?1 AND encounter >> 15 = ?2 AND device_b = ?3 AND encounter < ?4 \
-            ORDER BY 1 DESC LIMIT ?5";
+        let sql = concat!(
+            "SELECT encounter, device_b FROM encounters INDEXED BY encounters_by_a \
+            WHERE run = ?1 AND encounter >> 15 = ?2 AND device_a = ?3 AND encounter < ?4 AND (?6 OR ",
+            took_place!(),
+            ") UNION ALL SELECT encounter, device_a FROM encounters INDEXED BY encounters_by_b \
+            WHERE run = ?1 AND encounter >> 15 = ?2 AND device_b = ?3 AND encounter < ?4 AND (?6 OR ",
+            took_place!(),
+            ") ORDER BY 1 DESC LIMIT ?5"
+        );
+        let takes_all = i64::from(which == Which::Traced);
         let mut found = Vec::new();
         for block in (0..before.div_ceil(1 << BLOCK_BITS)).rev() {
             let wanted = (limit - found.len()) as i64;
             if wanted == 0 {
                 break;
             }
-            let numbers = [block as i64, device.into(), before as i64, wanted];
+            let numbers = [block as i64, device.into(), before as i64, wanted, takes_all];
             found.extend(self.rows::<(u32, u32)>(sql, &numbers, &[])?);
         }
         Ok(found)
@@ -120,7 +142,7 @@ impl RunView {
         self.run.check_history()?;
         let (before, limit) =
             (place.encounter_index.min(before.unwrap_or(u64::MAX)), limit as usize);
-        let mut found = self.encounters_of(device.0, before, limit + 1)?;
+        let mut found = self.encounters_of(device.0, Which::Traced, before, limit + 1)?;
         let has_more = found.len() > limit;
         found.truncate(limit);
         let next = found.last().filter(|_| has_more).map(|&(index, _)| index.into());

@@ -55,7 +55,8 @@ pub struct Influence {
 pub struct Source {
     /// Its label.
     pub device: String,
-    /// The fewest times that something made from its data was handed on to get here, detours aside.
+    /// The fewest times that something made from its data went from one device that computes with it to the next.
+    /// Detours do not count, nor do devices that only carry it.
     pub hand_overs: u32,
     /// How many of the jobs behind the model read its samples.
     pub jobs: u32,
@@ -68,18 +69,25 @@ pub struct HandOver {
     pub sender: String,
     /// Who took.
     pub receiver: String,
+    /// Whether the receiver only carried it on as it was. The next step is then part of the same hand-over.
+    pub is_relayed: bool,
+    /// Whether the receiver trained on the sender's samples themselves, which need not have come in a message.
+    pub is_samples: bool,
     /// The encounter that carried it; null outside encounters, or where no message is found.
     pub encounter: Option<u32>,
     /// When it arrived or, where no message is found, when it was used.
     pub sim_seconds: f64,
     /// The first place of the run's cursor at which the receiver's own model has what this step brought;
-    /// null if it only passed that on. An earlier chain may have brought the source's data before.
+    /// null if it only passed that on, or holds only a part of a model. An earlier chain may have brought the
+    /// source's data before.
     pub held_from: Option<f64>,
 }
 
 /// A hand-over between devices' numbers.
 struct Hop {
     ends: [u32; 2],
+    is_relayed: bool,
+    is_samples: bool,
     encounter: Option<u32>,
     time_ns: i64,
     held_from: Option<f64>,
@@ -154,12 +162,14 @@ impl RunView {
             hand_overs,
             jobs,
         };
-        let hand_over = |Hop { ends: [from, to], encounter, time_ns, held_from }| HandOver {
-            sender: labels.of(from),
-            receiver: labels.of(to),
-            encounter,
-            sim_seconds: seconds(time_ns),
-            held_from,
+        let hand_over = |hop: Hop| HandOver {
+            sender: labels.of(hop.ends[0]),
+            receiver: labels.of(hop.ends[1]),
+            is_relayed: hop.is_relayed,
+            is_samples: hop.is_samples,
+            encounter: hop.encounter,
+            sim_seconds: seconds(hop.time_ns),
+            held_from: hop.held_from,
         };
         Ok(Influence {
             progress: 1.0,
@@ -200,6 +210,8 @@ impl RunView {
                 found.unwrap_or((0, maker, None, 0, used_ns));
             hops.push(Hop {
                 ends: [sender, user],
+                is_relayed: !hops.is_empty(),
+                is_samples: leg.value.is_none(),
                 encounter,
                 time_ns,
                 held_from: held_from.take(),
