@@ -55,6 +55,7 @@ const KINDS = {
   rarelyScored: { ...FIVE, evaluation: { every_seconds: 35 } },
   overlapping: { ...FIVE, trace: { path: "overlapping.csv" }, network: { bits_per_second: 500 } },
   instant: STAR,
+  cutOff: { ...STAR, hardware: FIVE.hardware, stop: { seconds: 0.25 } },
   short: {
     ...STAR,
     topology: { kind: "ring", devices: 4 },

@@ -111,6 +111,12 @@ export function cursor({ bench, browser, urls, five, kinds, at }) {
     });
   });
 
+  test("a run that ends in its first round has a cursor of seconds", async () => {
+    await browser.visit(at("cutOff"), {}, async (page) => {
+      await sees(page, '[type=range][aria-label="Seconds"][max="0.25"]');
+    });
+  });
+
   test("the wall-time axis has no steps, and a run is offered only the axes that it has", async () => {
     await browser.visit(`${urls.five}#/runs/1?x=wall_seconds`, {}, async (page) => {
       await sees(page, "#curve svg", "Wall time");
@@ -119,6 +125,11 @@ export function cursor({ bench, browser, urls, five, kinds, at }) {
       const path = await page.locator("#curve .line").getAttribute("d");
       assert.ok(times.size < rows.length);
       assert.equal(path.split("L").length, times.size);
+      // The first point drawn is the last of its batch, and so lies after the start.
+      await slider(page).fill("0");
+      await sees(page, "#curve rect.future");
+      const veil = await page.locator("#curve rect.future").getAttribute("x");
+      assert.ok(Number(veil) <= parseFloat(path.slice(1)) + 0.1);
       await page.goto(at("instant"));
       await sees(page, "#curve svg", "Round");
       const axes = await texts(page, '[aria-label="Horizontal axis"] option');

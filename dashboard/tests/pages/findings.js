@@ -60,6 +60,12 @@ export function findings({ bench, browser, kinds, contributions, at }) {
         "left out: the run is without this encounter",
         "left out: the run is without device bob",
       ]);
+      assert.equal(await page.locator("#encounters button.aside").count(), 1);
+      await sees(page, "#curve svg", "parent #");
+      const [header, ...points] = await browser.downloadCsv("#curve");
+      const ends = new Map(points.map((row) => [row[0], Number(row[header.indexOf("mean")])]));
+      for (const { run, metrics } of [kinds.lacking, kinds.rarelyScored])
+        assert.equal(percent(ends.get(run)), percent(metrics.accuracy));
       // Encounters 0 and 3 remain.
       await sees(page, "#contacts line.link");
       const [, ...rows] = await browser.downloadCsv("#contacts");
@@ -140,6 +146,8 @@ export function findings({ bench, browser, kinds, contributions, at }) {
       await sees(page, "#contributions", "nothing to rank");
       await sees(page, "#inspector .facts");
       assert.equal(await page.locator("#what-ifs, #contributions pre").count(), 0);
+      await page.goto(at("short"));
+      await sees(page, "#contributions", "This run ended short");
     });
   });
 

@@ -88,6 +88,7 @@ export function standing({ bench, browser, urls, kinds, at }) {
     await browser.visit(`${urls.kinds}#/`, {}, async (page) => {
       const pills = (name) => texts(page, `#run-${kinds[name].run} td.optional .pill`);
       assert.deepEqual(await pills("sound"), ["finished"]);
+      assert.deepEqual(await pills("stopped"), ["finished", "by stop.seconds"]);
       assert.deepEqual(await pills("dry"), ["dry run"]);
       assert.deepEqual(await pills("diverged"), ["diverged"]);
       assert.deepEqual(await pills("short"), ["short"]);

@@ -84,6 +84,7 @@ export const statusPill = (status) => h("span.pill", { class: status }, status);
 export const runPills = (run) => [
   !["doubted", "dry"].includes(standing(run)) && statusPill(run.status),
   run.backend === "none" && h("span.pill", { title: "Nothing was computed" }, "dry run"),
+  run.stopped_by && h("span.pill", {}, `by stop.${run.stopped_by}`),
   run.warnings.map(({ kind, message }) =>
     h(
       "span.pill",

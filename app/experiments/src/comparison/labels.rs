@@ -54,7 +54,8 @@ pub(crate) fn short_key<'a>(key: &'a str, keys: &[&str]) -> &'a str {
         paths.any(|path| path != key && path.rsplit('.').next() == Some(last))
     };
     let is_scoped = key.starts_with("groups.") || key.starts_with("without.");
-    let is_vague = ["kind", "path", "name", "seed"].contains(&last) || last.parse::<u64>().is_ok();
+    let is_vague =
+        ["kind", "path", "name", "score", "seed"].contains(&last) || last.parse::<u64>().is_ok();
     if is_vague || is_scoped || keys.iter().any(is_namesake) { key } else { last }
 }
 

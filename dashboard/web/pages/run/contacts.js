@@ -16,7 +16,7 @@ import { dots, KEY_HEIGHT, scoredAt } from "./dots.js";
 /** @import { ContactGraph, HandOver } from "../../app/types.js" */
 /** @import { Scene } from "./scene.js" */
 
-const [LINKS_MAX, FRESH_LINKS, MARGIN] = [300, 8, 20];
+const [LINKS_MAX, FRESH_LINKS, MARGIN, LABEL_HEIGHT] = [300, 8, 20, 10];
 
 /** @type {WeakMap<ContactGraph, [number, number][]>} */
 const layouts = new WeakMap();
@@ -82,7 +82,7 @@ function drawing(scene, { nodes, links }, basis, chain) {
   const width = widthOf("contacts");
   const height = width < 340 ? 300 : 338;
   const x = linear([0, 1], [MARGIN, width - MARGIN]);
-  const y = linear([0, 1], [MARGIN, height - KEY_HEIGHT - MARGIN]);
+  const y = linear([0, 1], [MARGIN, height - KEY_HEIGHT - MARGIN - LABEL_HEIGHT]);
   const places = layout.map(([across, down]) => [x(across), y(down)]);
   const radius = Math.max(4, Math.min(12, Math.sqrt((width * height) / nodes.length) / 5.5));
 

@@ -45,6 +45,7 @@ export function contributionsCard(scene) {
     ? "In vertical learning no sample is one device's, so there is nothing to rank."
     : run.devices_diverged !== undefined &&
       "This run has diverged, so a ranking would say nothing.";
+  const isShort = run.warnings.some(({ kind }) => kind === "short");
   const offer = [
     h("p.note", {}, obstacle || "No ranking is kept with this run. This computes one:"),
     !obstacle && commandLine(command("contributions", run.run)),
@@ -67,6 +68,9 @@ export function contributionsCard(scene) {
         !obstacle && h("button", { onclick: source.retry }, "Look again"),
       ],
     },
+    isShort &&
+      !obstacle &&
+      h("p.note", {}, "This run ended short, so data can count only for the rounds that it did."),
     loaded(source, () => (chosen ? ranking(scene, chosen) : offer)),
     children.length > 0 &&
       h(

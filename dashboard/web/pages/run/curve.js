@@ -17,6 +17,7 @@ import { empty, loaded } from "../../widgets/states.js";
 /** @import { Curve, Point } from "../../app/types.js" */
 /** @import { ScoreAxis } from "../../charts/axes.js" */
 /** @import { Band, Line } from "../../charts/lines.js" */
+/** @import { Rows } from "../../charts/saving.js" */
 /** @import { Scene } from "./scene.js" */
 
 const CURSOR_KEYS = /** @type {const} */ ({
@@ -52,7 +53,7 @@ export function curveCard(scene) {
       tools: metric && [
         metricMenu(Object.keys(run.all_metrics), metric),
         axisControls(axesOf(scene), axisOf(scene)),
-        saver(scene, "curve", curve),
+        saver(scene, "curve", curve, before),
       ],
     },
     loaded(curve, (data) =>
@@ -94,17 +95,22 @@ function axesOf({ run: { reached } }) {
 /** @type {(scene: Scene) => ScoreAxis} */
 const axisOf = (scene) => axesOf(scene).find(({ key }) => key === setting("x")) ?? axesOf(scene)[0];
 
-/** @type {(scene: Scene, id: string, curve: Resource<Curve>) => Child} */
-function saver({ run, opened }, id, curve) {
-  const { metric, points = [] } = curve.data ?? {};
-  const rows = () => [
-    ["metric", ...COLUMNS, "device", "device_score"],
-    ...points.map((point) => [
+/** @type {(scene: Scene, id: string, curve: Resource<Curve>, parent?: Resource<Curve>) => Child} */
+function saver({ run, opened }, id, curve, parent) {
+  const metric = curve.data?.metric;
+  /** @type {(owner?: string, source?: Resource<Curve>, device?: string) => Rows} */
+  const rowsOf = (owner, source, device) =>
+    (source?.data?.points ?? []).map((point) => [
+      owner,
       metric,
       ...COLUMNS.map((key) => point[key]),
-      opened,
+      device,
       point.device_score,
-    ]),
+    ]);
+  const rows = () => [
+    ["run", "metric", ...COLUMNS, "device", "device_score"],
+    ...rowsOf(run.run, curve, opened),
+    ...rowsOf(run.parent, parent),
   ];
   return saveButtons(id, `run-${run.run}-${metric?.replaceAll("/", "-")}`, rows, curve);
 }
@@ -157,10 +163,9 @@ function chart(scene, id, curve, parent) {
   ) {
     lines.push(line(`device ${scene.opened}`, "var(--chosen)", "device_score"));
   }
-  const between = interpolate(
-    points.map((each) => [each[cursorKey] ?? 0, xOf(each)]),
-    scene.position,
-  );
+  /** @type {[number, number][]} */
+  const known = points.map((each) => [each[cursorKey] ?? 0, xOf(each)]);
+  const between = scene.position < known[0]?.[0] ? 0 : interpolate(known, scene.position);
   const cursor =
     axis.key === "sim_seconds"
       ? scene.graph.data?.moment.sim_seconds

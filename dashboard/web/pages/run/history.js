@@ -74,7 +74,9 @@ function encounter(scene, each) {
     ? "still open"
     : `for ${duration(each.end_seconds - each.start_seconds)}`;
   const [when, index] = [`${duration(each.start_seconds)} · ${length}`, String(each.encounter)];
-  const isAsked = setting("without") === index;
+  const omission = omissionOf(scene, each);
+  const canBeAsked = canBeVaried(scene) && !omission;
+  const isAsked = canBeAsked && setting("without") === index;
   const ask = {
     "aria-expanded": String(isAsked),
     "aria-label": "What if it had not taken place?",
@@ -91,12 +93,12 @@ function encounter(scene, each) {
       h("span.faint", {}, "with"),
       deviceLink(scene, each.peer),
       h("small", {}, when),
-      canBeVaried(scene) && h("button.aside", ask, "?"),
+      canBeAsked && h("button.aside", ask, "?"),
     ),
     h(
       "div.chips",
       {},
-      each.missed && h("span.chip.lost", {}, whyMissed(scene, each)),
+      each.missed && h("span.chip.lost", {}, omission ?? "missed: busy or off"),
       each.messages.map((message) => carried(scene, message)),
       unlisted > 0 &&
         h("span.chip", {}, `${count(unlisted)} more; ${count(each.lost)} lost in all`),
@@ -104,21 +106,19 @@ function encounter(scene, each) {
         !each.missed &&
         h("small", {}, each.is_open ? "nothing so far" : "carried nothing"),
     ),
-    isAsked &&
-      canBeVaried(scene) &&
-      commandLine(command("what-if", scene.run.run, `--without-encounter=${index}`)),
+    isAsked && commandLine(command("what-if", scene.run.run, `--without-encounter=${index}`)),
   );
 }
 
-/** @type {(scene: Scene, encounter: Encounter) => string} */
-function whyMissed({ details, device }, { encounter, peer }) {
+/** @type {(scene: Scene, encounter: Encounter) => string | undefined} */
+function omissionOf({ details, device }, { encounter, peer }) {
   /** @type {{ devices?: (string | number)[], encounters?: number[] }} */
   const { devices = [], encounters = [] } = Object(details.scenario.without);
   const removed = [device, peer].find((label) => devices.map(String).includes(label));
   if (removed !== undefined) return `left out: the run is without device ${removed}`;
   return encounters.includes(encounter)
     ? "left out: the run is without this encounter"
-    : "missed: busy or off";
+    : undefined;
 }
 
 /** @type {(scene: Scene, message: Message) => Child} */

@@ -49,7 +49,6 @@ export function summary(run) {
       {},
       h("h1.name", {}, run.label || run.name),
       runPills(run),
-      run.stopped_by && h("span.pill", {}, `by stop.${run.stopped_by}`),
       h("p.note", {}, about.filter(Boolean).join(" · ")),
     ),
     run.error && h("p.warning", { role: "alert" }, run.error),

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::RunView;
-use crate::StoreError;
+use crate::{Status, StoreError};
 
 /// What a run's records hold.
 #[derive(Debug, Serialize, JsonSchema)]
@@ -75,13 +75,15 @@ impl RunView {
         })
     }
 
-    /// By encounter index if the run has a trace, else by round if it counts them, else by time.
+    /// By encounter index if the run has a trace, else by round if it has any or may yet, else by time.
     pub(super) fn cursor(&self) -> Cursor {
         let run = &self.run;
         let (unit, end) = match (run.encounters, run.rounds) {
             (1.., _) => (CursorUnit::At, run.encounter_index as f64),
-            (0, Some(rounds)) => (CursorUnit::Round, rounds as f64),
-            (0, None) => (CursorUnit::Time, run.sim_seconds),
+            (0, Some(rounds)) if rounds > 0 || run.status == Status::Running => {
+                (CursorUnit::Round, rounds as f64)
+            }
+            (0, _) => (CursorUnit::Time, run.sim_seconds),
         };
         Cursor { unit, end }
     }
