@@ -116,9 +116,7 @@ function omissionOf({ details, device }, { encounter, peer }) {
   const { devices = [], encounters = [] } = Object(details.scenario.without);
   const removed = [device, peer].find((label) => devices.map(String).includes(label));
   if (removed !== undefined) return `left out: the run is without device ${removed}`;
-  return encounters.includes(encounter)
-    ? "left out: the run is without this encounter"
-    : undefined;
+  return encounters.includes(encounter) ? "left out: the run is without this encounter" : undefined;
 }
 
 /** @type {(scene: Scene, message: Message) => Child} */
