@@ -142,6 +142,7 @@ fn a_short_key_cannot_be_taken_for_another_setting() {
     let swept = dir
         .json("sweep scenario.json --vary training.learning_rate=0.2 --vary training.batch_size=2");
     assert_eq!(swept["rows"][0]["label"], "training.learning_rate=0.2, batch_size=2");
-    let stopped = dir.json("sweep scenario.json --vary stop.score=0.5");
+    let stopped =
+        dir.json("sweep scenario.json --set evaluation.every_encounters=1 --vary stop.score=0.5");
     assert_eq!(stopped["rows"][0]["label"], "stop.score=0.5");
 }
