@@ -14,6 +14,9 @@ const ENDLESS = {
 };
 
 export function standing({ bench, browser, urls, kinds, at }) {
+  // The store has more runs than a page of the list.
+  const oldestFirst = `${urls.kinds}#/?sort=run&order=ascending`;
+
   test("a run appears, advances, and shows as interrupted when its process dies", async (t) => {
     const own = new Bench();
     t.after(() => own.close());
@@ -85,7 +88,7 @@ export function standing({ bench, browser, urls, kinds, at }) {
   });
 
   test("diverged, short and dry runs do not look finished", async () => {
-    await browser.visit(`${urls.kinds}#/`, {}, async (page) => {
+    await browser.visit(oldestFirst, {}, async (page) => {
       const pills = (name) => texts(page, `#run-${kinds[name].run} td.optional .pill`);
       assert.deepEqual(await pills("sound"), ["finished"]);
       assert.deepEqual(await pills("stopped"), ["finished", "by stop.seconds"]);
@@ -119,7 +122,7 @@ export function standing({ bench, browser, urls, kinds, at }) {
   });
 
   test("a broken run is marked on every page, and another split has its own column", async () => {
-    await browser.visit(`${urls.kinds}#/`, {}, async (page) => {
+    await browser.visit(oldestFirst, {}, async (page) => {
       await sees(page, `#run-${kinds.lossy.run}`, "messages lost");
       await sees(page, `#run-${kinds.tuned.run}`, "accuracy on validation");
       await page.goto(at("lossy"));
