@@ -18,15 +18,15 @@ use serde_json::json;
 
 use crate::test_dir::TestDir;
 
-/// About a second of arithmetic in some thirty checkpoints, so that it can be broken off.
+/// A second of arithmetic on the fastest cores, in some thirty checkpoints, so that it can be broken off.
 fn long_scenario() -> TestDir {
     let pairs = ["ann,bob", "cy,dee", "bob,cy", "ann,dee"].into_iter().cycle();
     let rows = pairs.zip(0..60).map(|(pair, at)| format!("{pair},{at},1"));
     TestDir::of_rows(rows)
         .with("data.features", 64)
         .with("model.hidden", json!([128, 128]))
-        .with("training", json!({ "batch_size": 25, "steps": 100, "learning_rate": 0.01 }))
-        .with("recording", json!({ "checkpoint_every_steps": 400 }))
+        .with("training", json!({ "batch_size": 25, "steps": 800, "learning_rate": 0.01 }))
+        .with("recording", json!({ "checkpoint_every_steps": 3200 }))
 }
 
 /// Waits until the first run in the store at `path` has checkpoints. It asks often, or the run would end first.

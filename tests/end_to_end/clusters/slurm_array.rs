@@ -24,7 +24,7 @@ fn await_task(dir: &TestDir, task: u32) {
 
 pub fn a_failed_task_is_named_and_only_its_points_run_again(slurm: &Slurm) {
     let (dir, local) = (long_scenario(), long_scenario());
-    let sweep = "sweep scenario.json --vary training.steps=200,1 --seeds 2 --output table.csv";
+    let sweep = "sweep scenario.json --vary training.steps=800,1 --seeds 2 --output table.csv";
     local.json(sweep);
     let command = |flags: &str| {
         slurm.command(&dir, &format!("swarm-sim --json slurm --array 4 --cpus 1 {flags} {sweep}"))
@@ -62,7 +62,7 @@ pub fn a_printed_array_survives_a_requeue(slurm: &Slurm) {
     let (dir, local) = (long_scenario(), long_scenario());
     let name = format!("name={AWKWARD}\nEND\n)");
     // The run must outlast the time that Slurm takes to requeue it on a busy machine.
-    let sweep = "sweep scenario.json --set training.steps=800 --set";
+    let sweep = "sweep scenario.json --set training.steps=2400 --set";
     output_of(local.command(sweep).arg(&name));
     let mut print = dir.command(&format!("slurm --array 3%2 --print {sweep}"));
     dir.write("submit.sh", output_of(print.arg(&name)));
