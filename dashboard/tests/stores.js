@@ -192,6 +192,9 @@ export async function makeStores(bench) {
   const grid =
     "--vary training.learning_rate=0.001,0.003,0.01,0.03,0.1,0.3 --vary training.batch_size=2,4,8,16,32";
   const sweep = bench.call(`sweep grid.json --db sweep.db ${grid}`);
+  const variant = (size) => [size, { "training.batch_size": size, "training.epochs": size }];
+  bench.write("variants.json", { ...STAR, variants: Object.fromEntries([2, 3, 4].map(variant)) });
+  bench.call("sweep variants.json --db variants.db --vary training.learning_rate=0.01,0.1");
 
   cpSync(join(import.meta.dirname, "../../tests/released/0.1.0"), join(bench.folder, "released"), {
     recursive: true,
@@ -202,6 +205,7 @@ export async function makeStores(bench) {
     kinds: "kinds",
     mixed: "mixed",
     sweep: "sweep",
+    variants: "variants",
     released: "released/swarm-sim",
   };
   for (const [name, store] of Object.entries(stores)) {

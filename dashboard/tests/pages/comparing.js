@@ -160,6 +160,13 @@ export function comparing({ bench, browser, urls, five, kinds, mixed, sweep }) {
     });
   });
 
+  test("the heat map begins with two settings that were crossed", async () => {
+    await browser.visit(`${urls.variants}#/compare?runs=1-6`, {}, async (page) => {
+      await sees(page, '#heat-map svg[aria-label$="and training.learning_rate"]');
+      assert.equal(await page.locator("#heat-map .cell").count(), 6);
+    });
+  });
+
   test("a log scale puts equal ratios equally far apart", async () => {
     await browser.visit(
       `${urls.five}#/compare?runs=1&metric=loss&x=encounter_index`,

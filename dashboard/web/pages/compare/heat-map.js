@@ -32,7 +32,11 @@ export function heatMapCard(comparison, rows) {
   if (settings.length < 2) return null;
   const richest = settings.toSorted((a, b) => levels(b).length - levels(a).length);
   const down = settings.find(({ key }) => key === setting("down")) ?? richest[0];
-  const rest = richest.filter((each) => each !== down);
+  /** @type {(setting: Setting) => number} */
+  const filled = ({ values }) =>
+    new Set(scored.map(({ place }) => JSON.stringify([down.values[place], values[place]]))).size;
+  // Settings that change together, as those of a variant do, would fill only a diagonal.
+  const rest = richest.filter((each) => each !== down).sort((a, b) => filled(b) - filled(a));
   const across = rest.find(({ key }) => key === setting("across")) ?? rest[0];
   const [columns, lines] = [levels(across), levels(down)];
   /** @type {Map<string, Cell>} */
