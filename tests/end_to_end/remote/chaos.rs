@@ -12,10 +12,18 @@ use crate::test_dir::TestDir;
 /// Fewer than it takes for one job to be blamed for them.
 const FAULTS: usize = 7;
 
+/// Lighter jobs are not worth a transfer on a fast core, and would all stay with one worker.
+fn scenario() -> TestDir {
+    TestDir::lengthy()
+        .with("training.epochs", 10)
+        .with("hardware.seconds_per_step", 0.01)
+        .with("recording.checkpoint_every_steps", 7500)
+}
+
 /// Returns the faults that struck before the run had finished.
-fn survive(seed: u64) -> Vec<&'static str> {
+fn survive(seed: u64, unbroken: &Unbroken) -> Vec<&'static str> {
     eprintln!("seed {seed} begins");
-    let (dir, mut random) = (TestDir::lengthy(), Random::shared(seed, "chaos"));
+    let (dir, mut random) = (scenario(), Random::shared(seed, "chaos"));
     let cache = ["", "--cache 700kB"][random.below(2)];
     let mut workers = [(); 3].map(|()| Worker::start(&dir, cache));
     let gates = workers.each_ref().map(|worker| Gate::before(&worker.address));
@@ -92,7 +100,7 @@ fn survive(seed: u64) -> Vec<&'static str> {
         struck.push(fault);
     }
     run.result();
-    Unbroken::lengthy().assert_same(&dir);
+    unbroken.assert_same(&dir);
     struck
 }
 
@@ -102,9 +110,10 @@ fn every_schedule_of_faults_gives_the_digest_and_rows_of_an_unbroken_run() {
     let schedules = std::env::var("SWARM_SIM_SCHEDULES").map_or(4, |count| count.parse().unwrap());
     // Much of a schedule is waiting.
     let at_once = if schedules > 4 { 4 } else { 2 };
+    let unbroken = Unbroken::of(scenario());
     let survive_from = |first| {
         for seed in (first..schedules).step_by(at_once as usize) {
-            let struck = survive(seed);
+            let struck = survive(seed, &unbroken);
             eprintln!("seed {seed}: {}", struck.join(", "));
             assert!(!struck.is_empty());
         }
